@@ -1,0 +1,226 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// endsShell says whether command, run by the shell itself, could end it.
+func endsShell(d Dialect, command string) bool {
+	return effectsOf(d, command).endsShell
+}
+
+// ReadsTerminal says whether command uses the shell's own read, vared or
+// select on the terminal. A shell waiting in those can look like one at its prompt.
+func ReadsTerminal(command string) bool {
+	// The caller may not know the dialect, and "read" may be in fish's syntax,
+	// which fails to parse and is then read word by word.
+	return effectsOf(Bash, command).readsTerminal
+}
+
+// effects is what a command could do to the shell, whichever branches it takes.
+type effects struct {
+	endsShell     bool
+	readsTerminal bool
+}
+
+// scope is where in a command a piece of it runs.
+type scope struct {
+	inChild    bool // a subshell, whose end is harmless
+	inFunction bool
+	redirected bool // standard input is a file or a pipe
+	evalDepth  int
+}
+
+// maxEvalDepth bounds the work on eval within eval.
+const maxEvalDepth = 8
+
+// visit is a function's body read in one scope, which need not be done twice.
+type visit struct {
+	name string
+	in   scope
+}
+
+type analysis struct {
+	effects
+	dialect   Dialect
+	functions map[string][]func(scope) // each definition reads its body
+	visited   map[visit]bool
+}
+
+func effectsOf(d Dialect, command string) effects {
+	a := analysis{dialect: d, functions: map[string][]func(scope){}, visited: map[visit]bool{}}
+	a.script(command, scope{})
+	return a.effects
+}
+
+func (a *analysis) script(text string, in scope) {
+	if in.evalDepth++; in.evalDepth > maxEvalDepth {
+		return
+	}
+	if a.dialect != Fish {
+		if file, err := parse(a.dialect, text); err == nil {
+			a.walk(file, in)
+			return
+		}
+	}
+	a.wordByWord(splitCommands(text, a.dialect == Fish), in)
+}
+
+func (a *analysis) walk(root syntax.Node, in scope) {
+	child := in
+	child.inChild = true
+	syntax.Walk(root, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			a.statement(node, in)
+		case *syntax.Subshell:
+			a.statements(node.Stmts, child)
+		case *syntax.CmdSubst:
+			a.statements(node.Stmts, child)
+		case *syntax.ProcSubst:
+			a.statements(node.Stmts, child)
+		case *syntax.CoprocClause:
+			a.statement(node.Stmt, child)
+		case *syntax.FuncDecl:
+			a.function(node, in)
+		case *syntax.BinaryCmd:
+			a.binary(node, in)
+		default:
+			a.simpleNode(node, in)
+			return true
+		}
+		return false
+	})
+}
+
+func (a *analysis) simpleNode(node syntax.Node, in scope) {
+	switch node := node.(type) {
+	case *syntax.CallExpr:
+		a.call(wordValues(node.Args), in)
+	case *syntax.ForClause:
+		a.readsTerminal = a.readsTerminal || node.Select && !in.redirected
+	case *syntax.ParamExp:
+		// After ${x?} zsh abandons the line, end mark included, unless its own
+		// wrapper is used.
+		if a.dialect == Unknown && node.Exp != nil && (node.Exp.Op == syntax.ErrorUnset || node.Exp.Op == syntax.ErrorUnsetOrNull) {
+			a.end(in)
+		}
+	}
+}
+
+func (a *analysis) statements(stmts []*syntax.Stmt, in scope) {
+	for _, stmt := range stmts {
+		a.statement(stmt, in)
+	}
+}
+
+func (a *analysis) statement(stmt *syntax.Stmt, in scope) {
+	if stmt == nil || stmt.Cmd == nil {
+		return
+	}
+	in.inChild = in.inChild || stmt.Background || stmt.Coprocess || stmt.Disown
+	for _, redirect := range stmt.Redirs {
+		a.walk(redirect, in)
+		if !replacesStdin(redirect) {
+			continue
+		}
+		in.redirected = redirect.Word == nil || !strings.HasPrefix(redirect.Word.Lit(), "/dev/tty")
+		// A shell whose input is replaced for good reads to its end and exits.
+		if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && slices.Equal(withoutPrefixes(wordValues(call.Args)), []string{"exec"}) {
+			a.end(in)
+		}
+	}
+	a.walk(stmt.Cmd, in)
+}
+
+func replacesStdin(redirect *syntax.Redirect) bool {
+	if redirect.N != nil {
+		return redirect.N.Value == "0"
+	}
+	return strings.HasPrefix(redirect.Op.String(), "<")
+}
+
+func (a *analysis) binary(cmd *syntax.BinaryCmd, in scope) {
+	left, right := in, in
+	if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
+		left.inChild = true
+		right.redirected = true
+		// zsh and ksh run the last command of a pipeline in the shell itself.
+		right.inChild = in.inChild || a.dialect == Bash
+	}
+	a.statement(cmd.X, left)
+	a.statement(cmd.Y, right)
+}
+
+func (a *analysis) function(decl *syntax.FuncDecl, in scope) {
+	body := func(in scope) { a.statement(decl.Body, in) }
+	names := decl.Names
+	if decl.Name != nil {
+		names = []*syntax.Lit{decl.Name}
+	}
+	for _, name := range names {
+		a.define(name.Value, body)
+	}
+	if len(names) == 0 { // zsh runs an anonymous function at once
+		in.inFunction = true
+		body(in)
+	}
+}
+
+func (a *analysis) define(name string, body func(scope)) {
+	a.functions[name] = append(a.functions[name], body)
+}
+
+func (a *analysis) end(in scope) {
+	a.endsShell = a.endsShell || !in.inChild
+}
+
+// call notes the effects of one simple command.
+func (a *analysis) call(words []string, in scope) {
+	if words = withoutPrefixes(words); len(words) == 0 {
+		return
+	}
+	name, args := words[0], words[1:]
+	a.callFunction(name, in)
+	switch name {
+	case "eval":
+		if len(args) > 0 && args[0] == "--" {
+			args = args[1:]
+		}
+		a.script(strings.Join(args, " "), in)
+	case "trap":
+		// An action for EXIT alone runs only when the shell ends anyway.
+		if len(args) > 1 && !slices.Equal(args[1:], []string{"EXIT"}) && !slices.Equal(args[1:], []string{"0"}) {
+			in.inFunction = true
+			a.script(args[0], in)
+		}
+	case "read", "select":
+		a.readsTerminal = a.readsTerminal || !in.redirected
+	case "vared":
+		a.readsTerminal = true
+	case "return":
+		// Outside a function, dash takes it for exit.
+		if !in.inFunction && (a.dialect == Dash || a.dialect == Unknown) {
+			a.end(in)
+		}
+	default:
+		if builtinEndsShell(a.dialect, name, args) {
+			a.end(in)
+		}
+	}
+}
+
+func (a *analysis) callFunction(name string, in scope) {
+	in.inFunction = true
+	bodies, key := a.functions[name], visit{name, in}
+	if len(bodies) == 0 || a.visited[key] {
+		return
+	}
+	a.visited[key] = true
+	for _, body := range bodies {
+		body(in)
+	}
+}

@@ -1,0 +1,45 @@
+package shell
+
+import (
+	"strconv"
+	"strings"
+)
+
+// markOSC is the number of the operating system command that carries a mark.
+const markOSC = "7770"
+
+// maxID keeps the wrapper's share of a physical line small.
+const maxID = 32
+
+// markFormats returns the printf formats of the start mark and of the
+// end mark, which takes the status. Their echo holds no ESC, so it is no mark.
+func markFormats(d Dialect, id string) (start, end string) {
+	escape := `\e`
+	if d == Dash || d == Unknown {
+		escape = `\33`
+	}
+	head := escape + "]" + markOSC + ";" + id
+	return head + `\a`, head + `;%d\a`
+}
+
+// ParseMark reads the payload of a mark: "ID" at the start of a command and
+// "ID;STATUS" at its end.
+func ParseMark(payload string) (id string, status int, end, ok bool) {
+	id, digits, end := strings.Cut(payload, ";")
+	if !validID(id) {
+		return "", 0, false, false
+	}
+	if !end {
+		return id, 0, false, true
+	}
+	// Not 8 bits: ksh reports a signal as 256 and its number.
+	number, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil {
+		return "", 0, false, false
+	}
+	return id, int(number), true, true
+}
+
+func validID(id string) bool {
+	return id != "" && len(id) <= maxID && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+}

@@ -1,0 +1,127 @@
+package shell
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Quote returns text as one literal word for a POSIX shell.
+func Quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// maxPiece bounds the part of a command on one physical line. With the wrapper
+// it stays under 1024 bytes, all that busybox and macOS terminals keep of a line.
+const maxPiece = 800
+
+// A spelling writes any bytes as one shell word made of printable ASCII, which
+// no line editor, locale or history expansion alters.
+type spelling struct {
+	open string // the quote that starts a piece; ' ends it
+	// escape returns how to write a byte, and whether that goes inside the quotes.
+	escape func(c byte) (text string, quoted bool)
+}
+
+// word spells text. A long word goes on after a backslash and a new line, with
+// the quotes closed, since old bash forgets an open quote when it expands history.
+func (s spelling) word(text string) string {
+	if text == "" {
+		return "''"
+	}
+	var b strings.Builder
+	inQuotes, lineStart := false, 0
+	setQuoted := func(quoted bool) {
+		if quoted && !inQuotes {
+			b.WriteString(s.open)
+		} else if !quoted && inQuotes {
+			b.WriteByte('\'')
+		}
+		inQuotes = quoted
+	}
+	for i := range len(text) {
+		if b.Len()-lineStart >= maxPiece {
+			setQuoted(false)
+			b.WriteString("\\\r")
+			lineStart = b.Len()
+		}
+		escaped, quoted := s.escape(text[i])
+		setQuoted(quoted)
+		b.WriteString(escaped)
+	}
+	setQuoted(false)
+	return b.String()
+}
+
+// plainQuotes is for text that is all printable.
+var plainQuotes = spelling{"'", func(c byte) (string, bool) {
+	if c == '\'' {
+		return `\'`, false
+	}
+	return string(rune(c)), true
+}}
+
+// dollarQuotes is $'...', which bash and zsh have.
+var dollarQuotes = spelling{"$'", func(c byte) (string, bool) {
+	if c == '\'' {
+		return `\'`, true
+	}
+	return backslashEscape(c), true
+}}
+
+// printfFormat is a format from which printf prints the text.
+var printfFormat = spelling{"'", func(c byte) (string, bool) {
+	switch c {
+	case '\'':
+		return `\'`, false
+	case '%':
+		return "%%", true
+	default:
+		return backslashEscape(c), true
+	}
+}}
+
+var fishQuotes = spelling{"'", func(c byte) (string, bool) {
+	switch {
+	case c == '\'' || c == '\\':
+		return `\` + string(rune(c)), true
+	case c == '\n' || c == '\t':
+		return backslashEscape(c), false
+	case !printable(rune(c)):
+		return fmt.Sprintf(`\X%02x`, c), false
+	default:
+		return string(rune(c)), true
+	}
+}}
+
+// backslashEscape writes a byte as both printf and $'...' read it. It escapes
+// "!" because history expansion takes neither place for quoted in every shell.
+func backslashEscape(c byte) string {
+	switch {
+	case c == '\n':
+		return `\n`
+	case c == '\t':
+		return `\t`
+	case c == '\\':
+		return `\\`
+	case c == '!' || !printable(rune(c)):
+		return fmt.Sprintf(`\%03o`, c)
+	default:
+		return string(rune(c))
+	}
+}
+
+func printable(r rune) bool { return ' ' <= r && r <= '~' }
+
+// typedWord returns keys that the shell reads as one word holding text.
+func typedWord(d Dialect, text string) string {
+	switch {
+	case d == Fish:
+		return fishQuotes.word(text)
+	case !strings.ContainsFunc(text, func(r rune) bool { return !printable(r) }):
+		return plainQuotes.word(text)
+	case d == Bash || d == Zsh:
+		return dollarQuotes.word(text)
+	default:
+		return `"$(\printf ` + printfFormat.word(text) + `)"`
+	}
+}
