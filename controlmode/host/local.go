@@ -1,0 +1,77 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// local is this machine.
+type local struct {
+	life     context.Context
+	end      context.CancelFunc
+	children children
+	dir      cache
+}
+
+func (l *local) close() error {
+	l.end()
+	l.children.wait()
+	return nil
+}
+
+func (l *local) command(env, argv []string) *exec.Cmd {
+	cmd := newChild(l.life, syscall.SIGKILL, argv)
+	cmd.Env = append(os.Environ(), env...)
+	return cmd
+}
+
+func (l *local) explain(err error) error { return err }
+
+func (l *local) run(ctx context.Context, stdin []byte, argv []string) (Output, error) {
+	if err := l.children.add(); err != nil {
+		return Output{}, err
+	}
+	defer l.children.done()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(l.life, func() { stop(errClosed) })()
+
+	overflow := func() { stop(errTooMuchOutput) }
+	stdout, stderr := boundedText{overflow: overflow}, boundedText{overflow: overflow}
+	cmd := newChild(ctx, syscall.SIGKILL, argv)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if len(stdin) > 0 {
+		cmd.Stdin = bytes.NewReader(stdin)
+	}
+	err := supervise(cmd, func(error) {})
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return Output{}, interrupted(ctx)
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
+		return Output{}, programNotFound(argv[0], "")
+	case cmd.ProcessState == nil:
+		return Output{}, fmt.Errorf("cannot start %q: %w", argv[0], err)
+	}
+	return Output{Stdout: stdout.text.String(), Stderr: stderr.text.String(), Status: exitStatus(cmd.ProcessState)}, nil
+}
+
+// interrupted says why ctx ended: for a reason of this package's, or the caller's.
+func interrupted(ctx context.Context) error {
+	if cause := context.Cause(ctx); errors.Is(cause, errClosed) || errors.Is(cause, errTooMuchOutput) {
+		return cause
+	}
+	return ctx.Err()
+}
+
+func exitStatus(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}

@@ -1,0 +1,155 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+)
+
+// Modes are the settings of a terminal that show what its program expects.
+type Modes struct {
+	Canonical bool // the kernel edits lines (ICANON)
+	Echo      bool // the kernel echoes input (ECHO)
+	Signals   bool // Ctrl-C sends SIGINT (ISIG)
+	MapCR     bool // a carriage return arrives as a newline (ICRNL)
+}
+
+// Process is one process at one moment.
+type Process struct {
+	PID, Parent, Group int
+	// Name is the kernel's short name for the program.
+	Name string
+	// Args is set in a State's Root, Leader, Group and Reader, where it can be read.
+	Args []string
+	// Started is opaque. It differs when the id has been given to another process.
+	Started uint64
+	Age     time.Duration
+	// Running means on a CPU or waiting for one, as opposed to asleep.
+	Running bool
+}
+
+// Reading says whether the foreground job waits for its terminal.
+type Reading int
+
+const (
+	// ReadingUnknown means that the system does not tell.
+	ReadingUnknown Reading = iota
+	// NotReading means that every thread is running or waits for something else.
+	NotReading
+	// ReadingTerminal means that a thread is blocked until the terminal has input.
+	ReadingTerminal
+)
+
+// State is what runs on a pane's terminal.
+type State struct {
+	// Root is the pane's process.
+	Root Process
+	// Leader leads the foreground group, or is its oldest living member. It is
+	// zero in the moment between a job's end and the shell taking the terminal back.
+	Leader Process
+	// Group holds the living members of the foreground group, oldest first.
+	Group []Process
+	Modes Modes
+	// Unread reports input that no program has read yet. In canonical mode the
+	// kernel counts only finished lines. Over ssh it can be seen only where bash
+	// is installed; elsewhere it is false and Reading is never ReadingTerminal.
+	Unread  bool
+	Reading Reading
+	// Reader is who waits, when Reading is ReadingTerminal.
+	Reader Process
+	// ReadSize is the byte count of Reader's read(2), or 0 if unknown or in another call.
+	ReadSize int
+}
+
+// Terminal reads a terminal's modes without disturbing it.
+func (h *Host) Terminal(ctx context.Context, tty string) (Modes, error) {
+	if err := checkPath(tty); err != nil {
+		return Modes{}, unknown("no terminal was named")
+	}
+	return h.machine.terminal(ctx, tty)
+}
+
+// Inspect reports what runs on tty, whose session panePID leads. It returns
+// ErrUnknown when that process is gone or, seen from here, has another terminal.
+func (h *Host) Inspect(ctx context.Context, panePID int, tty string) (State, error) {
+	if panePID <= 0 || checkPath(tty) != nil {
+		return State{}, unknown("the pane has no process or no terminal")
+	}
+	return h.machine.inspect(ctx, panePID, tty)
+}
+
+// WaitExit returns nil once the process has ended, reaped or not. It returns
+// ErrUnknown over ssh, and where the kernel cannot announce an exit.
+func (h *Host) WaitExit(ctx context.Context, pid int) error {
+	if h.Remote() {
+		return unknown("an exit cannot be awaited over ssh")
+	}
+	if pid <= 0 {
+		return unknown("%d is not a process id", pid)
+	}
+	return waitExit(ctx, pid)
+}
+
+// Ancestors lists our own process's ancestors, nearest first. It is nil over ssh.
+func (h *Host) Ancestors() []int {
+	if h.Remote() {
+		return nil
+	}
+	var pids []int
+	for pid := os.Getppid(); pid > 0 && !slices.Contains(pids, pid); {
+		pids = append(pids, pid)
+		parent, err := readEntry(pid)
+		if err != nil {
+			break
+		}
+		pid = parent.Parent
+	}
+	return pids
+}
+
+func unknown(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrUnknown, fmt.Sprintf(format, args...))
+}
+
+func notOnTerminal(pid int, tty string) error {
+	return unknown("process %d is gone or is not on %s; tmux may run in another container", pid, tty)
+}
+
+// entry is a row of the process table.
+type entry struct {
+	Process
+	session    int // 0 where the system does not tell
+	foreground int // the foreground group of its terminal
+	terminal   uint64
+	threads    int
+	dead       bool
+	stopped    bool
+}
+
+// foregroundOf picks the living members of root's foreground group, oldest first.
+func foregroundOf(root entry, table []entry) []entry {
+	var group []entry
+	for _, e := range table {
+		if e.Group == root.foreground && e.Group > 0 && !e.dead {
+			group = append(group, e)
+		}
+	}
+	slices.SortFunc(group, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.Started, b.Started), cmp.Compare(a.PID, b.PID))
+	})
+	return group
+}
+
+func newState(root entry, group []entry) State {
+	state := State{Root: root.Process}
+	for i, member := range group {
+		state.Group = append(state.Group, member.Process)
+		if i == 0 || member.PID == member.Group {
+			state.Leader = member.Process
+		}
+	}
+	return state
+}
