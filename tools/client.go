@@ -1,0 +1,89 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Client is one MCP client's view of a Service: its wait anchors, its commands, the panes that it
+// made and the order of its calls. Its methods may be called concurrently.
+type Client struct {
+	service  *Service
+	id       uint64
+	name     atomic.Pointer[string]
+	terminal *terminalState
+	lanes    lanes
+	closed   sync.Once
+}
+
+// NewClient returns a Client, which the caller must close. The name is for logs and observers.
+func (s *Service) NewClient(name string) *Client {
+	c := &Client{service: s, id: s.lastClient.Add(1), terminal: newTerminalState()}
+	c.SetName(name)
+	return c
+}
+
+// Name returns the client's name.
+func (c *Client) Name() string { return *c.name.Load() }
+
+// SetName names the client, once it has said who it is.
+func (c *Client) SetName(name string) { c.name.Store(&name) }
+
+// Close frees the client's state. Cancel its calls and let them return first.
+func (c *Client) Close() { c.closed.Do(c.terminal.close) }
+
+// Request is a call to a tool.
+type Request struct {
+	Tool      string
+	Arguments json.RawMessage // kept, not copied
+
+	// Progress, if not nil, is called now and then while the tool waits, and never after Run returns.
+	Progress func(elapsed, total time.Duration, message string)
+}
+
+// Pending is a call that has its place in the client's order and has not run yet.
+type Pending struct{ call call }
+
+// Begin gives a call its place in the order, without blocking. Calls that send input take effect in
+// the order in which they began. The caller must Run the result, or later calls wait for ever.
+func (c *Client) Begin(request Request) *Pending {
+	p := new(Pending)
+	p.call.prepare(c, request, nil)
+	p.call.takeTurns()
+	return p
+}
+
+// Run waits for the call's turn and makes it. A failure of any kind, a panic included, is a Result.
+func (p *Pending) Run(ctx context.Context) Result { return p.call.run(ctx) }
+
+// Call begins and runs one call.
+func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessage) Result {
+	return c.Begin(Request{Tool: tool, Arguments: arguments}).Run(ctx)
+}
+
+// Outcome says how a call ended.
+type Outcome string
+
+// The outcomes. A wait that times out has answered, so its outcome is OutcomeOK.
+const (
+	OutcomeOK          Outcome = "ok"
+	OutcomeError       Outcome = "error"
+	OutcomeInvalid     Outcome = "invalid_arguments"
+	OutcomeDenied      Outcome = "denied"
+	OutcomeUnknownTool Outcome = "unknown_tool"
+	OutcomeCancelled   Outcome = "cancelled"
+	OutcomePanic       Outcome = "panic"
+)
+
+// Result is a call's answer in two forms, each complete by itself.
+type Result struct {
+	Outcome    Outcome
+	Text       string          // the error, unless the outcome is OutcomeOK
+	Structured json.RawMessage // nil, unless the outcome is OutcomeOK
+}
+
+// Failed reports whether the result is an error.
+func (r Result) Failed() bool { return r.Outcome != OutcomeOK }
