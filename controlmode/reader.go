@@ -1,0 +1,133 @@
+package controlmode
+
+import (
+	"errors"
+	"time"
+)
+
+// readBuffer takes all that a pipe holds.
+const readBuffer = 64 << 10
+
+func (c *Conn) readLoop() {
+	defer close(c.drained)
+	parser := Parser{OnEvent: c.dispatch, Sentinel: c.oldestSentinel}
+	buffer := make([]byte, readBuffer)
+	for c.readErr == nil {
+		var n int
+		n, c.readErr = c.r.Read(buffer)
+		bodies := parser.bodies
+		_, _ = parser.Write(buffer[:n])
+		if parser.held.active && parser.bodies != bodies {
+			c.mu.Lock()
+			c.progress = time.Now() // a long reply is arriving
+			c.mu.Unlock()
+		}
+	}
+	c.hangUp(nil)
+	_ = parser.Close()
+}
+
+func (c *Conn) oldestSentinel() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.blocks = nil
+	if len(c.inFlight) == 0 {
+		return ""
+	}
+	return c.inFlight[0].sentinel
+}
+
+func (c *Conn) dispatch(event Event) {
+	switch e := event.(type) {
+	case *Begin:
+		if e.requested() {
+			return
+		}
+	case *End:
+		if c.takeBlock(e.Guard, Block{Lines: e.Lines}) {
+			return
+		}
+	case *Error:
+		if c.takeBlock(e.Guard, Block{Lines: e.Lines, Failed: true}) {
+			return
+		}
+	case *Answered:
+		c.answer(e.Err)
+		return
+	case *Text:
+		if !c.hasGreeted {
+			c.lastWords = e.Line
+		}
+	case *Exit:
+		if e.Reason != "" {
+			c.lastWords = e.Reason
+		}
+	}
+	if c.opts.OnEvent != nil {
+		c.opts.OnEvent(event)
+	}
+}
+
+// takeBlock reports whether the block belongs to a reply.
+func (c *Conn) takeBlock(guard Guard, block Block) bool {
+	if guard.requested() {
+		c.blocks = append(c.blocks, block)
+	} else if !c.hasGreeted {
+		c.hasGreeted, c.lastWords = true, ""
+		c.greetingErr = Reply{Blocks: []Block{block}}.err()
+		close(c.greeted)
+	}
+	return guard.requested()
+}
+
+// answer completes the oldest request with the blocks gathered for it.
+func (c *Conn) answer(err error) {
+	reply := Reply{Blocks: c.blocks}
+	c.blocks = nil
+	p := c.takeAnswered(reply, errors.Is(err, ErrClosed))
+	if p == nil {
+		return
+	}
+	if !errors.Is(err, ErrReplyLost) {
+		err = reply.err()
+	}
+	c.traceReply(reply, p.secret)
+	if p.onReply != nil {
+		p.onReply(reply, err)
+	}
+	p.finish(reply, err)
+}
+
+// takeAnswered removes the oldest request, unless tmux detached before the
+// sentinel and the reply cannot be told to be whole.
+func (c *Conn) takeAnswered(reply Reply, detached bool) *Pending {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p := c.inFlight[0]
+	if detached {
+		n := len(reply.Blocks)
+		if whole := p.blocks > 0 && n > 0 && (n == p.blocks || reply.Blocks[n-1].Failed); !whole {
+			return nil
+		}
+	}
+	c.inFlight, c.progress, c.stalled = shift(c.inFlight), time.Now(), false
+	if len(c.queue) > 0 {
+		signal(c.wake)
+	}
+	return p
+}
+
+func (c *Conn) traceReply(reply Reply, secret bool) {
+	if c.opts.OnTraffic == nil {
+		return
+	}
+	if secret {
+		c.opts.OnTraffic(Traffic{Text: secretPlaceholder})
+		return
+	}
+	for _, block := range reply.Blocks {
+		for _, line := range block.Lines {
+			c.opts.OnTraffic(Traffic{Text: line})
+		}
+	}
+}

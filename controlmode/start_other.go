@@ -1,0 +1,8 @@
+//go:build !linux
+
+package controlmode
+
+import "syscall"
+
+// dieWithParent does nothing: the kernel offers no such signal.
+func dieWithParent(*syscall.SysProcAttr) {}
