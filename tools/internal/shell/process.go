@@ -7,14 +7,15 @@ import "fmt"
 //
 // With "set -m" the command is a foreground job, so signals to its group miss
 // the wrapper; but a shell whose job dies of SIGINT raises that on itself,
-// hence the trap. The wrapper's standard error is hidden, because there it
-// reports killed jobs. A job that was only stopped has not ended, and nobody
+// hence the trap. The wrapper's standard error is the terminal opened only for
+// reading: bash hands the terminal over through it, and no shell can report
+// killed jobs on it. A job that was only stopped has not ended, and nobody
 // else could resume it. tmux drops unread output when a pane's process exits,
 // hence the sleep.
 const processScript = `read -r _ || exit
 trap : INT
 set -m
-exec 3>&2 2>/dev/null
+exec 3>&2 2</dev/tty
 printf "$2"
 (exec "${SHELL:-/bin/sh}" -c "$1" 2>&3 3>&-)
 status=$?

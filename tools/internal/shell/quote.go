@@ -25,11 +25,17 @@ type spelling struct {
 // word spells text. A long word goes on after a backslash and a new line, with
 // the quotes closed, since old bash forgets an open quote when it expands history.
 func (s spelling) word(text string) string {
+	return strings.Join(s.pieces(text), "\\\r")
+}
+
+// pieces spells text as one or more words that each fit on a line.
+func (s spelling) pieces(text string) []string {
 	if text == "" {
-		return "''"
+		return []string{"''"}
 	}
+	var pieces []string
 	var b strings.Builder
-	inQuotes, lineStart := false, 0
+	inQuotes := false
 	setQuoted := func(quoted bool) {
 		if quoted && !inQuotes {
 			b.WriteString(s.open)
@@ -39,17 +45,17 @@ func (s spelling) word(text string) string {
 		inQuotes = quoted
 	}
 	for i := range len(text) {
-		if b.Len()-lineStart >= maxPiece {
+		if b.Len() >= maxPiece {
 			setQuoted(false)
-			b.WriteString("\\\r")
-			lineStart = b.Len()
+			pieces = append(pieces, b.String())
+			b.Reset()
 		}
 		escaped, quoted := s.escape(text[i])
 		setQuoted(quoted)
 		b.WriteString(escaped)
 	}
 	setQuoted(false)
-	return b.String()
+	return append(pieces, b.String())
 }
 
 // plainQuotes is for text that is all printable.
@@ -80,19 +86,6 @@ var printfFormat = spelling{"'", func(c byte) (string, bool) {
 	}
 }}
 
-var fishQuotes = spelling{"'", func(c byte) (string, bool) {
-	switch {
-	case c == '\'' || c == '\\':
-		return `\` + string(rune(c)), true
-	case c == '\n' || c == '\t':
-		return backslashEscape(c), false
-	case !printable(rune(c)):
-		return fmt.Sprintf(`\X%02x`, c), false
-	default:
-		return string(rune(c)), true
-	}
-}}
-
 // backslashEscape writes a byte as both printf and $'...' read it. It escapes
 // "!" because history expansion takes neither place for quoted in every shell.
 func backslashEscape(c byte) string {
@@ -112,11 +105,9 @@ func backslashEscape(c byte) string {
 
 func printable(r rune) bool { return ' ' <= r && r <= '~' }
 
-// typedWord returns keys that the shell reads as one word holding text.
+// typedWord returns keys that a POSIX shell reads as one word holding text.
 func typedWord(d Dialect, text string) string {
 	switch {
-	case d == Fish:
-		return fishQuotes.word(text)
 	case !strings.ContainsFunc(text, func(r rune) bool { return !printable(r) }):
 		return plainQuotes.word(text)
 	case d == Bash || d == Zsh:

@@ -9,7 +9,7 @@ import (
 // Wrapped is a command made ready to type at a shell's prompt.
 type Wrapped struct {
 	// Text is printable ASCII, with \r between physical lines and none after the
-	// last. The shell runs nothing until it has read all of it and an Enter.
+	// last. The command starts once the shell has read all of it and an Enter.
 	Text string
 	// Subshell says that the command would have ended the shell and so runs in
 	// a child of it: its directory and variables do not persist.
@@ -31,7 +31,11 @@ func Wrap(d Dialect, command, id string) (Wrapped, error) {
 		return Wrapped{}, fmt.Errorf("command id %q is not 1 to %d lower-case letters and digits", id, maxID)
 	}
 	subshell := endsShell(d, command)
-	run := evalLine(d, typedWord(d, notAnOption(command)), subshell)
+	command = notAnOption(command)
+	if d == Fish {
+		return Wrapped{Text: fishText(command, id, subshell), Subshell: subshell}, nil
+	}
+	run := evalLine(d, typedWord(d, command), subshell)
 	return Wrapped{Text: betweenMarks(d, run, id), Subshell: subshell}, nil
 }
 
@@ -44,14 +48,9 @@ func notAnOption(command string) string {
 	return command
 }
 
-// evalLine runs the quoted word. A backslash before a name turns off aliases;
-// "builtin" does that for fish's functions and abbreviations.
+// evalLine runs the quoted word. A backslash before a name turns off aliases.
 func evalLine(d Dialect, word string, subshell bool) string {
 	switch {
-	case d == Fish && subshell:
-		return "command fish -c " + word
-	case d == Fish:
-		return "builtin eval " + word
 	case subshell:
 		return `(\eval ` + word + ")"
 	case d == Dash:
@@ -72,13 +71,9 @@ func evalLine(d Dialect, word string, subshell bool) string {
 func betweenMarks(d Dialect, run, id string) string {
 	start, end := markFormats(d, id)
 	start, end = Quote(start), Quote(end)
-	switch d {
-	case Fish:
-		return fmt.Sprintf(`builtin printf %s; %s; builtin printf %s $status`, start, run, end)
-	case Zsh:
+	if d == Zsh {
 		// Some errors, such as ${x?}, pass through eval; none skips "always".
 		return fmt.Sprintf(`\printf %s>&0;{ %s;} always { { \printf %s $?;}>&0 2>&-;}`, start, run, end)
-	default:
-		return fmt.Sprintf(`\printf %s>&0; %s; { \printf %s $?;}>&0 2>&-`, start, run, end)
 	}
+	return fmt.Sprintf(`\printf %s>&0; %s; { \printf %s $?;}>&0 2>&-`, start, run, end)
 }

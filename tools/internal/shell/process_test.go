@@ -1,0 +1,126 @@
+package shell
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
+)
+
+// eachSystemShell runs a test with each program that /bin/sh may be.
+func eachSystemShell(t *testing.T, test func(t *testing.T, start func(command string) *pane)) {
+	for _, name := range []string{"dash", "bash", "busybox"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			sh := filepath.Join(t.TempDir(), "sh")
+			if err := os.Symlink(tmuxtest.Need(t, name), sh); err != nil {
+				t.Fatal(err)
+			}
+			bash := tmuxtest.Need(t, "bash")
+			test(t, func(command string) *pane {
+				// From a file, because the tmux command line takes only 16 KB.
+				launcher := "SHELL=" + Quote(bash) + " exec " + Quote(sh)
+				for _, arg := range ProcessArgv(command, "job", 0)[1:] {
+					launcher += " " + Quote(arg)
+				}
+				path := filepath.Join(t.TempDir(), "launch")
+				if err := os.WriteFile(path, []byte(launcher), 0o600); err != nil {
+					t.Fatal(err)
+				}
+				p := startPane(t, "/bin/sh", path)
+				p.send("\r")
+				return p
+			})
+		})
+	}
+}
+
+// job waits for a command that starts with announce, and returns its process group.
+func (p *pane) job(name string) int {
+	p.t.Helper()
+	p.eventually(name+" in the foreground", func() bool {
+		return p.tmux.Show(p.id, "pane_current_command") == name && strings.Contains(p.raw(), "\aup")
+	})
+	pid, err := strconv.Atoi(strings.TrimSpace(p.file("pid")))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return pid
+}
+
+const announce = "echo $$ >~/pid; echo up; "
+
+func TestProcessGivesOutputAndStatus(t *testing.T) {
+	t.Parallel()
+	text := longText(100_000)
+	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
+		p := start("printf %s " + Quote(text) + " >~/out; test -t 0 && echo out; echo err >&2; exit 3")
+		if output, status := p.finish("job"); output != "out\nerr\n" || status != 3 || p.file("out") != text {
+			t.Errorf("got %q and %d, and a file of %d bytes", output, status, len(p.file("out")))
+		}
+		if screen := strings.TrimSpace(p.tmux.Capture(p.id)); !strings.HasPrefix(screen, "out\nerr") || strings.Contains(screen, "job") {
+			t.Errorf("the marks show on the screen: %q", screen)
+		}
+		p.eventually("the pane's end", func() bool { return p.tmux.Show(p.id, "pane_dead") == "1" })
+		// tmux can miss the signal that tells it the status.
+		if status := p.tmux.Show(p.id, "pane_dead_status"); status != "3" && status != "" {
+			t.Errorf("the pane ended with status %s", status)
+		}
+	})
+}
+
+func TestProcessOutlivesSignalsToItsJob(t *testing.T) {
+	t.Parallel()
+	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
+		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+			p := start(announce + "exec sleep 60")
+			group := p.job("sleep")
+			if signal == syscall.SIGINT {
+				p.send("\x03")
+			} else if err := syscall.Kill(-group, signal); err != nil {
+				t.Fatal(err)
+			}
+			output, status := p.finish("job")
+			if strings.TrimSuffix(output, "^C") != "up\n" || status != 128+int(signal) {
+				t.Errorf("%v gave %q and %d", signal, output, status)
+			}
+		}
+	})
+}
+
+func TestProcessDoesNotTakeAStopForTheEnd(t *testing.T) {
+	t.Parallel()
+	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
+		stopped := 128 + int(syscall.SIGTSTP)
+		p := start(fmt.Sprintf("kill -TSTP 0; kill -STOP 0; echo resumed; exit %d", stopped))
+		if output, status := p.finish("job"); output != "resumed\n" || status != stopped {
+			t.Errorf("got %q and %d", output, status)
+		}
+	})
+}
+
+func TestProcessEndsWithItsPane(t *testing.T) {
+	t.Parallel()
+	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
+		p := start("trap 'echo >~/hup; exit' HUP; " + announce + "sleep 60 & wait")
+		p.job("bash")
+		p.tmux.Run("kill-pane", "-t", p.id)
+		p.eventually("the job to be hung up on", func() bool {
+			_, err := os.Stat(filepath.Join(p.tmux.Dir, "hup"))
+			return err == nil
+		})
+	})
+}
+
+func TestProcessLingerIsStaggered(t *testing.T) {
+	for serial, want := range map[int]string{0: "1.0", 9: "1.9", 23: "1.3"} {
+		if argv := ProcessArgv("true", "id", serial); argv[len(argv)-1] != want {
+			t.Errorf("serial %d lingers %s, want %s", serial, argv[len(argv)-1], want)
+		}
+	}
+}
