@@ -1,0 +1,76 @@
+package transcript
+
+import (
+	"iter"
+	"math"
+)
+
+// ScreenLine is a logical line on the active screen.
+type ScreenLine struct {
+	Text string
+	// Changed is the line's stamp; zero for a blank row that is not a line.
+	Changed Pos
+	// Edited says that the line was changed in place, so the journal may not
+	// hold it in one piece.
+	Edited bool
+}
+
+// rowSpan is a logical line on a screen: the rows [from, to).
+type rowSpan struct {
+	from, to int
+	stamp    Pos
+	edited   bool
+}
+
+func (t *Transcript) spans(rows []*row) iter.Seq[rowSpan] {
+	return func(yield func(rowSpan) bool) {
+		for y := 0; y < len(rows); {
+			var s rowSpan
+			s.from, s.to = lineAt(rows, y)
+			if rows[y] == t.overhang.next {
+				s.stamp, s.edited = t.overhang.stamp, t.overhang.edited
+			}
+			for _, r := range rows[s.from:s.to] {
+				s.stamp, s.edited = max(s.stamp, r.stamp), s.edited || r.edited
+			}
+			if !yield(s) {
+				return
+			}
+			y = s.to
+		}
+	}
+}
+
+func (s rowSpan) has(y int) bool { return s.from <= y && y < s.to }
+
+// lineText renders the rows of one logical line, after its overhang if it has one.
+func (t *Transcript) lineText(rows []*row) []byte {
+	var text []byte
+	if rows[0] == t.overhang.next {
+		text = append(text, t.overhang.text...)
+	}
+	return settle(appendRows(text, rows))
+}
+
+// Screen returns the logical lines of the active screen from top to bottom,
+// blank rows included. A line that has partly scrolled away is given whole.
+func (t *Transcript) Screen() []ScreenLine {
+	rows := t.screen.rows
+	lines := make([]ScreenLine, 0, len(rows))
+	for s := range t.spans(rows) {
+		lines = append(lines, ScreenLine{string(t.lineText(rows[s.from:s.to])), s.stamp, s.edited})
+	}
+	return lines
+}
+
+// LastEdit returns the stamp of the last in-place edit on the active screen.
+func (t *Transcript) LastEdit() Pos { return t.screen.lastEdit }
+
+// CursorLine returns the cursor's logical line, split at the cursor. The part
+// before reaches the cursor, with spaces if need be.
+func (t *Transcript) CursorLine() (before, after string) {
+	g := t.screen
+	_, to := lineAt(g.rows, g.y)
+	rest := appendRows(g.rows[g.y].appendText(nil, g.x, g.width), g.rows[g.y+1:to])
+	return string(t.textBeforeCursor(math.MaxInt)), string(settle(rest))
+}

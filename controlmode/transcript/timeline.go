@@ -1,0 +1,119 @@
+package transcript
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+)
+
+const (
+	timeResolution = 10 * time.Millisecond
+	maxArrivals    = 2048
+	maxPasteSpans  = 256
+	maxGaps        = 16
+	endless        = Pos(math.MaxUint64)
+)
+
+// timeline holds bounded tables of what was true where in the journal.
+type timeline struct {
+	arrivals []arrival
+	pastes   []span
+	gaps     []span // each covers one gap, or several old ones
+}
+
+type arrival struct {
+	from Pos
+	at   time.Time
+}
+
+type span struct{ from, to Pos }
+
+func (l *timeline) arrive(p Pos, now time.Time) {
+	if n := len(l.arrivals); n > 0 {
+		last := &l.arrivals[n-1]
+		if last.from == p {
+			last.at = now
+			return
+		}
+		if now.Sub(last.at) < timeResolution {
+			return
+		}
+	}
+	if len(l.arrivals) == maxArrivals {
+		l.thin()
+	}
+	l.arrivals = append(l.arrivals, arrival{p, now})
+}
+
+// thin coarsens the older half of the arrivals until it takes half the room.
+func (l *timeline) thin() {
+	old, recent := l.arrivals[:maxArrivals/2], l.arrivals[maxArrivals/2:]
+	for grain := 2 * timeResolution; len(old) > maxArrivals/4 && grain > 0; grain *= 2 {
+		kept := old[:1]
+		for _, a := range old[1:] {
+			if a.at.Sub(kept[len(kept)-1].at) >= grain {
+				kept = append(kept, a)
+			}
+		}
+		old = kept
+	}
+	l.arrivals = append(old, recent...)
+}
+
+// TimeAt returns when the byte at p arrived: to about 10 ms for recent output,
+// more coarsely for old. It is the zero time before any output.
+func (t *Transcript) TimeAt(p Pos) time.Time {
+	arrivals := t.timeline.arrivals
+	if len(arrivals) == 0 {
+		return time.Time{}
+	}
+	i := sort.Search(len(arrivals), func(i int) bool { return arrivals[i].from > p })
+	return arrivals[max(i-1, 0)].at
+}
+
+// PasteMode reports whether bracketed paste (DECSET 2004) was seen to be on.
+func (t *Transcript) PasteMode() bool {
+	pastes := t.timeline.pastes
+	return len(pastes) > 0 && pastes[len(pastes)-1].to == endless
+}
+
+// PasteSpan reports whether the byte at p was printed with bracketed paste on,
+// and if so where that span began. Only the last 256 spans are remembered.
+func (t *Transcript) PasteSpan(p Pos) (from Pos, on bool) {
+	pastes := t.timeline.pastes
+	i := sort.Search(len(pastes), func(i int) bool { return pastes[i].to > p })
+	if i == len(pastes) || pastes[i].from > p {
+		return 0, false
+	}
+	return pastes[i].from, true
+}
+
+func (t *Transcript) setPasteMode(on bool) {
+	l := &t.timeline
+	switch {
+	case on == t.PasteMode():
+	case on:
+		if len(l.pastes) == maxPasteSpans {
+			l.pastes = slices.Delete(l.pastes, 0, 1)
+		}
+		l.pastes = append(l.pastes, span{t.journal.end, endless})
+	default:
+		l.pastes[len(l.pastes)-1].to = t.journal.end
+	}
+}
+
+// GapSince reports whether the stream was interrupted after p.
+func (t *Transcript) GapSince(p Pos) bool { return t.timeline.gapIn(p, endless) }
+
+func (l *timeline) gapIn(after, upTo Pos) bool {
+	return slices.ContainsFunc(l.gaps, func(g span) bool { return g.to > after && g.from <= upTo })
+}
+
+func (l *timeline) addGap(p Pos) {
+	if len(l.gaps) == maxGaps {
+		l.gaps[1].from = l.gaps[0].from
+		l.gaps = slices.Delete(l.gaps, 0, 1)
+	}
+	l.gaps = append(l.gaps, span{p, p})
+}
