@@ -1,0 +1,191 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+const (
+	// clientTerm is the TERM of our control clients, by which any panewire tells them from people.
+	clientTerm = "panewire"
+	// settleTime passes between losing a link and attaching again. Whatever
+	// detached us may be detaching others, and that crashes tmux while we connect.
+	settleTime = 100 * time.Millisecond
+	closeLimit = 6 * time.Second
+)
+
+// link returns the connection attached to session, or any if session is empty, and opens it if need be.
+func (s *Server) link(ctx context.Context, session string) (*link, error) {
+	var err error
+	for range attempts {
+		if l := s.findLink(session); l != nil {
+			return l, nil
+		}
+		err = s.flights.do(ctx, s.pool, "attach "+session, func(ctx context.Context) error { return s.connect(ctx, session) })
+		if err != nil && !errors.Is(err, controlmode.ErrClosed) {
+			return nil, err
+		}
+	}
+	if l := s.findLink(session); l != nil {
+		return l, nil
+	}
+	return nil, errors.Join(fail(ErrUnreachable, "tmux on %s keeps ending the connection; look for a hook that detaches clients", s.socket.path), err)
+}
+
+func (s *Server) findLink(session string) *link {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, l := range s.links {
+		if session == "" || l.sessionID() == session {
+			return l
+		}
+	}
+	return nil
+}
+
+func (s *Server) connect(ctx context.Context, session string) error {
+	s.mu.Lock()
+	settling, connected := time.Until(s.lostAt.Add(settleTime)), len(s.links) > 0
+	s.mu.Unlock()
+	if err := sleep(ctx, settling); err != nil {
+		return err
+	}
+	err := s.exclusively(ctx, func(ctx context.Context) error {
+		if s.findLink(session) != nil {
+			return nil
+		}
+		if !connected {
+			if err := s.expectSessions(ctx); err != nil {
+				return err
+			}
+		}
+		return s.attach(ctx, session)
+	})
+	if err != nil && !nothingRuns(err) && !errors.Is(err, ErrNotFound) {
+		s.announce(Failed, session, err)
+	}
+	return err
+}
+
+// expectSessions checks that there is something to attach to, and retires the streams if not.
+func (s *Server) expectSessions(ctx context.Context) error {
+	info, err := s.machine.probe(ctx, s.socket)
+	if err == nil && info.Sessions == 0 {
+		err = fail(errNoSessions, "the tmux server on %s has no session; create_session makes one", s.socket.path)
+	}
+	if nothingRuns(err) {
+		for _, stream := range s.Streams() {
+			stream.retire()
+		}
+	}
+	return err
+}
+
+func (s *Server) attach(ctx context.Context, session string) error {
+	// -N starts no server, -E leaves the session's environment alone, and ignore-size its windows.
+	args := []string{"-N", "-C", "attach-sessio", "-E", "-f", "ignore-size"}
+	if session != "" {
+		args = append(args, "-t", session)
+	}
+	l := newLink(s)
+	cmd := s.machine.Command([]string{"TERM=" + clientTerm, "TMUX=", "TMUX_PANE="}, s.machine.argv(s.socket, args...)...)
+	conn, err := controlmode.Start(ctx, cmd, controlmode.Options{OnEvent: l.route, OnTraffic: l.traffic})
+	if err != nil {
+		return s.attachError(ctx, session, err)
+	}
+	l.conn = conn
+	found, err := l.introduce(ctx)
+	if err != nil {
+		return errors.Join(err, conn.Close())
+	}
+	s.adopt(found)
+
+	s.mu.Lock()
+	s.links = append(s.links, l)
+	s.usedAt = time.Now()
+	s.armIdle(s.pool.config.IdleDisconnect)
+	s.mu.Unlock()
+	s.announce(Attached, l.sessionID(), nil)
+	if !s.pool.spawn(l.reap) {
+		_ = conn.Close() // The Pool is closing, which is the error that matters.
+		l.reap()
+		return errPoolClosed
+	}
+	return nil
+}
+
+func (s *Server) attachError(ctx context.Context, session string, err error) error {
+	if strings.Contains(err.Error(), "can't find session") {
+		return fail(ErrNotFound, "session %s has ended", session)
+	}
+	if !errors.Is(err, controlmode.ErrTimeout) {
+		if gone := s.expectSessions(ctx); gone != nil {
+			return gone
+		}
+	}
+	return fail(ErrUnreachable, "cannot attach to tmux on %s: %w", s.socket.path, s.machine.Explain(err))
+}
+
+// adopt records which tmux process answers, and drops what was known of an earlier one.
+func (s *Server) adopt(found identity) {
+	s.mu.Lock()
+	var stale map[string]*Stream
+	if found.epoch() != s.identity.epoch() {
+		stale, s.streams = s.streams, map[string]*Stream{}
+	}
+	s.identity = found
+	s.mu.Unlock()
+	for _, stream := range stale {
+		stream.retire()
+	}
+}
+
+// detach closes the chosen links. The caller holds the lock.
+func (s *Server) detach(chosen func(*link) bool) {
+	s.mu.Lock()
+	links := slices.Clone(s.links)
+	s.mu.Unlock()
+	var leaving sync.WaitGroup
+	for _, l := range slices.DeleteFunc(links, func(l *link) bool { return !chosen(l) }) {
+		l.asked.Store(true)
+		s.forget(l)
+		leaving.Go(func() {
+			_ = l.conn.Close() // The client is gone either way.
+			<-l.ended
+		})
+	}
+	leaving.Wait()
+}
+
+func (s *Server) forget(l *link) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.links = slices.DeleteFunc(s.links, func(other *link) bool { return other == l })
+	if !l.asked.Load() {
+		s.lostAt = time.Now()
+	}
+}
+
+func (s *Server) close() {
+	s.mu.Lock()
+	if s.idle != nil {
+		s.idle.Stop()
+	}
+	s.mu.Unlock()
+	// An attach under way holds the guard, and sees itself off when it finds the Pool closed.
+	if s.Connections() == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
+	defer cancel()
+	if unlock, err := s.lock(ctx); err == nil {
+		defer unlock()
+	}
+	s.detach(func(*link) bool { return true })
+}

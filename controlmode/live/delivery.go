@@ -1,0 +1,198 @@
+package live
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+const (
+	// Longer text goes through a buffer, which tmux handles many times faster than keys.
+	mostTyped = 16 << 10
+	// Large input goes in pieces, so that tmux serves its other clients in between.
+	bufferPiece = 128 << 10
+	hexPiece    = 2000
+)
+
+// obstacles are the states in which send-keys loses input or sends it elsewhere, as one digit each.
+const obstacles = "#{pane_dead}#{pane_input_off}#{?pane_in_mode,1,0}#{pane_synchronized}"
+
+// blocked is the value of obstacles for a pane that was sent nothing.
+type blocked string
+
+func (b blocked) Error() string      { return "the pane takes no input now; nothing was sent, so try again" }
+func (b blocked) has(digit int) bool { return len(b) > digit && b[digit] == '1' }
+func (b blocked) dead() bool         { return b.has(0) }
+func (b blocked) inputOff() bool     { return b.has(1) }
+func (b blocked) synchronized() bool { return b.has(3) }
+
+// delivery gets one Input into a pane.
+type delivery struct {
+	stream   *Stream
+	link     *link
+	input    Input
+	arrived  func() // runs in stream order when tmux has taken the first part
+	sent     bool
+	leftMode bool
+}
+
+func (d *delivery) run(ctx context.Context) error {
+	text := d.input.Text
+	var err error
+	switch hasNUL := strings.Contains(text, "\x00"); {
+	case hasNUL && d.input.Bracketed:
+		return invalid("tmux cannot paste a NUL byte; nothing was sent. Remove it, or send the text as keys")
+	case hasNUL:
+		err, text = d.typeHex(ctx, text), ""
+	case text != "" && (d.input.Bracketed || len(text) > mostTyped):
+		err, text = d.paste(ctx, text, d.input.Bracketed), ""
+	}
+	if err == nil && (text != "" || len(d.input.Keys) > 0) {
+		err = d.press(ctx, text, d.input.Keys)
+	}
+	if err != nil && d.sent && !errors.Is(err, ErrOutcomeUnknown) {
+		// Not wrapped: as a failure to send, it would be sent again.
+		return fail(ErrOutcomeUnknown, "only the first part of the input was sent: %s", err.Error())
+	}
+	return err
+}
+
+// press types text and keys. Where keys would go astray it pastes the same
+// bytes, which leaves a person's copy mode and synchronized panes alone.
+func (d *delivery) press(ctx context.Context, text string, keys []string) error {
+	var cmds []controlmode.Command
+	if text != "" {
+		cmds = append(cmds, controlmode.Cmd("send-keys", "-t", d.stream.id, "-l", "--", text))
+	}
+	for some := range slices.Chunk(keys, hexPiece) {
+		cmds = append(cmds, append(controlmode.Cmd("send-keys", "-t", d.stream.id, "--"), some...))
+	}
+	err := d.unless(ctx, "#{m:*1*,"+obstacles+"}", cmds...)
+	var why blocked
+	if !errors.As(err, &why) {
+		return err
+	}
+	if pressed, ok := keyBytes(keys); ok {
+		return d.paste(ctx, text+pressed, false)
+	}
+	return d.leaveModeAnd(ctx, why, cmds)
+}
+
+func (d *delivery) leaveModeAnd(ctx context.Context, why blocked, cmds []controlmode.Command) error {
+	if why.synchronized() {
+		return invalid("synchronize-panes is on, so these keys would also reach the panes beside %s; nothing was sent. "+
+			"Send plain text, or turn that option off", d.stream.id)
+	}
+	leave := controlmode.Cmd("copy-mode", "-q", "-t", d.stream.id)
+	err := d.unless(ctx, "#{m:*1*,#{pane_dead}#{pane_input_off}#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
+	d.leftMode = err == nil
+	return err
+}
+
+// typeHex sends text that holds NUL, which no tmux argument can.
+func (d *delivery) typeHex(ctx context.Context, text string) error {
+	for piece := range slices.Chunk([]byte(text), hexPiece) {
+		cmd := append(controlmode.Cmd("send-keys", "-t", d.stream.id, "-H"), strings.Fields(fmt.Sprintf("% x", piece))...)
+		err := d.unless(ctx, "#{m:*1*,"+obstacles+"}", cmd)
+		var why blocked
+		if errors.As(err, &why) {
+			err = d.leaveModeAnd(ctx, why, []controlmode.Command{cmd})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// paste goes through a buffer of our own that is gone when it returns. tmux
+// announces buffers to all clients, hence the lock.
+func (d *delivery) paste(ctx context.Context, text string, bracketed bool) error {
+	name := "panewire-paste-" + rand.Text()[:10]
+	cmd := controlmode.Cmd("paste-buffer", "-d", "-r", "-b", name, "-t", d.stream.id)
+	if bracketed {
+		cmd = append(cmd, "-p")
+	}
+	if d.stream.server.Version().AtLeast("3.7") {
+		cmd = append(cmd, "-S") // or control bytes are rewritten
+	}
+	return d.stream.server.exclusively(ctx, func(ctx context.Context) error {
+		err := d.link.fillBuffer(ctx, name, text, d.input.Secret)
+		if err == nil {
+			// Pasting into a dead pane crashes tmux up to 3.3a.
+			err = d.unless(ctx, "#{||:#{pane_dead},#{pane_input_off}}", cmd)
+		}
+		if err != nil {
+			// The buffer may not exist, and err is what matters.
+			_, _ = d.stream.server.findAny(d.link).conn.Do(ctx, controlmode.Cmd("delete-buffer", "-b", name))
+		}
+		return err
+	})
+}
+
+// findAny returns a live link, or else fallback.
+func (s *Server) findAny(fallback *link) *link {
+	if l := s.findLink(""); l != nil {
+		return l
+	}
+	return fallback
+}
+
+// fillBuffer sets a buffer to text. The caller holds the lock.
+func (l *link) fillBuffer(ctx context.Context, name, text string, secret bool) error {
+	flags := "-b"
+	for text != "" {
+		piece := text[:min(len(text), bufferPiece)]
+		cmd := controlmode.Cmd("set-buffer", flags, name, "--", piece)
+		if _, err := l.conn.Send(controlmode.Request{Commands: []controlmode.Command{cmd}, Secret: secret}).Wait(ctx); err != nil {
+			return err
+		}
+		text, flags = text[len(piece):], "-ab"
+	}
+	return nil
+}
+
+// unless runs cmds if the format condition is false for the pane. tmux tests and sends in one step.
+func (d *delivery) unless(ctx context.Context, condition string, cmds ...controlmode.Command) error {
+	id := d.stream.id
+	send, err := controlmode.Line(cmds...)
+	if err != nil {
+		return failure{err, ErrInvalid}
+	}
+	report, err := controlmode.Line(controlmode.Cmd("display-message", "-p", "-t", id, obstacles))
+	if err != nil {
+		return err
+	}
+	reply, err := d.link.conn.Send(controlmode.Request{
+		Commands: []controlmode.Command{controlmode.Cmd("if-shell", "-F", "-t", id, condition, report, send)},
+		Secret:   d.input.Secret,
+		OnReply: func(reply controlmode.Reply, err error) {
+			if err == nil && len(reply.Lines()) == 0 {
+				d.arrived()
+			}
+		},
+	}).Wait(ctx)
+	switch err = changeError(err); {
+	case errors.Is(err, ErrNotFound):
+		return paneNotFound(id)
+	case err != nil:
+		d.sent = d.sent || errors.Is(err, ErrOutcomeUnknown)
+		return err
+	case len(reply.Lines()) == 0:
+		d.sent = true
+		return nil
+	}
+	switch why := blocked(reply.Lines()[0]); {
+	case why.dead():
+		return invalid("pane %s is dead: its program has ended, so nothing was sent; respawn_pane starts it again", id)
+	case why.inputOff():
+		return invalid("input to pane %s is turned off (select-pane -e turns it on); nothing was sent", id)
+	default:
+		return why
+	}
+}

@@ -1,0 +1,54 @@
+package live
+
+import (
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// ConnectionChange is what happened to one of a Server's connections.
+type ConnectionChange string
+
+// The changes of a connection.
+const (
+	Attached ConnectionChange = "attached"
+	Detached ConnectionChange = "detached"
+	Failed   ConnectionChange = "failed"
+)
+
+// Event is one item on a Pool's bus. Exactly one of Wire, Traffic and Connection is set.
+type Event struct {
+	Time       time.Time
+	Server     *Server
+	Session    string            // the session of the connection that it happened on
+	Wire       controlmode.Event // a notification, or a followed pane's output; the model has already applied it
+	Traffic    *controlmode.Traffic
+	Connection ConnectionChange
+	Err        error // why the connection failed or ended unasked
+}
+
+// Subscribe returns the events of every server from now on. A subscriber that
+// falls more than capacity behind gets a counted gap and slows nobody. Each
+// connection of a server reports the notifications that tmux sends to all clients.
+func (p *Pool) Subscribe(capacity int) *controlmode.Subscription[Event] {
+	return p.events.Subscribe(capacity)
+}
+
+func (l *link) publish(event controlmode.Event) {
+	if bus := &l.server.pool.events; bus.Active() {
+		bus.Publish(Event{Time: time.Now(), Server: l.server, Session: l.sessionID(), Wire: controlmode.Clone(event)})
+	}
+}
+
+func (l *link) traffic(line controlmode.Traffic) {
+	if bus := &l.server.pool.events; bus.Active() {
+		shown := controlmode.Traffic{Sent: line.Sent, Text: l.server.pool.streams.redact(line.Text)}
+		bus.Publish(Event{Time: time.Now(), Server: l.server, Session: l.sessionID(), Traffic: &shown})
+	}
+}
+
+func (s *Server) announce(change ConnectionChange, session string, err error) {
+	s.pool.config.Log.Debug().Err(err).Str("host", s.machine.Name()).Str("socket", s.socket.path).
+		Str("session", session).Msg(string(change))
+	s.pool.events.Publish(Event{Time: time.Now(), Server: s, Session: session, Connection: change, Err: err})
+}

@@ -1,0 +1,65 @@
+package live
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Hold keeps the server from disconnecting for idleness until release is called.
+func (s *Server) Hold() (release func()) {
+	s.enter()
+	return sync.OnceFunc(s.leave)
+}
+
+func (s *Server) enter() {
+	s.mu.Lock()
+	s.holds++
+	s.mu.Unlock()
+}
+
+func (s *Server) leave() {
+	s.mu.Lock()
+	s.holds--
+	s.usedAt = time.Now()
+	s.mu.Unlock()
+}
+
+// armIdle starts the idle clock. Being connected at all exposes tmux to one of its crashes. The caller holds mu.
+func (s *Server) armIdle(after time.Duration) {
+	if s.pool.config.IdleDisconnect <= 0 || len(s.links) == 0 {
+		return
+	}
+	if s.idle == nil {
+		s.idle = time.AfterFunc(after, func() { s.pool.spawn(s.disconnectIfIdle) })
+		return
+	}
+	s.idle.Reset(after)
+}
+
+func (s *Server) idleLeft() time.Duration {
+	limit := s.pool.config.IdleDisconnect
+	if s.pool.held() {
+		return limit
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.holds > 0 {
+		return limit
+	}
+	return limit - time.Since(s.usedAt)
+}
+
+func (s *Server) disconnectIfIdle() {
+	if s.idleLeft() <= 0 {
+		// A failure to lock leaves the links up, and the clock is armed again below.
+		_ = s.exclusively(s.pool.ctx, func(context.Context) error {
+			s.detach(func(*link) bool { return s.idleLeft() <= 0 })
+			return nil
+		})
+	}
+	left := s.idleLeft()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.armIdle(max(left, time.Millisecond))
+}

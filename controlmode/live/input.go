@@ -1,0 +1,178 @@
+package live
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+const (
+	// MaxInput is the most text that one Send or buffer takes.
+	MaxInput   = 8 << 20
+	maxInputs  = 32       // inputs remembered per pane
+	maxEchoed  = 64 << 10 // bytes remembered per input
+	modesLimit = 2 * time.Second
+)
+
+// Input is what to send to a pane: Text, then Keys.
+type Input struct {
+	Text      string   // sent byte for byte
+	Keys      []string // key names, or single characters
+	Bracketed bool     // Text goes as a bracketed paste if the program asked for those
+	Secret    bool     // Text is withheld from the bus and from what is read from the pane
+}
+
+// Typed is input as it was sent, by which its echo can be told from an answer.
+// Read it only inside [Stream.View], or after Send has returned it.
+type Typed struct {
+	At       transcript.Cursor // everything that it caused lies after this
+	Time     time.Time
+	Text     string      // cut if it is very long
+	Prefix   string      // the text left of the cursor
+	Modes    *host.Modes // of the terminal; nil if not known
+	Asking   bool        // Modes is still being read from a far host
+	LeftMode bool        // the pane had to be taken out of copy mode or the like
+}
+
+// Send delivers input to the pane's program, and only to it, or fails.
+func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
+	if err := input.check(); err != nil {
+		return Typed{}, err
+	}
+	s.server.enter()
+	defer s.server.leave()
+	var err error
+	for range attempts {
+		l := s.linked()
+		if l == nil {
+			if err := s.sync(ctx); err != nil {
+				return Typed{}, err
+			}
+			if s.Status().Gone {
+				return Typed{}, paneNotFound(s.id)
+			}
+			err = errAgain
+			continue
+		}
+		var typed Typed
+		if typed, err = s.sendOn(ctx, l, input); !neverSent(err) {
+			return typed, err
+		}
+		l.awaitEnd(ctx)
+	}
+	return Typed{}, err
+}
+
+func (in Input) check() error {
+	if len(in.Text) > MaxInput {
+		return invalid("the text is %d bytes and the limit is 8 MiB; nothing was sent, so send it in parts", len(in.Text))
+	}
+	for _, key := range in.Keys {
+		if !IsKeyName(key) && (utf8.RuneCountInString(key) != 1 || key == "\x00") {
+			return invalid("%q is not a key; nothing was sent. Keys are names such as Enter, Escape, Tab, Up, F5 and C-c, or single characters", key)
+		}
+	}
+	return nil
+}
+
+func (s *Stream) sendOn(ctx context.Context, l *link, input Input) (Typed, error) {
+	typed := &Typed{Time: time.Now(), Text: strings.Clone(input.Text[:min(len(input.Text), maxEchoed)])}
+	if err := s.readModes(ctx, input.Text, typed); err != nil {
+		return Typed{}, err
+	}
+	s.mu.Lock()
+	if input.Secret {
+		s.keepSecret(input.Text)
+	}
+	s.place(typed)
+	others := l.outputs.Load() - s.outputs
+	s.inputs = append(s.inputs[max(0, len(s.inputs)-maxInputs+1):], typed)
+	s.mu.Unlock()
+
+	d := delivery{stream: s, link: l, input: input, arrived: sync.OnceFunc(func() {
+		// The reply is the exact place, unless it queued behind another pane's output and the answer overtook it.
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if l.outputs.Load()-s.outputs == others {
+			s.place(typed)
+		}
+	})}
+	err := d.run(ctx)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil && !d.sent {
+		s.inputs = slices.DeleteFunc(s.inputs, func(other *Typed) bool { return other == typed })
+	}
+	typed.LeftMode = d.leftMode
+	return *typed, err
+}
+
+// place records where the pane is now. The caller holds mu.
+func (s *Stream) place(typed *Typed) {
+	typed.At = s.text.Now()
+	if typed.Text != "" {
+		typed.Prefix, _ = s.text.CursorLine()
+	}
+}
+
+// readModes learns whether the terminal will echo text, and refuses text that it would cut.
+func (s *Stream) readModes(ctx context.Context, text string, typed *Typed) error {
+	if text == "" {
+		return nil
+	}
+	m, tty := s.server.machine, s.Status().TTY
+	longest := 0
+	if len(text) >= 1024 {
+		longest = len(slices.MaxFunc(append(splitLines(text), ""), func(a, b string) int { return len(a) - len(b) }))
+	}
+	if m.Remote() && longest <= lineLimit(m) {
+		s.readModesLater(tty, typed)
+		return nil
+	}
+	if modes, err := m.Terminal(ctx, tty); err == nil {
+		typed.Modes = &modes
+	}
+	if typed.Modes != nil && typed.Modes.Canonical && longest > lineLimit(m) {
+		return invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but the text has a line of %d; "+
+			"nothing was sent. Break the line, or have the program read in raw mode (stty -icanon)", s.id, lineLimit(m), longest)
+	}
+	return nil
+}
+
+// readModesLater asks a far host beside the input, so that sending costs one round trip.
+func (s *Stream) readModesLater(tty string, typed *Typed) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A line editor is known from the stream, and one question at a time is enough.
+	if s.text.PasteMode() || slices.ContainsFunc(s.inputs, func(t *Typed) bool { return t.Asking }) {
+		return
+	}
+	typed.Asking = s.server.pool.spawn(func() {
+		ctx, cancel := context.WithTimeout(s.ctx, modesLimit)
+		defer cancel()
+		modes, err := s.server.machine.Terminal(ctx, tty)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err == nil {
+			typed.Modes = &modes
+		}
+		typed.Asking = false
+		s.notify()
+	})
+}
+
+// lineLimit is how much of one line a terminal in line mode keeps.
+func lineLimit(m *machine) int {
+	if !m.Remote() && runtime.GOOS == "darwin" {
+		return 1023
+	}
+	return 4095
+}

@@ -1,0 +1,219 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// link is one control client. It streams the panes of the session it is attached to.
+type link struct {
+	server  *Server
+	conn    *controlmode.Conn // set before ready
+	ready   atomic.Bool
+	asked   atomic.Bool // we are detaching it ourselves
+	ended   chan struct{}
+	outputs atomic.Uint64 // output events so far, of any pane
+
+	mu      sync.Mutex
+	session string
+	owned   map[string]*Stream // nil once ended
+	pausing map[string]bool
+}
+
+func newLink(s *Server) *link {
+	return &link{server: s, ended: make(chan struct{}), owned: map[string]*Stream{}, pausing: map[string]bool{}}
+}
+
+func (l *link) sessionID() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.session
+}
+
+// introduce learns where the client has landed.
+func (l *link) introduce(ctx context.Context) (identity, error) {
+	l.ready.Store(true)
+	reply, err := l.conn.Do(ctx, controlmode.Cmd("display-message", "-p", "#{pid}\t#{start_time}\t#{version}\t#{session_id}"))
+	if err != nil {
+		return identity{}, err
+	}
+	fields := firstRow(reply.Lines())
+	if len(fields) != 4 {
+		return identity{}, fail(ErrUnreachable, "tmux gave an unexpected answer: %q", reply.Lines())
+	}
+	version, err := controlmode.ParseVersion(fields[2])
+	if err != nil {
+		return identity{}, fmt.Errorf("reading the server's version: %w", err)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.session == "" {
+		l.session = fields[3]
+	}
+	return identity{pid: fields[0], started: fields[1], version: version}, nil
+}
+
+func firstRow(lines []string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	return controlmode.SplitFields(lines[0])
+}
+
+// reap waits for the connection's end and sets its streams loose.
+func (l *link) reap() {
+	<-l.conn.Done()
+	cause := l.conn.Err()
+	_ = l.conn.Close() // Only reaps the process; cause says why it ended.
+	l.server.forget(l)
+	l.mu.Lock()
+	owned := l.owned
+	l.owned = nil
+	l.mu.Unlock()
+	for _, stream := range owned {
+		stream.unlink(l, false)
+	}
+	if l.asked.Load() {
+		cause = nil
+	}
+	l.server.announce(Detached, l.sessionID(), cause)
+	close(l.ended)
+}
+
+// awaitEnd lets a closed connection leave the model before its work is tried again.
+func (l *link) awaitEnd(ctx context.Context) {
+	select {
+	case <-l.ended:
+	case <-ctx.Done():
+	}
+}
+
+// own routes a pane's output to its stream.
+func (l *link) own(stream *Stream) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.owned != nil {
+		l.owned[stream.id] = stream
+	}
+}
+
+func (l *link) disown(stream *Stream) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.owned[stream.id] == stream {
+		delete(l.owned, stream.id)
+	}
+}
+
+func (l *link) owner(pane string) *Stream {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.owned[pane]
+}
+
+func (l *link) streams() []*Stream {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Values(l.owned))
+}
+
+// flow pauses or continues a pane for this client. "off" would crash tmux or block the program.
+func flow(pane, state string) controlmode.Command {
+	return controlmode.Cmd("refresh-client", "-A", pane+":"+state)
+}
+
+// pause stops output that nobody here follows.
+func (l *link) pause(pane string) {
+	if !l.ready.Load() {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.pausing[pane] || l.owned[pane] != nil {
+		return
+	}
+	l.pausing[pane] = true
+	l.conn.Send(controlmode.Request{
+		Commands: []controlmode.Command{flow(pane, "pause")},
+		OnReply: func(controlmode.Reply, error) {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			delete(l.pausing, pane)
+		},
+	})
+}
+
+// route applies one event to the model. It runs on the reader and never waits for tmux.
+func (l *link) route(event controlmode.Event) {
+	switch e := event.(type) {
+	case *controlmode.Output:
+		l.outputs.Add(1)
+		stream := l.owner(e.Pane)
+		if stream == nil {
+			l.pause(e.Pane)
+			return
+		}
+		if concealed := stream.feed(l, e.Data); concealed {
+			event = &controlmode.Output{Pane: e.Pane, Data: []byte(redacted)}
+		}
+	case *controlmode.Pause:
+		// Another client paused us, as panewire does around a respawn.
+		if stream := l.owner(e.Pane); stream != nil && !stream.seeding() {
+			stream.unlink(l, true)
+		}
+	case *controlmode.LayoutChange:
+		l.relayout(e)
+	case *controlmode.WindowClose:
+		l.recheckWindow(e.Window)
+	case *controlmode.WindowPaneChanged:
+		l.recheckWindow(e.Window)
+	case *controlmode.SessionWindowChanged:
+		// All that swap-window says, though it may take a window away.
+		for _, stream := range l.streams() {
+			stream.recheck()
+		}
+	case *controlmode.SessionChanged:
+		l.mu.Lock()
+		moved := l.session != "" && l.session != e.Session
+		l.session = e.Session
+		l.mu.Unlock()
+		if moved {
+			l.unlinkAll()
+		}
+	case *controlmode.Gap:
+		l.unlinkAll()
+	}
+	l.publish(event)
+}
+
+func (l *link) unlinkAll() {
+	for _, stream := range l.streams() {
+		stream.unlink(l, true)
+	}
+}
+
+func (l *link) recheckWindow(window string) {
+	for _, stream := range l.streams() {
+		if stream.inWindow(window) {
+			stream.recheck()
+		}
+	}
+}
+
+// relayout resizes at once, because the programs' redraws follow in the stream.
+func (l *link) relayout(e *controlmode.LayoutChange) {
+	if sizes, err := controlmode.LayoutSizes(e.VisibleLayout); err == nil {
+		for pane, size := range sizes {
+			if stream := l.owner(pane); stream != nil {
+				stream.resize(size)
+			}
+		}
+	}
+	l.recheckWindow(e.Window)
+}

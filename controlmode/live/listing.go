@@ -1,0 +1,176 @@
+package live
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// Session is a tmux session.
+type Session struct {
+	ID           string
+	Name         string
+	Windows      int
+	Attached     int // clients, not counting any panewire's
+	Created      int // Unix seconds
+	ActiveWindow string
+	ActivePane   string
+}
+
+// Window is a window as one session holds it. A linked window is one Window in each.
+type Window struct {
+	ID          string
+	Name        string
+	Index       int
+	SessionID   string
+	SessionName string
+	Panes       int
+	Layout      string
+	Active      bool
+	Width       int
+	Height      int
+	ActivePane  string
+	Activity    int // Unix seconds of its last output
+}
+
+// Pane is a pane as one session holds it.
+type Pane struct {
+	ID                               string
+	Index                            int
+	Width, Height                    int
+	Left, Top, Right, Bottom         int
+	AtLeft, AtRight, AtTop, AtBottom bool
+	TTY, Command, Path, Title        string
+	PID                              int
+	Active, Dead                     bool
+	WindowID, SessionID, SessionName string
+	WindowIndex                      int
+	Caller                           bool // this process runs inside it
+}
+
+var sessionColumns = table[Session]{
+	text("session_id", func(s *Session) *string { return &s.ID }),
+	freeText("session_name", func(s *Session) *string { return &s.Name }),
+	number("session_windows", func(s *Session) *int { return &s.Windows }),
+	number("session_created", func(s *Session) *int { return &s.Created }),
+	text("window_id", func(s *Session) *string { return &s.ActiveWindow }),
+	text("pane_id", func(s *Session) *string { return &s.ActivePane }),
+}
+
+var windowColumns = table[Window]{
+	text("window_id", func(w *Window) *string { return &w.ID }),
+	freeText("window_name", func(w *Window) *string { return &w.Name }),
+	number("window_index", func(w *Window) *int { return &w.Index }),
+	text("session_id", func(w *Window) *string { return &w.SessionID }),
+	freeText("session_name", func(w *Window) *string { return &w.SessionName }),
+	number("window_panes", func(w *Window) *int { return &w.Panes }),
+	text("window_layout", func(w *Window) *string { return &w.Layout }),
+	flag("window_active", func(w *Window) *bool { return &w.Active }),
+	number("window_width", func(w *Window) *int { return &w.Width }),
+	number("window_height", func(w *Window) *int { return &w.Height }),
+	text("pane_id", func(w *Window) *string { return &w.ActivePane }),
+	number("window_activity", func(w *Window) *int { return &w.Activity }),
+}
+
+var paneColumns = table[Pane]{
+	text("pane_id", func(p *Pane) *string { return &p.ID }),
+	number("pane_index", func(p *Pane) *int { return &p.Index }),
+	number("pane_width", func(p *Pane) *int { return &p.Width }),
+	number("pane_height", func(p *Pane) *int { return &p.Height }),
+	number("pane_left", func(p *Pane) *int { return &p.Left }),
+	number("pane_top", func(p *Pane) *int { return &p.Top }),
+	number("pane_right", func(p *Pane) *int { return &p.Right }),
+	number("pane_bottom", func(p *Pane) *int { return &p.Bottom }),
+	flag("pane_at_left", func(p *Pane) *bool { return &p.AtLeft }),
+	flag("pane_at_right", func(p *Pane) *bool { return &p.AtRight }),
+	flag("pane_at_top", func(p *Pane) *bool { return &p.AtTop }),
+	flag("pane_at_bottom", func(p *Pane) *bool { return &p.AtBottom }),
+	text("pane_tty", func(p *Pane) *string { return &p.TTY }),
+	freeText("pane_current_command", func(p *Pane) *string { return &p.Command }),
+	freeText("pane_current_path", func(p *Pane) *string { return &p.Path }),
+	freeText("pane_title", func(p *Pane) *string { return &p.Title }),
+	number("pane_pid", func(p *Pane) *int { return &p.PID }),
+	flag("pane_active", func(p *Pane) *bool { return &p.Active }),
+	flag("pane_dead", func(p *Pane) *bool { return &p.Dead }),
+	text("window_id", func(p *Pane) *string { return &p.WindowID }),
+	text("session_id", func(p *Pane) *string { return &p.SessionID }),
+	freeText("session_name", func(p *Pane) *string { return &p.SessionName }),
+	number("window_index", func(p *Pane) *int { return &p.WindowIndex }),
+}
+
+// Sessions lists the sessions, by name. With no server the list is empty, and none is started.
+func (s *Server) Sessions(ctx context.Context) ([]Session, error) {
+	reply, err := s.query(ctx, "",
+		controlmode.Cmd("list-sessions", "-F", sessionColumns.format(true)),
+		controlmode.Cmd("list-clients", "-F", "#{?#{==:#{client_termname},"+clientTerm+"},,#{session_id}}"))
+	if nothingRuns(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(reply.Blocks) != 2 {
+		return nil, fail(ErrUnreachable, "tmux gave an unexpected answer: %q", reply.Lines())
+	}
+	sessions, err := sessionColumns.rows(reply.Blocks[0].Lines)
+	for _, attachedTo := range reply.Blocks[1].Lines {
+		if at := slices.IndexFunc(sessions, func(s Session) bool { return s.ID == attachedTo }); at >= 0 {
+			sessions[at].Attached++
+		}
+	}
+	return sessions, err
+}
+
+// Windows lists the windows of the session with that id, or of all if it is empty.
+func (s *Server) Windows(ctx context.Context, sessionID string) ([]Window, error) {
+	if sessionID == "" {
+		return windowColumns.list(ctx, s, "list-windows", "-a")
+	}
+	if err := checkID("session_id", sessionID, '$'); err != nil {
+		return nil, err
+	}
+	return windowColumns.list(ctx, s, "list-windows", "-t", sessionID)
+}
+
+// Panes lists the panes of the session or window with that id, or all if it is empty.
+func (s *Server) Panes(ctx context.Context, id string) ([]Pane, error) {
+	args := []string{"list-panes", "-a"}
+	switch {
+	case isID(id, '$'):
+		args = []string{"list-panes", "-s", "-t", id}
+	case id != "":
+		if err := checkID("window_id", id, '@'); err != nil {
+			return nil, err
+		}
+		args = []string{"list-panes", "-t", id}
+	}
+	panes, err := paneColumns.list(ctx, s, args...)
+	isCaller := s.callerTest()
+	for i := range panes {
+		panes[i].Caller = isCaller(panes[i].ID, panes[i].PID)
+	}
+	return panes, err
+}
+
+// IsCaller reports whether this process runs inside the pane.
+func (s *Stream) IsCaller() bool { return s.server.callerTest()(s.id, s.Status().PID) }
+
+// callerTest knows our own pane by the environment or, where a host has stripped that, by ancestry.
+func (s *Server) callerTest() func(paneID string, panePID int) bool {
+	if s.machine.Remote() {
+		return func(string, int) bool { return false }
+	}
+	s.mu.Lock()
+	serverPID := s.identity.pid
+	s.mu.Unlock()
+	own := ""
+	if _, pid := enclosingServer(); pid == serverPID {
+		own = os.Getenv("TMUX_PANE")
+	}
+	self, ancestors := os.Getpid(), s.machine.ancestors()
+	return func(paneID string, panePID int) bool {
+		return paneID == own || panePID == self || slices.Contains(ancestors, panePID)
+	}
+}

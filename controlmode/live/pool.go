@@ -1,0 +1,256 @@
+// Package live models running tmux servers over persistent control-mode connections.
+//
+// A [Pool] holds one [Server] per socket. A Server connects at first use and
+// answers reads from tmux in one round trip, because tmux is silent about many
+// changes. A pane that is asked for as a [Stream] is followed from then on: its
+// output feeds a transcript and wakes whoever watches it. Every other pane is
+// paused, since streaming slows a flood.
+//
+// tmux streams only the session that a client is attached to, so a Server opens
+// one more connection for each other session with a followed pane.
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/host"
+)
+
+const (
+	defaultPaneBytes  = 8 << 20
+	defaultTotalBytes = 128 << 20
+	defaultSocketName = "default"
+	maxServers        = 1024
+)
+
+// Config says which tmux servers a Pool reaches and what it may keep.
+type Config struct {
+	TmuxBin        string        // default "tmux"
+	SocketName     string        // the socket of calls that name none, as tmux -L
+	SocketPath     string        // the same as tmux -S; it wins over SocketName
+	Hosts          []string      // ssh destinations; none means this machine
+	SSHConfig      string        // ssh -F
+	IdleDisconnect time.Duration // 0 is never
+	PaneBytes      int           // bound of one transcript; default 8 MiB
+	TotalBytes     int           // bound of all transcripts; default 128 MiB
+	Log            zerolog.Logger
+}
+
+// Pool is the set of tmux servers that one process talks to.
+type Pool struct {
+	config   Config
+	machines []*machine
+	events   controlmode.Bus[Event]
+	streams  registry
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+
+	mu      sync.Mutex
+	servers []*Server
+	byName  map[serverName]*Server
+	holds   int
+	closed  bool
+}
+
+type serverName struct{ host, socket string }
+
+// NewPool returns a Pool. It starts no process.
+func NewPool(config Config) (*Pool, error) {
+	config.TmuxBin = cmp.Or(config.TmuxBin, "tmux")
+	config.PaneBytes = cmp.Or(config.PaneBytes, defaultPaneBytes)
+	config.TotalBytes = cmp.Or(config.TotalBytes, defaultTotalBytes)
+	if err := checkSocketName(config.SocketName); err != nil {
+		return nil, err
+	}
+	p := &Pool{config: config, byName: map[serverName]*Server{}}
+	p.streams.limit = int64(config.TotalBytes)
+	for _, destination := range config.Hosts {
+		remote, err := host.SSH(destination, host.SSHOptions{ConfigFile: config.SSHConfig})
+		if err != nil {
+			return nil, errors.Join(err, p.closeMachines())
+		}
+		p.machines = append(p.machines, newMachine(remote, config.TmuxBin))
+	}
+	if len(p.machines) == 0 {
+		p.machines = []*machine{newMachine(host.Local(), config.TmuxBin)}
+	}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	return p, nil
+}
+
+// Server returns the model of a socket, without connecting to it. An empty
+// hostName is the first host, and an empty socketName the configured socket.
+func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server, error) {
+	name := serverName{hostName, socketName}
+	p.mu.Lock()
+	known := p.byName[name]
+	p.mu.Unlock()
+	if known != nil {
+		return known, nil
+	}
+	m, err := p.machine(hostName)
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.locate(ctx, m, socketName)
+	if err != nil {
+		return nil, err
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.byName) >= maxServers {
+		return nil, invalid("more than %d different sockets were named; reuse one", maxServers)
+	}
+	at := slices.IndexFunc(p.servers, func(s *Server) bool { return s.machine == m && s.socket.path == found.path })
+	if at < 0 {
+		at = len(p.servers)
+		p.servers = append(p.servers, newServer(p, m, found))
+	}
+	p.byName[name] = p.servers[at]
+	return p.servers[at], nil
+}
+
+// Servers returns the servers that have been named so far.
+func (p *Pool) Servers() []*Server {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.servers)
+}
+
+// Hold keeps every server from disconnecting for idleness until release is called.
+func (p *Pool) Hold() (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.holds++
+	return sync.OnceFunc(func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.holds--
+	})
+}
+
+func (p *Pool) held() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.holds > 0
+}
+
+// Close detaches from every server and waits for all that the Pool started.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	already := p.closed
+	p.closed = true
+	p.mu.Unlock()
+	if already {
+		return nil
+	}
+	p.cancel()
+	var leaving sync.WaitGroup
+	for _, s := range p.Servers() {
+		leaving.Go(s.close)
+	}
+	leaving.Wait()
+	p.workers.Wait()
+	p.events.Close()
+	return p.closeMachines()
+}
+
+// spawn runs work on a goroutine that Close waits for. It reports false once the Pool is closed.
+func (p *Pool) spawn(work func()) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.closed {
+		p.workers.Go(work)
+	}
+	return !p.closed
+}
+
+func (p *Pool) closeMachines() error {
+	var errs []error
+	for _, m := range p.machines {
+		errs = append(errs, m.Close())
+	}
+	return errors.Join(errs...)
+}
+
+func (p *Pool) machine(hostName string) (*machine, error) {
+	for _, m := range p.machines {
+		if hostName == "" || m.Name() == hostName {
+			return m, nil
+		}
+	}
+	if len(p.config.Hosts) == 0 {
+		return nil, invalid("host %q is not available: no host was named with --ssh; leave host out", hostName)
+	}
+	return nil, invalid("host %q was not named with --ssh; use one of: %s", hostName, strings.Join(p.config.Hosts, ", "))
+}
+
+// socket is where a tmux server listens.
+type socket struct {
+	name  string
+	path  string
+	named bool // reached with -L, which also makes tmux create the directory
+}
+
+func (s socket) flags() []string {
+	if s.named {
+		return []string{"-L", s.name}
+	}
+	return []string{"-S", s.path}
+}
+
+// locate chooses a socket as tmux does, and resolves it so that one server has one path.
+func (p *Pool) locate(ctx context.Context, m *machine, name string) (socket, error) {
+	if err := checkSocketName(name); err != nil {
+		return socket{}, err
+	}
+	explicit := ""
+	if name == "" {
+		explicit, name = p.config.SocketPath, p.config.SocketName
+	}
+	if explicit == "" && name == "" && !m.Remote() {
+		explicit, _ = enclosingServer()
+	}
+	if explicit != "" {
+		resolved, err := m.Resolve(ctx, explicit)
+		return socket{name: path.Base(explicit), path: resolved}, err
+	}
+	name = cmp.Or(name, defaultSocketName)
+	dir, err := m.SocketDir(ctx)
+	if err != nil {
+		return socket{}, fmt.Errorf("finding tmux's socket directory: %w", err)
+	}
+	resolved, err := m.Resolve(ctx, path.Join(dir, name))
+	return socket{name: name, path: resolved, named: true}, err
+}
+
+func checkSocketName(name string) error {
+	if strings.ContainsAny(name, "/\x00") || name == "." || name == ".." {
+		return invalid("socket name %q is a path; give a plain name as for tmux -L, or start panewire with --socket-path", name)
+	}
+	return nil
+}
+
+// enclosingServer reads $TMUX, which is "path,pid,session" inside a pane.
+func enclosingServer() (socketPath, pid string) {
+	parts := strings.Split(os.Getenv("TMUX"), ",")
+	if len(parts) < 3 {
+		return parts[0], ""
+	}
+	return strings.Join(parts[:len(parts)-2], ","), parts[len(parts)-2]
+}

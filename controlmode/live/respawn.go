@@ -1,0 +1,97 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// Respawn runs respawn-pane on a pane, with args after the target.
+//
+// tmux crashes when a pane is respawned while any control client has output of
+// it queued. So every such client, ours or not, is paused on the same line.
+func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) error {
+	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return err
+	}
+	s.enter()
+	defer s.leave()
+	l, err := s.link(ctx, "")
+	if err != nil {
+		return err
+	}
+	stream := s.Followed(paneID)
+	if stream != nil {
+		if err := stream.sync(ctx); err != nil {
+			return err
+		}
+		if own := stream.linked(); own != nil {
+			l = own
+		}
+	}
+	return s.exclusively(ctx, func(ctx context.Context) (err error) {
+		for range attempts {
+			// A client that left since it was listed stops the line before the respawn.
+			if err = l.respawn(ctx, paneID, stream, args); err == nil || !strings.Contains(err.Error(), "can't find client") {
+				break
+			}
+		}
+		return err
+	})
+}
+
+func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args []string) error {
+	clients, err := l.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,#{client_name},}"))
+	if err != nil {
+		return err
+	}
+	var pauses, resumes []controlmode.Command
+	for _, name := range clients.Lines() {
+		if name != "" {
+			pauses = append(pauses, append(flow(paneID, "pause"), "-t", name))
+			resumes = append(resumes, append(flow(paneID, "continue"), "-t", name))
+		}
+	}
+	respawn := []controlmode.Command{
+		append(controlmode.Cmd("respawn-pane", "-t", paneID), args...),
+		controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat),
+	}
+	_, err = l.conn.Send(controlmode.Request{
+		Commands: slices.Concat(pauses, respawn, resumes),
+		OnReply: func(reply controlmode.Reply, err error) {
+			if err != nil {
+				// An error skips the rest of the line, and nobody may stay paused.
+				for _, resume := range resumes {
+					l.conn.Send(controlmode.Request{Commands: []controlmode.Command{resume}})
+				}
+			}
+			if stream != nil && (err != nil || !stream.restart(l, reply, len(pauses)+1)) {
+				stream.unlink(l, true)
+			}
+		},
+	}).Wait(ctx)
+	if err = changeError(err); errors.Is(err, ErrNotFound) && strings.Contains(err.Error(), "can't find pane") {
+		return paneNotFound(paneID)
+	}
+	return err
+}
+
+// restart starts the transcript afresh for a process that we have just spawned.
+func (s *Stream) restart(l *link, reply controlmode.Reply, factsAt int) bool {
+	if len(reply.Blocks) <= factsAt {
+		return false
+	}
+	found, ok := factColumns.first(reply.Blocks[factsAt].Lines)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !ok || s.link != l || s.holding {
+		return false
+	}
+	s.text.Restart(time.Now())
+	s.apply(found)
+	return true
+}

@@ -1,0 +1,244 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/host"
+)
+
+// attempts bounds how often work that is safe to repeat is tried on a new connection.
+const attempts = 4
+
+// Server is the model of the tmux server on one socket. It outlives that
+// server, and follows the next one to listen there.
+type Server struct {
+	pool    *Pool
+	machine *machine
+	socket  socket
+	guard   chan struct{} // see lock
+	flights flights
+
+	mu       sync.Mutex
+	links    []*link
+	streams  map[string]*Stream
+	identity identity
+	lostAt   time.Time // when a link last ended unasked
+	holds    int
+	usedAt   time.Time
+	idle     *time.Timer
+}
+
+// identity tells one tmux process from the next on the same socket.
+type identity struct {
+	pid, started string
+	version      controlmode.Version
+}
+
+func newServer(p *Pool, m *machine, at socket) *Server {
+	return &Server{pool: p, machine: m, socket: at, guard: make(chan struct{}, 1), streams: map[string]*Stream{}}
+}
+
+// Host is the machine that the server runs on.
+func (s *Server) Host() *host.Host { return s.machine.Host }
+
+// SocketName is the socket's name, as for tmux -L, or the last part of its path.
+func (s *Server) SocketName() string { return s.socket.name }
+
+// SocketPath is the socket's resolved path.
+func (s *Server) SocketPath() string { return s.socket.path }
+
+// Epoch names the tmux process last connected to. Ids repeat after a restart,
+// so an id means the same thing only within one epoch.
+func (s *Server) Epoch() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.identity.epoch()
+}
+
+func (i identity) epoch() string { return i.pid + "@" + i.started }
+
+// Version is the version of the tmux process last connected to.
+func (s *Server) Version() controlmode.Version {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.identity.version
+}
+
+// Connections is how many control clients are attached for this Server.
+func (s *Server) Connections() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.links)
+}
+
+// Info asks the server about itself, without opening a lasting connection.
+func (s *Server) Info(ctx context.Context) (Info, error) {
+	if l := s.findLink(""); l != nil {
+		reply, err := l.conn.Do(ctx, controlmode.Cmd("list-sessions", "-F", "#{session_id}"))
+		if !errors.Is(err, controlmode.ErrClosed) {
+			return Info{Version: s.Version(), Sessions: len(reply.Lines())}, err
+		}
+	}
+	return s.machine.probe(ctx, s.socket)
+}
+
+// Query runs commands that change nothing, as one line. It repeats them when
+// the connection ends under them. At most one of them may print text that a
+// pane controls. On a server with no session, the reply is a single block.
+func (s *Server) Query(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
+	reply, err := s.query(ctx, "", cmds...)
+	if errors.Is(err, errNoSessions) {
+		reply, err = s.machine.script(ctx, s.machine.argv(s.socket, "-N"), cmds...)
+		return reply, refusal(err)
+	}
+	return reply, err
+}
+
+// query is Query on a connection, and on the one attached to session if that is given.
+func (s *Server) query(ctx context.Context, session string, cmds ...controlmode.Command) (reply controlmode.Reply, err error) {
+	s.enter()
+	defer s.leave()
+	for range attempts {
+		var l *link
+		if l, err = s.link(ctx, session); err != nil {
+			return reply, err
+		}
+		if reply, err = l.conn.Do(ctx, cmds...); !errors.Is(err, controlmode.ErrClosed) {
+			break
+		}
+		l.awaitEnd(ctx)
+	}
+	return reply, refusal(err)
+}
+
+// Change runs commands that change tmux, as one line, with no other change and
+// no attach or detach under way. The line must not both change a session's
+// current window and end that session: tmux crashes on that. A change whose
+// reply is lost fails with [ErrOutcomeUnknown].
+func (s *Server) Change(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
+	return s.change(ctx, false, cmds)
+}
+
+// Create is Change that starts a server when there is none.
+func (s *Server) Create(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
+	return s.change(ctx, true, cmds)
+}
+
+func (s *Server) change(ctx context.Context, mayStart bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
+	s.enter()
+	defer s.leave()
+	for range attempts {
+		var l *link
+		l, err = s.link(ctx, "")
+		if errors.Is(err, errNoSessions) || (mayStart && errors.Is(err, ErrNoServer)) {
+			return s.changeUnattached(ctx, mayStart, cmds)
+		}
+		if err != nil {
+			return reply, err
+		}
+		err = s.exclusively(ctx, func(ctx context.Context) (err error) {
+			reply, err = s.changeOn(ctx, l, cmds)
+			return err
+		})
+		if !neverSent(err) {
+			break
+		}
+		l.awaitEnd(ctx)
+	}
+	return reply, err
+}
+
+// neverSent reports that the connection had ended before a request left, so that it may be sent on the next.
+func neverSent(err error) bool {
+	return errors.Is(err, controlmode.ErrClosed) && errors.Is(err, controlmode.ErrNotSent)
+}
+
+// changeOn also sees off the links whose session the change ends. They must be
+// gone before the lock is released, as their leaving is announced to all clients.
+func (s *Server) changeOn(ctx context.Context, l *link, cmds []controlmode.Command) (controlmode.Reply, error) {
+	if !slices.ContainsFunc(cmds, mayEndSession) {
+		reply, err := l.conn.Do(ctx, cmds...)
+		return reply, changeError(err)
+	}
+	reply, err := l.conn.Do(ctx, append(slices.Clip(cmds), controlmode.Cmd("list-sessions", "-F", "#{session_id}"))...)
+	if err != nil || len(reply.Blocks) == 0 {
+		return reply, changeError(err)
+	}
+	last := len(reply.Blocks) - 1
+	s.detach(func(l *link) bool { return !slices.Contains(reply.Blocks[last].Lines, l.sessionID()) })
+	reply.Blocks = reply.Blocks[:last]
+	return reply, nil
+}
+
+func mayEndSession(cmd controlmode.Command) bool {
+	return len(cmd) > 0 && (strings.HasPrefix(cmd[0], "kill-") || cmd[0] == "move-window")
+}
+
+func (s *Server) changeUnattached(ctx context.Context, mayStart bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
+	argv := s.machine.argv(s.socket, "-N")
+	if mayStart {
+		argv = append(s.localeForNewServer(), s.machine.argv(s.socket, "start", ";")...)
+	}
+	err = s.exclusively(ctx, func(ctx context.Context) (err error) {
+		reply, err = s.machine.script(ctx, argv, cmds...)
+		return changeError(err)
+	})
+	return reply, err
+}
+
+// localeForNewServer is an argv prefix that gives a new server's shells UTF-8,
+// when the MCP host has stripped the locale from our environment.
+func (s *Server) localeForNewServer() []string {
+	if s.machine.Remote() || os.Getenv("LC_ALL")+os.Getenv("LC_CTYPE")+os.Getenv("LANG") != "" {
+		return nil
+	}
+	if runtime.GOOS == "darwin" {
+		return []string{"/usr/bin/env", "LC_CTYPE=UTF-8"}
+	}
+	return []string{"/usr/bin/env", "LANG=C.UTF-8"}
+}
+
+// exclusively runs work under lock. Once begun, work outlasts its caller's
+// cancellation, so that the lock is not released while tmux is still at it.
+func (s *Server) exclusively(ctx context.Context, work func(context.Context) error) error {
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return work(s.pool.ctx)
+}
+
+// lock serialises changes, attaching and detaching, also across panewire
+// processes. tmux up to 3.6a crashes when it announces something to all clients
+// while a control client is connecting, and every version crashes when a
+// session changes its current window and ends in one pass of its event loop.
+func (s *Server) lock(ctx context.Context) (unlock func(), err error) {
+	limit := time.NewTimer(answerLimit)
+	defer limit.Stop()
+	select {
+	case s.guard <- struct{}{}:
+	case <-limit.C:
+		return nil, fail(ErrUnreachable, "not run: tmux did not answer earlier requests in %s; try again once it runs", answerLimit)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	unlockSocket := s.machine.Lock(ctx, s.socket.path)
+	unlock = func() {
+		unlockSocket()
+		<-s.guard
+	}
+	if err := ctx.Err(); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}

@@ -1,0 +1,315 @@
+package live
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+// Stream is a pane whose output is followed into a transcript. It stays
+// readable for a while after the pane has closed.
+type Stream struct {
+	server  *Server
+	id      string
+	epoch   string
+	serial  uint64
+	kick    chan struct{} // wakes tend
+	ctx     context.Context
+	cancel  context.CancelFunc
+	bytes   atomic.Int64
+	secrets atomic.Pointer[[]string]
+
+	mu           sync.Mutex
+	text         *transcript.Transcript
+	status       Status
+	window       string
+	cellRows     int // height of the pane's layout cell, once announced
+	borderRows   int // how much of that pane-border-status takes
+	link         *link
+	held         []byte // output that waits for the seed
+	holding      bool
+	outputs      uint64
+	relink       bool // follow it again even if nobody watches
+	process      processWatch
+	watchers     map[*watcher]struct{}
+	inputs       []*Typed
+	concealUntil time.Time
+}
+
+// Status is what is known of a followed pane.
+type Status struct {
+	PID         int
+	TTY         string
+	Dead        bool           // its process has ended
+	Gone        bool           // the pane no longer exists, so Dead is set too
+	ExitStatus  *int           // of its process, when known
+	RespawnedAt transcript.Pos // where its latest process began; 0 if it was never seen respawned
+	OutputAt    time.Time      // when it last printed
+	Partial     bool           // it had more history than was read when it was first followed
+	Trouble     error          // why it cannot be followed at the moment
+}
+
+// View is a Stream at one moment. It is valid only inside the function that receives it.
+type View struct {
+	Text   *transcript.Transcript
+	Status Status
+	Inputs []*Typed // recent input from any caller, oldest first
+	stream *Stream
+}
+
+// ReportExit records that the pane's program has ended, when a wrapper says so before tmux can.
+func (v View) ReportExit(status int) {
+	v.stream.status.Dead, v.stream.status.ExitStatus = true, &status
+	v.stream.process.reported = true
+}
+
+type watcher struct {
+	wake   chan<- struct{}
+	onMark func(View, string)
+}
+
+// Stream follows a pane from now on, if it is not followed yet, and returns its
+// stream. That of a pane that has closed is returned for as long as it is kept.
+func (s *Server) Stream(ctx context.Context, paneID string) (*Stream, error) {
+	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return nil, err
+	}
+	s.enter()
+	defer s.leave()
+	if stream := s.Followed(paneID); stream != nil && stream.linked() != nil {
+		return stream, nil
+	}
+	// Connecting first tells whether what is known belongs to an earlier server.
+	if _, err := s.link(ctx, ""); err != nil {
+		if stream := s.Followed(paneID); stream != nil && nothingRuns(err) {
+			return stream, nil
+		}
+		return nil, err
+	}
+	stream, err := s.follow(ctx, paneID)
+	if err != nil {
+		return nil, err
+	}
+	return stream, stream.sync(ctx)
+}
+
+// follow returns a pane's stream, and makes one if the pane exists.
+func (s *Server) follow(ctx context.Context, paneID string) (*Stream, error) {
+	if stream := s.Followed(paneID); stream != nil {
+		return stream, nil
+	}
+	if _, err := s.sessionOf(ctx, paneID); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if stream := s.streams[paneID]; stream != nil {
+		return stream, nil
+	}
+	stream := &Stream{server: s, id: paneID, epoch: s.identity.epoch(), kick: make(chan struct{}, 1), watchers: map[*watcher]struct{}{}}
+	stream.text = transcript.New(transcript.Options{Width: 80, Height: 24, MaxBytes: s.pool.config.PaneBytes, OnMark: stream.mark})
+	stream.ctx, stream.cancel = context.WithCancel(s.pool.ctx)
+	s.pool.streams.add(stream)
+	s.streams[paneID] = stream
+	s.pool.spawn(stream.tend)
+	return stream, nil
+}
+
+// Followed returns a pane's stream if it has one, and never asks tmux.
+func (s *Server) Followed(paneID string) *Stream {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.streams[paneID]
+}
+
+// Streams returns the streams of the current epoch, those of closed panes too.
+func (s *Server) Streams() []*Stream {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.streams))
+}
+
+// Server is the server that the pane belongs to.
+func (s *Stream) Server() *Server { return s.server }
+
+// PaneID is the pane's id, such as "%3".
+func (s *Stream) PaneID() string { return s.id }
+
+// Serial names the stream within its Pool, and is never used again.
+func (s *Stream) Serial() uint64 { return s.serial }
+
+// Outdated reports that another tmux server has since taken the socket, so that the pane's id may name another pane.
+func (s *Stream) Outdated() bool { return s.epoch != s.server.Epoch() }
+
+// View calls look with the stream locked. Output waits meanwhile, so look must be quick.
+func (s *Stream) View(look func(View)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	look(s.view())
+}
+
+// Status is what is known of the pane now.
+func (s *Stream) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.status
+}
+
+func (s *Stream) view() View {
+	return View{Text: s.text, Status: s.status, Inputs: s.inputs, stream: s}
+}
+
+// Watch sends on wake, without blocking, after each output and change of
+// status. A non-nil onMark is called for each mark in the output, with the
+// stream locked and the transcript as it is at that byte. Until stop is called
+// the server stays connected and a lost connection is made again.
+func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)) (stop func()) {
+	s.server.enter()
+	w := &watcher{wake, onMark}
+	s.mu.Lock()
+	s.watchers[w] = struct{}{}
+	unattended := s.link == nil || s.process.blind || s.process.exited
+	s.mu.Unlock()
+	if unattended {
+		s.recheck()
+	}
+	return sync.OnceFunc(func() {
+		s.mu.Lock()
+		delete(s.watchers, w)
+		s.mu.Unlock()
+		s.server.leave()
+	})
+}
+
+// notify wakes the watchers. The caller holds mu.
+func (s *Stream) notify() {
+	for w := range s.watchers {
+		select {
+		case w.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (s *Stream) mark(payload string) {
+	for w := range s.watchers {
+		if w.onMark != nil {
+			w.onMark(s.view(), payload)
+		}
+	}
+}
+
+// feed takes output from the reader, and reports whether it must be withheld from the bus.
+func (s *Stream) feed(from *link, data []byte) (concealed bool) {
+	now := time.Now()
+	s.mu.Lock()
+	s.outputs++
+	concealed = now.Before(s.concealUntil)
+	overflow := false
+	switch {
+	case s.link != from:
+	case s.holding:
+		s.held = append(s.held, data...)
+		overflow = len(s.held) > maxHeld
+	default:
+		s.write(data, now)
+		s.notify()
+		if s.process.dead {
+			s.recheck() // Only a respawn makes a dead pane print.
+		}
+	}
+	s.mu.Unlock()
+	if overflow {
+		s.unlink(from, true)
+	}
+	s.server.pool.streams.trim()
+	return concealed || (s.secrets.Load() != nil && s.Redact(string(data)) != string(data))
+}
+
+func (s *Stream) write(data []byte, now time.Time) {
+	s.text.Write(data, now)
+	s.status.OutputAt = now
+	s.account()
+}
+
+func (s *Stream) account() {
+	if size := int64(s.text.Size()); size != s.bytes.Load() {
+		s.server.pool.streams.bytes.Add(size - s.bytes.Swap(size))
+	}
+}
+
+func (s *Stream) shrink(to int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.text.SetMaxBytes(to)
+	s.text.SetMaxBytes(s.server.pool.config.PaneBytes)
+	s.account()
+}
+
+func (s *Stream) resize(cell controlmode.Size) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.text.Resize(cell.Width, max(1, cell.Height-s.borderRows))
+	s.cellRows = cell.Height
+}
+
+func (s *Stream) inWindow(window string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.window == window
+}
+
+func (s *Stream) seeding() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.holding
+}
+
+// linked returns the connection that streams the pane, or nil while there is a gap.
+func (s *Stream) linked() *link {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.holding {
+		return nil
+	}
+	return s.link
+}
+
+// unlink begins a gap. With relink, the stream is followed again even if nobody watches.
+func (s *Stream) unlink(from *link, relink bool) {
+	s.mu.Lock()
+	if s.link == from {
+		s.link, s.held, s.holding, s.relink = nil, nil, false, relink
+	}
+	from.disown(s)
+	s.mu.Unlock()
+	// tmux keeps all output of a pane that has left the session of an unpaused client.
+	if relink {
+		from.pause(s.id)
+	}
+	s.recheck()
+}
+
+// retire records that the pane no longer exists.
+func (s *Stream) retire() {
+	s.mu.Lock()
+	already, l := s.status.Gone, s.link
+	s.status.Gone, s.status.Dead, s.status.Trouble = true, true, nil
+	s.link, s.held, s.holding = nil, nil, false
+	s.notify()
+	s.mu.Unlock()
+	if already {
+		return
+	}
+	s.cancel()
+	if l != nil {
+		l.disown(s)
+	}
+	s.server.pool.streams.retire(s)
+}

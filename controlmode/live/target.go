@@ -1,0 +1,153 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// Target names a session, window or pane. Names match exactly, never by prefix
+// or pattern as in tmux. The most specific field decides; what is left out is
+// the first session, its current window, and that window's active pane.
+type Target struct {
+	PaneID      string
+	WindowID    string
+	WindowIndex string
+	SessionID   string
+	SessionName string
+}
+
+func isID(id string, sigil byte) bool {
+	if len(id) < 2 || id[0] != sigil {
+		return false
+	}
+	n, err := strconv.ParseUint(id[1:], 10, 32)
+	return err == nil && strconv.FormatUint(n, 10) == id[1:]
+}
+
+func checkID(argument, id string, sigil byte) error {
+	if isID(id, sigil) {
+		return nil
+	}
+	return invalid("%s %q is not an id; it looks like %q, as in the listings", argument, id, string(sigil)+"3")
+}
+
+// FindSession resolves a target's session.
+func (s *Server) FindSession(ctx context.Context, t Target) (Session, error) {
+	if t.SessionID != "" {
+		if err := checkID("session_id", t.SessionID, '$'); err != nil {
+			return Session{}, err
+		}
+	}
+	sessions, err := s.Sessions(ctx)
+	if err != nil {
+		return Session{}, err
+	}
+	if len(sessions) == 0 {
+		return Session{}, fail(ErrNotFound, "there is no tmux session on socket %s; create_session makes one", s.socket.name)
+	}
+	var names []string
+	for _, session := range sessions {
+		if (t.SessionID == "" || t.SessionID == session.ID) && (t.SessionName == "" || t.SessionName == session.Name) {
+			return session, nil
+		}
+		names = append(names, strconv.Quote(session.Name)+" ("+session.ID+")")
+	}
+	if t.SessionID != "" && t.SessionName != "" {
+		return Session{}, fail(ErrNotFound, "no session has both id %s and name %q; there are: %s", t.SessionID, t.SessionName, some(names))
+	}
+	return Session{}, fail(ErrNotFound, "session %q does not exist; there are: %s", cmp.Or(t.SessionID, t.SessionName), some(names))
+}
+
+// some keeps a list in an error message short.
+func some(items []string) string {
+	const shown = 10
+	if len(items) > shown {
+		items = append(items[:shown:shown], "and "+strconv.Itoa(len(items)-shown)+" more")
+	}
+	return strings.Join(items, ", ")
+}
+
+// FindWindow resolves a target's window. A session given with a window id must hold that window.
+func (s *Server) FindWindow(ctx context.Context, t Target) (Window, error) {
+	if t.WindowID != "" {
+		if err := checkID("window_id", t.WindowID, '@'); err != nil {
+			return Window{}, err
+		}
+		if t.SessionID == "" && t.SessionName == "" {
+			window, err := describe(ctx, s, windowColumns, t.WindowID)
+			if err == nil && window.ID != t.WindowID {
+				err = fail(ErrNotFound, "window %s does not exist; list_windows shows those that do", t.WindowID)
+			}
+			return window, err
+		}
+	}
+	session, err := s.FindSession(ctx, t)
+	if err != nil {
+		return Window{}, err
+	}
+	windows, err := s.Windows(ctx, session.ID)
+	if err != nil {
+		return Window{}, err
+	}
+	if at := slices.IndexFunc(windows, t.chooses); at >= 0 {
+		return windows[at], nil
+	}
+	var names []string
+	for _, window := range windows {
+		names = append(names, strconv.Itoa(window.Index)+" ("+window.ID+")")
+	}
+	return Window{}, fail(ErrNotFound, "session %q has no window %q; it has: %s", session.Name, cmp.Or(t.WindowID, t.WindowIndex), some(names))
+}
+
+func (t Target) chooses(w Window) bool {
+	switch {
+	case t.WindowID != "":
+		return w.ID == t.WindowID
+	case t.WindowIndex != "":
+		return strconv.Itoa(w.Index) == t.WindowIndex
+	}
+	return w.Active
+}
+
+// PaneID resolves a target to a pane's id. An id that is given is checked only
+// for its form, which saves a round trip where the next command checks it anyway.
+func (s *Server) PaneID(ctx context.Context, t Target) (string, error) {
+	switch {
+	case t.PaneID != "":
+		return t.PaneID, checkID("pane_id", t.PaneID, '%')
+	case t.WindowID == "" && t.WindowIndex == "":
+		session, err := s.FindSession(ctx, t)
+		return session.ActivePane, err
+	}
+	window, err := s.FindWindow(ctx, t)
+	return window.ActivePane, err
+}
+
+// FindPane resolves a target's pane.
+func (s *Server) FindPane(ctx context.Context, t Target) (Pane, error) {
+	id, err := s.PaneID(ctx, t)
+	if err != nil {
+		return Pane{}, err
+	}
+	pane, err := describe(ctx, s, paneColumns, id)
+	if err == nil && pane.ID != id {
+		return Pane{}, paneNotFound(id)
+	}
+	pane.Caller = s.callerTest()(pane.ID, pane.PID)
+	return pane, err
+}
+
+// describe reads one row. display-message succeeds on a missing target, so the caller must compare ids.
+func describe[T any](ctx context.Context, s *Server, columns table[T], id string) (T, error) {
+	reply, err := s.query(ctx, "", controlmode.Cmd("display-message", "-p", "-t", id, columns.format(true)))
+	if nothingRuns(err) {
+		err = failure{err, ErrNotFound}
+	}
+	row, _ := columns.first(reply.Lines())
+	return row, err
+}

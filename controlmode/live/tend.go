@@ -1,0 +1,95 @@
+package live
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	// blindInterval is how often tmux is asked about a watched pane whose process cannot be seen.
+	blindInterval = time.Second
+	longestRetry  = 5 * time.Second
+)
+
+// processWatch is what is known of the end of a pane's process. tmux says
+// nothing of it under remain-on-exit, and its subscriptions can crash it when a
+// session is killed, so the process is watched on its own machine.
+type processWatch struct {
+	stop     context.CancelFunc
+	blind    bool // the process cannot be watched from here
+	exited   bool // it has ended, though tmux may not know yet
+	dead     bool // tmux says that it has ended
+	reported bool // its wrapper has given the exit status
+}
+
+// watchProcess starts on a new process. The caller holds mu.
+func (s *Stream) watchProcess(pid int) {
+	if s.process.stop != nil {
+		s.process.stop()
+	}
+	ctx, stop := context.WithCancel(s.ctx)
+	s.process = processWatch{stop: stop}
+	s.server.pool.spawn(func() {
+		err := s.server.machine.WaitExit(ctx, pid)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if ctx.Err() == nil {
+			s.process.blind, s.process.exited = err != nil, err == nil
+			s.recheck()
+		}
+	})
+}
+
+// recheck has tend compare the stream with tmux. It never blocks.
+func (s *Stream) recheck() {
+	select {
+	case s.kick <- struct{}{}:
+	default:
+	}
+}
+
+// tend keeps the stream true between calls, until the pane closes.
+func (s *Stream) tend() {
+	var retry time.Duration
+	for {
+		var due <-chan time.Time
+		if retry > 0 {
+			due = time.After(retry)
+		}
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-s.kick:
+		case <-due:
+		}
+		var err error
+		if s.wanted() {
+			err = s.sync(s.ctx)
+		}
+		retry = s.nextRetry(retry, err)
+	}
+}
+
+// wanted is false once we were detached and nobody waits: then we stay away until the next call.
+func (s *Stream) wanted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.link != nil || s.relink || len(s.watchers) > 0
+}
+
+// nextRetry is how long to wait before looking again unprompted, or 0 for not at all.
+func (s *Stream) nextRetry(last time.Duration, err error) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	watched := len(s.watchers) > 0
+	dying := s.process.exited && !s.process.dead
+	switch {
+	case err != nil && watched:
+		return min(max(2*last, settleTime), longestRetry)
+	case dying && last < blindInterval:
+		return min(max(4*last, time.Millisecond), blindInterval)
+	case watched && !s.process.dead && (dying || s.process.blind):
+		return blindInterval
+	}
+	return 0
+}

@@ -1,0 +1,63 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+// sessionArgs chooses a session.
+type sessionArgs struct {
+	SessionName string `json:"session_name"`
+	SessionID   string `json:"session_id"`
+	serverArgs
+}
+
+func (a sessionArgs) target() live.Target {
+	return live.Target{SessionID: a.SessionID, SessionName: a.SessionName}
+}
+
+// windowArgs chooses a window.
+type windowArgs struct {
+	WindowID    string    `json:"window_id"`
+	WindowIndex looseText `json:"window_index"`
+	sessionArgs
+}
+
+func (a windowArgs) target() live.Target {
+	t := a.sessionArgs.target()
+	t.WindowID, t.WindowIndex = a.WindowID, string(a.WindowIndex)
+	return t
+}
+
+// paneArgs chooses a pane.
+type paneArgs struct {
+	PaneID   string `json:"pane_id"`
+	WindowID string `json:"window_id"`
+	sessionArgs
+}
+
+func (a paneArgs) target() live.Target {
+	t := a.sessionArgs.target()
+	t.PaneID, t.WindowID = a.PaneID, a.WindowID
+	return t
+}
+
+// paneID resolves the arguments to a server and a pane's id.
+func (c *call) paneID(ctx context.Context, args paneArgs) (*live.Server, string, error) {
+	server, err := c.server(ctx, args.serverArgs)
+	if err != nil {
+		return nil, "", err
+	}
+	id, err := server.PaneID(ctx, args.target())
+	return server, id, err
+}
+
+// stream resolves the arguments to a followed pane.
+func (c *call) stream(ctx context.Context, args paneArgs) (*live.Stream, error) {
+	server, id, err := c.paneID(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	return server.Stream(ctx, id)
+}
