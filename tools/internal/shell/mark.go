@@ -3,10 +3,9 @@ package shell
 import (
 	"strconv"
 	"strings"
-)
 
-// markOSC is the number of the operating system command that carries a mark.
-const markOSC = "7770"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
 
 // maxID keeps the wrapper's share of a physical line small.
 const maxID = 32
@@ -18,7 +17,7 @@ func markFormats(d Dialect, id string) (start, end string) {
 	if d == Dash || d == Unknown {
 		escape = `\33`
 	}
-	head := escape + "]" + markOSC + ";" + id
+	head := escape + "]" + strconv.Itoa(transcript.MarkOSC) + ";" + id
 	return head + `\a`, head + `;%d\a`
 }
 

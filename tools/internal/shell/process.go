@@ -5,32 +5,40 @@ import "fmt"
 // processScript takes the command, the formats of the two marks and the
 // seconds to linger.
 //
-// With "set -m" the command is a foreground job, so signals to its group miss
-// the wrapper; but a shell whose job dies of SIGINT raises that on itself,
-// hence the trap. The wrapper's standard error is the terminal opened only for
-// reading: bash hands the terminal over through it, and no shell can report
-// killed jobs on it. A job that was only stopped has not ended, and nobody
-// else could resume it. tmux drops unread output when a pane's process exits,
-// hence the sleep.
+//   - With "set -m" the command is a foreground job, so signals to its group
+//     miss the wrapper.
+//   - When a job dies of SIGINT, dash raises that on itself and bash exits, hence
+//     the traps. bash also runs the EXIT trap when it is killed itself; then the
+//     job is still there, and no status is claimed for it.
+//   - Standard error is the terminal opened only for reading: bash hands the
+//     terminal over through it, and no shell can report killed jobs on it.
+//   - A job that was only stopped has not ended, and nobody else could resume it.
+//   - tmux drops unread output when a pane's process exits, hence the sleep.
 const processScript = `read -r _ || exit
+pw_resume() {
+	case $pw_status in 14[5-9] | 150) kill -0 %% || return ;; *) return ;; esac
+	pw_status=130
+	fg >/dev/null
+	pw_status=$?
+	pw_resume
+}
+pw_finish() {
+	trap '' INT QUIT TSTP
+	kill -0 %% && exit
+	set +m
+	printf "$pw_end" "$pw_status"
+	sleep "$pw_linger" || sleep 1
+	exit "$pw_status"
+}
+pw_end=$3 pw_linger=$4 pw_status=130
 trap : INT
+trap pw_finish EXIT
 set -m
 exec 3>&2 2</dev/tty
 printf "$2"
 (exec "${SHELL:-/bin/sh}" -c "$1" 2>&3 3>&-)
-status=$?
-resume() {
-	case $status in 14[5-9] | 150) kill -0 %% || return ;; *) return ;; esac
-	fg >/dev/null
-	status=$?
-	resume
-}
-resume
-set +m
-trap '' INT QUIT TSTP
-printf "$3" "$status"
-sleep "$4" || sleep 1
-exit "$status"`
+pw_status=$?
+pw_resume`
 
 // ProcessArgv returns the argv of a pane that waits for one Enter, runs command
 // with $SHELL between the marks for id, lingers, and exits with its status.

@@ -104,6 +104,19 @@ func TestProcessDoesNotTakeAStopForTheEnd(t *testing.T) {
 	})
 }
 
+func TestProcessClaimsNoStatusWhenTheWrapperIsKilled(t *testing.T) {
+	t.Parallel()
+	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
+		p := start("kill $PPID; exec sleep 60")
+		p.eventually("the pane's end", func() bool {
+			return p.tmux.Show(p.id, "pane_dead") == "1"
+		})
+		if raw := p.raw(); strings.Contains(raw, "job;") {
+			t.Errorf("an end mark was printed: %q", raw)
+		}
+	})
+}
+
 func TestProcessEndsWithItsPane(t *testing.T) {
 	t.Parallel()
 	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
