@@ -1,0 +1,63 @@
+set positional-arguments
+
+# Outside a git checkout this is empty, and the binary keeps its own version.
+version := `git describe --tags --always --dirty 2>/dev/null || true`
+stamp := if version == "" { "" } else { "-X main.version=" + version }
+
+# List the recipes
+default:
+    @just --list --unsorted
+
+# Build ./panewire
+build:
+    go build -ldflags "{{ stamp }}" -o panewire ./cmd/panewire
+
+# Run the tests; arguments go to `go test`
+test *args="./...":
+    go test "$@"
+
+# Run the pinned golangci-lint, whose modules stay out of go.mod
+lint *args="./...":
+    go tool -modfile=.tools/golangci-lint.mod golangci-lint run "$@"
+
+# Run each fuzz target for some seconds
+fuzz seconds="30":
+    #!/usr/bin/env bash
+    set -euo pipefail
+    targets=$(go test -list '^Fuzz' ./fuzz | grep '^Fuzz')
+    for target in $targets; do
+        echo "$target"
+        go test -run '^$' -fuzz "^$target\$" -fuzztime "$1s" ./fuzz
+    done
+
+# Measure the real binary; arguments go to the benchmark program
+bench *args:
+    go run ./cmd/panewire/internal/bench "$@"
+
+# Keep the real binary busy for ten minutes
+soak:
+    PANEWIRE_SOAK=10m go test -count=1 -run Soak -timeout 20m -v ./cmd/panewire/internal/e2e
+
+alias docs := snapshots
+
+# Rewrite the snapshots and the generated docs
+snapshots:
+    UPDATE_SNAPSHOTS=1 go test -count=1 ./...
+
+# Build static archives for Linux and macOS, with checksums, in dist/
+dist:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    rm -rf dist
+    for os in linux darwin; do
+        for arch in amd64 arm64; do
+            name="panewire_{{ if version == "" { "devel" } else { version } }}_${os}_$arch"
+            CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
+                go build -trimpath -ldflags "-s -w {{ stamp }}" -o "dist/$name/panewire" ./cmd/panewire
+            cp -R LICENSE README.md docs "dist/$name"
+            COPYFILE_DISABLE=1 tar -C dist -czf "dist/$name.tar.gz" "$name"
+            rm -r "dist/$name"
+        done
+    done
+    cd dist
+    if command -v sha256sum >/dev/null; then sha256sum *.tar.gz; else shasum -a 256 *.tar.gz; fi | tee checksums.txt
