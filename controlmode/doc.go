@@ -20,8 +20,8 @@
 // failure skips some. Nor does trusting %end, since a captured pane can hold an
 // exact copy of it. So each request is followed by a random word, and its reply
 // is what comes before tmux rejects that word. Text in a reply never becomes an
-// event. A request of one command is always read correctly; where text makes
-// several blocks readable in two ways, the request fails with [ErrReplyLost].
+// event. A reply of one block always has one reading; where text makes several
+// blocks readable in two ways, the request fails with [ErrReplyLost].
 //
 // # Order
 //
