@@ -70,7 +70,7 @@ func (h *Host) Close() error { return h.machine.close() }
 // with whatever the login shell prints, then a newline.
 func (h *Host) Command(env []string, argv ...string) *exec.Cmd {
 	if err := checkArgv(argv, env); err != nil {
-		return &exec.Cmd{Err: err}
+		return &exec.Cmd{Path: "invalid", Err: err}
 	}
 	return h.machine.command(env, argv)
 }

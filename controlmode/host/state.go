@@ -27,7 +27,8 @@ type Process struct {
 	// Started is opaque. It differs when the id has been given to another process.
 	Started uint64
 	Age     time.Duration
-	// Running means on a CPU or waiting for one, as opposed to asleep.
+	// Running means on a CPU or waiting for one, as opposed to asleep. macOS
+	// does not tell, so it is false there.
 	Running bool
 }
 
@@ -55,7 +56,7 @@ type State struct {
 	Modes Modes
 	// Unread reports input that no program has read yet. In canonical mode the
 	// kernel counts only finished lines. Over ssh it can be seen only where bash
-	// is installed; elsewhere it is false and Reading is never ReadingTerminal.
+	// is installed, and is false elsewhere.
 	Unread  bool
 	Reading Reading
 	// Reader is who waits, when Reading is ReadingTerminal.
@@ -140,7 +141,7 @@ func foregroundOf(root entry, table []entry) []entry {
 	slices.SortFunc(group, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(a.Started, b.Started), cmp.Compare(a.PID, b.PID))
 	})
-	return group
+	return slices.CompactFunc(group, func(a, b entry) bool { return a.PID == b.PID })
 }
 
 func newState(root entry, group []entry) State {
