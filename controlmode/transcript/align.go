@@ -2,8 +2,11 @@ package transcript
 
 import "strings"
 
-// alignedLines is how many lines of the log are compared with a snapshot.
-const alignedLines = 200
+const (
+	// alignedLines is how many lines of the log are compared with a snapshot.
+	alignedLines     = 200
+	minMatchesToSkip = 3
+)
 
 // knownLine is a line that the transcript had before a gap.
 type knownLine struct {
@@ -84,7 +87,7 @@ func bestShift(known []knownLine, old, fresh []key) (shift int, ok bool) {
 
 // agreement scores a shift; it is not positive if the shift is implausible.
 func agreement(known []knownLine, old, fresh []key, shift int) int {
-	score := 0
+	score, matches := 0, 0
 	for i := max(-shift, 0); i < len(old); i++ {
 		var is string
 		if i+shift < len(fresh) {
@@ -93,13 +96,16 @@ func agreement(known []knownLine, old, fresh []key, shift int) int {
 		switch was := old[i]; {
 		case is == was.words, i == len(old)-1 && strings.HasPrefix(is, was.words):
 			score += 4
-		case known[was.index].visible:
-			score--
+			matches++
+		case known[was.index].visible && matches > 0:
+			score-- // rewritten, like a progress bar under its command
 		default:
-			// A line in the log cannot have changed, but tmux may hold other
-			// lines before it, as after its history was cleared.
 			score = min(score, 0) - 8
 		}
+	}
+	// A prompt in common is no reason to take all that precedes it for old.
+	if shift > 0 && matches < minMatchesToSkip {
+		return 0
 	}
 	return score
 }

@@ -145,7 +145,7 @@ func (t *Transcript) retire(r, next *row) {
 	}
 	o.text = r.appendText(o.text, 0, len(r.cells))
 	o.stamp, o.edited, o.next = max(o.stamp, r.stamp), o.edited || r.edited, next
-	if !r.wrapped || len(o.text) >= maxLineBytes {
+	if !r.wrapped || len(o.text) >= maxLineBytes && o.stamp != 0 {
 		t.commitOverhang()
 	}
 }
@@ -168,6 +168,9 @@ func (t *Transcript) commitOverhang() {
 	o := &t.overhang
 	t.commit(settle(o.text), o.stamp)
 	*o = overhang{text: o.text[:0]}
+	if cap(o.text) > maxRunBytes {
+		o.text, t.scratch = nil, nil // one long line must not cost memory for ever
+	}
 }
 
 func (t *Transcript) commit(text []byte, stamp Pos) {

@@ -69,7 +69,7 @@ func (t *Transcript) journalContext(text []byte) {
 func (t *Transcript) textBeforeCursor(want int) []byte {
 	g := t.screen
 	from, columns := g.y, 0
-	// A column gives half a byte or more unless a tab covers it.
+	// Even a row of tabs gives a byte for every tabWidth columns.
 	for from > 0 && g.rows[from-1].wrapped && columns/tabWidth < want {
 		from--
 		columns += len(g.rows[from].cells)

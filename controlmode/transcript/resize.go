@@ -69,7 +69,7 @@ func (t *Transcript) resizeMain(width, height int) {
 		t.pullBack(&s, width, height, &t.history)
 	}
 	t.install(s, width, height)
-	if following {
+	if following && t.pen.x >= 0 {
 		t.pen.row, t.pen.x = g.rows[g.y], g.x
 	} else {
 		t.pen.x = -1
@@ -96,7 +96,11 @@ func (t *Transcript) liftScreen() sheet {
 // retireLines moves the rows from y on to the log.
 func (t *Transcript) retireLines(s *sheet, y int) {
 	history, scrolled := t.history, t.scrolled
-	s.rows[y-1].wrapped = false
+	if last := s.rows[y-1]; last.wrapped {
+		// The line is divided, and its stamp may be on the part that leaves.
+		t.journal.addByte('\r')
+		last.wrapped, last.stamp, t.pen.x = false, t.journal.end, -1
+	}
 	for span := range t.spans(s.rows[y:]) {
 		if text := t.lineText(s.rows[y+span.from : y+span.to]); len(text) > 0 {
 			t.commit(text, span.stamp)

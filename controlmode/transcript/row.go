@@ -3,6 +3,7 @@ package transcript
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
@@ -152,8 +153,7 @@ func (r *row) joins(x int) bool {
 	if !ok || r.cells[x] != cellGlyph {
 		return false
 	}
-	glyph := r.glyphs[x]
-	return len(glyph) > len(zeroWidthJoiner) && glyph[len(glyph)-len(zeroWidthJoiner):] == zeroWidthJoiner
+	return strings.HasSuffix(r.glyphs[x], zeroWidthJoiner)
 }
 
 // shift moves the cells from x on by n columns: right if n is positive, else

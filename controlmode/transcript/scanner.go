@@ -36,6 +36,7 @@ const (
 	inDCSHeader
 	inDCS
 	inDCSEscape
+	inDCSMark
 )
 
 // scanner follows tmux's input states. It keeps only the start of a sequence,
@@ -118,6 +119,11 @@ func (t *Transcript) scanGround(p []byte) []byte {
 // byte that showed it is scanned again.
 func (t *Transcript) scanRune(p []byte) []byte {
 	s := &t.scanner
+	if c, size := utf8.DecodeRune(p); size > 1 && len(s.partial) == 0 {
+		s.last = c
+		t.printRune(c)
+		return p[size:]
+	}
 	for len(p) > 0 {
 		s.partial = append(s.partial, p[0])
 		if !utf8.FullRune(s.partial) {
@@ -172,7 +178,7 @@ func (t *Transcript) scanEscape(b byte, now time.Time) {
 	s := &t.scanner
 	if s.state == inMarkEscape {
 		if b == '\\' {
-			t.endOSC()
+			t.endOSC(inGround)
 			return
 		}
 		s.begin(inEscape)
@@ -213,17 +219,10 @@ func stateAfterEscape(b byte) state {
 func (t *Transcript) scanString(b byte) {
 	s := &t.scanner
 	switch {
-	case s.state == inDCS:
-		if b == esc {
-			s.state = inDCSEscape
-		}
-	case s.state == inDCSEscape:
-		s.state = inDCS
-		if b == '\\' {
-			s.state = inGround
-		}
+	case s.state >= inDCS:
+		t.scanDCS(b)
 	case s.state == inOSC && b == bel:
-		t.endOSC()
+		t.endOSC(inGround)
 	case s.state == inOSC && b == esc:
 		s.state = inMarkEscape
 	case b == esc || b == can || b == sub:
@@ -243,7 +242,7 @@ func (s *scanner) scanDCSHeader(b byte) {
 	switch {
 	case b >= del:
 	case b >= '@':
-		s.state = inDCS
+		s.begin(inDCS)
 	case b == ':', n > 0 && (b >= '<' || b >= '0' && s.sequence[0] < '0'):
 		s.state = inIgnoredString
 	default:
@@ -251,9 +250,29 @@ func (s *scanner) scanDCSHeader(b byte) {
 	}
 }
 
-func (t *Transcript) endOSC() {
+// scanDCS hides text as tmux does, but still reports marks: binary output often
+// leaves a DCS open, and the mark after it must not be lost.
+func (t *Transcript) scanDCS(b byte) {
+	switch s := &t.scanner; {
+	case s.state == inDCSEscape && b == '\\':
+		t.endOSC(inGround)
+	case s.state == inDCSEscape && b == ']':
+		s.begin(inDCSMark)
+	case s.state == inDCSEscape:
+		s.begin(inDCS)
+	case b == esc:
+		s.state = inDCSEscape
+	case s.state == inDCS:
+	case b == bel:
+		t.endOSC(inDCS)
+	case b >= ' ':
+		s.collect(b, len(markPrefix)+maxMarkBytes)
+	}
+}
+
+func (t *Transcript) endOSC(next state) {
 	s := &t.scanner
-	s.state = inGround
+	defer s.begin(next)
 	if payload, ok := bytes.CutPrefix(s.sequence, markPrefix); ok && !s.overflow && t.onMark != nil {
 		t.trim()
 		t.onMark(string(payload))

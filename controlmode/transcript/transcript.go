@@ -17,7 +17,10 @@
 // to a bounded log.
 package transcript
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// MarkOSC is the number of the OSC sequence reported to Options.OnMark.
@@ -133,7 +136,10 @@ func (t *Transcript) SetMaxBytes(n int) {
 	t.maxBytes = max(n, minMaxBytes)
 	// A run is evicted whole, so it must be a small part of the bound.
 	t.log.runLimit = Pos(min(t.maxBytes/8, maxRunBytes))
-	t.trim()
+	if t.Size() > t.maxBytes {
+		t.evict()
+		t.log.entries = slices.Clone(t.log.entries) // frees the room of those evicted
+	}
 }
 
 func (t *Transcript) trim() {
