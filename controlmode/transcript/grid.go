@@ -140,9 +140,6 @@ func (t *Transcript) retire(r, next *row) {
 		t.commit(r.cells, r.stamp)
 		return
 	}
-	if o.next != r {
-		t.dropOverhang()
-	}
 	o.text = r.appendText(o.text, 0, len(r.cells))
 	o.stamp, o.edited, o.next = max(o.stamp, r.stamp), o.edited || r.edited, next
 	if !r.wrapped || len(o.text) >= maxLineBytes && o.stamp != 0 {
@@ -150,12 +147,16 @@ func (t *Transcript) retire(r, next *row) {
 	}
 }
 
+// cutOverhangUnlessAt frees the overhang for row y, which is about to retire.
+func (t *Transcript) cutOverhangUnlessAt(y int) {
+	if at := slices.Index(t.screen.rows, t.overhang.next); at >= 0 && at != y {
+		t.cut(at)
+	}
+}
+
 // dropOverhang ends the overhang's line where it is, away from its last rows.
 func (t *Transcript) dropOverhang() {
 	o := &t.overhang
-	if o.next == nil {
-		return
-	}
 	// Rows that were laid out again carry their line's stamp on one row only,
 	// and each part needs a stamp of its own.
 	t.pen.x = -1
@@ -200,6 +201,9 @@ func (t *Transcript) scrollUp(wrap bool) {
 	if g.bottom+1 < len(g.rows) {
 		t.cut(g.bottom + 1)
 	}
+	if t.overhang.next != nil {
+		t.cutOverhangUnlessAt(g.top)
+	}
 	g.rows[g.bottom].wrapped = wrap
 	r := g.rows[g.top]
 	g.rotateUp()
@@ -237,9 +241,7 @@ func (t *Transcript) rotate(from, to, n int) {
 func (t *Transcript) clearScreen() {
 	g := t.screen
 	if g == &t.main {
-		if y := slices.Index(g.rows, t.overhang.next); y > 0 {
-			t.cut(y)
-		}
+		t.cutOverhangUnlessAt(0)
 		for y, r := range g.rows {
 			t.retire(r, g.rows[min(y+1, len(g.rows)-1)])
 		}

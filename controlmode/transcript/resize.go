@@ -97,9 +97,10 @@ func (t *Transcript) liftScreen() sheet {
 func (t *Transcript) retireLines(s *sheet, y int) {
 	history, scrolled := t.history, t.scrolled
 	if last := s.rows[y-1]; last.wrapped {
-		// The line is divided, and its stamp may be on the part that leaves.
-		t.journal.addByte('\r')
-		last.wrapped, last.stamp, t.pen.x = false, t.journal.end, -1
+		// The line is divided, so both parts have changed.
+		t.journal.add([]byte("\r\r"))
+		last.wrapped, t.pen.x = false, -1
+		last.stamp, s.rows[y].stamp = t.journal.end-1, t.journal.end
 	}
 	for span := range t.spans(s.rows[y:]) {
 		if text := t.lineText(s.rows[y+span.from : y+span.to]); len(text) > 0 {

@@ -227,3 +227,23 @@ func TestRandomSequencesAgainstTmux(t *testing.T) {
 		tmux.Run("kill-session", "-t", m.id)
 	}
 }
+
+func (m *mirror) snapshot() transcript.Snapshot {
+	return snapshot(m.number("pane_width"), m.number("pane_height"), m.number("cursor_x"), m.number("cursor_y"), m.capture("-S", "-")...)
+}
+
+func TestSeedFromTmux(t *testing.T) {
+	tmuxtest.Need(t, "bash")
+	m := startMirror(t, tmuxtest.New(t, "set -g default-shell /bin/sh\nset -g status off"), 30, 8, "bash")
+	m.agree("$")
+	m.keys("|日本|$", `seq 20; printf 'a\tb\n\n%040d\n日本\n' 1`, "Enter")
+	late := newPane(80, 24)
+	late.Seed(m.snapshot(), epoch)
+	c := late.Now()
+	m.keys("|59|60|$", "seq 51 60", "Enter")
+	late.Seed(m.snapshot(), epoch)
+	equal(t, "recovered", late.since(c), "$ seq 51 60|51|52|53|54|55|56|57|58|59|60|$ |")
+	equal(t, "screen", late.screen(), m.screen())
+	got, want := normalise(late.Read(transcript.Query{}).Lines, m.Read(transcript.Query{}).Lines)
+	equal(t, "lines", got, want)
+}
