@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/panewire/panewire/tools/internal/rawjson"
 )
 
 // Client is one MCP client's view of a Service: its wait anchors, its commands, the panes that it
@@ -87,3 +89,12 @@ type Result struct {
 
 // Failed reports whether the result is an error.
 func (r Result) Failed() bool { return r.Outcome != OutcomeOK }
+
+// AppendMembers appends the result as the members of MCP's CallToolResult object, without its braces.
+func (r Result) AppendMembers(dst []byte) []byte {
+	dst = rawjson.AppendString(append(dst, `"content":[{"type":"text","text":`...), r.Text)
+	if r.Failed() {
+		return append(dst, `}],"isError":true`...)
+	}
+	return append(append(dst, `}],"structuredContent":`...), r.Structured...)
+}

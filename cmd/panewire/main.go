@@ -1,0 +1,96 @@
+// Command panewire is an MCP server that gives AI agents a terminal they can trust, over one
+// persistent control-mode connection to each tmux server.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commandLine is the whole grammar. A subcommand is a field here with a Run method, which may take
+// a context.Context, ended by a signal, and the *options.
+type commandLine struct {
+	options
+
+	Version kong.VersionFlag `help:"Print the version and exit."`
+
+	Serve serveCommand `cmd:"" default:"withargs" help:"Serve MCP on standard input and output, or over HTTP. This is the default."`
+}
+
+const description = `An MCP server that gives AI agents a terminal they can trust, over one live tmux connection.
+
+Examples:
+
+  panewire                           serve MCP on stdio, with your own tmux
+  panewire --socket-name agents      give agents a tmux of their own
+  panewire --safety readonly         let them look but not type
+  panewire --ssh build1              use tmux on another machine
+  panewire --http 8080               serve several agents on loopback
+  panewire run -- 'make test'        run a command and exit with its status`
+
+// exitStatus is an error that ends the process with that status and no message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// usageError is a mistake on the command line or in the environment. It ends the process with status 2.
+type usageError struct{ error }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	tuneCollector()
+	err := execute(os.Args[1:])
+	if err == nil {
+		return
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	}
+	fmt.Fprintln(os.Stderr, "panewire:", err)
+	if _, ok := errors.AsType[usageError](err); ok {
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+func newParser(line *commandLine) *kong.Kong {
+	return kong.Must(line,
+		kong.Name("panewire"),
+		kong.Description(description),
+		kong.Vars{"version": "panewire " + buildVersion()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+	)
+}
+
+func execute(args []string) error {
+	dropEmptySettings()
+	var line commandLine
+	command, err := newParser(&line).Parse(args)
+	if err != nil {
+		return usageErrorf("%w (see panewire --help)", err)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// With a handler, a closed standard output is an error to handle, not the end of the process.
+	// Ignoring the signal instead would be inherited by tmux and every shell in it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(&line.options)
+}
+
+// tuneCollector keeps the heap near what is live, most of which is transcripts: bytes without
+// pointers, which cost the collector little.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+}

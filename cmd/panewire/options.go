@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/server"
+	"github.com/panewire/panewire/tools"
+)
+
+// options are the flags that every subcommand takes. Where a flag has two variables, the first wins.
+type options struct {
+	SocketName     string   `group:"tmux" short:"L" placeholder:"NAME" env:"PANEWIRE_SOCKET_NAME,PANEWIRE_SOCKET,LIBTMUX_SOCKET" help:"The tmux socket to use when a call names none, as in tmux -L."`
+	SocketPath     string   `group:"tmux" short:"S" placeholder:"PATH" env:"PANEWIRE_SOCKET_PATH,LIBTMUX_SOCKET_PATH" help:"The same as a path, as in tmux -S."`
+	TmuxBin        string   `group:"tmux" placeholder:"PATH" env:"PANEWIRE_TMUX_BIN,LIBTMUX_TMUX_BIN" help:"The tmux program, if not the one on PATH."`
+	SSH            []string `group:"tmux" name:"ssh" placeholder:"HOST" env:"PANEWIRE_SSH" help:"Use tmux on this host, through ssh. Repeat it for several; tools then take host."`
+	SSHConfig      string   `group:"tmux" name:"ssh-config" placeholder:"FILE" env:"PANEWIRE_SSH_CONFIG" help:"The ssh configuration file, as in ssh -F."`
+	IdleDisconnect seconds  `group:"tmux" default:"30m" env:"PANEWIRE_IDLE_DISCONNECT" help:"Disconnect from tmux after this long without use; 0 is never."`
+
+	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
+	Toolset         tools.Toolset `group:"Tools" default:"all" enum:"all,core" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, or core for the everyday ones. The rest stay callable."`
+	MaxWait         seconds       `group:"Tools" default:"50s" env:"PANEWIRE_MAX_WAIT,LIBTMUX_MCP_WAIT_MAX_SECONDS" help:"The cap on every wait, up to an hour."`
+	SuppressHistory bool          `group:"Tools" default:"true" negatable:"" env:"PANEWIRE_SUPPRESS_HISTORY,LIBTMUX_SUPPRESS_HISTORY" help:"Keep run_command's commands out of the shell's history, unless a call says otherwise. On by default."`
+
+	TranscriptBytes      byteSize `group:"Tools" default:"8MiB" env:"PANEWIRE_TRANSCRIPT_BYTES" help:"The output to keep for each pane."`
+	TranscriptTotalBytes byteSize `group:"Tools" default:"128MiB" env:"PANEWIRE_TRANSCRIPT_TOTAL_BYTES" help:"The output to keep for all panes together."`
+
+	LogLevel string `group:"Logs" default:"warn" enum:"trace,debug,info,warn,error,disabled" env:"PANEWIRE_LOG_LEVEL" help:"What to log on standard error: ${enum}."`
+	AuditLog string `group:"Logs" placeholder:"FILE" env:"PANEWIRE_AUDIT_LOG" help:"Append a JSON line for every call to this file."`
+}
+
+func (o *options) check() error {
+	const longestWait, smallestTranscript = time.Hour, 4 << 10
+	switch {
+	case o.MaxWait <= 0 || time.Duration(o.MaxWait) > longestWait:
+		return fmt.Errorf("--max-wait must be more than 0 and at most an hour, not %s", time.Duration(o.MaxWait))
+	case o.TranscriptBytes < smallestTranscript || o.TranscriptTotalBytes < smallestTranscript:
+		return errors.New("--transcript-bytes and --transcript-total-bytes must be at least 4KiB")
+	}
+	if o.SSHConfig != "" {
+		if _, err := os.Stat(o.SSHConfig); err != nil {
+			return fmt.Errorf("--ssh-config: %w", err)
+		}
+	}
+	return nil
+}
+
+// logger returns the log on standard error.
+func (o *options) logger() zerolog.Logger {
+	level, _ := zerolog.ParseLevel(o.LogLevel) // the flag's enum has checked it
+	return zerolog.New(os.Stderr).Level(level).With().Timestamp().Logger()
+}
+
+// toolsConfig returns the configuration that the flags describe.
+func (o *options) toolsConfig() tools.Config {
+	return tools.Config{
+		Safety: o.Safety, Toolset: o.Toolset, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
+		Live: live.Config{
+			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
+			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),
+			PaneBytes: int(min(o.TranscriptBytes, o.TranscriptTotalBytes)), TotalBytes: int(o.TranscriptTotalBytes),
+			Log: o.logger(),
+		},
+	}
+}
+
+// openService returns the tools as the flags configure them, audited if asked, and what ends them.
+// It does not touch tmux.
+func (o *options) openService() (service *tools.Service, closeService func(), err error) {
+	if err := o.check(); err != nil {
+		return nil, nil, usageError{err}
+	}
+	if service, err = tools.NewService(o.toolsConfig()); err != nil {
+		return nil, nil, usageError{err}
+	}
+	if o.AuditLog == "" {
+		if log := o.logger(); log.GetLevel() <= zerolog.DebugLevel {
+			server.Audit(service, log)
+		}
+		return service, service.Close, nil
+	}
+	file, err := os.OpenFile(o.AuditLog, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		service.Close()
+		return nil, nil, usageErrorf("--audit-log: %w", err)
+	}
+	stopAudit := server.Audit(service, zerolog.New(file).With().Timestamp().Logger())
+	return service, func() {
+		service.Close()
+		stopAudit()
+		_ = file.Close() // every record was written, or reported, as it came
+	}, nil
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/panewire/panewire/server"
+)
+
+type serveCommand struct {
+	httpOptions
+}
+
+// Run serves MCP until the client leaves or a signal arrives.
+func (c *serveCommand) Run(ctx context.Context, o *options) error {
+	token := takeHTTPToken()
+	service, closeService, err := o.openService()
+	if err != nil {
+		return err
+	}
+	defer closeService()
+	mcp := server.New(service, server.Config{Version: buildVersion(), Log: o.logger()})
+	if c.HTTP != "" {
+		return c.serveHTTP(ctx, mcp, token)
+	}
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && !isNullDevice(info) {
+		fmt.Fprintln(os.Stderr, "panewire: serving MCP on standard input, for an MCP host to talk to. Ctrl-C stops it; see panewire --help.")
+	}
+	in, restoreIn := pollable(os.Stdin)
+	defer restoreIn()
+	out, restoreOut := pollable(os.Stdout)
+	defer restoreOut()
+	return mcp.ServeStdio(ctx, in, out)
+}
+
+func isNullDevice(info os.FileInfo) bool {
+	null, err := os.Stat(os.DevNull)
+	return err == nil && os.SameFile(info, null)
+}
+
+// pollable puts a pipe or socket under Go's network poller. One thread can then carry a call from the
+// client to tmux and back, where a blocking read would have to wake a second one at each step.
+func pollable(file *os.File) (polled *os.File, restore func()) {
+	info, err := file.Stat()
+	alreadyPolled := file.SetDeadline(time.Time{}) == nil
+	if err != nil || alreadyPolled || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 {
+		return file, func() {}
+	}
+	// Standard error would lose lines if it shared a description that no longer blocks.
+	if stderr, err := os.Stderr.Stat(); err == nil && os.SameFile(info, stderr) {
+		return file, func() {}
+	}
+	fd := int(file.Fd())
+	if syscall.SetNonblock(fd, true) != nil {
+		return file, func() {}
+	}
+	polled = os.NewFile(uintptr(fd), file.Name())
+	return polled, func() {
+		// Whoever shares the description expects it to block again, but our own reader must not.
+		_ = polled.SetDeadline(time.Now())
+		_ = syscall.SetNonblock(fd, false)
+	}
+}

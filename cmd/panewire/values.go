@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// seconds is a duration written as a bare number of seconds, or with a unit.
+type seconds time.Duration
+
+// UnmarshalText reads "50", "0.5", "50s" or "30m".
+func (s *seconds) UnmarshalText(text []byte) error {
+	d, err := time.ParseDuration(string(text))
+	if _, notBare := strconv.ParseFloat(string(text), 64); notBare == nil {
+		d, err = time.ParseDuration(string(text) + "s")
+	}
+	if err != nil || d < 0 {
+		return fmt.Errorf("%q is not a duration such as 50, 50s or 30m", text)
+	}
+	*s = seconds(d)
+	return nil
+}
+
+// byteSize is a number of bytes, written bare or with a binary unit.
+type byteSize int
+
+// UnmarshalText reads "65536", "64KiB", "8MiB" or "1G".
+func (b *byteSize) UnmarshalText(text []byte) error {
+	digits := strings.TrimRight(string(text), "KMGkmgiBb")
+	shift, known := map[string]int{
+		"": 0, "b": 0, "k": 10, "kib": 10, "m": 20, "mib": 20, "g": 30, "gib": 30,
+	}[strings.ToLower(string(text[len(digits):]))]
+	n, err := strconv.Atoi(digits)
+	if err != nil || !known || n < 0 || n > math.MaxInt>>shift {
+		return fmt.Errorf("%q is not a size such as 65536, 64KiB or 8MiB", text)
+	}
+	*b = byteSize(n << shift)
+	return nil
+}
+
+// dropEmptySettings makes an empty variable count as unset, which is what a host's form means by it.
+func dropEmptySettings() {
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if value == "" && (strings.HasPrefix(name, "PANEWIRE_") || strings.HasPrefix(name, "LIBTMUX_")) {
+			_ = os.Unsetenv(name)
+		}
+	}
+}

@@ -1,0 +1,18 @@
+package main
+
+import "runtime/debug"
+
+// version is set for a release, with -ldflags "-X main.version=...".
+var version string
+
+// buildVersion returns the release, or else what the Go tool recorded: a module version, which for a
+// checkout names the commit and says whether it was modified.
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
