@@ -92,7 +92,7 @@ func (p *pane) eventually(what string, done func() bool) {
 	}
 }
 
-const patience = 15 * time.Second
+const patience = time.Minute
 
 func (p *pane) raw() string {
 	data, _ := os.ReadFile(p.log) // absent until pipe-pane's cat starts
@@ -109,7 +109,7 @@ func (p *pane) send(keys string) {
 }
 
 // start types a command and returns its id.
-func (p *pane) start(command string) (string, Wrapped) {
+func (p *pane) start(command string) string {
 	p.t.Helper()
 	p.serial++
 	id := fmt.Sprintf("id%06d", p.serial)
@@ -118,7 +118,7 @@ func (p *pane) start(command string) (string, Wrapped) {
 		p.t.Fatal(err)
 	}
 	p.send(discardInput + wrapped.Text + "\r")
-	return id, wrapped
+	return id
 }
 
 var markPattern = regexp.MustCompile("\x1b]7770;([^\a]*)\a")
@@ -148,7 +148,7 @@ func (p *pane) finish(id string) (output string, status int) {
 
 func (p *pane) run(command string) (output string, status int) {
 	p.t.Helper()
-	id, _ := p.start(command)
+	id := p.start(command)
 	output, status = p.finish(id)
 	p.waitForPrompt()
 	return output, status

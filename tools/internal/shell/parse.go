@@ -29,13 +29,16 @@ func parse(d Dialect, command string) (*syntax.File, error) {
 	return file, err
 }
 
-// maxOpeners bounds how deep the parser, which recurses, can be made to go.
-const maxOpeners = 50_000
+// These bound how deep the parser can recurse, as a stack overflow is fatal.
+const (
+	maxParsed  = 512 << 10
+	maxOpeners = 50_000
+)
 
-var errTooComplex = errors.New("too many brackets to check")
+var errTooComplex = errors.New("too large to parse")
 
 func parseAs(variant syntax.LangVariant, command string) (*syntax.File, error) {
-	if strings.Count(command, "(")+strings.Count(command, "{") > maxOpeners {
+	if len(command) > maxParsed || strings.Count(command, "(")+strings.Count(command, "{") > maxOpeners {
 		return nil, errTooComplex
 	}
 	// The parser refuses invalid UTF-8, which to a shell is ordinary text.

@@ -16,15 +16,15 @@ import "fmt"
 //   - tmux drops unread output when a pane's process exits, hence the sleep.
 const processScript = `read -r _ || exit
 pw_resume() {
-	case $pw_status in 14[5-9] | 150) kill -0 %% || return ;; *) return ;; esac
+	case $pw_status in 14[5-9] | 150) kill -0 %1 || return ;; *) return ;; esac
 	pw_status=130
-	fg >/dev/null
+	fg %1 >/dev/null
 	pw_status=$?
 	pw_resume
 }
 pw_finish() {
 	trap '' INT QUIT TSTP
-	kill -0 %% && exit
+	kill -0 %1 && exit
 	set +m
 	printf "$pw_end" "$pw_status"
 	sleep "$pw_linger" || sleep 1

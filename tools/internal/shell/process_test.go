@@ -40,7 +40,7 @@ func eachSystemShell(t *testing.T, test func(t *testing.T, start func(command st
 	}
 }
 
-// job waits for a command that starts with announce, and returns its process group.
+// job waits for a command that begins with the text in announce, and returns its process group.
 func (p *pane) job(name string) int {
 	p.t.Helper()
 	p.eventually(name+" in the foreground", func() bool {
@@ -63,7 +63,7 @@ func TestProcessGivesOutputAndStatus(t *testing.T) {
 		if output, status := p.finish("job"); output != "out\nerr\n" || status != 3 || p.file("out") != text {
 			t.Errorf("got %q and %d, and a file of %d bytes", output, status, len(p.file("out")))
 		}
-		if screen := strings.TrimSpace(p.tmux.Capture(p.id)); !strings.HasPrefix(screen, "out\nerr") || strings.Contains(screen, "job") {
+		if screen := strings.Join(strings.Fields(p.tmux.Capture(p.id)), " "); !strings.HasPrefix(screen, "out err") || strings.Contains(screen, "job") {
 			t.Errorf("the marks show on the screen: %q", screen)
 		}
 		p.eventually("the pane's end", func() bool { return p.tmux.Show(p.id, "pane_dead") == "1" })

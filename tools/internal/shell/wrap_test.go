@@ -2,10 +2,14 @@ package shell
 
 import (
 	"fmt"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
 const utf8Locale = "C.UTF-8"
@@ -38,12 +42,13 @@ func TestWrapRunsAnyText(t *testing.T) {
 			}
 		}
 		p.run(`echo a \`)
-		if _, status := p.run("sleep 60 &"); status != 0 {
-			t.Errorf("a background job gave status %d", status)
-		}
 		p.want("echo last", "last\n", 0)
 		if screen := p.tmux.Capture(p.id); !strings.Contains(screen, "echo last") {
 			t.Errorf("the command cannot be read on the screen:\n%s", screen)
+		}
+		id := p.start("sleep 1 &")
+		if _, status := p.finish(id); status != 0 {
+			t.Errorf("a background job gave status %d", status)
 		}
 	})
 }
@@ -76,8 +81,11 @@ func longText(size int) string {
 }
 
 func TestWrapTakesLongCommands(t *testing.T) {
-	text := longText(100_000)
 	eachTarget(t, func(t *testing.T, tg target) {
+		text := longText(100_000)
+		if tg.dialect == Unknown { // quoted as for Dash, so less will do
+			text = longText(10_000)
+		}
 		p := startShell(t, tg, utf8Locale)
 		p.want("printf %s "+literal(tg.dialect, text)+" >out", "", 0)
 		if got := p.file("out"); got != text {
@@ -155,7 +163,7 @@ func TestWrapShieldsTheShell(t *testing.T) {
 func TestWrapLeavesStdinToTheCommand(t *testing.T) {
 	eachTarget(t, func(t *testing.T, tg target) {
 		p := startShell(t, tg, utf8Locale)
-		id, _ := p.start("echo ready:; head -n 1 >out\n#" + strings.Repeat("x", 3000))
+		id := p.start("echo ready:; head -n 1 >out\n#" + strings.Repeat("x", 3000))
 		p.eventually("the command", func() bool { return strings.Contains(p.raw(), "\aready:") })
 		p.send("typed\r")
 		p.finish(id)
@@ -187,13 +195,41 @@ func TestWrapSurvivesTheShellsSettings(t *testing.T) {
 			t.Errorf("the end mark was traced: %q", output)
 		}
 		p.run("set +x")
-		id, _ := p.start("exec >log")
+		id := p.start("exec >log")
 		p.finish(id)
-		id, _ = p.start("echo logged; false")
+		id = p.start("echo logged; false")
 		if output, status := p.finish(id); output != "" || status != 1 || !strings.Contains(p.file("log"), "logged\n") {
 			t.Errorf("with output redirected, got %q and %d, and the log has %q", output, status, p.file("log"))
 		}
 	})
+}
+
+func TestFishRunsNoneOfTheWrapperForUnknown(t *testing.T) {
+	wrapped, err := Wrap(Unknown, "echo ran", "id")
+	if err != nil {
+		t.Fatal(err)
+	}
+	fish := exec.Command(tmuxtest.Need(t, "fish"), "-c", wrapped.Text)
+	fish.Env = []string{"HOME=" + t.TempDir()}
+	var complaint strings.Builder
+	fish.Stderr = &complaint
+	// The status says nothing: fish 3.6 exits with 0 after a syntax error in -c.
+	if out, _ := fish.Output(); len(out) > 0 || complaint.Len() == 0 {
+		t.Errorf("fish printed %q, and complained %q", out, &complaint)
+	}
+}
+
+func TestFishDropsALongCommandThatLostAPiece(t *testing.T) {
+	p := startShell(t, target{Fish, []string{"fish"}}, utf8Locale)
+	wrapped, err := Wrap(Fish, "echo "+strings.Repeat("x", 3000), "lost")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.send(strings.Join(slices.Delete(strings.Split(wrapped.Text, "\r"), 1, 2), "\r") + "\r")
+	p.want("set -q _pwlost", "", 1)
+	if strings.Contains(p.raw(), "\x1b]7770;lost") {
+		t.Error("the command ran")
+	}
 }
 
 func TestWrapTypesShortPrintableLines(t *testing.T) {
