@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -269,6 +270,37 @@ func (e echoing) ping(t *testing.T) {
 		_, err = e.out.Read(got)
 	}
 	must(t, err)
+}
+
+func TestTmuxOutlivesTheHostThatStartedIt(t *testing.T) {
+	onBothInHome(t, func(t *testing.T, r rig) {
+		tmux := []string{tmuxtest.Binary(), "-f", "/dev/null", "-S", r.tmux.Dir + "/own"}
+		defer func() { _, _ = Local().Run(context.Background(), nil, append(tmux, "kill-server")...) }()
+		out, err := r.Run(t.Context(), nil, append(tmux, "new-session", "-d", "cat", "-")...)
+		if err != nil || out != (Output{}) {
+			t.Fatalf("got %+v, %v", out, err)
+		}
+
+		client := r.Command(nil, append(tmux, "-C", "attach")...)
+		in, err := client.StdinPipe()
+		must(t, err)
+		replies, err := client.StdoutPipe()
+		must(t, err)
+		must(t, client.Start())
+		_, err = io.WriteString(in, "display-message -p answer\n")
+		must(t, err)
+		for lines := bufio.NewScanner(replies); lines.Text() != "answer"; {
+			if !lines.Scan() {
+				t.Fatal("the control client did not answer")
+			}
+		}
+		must(t, r.Close())
+		_ = client.Wait()
+		tmuxtest.Eventually(t, "a living server with no client", func() bool {
+			out, err := Local().Run(t.Context(), nil, append(tmux, "list-clients")...)
+			return err == nil && out == Output{}
+		})
+	})
 }
 
 func TestAncestors(t *testing.T) {

@@ -44,7 +44,7 @@ func commandFailure(h *Host, argv ...string) error {
 	cmd := h.Command(nil, argv...)
 	cmd.Stderr = stderr
 	err := cmd.Run()
-	return h.Explain(fmt.Errorf("ended: %v: %s", err, stderr))
+	return h.Explain(errors.New(fmt.Sprint(err, ": ", stderr)))
 }
 
 func wantLinkError(t *testing.T, err, cause error) {
@@ -74,7 +74,7 @@ func TestEachFailureHasItsOwnMessage(t *testing.T) {
 		t.Errorf("got %v, want ErrNotFound", err)
 	}
 	tmuxSays := errors.New("exit status 1: error connecting to /tmp/s (Permission denied)")
-	if err := r.Explain(tmuxSays); err != tmuxSays {
+	if err := r.Explain(tmuxSays); !errors.Is(err, tmuxSays) || errors.Is(err, ErrLink) {
 		t.Errorf("blamed ssh for %v", err)
 	}
 	if err := r.WaitExit(t.Context(), 1); !errors.Is(err, ErrUnknown) {
