@@ -24,7 +24,7 @@ const (
 	Zsh
 	// Dash is any plain POSIX shell: dash, ash, ksh, or whatever sh is.
 	Dash
-	// Fish is the friendly interactive shell, 3.0 or later.
+	// Fish is the friendly interactive shell, 3.2 or later.
 	Fish
 )
 

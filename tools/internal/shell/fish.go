@@ -18,12 +18,16 @@ var fishQuotes = spelling{"'", func(c byte) (string, bool) {
 	}
 }}
 
+// fishChildScript makes "fish -c" run its next argument. Given the command
+// itself, fish 3.6 exits with 0 after a syntax error.
+const fishChildScript = `'eval "true;$argv"'`
+
 // fishText is the wrapper for fish. "builtin" gets past functions and
 // abbreviations, and fish cannot redirect its own output for good.
 func fishText(command, id string, subshell bool) string {
 	runner := "builtin eval"
 	if subshell {
-		runner = "command fish -c"
+		runner = "command fish -c " + fishChildScript
 	} else if strings.ContainsAny(command, "<>") {
 		// eval returns 0 if nothing ran, even when a redirection failed.
 		command = "true;" + command

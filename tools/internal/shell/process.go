@@ -36,7 +36,11 @@ trap pw_finish EXIT
 set -m
 exec 3>&2 2</dev/tty
 printf "$2"
-(exec "${SHELL:-/bin/sh}" -c "$1" 2>&3 3>&-)
+case $SHELL in
+*/fish) set -- ` + fishChildScript + ` "$1" ;;
+*) set -- "$1" ;;
+esac
+(exec "${SHELL:-/bin/sh}" -c "$@" 2>&3 3>&-)
 pw_status=$?
 pw_resume`
 

@@ -74,6 +74,20 @@ func TestProcessGivesOutputAndStatus(t *testing.T) {
 	})
 }
 
+func TestProcessReportsFailureInEachShell(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"bash", "zsh", "dash", "fish"} {
+		shell := "SHELL=" + tmuxtest.Need(t, name)
+		for command, wantFailure := range map[string]bool{"echo 'a b'": false, "echo 'open": true, "echo a >/missing/x": true, "--help": true} {
+			p := startPane(t, append([]string{"env", shell}, ProcessArgv(command, "job", 0)...)...)
+			p.send("\r")
+			if output, status := p.finish("job"); (status != 0) != wantFailure || !wantFailure && output != "a b\n" {
+				t.Errorf("in %s, %q gave %q and %d", name, command, output, status)
+			}
+		}
+	}
+}
+
 func TestProcessOutlivesSignalsToItsJob(t *testing.T) {
 	t.Parallel()
 	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {

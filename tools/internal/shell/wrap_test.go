@@ -125,7 +125,7 @@ func TestWrapKeepsStateAndAddsNone(t *testing.T) {
 
 func TestWrapSurvivesErrors(t *testing.T) {
 	eachTarget(t, func(t *testing.T, tg target) {
-		failing := []string{"echo 'open", `echo "open`, "if true", "echo $(", "fi )", "echo ${x?}", ". /missing", "echo a >/missing/x", "ls /missing*"}
+		failing := []string{"echo 'open", `echo "open`, "if true", "echo $(", "fi )", "echo ${x?}", ". /missing", "echo a >/missing/x", "ls /missing*", "exit 1; fi )"}
 		if tg.dialect != Fish {
 			failing = append(failing, "echo $((1/0))", "return 3", "readonly r=1; r=2", "echo ${a b}", "set -o bogus")
 		}
