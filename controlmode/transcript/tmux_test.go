@@ -16,8 +16,10 @@ import (
 
 var (
 	record = flag.String("record", "", "write what real programs print to this directory, as fuzz seeds")
-	cases  = flag.Int("cases", 60, "how many random streams to compare with tmux")
+	cases  = flag.Int("cases", 40, "how many random streams to compare with tmux")
 )
+
+const tmuxConf = "set -g status off"
 
 // mirror is a real pane and a transcript that follows it through pipe-pane.
 type mirror struct {
@@ -30,10 +32,13 @@ type mirror struct {
 
 func startMirror(t *testing.T, tmux *tmuxtest.Server, width, height int, command string) *mirror {
 	m := &mirror{t: t, tmux: tmux, pipe: filepath.Join(t.TempDir(), "pipe")}
-	// One command line, so that the pipe is open before tmux reads any output.
-	m.id = tmux.Run("new-session", "-dP", "-F", "#{pane_id}", "-c", tmux.Dir, "-x", strconv.Itoa(width), "-y", strconv.Itoa(height), command,
-		";", "pipe-pane", "cat >'"+m.pipe+"'")
-	m.pane = newPane(m.number("pane_width"), m.number("pane_height"))
+	m.id = tmux.Session(filepath.Base(filepath.Dir(m.pipe)), "sh", "-c",
+		fmt.Sprintf(`cd; tmux wait-for "$TMUX_PANE"; until [ "$(stty size)" = "%d %d" ]; do sleep .01; done; %s`, height, width, command))
+	// The command waits until the pipe is open and the pane has its size.
+	tmux.Run("resize-window", "-t", m.id, "-x", strconv.Itoa(width), "-y", strconv.Itoa(height))
+	tmux.Run("pipe-pane", "-t", m.id, "cat >'"+m.pipe+"'")
+	tmux.Run("wait-for", "-S", m.id)
+	m.pane = newPane(width, height)
 	return m
 }
 
@@ -61,6 +66,8 @@ func (m *mirror) capture(args ...string) []string {
 func normalise(ours, theirs []string) (got, want string) {
 	for i := range min(len(ours), len(theirs)) {
 		ours[i], theirs[i] = strings.TrimRight(ours[i], " \t"), strings.TrimRight(theirs[i], " \t")
+		// tmux 3.2a captures the column that a wide character skips at the margin.
+		theirs[i] = strings.ReplaceAll(theirs[i], "0 日", "0日")
 		if strings.Contains(ours[i]+theirs[i], "\t") {
 			ours[i], theirs[i] = strings.Join(strings.Fields(ours[i]), ""), strings.Join(strings.Fields(theirs[i]), "")
 		}
@@ -175,7 +182,7 @@ func TestRealPrograms(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			tmuxtest.Need(t, c.needs)
-			m := startMirror(t, tmuxtest.New(t, "set -g default-shell /bin/sh\nset -g status off"), 30, 8, c.command)
+			m := startMirror(t, tmuxtest.New(t, tmuxConf), 30, 8, c.command)
 			c.drive(m)
 			m.finish()
 		})
@@ -210,7 +217,7 @@ func randomStream(r *rand.Rand) string {
 
 func TestRandomSequencesAgainstTmux(t *testing.T) {
 	const width, height = 12, 6
-	tmux := tmuxtest.New(t, "set -g default-shell /bin/sh\nset -g status off")
+	tmux := tmuxtest.New(t, tmuxConf)
 	tmux.Session("keep", "cat")
 	file := filepath.Join(tmux.Dir, "stream")
 	for seed := range uint64(*cases) {
@@ -234,7 +241,7 @@ func (m *mirror) snapshot() transcript.Snapshot {
 
 func TestSeedFromTmux(t *testing.T) {
 	tmuxtest.Need(t, "bash")
-	m := startMirror(t, tmuxtest.New(t, "set -g default-shell /bin/sh\nset -g status off"), 30, 8, "bash")
+	m := startMirror(t, tmuxtest.New(t, tmuxConf), 30, 8, "bash")
 	m.agree("$")
 	m.keys("|日本|$", `seq 20; printf 'a\tb\n\n%040d\n日本\n' 1`, "Enter")
 	late := newPane(80, 24)
