@@ -97,13 +97,18 @@ func (r *row) truncate(n int) {
 }
 
 func (r *row) putASCII(x int, text []byte) {
-	r.extend(x)
-	if x < len(r.cells) {
-		r.sever(x)
-		r.sever(x + len(text))
-		text = text[copy(r.cells[x:], text):]
+	if x != len(r.cells) {
+		text = r.overwrite(x, text)
 	}
 	r.cells = append(r.cells, text...)
+}
+
+// overwrite puts text over existing cells and returns what reaches beyond them.
+func (r *row) overwrite(x int, text []byte) []byte {
+	r.extend(x)
+	r.sever(x)
+	r.sever(x + len(text))
+	return text[copy(r.cells[x:], text):]
 }
 
 // put fills width columns with one glyph or tab.

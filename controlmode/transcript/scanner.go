@@ -109,7 +109,11 @@ func (t *Transcript) scanGround(p []byte) []byte {
 			}
 			t.printASCII(p[:n])
 			s.last = rune(p[n-1])
-			p = p[n:]
+			// Most text ends this way, and short lines are dominated by it.
+			if p = p[n:]; len(p) >= 2 && p[0] == '\r' && p[1] == '\n' {
+				t.screen.x, s.last, p = 0, 0, p[2:]
+				t.lineFeed()
+			}
 		}
 	}
 	return p

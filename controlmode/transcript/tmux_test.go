@@ -67,7 +67,7 @@ func normalise(ours, theirs []string) (got, want string) {
 	for i := range min(len(ours), len(theirs)) {
 		ours[i], theirs[i] = strings.TrimRight(ours[i], " \t"), strings.TrimRight(theirs[i], " \t")
 		// tmux 3.2a captures the column that a wide character skips at the margin.
-		theirs[i] = strings.ReplaceAll(theirs[i], "0 日", "0日")
+		theirs[i] = strings.NewReplacer("0 日", "0日", "日 本", "日本").Replace(theirs[i])
 		if strings.Contains(ours[i]+theirs[i], "\t") {
 			ours[i], theirs[i] = strings.Join(strings.Fields(ours[i]), ""), strings.Join(strings.Fields(theirs[i]), "")
 		}
