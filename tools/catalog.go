@@ -6,6 +6,16 @@ var catalog = []*tool{
 	capturePane,
 
 	// Sessions, windows and panes.
+	listSessions,
+	listWindows,
+	listPanes,
+	listServers,
+	getServerInfo,
+	killServer,
+	createSession,
+	getSessionInfo,
+	renameSession,
+	killSession,
 
 	// Options, environment, buffers and channels.
 

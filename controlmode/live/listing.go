@@ -45,6 +45,7 @@ type Pane struct {
 	TTY, Command, Path, Title        string
 	PID                              int
 	Active, Dead                     bool
+	WindowZoomed                     bool
 	WindowID, SessionID, SessionName string
 	WindowIndex                      int
 	Caller                           bool // this process runs inside it
@@ -94,6 +95,7 @@ var paneColumns = table[Pane]{
 	number("pane_pid", func(p *Pane) *int { return &p.PID }),
 	flag("pane_active", func(p *Pane) *bool { return &p.Active }),
 	flag("pane_dead", func(p *Pane) *bool { return &p.Dead }),
+	flag("window_zoomed_flag", func(p *Pane) *bool { return &p.WindowZoomed }),
 	text("window_id", func(p *Pane) *string { return &p.WindowID }),
 	text("session_id", func(p *Pane) *string { return &p.SessionID }),
 	freeText("session_name", func(p *Pane) *string { return &p.SessionName }),
@@ -147,11 +149,15 @@ func (s *Server) Panes(ctx context.Context, id string) ([]Pane, error) {
 		args = []string{"list-panes", "-t", id}
 	}
 	panes, err := paneColumns.list(ctx, s, args...)
+	return s.markCaller(panes), err
+}
+
+func (s *Server) markCaller(panes []Pane) []Pane {
 	isCaller := s.callerTest()
 	for i := range panes {
 		panes[i].Caller = isCaller(panes[i].ID, panes[i].PID)
 	}
-	return panes, err
+	return panes
 }
 
 // IsCaller reports whether this process runs inside the pane.

@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"strconv"
 	"strings"
@@ -98,7 +97,7 @@ func (t table[T]) list(ctx context.Context, s *Server, args ...string) ([]T, err
 		return reply.Lines(), err
 	}
 	if !s.machine.Remote() {
-		tag := rand.Text()[:8]
+		tag := newTag()
 		lines, err := ask(tag + t.format(false))
 		if err != nil {
 			return nil, err

@@ -114,6 +114,27 @@ func (t Target) chooses(w Window) bool {
 	return w.Active
 }
 
+// SessionID resolves a target to a session's id. A lone id is checked only for its form.
+func (s *Server) SessionID(ctx context.Context, t Target) (string, error) {
+	if t.SessionID != "" && t.SessionName == "" {
+		return t.SessionID, checkID("session_id", t.SessionID, '$')
+	}
+	session, err := s.FindSession(ctx, t)
+	return session.ID, err
+}
+
+// WindowRef resolves a target to a window as tmux's -t takes it. A lone id is checked only for its form.
+func (s *Server) WindowRef(ctx context.Context, t Target) (string, error) {
+	if t.WindowID != "" && t.SessionID == "" && t.SessionName == "" {
+		return t.WindowID, checkID("window_id", t.WindowID, '@')
+	}
+	window, err := s.FindWindow(ctx, t)
+	return window.Ref(), err
+}
+
+// Ref names the window within its session, as tmux's -t takes it.
+func (w Window) Ref() string { return w.SessionID + ":" + w.ID }
+
 // PaneID resolves a target to a pane's id. An id that is given is checked only
 // for its form, which saves a round trip where the next command checks it anyway.
 func (s *Server) PaneID(ctx context.Context, t Target) (string, error) {
@@ -140,6 +161,47 @@ func (s *Server) FindPane(ctx context.Context, t Target) (Pane, error) {
 	}
 	pane.Caller = s.callerTest()(pane.ID, pane.PID)
 	return pane, err
+}
+
+// WindowsIn lists the windows of a target's session, or all for the zero Target.
+func (s *Server) WindowsIn(ctx context.Context, t Target) ([]Window, error) {
+	if t == (Target{}) {
+		return s.Windows(ctx, "")
+	}
+	id, err := s.SessionID(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return windowColumns.listIn(ctx, s, id, "list-windows")
+}
+
+// PanesIn lists the panes of a target's window if it names one, or else of its session, or all for the zero Target.
+func (s *Server) PanesIn(ctx context.Context, t Target) (panes []Pane, err error) {
+	var ref string
+	args := []string{"list-panes"}
+	switch {
+	case t == (Target{}):
+		return s.Panes(ctx, "")
+	case t.WindowID == "" && t.WindowIndex == "":
+		ref, err = s.SessionID(ctx, t)
+		args = append(args, "-s")
+	default:
+		ref, err = s.WindowRef(ctx, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	panes, err = paneColumns.listIn(ctx, s, ref, args...)
+	return s.markCaller(panes), err
+}
+
+// listIn is list for one session or window. Neither is ever empty, so no row means that nothing runs.
+func (t table[T]) listIn(ctx context.Context, s *Server, ref string, args ...string) ([]T, error) {
+	rows, err := t.list(ctx, s, append(args, "-t", ref)...)
+	if err == nil && len(rows) == 0 {
+		err = fail(ErrNotFound, "%s does not exist: there is no tmux session on socket %s; create_session makes one", ref, s.socket.name)
+	}
+	return rows, err
 }
 
 // describe reads one row. display-message succeeds on a missing target, so the caller must compare ids.

@@ -1,0 +1,107 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// NewSession runs new-session with args, detached, and starts a server if there is none.
+// The session is described as it was born.
+func (s *Server) NewSession(ctx context.Context, args ...string) (Session, error) {
+	if err := s.checkWindowSize(ctx); err != nil {
+		return Session{}, err
+	}
+	// Without -E, tmux would remove from the session each variable of update-environment that our client lacks.
+	session, err := create(ctx, s.Create, sessionColumns, controlmode.Cmd("new-session", "-d", "-E"), args)
+	if err != nil || s.findLink("") != nil {
+		return session, err
+	}
+	// The ids mean nothing until the new server's epoch is known.
+	switch _, err = s.link(ctx, ""); {
+	case nothingRuns(err):
+		err = fail(ErrNotFound, "session %q was created and ended at once; check tmux's default-shell, default-command and destroy-unattached", session.Name)
+	case err != nil:
+		err = errors.Join(fail(ErrUnreachable, "session %q was created, but tmux then could not be reached", session.Name), err)
+	}
+	return session, err
+}
+
+// NewWindow runs new-window with args, and describes the window as it was born.
+func (s *Server) NewWindow(ctx context.Context, args ...string) (Window, error) {
+	if err := s.checkWindowSize(ctx); err != nil {
+		return Window{}, err
+	}
+	return create(ctx, s.Change, windowColumns, controlmode.Cmd("new-window"), args)
+}
+
+// SplitPane runs split-window with args, and describes the new pane as it was born, which is before its program starts.
+func (s *Server) SplitPane(ctx context.Context, args ...string) (Pane, error) {
+	return create(ctx, s.Change, paneColumns, controlmode.Cmd("split-window"), args)
+}
+
+type changer func(context.Context, ...controlmode.Command) (controlmode.Reply, error)
+
+func create[T any](ctx context.Context, change changer, columns table[T], cmd controlmode.Command, args []string) (row T, err error) {
+	tag := newTag()
+	reply, err := change(ctx, slices.Concat(cmd, []string{"-P", "-F", tag + columns.format(true)}, args))
+	if err != nil {
+		return row, err
+	}
+	return columns.tagged(reply, tag)
+}
+
+// checkWindowSize refuses to make a window where that crashes tmux. Changing
+// the option for a moment is no way round, as it would resize the person's windows.
+func (s *Server) checkWindowSize(ctx context.Context) error {
+	crashes := func() bool { return s.Version().AtLeast("3.3") && !s.Version().AtLeast("3.7") }
+	if s.findLink("") != nil && !crashes() {
+		return nil
+	}
+	reply, err := s.Query(ctx, controlmode.Cmd("show-options", "-gwv", "window-size"))
+	if errors.Is(err, ErrNoServer) {
+		return nil
+	}
+	if err != nil || !slices.Contains(reply.Lines(), "manual") {
+		return err
+	}
+	info, err := s.Info(ctx)
+	if err == nil && info.Version.AtLeast("3.3") && !info.Version.AtLeast("3.7") {
+		return invalid("nothing was created: tmux %s crashes on a new window while window-size is manual globally; "+
+			"set it to latest, and use resize_window for the windows that need a fixed size", info.Version)
+	}
+	return err
+}
+
+// Surroundings is what tmux would start a program with, in a pane or beside it.
+type Surroundings struct {
+	Shell      string // default-shell
+	Path       string // $PATH
+	SessionDir string // where new panes start
+	StartDir   string // where the pane's process started; empty where tmux does not tell
+	CurrentDir string
+	paneID     string
+}
+
+var surroundingsColumns = table[Surroundings]{
+	text("pane_id", func(s *Surroundings) *string { return &s.paneID }),
+	freeText("default-shell", func(s *Surroundings) *string { return &s.Shell }),
+	freeText("PATH", func(s *Surroundings) *string { return &s.Path }),
+	freeText("session_path", func(s *Surroundings) *string { return &s.SessionDir }),
+	freeText("pane_start_path", func(s *Surroundings) *string { return &s.StartDir }),
+	freeText("pane_current_path", func(s *Surroundings) *string { return &s.CurrentDir }),
+}
+
+// Surroundings reads a pane's surroundings.
+func (s *Server) Surroundings(ctx context.Context, paneID string) (Surroundings, error) {
+	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return Surroundings{}, err
+	}
+	found, err := describe(ctx, s, surroundingsColumns, paneID)
+	if err == nil && found.paneID != paneID {
+		err = paneNotFound(paneID)
+	}
+	return found, err
+}

@@ -1,0 +1,110 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// KillPane ends a pane, unless this process runs inside it.
+func (s *Server) KillPane(ctx context.Context, id string) error {
+	if err := checkID("pane_id", id, '%'); err != nil {
+		return err
+	}
+	return s.kill(ctx, "pane", id, func(p Pane) bool { return p.ID == id })
+}
+
+// KillWindow ends a window in every session that holds it, unless this process runs inside it.
+func (s *Server) KillWindow(ctx context.Context, id string) error {
+	if err := checkID("window_id", id, '@'); err != nil {
+		return err
+	}
+	return s.kill(ctx, "window", id, func(p Pane) bool { return p.WindowID == id })
+}
+
+// KillSession ends a session, unless this process runs inside any of its windows, shared ones too.
+func (s *Server) KillSession(ctx context.Context, id string) error {
+	if err := checkID("session_id", id, '$'); err != nil {
+		return err
+	}
+	return s.kill(ctx, "session", id, func(p Pane) bool { return p.SessionID == id })
+}
+
+func (s *Server) kill(ctx context.Context, kind, id string, within func(Pane) bool) error {
+	panes, err := s.panesWithin(ctx, within)
+	if err != nil {
+		return err
+	}
+	if len(panes) == 0 {
+		return fail(ErrNotFound, "%s %s does not exist; list_%ss shows those that do", kind, id, kind)
+	}
+	if err := spareCaller(panes, "kill "+kind+" "+id); err != nil {
+		return err
+	}
+	epoch := s.Epoch()
+	_, err = s.Change(ctx, controlmode.Cmd("kill-"+kind, "-t", id))
+	if errors.Is(err, ErrOutcomeUnknown) && errors.Is(err, controlmode.ErrClosed) {
+		// Ending the session that a connection is attached to can take the reply with it.
+		if left, lookErr := s.panesWithin(ctx, within); lookErr == nil && (len(left) == 0 || epoch != s.Epoch()) {
+			return nil
+		}
+	}
+	return err
+}
+
+func (s *Server) panesWithin(ctx context.Context, within func(Pane) bool) ([]Pane, error) {
+	panes, err := s.Panes(ctx, "")
+	return slices.DeleteFunc(panes, func(p Pane) bool { return !within(p) }), err
+}
+
+func spareCaller(panes []Pane, action string) error {
+	if at := slices.IndexFunc(panes, func(p Pane) bool { return p.Caller }); at >= 0 {
+		return invalid("refusing to %s: panewire itself runs in pane %s (is_caller); if that is meant, the person can do it in tmux", action, panes[at].ID)
+	}
+	return nil
+}
+
+// Kill ends the tmux server and waits until it has gone, unless this process runs inside it.
+func (s *Server) Kill(ctx context.Context) error {
+	panes, err := s.Panes(ctx, "")
+	if err != nil {
+		return err
+	}
+	if err := spareCaller(panes, "kill the tmux server"); err != nil {
+		return err
+	}
+	return s.exclusively(ctx, func(ctx context.Context) error {
+		if _, err := s.machine.probe(ctx, s.socket); errors.Is(err, ErrNoServer) {
+			return fail(ErrNoServer, "nothing was killed: no tmux server is running on socket %s%s", s.socket.path, s.machine.where())
+		}
+		// A server lingers for as long as a control client has unread output.
+		s.detach(func(*link) bool { return true })
+		out, err := s.machine.run(ctx, nil, s.machine.argv(s.socket, "-N", "kill-serve")...)
+		if err != nil {
+			return changeError(err)
+		}
+		if !s.awaitExit(ctx) {
+			return fail(ErrOutcomeUnknown, "outcome unknown: tmux was told to exit and is still there after %s; check with get_server_info. %s",
+				answerLimit, strings.TrimSpace(out.Stderr))
+		}
+		for _, stream := range s.Streams() {
+			stream.retire()
+		}
+		return nil
+	})
+}
+
+func (s *Server) awaitExit(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	for pause := time.Millisecond; sleep(ctx, pause) == nil; pause = min(2*pause, settleTime) {
+		if _, err := s.machine.probe(ctx, s.socket); errors.Is(err, ErrNoServer) {
+			return true
+		}
+	}
+	return false
+}
