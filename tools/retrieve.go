@@ -161,8 +161,9 @@ func searchTerms(text string) []string {
 		if slices.Contains(fillerWords, word) {
 			continue
 		}
-		word = cmp.Or(searchSynonyms[word], searchSynonyms[strings.TrimSuffix(word, "s")], word)
-		if term := wordStem(word); !slices.Contains(terms, term) {
+		stem := wordStem(word)
+		synonym := cmp.Or(searchSynonyms[word], searchSynonyms[stem], searchSynonyms[stem+"e"], word)
+		if term := wordStem(synonym); !slices.Contains(terms, term) {
 			terms = append(terms, term)
 		}
 	}

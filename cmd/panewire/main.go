@@ -21,7 +21,7 @@ type commandLine struct {
 
 	Version kong.VersionFlag `help:"Print the version and exit."`
 
-	Serve serveCommand `cmd:"" default:"withargs" help:"Serve MCP on standard input and output, or over HTTP. This is the default."`
+	Serve serveCommand `cmd:"" default:"withargs" help:"Serve MCP on standard input and output, or with --http over HTTP. This is the default; its --help lists the HTTP flags."`
 }
 
 const description = `An MCP server that gives AI agents a terminal they can trust, over one live tmux connection.

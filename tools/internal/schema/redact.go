@@ -48,8 +48,7 @@ func hasSecret(data []byte, depth int) bool {
 		if ok {
 			return hasSecret(inner, depth+1)
 		}
-		return bytes.HasPrefix(inner, []byte("{")) && bytes.Contains(inner, []byte("secret")) ||
-			bytes.HasPrefix(inner, []byte("[")) && bytes.Contains(inner, []byte("secret"))
+		return len(inner) > 0 && (inner[0] == '{' || inner[0] == '[') && bytes.Contains(inner, []byte("secret"))
 	}
 	return false
 }
@@ -92,6 +91,9 @@ func redact(t reflect.Type, arguments []byte, conceal concealer) json.RawMessage
 		return json.RawMessage("{}")
 	case t == nil, !json.Valid(arguments):
 		return conceal(nil, arguments)
+	}
+	if object, ok := asObject(arguments); ok {
+		arguments = object
 	}
 	return shapeOf(t).redact(nil, arguments, conceal)
 }

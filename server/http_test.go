@@ -1,0 +1,134 @@
+package server
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	mcpserver "github.com/mark3labs/mcp-go/server"
+)
+
+// streamedResponse lets a test read a response while its handler runs, with no network in between.
+type streamedResponse struct {
+	*httptest.ResponseRecorder
+	body *io.PipeWriter
+}
+
+func (r streamedResponse) Write(p []byte) (int, error) { return r.body.Write(p) }
+
+type httpRig struct {
+	*scriptedResources
+	t         *testing.T
+	transport *httpTransport
+}
+
+func newHTTPRig(t *testing.T) httpRig {
+	s, provider := newScriptedServer(t)
+	rig := httpRig{provider, t, s.newHTTPTransport(time.Minute)}
+	t.Cleanup(rig.transport.sessions.close)
+	return rig
+}
+
+func rigRequest(ctx context.Context, verb, body string, headers ...string) *http.Request {
+	r := httptest.NewRequestWithContext(ctx, verb, HTTPPath, strings.NewReader(body))
+	r.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(headers); i += 2 {
+		r.Header.Set(headers[i], headers[i+1])
+	}
+	return r
+}
+
+func (h httpRig) do(ctx context.Context, verb, session, body string) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	h.transport.ServeHTTP(response, rigRequest(ctx, verb, body, mcpserver.HeaderKeySessionID, session))
+	return response
+}
+
+func (h httpRig) stream(r *http.Request) (await func(fragment string)) {
+	body, writer := io.Pipe()
+	go func() {
+		h.transport.ServeHTTP(streamedResponse{httptest.NewRecorder(), writer}, r)
+		_ = writer.Close()
+	}()
+	h.t.Cleanup(func() { _ = body.Close() })
+	lines := bufio.NewScanner(body)
+	return func(fragment string) {
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), fragment) {
+				return
+			}
+		}
+		h.t.Fatalf("the stream ended without %s", fragment)
+	}
+}
+
+// subscribedSession returns a session that holds one subscription, by which its state can be seen.
+func (h httpRig) subscribedSession() string {
+	id := h.do(h.t.Context(), "POST", "", `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`).
+		Header().Get(mcpserver.HeaderKeySessionID)
+	h.do(h.t.Context(), "POST", id, `{"jsonrpc":"2.0","id":2,"method":"resources/subscribe","params":{"uri":"x"}}`)
+	return id
+}
+
+func (h httpRig) want(when string, watching, blocked int32) {
+	h.t.Helper()
+	if synctest.Wait(); h.watching.Load() != watching || h.blocked.Load() != blocked {
+		h.t.Fatalf("%s: %d watches and %d waits, want %d and %d", when, h.watching.Load(), h.blocked.Load(), watching, blocked)
+	}
+}
+
+func TestHTTPClientThatLeavesIsCancelledAndFreed(t *testing.T) {
+	const block = `{"jsonrpc":"2.0","id":3,"method":"resources/read","params":{"uri":"block"}}`
+	synctest.Test(t, func(t *testing.T) {
+		h := newHTTPRig(t)
+		id := h.subscribedSession()
+		go h.do(t.Context(), "POST", id, block)
+		h.want("waiting", 1, 1)
+		h.do(t.Context(), "POST", id, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":3}}`)
+		h.want("cancelled", 1, 0)
+		go h.do(t.Context(), "POST", id, block)
+		h.want("waiting again", 1, 1)
+		h.do(t.Context(), "DELETE", id, "")
+		h.want("deleted", 0, 0)
+
+		id = h.subscribedSession()
+		connected, hangUp := context.WithCancel(t.Context())
+		go h.do(connected, "POST", id, block)
+		time.Sleep(time.Hour)
+		h.want("in a long wait", 1, 1)
+		hangUp()
+		time.Sleep(59 * time.Second)
+		h.want("hung up", 1, 0)
+		time.Sleep(2 * time.Second)
+		h.want("expired", 0, 0)
+		if status := h.do(t.Context(), "POST", id, block).Code; status != http.StatusNotFound {
+			t.Errorf("an expired session gets status %d", status)
+		}
+	})
+}
+
+func TestHTTPSubscriptionsNotifyInBothGenerations(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := newHTTPRig(t)
+		await := h.stream(rigRequest(t.Context(), "GET", "", mcpserver.HeaderKeySessionID, h.subscribedSession()))
+		(<-h.changed)()
+		await("notifications/resources/updated")
+
+		connected, hangUp := context.WithCancel(t.Context())
+		await = h.stream(rigRequest(connected, "POST",
+			`{"jsonrpc":"2.0","id":9,"method":"subscriptions/listen","params":{"notifications":{"resourceSubscriptions":["y"]},`+statelessMeta+`}}`,
+			"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "subscriptions/listen"))
+		await("acknowledged")
+		(<-h.changed)()
+		await(`"uri":"y"`)
+		h.want("listening", 2, 0)
+		hangUp()
+		h.want("hung up", 1, 0)
+	})
+}
