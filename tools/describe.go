@@ -70,13 +70,13 @@ type notedPane struct {
 
 // describer turns the model's sessions, windows and panes into results, for one client and one server.
 type describer struct {
-	client *Client
-	server *live.Server
-	args   serverArgs
+	terminal *terminalState
+	server   *live.Server
+	args     serverArgs
 }
 
 func (c *call) describer(server *live.Server, args serverArgs) describer {
-	return describer{c.client, server, args}
+	return describer{c.client.terminal, server, args}
 }
 
 // describerFor resolves the arguments to a server and its describer.
@@ -101,7 +101,7 @@ func (d describer) window(w live.Window) windowInfo {
 }
 
 func (d describer) pane(p live.Pane) paneInfo {
-	busy, unread := d.client.terminal.activity(d.server, p)
+	busy, unread := d.terminal.activity(d.server, p)
 	return paneInfo{
 		PaneID: p.ID, PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height,
 		PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,

@@ -1,0 +1,211 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+var (
+	splitWindow = define(spec{
+		name: "split_window", tier: Mutating, core: true, ordered: true, openWorld: true,
+		description: `Split off a new pane. size is cells or "30%"; shell is a command to run.`,
+	}, runSplitWindow)
+
+	respawnPane = define(spec{
+		name: "respawn_pane", tier: Mutating, ordered: true, openWorld: true, destructive: true,
+		description: "Restart a pane's process in place, or replace it with shell.",
+	}, runRespawnPane)
+)
+
+// programArgs is spawnArgs with a command in place of the shell.
+type programArgs struct {
+	Shell string `json:"shell" private:"true"`
+	spawnArgs
+}
+
+type splitWindowInput struct {
+	PaneID    string    `json:"pane_id"`
+	Direction string    `json:"direction" enum:"above,below,left,right"`
+	Size      looseText `json:"size"`
+	programArgs
+	windowArgs
+}
+
+var splitFlags = map[string][]string{"above": {"-b"}, "left": {"-h", "-b"}, "right": {"-h"}}
+
+func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPane, error) {
+	size, err := splitSize(string(in.Size))
+	if err != nil {
+		return notedPane{}, err
+	}
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return notedPane{}, err
+	}
+	target := in.target()
+	target.PaneID = in.PaneID
+	id, err := d.server.PaneID(ctx, target)
+	if err != nil {
+		return notedPane{}, err
+	}
+	program, err := in.arguments(ctx, d.server, id, func(around live.Surroundings) string { return around.SessionDir })
+	if err != nil {
+		return notedPane{}, err
+	}
+	born, err := d.server.SplitPane(ctx, slices.Concat([]string{"-d", "-t", id}, splitFlags[in.Direction], size, program)...)
+	if err != nil {
+		return notedPane{}, explainRefusal(err)
+	}
+	c.client.terminal.own(d.server, born.ID)
+	return d.startedPane(ctx, born, in.Shell), nil
+}
+
+func splitSize(size string) ([]string, error) {
+	if size == "" {
+		return nil, nil
+	}
+	digits, percent := strings.CutSuffix(size, "%")
+	if n, err := strconv.ParseUint(digits, 10, 32); err != nil || n < 1 || n > largestWindow || percent && n > 99 {
+		return nil, fmt.Errorf(`size %q is neither a number of cells, such as 20, nor a share from "1%%" to "99%%"`, size)
+	}
+	return []string{"-l", size}, nil
+}
+
+type respawnPaneInput struct {
+	Kill bool `json:"kill" default:"true"`
+	programArgs
+	onePaneArgs
+}
+
+func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPane, error) {
+	d, old, err := c.findPane(ctx, in.pane())
+	if err != nil {
+		return notedPane{}, err
+	}
+	if old.Caller {
+		return notedPane{}, fmt.Errorf("refusing to respawn pane %s: panewire itself runs in it (is_caller); use another pane", old.ID)
+	}
+	args, err := in.arguments(ctx, d.server, old.ID, func(around live.Surroundings) string {
+		return cmp.Or(around.StartDir, around.CurrentDir, around.SessionDir)
+	})
+	if err != nil {
+		return notedPane{}, err
+	}
+	if in.Kill {
+		args = append([]string{"-k"}, args...)
+	}
+	if err := d.server.Respawn(ctx, old.ID, args...); err != nil {
+		return notedPane{}, explainRefusal(err)
+	}
+	// Should the new process end unseen, nothing of the old one may stand in for it.
+	old.PID, old.TTY, old.Command, old.Path, old.Dead = 0, "", "", "", false
+	return d.startedPane(ctx, old, in.Shell), nil
+}
+
+// arguments checks that the command could run in or beside a pane, and returns the end of tmux's command line.
+func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID string, defaultDir func(live.Surroundings) string) ([]string, error) {
+	if a.Shell == "" {
+		return a.flags(ctx, server)
+	}
+	flags, err := a.environmentFlags()
+	if err != nil {
+		return nil, err
+	}
+	around, err := server.Surroundings(ctx, paneID)
+	if err != nil {
+		return nil, err
+	}
+	dir := defaultDir(around)
+	if a.StartDirectory != "" {
+		if dir, err = a.directory(ctx, server); err != nil {
+			return nil, err
+		}
+	}
+	program, err := checkShellCommand(ctx, server, a.Shell, around.Shell, dir, cmp.Or(a.Environment["PATH"], around.Path))
+	// A relative program must start in the directory where it was found.
+	if a.StartDirectory != "" || strings.Contains(program, "/") && !path.IsAbs(program) {
+		flags = append(flags, directoryFlag(dir)...)
+	}
+	return append(flags, "--", a.Shell), err
+}
+
+// checkShellCommand refuses a command that would end at once and take its pane with it. It returns the first program, if known.
+func checkShellCommand(ctx context.Context, server *live.Server, command, defaultShell, dir, pathVar string) (string, error) {
+	if strings.TrimSpace(command) == "" {
+		return "", errors.New("shell is blank; give a command, or leave it out")
+	}
+	if dialect, isShell, _ := shell.Detect(path.Base(defaultShell), nil); isShell && dialect != shell.Fish {
+		if err := shell.CheckSyntax(command); err != nil {
+			return "", fmt.Errorf("nothing was changed, as shell cannot run: %w", err)
+		}
+	}
+	program, known := shell.Program(command)
+	if !known {
+		return "", nil
+	}
+	if err := server.Host().CheckProgram(ctx, program, dir, pathVar); err != nil {
+		return "", fmt.Errorf("nothing was changed, as shell cannot run: %w", err)
+	}
+	return program, nil
+}
+
+const (
+	// startLimit bounds the wait for a new pane's process to become its program.
+	startLimit = 2 * time.Second
+	// shellGrace is how long a shell that is not seen at work may take to become the program that it was given.
+	shellGrace = 50 * time.Millisecond
+)
+
+// startedPane describes a pane once its program has started. Until then its process is a copy
+// of tmux, in tmux's directory. The pane exists whatever happens here, so nothing is an error.
+func (d describer) startedPane(ctx context.Context, pane live.Pane, command string) notedPane {
+	began := time.Now()
+	for pause := time.Millisecond; ; pause = min(2*pause, shellGrace) {
+		now, err := d.server.FindPane(ctx, live.Target{PaneID: pane.ID})
+		switch {
+		case errors.Is(err, live.ErrNotFound):
+			pane.Dead, pane.Command, pane.Path = true, "", ""
+			return notedPane{d.pane(pane), "the process ended at once and its pane has closed; start_process keeps such output and status"}
+		case err != nil:
+			return notedPane{d.pane(pane), "the process was started, but is not described: " + err.Error()}
+		case now.Dead:
+			return notedPane{d.pane(now), "the process ended at once; capture_pane shows what it left"}
+		case time.Since(began) > startLimit || !d.starting(ctx, now, command, time.Since(began)):
+			return notedPane{paneInfo: d.pane(now)}
+		}
+		pane = now
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (d describer) starting(ctx context.Context, pane live.Pane, command string, age time.Duration) bool {
+	program, _ := shell.Program(command)
+	switch _, isShell, _ := shell.Detect(pane.Command, nil); {
+	case pane.Path == "" || pane.Command == "":
+		return true
+	case pane.Command == path.Base(program):
+		return false
+	case strings.HasPrefix(pane.Command, "tmux"):
+		return true
+	case command == "" || !isShell:
+		return false
+	case age < shellGrace:
+		return true
+	}
+	state, err := d.server.Host().Inspect(ctx, pane.PID, pane.TTY)
+	// The shell may have become the program since tmux looked.
+	return err == nil && (state.Root.Running || state.Root.Name == path.Base(program))
+}

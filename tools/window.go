@@ -1,0 +1,229 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+var (
+	createWindow = define(spec{
+		name: "create_window", tier: Mutating, core: true, ordered: true,
+		description: "Create a window with a shell; attach also selects it.",
+	}, runCreateWindow)
+
+	getWindowInfo = define(spec{
+		name: "get_window_info", tier: Readonly, idempotent: true,
+		description: "Describe one window.",
+	}, runGetWindowInfo)
+
+	renameWindow = define(spec{
+		name: "rename_window", tier: Mutating, ordered: true, idempotent: true,
+		description: "Rename a window.",
+	}, runRenameWindow)
+
+	selectWindow = define(spec{
+		name: "select_window", tier: Mutating, ordered: true,
+		description: "Move the person's focus to a window.",
+	}, runSelectWindow)
+
+	resizeWindow = define(spec{
+		name: "resize_window", tier: Mutating, ordered: true, idempotent: true,
+		description: "Fix a window's size in cells.",
+	}, runResizeWindow)
+
+	moveWindow = define(spec{
+		name: "move_window", tier: Mutating, ordered: true,
+		description: "Move a window to another index or session.",
+	}, runMoveWindow)
+
+	killWindow = define(spec{
+		name: "kill_window", tier: Destructive, ordered: true,
+		description: "Kill a window and its panes.",
+	}, runKillWindow)
+)
+
+// changeWindow runs a command with the chosen window as its target, and describes that window.
+func (c *call) changeWindow(ctx context.Context, args windowArgs, command string, rest ...string) (windowInfo, error) {
+	d, err := c.describerFor(ctx, args.serverArgs)
+	if err != nil {
+		return windowInfo{}, err
+	}
+	ref, err := d.server.WindowRef(ctx, args.target())
+	if err != nil {
+		return windowInfo{}, err
+	}
+	return d.changeWindow(ctx, ref, append(controlmode.Cmd(command, "-t", ref), rest...))
+}
+
+func (d describer) changeWindow(ctx context.Context, ref string, cmd controlmode.Command) (windowInfo, error) {
+	window, err := d.server.ChangeWindow(ctx, ref, cmd)
+	return d.window(window), explainRefusal(err)
+}
+
+type createWindowInput struct {
+	WindowName string `json:"window_name"`
+	Attach     bool   `json:"attach"`
+	Direction  string `json:"direction" enum:"before,after"`
+	spawnArgs
+	sessionArgs
+}
+
+func runCreateWindow(ctx context.Context, c *call, in createWindowInput) (windowInfo, error) {
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return windowInfo{}, err
+	}
+	flags, err := in.flags(ctx, d.server)
+	if err != nil {
+		return windowInfo{}, err
+	}
+	sessionID, err := d.server.SessionID(ctx, in.target())
+	if err != nil {
+		return windowInfo{}, err
+	}
+	if !in.Attach {
+		flags = append(flags, "-d")
+	}
+	place := map[string][]string{"before": {"-b"}, "after": {"-a"}}[in.Direction]
+	window, err := c.openWindow(ctx, d.server, sessionID, slices.Concat(flags, place, nameFlag("-n", in.WindowName)))
+	return d.window(window), err
+}
+
+func runGetWindowInfo(ctx context.Context, c *call, in windowArgs) (windowInfo, error) {
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return windowInfo{}, err
+	}
+	window, err := d.server.FindWindow(ctx, in.target())
+	return d.window(window), err
+}
+
+type renameWindowInput struct {
+	NewName string `json:"new_name" required:"true"`
+	windowArgs
+}
+
+func runRenameWindow(ctx context.Context, c *call, in renameWindowInput) (windowInfo, error) {
+	return c.changeWindow(ctx, in.windowArgs, "rename-window", "--", controlmode.EscapeFormat(in.NewName))
+}
+
+type selectWindowInput struct {
+	Direction string `json:"direction" enum:"next,previous,last"`
+	windowArgs
+}
+
+func runSelectWindow(ctx context.Context, c *call, in selectWindowInput) (windowInfo, error) {
+	if in.WindowID != "" || in.WindowIndex != "" {
+		return c.changeWindow(ctx, in.windowArgs, "select-window")
+	}
+	if in.Direction == "" {
+		return windowInfo{}, errors.New("say which window to select: give window_id, window_index or direction")
+	}
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return windowInfo{}, err
+	}
+	id, err := d.server.SessionID(ctx, in.target())
+	if err != nil {
+		return windowInfo{}, err
+	}
+	return d.changeWindow(ctx, id+":", controlmode.Cmd(in.Direction+"-window", "-t", id))
+}
+
+type resizeWindowInput struct {
+	Height *int `json:"height"`
+	Width  *int `json:"width"`
+	windowArgs
+}
+
+type notedWindow struct {
+	windowInfo
+	Note string `json:"note,omitempty"`
+}
+
+func runResizeWindow(ctx context.Context, c *call, in resizeWindowInput) (out notedWindow, err error) {
+	size, err := sizeFlags(in.Width, in.Height)
+	if err != nil {
+		return out, err
+	}
+	if size == nil {
+		return out, errors.New("say what size the window should have: give width, height or both")
+	}
+	out.windowInfo, err = c.changeWindow(ctx, in.windowArgs, "resize-window", size...)
+	out.Note = sizeNote(in.Width, in.Height, out.WindowWidth, out.WindowHeight, "its panes need the room")
+	return out, err
+}
+
+// sizeNote says so when tmux has silently chosen another size.
+func sizeNote(width, height *int, gotWidth, gotHeight int, why string) string {
+	if (width == nil || *width == gotWidth) && (height == nil || *height == gotHeight) {
+		return ""
+	}
+	return fmt.Sprintf("it is %dx%d, not the size asked for: %s", gotWidth, gotHeight, why)
+}
+
+type moveWindowInput struct {
+	DestinationIndex   looseText `json:"destination_index"`
+	DestinationSession string    `json:"destination_session"`
+	windowArgs
+}
+
+func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (windowInfo, error) {
+	index := string(in.DestinationIndex)
+	if _, err := strconv.ParseUint(cmp.Or(index, "0"), 10, 31); err != nil {
+		return windowInfo{}, fmt.Errorf("destination_index %q is not a window index; give a number, or leave it out for the first free one", index)
+	}
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return windowInfo{}, err
+	}
+	window, err := d.server.FindWindow(ctx, in.target())
+	if err != nil {
+		return windowInfo{}, err
+	}
+	to := window.SessionID
+	if in.DestinationSession != "" {
+		if to, err = sessionByNameOrID(ctx, d.server, in.DestinationSession); err != nil {
+			return windowInfo{}, fmt.Errorf("destination_session: %w", err)
+		}
+	}
+	if to == window.SessionID && index == strconv.Itoa(window.Index) {
+		return d.window(window), nil
+	}
+	move := controlmode.Cmd("move-window", "-s", window.Ref(), "-t", to+":"+index)
+	// The current window stays current when it is only renumbered; no other takes the focus.
+	if to != window.SessionID || !window.Active {
+		move = append(move, "-d")
+	}
+	return d.changeWindow(ctx, to+":"+window.ID, move)
+}
+
+func sessionByNameOrID(ctx context.Context, server *live.Server, nameOrID string) (string, error) {
+	session, err := server.FindSession(ctx, live.Target{SessionName: nameOrID})
+	if errors.Is(err, live.ErrNotFound) {
+		if byID, idErr := server.FindSession(ctx, live.Target{SessionID: nameOrID}); idErr == nil {
+			return byID.ID, nil
+		}
+	}
+	return session.ID, err
+}
+
+type killWindowInput struct {
+	WindowID string `json:"window_id" required:"true"`
+	serverArgs
+}
+
+func runKillWindow(ctx context.Context, c *call, in killWindowInput) (message, error) {
+	server, err := c.server(ctx, in.serverArgs)
+	if err != nil {
+		return message{}, err
+	}
+	return message{"Window killed: " + in.WindowID}, server.KillWindow(ctx, in.WindowID)
+}
