@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -23,6 +24,30 @@ func (a tailArgs) tail(lines []string) ([]string, omitted) {
 	return budget{a.MaxLines, a.MaxBytes}.tail(lines)
 }
 
+// sizeArgs bounds a result that is seldom large. The result names the argument when it was cut.
+type sizeArgs struct {
+	MaxBytes int `json:"max_bytes" default:"32000" min:"1" max:"1048576" hidden:"true"`
+}
+
+func (a sizeArgs) room() budget { return budget{math.MaxInt, a.MaxBytes} }
+
+// cutText is the end of a text, under a line that says how much came before it.
+type cutText struct {
+	Result         string `json:"result"`
+	TruncatedLines int    `json:"truncated_lines,omitempty"`
+	TruncatedBytes int    `json:"truncated_bytes,omitempty"`
+}
+
+func newCutText(kept []string, cut omitted) cutText {
+	text := strings.Join(kept, "\n")
+	if cut.any() {
+		text = fmt.Sprintf("[... truncated %d lines ...] (%d bytes over max_lines or max_bytes)\n%s", cut.lines, cut.bytes, text)
+	}
+	return cutText{text, cut.lines, cut.bytes}
+}
+
+func (r cutText) text() string { return r.Result }
+
 type capturePaneInput struct {
 	paneArgs
 	Start *int `json:"start"`
@@ -30,31 +55,11 @@ type capturePaneInput struct {
 	tailArgs
 }
 
-type capturePaneResult struct {
-	Result         string `json:"result"`
-	TruncatedLines int    `json:"truncated_lines,omitempty"`
-	TruncatedBytes int    `json:"truncated_bytes,omitempty"`
-}
-
-func (r capturePaneResult) text() string { return r.Result }
-
-func runCapturePane(ctx context.Context, c *call, in capturePaneInput) (capturePaneResult, error) {
+func runCapturePane(ctx context.Context, c *call, in capturePaneInput) (cutText, error) {
 	server, id, err := c.paneID(ctx, in.paneArgs)
 	if err != nil {
-		return capturePaneResult{}, err
+		return cutText{}, err
 	}
 	lines, err := server.Capture(ctx, id, live.CaptureOptions{Start: in.Start, End: in.End})
-	if err != nil {
-		return capturePaneResult{}, err
-	}
-	kept, cut := in.tail(lines)
-	return capturePaneResult{cutNotice(cut) + strings.Join(kept, "\n"), cut.lines, cut.bytes}, nil
-}
-
-// cutNotice is the line that stands for the start of a text that was left out.
-func cutNotice(cut omitted) string {
-	if !cut.any() {
-		return ""
-	}
-	return fmt.Sprintf("[... truncated %d lines ...] (%d bytes; raise max_lines or max_bytes)\n", cut.lines, cut.bytes)
+	return newCutText(in.tail(lines)), err
 }

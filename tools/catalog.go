@@ -4,6 +4,13 @@ package tools
 var catalog = []*tool{
 	// Commands, input and output.
 	capturePane,
+	snapshotPane,
+	searchPanes,
+	displayMessage,
+	clearPane,
+	pipePane,
+	enterCopyMode,
+	exitCopyMode,
 
 	// Sessions, windows and panes.
 	listSessions,
@@ -36,6 +43,18 @@ var catalog = []*tool{
 	killPane,
 
 	// Options, environment, buffers and channels.
+	showOption,
+	setOption,
+	showHooks,
+	showHook,
+	showEnvironment,
+	setEnvironment,
+	loadBuffer,
+	pasteBuffer,
+	showBuffer,
+	deleteBuffer,
+	waitForChannel,
+	signalChannel,
 
 	// Tools about tools.
 	retrieveTools,

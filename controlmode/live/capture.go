@@ -3,6 +3,8 @@ package live
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +15,7 @@ import (
 type CaptureOptions struct {
 	Start, End *int // rows; 0 is the top of the screen, and history is negative
 	Join       bool // join wrapped rows
-	Styles     bool // keep colours and attributes as escape sequences
+	Styles     bool // keep colours and attributes as escape sequences, unless the pane was sent a secret
 }
 
 // Capture reads a pane's screen from tmux, without trailing blank rows and without the pane's secrets.
@@ -21,38 +23,181 @@ func (s *Server) Capture(ctx context.Context, paneID string, options CaptureOpti
 	if err := checkID("pane_id", paneID, '%'); err != nil {
 		return nil, err
 	}
-	stream := s.Followed(paneID)
-	secret := stream != nil && stream.secrets.Load() != nil
 	cmd := controlmode.Cmd("capture-pane", "-p", "-t", paneID)
 	if options.Start != nil {
-		cmd = append(cmd, "-S", strconv.Itoa(*options.Start))
+		cmd = append(cmd, "-S", rowNumber(*options.Start))
 	}
 	if options.End != nil {
-		cmd = append(cmd, "-E", strconv.Itoa(*options.End))
+		cmd = append(cmd, "-E", rowNumber(*options.End))
 	}
-	// A secret can be recognised across a wrap only when rows are joined.
-	if options.Join || secret {
+	secret := len(s.secretsOf(paneID)) > 0
+	switch {
+	case options.Join:
 		cmd = append(cmd, "-J")
+	case secret:
+		cmd = append(cmd, "-N") // a secret may wrap at a space
 	}
-	if options.Styles {
+	if options.Styles && !secret {
 		cmd = append(cmd, "-e")
 	}
-	reply, err := s.query(ctx, "", cmd)
-	if errors.Is(err, ErrNotFound) {
-		return nil, paneNotFound(paneID)
-	}
+	reply, err := s.queryPane(ctx, paneID, cmd)
 	if err != nil {
 		return nil, err
 	}
-	lines := reply.Lines()
-	if secret {
-		stream.RedactLines(lines)
-	}
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " ")
-	}
-	for len(lines) > 0 && lines[len(lines)-1] == "" {
-		lines = lines[:len(lines)-1]
-	}
-	return lines, nil
+	return TrimRows(s.RedactRows(paneID, reply.Lines())), nil
 }
+
+// rowNumber keeps a row within what tmux parses. It takes any other for the default, silently.
+func rowNumber(row int) string { return strconv.Itoa(min(max(row, -math.MaxInt32), math.MaxInt16)) }
+
+// queryPane is query for commands that fail when the pane is missing.
+func (s *Server) queryPane(ctx context.Context, paneID string, cmds ...controlmode.Command) (controlmode.Reply, error) {
+	reply, err := s.query(ctx, "", cmds...)
+	return reply, aboutPane(paneID, err)
+}
+
+func aboutPane(paneID string, err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return paneNotFound(paneID)
+	}
+	return err
+}
+
+// TrimRows removes trailing spaces, in place, and trailing blank rows.
+func TrimRows(rows []string) []string {
+	for i, row := range rows {
+		rows[i] = strings.TrimRight(row, " ")
+	}
+	for len(rows) > 0 && rows[len(rows)-1] == "" {
+		rows = rows[:len(rows)-1]
+	}
+	return rows
+}
+
+func (s *Server) secretsOf(paneID string) []string {
+	if stream := s.Followed(paneID); stream != nil {
+		return stream.knownSecrets()
+	}
+	return nil
+}
+
+// RedactRows returns rows without the secrets that were sent to the pane, also
+// where one wraps from row to row. Every row keeps its place.
+func (s *Server) RedactRows(paneID string, rows []string) []string {
+	secrets := s.secretsOf(paneID)
+	if len(secrets) == 0 {
+		return rows
+	}
+	hidden := occurrences(strings.Join(rows, ""), secrets)
+	shown := slices.Clone(rows)
+	for i, row := range rows {
+		if here := hidden[:len(row)]; slices.Contains(here, true) {
+			shown[i] = withhold(row, here)
+		}
+		hidden = hidden[len(row):]
+	}
+	return shown
+}
+
+// occurrences marks the bytes of text that belong to one of words.
+func occurrences(text string, words []string) []bool {
+	marks := make([]bool, len(text))
+	for _, word := range words {
+		for from := 0; ; {
+			at := strings.Index(text[from:], word)
+			if at < 0 {
+				break
+			}
+			from += at + len(word)
+			for i := from - len(word); i < from; i++ {
+				marks[i] = true
+			}
+		}
+	}
+	return marks
+}
+
+func withhold(row string, hidden []bool) string {
+	var out strings.Builder
+	for i := range len(row) {
+		if !hidden[i] {
+			out.WriteByte(row[i])
+		} else if i == 0 || !hidden[i-1] {
+			out.WriteString(redacted)
+		}
+	}
+	return out.String()
+}
+
+// Snapshot is a pane and its screen at one moment.
+type Snapshot struct {
+	Pane
+	CursorX, CursorY int
+	Alternate        bool
+	Mode             string // such as "copy-mode"; empty outside a mode
+	Scroll           *int   // how far copy mode has scrolled up
+	History          int
+
+	// StyledRows are all rows, with escape sequences and trailing spaces, and
+	// still with any secret: pass their text through [Server.RedactRows].
+	StyledRows []string
+}
+
+var snapshotColumns = table[Snapshot]{
+	number("cursor_x", func(s *Snapshot) *int { return &s.CursorX }),
+	number("cursor_y", func(s *Snapshot) *int { return &s.CursorY }),
+	flag("alternate_on", func(s *Snapshot) *bool { return &s.Alternate }),
+	text("pane_mode", func(s *Snapshot) *string { return &s.Mode }),
+	optional("scroll_position", func(s *Snapshot) **int { return &s.Scroll }),
+	number("history_size", func(s *Snapshot) *int { return &s.History }),
+}
+
+// Snapshot reads a pane in one round trip. tmux takes no output between the commands of one line.
+func (s *Server) Snapshot(ctx context.Context, paneID string) (Snapshot, error) {
+	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return Snapshot{}, err
+	}
+	reply, err := s.queryPane(ctx, paneID,
+		controlmode.Cmd("display-message", "-p", "-t", paneID, snapshotColumns.format(true)),
+		controlmode.Cmd("display-message", "-p", "-t", paneID, paneColumns.format(true)),
+		controlmode.Cmd("capture-pane", "-p", "-e", "-N", "-t", paneID))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	var shot Snapshot
+	lines := reply.Lines()
+	if len(lines) < 2 || !snapshotColumns.read(lines[0], &shot) || !paneColumns.read(lines[1], &shot.Pane) {
+		return Snapshot{}, unreadable("the pane")
+	}
+	shot.Caller, shot.StyledRows = s.callerTest()(shot.ID, shot.PID), lines[2:]
+	shot.Title = s.RedactRows(paneID, []string{shot.Title})[0]
+	return shot, nil
+}
+
+func unreadable(what string) error {
+	return errors.New("tmux's description of " + what + " could not be read; try again")
+}
+
+// Expand has tmux expand a format for a pane, and returns the result exactly.
+// The format is trusted: one from outside can run programs and hang tmux. It
+// must be fit to stand inside #{...}.
+func (s *Server) Expand(ctx context.Context, paneID, format string) (string, error) {
+	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return "", err
+	}
+	// tmux gives up on a format without an error, but then it does not expand the final dot.
+	const dot = "#{a:46}"
+	reply, err := s.queryPane(ctx, paneID, mustExist(paneID),
+		controlmode.Cmd("display-message", "-p", "-t", paneID, controlmode.Field(dot+format+dot)))
+	if err != nil {
+		return "", err
+	}
+	result := controlmode.SplitFields(strings.Join(reply.Lines(), "\n"))[0]
+	if len(result) < 2 || !strings.HasSuffix(result, ".") {
+		return "", invalid("tmux gave up on the format, which is too long or too slow for it; ask for less at a time")
+	}
+	return s.RedactRows(paneID, []string{result[1 : len(result)-1]})[0], nil
+}
+
+// mustExist stops a line at a missing session, window or pane, which several commands would let pass.
+func mustExist(id string) controlmode.Command { return controlmode.Cmd("has-session", "-t", id) }

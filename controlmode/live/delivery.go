@@ -45,6 +45,8 @@ func (d *delivery) run(ctx context.Context) error {
 	text := d.input.Text
 	var err error
 	switch hasNUL := strings.Contains(text, "\x00"); {
+	case d.input.buffer != "":
+		err, text = d.pasteFrom(ctx, d.input.buffer, d.input.Bracketed), ""
 	case hasNUL && d.input.Bracketed:
 		return invalid("tmux cannot paste a NUL byte; nothing was sent. Remove it, or send the text as keys")
 	case hasNUL:
@@ -114,18 +116,10 @@ func (d *delivery) typeHex(ctx context.Context, text string) error {
 // announces buffers to all clients, hence the lock.
 func (d *delivery) paste(ctx context.Context, text string, bracketed bool) error {
 	name := "panewire-paste-" + rand.Text()[:10]
-	cmd := controlmode.Cmd("paste-buffer", "-d", "-r", "-b", name, "-t", d.stream.id)
-	if bracketed {
-		cmd = append(cmd, "-p")
-	}
-	if d.stream.server.Version().AtLeast("3.7") {
-		cmd = append(cmd, "-S") // or control bytes are rewritten
-	}
 	return d.stream.server.exclusively(ctx, func(ctx context.Context) error {
 		err := d.link.fillBuffer(ctx, name, text, d.input.Secret)
 		if err == nil {
-			// Pasting into a dead pane crashes tmux up to 3.3a.
-			err = d.unless(ctx, "#{||:#{pane_dead},#{pane_input_off}}", cmd)
+			err = d.pasteFrom(ctx, name, bracketed, "-d")
 		}
 		if err != nil {
 			// The buffer may not exist, and err is what matters.
@@ -133,6 +127,18 @@ func (d *delivery) paste(ctx context.Context, text string, bracketed bool) error
 		}
 		return err
 	})
+}
+
+func (d *delivery) pasteFrom(ctx context.Context, buffer string, bracketed bool, flags ...string) error {
+	cmd := append(controlmode.Cmd("paste-buffer", "-r", "-b", buffer, "-t", d.stream.id), flags...)
+	if bracketed {
+		cmd = append(cmd, "-p")
+	}
+	if d.stream.server.Version().AtLeast("3.7") {
+		cmd = append(cmd, "-S") // or control bytes are rewritten
+	}
+	// Pasting into a dead pane crashes tmux up to 3.3a.
+	return d.unless(ctx, "#{||:#{pane_dead},#{pane_input_off}}", cmd)
 }
 
 // findAny returns a live link, or else fallback.

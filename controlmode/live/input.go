@@ -27,6 +27,8 @@ type Input struct {
 	Keys      []string // key names, or single characters
 	Bracketed bool     // Text goes as a bracketed paste if the program asked for those
 	Secret    bool     // Text is withheld from the bus and from what is read from the pane
+
+	buffer string // a tmux buffer that already holds Text
 }
 
 // Typed is input as it was sent, by which its echo can be told from an answer.
@@ -38,6 +40,7 @@ type Typed struct {
 	Prefix   string      // the text left of the cursor
 	Modes    *host.Modes // of the terminal; nil if not known
 	Asking   bool        // Modes is still being read from a far host
+	Screen   []string    // as it was before; only in what Send returns
 	LeftMode bool        // the pane had to be taken out of copy mode or the like
 }
 
@@ -92,6 +95,7 @@ func (s *Stream) sendOn(ctx context.Context, l *link, input Input) (Typed, error
 		s.keepSecret(input.Text)
 	}
 	s.place(typed)
+	screen := s.view().Screen()
 	others := l.outputs.Load() - s.outputs
 	s.inputs = append(s.inputs[max(0, len(s.inputs)-maxInputs+1):], typed)
 	s.mu.Unlock()
@@ -111,8 +115,9 @@ func (s *Stream) sendOn(ctx context.Context, l *link, input Input) (Typed, error
 	if err != nil && !d.sent {
 		s.inputs = slices.DeleteFunc(s.inputs, func(other *Typed) bool { return other == typed })
 	}
-	typed.LeftMode = d.leftMode
-	return *typed, err
+	sent := *typed
+	sent.Screen, sent.LeftMode = screen, d.leftMode
+	return sent, err
 }
 
 // place records where the pane is now. The caller holds mu.

@@ -26,6 +26,8 @@ type Server struct {
 	guard   chan struct{} // see lock
 	flights flights
 
+	channels channels
+
 	mu       sync.Mutex
 	links    []*link
 	streams  map[string]*Stream

@@ -1,0 +1,210 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// wait-for stalls the connection that runs it, so a channel is waited on by a
+// helper: a tmux client of its own. tmux cannot take a waiter back. A killed one
+// stays registered and swallows the next signal, and a signal wakes every
+// waiter. So a helper outlives a wait that gives up, and the signal that it then
+// gets is kept for our next wait.
+//
+// When a helper has to go, it is signalled if no other waiter shows among the
+// machine's processes, and killed otherwise. What cannot be helped: a killed
+// helper, also one that dies with us on SIGKILL, swallows the next signal unless
+// somebody is waiting for that; a waiter that shows no "wait-for NAME" on its
+// command line is woken with ours; and kept signals end with this process.
+const (
+	maxHelpers     = 64
+	maxKeptSignals = 4096
+	dismissLimit   = time.Second
+)
+
+var channelPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`) })
+
+// channels holds the helpers of one server. The zero value is ready.
+type channels struct {
+	mu      sync.Mutex
+	helpers []*helper    // oldest first
+	kept    []keptSignal // oldest first
+}
+
+type keptSignal struct{ channel, epoch string }
+
+// helper is a tmux client that waits on one channel. channels.mu guards its fields.
+type helper struct {
+	keptSignal
+	dismiss context.CancelFunc
+	done    chan struct{}
+	ended   bool
+	err     error // nil if the channel was signalled
+	waits   int
+	told    bool // a wait has returned its result
+}
+
+func checkChannel(channel string) error {
+	if channelPattern().MatchString(channel) {
+		return nil
+	}
+	return invalid("channel %.200q must be 1 to 128 letters, digits, dots, colons, dashes and underscores", channel)
+}
+
+// SignalChannel wakes all who wait on a channel. With none, tmux keeps the
+// signal for the next to wait, and a second signal then cancels it.
+func (s *Server) SignalChannel(ctx context.Context, channel string) error {
+	if err := checkChannel(channel); err != nil {
+		return err
+	}
+	_, err := s.Change(ctx, controlmode.Cmd("wait-for", "-S", "--", channel))
+	return err
+}
+
+// WaitChannel reports whether a channel is signalled within limit.
+func (s *Server) WaitChannel(ctx context.Context, channel string, limit time.Duration) (bool, error) {
+	if err := checkChannel(channel); err != nil {
+		return false, err
+	}
+	timeout := time.NewTimer(limit)
+	defer timeout.Stop()
+	defer s.Hold()()
+	reply, err := s.Query(ctx, controlmode.Cmd("display-message", "-p", "#{pid}@#{start_time}"))
+	if err != nil {
+		return false, err
+	}
+	h, err := s.joinHelper(keptSignal{channel, strings.Join(reply.Lines(), "")})
+	if h == nil {
+		return err == nil, err
+	}
+	select {
+	case <-h.done:
+	case <-timeout.C:
+	case <-ctx.Done():
+	}
+	return s.channels.leave(ctx, h)
+}
+
+// joinHelper returns the channel's helper, or nil if a kept signal answers the wait.
+func (s *Server) joinHelper(wanted keptSignal) (*helper, error) {
+	c := &s.channels
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if at := slices.Index(c.kept, wanted); at >= 0 {
+		c.kept = slices.Delete(c.kept, at, at+1)
+		return nil, nil
+	}
+	if at := slices.IndexFunc(c.helpers, func(h *helper) bool { return h.keptSignal == wanted }); at >= 0 {
+		c.helpers[at].waits++
+		return c.helpers[at], nil
+	}
+	if err := c.makeRoom(); err != nil {
+		return nil, err
+	}
+	wantedCtx, dismiss := context.WithCancel(s.pool.ctx)
+	h := &helper{keptSignal: wanted, dismiss: dismiss, done: make(chan struct{}), waits: 1}
+	if !s.pool.spawn(func() { c.finish(h, s.runHelper(wantedCtx, h.channel)) }) {
+		dismiss()
+		return nil, errPoolClosed
+	}
+	c.helpers = append(c.helpers, h)
+	return h, nil
+}
+
+// makeRoom dismisses the oldest helper that nobody waits on, if there are too many. The caller holds mu.
+func (c *channels) makeRoom() error {
+	if len(c.helpers) < maxHelpers {
+		return nil
+	}
+	at := slices.IndexFunc(c.helpers, func(h *helper) bool { return h.waits == 0 })
+	if at < 0 {
+		return invalid("%d channels are being waited on, which is the limit; let one of those waits end first", maxHelpers)
+	}
+	c.helpers[at].dismiss()
+	c.helpers = slices.Delete(c.helpers, at, at+1)
+	return nil
+}
+
+func (c *channels) finish(h *helper, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	h.dismiss()
+	h.ended, h.err = true, err
+	close(h.done)
+	c.helpers = slices.DeleteFunc(c.helpers, func(other *helper) bool { return other == h })
+	c.keepUntold(h)
+}
+
+// leave ends one wait. A signal that came together with the timeout wins.
+func (c *channels) leave(ctx context.Context, h *helper) (bool, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	h.waits--
+	if err := ctx.Err(); err != nil || !h.ended {
+		c.keepUntold(h)
+		return false, err
+	}
+	h.told = true
+	return h.err == nil, h.err
+}
+
+// keepUntold keeps a signal that no wait has returned or will. The caller holds mu.
+func (c *channels) keepUntold(h *helper) {
+	if h.ended && h.err == nil && h.waits == 0 && !h.told {
+		c.kept = append(c.kept[max(0, len(c.kept)-maxKeptSignals+1):], h.keptSignal)
+	}
+}
+
+// runHelper returns nil once the channel is signalled. When wanted ends, it sees the helper off.
+func (s *Server) runHelper(wanted context.Context, channel string) error {
+	alive, kill := context.WithCancel(context.WithoutCancel(wanted))
+	var farewell sync.WaitGroup
+	defer farewell.Wait()
+	defer kill()
+	farewell.Go(func() {
+		select {
+		case <-wanted.Done():
+			s.releaseHelper(alive, channel)
+			kill()
+		case <-alive.Done():
+		}
+	})
+	// tmux also wakes its waiters when it exits, and by then it has no session.
+	out, err := s.machine.Run(alive, nil, s.machine.argv(s.socket, "-N", "wait-fo", "--", channel, ";", "list-session", "-F", "#{session_id}")...)
+	switch {
+	case wanted.Err() != nil:
+		return errPoolClosed
+	case err != nil:
+		return fail(ErrUnreachable, "the wait on channel %q broke off (%w), and a signal may have been missed; check the work itself", channel, err)
+	case out.Status == 0 && (strings.Contains(out.Stdout, "$") || s.outlivesSessions(wanted)):
+		return nil
+	}
+	return fmt.Errorf("the tmux server ended, or dropped the wait, before channel %q was seen signalled; check the work itself", channel)
+}
+
+// outlivesSessions reports that the server still runs, as one with exit-empty off does.
+func (s *Server) outlivesSessions(ctx context.Context) bool {
+	info, err := s.machine.probe(ctx, s.socket)
+	return err == nil && info.Sessions == 0
+}
+
+// releaseHelper signals the channel if that wakes only our helper, and waits for the helper to end.
+func (s *Server) releaseHelper(alive context.Context, channel string) {
+	ctx, cancel := context.WithTimeout(alive, dismissLimit)
+	defer cancel()
+	processes, err := s.machine.Run(ctx, nil, "ps", "-A", "-ww", "-o", "args=")
+	waiter := regexp.MustCompile(`(?m)\bwait[-for]* +(-- +)?["']?` + regexp.QuoteMeta(channel) + `([^\w.:-]|$)`)
+	if err != nil || len(waiter.FindAllStringIndex(processes.Stdout, 2)) != 1 {
+		return
+	}
+	if _, err := s.runPlain(ctx, nil, "wait-fo", "-S", "--", channel); err == nil {
+		<-ctx.Done()
+	}
+}

@@ -1,0 +1,67 @@
+package live
+
+import (
+	"context"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// Environment is what tmux gives to new processes.
+type Environment struct {
+	Variables map[string]string
+	Removed   []string // names that are taken out of a new process's environment
+}
+
+func environmentPlace(sessionID string) Place { return Place{ScopeSession, sessionID} }
+
+// Environment reads a session's environment, or the global one if sessionID is empty.
+func (s *Server) Environment(ctx context.Context, sessionID string) (Environment, error) {
+	// Only the form for shells says where a value with newlines ends.
+	reply, err := s.Query(ctx, environmentPlace(sessionID).command("show-environment", "-s")...)
+	if err != nil {
+		return Environment{}, err
+	}
+	return readEnvironment(reply)
+}
+
+// readEnvironment reads entries of the forms `unset NAME;` and `NAME="VALUE"; export NAME;`.
+func readEnvironment(reply controlmode.Reply) (Environment, error) {
+	env := Environment{Variables: map[string]string{}}
+	for text := strings.Join(append(reply.Lines(), ""), "\n"); text != ""; {
+		statement, rest, _ := strings.Cut(text, ";\n")
+		if name, unset := strings.CutPrefix(statement, "unset "); unset && !strings.Contains(name, "=") {
+			env.Removed, text = append(env.Removed, name), rest
+			continue
+		}
+		name, rest, _ := strings.Cut(text, `="`)
+		end := closingQuote(rest)
+		var whole bool
+		if text, whole = strings.CutPrefix(rest[end:], `"; export `+name+";\n"); !whole {
+			return Environment{}, unreadable("the environment")
+		}
+		env.Variables[name] = unescape(mendDollars(rest[:end]))
+	}
+	return env, nil
+}
+
+func closingQuote(text string) int {
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return i
+		}
+	}
+	return len(text)
+}
+
+// SetEnvironment sets a variable in a session's environment, or in the global one if sessionID is empty.
+func (s *Server) SetEnvironment(ctx context.Context, sessionID, name, value string) error {
+	if name == "" || strings.Contains(name, "=") {
+		return invalid("a variable's name cannot be empty or hold \"=\"; give the name and the value apart")
+	}
+	_, err := s.Change(ctx, environmentPlace(sessionID).command("set-environment", "--", name, value)...)
+	return err
+}

@@ -1,0 +1,174 @@
+package live
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// Scope is the kind of thing that holds options and hooks. A later one is narrower.
+type Scope int
+
+// The scopes.
+const (
+	ScopeServer Scope = iota
+	ScopeSession
+	ScopeWindow
+	ScopePane
+)
+
+// String returns the scope's name.
+func (s Scope) String() string { return [...]string{"server", "session", "window", "pane"}[s] }
+
+// Place is one table of options and hooks.
+type Place struct {
+	Scope Scope
+	ID    string // of the session, window or pane; empty for the scope's global table
+}
+
+func (p Place) command(name string, args ...string) []controlmode.Command {
+	cmd := controlmode.Cmd(name, [][]string{{"-s"}, nil, {"-w"}, {"-p"}}[p.Scope]...)
+	if p.ID == "" {
+		return []controlmode.Command{slices.Concat(cmd, []string{"-g"}, args)}
+	}
+	return []controlmode.Command{mustExist(p.ID), slices.Concat(cmd, []string{"-t", p.ID}, args)}
+}
+
+// BuiltinOption is an option or hook that tmux itself defines.
+type BuiltinOption struct {
+	// Scope is the narrowest that can hold it. tmux chooses an option's table by
+	// its name, and ignores a flag that names another.
+	Scope Scope
+	Hook  bool
+}
+
+// BuiltinOptions lists the options and hooks of this version of tmux. Those
+// that a pane can hold count as window options unless paneID names a pane.
+func (s *Server) BuiltinOptions(ctx context.Context, paneID string) (map[string]BuiltinOption, error) {
+	var listings [][]controlmode.Command
+	var kinds []BuiltinOption
+	for _, scope := range []Scope{ScopeServer, ScopeSession, ScopeWindow} {
+		listings, kinds = append(listings, Place{Scope: scope}.command("show-options")), append(kinds, BuiltinOption{scope, false})
+		if scope != ScopeServer {
+			listings, kinds = append(listings, Place{Scope: scope}.command("show-hooks")), append(kinds, BuiltinOption{scope, true})
+		}
+	}
+	if paneID != "" {
+		listings, kinds = append(listings, Place{ScopePane, paneID}.command("show-options", "-AH")), append(kinds, BuiltinOption{Scope: ScopePane})
+	}
+	parts, err := s.queryParts(ctx, listings)
+	options := map[string]BuiltinOption{}
+	for i, lines := range parts {
+		for _, line := range lines {
+			if name := line[:strings.IndexAny(line+" ", " [*")]; name != "" && name[0] != '@' {
+				options[name] = BuiltinOption{kinds[i].Scope, kinds[i].Hook || options[name].Hook}
+			}
+		}
+	}
+	return options, err
+}
+
+// queryParts runs groups of commands in one round trip, and returns the lines
+// of each. Blocks would not do: a server with no session answers in one.
+func (s *Server) queryParts(ctx context.Context, groups [][]controlmode.Command) ([][]string, error) {
+	const divider = "-- end of part --"
+	var cmds []controlmode.Command
+	for _, group := range groups {
+		cmds = append(append(cmds, group...), controlmode.Cmd("display-message", "-p", "--", divider))
+	}
+	reply, err := s.Query(ctx, cmds...)
+	if err != nil {
+		return nil, err
+	}
+	var parts [][]string
+	for lines := reply.Lines(); slices.Contains(lines, divider); {
+		end := slices.Index(lines, divider)
+		parts, lines = append(parts, lines[:end]), lines[end+1:]
+	}
+	if len(parts) != len(groups) {
+		return nil, unreadable("its options")
+	}
+	return parts, nil
+}
+
+// Option is an option's value in one table.
+type Option struct {
+	Set     bool
+	Value   string
+	Entries map[int]string // not nil for a whole array, which has no Value
+}
+
+// Option reads an option by its full name, with or without an index. With
+// inherited, one that the table lacks is read from the tables above it.
+func (s *Server) Option(ctx context.Context, at Place, name string, inherited bool) (Option, error) {
+	flags := "-q"
+	if inherited {
+		flags += "A"
+	}
+	reply, err := s.Query(ctx, at.command("show-options", flags, "--", controlmode.EscapeFormat(name))...)
+	lines := reply.Lines()
+	if err != nil || len(lines) == 0 {
+		return Option{}, err
+	}
+	if strings.HasPrefix(name, "@") || strings.HasSuffix(name, "]") {
+		// A user's option may have spaces and newlines in its name, which is not quoted.
+		words := strings.SplitN(strings.Join(lines, "\n"), " ", strings.Count(name, " ")+2)
+		return Option{Set: true, Value: unquote(words[len(words)-1])}, nil
+	}
+	option := Option{Set: true, Entries: map[int]string{}}
+	for _, line := range lines {
+		if _, index, printed, ok := arrayEntry(line); ok {
+			option.Entries[index] = unquote(printed)
+		} else if _, printed, ok := strings.Cut(line, " "); ok {
+			return Option{Set: true, Value: unquote(printed)}, nil
+		}
+	}
+	return option, nil
+}
+
+// arrayEntry reads "name[index] value".
+func arrayEntry(line string) (name string, index int, printed string, ok bool) {
+	label, printed, _ := strings.Cut(line, " ")
+	name, digits, _ := strings.Cut(strings.TrimRight(label, "]*"), "[")
+	index, err := strconv.Atoi(digits)
+	return name, index, printed, err == nil
+}
+
+// SetOption sets an option. The name must be given in full, in the table that can hold it.
+func (s *Server) SetOption(ctx context.Context, at Place, name, value string) error {
+	if at.ID == "" && name == "window-size" && value == "manual" {
+		return invalid("a global window-size of manual crashes tmux 3.3 to 3.6a at the next new window; " +
+			"nothing was changed. Set it on one window, or use resize_window")
+	}
+	_, err := s.Change(ctx, at.command("set-option", "--", controlmode.EscapeFormat(name), value)...)
+	return err
+}
+
+// Hook is one command of a hook.
+type Hook struct {
+	Place
+	Name    string
+	Index   int
+	Command string // as tmux prints it
+}
+
+// Hooks lists the hooks that are set in these tables.
+func (s *Server) Hooks(ctx context.Context, places ...Place) ([]Hook, error) {
+	listings := make([][]controlmode.Command, len(places))
+	for i, at := range places {
+		listings[i] = at.command("show-hooks")
+	}
+	parts, err := s.queryParts(ctx, listings)
+	var hooks []Hook
+	for i, lines := range parts {
+		for _, line := range lines {
+			if name, index, command, ok := arrayEntry(line); ok {
+				hooks = append(hooks, Hook{places[i], name, index, mendDollars(command)})
+			}
+		}
+	}
+	return hooks, err
+}

@@ -1,0 +1,51 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+)
+
+var (
+	waitForChannel = define(spec{
+		name: "wait_for_channel", tier: Mutating,
+		description: "Wait until something runs `tmux wait-for -S CHANNEL`.",
+	}, runWaitForChannel)
+
+	signalChannel = define(spec{
+		name: "signal_channel", tier: Mutating, ordered: true,
+		description: "Wake whoever waits on a tmux wait-for channel.",
+	}, runSignalChannel)
+)
+
+type channelArgs struct {
+	Channel string `json:"channel" required:"true"`
+	serverArgs
+}
+
+type waitForChannelInput struct {
+	channelArgs
+	Timeout float64 `json:"timeout" default:"30" min:"0"`
+}
+
+func runWaitForChannel(ctx context.Context, c *call, in waitForChannelInput) (message, error) {
+	server, err := c.server(ctx, in.serverArgs)
+	if err != nil {
+		return message{}, err
+	}
+	limit := c.limit(in.Timeout)
+	c.waiting(limit, nil)
+	signalled, err := server.WaitChannel(ctx, in.Channel, limit)
+	if err == nil && !signalled {
+		err = fmt.Errorf("timeout: channel %q was not signalled within %gs; wait again, since a signal that comes meanwhile is kept",
+			in.Channel, limit.Seconds())
+	}
+	return message{fmt.Sprintf("Channel %q was signalled", in.Channel)}, err
+}
+
+func runSignalChannel(ctx context.Context, c *call, in channelArgs) (message, error) {
+	server, err := c.server(ctx, in.serverArgs)
+	if err != nil {
+		return message{}, err
+	}
+	return message{fmt.Sprintf("Signalled channel %q", in.Channel)}, server.SignalChannel(ctx, in.Channel)
+}

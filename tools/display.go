@@ -1,0 +1,32 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"github.com/panewire/panewire/tools/internal/tmuxformat"
+)
+
+var displayMessage = define(spec{
+	name: "display_message", tier: Readonly, idempotent: true,
+	description: "Expand a tmux format such as #{pane_pid} for a pane; nothing that runs a program.",
+}, runDisplayMessage)
+
+type displayMessageInput struct {
+	FormatString string `json:"format_string" required:"true" private:"true"`
+	paneArgs
+	sizeArgs
+}
+
+func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cutText, error) {
+	format, err := tmuxformat.Inert(in.FormatString)
+	if err != nil {
+		return cutText{}, err
+	}
+	server, id, err := c.paneID(ctx, in.paneArgs)
+	if err != nil {
+		return cutText{}, err
+	}
+	expanded, err := server.Expand(ctx, id, format)
+	return newCutText(in.room().tail(strings.Split(expanded, "\n"))), err
+}

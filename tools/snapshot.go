@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/highlight"
+)
+
+const maxHighlights = 30
+
+var snapshotPane = define(spec{
+	name: "snapshot_pane", tier: Readonly, core: true, idempotent: true, openWorld: true,
+	description: "Read a pane's screen with its cursor, mode and highlighted spans, such as a selected menu row.",
+}, runSnapshotPane)
+
+type snapshotPaneInput struct {
+	paneArgs
+	tailArgs
+}
+
+// paneDetails is where a pane lies in its window, and what runs in it.
+type paneDetails struct {
+	PaneID             string `json:"pane_id"`
+	PaneLeft           int    `json:"pane_left"`
+	PaneTop            int    `json:"pane_top"`
+	PaneRight          int    `json:"pane_right"`
+	PaneBottom         int    `json:"pane_bottom"`
+	PaneAtLeft         bool   `json:"pane_at_left"`
+	PaneAtRight        bool   `json:"pane_at_right"`
+	PaneAtTop          bool   `json:"pane_at_top"`
+	PaneAtBottom       bool   `json:"pane_at_bottom"`
+	PaneTTY            string `json:"pane_tty"`
+	PaneCurrentCommand string `json:"pane_current_command"`
+	PaneCurrentPath    string `json:"pane_current_path"`
+	IsCaller           bool   `json:"is_caller"`
+}
+
+func detailsOf(p live.Pane) paneDetails {
+	return paneDetails{
+		PaneID: p.ID, PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
+		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
+		PaneTTY: p.TTY, PaneCurrentCommand: p.Command, PaneCurrentPath: p.Path, IsCaller: p.Caller,
+	}
+}
+
+// cutContent is the end of a text, with how much came before it.
+type cutContent struct {
+	Content               string `json:"content"`
+	ContentTruncated      bool   `json:"content_truncated"`
+	ContentTruncatedLines int    `json:"content_truncated_lines"`
+	ContentTruncatedBytes int    `json:"content_truncated_bytes,omitempty"`
+}
+
+func (a tailArgs) content(lines []string) cutContent {
+	kept, cut := a.tail(lines)
+	return cutContent{strings.Join(kept, "\n"), cut.any(), cut.lines, cut.bytes}
+}
+
+type snapshotPaneResult struct {
+	paneDetails
+	CursorX           int             `json:"cursor_x"`
+	CursorY           int             `json:"cursor_y"`
+	PaneWidth         int             `json:"pane_width"`
+	PaneHeight        int             `json:"pane_height"`
+	PanePID           int             `json:"pane_pid"`
+	PaneDead          bool            `json:"pane_dead"`
+	AlternateOn       bool            `json:"alternate_on"`
+	PaneInMode        bool            `json:"pane_in_mode"`
+	PaneMode          *string         `json:"pane_mode"`
+	ScrollPosition    *int            `json:"scroll_position"`
+	HistorySize       int             `json:"history_size"`
+	Title             string          `json:"title"`
+	Highlights        []highlightSpan `json:"highlights" doc:"Text in reverse video or on a distinct background"`
+	HighlightsOmitted int             `json:"highlights_omitted,omitempty"`
+	cutContent
+}
+
+type highlightSpan struct {
+	Row         int    `json:"row" doc:"From 0, as cursor_y"`
+	StartColumn int    `json:"start_column"`
+	EndColumn   int    `json:"end_column" doc:"Inclusive"`
+	Style       string `json:"style"`
+	Text        string `json:"text"`
+}
+
+func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapshotPaneResult, error) {
+	server, id, err := c.paneID(ctx, in.paneArgs)
+	if err != nil {
+		return snapshotPaneResult{}, err
+	}
+	shot, err := server.Snapshot(ctx, id)
+	if err != nil {
+		return snapshotPaneResult{}, err
+	}
+	out := snapshotPaneResult{
+		paneDetails: detailsOf(shot.Pane), CursorX: shot.CursorX, CursorY: shot.CursorY,
+		PaneWidth: shot.Width, PaneHeight: shot.Height, PanePID: shot.PID, PaneDead: shot.Dead, AlternateOn: shot.Alternate,
+		PaneInMode: shot.Mode != "", ScrollPosition: shot.Scroll, HistorySize: shot.History, Title: shot.Title,
+	}
+	if out.PaneInMode {
+		out.PaneMode = &shot.Mode
+	}
+	screen := highlight.Read(shot.StyledRows, shot.Width)
+	rows := server.RedactRows(id, screen.Rows)
+	for _, span := range screen.Rarest(maxHighlights) {
+		if rows[span.Row] != screen.Rows[span.Row] {
+			span.Text = rows[span.Row] // A span may hold part of a secret, which only the whole row shows.
+		}
+		out.Highlights = append(out.Highlights, highlightSpan{span.Row, span.Start, span.End, span.Style, strings.TrimSpace(span.Text)})
+	}
+	out.HighlightsOmitted = len(screen.Spans) - len(out.Highlights)
+	out.cutContent = in.content(live.TrimRows(rows))
+	return out, nil
+}
