@@ -146,8 +146,9 @@ func (t *httpTransport) serve(w http.ResponseWriter, r *http.Request, found http
 		}
 		defer ses.finish(request)
 	}
-	// The session's end closes its stream. It reaches a POST through withExchange, which leaves it able to answer.
-	if r.Method == http.MethodGet {
+	// mcp-go sends no answer once the request's context has ended, so the session's end cancels only
+	// streams here. Handlers learn of it through session.bind.
+	if r.Method == http.MethodGet || m.Method == mcp.MethodSubscriptionsListen {
 		defer context.AfterFunc(ses.ctx, cancel)()
 	}
 	t.streamable.ServeHTTP(w, r.WithContext(ctx))
@@ -183,9 +184,6 @@ func refuse(w http.ResponseWriter, status int, id []byte, problem *rpcError) {
 func (t *httpTransport) withExchange(ctx context.Context, _ *http.Request) context.Context {
 	found := ctx.Value(httpRequestKey{}).(httpRequest)
 	ses, transport := found.session, mcpserver.ClientSessionFromContext(ctx)
-	ctx, cancel := context.WithCancel(ctx)
-	unlink := context.AfterFunc(ses.ctx, cancel)
-	context.AfterFunc(ctx, func() { unlink() })
 	e := &exchange{
 		server: t.server, session: ses.session, message: found.message, ctx: ctx, id: ses.key,
 		transport: transport, notifications: transport.NotificationChannel(), subscriptions: ses.subscriptions,
@@ -202,7 +200,7 @@ func (t *httpTransport) withExchange(ctx context.Context, _ *http.Request) conte
 }
 
 // ResolveSessionIdManager implements mcp-go's SessionIdManagerResolver.
-func (t *httpTransport) ResolveSessionIdManager(r *http.Request) mcpserver.SessionIdManager {
+func (t *httpTransport) ResolveSessionIdManager(r *http.Request) mcpserver.SessionIdManager { //nolint:revive // the name is mcp-go's
 	found, _ := r.Context().Value(httpRequestKey{}).(httpRequest)
 	if found.session == nil {
 		return checkedID("")

@@ -47,14 +47,16 @@ func (s *Server) routeResources(hooks *mcpserver.Hooks) {
 }
 
 func (s *Server) readResource(ctx context.Context, _ mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-	m := exchangeOf(ctx).message
-	contents, err := s.resources.read(ctx, m.Params.URI)
+	e := exchangeOf(ctx)
+	ctx, release := e.session.bind(ctx)
+	defer release()
+	contents, err := s.resources.read(ctx, e.message.Params.URI)
 	if coded, ok := errors.AsType[*rpcError](err); ok {
 		return nil, coded.forHandler()
 	}
 	if errors.Is(err, errResourceNotFound) {
 		code := mcp.RESOURCE_NOT_FOUND
-		if m.isStateless() {
+		if e.message.isStateless() {
 			code = mcp.INVALID_PARAMS
 		}
 		return nil, rpcErrorf(code, "%v", err).forHandler()
@@ -133,7 +135,9 @@ func (s *subscriptions) close() {
 var _ mcpserver.SessionWithResourceSubscriptionsErr = (*exchange)(nil)
 
 func (e *exchange) SubscribeToResourceErr(uri string) error {
-	return e.subscriptions.add(e.ctx, e.server.resources, uri)
+	ctx, release := e.session.bind(e.ctx)
+	defer release()
+	return e.subscriptions.add(ctx, e.server.resources, uri)
 }
 
 // SubscribeToResource is never called, since mcp-go prefers the form that can fail.

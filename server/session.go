@@ -65,6 +65,16 @@ func (s *session) introduce(m *message) {
 	}
 }
 
+// bind returns a context that also ends with the session.
+func (s *session) bind(ctx context.Context) (bound context.Context, release func()) {
+	bound, cancel := context.WithCancel(ctx)
+	unlink := context.AfterFunc(s.ctx, cancel)
+	return bound, func() {
+		unlink()
+		cancel()
+	}
+}
+
 // begin admits a request of size bytes, which the caller must finish. key identifies it for cancelling.
 func (s *session) begin(key string, size int) (*request, *rpcError) {
 	// Small requests always have room, so that large ones cannot keep out a Ctrl-C.

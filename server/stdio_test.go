@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -78,8 +79,10 @@ func newPipedClient(t testing.TB) *pipedClient {
 		close(c.served)
 	}()
 	t.Cleanup(func() {
-		_, _ = in.Close(), out.Close()
-		<-c.served
+		_, _ = in.Close(), out.CloseWithError(syscall.EPIPE)
+		if err := <-c.served; err != nil {
+			t.Error(err)
+		}
 	})
 	return c
 }
@@ -219,7 +222,9 @@ func TestSubscriptionsEndWithTheirOwner(t *testing.T) {
 		c.expect(`"id":3,"result"`)
 		wantWatching(1)
 		_ = c.in.Close()
-		<-c.served
+		if err := <-c.served; err != nil {
+			t.Error(err)
+		}
 		wantWatching(0)
 	})
 }

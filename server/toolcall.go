@@ -41,6 +41,8 @@ func (s *Server) listTools() []mcp.Tool {
 // callTool answers a call that came through mcp-go. Over stdio, toolFrame answers without it.
 func (s *Server) callTool(ctx context.Context, _ mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	e := exchangeOf(ctx)
+	ctx, release := e.session.bind(ctx)
+	defer release()
 	request := toolRequest(e.message, func(n mcp.JSONRPCNotification) {
 		// Only mcp-go's own session leads to this request's stream. Progress that is lost costs nothing.
 		_ = s.mcp.SendNotificationToClient(s.mcp.WithContext(ctx, e.transport), n.Method, n.Params.AdditionalFields)

@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
+)
+
+func TestBadSettingsStopStartUp(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	missing := filepath.Join(tmux.Dir, "no", "such")
+	for _, c := range []struct{ env, flags, want string }{
+		{"", "--safety root", "readonly, mutating, destructive"},
+		{"PANEWIRE_SAFETY=Readonly", "", "PANEWIRE_SAFETY"},
+		{"LIBTMUX_SAFETY=read-only", "", "LIBTMUX_SAFETY"},
+		{"LIBTMUX_SUPPRESS_HISTORY=maybe", "", "suppress-history"},
+		{"", "--toolset few", "core"},
+		{"", "--max-wait 0", "--max-wait"},
+		{"", "--max-wait 3601", "at most an hour"},
+		{"", "--max-wait NaN", "not a duration"},
+		{"", "--idle-disconnect=-1", "not a duration"},
+		{"", "--transcript-bytes lots", "not a size"},
+		{"", "--transcript-total-bytes 1", "4KiB"},
+		{"", "--log-level loud", "debug"},
+		{"", "--audit-log " + missing, "--audit-log"},
+		{"", "--ssh-config " + missing, "--ssh-config"},
+		{"", "--safty readonly", "--safety"},
+		{"", "--http localhost", "PORT or HOST:PORT"},
+		{"", "--http 0.0.0.0:0", "--http-insecure"},
+		{"", "--http 0 --http-tls-cert " + missing, "go together"},
+		{"", "--http 0 --http-token-file " + missing, "--http-token-file"},
+		{"", "--http 0 --http-token-file " + os.DevNull, "must hold the token"},
+	} {
+		p := spawn(t, tmux, strings.Fields(c.env), strings.Fields(c.flags)...)
+		if stdout, status := p.output(); status != 2 || stdout != "" || !strings.Contains(p.stderr(), c.want) {
+			t.Errorf("%s %s: status %d, output %q, error %q; want status 2 and %q", c.env, c.flags, status, stdout, p.stderr(), c.want)
+		}
+	}
+}
+
+func listedTools(pw *client) []string {
+	pw.t.Helper()
+	return pw.request("tools/list", nil).pluck("result.tools", "name")
+}
+
+func TestFlagBeatsPanewireVariableBeatsLibtmuxVariable(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	for _, c := range []struct{ env, flags, want string }{
+		{"", "", "mutating"},
+		{"LIBTMUX_SAFETY=readonly", "", "readonly"},
+		{"LIBTMUX_SAFETY=readonly PANEWIRE_SAFETY=", "", "readonly"},
+		{"LIBTMUX_SAFETY=readonly PANEWIRE_SAFETY=destructive", "", "destructive"},
+		{"PANEWIRE_SAFETY=destructive", "--safety readonly", "readonly"},
+	} {
+		listed := listedTools(startEnv(t, tmux, strings.Fields(c.env), strings.Fields(c.flags)...))
+		strongest := ""
+		for _, tier := range []string{"readonly", "mutating", "destructive"} {
+			if slices.Contains(listed, "call_"+tier+"_tools_batch") {
+				strongest = tier
+			}
+		}
+		if strongest != c.want {
+			t.Errorf("%s %s: the tier is %s, want %s", c.env, c.flags, strongest, c.want)
+		}
+	}
+}
+
+func TestSettingsChooseTheServerAndTheLongestWait(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	tmux.Session("usual")
+	socket := filepath.Join(filepath.Dir(tmux.Socket), "other")
+	create := exec.Command(tmuxtest.Binary(), "-L", "other", "new-session", "-d", "-s", "chosen", "cat")
+	create.Env = tmux.Env()
+	check(t, create.Run())
+	for _, c := range []struct{ env, flags string }{
+		{"", "--socket-name other --max-wait 0.05"},
+		{"", "--socket-path " + socket + " --max-wait 50ms --idle-disconnect 0"},
+		{"LIBTMUX_SOCKET=other LIBTMUX_MCP_WAIT_MAX_SECONDS=0.05 LIBTMUX_SUPPRESS_HISTORY=0", ""},
+		{"LIBTMUX_SOCKET_PATH=" + socket + " PANEWIRE_MAX_WAIT=50ms LIBTMUX_TMUX_BIN=" + tmuxtest.Binary(), ""},
+	} {
+		pw := startEnv(t, tmux, strings.Fields(c.env), strings.Fields(c.flags)...)
+		pw.call("list_sessions", nil).want("result.0.session_name", "chosen")
+		pw.call("wait_for_text", args{"session_name": "chosen", "patterns": "never"}).want("outcome", "timeout", "effective_timeout", 0.05)
+	}
+}
+
+func TestHostIsPublishedOnlyForSeveralHosts(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	// Listing tools connects to nothing, so these names are never looked up.
+	for flags, want := range map[string]bool{"": false, "--ssh one": false, "--ssh one --ssh two": true} {
+		listing := start(t, tmux, strings.Fields(flags)...).request("tools/list", nil).String()
+		if got := strings.Contains(listing, `"host":{"enum":["one"`); got != want {
+			t.Errorf("%q: host published %v, want %v", flags, got, want)
+		}
+	}
+}
+
+func TestVersionIsTheSameEverywhere(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	printed, status := spawn(t, tmux, nil, "--version").output()
+	served := newClient(spawn(t, tmux, nil)).initialize().str("serverInfo.version")
+	if status != 0 || printed != "panewire "+served+"\n" || served != "devel" {
+		t.Errorf("--version printed %q with status %d and initialize said %q; a build with no stamp is devel", printed, status, served)
+	}
+}

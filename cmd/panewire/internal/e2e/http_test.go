@@ -1,0 +1,322 @@
+package e2e
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	mcpclient "github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
+)
+
+const (
+	testToken = "token-for-this-test"
+	httpHello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"web","version":"1"}}}`
+)
+
+// webServer is panewire serving HTTP, reached on loopback.
+type webServer struct {
+	*process
+	url, token string
+	web        *http.Client
+}
+
+func startWeb(t *testing.T, tmux *tmuxtest.Server, env []string, flags ...string) *webServer {
+	t.Helper()
+	s := &webServer{process: spawn(t, tmux, env, flags...), token: testToken, web: &http.Client{Transport: &http.Transport{}}}
+	t.Cleanup(s.web.CloseIdleConnections)
+	found := s.awaitLog(`serving MCP at (https?)://\S+:(\d+)/mcp\n`)
+	s.url = found[1] + "://127.0.0.1:" + found[2] + "/mcp"
+	return s
+}
+
+func startTokenWeb(t *testing.T, tmux *tmuxtest.Server, flags ...string) *webServer {
+	t.Helper()
+	return startWeb(t, tmux, []string{"PANEWIRE_HTTP_TOKEN=" + testToken}, append([]string{"--http", "0"}, flags...)...)
+}
+
+func (s *webServer) awaitLog(pattern string) (found []string) {
+	s.t.Helper()
+	tmuxtest.Eventually(s.t, "log line "+pattern, func() bool {
+		found = regexp.MustCompile(pattern).FindStringSubmatch(s.stderr())
+		return found != nil
+	})
+	return found
+}
+
+type webAnswer struct {
+	status  int
+	session string
+	body    string
+}
+
+// try sends a request with the token. headers are pairs that add to it or override it.
+func (s *webServer) try(ctx context.Context, verb, body string, headers ...string) (webAnswer, error) {
+	request, err := http.NewRequestWithContext(ctx, verb, s.url, strings.NewReader(body))
+	if err != nil {
+		return webAnswer{}, err
+	}
+	headers = append([]string{
+		"Authorization", "Bearer " + s.token, "Content-Type", "application/json", "Accept", "application/json, text/event-stream",
+	}, headers...)
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	request.Host = request.Header.Get("Host")
+	response, err := s.web.Do(request)
+	if err != nil {
+		return webAnswer{}, err
+	}
+	content, err := io.ReadAll(response.Body)
+	return webAnswer{response.StatusCode, response.Header.Get("Mcp-Session-Id"), string(content)}, errors.Join(err, response.Body.Close())
+}
+
+func (s *webServer) expect(status int, verb, body string, headers ...string) webAnswer {
+	s.t.Helper()
+	answer, err := s.try(s.t.Context(), verb, body, headers...)
+	check(s.t, err)
+	if answer.status != status {
+		s.t.Fatalf("%s with %q: status %d, want %d: %.300s", verb, headers, answer.status, status, answer.body)
+	}
+	return answer
+}
+
+func webCall(t testing.TB, tool string, arguments, meta args) string {
+	return toJSON(t, args{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": args{"name": tool, "arguments": arguments, "_meta": meta}})
+}
+
+// caller returns a function that calls tools in a new session, and that session's id.
+func (s *webServer) caller() (call func(tool string, arguments args) value, session string) {
+	session = s.expect(200, "POST", httpHello).session
+	return func(tool string, arguments args) value {
+		s.t.Helper()
+		return parseValue(s.t, s.expect(200, "POST", webCall(s.t, tool, arguments, args{}), "Mcp-Session-Id", session).body).get("result")
+	}, session
+}
+
+func TestHTTPRefusesStrangers(t *testing.T) {
+	s := startTokenWeb(t, tmuxtest.New(t, ""), "--http-allow-host", "named.test")
+	wantContains(t, s.stderr(), "http://127.0.0.1:")
+	for _, verb := range []string{"POST", "GET", "DELETE"} {
+		for _, wrong := range []string{"", "Bearer", "Bearer wrong", "Bearer " + testToken + "x", "Basic " + testToken, testToken} {
+			s.expect(401, verb, httpHello, "Authorization", wrong)
+		}
+		s.expect(403, verb, httpHello, "Origin", "http://foreign.test")
+		s.expect(403, verb, httpHello, "Origin", "http://127.0.0.1:1")
+		s.expect(403, verb, httpHello, "Origin", "null")
+		s.expect(403, verb, httpHello, "Host", "foreign.test")
+		s.expect(403, verb, httpHello, "Host", "foreign.test", "Origin", "http://foreign.test")
+	}
+	s.expect(200, "POST", httpHello, "Origin", strings.TrimSuffix(s.url, "/mcp"))
+	s.expect(200, "POST", httpHello, "Host", "localhost:9")
+	s.expect(200, "POST", httpHello, "Host", "named.test")
+
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	s.expect(400, "POST", ping)
+	s.expect(404, "POST", ping, "Mcp-Session-Id", "never-issued")
+	s.expect(404, "GET", "", "Mcp-Session-Id", "never-issued")
+	wantContains(t, s.expect(400, "POST", "{").body, "-32700")
+	wantContains(t, s.expect(413, "POST", strings.Repeat(" ", 16<<20)+"{}").body, "16 MiB")
+}
+
+func TestHTTPTokenSources(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	generated := startWeb(t, tmux, []string{"TMPDIR=" + tmux.Dir}, "--http", "0")
+	path := generated.awaitLog(`token is in (\S+)`)[1]
+	wantPrivateFile(t, path)
+	content, err := os.ReadFile(path)
+	check(t, err)
+	generated.expect(401, "POST", httpHello)
+	generated.token = strings.TrimSpace(string(content))
+	generated.expect(200, "POST", httpHello)
+
+	fromFile := startTokenWeb(t, tmux, "--http-token-file", path)
+	fromFile.expect(401, "POST", httpHello)
+	fromFile.token = generated.token
+	fromFile.expect(200, "POST", httpHello)
+
+	generated.signal(syscall.SIGTERM)
+	if status := generated.wait(); status != 0 || strings.Contains(generated.stderr(), generated.token) {
+		t.Errorf("exit status %d, standard error %q", status, generated.stderr())
+	}
+	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the generated token outlived the server: %v", err)
+	}
+}
+
+func TestHTTPTokenStaysOutOfPanes(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	call, _ := startTokenWeb(t, tmux).caller()
+	call("create_session", args{"session_name": "made"}).want("structuredContent.session_name", "made")
+	if environment := tmux.Run("show-environment", "-g"); strings.Contains(environment, testToken) {
+		t.Errorf("tmux inherited the token:\n%s", environment)
+	}
+}
+
+func TestHTTPBeyondLoopbackNeedsTLSOrAnOptOut(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	token := rand.Text()
+	env := []string{"PANEWIRE_HTTP_TOKEN=" + token}
+	plain := startWeb(t, tmux, env, "--http", "0.0.0.0:0", "--http-insecure")
+	plain.token = token
+	plain.expect(200, "POST", httpHello)
+
+	certificate, key, roots := selfSigned(t, tmux.Dir, "certified.test")
+	secure := startWeb(t, tmux, env, "--http", "0.0.0.0:0", "--http-tls-cert", certificate, "--http-tls-key", key)
+	secure.token, secure.web.Transport = token, &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+	wantContains(t, secure.url, "https://")
+	secure.expect(200, "POST", httpHello, "Host", "certified.test")
+	secure.expect(403, "POST", httpHello, "Host", "foreign.test")
+}
+
+func selfSigned(t *testing.T, dir, name string) (certificatePath, keyPath string, roots *x509.CertPool) {
+	public, private, err := ed25519.GenerateKey(nil)
+	check(t, err)
+	template := &x509.Certificate{DNSNames: []string{name}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	check(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	check(t, err)
+	certificatePath, keyPath, roots = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem"), x509.NewCertPool()
+	encoded := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
+	roots.AppendCertsFromPEM(encoded)
+	check(t, os.WriteFile(certificatePath, encoded, 0o600))
+	check(t, os.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
+	return certificatePath, keyPath, roots
+}
+
+func TestHTTPFiftyClientsShareOneConnection(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	pane := tmux.Session("work", "cat")
+	s := startTokenWeb(t, tmux)
+	var clients sync.WaitGroup
+	for i := range 50 {
+		clients.Go(func() {
+			if err := converse(t.Context(), s.url, pane, i); err != nil {
+				t.Errorf("client %d: %v", i, err)
+			}
+		})
+	}
+	clients.Wait()
+	if attached := tmux.Run("list-clients", "-F", "x"); attached != "x" {
+		t.Errorf("tmux has the clients %q, want one", attached)
+	}
+}
+
+// converse is one client of mcp-go's own, in either protocol generation, which types a line and finds it.
+func converse(ctx context.Context, url, pane string, n int) error {
+	c, err := mcpclient.NewStreamableHttpClient(url, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + testToken}))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = c.Close() }()
+	var hello mcp.InitializeRequest
+	hello.Params.ProtocolVersion = []string{"2025-11-25", "2026-07-28"}[n%2]
+	hello.Params.ClientInfo = mcp.Implementation{Name: fmt.Sprint("client", n), Version: "1"}
+	if err := c.Start(ctx); err != nil {
+		return err
+	}
+	if _, err := c.Initialize(ctx, hello); err != nil {
+		return err
+	}
+	line := fmt.Sprintf("<line %d>", n)
+	var result *mcp.CallToolResult
+	for _, call := range []mcp.CallToolParams{
+		{Name: "send_keys", Arguments: args{"pane_id": pane, "keys": line}},
+		{Name: "wait_for_text", Arguments: args{"pane_id": pane, "patterns": line, "timeout": 30}},
+	} {
+		if result, err = c.CallTool(ctx, mcp.CallToolRequest{Params: call}); err != nil || result.IsError {
+			return fmt.Errorf("%s: %v, %w", call.Name, result, err)
+		}
+	}
+	if structured, _ := result.StructuredContent.(args); structured["found"] != true {
+		return fmt.Errorf("%s was not found: %v", line, structured)
+	}
+	return nil
+}
+
+func TestHTTPClientsKeepTheirOwnCommandsAndPanes(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	pane := tmux.Session("work")
+	s := startTokenWeb(t, tmux)
+	stateless := func(name string, headers ...string) func(string, args) value {
+		return func(tool string, arguments args) value {
+			answer, err := s.try(t.Context(), "POST", webCall(t, tool, arguments, statelessMeta(name)),
+				append([]string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", tool}, headers...)...)
+			check(t, err)
+			return parseValue(t, answer.body).get("result")
+		}
+	}
+	first, _ := s.caller()
+	second, _ := s.caller()
+	for _, pair := range [][2]func(string, args) value{
+		{first, second},
+		{stateless("one"), stateless("two")},
+		{stateless("same", "Panewire-Client", "a"), stateless("same", "Panewire-Client", "b")},
+	} {
+		owner, other := pair[0], pair[1]
+		ran := args{"command_id": owner("run_command", args{"pane_id": pane, "command": "echo mine"}).get("structuredContent.command_id").raw}
+		other("wait_for_command", ran).want("isError", true)
+		owner("wait_for_command", ran).want("structuredContent.output", []string{"mine"})
+
+		made := args{"pane_id": owner("split_window", args{"pane_id": pane}).str("structuredContent.pane_id")}
+		other("close_pane", made).want("isError", true)
+		owner("close_pane", made).get("structuredContent")
+	}
+}
+
+func TestHTTPClientThatLeavesHasItsWaitCancelled(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	pane := tmux.Session("work")
+	for _, way := range []string{"DELETE", "hanging up", "SIGTERM"} {
+		s := startTokenWeb(t, tmux, "--log-level", "debug")
+		_, session := s.caller()
+		request, err := http.NewRequestWithContext(t.Context(), "POST", s.url, strings.NewReader(
+			webCall(t, "wait_for_text", args{"pane_id": pane, "patterns": "never", "timeout": 50}, args{"progressToken": 1})))
+		check(t, err)
+		request.Header = http.Header{"Authorization": {"Bearer " + testToken}, "Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
+		waiting, err := s.web.Do(request) // returns with the first progress
+		check(t, err)
+		switch way {
+		case "DELETE":
+			s.expect(200, "DELETE", "", "Mcp-Session-Id", session)
+			s.expect(404, "POST", `{"jsonrpc":"2.0","id":1,"method":"ping"}`, "Mcp-Session-Id", session)
+		case "SIGTERM":
+			s.signal(syscall.SIGTERM)
+		}
+		if way != "hanging up" {
+			stream, err := io.ReadAll(waiting.Body)
+			check(t, err)
+			wantContains(t, string(stream), "notifications/progress", "cancelled")
+			s.awaitLog("session ended")
+		}
+		check(t, waiting.Body.Close())
+		s.awaitLog(`"tool":"wait_for_text","outcome":"cancelled"`)
+	}
+}
+
+func TestHTTPIdleClientIsFreed(t *testing.T) {
+	s := startTokenWeb(t, tmuxtest.New(t, ""), "--http-idle", "50ms", "--log-level", "debug")
+	_, session := s.caller()
+	s.awaitLog(`"client":"web".*session ended`)
+	s.expect(404, "POST", `{"jsonrpc":"2.0","id":1,"method":"ping"}`, "Mcp-Session-Id", session)
+}

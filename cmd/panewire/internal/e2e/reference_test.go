@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const referenceIntroduction = `# Tools
+
+<!-- Generated from the declarations: UPDATE_SNAPSHOTS=1 go test ./cmd/panewire/internal/e2e -run Snapshot -->
+
+A tool is listed and callable when ~--safety~ is at least its tier. ~--toolset core~ lists only the core tools; the others
+stay callable by name or in a batch, and ~retrieve_tools~ finds them. Every result comes twice, each form complete: as
+~structuredContent~ and as compact text.
+
+- ~*~ marks a required argument, and ~?~ a result field that is present only when it applies.
+- ~socket_name~ chooses the tmux server, as ~tmux -L~ does. With several ~--ssh~ hosts, those tools also take ~host~.
+- ~null~ means omitted. A list of strings also takes one string, and an object also takes its JSON text.
+- An unknown or ill-typed argument is an error that names it. An unknown tool is JSON-RPC error -32602.
+- A batch keeps up to 64,000 bytes of its rows' answers, or ~max_bytes~ (at most 1,000,000). A row whose answer does not
+  fit has still run, and is marked ~truncated~.
+
+| Tool | Tier | Core |
+|---|---|---|
+`
+
+func TestToolReferenceMatchesItsSnapshot(t *testing.T) {
+	lists := func(flags ...string) func(listedTool) bool {
+		listing := toolListing(t, flags...)
+		return func(tool listedTool) bool {
+			return slices.ContainsFunc(listing, func(other listedTool) bool { return other.Name == tool.Name })
+		}
+	}
+	readonly, mutating := lists("--safety", "readonly"), lists("--safety", "mutating")
+	isCore := lists("--safety", "destructive", "--toolset", "core")
+
+	var index, sections strings.Builder
+	for _, tool := range toolListing(t, "--safety", "destructive") {
+		tier, core := "destructive", ""
+		if readonly(tool) {
+			tier = "readonly"
+		} else if mutating(tool) {
+			tier = "mutating"
+		}
+		if isCore(tool) {
+			core = "yes"
+		}
+		fmt.Fprintf(&index, "| [%s](#%[1]s) | %s | %s |\n", tool.Name, tier, core)
+		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n%sReturns %s.\n", tool.Name, tool.Description,
+			argumentTable(parseSchema(t, tool.Input)), resultFields(parseSchema(t, tool.Output)))
+	}
+	wantSnapshot(t, "../../../../docs/tools.md", strings.ReplaceAll(referenceIntroduction, "~", "`")+index.String()+sections.String())
+}
+
+// argumentTable gives a row to each argument that has something to say, and names the plain strings after it.
+func argumentTable(input publishedSchema) string {
+	var rows, plain []string
+	var walk func(prefix string, s publishedSchema)
+	walk = func(prefix string, s publishedSchema) {
+		for _, p := range s.Properties {
+			name := "`" + prefix + p.name + "`" + strings.ReplaceAll(s.star(p.name), "*", `\*`)
+			if string(p.raw) == `{"type":"string"}` && s.star(p.name) == "" {
+				plain = append(plain, name)
+				continue
+			}
+			rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s |\n", name, p.typeText(), p.Default, strings.ReplaceAll(p.Description, "|", `\|`)))
+			if p.Items != nil {
+				walk(prefix+p.name+"[].", *p.Items)
+			}
+		}
+	}
+	walk("", input)
+	text := ""
+	if rows != nil {
+		text = "| Argument | Type | Default | Meaning |\n|---|---|---|---|\n" + strings.Join(rows, "") + "\n"
+	}
+	if plain != nil {
+		text += "Optional strings: " + strings.Join(plain, ", ") + ".\n\n"
+	}
+	return text
+}
+
+func (s publishedSchema) typeText() string {
+	switch {
+	case s.Enum != nil:
+		return strings.Join(s.Enum, ", ")
+	case s.Items != nil && s.MaxItems != "":
+		return fmt.Sprintf("up to %s of %s", s.MaxItems, s.Items.typeText())
+	case s.Items != nil:
+		return "list of " + s.Items.typeText()
+	case s.Maximum != "":
+		return fmt.Sprintf("%s, %s to %s", s.Type, cmp.Or(s.Minimum, "up"), s.Maximum)
+	case s.Minimum != "":
+		return fmt.Sprintf("%s, from %s", s.Type, s.Minimum)
+	}
+	return fmt.Sprint(s.Type)
+}
+
+func resultFields(s publishedSchema) string {
+	var fields []string
+	for _, p := range s.Properties {
+		field := "`" + p.name + "`"
+		if s.star(p.name) == "" {
+			field += "?"
+		}
+		switch {
+		case p.Items != nil && p.Items.Properties == nil:
+			field += "[]"
+		case p.Items != nil:
+			field += " [" + resultFields(*p.Items) + "]"
+		case p.Properties != nil:
+			field += " {" + resultFields(p.publishedSchema) + "}"
+		case p.Enum != nil:
+			field += " (" + p.typeText() + ")"
+		}
+		if p.Description != "" {
+			field += " (" + p.Description + ")"
+		}
+		fields = append(fields, field)
+	}
+	return strings.Join(fields, ", ")
+}
