@@ -3,6 +3,16 @@ package tools
 // catalog is every tool, in the order in which they are listed.
 var catalog = []*tool{
 	// Commands, input and output.
+	runCommand,
+	waitForCommand,
+	sendAndWait,
+	startProcess,
+	waitForText,
+	captureSince,
+	interrupt,
+	sendKeys,
+	sendKeysBatch,
+	pasteText,
 	capturePane,
 	snapshotPane,
 	searchPanes,

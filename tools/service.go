@@ -38,6 +38,7 @@ type Service struct {
 	tools      []*tool
 	byName     map[string]*tool
 	observers  observers
+	shells     shellPanes
 	lastCall   atomic.Uint64
 	lastClient atomic.Uint64
 }

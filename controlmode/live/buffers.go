@@ -160,7 +160,7 @@ func (s *Server) DeleteBuffer(ctx context.Context, name string) error {
 	}
 	_, err := s.Change(ctx, controlmode.Cmd("delete-buffer", "-b", name))
 	var refused *controlmode.CommandError
-	if errors.As(err, &refused) && strings.Contains(refused.Message, name) {
+	if errors.As(err, &refused) && strings.Contains(refused.Message, " buffer") {
 		return bufferNotFound(name)
 	}
 	return err

@@ -123,7 +123,7 @@ func withhold(row string, hidden []bool) string {
 		if !hidden[i] {
 			out.WriteByte(row[i])
 		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(redacted)
+			out.WriteString(Redacted)
 		}
 	}
 	return out.String()

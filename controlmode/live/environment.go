@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
@@ -22,7 +23,29 @@ func (s *Server) Environment(ctx context.Context, sessionID string) (Environment
 	if err != nil {
 		return Environment{}, err
 	}
-	return readEnvironment(reply)
+	env, err := readEnvironment(reply)
+	for i, printed := range env.Removed {
+		env.Removed[i] = s.variableName(ctx, sessionID, printed)
+	}
+	named := make(map[string]string, len(env.Variables))
+	for printed, value := range env.Variables {
+		named[s.variableName(ctx, sessionID, printed)] = value
+	}
+	env.Variables = named
+	return env, err
+}
+
+// variableName undoes the escapes that tmux 3.4 and 3.5 print in a name. They look like
+// backslashes of the name's own, so tmux is asked whether it knows the name as printed.
+func (s *Server) variableName(ctx context.Context, sessionID, printed string) string {
+	if !strings.Contains(printed, `\`) {
+		return printed
+	}
+	_, err := s.Query(ctx, environmentPlace(sessionID).command("show-environment", "--", printed)...)
+	if refused := new(controlmode.CommandError); !errors.As(err, &refused) {
+		return printed
+	}
+	return controlmode.SplitFields(strings.NewReplacer("!", "!e", "\t", "!t").Replace(printed))[0]
 }
 
 // readEnvironment reads entries of the forms `unset NAME;` and `NAME="VALUE"; export NAME;`.

@@ -46,7 +46,7 @@ type Typed struct {
 
 // Send delivers input to the pane's program, and only to it, or fails.
 func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
-	if err := input.check(); err != nil {
+	if err := input.Check(); err != nil {
 		return Typed{}, err
 	}
 	s.server.enter()
@@ -73,7 +73,8 @@ func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
 	return Typed{}, err
 }
 
-func (in Input) check() error {
+// Check reports what would make Send refuse the input in any pane.
+func (in Input) Check() error {
 	if len(in.Text) > MaxInput {
 		return invalid("the text is %d bytes and the limit is 8 MiB; nothing was sent, so send it in parts", len(in.Text))
 	}

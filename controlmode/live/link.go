@@ -160,7 +160,7 @@ func (l *link) route(event controlmode.Event) {
 			return
 		}
 		if concealed := stream.feed(l, e.Data); concealed {
-			event = &controlmode.Output{Pane: e.Pane, Data: []byte(redacted)}
+			event = &controlmode.Output{Pane: e.Pane, Data: []byte(Redacted)}
 		}
 	case *controlmode.Pause:
 		// Another client paused us, as panewire does around a respawn.

@@ -104,6 +104,12 @@ type Option struct {
 // Option reads an option by its full name, with or without an index. With
 // inherited, one that the table lacks is read from the tables above it.
 func (s *Server) Option(ctx context.Context, at Place, name string, inherited bool) (Option, error) {
+	// tmux prints a missing entry as an empty one, so the whole array is read.
+	if array, index, _, indexed := arrayEntry(name); indexed && !strings.HasPrefix(name, "@") {
+		whole, err := s.Option(ctx, at, array, inherited)
+		value, set := whole.Entries[index]
+		return Option{Set: set, Value: value}, err
+	}
 	flags := "-q"
 	if inherited {
 		flags += "A"
@@ -113,7 +119,7 @@ func (s *Server) Option(ctx context.Context, at Place, name string, inherited bo
 	if err != nil || len(lines) == 0 {
 		return Option{}, err
 	}
-	if strings.HasPrefix(name, "@") || strings.HasSuffix(name, "]") {
+	if strings.HasPrefix(name, "@") {
 		// A user's option may have spaces and newlines in its name, which is not quoted.
 		words := strings.SplitN(strings.Join(lines, "\n"), " ", strings.Count(name, " ")+2)
 		return Option{Set: true, Value: unquote(words[len(words)-1])}, nil

@@ -7,10 +7,11 @@ import (
 )
 
 const (
-	redacted   = "[secret]"
+	// Redacted stands in for a secret.
+	Redacted   = "[secret]"
 	maxSecrets = 16
-	// Withholding anything shorter would garble ordinary output for good.
-	shortestSecret = 4
+	// ShortestSecret is the least that a pane remembers: withholding anything shorter would garble ordinary output for good.
+	ShortestSecret = 4
 	// An echo arrives in pieces that cannot be recognised, so a pane's output is withheld from the bus this long.
 	concealTime = 2 * time.Second
 )
@@ -20,7 +21,7 @@ func (s *Stream) keepSecret(text string) {
 	s.concealUntil = time.Now().Add(concealTime)
 	known := s.knownSecrets()
 	for _, line := range splitLines(text) {
-		if len(line) >= shortestSecret && !slices.Contains(known, line) {
+		if len(line) >= ShortestSecret && !slices.Contains(known, line) {
 			known = append(slices.Clip(known), line)
 		}
 	}
@@ -39,7 +40,7 @@ func (s *Stream) knownSecrets() []string {
 // Redact replaces the secrets that were sent to this pane. Pass everything read from its transcript through it.
 func (s *Stream) Redact(text string) string {
 	for _, secret := range s.knownSecrets() {
-		text = strings.ReplaceAll(text, secret, redacted)
+		text = strings.ReplaceAll(text, secret, Redacted)
 	}
 	return text
 }

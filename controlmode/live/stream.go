@@ -47,12 +47,21 @@ type Status struct {
 	PID         int
 	TTY         string
 	Dead        bool           // its process has ended
+	DiedAt      time.Time      // when that was learnt
 	Gone        bool           // the pane no longer exists, so Dead is set too
 	ExitStatus  *int           // of its process, when known
 	RespawnedAt transcript.Pos // where its latest process began; 0 if it was never seen respawned
 	OutputAt    time.Time      // when it last printed
+	SeededAt    time.Time      // when it was last read from the screen, as after a gap
+	Wrapped     bool           // its program runs in a wrapper that will report the exit
 	Partial     bool           // it had more history than was read when it was first followed
 	Trouble     error          // why it cannot be followed at the moment
+}
+
+func (s *Status) die() {
+	if !s.Dead {
+		s.Dead, s.DiedAt = true, time.Now()
+	}
 }
 
 // View is a Stream at one moment. It is valid only inside the function that receives it.
@@ -63,9 +72,23 @@ type View struct {
 	stream *Stream
 }
 
+// Screen is the text of the lines on the screen, top to bottom.
+func (v View) Screen() []string {
+	rows := v.Text.Screen()
+	lines := make([]string, len(rows))
+	for i, row := range rows {
+		lines[i] = row.Text
+	}
+	return lines
+}
+
+// ReportWrapped records that the pane's process is a wrapper that has started its program.
+func (v View) ReportWrapped() { v.stream.status.Wrapped = true }
+
 // ReportExit records that the pane's program has ended, when a wrapper says so before tmux can.
 func (v View) ReportExit(status int) {
-	v.stream.status.Dead, v.stream.status.ExitStatus = true, &status
+	v.stream.status.die()
+	v.stream.status.ExitStatus = &status
 	v.stream.process.reported = true
 }
 
@@ -300,7 +323,8 @@ func (s *Stream) unlink(from *link, relink bool) {
 func (s *Stream) retire() {
 	s.mu.Lock()
 	already, l := s.status.Gone, s.link
-	s.status.Gone, s.status.Dead, s.status.Trouble = true, true, nil
+	s.status.die()
+	s.status.Gone, s.status.Trouble = true, nil
 	s.link, s.held, s.holding = nil, nil, false
 	s.notify()
 	s.mu.Unlock()

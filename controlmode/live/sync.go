@@ -161,12 +161,13 @@ func (s *Stream) apply(found facts) {
 			s.status.RespawnedAt = s.text.Now().Pos
 		}
 		s.status.PID, s.status.TTY, s.status.Dead, s.status.ExitStatus = found.pid, found.tty, false, nil
-		s.inputs = nil
+		s.status.Wrapped, s.inputs = false, nil
 		s.watchProcess(found.pid)
 	}
 	s.window, s.process.dead = found.window, found.dead
 	if found.dead && !s.process.reported {
-		s.status.Dead, s.status.ExitStatus = true, found.exitStatus
+		s.status.die()
+		s.status.ExitStatus = found.exitStatus
 	}
 	if width, height := s.text.Dimensions(); width != found.width || height != found.height {
 		s.text.Resize(found.width, found.height)
@@ -280,6 +281,7 @@ func (s *Stream) plant(l *link, blocks []controlmode.Block) bool {
 		s.status.Partial = state.history > firstHistory
 	}
 	s.text.Seed(state.Snapshot, now)
+	s.status.SeededAt = now
 	s.apply(found)
 	s.account()
 	if len(s.held) > 0 {

@@ -1,0 +1,129 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+const (
+	// lastLook bounds the round trip that lets a result which arrives together with the timeout win.
+	lastLook = 500 * time.Millisecond
+	// A wait with a shorter timeout still gets this long to reach tmux.
+	leastToConnect       = 2 * time.Second
+	leastToConnectRemote = 20 * time.Second
+)
+
+// waiter is the one way to wait: it wakes on a pane's output and status, and never asks tmux meanwhile.
+type waiter struct {
+	streams  []*live.Stream
+	deadline time.Time
+	// check looks at the panes. If it is not done, a positive again is when to look even if
+	// nothing happens. Final is set for the last look, at the deadline.
+	check func(final bool) (done bool, again time.Duration)
+	// also, when closed, causes a look.
+	also <-chan struct{}
+	// brief skips the round trip before the last look.
+	brief bool
+
+	// trouble is set when tmux could not confirm that all output up to the deadline was seen.
+	trouble error
+}
+
+// wait reports whether check was done by the deadline.
+func (w *waiter) wait(ctx context.Context) (bool, error) {
+	wake := make(chan struct{}, 1)
+	for _, stream := range w.streams {
+		defer stream.Watch(wake, nil)()
+	}
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	for {
+		done, again := w.check(false)
+		if done {
+			return true, nil
+		}
+		left := time.Until(w.deadline)
+		if left <= 0 {
+			w.catchUp(ctx)
+			done, _ = w.check(true)
+			return done, ctx.Err()
+		}
+		timer.Reset(sooner(left, again))
+		select {
+		case <-wake:
+		case <-timer.C:
+		case <-w.also:
+			w.also = nil
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
+	}
+}
+
+func (w *waiter) catchUp(ctx context.Context) {
+	if w.brief {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, lastLook)
+	defer cancel()
+	for _, stream := range w.streams {
+		if err := stream.Sync(ctx); err != nil {
+			w.trouble = errors.Join(stream.Status().Trouble)
+			if w.trouble == nil {
+				w.trouble = errors.New("tmux is not answering")
+			}
+			return
+		}
+	}
+}
+
+// note says why a timeout may not be the whole truth.
+func (w *waiter) note() string {
+	if w.trouble == nil {
+		return ""
+	}
+	return fmt.Sprintf("Output may be missing: %v.", w.trouble)
+}
+
+// sooner is the shorter of two delays, where 0 is never.
+func sooner(a, b time.Duration) time.Duration {
+	if a <= 0 || (b > 0 && b < a) {
+		return b
+	}
+	return a
+}
+
+// within runs the steps that lead up to a wait, so that a frozen tmux cannot keep the call past its timeout.
+func (c *call) within(ctx context.Context, limit time.Duration, prepare func(context.Context) error) error {
+	limit = max(limit, leastToConnect)
+	if len(c.service.config.Live.Hosts) > 0 {
+		limit = max(limit, leastToConnectRemote)
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := prepare(limited)
+	if err != nil && ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, live.ErrOutcomeUnknown) {
+		return fmt.Errorf("tmux did not answer in %s, so nothing was done; it may be stopped or overloaded, so try again once it runs", limit)
+	}
+	return err
+}
+
+// seconds is a duration as results give it.
+func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }
+
+// sentences joins the notes that are not empty.
+func sentences(notes ...string) string {
+	joined := ""
+	for _, note := range notes {
+		if joined != "" && note != "" {
+			joined += " "
+		}
+		joined += note
+	}
+	return joined
+}

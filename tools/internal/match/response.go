@@ -1,0 +1,49 @@
+package match
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+// Response reads the lines printed since some input, without the lines that only echo it.
+func Response(v live.View, typed live.Typed, query transcript.Query) transcript.Page {
+	typed.Asking = false
+	if at := slices.IndexFunc(v.Inputs, func(t *live.Typed) bool { return t.Time.Equal(typed.Time) }); at >= 0 {
+		typed.Modes = v.Inputs[at].Modes
+	}
+	in := newInput(v.Text, &typed)
+	from := in.pos
+	in.walk(v.Text)
+
+	// Echoes at the start are skipped. Those among the answers are taken out by their text.
+	query.From = typed.At
+	var later [][]byte
+	leading, now := true, v.Text.Now().Pos
+	for window := in.pos + echoWindow; from < min(now, window); {
+		r := readRow(v.Text, from, rowBytes)
+		from = r.to + 1
+		echoed := slices.ContainsFunc(in.spansIn(v.Text, r), func(echo span) bool {
+			return echo.overlaps(r.span) && !r.printsBetween(in.at, echo.from) && !r.printsBetween(echo.to, r.to)
+		})
+		switch {
+		case leading && (echoed || (r.from <= in.at && !r.printsBetween(in.at, r.to))):
+			query.From = v.Text.CursorAt(min(from, now))
+		case echoed && len(r.versions) > 0:
+			later = append(later, r.versions[len(r.versions)-1].text)
+		default:
+			leading = false
+		}
+	}
+	page := v.Text.Read(query)
+	page.Lines = slices.DeleteFunc(page.Lines, func(line string) bool {
+		at := slices.IndexFunc(later, func(echo []byte) bool { return bytes.Equal(echo, squash(line)) })
+		if at >= 0 {
+			later = slices.Delete(later, at, at+1)
+		}
+		return at >= 0
+	})
+	return page
+}

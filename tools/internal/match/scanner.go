@@ -1,0 +1,282 @@
+package match
+
+import (
+	"bytes"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+const (
+	chunkBytes = 128 << 10
+	// overlap is how much of a long unfinished line is looked at again, and so the longest match that is sure to be found on one.
+	overlap = 2 * maxPatternBytes
+	// shownBytes bounds the line that a hit reports.
+	shownBytes = 2000
+
+	// settleTime is how long text must stand before it counts as whole.
+	settleTime = 20 * time.Millisecond
+	// echoTime is how long text that could be half of an echo is doubted.
+	echoTime = time.Second
+)
+
+// Pane is what a Scanner reads.
+type Pane interface{ View(func(live.View)) }
+
+// Hit is a match.
+type Hit struct {
+	Index int // of the pattern in its list; -1 for any output
+	Stop  bool
+	Line  string
+	End   transcript.Pos
+	Time  time.Time // when the text was printed
+}
+
+// Scanner finds the first match that ends after an anchor. Each Scan costs only the output since the last.
+type Scanner struct {
+	set      *Set
+	pane     Pane
+	anchor   transcript.Pos
+	baseline []string // the screen at the anchor
+	echoes   Echoes
+
+	from    transcript.Pos // where the next look starts: at a line, unless cut
+	cut     bool
+	after   transcript.Pos // a hit must end beyond this
+	scanned transcript.Pos // nothing up to here is a hit
+	edits   transcript.Pos // the last in-place edit whose result was looked at
+	missed  bool
+}
+
+// NewScanner starts at an anchor. Baseline is the screen as it was there.
+func NewScanner(set *Set, pane Pane, anchor transcript.Pos, baseline []string) *Scanner {
+	s := &Scanner{set: set, pane: pane, anchor: anchor, baseline: baseline, after: anchor, scanned: anchor, edits: anchor}
+	pane.View(func(v live.View) {
+		s.from, s.cut = startOf(v.Text, anchor, "\r\n", overlap)
+		s.echoes.update(v)
+	})
+	return s
+}
+
+// Missed reports that some output was dropped before it could be searched.
+func (s *Scanner) Missed() bool { return s.missed }
+
+type buffers struct{ text, folded, line []byte }
+
+var spare = sync.Pool{New: func() any { return new(buffers) }}
+
+// Scan looks at new output. With no hit, a positive again is when to look even
+// if no more comes. Final takes text as it stands, because no more will come.
+func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
+	if len(s.set.patterns) == 0 {
+		return nil, 0
+	}
+	b := spare.Get().(*buffers)
+	defer spare.Put(b)
+	var goal transcript.Pos
+	for first := true; first || s.scanned < goal; first = false {
+		c := s.load(b, final)
+		if first {
+			goal = c.now
+		}
+		if len(c.text) == 0 {
+			break
+		}
+		if hit, again = s.search(b, c); hit != nil || again > 0 {
+			return hit, again
+		}
+	}
+	return s.scanScreen(final)
+}
+
+// chunk is a piece of the journal, copied so that output need not wait for the search.
+type chunk struct {
+	text  []byte
+	start transcript.Pos
+	now   transcript.Pos
+	quiet time.Duration // since the last output
+}
+
+func (s *Scanner) load(b *buffers, final bool) (c chunk) {
+	s.pane.View(func(v live.View) {
+		c.now, c.quiet = v.Text.Now().Pos, quietFor(v, final)
+		if c.now <= s.scanned {
+			return
+		}
+		b.text, c.start = v.Text.Journal(b.text[:0], s.from, chunkBytes)
+		c.text = b.text
+	})
+	if len(c.text) > 0 && c.start > s.from {
+		s.missed = s.missed || c.start > s.scanned
+		s.from, s.cut = c.start, true
+	}
+	return c
+}
+
+func quietFor(v live.View, final bool) time.Duration {
+	if final {
+		return echoTime
+	}
+	return time.Since(v.Status.OutputAt)
+}
+
+// segment is one line of the journal, or one rewriting of it.
+type segment struct {
+	text   []byte
+	start  transcript.Pos
+	closed bool
+	blank  bool // a whole line with nothing in it
+}
+
+func (s *Scanner) search(b *buffers, c chunk) (*Hit, time.Duration) {
+	b.folded = fold(b.folded, c.text)
+	at := 0
+	// The end of a context could split a needle.
+	if hasContext := bytes.IndexByte(c.text, transcript.ContextEnd) >= 0; !hasContext && !s.set.couldMatch(b.folded) {
+		at = bytes.LastIndexAny(c.text, "\r\n") + 1
+		s.finish(c, at)
+		return nil, 0
+	}
+	for {
+		length := bytes.IndexAny(c.text[at:], "\r\n")
+		seg := segment{text: c.text[at:], start: c.start + transcript.Pos(at), closed: length >= 0}
+		if seg.closed {
+			seg.text = seg.text[:length]
+			seg.blank = length == 0 && c.text[at] == '\n' && (at == 0 || c.text[at-1] == '\n')
+		}
+		if at > 0 {
+			s.from, s.cut = seg.start, false
+		}
+		folded := b.folded[at : at+len(seg.text)]
+		if s.set.couldMatch(folded) || bytes.IndexByte(folded, transcript.ContextEnd) >= 0 {
+			if hit, again := s.searchSegment(b, c, seg); hit != nil || again > 0 {
+				return hit, again
+			}
+		}
+		if !seg.closed {
+			s.finish(c, at)
+			return nil, 0
+		}
+		at += length + 1
+	}
+}
+
+// finish records that a chunk held no hit. Its last, unfinished line begins at lastLine.
+func (s *Scanner) finish(c chunk, lastLine int) {
+	s.scanned = c.start + transcript.Pos(len(c.text))
+	if lastLine > 0 {
+		s.from, s.cut = c.start+transcript.Pos(lastLine), false
+	}
+	if s.scanned-s.from > overlap {
+		s.from, s.cut = s.scanned-overlap, true
+		// What was whole in the longer view and no hit must not become one in the shorter.
+		s.after = max(s.after, s.scanned-overlap/2)
+	}
+}
+
+// candidate is a match in a segment, in journal positions and as offsets in its line.
+type candidate struct {
+	pattern  *pattern
+	from, to int
+	span     span
+}
+
+func (s *Scanner) searchSegment(b *buffers, c chunk, seg segment) (*Hit, time.Duration) {
+	line, context := seg.text, bytes.IndexByte(seg.text, transcript.ContextEnd)
+	if context >= 0 {
+		b.line = append(append(b.line[:0], line[:context]...), line[context+1:]...)
+		line = b.line
+	}
+	for {
+		found, ok := s.first(seg, line, context)
+		if !ok {
+			return nil, 0
+		}
+		var verdict verdict
+		var printed time.Time
+		s.pane.View(func(v live.View) {
+			verdict, printed = s.echoes.judge(v, found.span), v.Text.TimeAt(found.span.to-1)
+		})
+		atEdge := !seg.closed && found.to == len(line)
+		switch {
+		case verdict.echo:
+			s.after = max(found.span.to, verdict.until)
+			continue
+		case atEdge && found.pattern.greedy && found.span.to < c.now && len(c.text) == chunkBytes:
+			return nil, 0 // The next chunk holds the rest.
+		case verdict.doubtful && c.quiet < echoTime:
+			return nil, echoTime - c.quiet
+		case atEdge && found.pattern.greedy && c.quiet < settleTime:
+			return nil, settleTime - c.quiet
+		}
+		p := found.pattern
+		return &Hit{Index: p.index, Stop: p.stop, Line: excerpt(line, found.from), End: found.span.to, Time: printed}, 0
+	}
+}
+
+// first finds the match that counts in a line: a stop pattern's, or else the one that ends first.
+// Text before context repeats what was there already.
+func (s *Scanner) first(seg segment, line []byte, context int) (best candidate, ok bool) {
+	place := func(offset int) transcript.Pos {
+		if context >= 0 {
+			offset = max(offset, context) + 1
+		}
+		return seg.start + transcript.Pos(offset)
+	}
+	for i := range s.set.patterns {
+		p := &s.set.patterns[i]
+		if ok && best.pattern.stop && !p.stop {
+			break
+		}
+		for _, m := range p.re.FindAllIndex(line, -1) {
+			found := candidate{pattern: p, from: m[0], to: m[1], span: span{place(m[0]), place(m[1])}}
+			if seg.blank {
+				found.span.to++
+			}
+			falseStart := s.cut && m[0] == 0 && p.anchored
+			if (m[0] == m[1] && !seg.blank) || m[1] <= context || found.span.to <= s.after || falseStart {
+				continue
+			}
+			if !ok || found.to < best.to {
+				best, ok = found, true
+			}
+			break
+		}
+	}
+	return best, ok
+}
+
+// excerpt is a line, or the part of a long one around a match, with an ellipsis where it was cut.
+func excerpt(line []byte, at int) string {
+	if len(line) <= shownBytes {
+		return string(line)
+	}
+	from := min(max(0, at-shownBytes/4), len(line)-shownBytes)
+	text := string(bytes.ToValidUTF8(line[from:from+shownBytes], nil))
+	if from > 0 {
+		text = "…" + text
+	}
+	if from+shownBytes < len(line) {
+		text += "…"
+	}
+	return text
+}
+
+// startOf goes back from pos, at most limit bytes, to just after one of the separators.
+func startOf(text *transcript.Transcript, pos transcript.Pos, separators string, limit int) (start transcript.Pos, cut bool) {
+	for back := 256; ; back *= 8 {
+		from := pos - min(pos, transcript.Pos(min(back, limit)))
+		data, first := text.Journal(nil, from, int(pos-from))
+		if first >= pos {
+			return pos, pos > 0
+		}
+		if at := bytes.LastIndexAny(data[:min(len(data), int(pos-first))], separators); at >= 0 {
+			return first + transcript.Pos(at) + 1, false
+		}
+		if first == 0 || first > from || back >= limit {
+			return first, first > 0
+		}
+	}
+}

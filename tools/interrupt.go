@@ -1,0 +1,224 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+var interrupt = define(spec{
+	name: "interrupt", tier: Mutating, core: true, ordered: true, openWorld: true, destructive: true,
+	description: "Stop a pane's foreground job and its children: Ctrl-C, then SIGTERM, then SIGKILL, grace_seconds apart. Never signals the shell.",
+}, handleInterrupt)
+
+// mendTerminal undoes what a killed full-screen program leaves behind. It ends in a line feed, as a raw terminal maps no Enter.
+const mendTerminal = killLine + ` stty sane; printf '\033[?1049l\033[?25h\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[m'` + "\n"
+
+type interruptInput struct {
+	PaneID       string  `json:"pane_id" required:"true"`
+	GraceSeconds float64 `json:"grace_seconds" default:"2" min:"0"`
+	serverArgs
+}
+
+type interruptResult struct {
+	PaneID string `json:"pane_id"`
+	// Outcome is idle, stopped, still_running or unknown.
+	Outcome        string   `json:"outcome"`
+	Stopped        bool     `json:"stopped"`
+	StoppedBy      string   `json:"stopped_by,omitempty"`
+	Job            string   `json:"job,omitempty"`
+	ExitStatus     *int     `json:"exit_status,omitempty"`
+	ElapsedSeconds float64  `json:"elapsed_seconds"`
+	Note           string   `json:"note,omitempty"`
+	Tail           []string `json:"tail,omitempty"`
+}
+
+// stopper stops one pane's job.
+type stopper struct {
+	call   *call
+	stream *live.Stream
+	grace  time.Duration
+	state  host.State
+	out    interruptResult
+}
+
+func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
+	stream, err := c.stream(ctx, paneArgs{PaneID: in.PaneID, sessionArgs: sessionArgs{serverArgs: in.serverArgs}})
+	if err == nil {
+		err = stream.Sync(ctx)
+	}
+	if err != nil {
+		return interruptResult{}, err
+	}
+	if stream.IsCaller() {
+		return interruptResult{}, fmt.Errorf("pane %s is the one that panewire itself runs in, so nothing was sent to it; choose another pane", in.PaneID)
+	}
+	s := stopper{call: c, stream: stream, grace: min(c.limit(in.GraceSeconds), c.service.config.MaxWait/3)}
+	s.out = interruptResult{PaneID: stream.PaneID(), Outcome: "idle"}
+	if err := s.run(ctx); err != nil {
+		return interruptResult{}, err
+	}
+	s.out.ExitStatus, s.out.ElapsedSeconds = stream.Status().ExitStatus, seconds(time.Since(c.started))
+	if s.out.Outcome != "idle" {
+		s.out.Tail = lastRows(stream, matchTail)
+	}
+	return s.out, nil
+}
+
+func (s *stopper) run(ctx context.Context) error {
+	o, err := s.occupant(ctx)
+	switch {
+	case s.stream.Status().Dead:
+		s.out.Note = "The pane's program has already ended; nothing was sent."
+		return nil
+	case errors.Is(err, host.ErrUnknown):
+		return s.pressOnly(ctx, "panewire cannot see this pane's processes")
+	case err != nil:
+		return err
+	case o.kind == prompted:
+		s.out.Note = "The shell is at its prompt; nothing was sent."
+		return nil
+	}
+	s.out.Job = s.stream.Redact(o.name())
+	s.call.waiting(3*s.grace, nil)
+	switch {
+	case isRelay(s.state):
+		return s.pressOnly(ctx, "the job is inside "+s.out.Job+", which a signal would end instead")
+	case o.isShell:
+		return s.stopBuiltin(ctx)
+	}
+	return s.escalate(ctx, o)
+}
+
+// occupant waits out the moment in which a shell is between a command and its prompt, or a job and the next.
+func (s *stopper) occupant(ctx context.Context) (o occupant, err error) {
+	_, waitErr := s.until(ctx, stallSilence, func() bool {
+		s.state, err = inspect(ctx, s.stream)
+		o = occupantOf(s.state, look(s.stream))
+		wrapper := s.stream.Status().Wrapped && s.state.Leader.PID == s.state.Root.PID
+		return err == nil && s.state.Leader.PID != 0 && !wrapper && (!o.isShell || o.kind == prompted)
+	})
+	return o, errors.Join(err, waitErr)
+}
+
+// until waits for a state of the processes, whose changes print nothing, by looking less and less often.
+func (s *stopper) until(ctx context.Context, limit time.Duration, reached func() bool) (bool, error) {
+	began := time.Now()
+	var lookedAt time.Time
+	w := waiter{streams: []*live.Stream{s.stream}, deadline: began.Add(limit), brief: true, check: func(final bool) (bool, time.Duration) {
+		pause := min(max(time.Since(began)/4, time.Millisecond), stallSilence)
+		if early := pause - time.Since(lookedAt); early > 0 && !final {
+			return false, early
+		}
+		lookedAt = time.Now()
+		return reached(), pause
+	}}
+	return w.wait(ctx)
+}
+
+func (s *stopper) pressCtrlC(ctx context.Context) error {
+	_, err := s.call.send(ctx, s.stream, live.Input{Keys: []string{"C-c"}})
+	s.call.release()
+	return err
+}
+
+func (s *stopper) pressOnly(ctx context.Context, why string) error {
+	s.out.Outcome, s.out.Note = "unknown", "Only Ctrl-C was sent: "+why+". The tail shows whether it worked."
+	if err := s.pressCtrlC(ctx); err != nil {
+		return err
+	}
+	return settle(ctx, s.stream, defaultQuiet, max(s.grace, defaultQuiet))
+}
+
+func (s *stopper) stoppedBy(step string) {
+	s.out.Outcome, s.out.Stopped, s.out.StoppedBy = "stopped", true, step
+}
+
+// backAtPrompt is also true once the pane's program has ended.
+func (s *stopper) backAtPrompt(ctx context.Context) bool {
+	state, err := inspect(ctx, s.stream)
+	return s.stream.Status().Dead || (err == nil && occupantOf(state, look(s.stream)).kind == prompted)
+}
+
+// stopBuiltin stops what runs in the shell's own process, where a signal would end the shell.
+func (s *stopper) stopBuiltin(ctx context.Context) error {
+	if err := s.pressCtrlC(ctx); err != nil {
+		return err
+	}
+	ended, err := s.until(ctx, max(s.grace, busyGrace), func() bool { return s.backAtPrompt(ctx) })
+	if ended {
+		s.stoppedBy("ctrl_c")
+	} else {
+		s.out.Outcome = "still_running"
+		s.out.Note = "The shell itself is busy and ignored Ctrl-C. It was not signalled; respawn_pane replaces it."
+	}
+	return err
+}
+
+func (s *stopper) escalate(ctx context.Context, o occupant) error {
+	machine := s.stream.Server().Host()
+	job, err := machine.Job(ctx, s.state)
+	if err != nil {
+		return fmt.Errorf("nothing was sent: %w", err)
+	}
+	signal := func(sig syscall.Signal) func(context.Context) error {
+		return func(ctx context.Context) error { return machine.Signal(ctx, job, sig) }
+	}
+	for _, step := range []struct {
+		name  string
+		send  func(context.Context) error
+		grace time.Duration
+	}{
+		{"ctrl_c", s.pressCtrlC, s.grace},
+		{"sigterm", signal(syscall.SIGTERM), s.grace},
+		{"sigkill", signal(syscall.SIGKILL), max(s.grace, endPatience)},
+	} {
+		if err := step.send(ctx); err != nil {
+			return fmt.Errorf("%s was not stopped, %s failed: %w", o.name(), step.name, err)
+		}
+		ended, err := s.until(ctx, step.grace, func() bool {
+			alive, err := machine.Alive(ctx, job)
+			return err == nil && len(alive) == 0
+		})
+		if err != nil {
+			return err
+		}
+		if ended {
+			s.stoppedBy(step.name)
+			return s.recover(ctx, step.name == "ctrl_c")
+		}
+	}
+	s.out.Outcome, s.out.Note = "still_running", "It survived SIGKILL: it may be stuck in the kernel, or belong to another user."
+	return nil
+}
+
+// recover waits for the shell to take over, and mends a terminal that the job had no time to restore.
+func (s *stopper) recover(ctx context.Context, politely bool) error {
+	back, err := s.until(ctx, busyGrace, func() bool { return s.backAtPrompt(ctx) })
+	if err != nil || s.stream.Sync(ctx) != nil || s.stream.Status().Dead {
+		return err
+	}
+	state, err := inspect(ctx, s.stream)
+	if err != nil {
+		return nil // The pane is closing, or its state is hidden; the job has stopped either way.
+	}
+	seen := look(s.stream)
+	o := occupantOf(state, seen)
+	rawAsLeft := !politely && !s.state.Modes.Canonical && state.Modes == s.state.Modes && !seen.paste
+	switch {
+	case o.isShell && (back || state.Reading == host.ReadingTerminal) && (seen.alternate || rawAsLeft):
+		if _, err := s.stream.Send(ctx, live.Input{Text: mendTerminal}); err != nil {
+			return err
+		}
+		s.out.Note = "It left the terminal in its own mode, which was reset."
+		return settle(ctx, s.stream, drawTime, busyGrace)
+	case !back && !o.isShell:
+		s.out.Note = "The pane went on to " + s.stream.Redact(o.name()) + "; call interrupt again to stop that too."
+	}
+	return nil
+}

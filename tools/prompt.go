@@ -1,0 +1,311 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+const (
+	// busyGrace is how long a command may go on before the pane counts as occupied.
+	busyGrace = 500 * time.Millisecond
+	// engagedGrace lets input that was just sent end a program that was waiting for it.
+	engagedGrace = 150 * time.Millisecond
+	// startingAge is how long a shell that has not yet shown a prompt counts as starting.
+	startingAge = 30 * time.Second
+	// drawTime is how long a line must stand before it is taken for more than half a prompt.
+	drawTime = 40 * time.Millisecond
+)
+
+var (
+	promptEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$#%>❯➜λ»›][ \x{a0}]`) })
+	// The continuation prompts of sh and zsh.
+	continuation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z ]*> `) })
+	replPrompt   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`) })
+)
+
+// bareLine reports whether the cursor's line looks like a first prompt with nothing typed.
+func bareLine(s sight) bool {
+	end := promptEnd().FindStringIndex(s.before)
+	return end != nil && end[1] == len(s.before) && !continuation().MatchString(s.before) && nothingAfter(s)
+}
+
+// nothingAfter allows for a prompt on the right.
+func nothingAfter(s sight) bool {
+	return strings.TrimSpace(s.after) == "" || strings.HasPrefix(s.after, "   ")
+}
+
+// shellPane is what all clients know of the shell in one pane.
+type shellPane struct {
+	turn    chan struct{} // held from looking for the prompt until the command is typed
+	prompt  string        // an unusual prompt, learnt by asking for a fresh one; guarded by turn
+	running []*command    // guarded by turn
+}
+
+// shellPanes is the Service's table of them.
+type shellPanes struct {
+	mu    sync.Mutex
+	panes byStream[shellPane]
+}
+
+func (p *shellPanes) of(stream *live.Stream) *shellPane {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.panes == nil {
+		p.panes = byStream[shellPane]{}
+	}
+	pane := p.panes.of(stream)
+	if pane.turn == nil {
+		pane.turn = make(chan struct{}, 1)
+	}
+	return pane
+}
+
+// commandIn returns the unfinished command that was typed into a process.
+func (p *shellPane) commandIn(process host.Process) *command {
+	p.running = slices.DeleteFunc(p.running, (*command).finished)
+	if at := slices.IndexFunc(p.running, func(cmd *command) bool { return sameProcess(cmd.shell.process, process) }); at >= 0 {
+		return p.running[at]
+	}
+	return nil
+}
+
+func sameProcess(a, b host.Process) bool { return a.PID == b.PID && a.Started == b.Started }
+
+// approach waits until a command can safely be typed into a pane, or says why not.
+type approach struct {
+	call     *call
+	stream   *live.Stream
+	pane     *shellPane
+	force    bool
+	began    time.Time
+	deadline time.Time
+
+	shell     occupant
+	discarded string
+	cleared   *sight // the line as it was before we pressed Ctrl-C
+	clearedAt time.Time
+	err       error
+}
+
+func (a *approach) wait(ctx context.Context) error {
+	a.began = time.Now()
+	w := waiter{streams: []*live.Stream{a.stream}, deadline: a.began.Add(max(time.Until(a.deadline), 2*busyGrace)), brief: true}
+	var lookedAt time.Time
+	w.check = func(final bool) (bool, time.Duration) {
+		// A shell goes to sleep a moment after its last output, so this also looks again, less and less often.
+		waited := time.Since(a.began)
+		pause := min(max(waited/4, 100*time.Microsecond), 100*time.Millisecond)
+		if early := pause/2 - time.Since(lookedAt); early > 0 && waited > 10*time.Millisecond && !final {
+			return false, early
+		}
+		lookedAt = time.Now()
+		if waited > busyGrace {
+			a.call.release()
+		}
+		var ready bool
+		ready, a.err = a.step(ctx, final)
+		return ready || a.err != nil, pause
+	}
+	ready, err := w.wait(ctx)
+	if !ready && err == nil {
+		err = fmt.Errorf("not run: pane %s kept printing and never settled at a prompt; capture_pane shows it", a.stream.PaneID())
+	}
+	return errors.Join(err, a.err)
+}
+
+func (a *approach) step(ctx context.Context, final bool) (ready bool, err error) {
+	// The state comes before the round trip, so that whatever the shell printed before it slept is seen.
+	pid := a.stream.Status().PID
+	state, unseen := inspect(ctx, a.stream)
+	if err := a.stream.Sync(ctx); err != nil {
+		return false, err
+	}
+	s := look(a.stream)
+	switch {
+	case s.status.Gone:
+		return false, fmt.Errorf("not run: pane %s has closed; list_panes shows what exists", a.stream.PaneID())
+	case s.status.Dead:
+		return false, fmt.Errorf("not run: pane %s is dead, its program has ended; respawn_pane starts it again", a.stream.PaneID())
+	case s.status.PID != pid:
+		return false, nil
+	case unseen == nil:
+		a.shell = occupantOf(state, s)
+	case !errors.Is(unseen, host.ErrUnknown):
+		return false, fmt.Errorf("not run: cannot tell what runs in pane %s: %w", a.stream.PaneID(), unseen)
+	case time.Since(a.began) < busyGrace && !a.force:
+		return false, nil // A process that is just starting or ending cannot be seen either.
+	default:
+		if a.shell, err = a.unseenOccupant(ctx, s); err != nil {
+			return false, err
+		}
+	}
+	if ready, err = a.consider(ctx, s); ready || err != nil {
+		return ready, err
+	}
+	if patience := a.patience(state, s); final || time.Since(a.began) >= patience {
+		return false, a.refusal(patience > 2*busyGrace)
+	}
+	return false, nil
+}
+
+// unseenOccupant goes by tmux's name for the foreground program, where its state is hidden from us.
+func (a *approach) unseenOccupant(ctx context.Context, s sight) (occupant, error) {
+	pane, err := a.stream.Server().FindPane(ctx, live.Target{PaneID: a.stream.PaneID()})
+	o := occupant{process: host.Process{PID: pane.PID, Name: pane.Command}, doing: "a running command"}
+	dialect, isShell, _ := shell.Detect(pane.Command, nil)
+	if (isShell || slices.Contains(relays, pane.Command)) && !s.alternate {
+		o.kind, o.dialect = hidden, dialect
+	}
+	return o, err
+}
+
+func (a *approach) consider(ctx context.Context, s sight) (ready bool, err error) {
+	if a.pane.commandIn(a.shell.process) != nil || a.echoPending() {
+		return false, nil
+	}
+	switch a.shell.kind {
+	case hidden:
+		return a.considerHidden(s), nil
+	case prompted:
+		if s.alternate {
+			return false, fmt.Errorf("not run: a program left pane %s on the alternate screen, where output cannot be followed; "+
+				"send_keys `reset` mends that", a.stream.PaneID())
+		}
+		return a.considerLine(ctx, s)
+	}
+	return false, nil
+}
+
+// echoPending reports that input was just sent and the pane has not reacted yet.
+func (a *approach) echoPending() (pending bool) {
+	a.stream.View(func(v live.View) {
+		if n := len(v.Inputs); n > 0 {
+			last := v.Inputs[n-1]
+			pending = v.Status.OutputAt.Before(last.Time) && time.Since(last.Time) < drawTime
+		}
+	})
+	return pending
+}
+
+// considerHidden lets force settle the doubt, unless the screen itself shows that this is no shell's prompt.
+func (a *approach) considerHidden(s sight) bool {
+	switch lower := strings.ToLower(s.before); {
+	case s.before == "":
+		a.shell.doing = "where no prompt shows, so a command is running"
+	case replPrompt().MatchString(s.before):
+		a.shell.doing = "at the prompt of a REPL"
+	case strings.HasSuffix(strings.TrimSpace(lower), ":") && strings.Contains(lower, "pass"):
+		a.shell.doing = "at a password prompt"
+	case continuation().MatchString(s.before):
+		a.shell.doing = "in a half-typed command"
+	default:
+		t := a.call.client.terminal
+		if a.force {
+			t.vouch(a.stream, a.shell.process)
+		}
+		if !bareLine(s) && promptEnd().MatchString(s.before) {
+			a.discarded = s.before + s.after
+		}
+		return a.force || (sameProcess(t.placeIn(a.stream).vouched, a.shell.process) && (bareLine(s) || s.paste))
+	}
+	a.shell.kind = working
+	return false
+}
+
+// considerLine makes sure that the command is not appended to something half typed. Only Ctrl-C
+// discards that in every shell and editing mode, and a continued command with it.
+func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err error) {
+	clean := bareLine(s) || (s.before == a.pane.prompt && s.before != "" && nothingAfter(s))
+	if !clean && time.Since(s.activeAt) < drawTime {
+		return false, nil
+	}
+	if a.cleared == nil {
+		if clean {
+			return true, nil
+		}
+		if a.shell.dialect == shell.Zsh && a.editorLeft(s) {
+			a.shell.kind, a.shell.doing = engaged, "which is waiting for input"
+			return false, nil
+		}
+		a.cleared, a.clearedAt = &s, time.Now()
+		_, err := a.stream.Send(ctx, live.Input{Keys: []string{"C-c"}})
+		return false, err
+	}
+	if s.status.OutputAt.Before(a.clearedAt) && time.Since(a.clearedAt) < busyGrace {
+		return false, nil
+	}
+	if was := a.cleared.before; was != s.before || !nothingAfter(*a.cleared) {
+		a.discarded = strings.TrimSpace(strings.TrimPrefix(was+a.cleared.after, s.before))
+	}
+	a.pane.prompt = s.before
+	return true, nil
+}
+
+// editorLeft reports that the line editor was seen to give up the terminal. zsh's `read -k` looks like a prompt otherwise.
+func (a *approach) editorLeft(s sight) (left bool) {
+	a.stream.View(func(v live.View) {
+		if n := len(v.Inputs); n > 0 && !s.paste {
+			at := v.Inputs[n-1].At.Pos
+			_, wasOn := v.Text.PasteSpan(at)
+			left = wasOn && !v.Text.GapSince(at)
+		}
+	})
+	return left
+}
+
+// patience is how long to wait for a prompt before refusing.
+func (a *approach) patience(state host.State, s sight) time.Duration {
+	switch {
+	case a.shell.kind == prompted:
+		return 2 * busyGrace
+	case a.shell.kind == hidden && a.force:
+		return busyGrace
+	case a.shell.kind != working:
+		return engagedGrace
+	case a.starting(state, s):
+		return startingAge
+	}
+	return busyGrace
+}
+
+// starting reports whether a young shell has yet to show its first prompt.
+func (a *approach) starting(state host.State, s sight) (starting bool) {
+	if a.pane.commandIn(a.shell.process) != nil {
+		return false
+	}
+	if a.shell.isShell && state.Leader.PID != state.Root.PID {
+		return state.Leader.Age < startingAge && s.before == ""
+	}
+	_, isShell, _ := shell.Detect(state.Root.Name, state.Root.Args)
+	if state.Root.Age >= startingAge || s.status.Wrapped || !(isShell || strings.HasPrefix(state.Root.Name, "tmux")) {
+		return false
+	}
+	a.stream.View(func(v live.View) { starting = !slices.ContainsFunc(v.Screen(), promptEnd().MatchString) })
+	return starting
+}
+
+func (a *approach) refusal(starting bool) error {
+	id := a.stream.PaneID()
+	if cmd := a.pane.commandIn(a.shell.process); cmd != nil {
+		return fmt.Errorf("not run: pane %s is still running command %s in %s. Wait with wait_for_command, answer it with "+
+			"send_and_wait or send_keys, stop it with interrupt, or use another pane", id, cmd.id, a.shell.name())
+	}
+	switch {
+	case starting:
+		return fmt.Errorf("not run: pane %s has not shown a shell prompt yet and is in %s. If its shell is still starting, "+
+			"try again; otherwise use send_keys or send_and_wait", id, a.shell.name())
+	case a.shell.kind == prompted:
+		return fmt.Errorf("not run: the prompt in pane %s keeps changing, so someone may be typing there; use another pane, or send_keys", id)
+	}
+	return a.shell.refusal(id)
+}

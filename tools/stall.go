@@ -1,0 +1,195 @@
+package tools
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+const (
+	// stallSilence passes without output or input before a program's state is read.
+	stallSilence = 100 * time.Millisecond
+	// promptSilence is enough when the prompt at which the input was typed has come back.
+	promptSilence = 15 * time.Millisecond
+	// loopSilence is needed of a program that watches its terminal among other things, since it may be waiting for those.
+	loopSilence = 600 * time.Millisecond
+	// animationTime is how long a full-screen program may keep drawing before it is reported.
+	animationTime = time.Second
+	// A program can start to read without printing anything, so its state is read this often during silence.
+	stallInterval, stallIntervalRemote = 250 * time.Millisecond, time.Second
+	inspectLimit                       = 5 * time.Second
+)
+
+// stallWatch finds out, from terminal and process state, that a program will not go on without input.
+type stallWatch struct {
+	stream *live.Stream
+	began  time.Time
+
+	inFullScreen bool        // the wait began in a full-screen program, so that is no news
+	patient      bool        // particular text is expected
+	ignoreReads  bool        // waiting for input is no reason to end
+	prompt       string      // the prompt that means that the answer is whole
+	answered     func() bool // if set and true, waiting for input is left to the quiet rule
+
+	lookedAt    time.Time
+	alternateAt time.Time
+}
+
+func newStallWatch(stream *live.Stream) *stallWatch {
+	return &stallWatch{stream: stream, began: time.Now()}
+}
+
+// sight is what the stream shows of a pane at one moment.
+type sight struct {
+	status    live.Status
+	before    string // left of the cursor
+	after     string
+	alternate bool
+	paste     bool
+	activeAt  time.Time // the last output or input
+}
+
+func look(stream *live.Stream) (s sight) {
+	stream.View(func(v live.View) {
+		s = sight{status: v.Status, alternate: v.Text.Alternate(), paste: v.Text.PasteMode(), activeAt: v.Status.OutputAt}
+		s.before, s.after = v.Text.CursorLine()
+		if n := len(v.Inputs); n > 0 && v.Inputs[n-1].Time.After(s.activeAt) {
+			s.activeAt = v.Inputs[n-1].Time
+		}
+	})
+	return s
+}
+
+// activity is when a pane last printed or was sent input. It is cheap enough for every wake-up.
+func activity(stream *live.Stream) (at time.Time, alternate bool) {
+	stream.View(func(v live.View) {
+		at, alternate = v.Status.OutputAt, v.Text.Alternate()
+		if n := len(v.Inputs); n > 0 && v.Inputs[n-1].Time.After(at) {
+			at = v.Inputs[n-1].Time
+		}
+	})
+	return at, alternate
+}
+
+func inspect(ctx context.Context, stream *live.Stream) (host.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, inspectLimit)
+	defer cancel()
+	status := stream.Status()
+	return stream.Server().Host().Inspect(ctx, status.PID, status.TTY)
+}
+
+func (w *stallWatch) check(ctx context.Context, final bool) (stall outcome, again time.Duration) {
+	activeAt, alternate := activity(w.stream)
+	silence := min(time.Since(w.began), time.Since(activeAt))
+	if alternate && !w.inFullScreen {
+		return w.checkFullScreen(silence, final)
+	}
+	w.alternateAt = time.Time{}
+	needed, interval := stallSilence, stallInterval
+	if w.stream.Server().Host().Remote() {
+		interval = stallIntervalRemote
+	} else if w.prompt != "" && (silence < promptSilence || look(w.stream).before == w.prompt) {
+		needed = promptSilence
+	}
+	if silence < needed {
+		return "", needed - silence
+	}
+	if wait := min(interval, silence) - time.Since(w.lookedAt); wait > 0 && w.lookedAt.After(activeAt) {
+		return "", wait
+	}
+	w.lookedAt = time.Now()
+	state, err := inspect(ctx, w.stream)
+	if err != nil {
+		return "", interval
+	}
+	if stall = w.judge(state, look(w.stream), silence); stall == "" || !w.stillSilent(ctx, activeAt) {
+		return "", min(interval, silence)
+	}
+	return stall, 0
+}
+
+// stillSilent makes sure that nothing printed before the state was read is still on its way.
+func (w *stallWatch) stillSilent(ctx context.Context, since time.Time) bool {
+	ctx, cancel := context.WithTimeout(ctx, lastLook)
+	defer cancel()
+	err := w.stream.Sync(ctx)
+	activeAt, _ := activity(w.stream)
+	return err == nil && activeAt.Equal(since)
+}
+
+func (w *stallWatch) checkFullScreen(silence time.Duration, final bool) (outcome, time.Duration) {
+	if w.alternateAt.IsZero() {
+		w.alternateAt = time.Now()
+	}
+	needed := stallSilence
+	if w.patient {
+		needed = loopSilence
+	}
+	drawn := len(lastRows(w.stream, budget{1, 80})) > 0
+	left := animationTime - time.Since(w.alternateAt)
+	if drawn {
+		left = min(left, needed-silence)
+	}
+	if left <= 0 || final {
+		return fullScreen, 0
+	}
+	return "", left
+}
+
+func (w *stallWatch) judge(state host.State, s sight, silence time.Duration) outcome {
+	if state.Unread || state.Reading == host.NotReading || slices.ContainsFunc(state.Group, func(p host.Process) bool { return p.Running }) {
+		return ""
+	}
+	// A setuid program hides what it waits for, but nothing else turns off echo in line mode after a question.
+	if state.Modes.Canonical && !state.Modes.Echo && (state.Reading == host.ReadingTerminal || s.before != "") {
+		return passwordPrompt
+	}
+	if state.Reading != host.ReadingTerminal || w.ignoreReads || isRelay(state) {
+		return ""
+	}
+	if w.answered != nil && w.answered() {
+		if w.prompt != "" && s.before == w.prompt {
+			return quiet
+		}
+		return ""
+	}
+	// A server with keyboard shortcuts always watches its terminal, and so says nothing by doing so.
+	if inLoop := state.ReadSize == 0; inLoop && ((s.before == "" && !s.alternate) || (silence < loopSilence && !s.paste)) {
+		return ""
+	}
+	return awaitingInput
+}
+
+func isStall(o outcome) bool { return o == passwordPrompt || o == awaitingInput || o == fullScreen }
+
+// hintFor is the next step after a wait that can be resumed with the named tool.
+func hintFor(o outcome, resume string) string {
+	switch o {
+	case passwordPrompt:
+		return "It reads with echo off, as for a password. Answer with send_and_wait (secret: true), then go on with " + resume + "."
+	case awaitingInput:
+		return "It is waiting for input. Answer with send_and_wait or stop it with interrupt; " + resume + " goes on waiting."
+	case fullScreen:
+		return "A full-screen program has the pane. Drive it with send_and_wait (a pager quits with q); " + resume + " goes on waiting."
+	case timedOut:
+		return resume + " goes on waiting, and misses nothing."
+	}
+	return ""
+}
+
+// stallScreen is what someone at the pane would need to see to answer.
+func stallScreen(stream *live.Stream, stall outcome) []string {
+	rows := budget{8, 2000}
+	if stall == fullScreen || look(stream).alternate {
+		rows = budget{100, 12000}
+	}
+	lines := lastRows(stream, rows)
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return lines
+}
