@@ -68,10 +68,11 @@ func runPasteBuffer(ctx context.Context, c *call, in pasteBufferInput) (message,
 	if err != nil || content == "" {
 		return message{"Buffer " + in.BufferName + " is empty, so nothing was sent"}, err
 	}
-	_, err = stream.PasteBuffer(ctx, in.BufferName, content, in.Bracket)
+	typed, err := stream.PasteBuffer(ctx, in.BufferName, content, in.Bracket)
 	if err != nil {
 		return message{}, err
 	}
+	c.client.terminal.sent(stream, typed)
 	said := fmt.Sprintf("Pasted %d bytes into pane %s", len(content), stream.PaneID())
 	if in.Bracket && strings.HasSuffix(content, "\n") {
 		said += ". If the program takes bracketed pastes, as shells do, the final newline was not submitted: send Enter"

@@ -202,7 +202,7 @@ func runShowHook(ctx context.Context, c *call, in showHookInput) (hooksResult, e
 func (t tables) hookPlaces() []live.Place {
 	global := []live.Place{{Scope: live.ScopeSession}, {Scope: live.ScopeWindow}}
 	switch {
-	case t.asked() == live.ScopeServer, t.Scope == "" && t.Global:
+	case t.asked() == live.ScopeServer, t.Scope == "" && t.Global, t.noSession != nil:
 		return global
 	case t.Scope == "":
 		return append(global, t.at(live.ScopeSession), t.at(live.ScopeWindow), t.at(live.ScopePane))

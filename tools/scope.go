@@ -32,8 +32,9 @@ func (a scopeArgs) asked() live.Scope {
 // tables are the tables that one choice of scope and target reaches.
 type tables struct {
 	scopeArgs
-	server *live.Server
-	ids    [live.ScopePane + 1]string // by scope; all empty for the global tables
+	server    *live.Server
+	ids       [live.ScopePane + 1]string // by scope; all empty for the global tables
+	noSession error                      // why only the server's table is left, when no target was named
 }
 
 // tables resolves the target. Without one it is the first session, its current window and its active pane.
@@ -45,12 +46,15 @@ func (c *call) tables(ctx context.Context, args scopeArgs) (tables, error) {
 		return t, err
 	case args.Target != "" && args.Scope == "":
 		return t, errors.New("target needs a scope: session for a session's name, window or pane for an id")
-	case args.Target != "" && everywhere:
-		return t, errors.New("global_ and the server scope take no target, since they reach every session; drop one or the other")
+	case everywhere && args.Target != "":
+		return tables{scopeArgs: args, server: server}, t.resolve(ctx)
 	case everywhere:
 		return t, nil
 	}
-	return t, t.resolve(ctx)
+	if err = t.resolve(ctx); errors.Is(err, live.ErrNotFound) && args.Scope == "" {
+		t.noSession, err = err, nil
+	}
+	return t, err
 }
 
 func (t *tables) resolve(ctx context.Context) error {
@@ -88,7 +92,7 @@ func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (stri
 		if indexed {
 			return "", live.Place{}, errors.New(`a user option's name cannot hold "[", which tmux reads as an index`)
 		}
-		return option, t.at(t.asked()), nil
+		return option, t.at(t.asked()), t.noSession
 	}
 	paneID := ""
 	if t.asked() == live.ScopePane {
@@ -107,6 +111,9 @@ func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (stri
 		return "", live.Place{}, err
 	}
 	place := t.at(known[name].Scope)
+	if t.noSession != nil && place.Scope != live.ScopeServer && !hooksOnly {
+		return "", place, t.noSession
+	}
 	if indexed {
 		if digits, closed := strings.CutSuffix(index, "]"); !closed || digits == "" || len(digits) > 9 || strings.Trim(digits, "0123456789") != "" {
 			return "", place, fmt.Errorf("%.100q has no valid index; write it as %s[0]", option, name)
