@@ -31,6 +31,7 @@ var (
 
 	variablePattern = regexp.MustCompile(`^[@\w.-]+(\[\d{1,9}\])?$`)
 	clipboard       = regexp.MustCompile(`\bbuffer_(sample|full)\b`)
+	absentTime      = regexp.MustCompile(`\b(buffer_created|client_activity|client_created)\b`)
 	timeConversion  = regexp.MustCompile(`^%[-_0]?[aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYzZ]`)
 	aliases         = map[byte]string{
 		'D': "pane_id", 'F': "window_flags", 'H': "host", 'I': "window_index", 'P': "pane_index",
@@ -46,9 +47,11 @@ func Inert(format string) (string, error) {
 		return "", fmt.Errorf("the format is %d bytes and the limit is %d; ask for less at a time", len(format), maxLength)
 	case clipboard.MatchString(format):
 		return "", errors.New("buffer_sample and buffer_full are out of reach by design, since they may hold a person's clipboard")
+	case absentTime.MatchString(format):
+		return "", fmt.Errorf("%s crashes tmux 3.2a when there is no such buffer or client; leave it out", absentTime.FindString(format))
 	}
 	p := parser{rest: format}
-	_, err := p.sequence()
+	_, err := p.sequence(false)
 	return p.out.String(), err
 }
 
@@ -62,7 +65,7 @@ type parser struct {
 
 // sequence reads text and expansions up to the end, or up to the "}" of an open expansion. Like the
 // other steps it returns an estimate of the result's size.
-func (p *parser) sequence() (size int, err error) {
+func (p *parser) sequence(commasDivide bool) (size int, err error) {
 	for p.rest != "" && (p.depth == 0 || p.rest[0] != '}') {
 		n := 1
 		switch conversion := timeConversion.FindString(p.rest); {
@@ -72,7 +75,7 @@ func (p *parser) sequence() (size int, err error) {
 			p.copy(len(conversion))
 		case p.take("%%"):
 			p.literal("%")
-		case p.rest[0] == ',':
+		case p.rest[0] == ',' && commasDivide:
 			p.copy(1)
 		default:
 			p.literal(p.rest[:1])
@@ -177,7 +180,8 @@ func (p *parser) body(mods []modifier) (int, error) {
 	case len(mods) == 1 && mods[0].name == "l":
 		return p.literalBody()
 	case slices.ContainsFunc(mods, modifier.takesFormat), strings.HasPrefix(text, "?"), len(mods) > 0 && strings.Contains(text, "#{"):
-		return p.sequence()
+		// A second format for the current session crashes tmux when it finds no client, so there a comma is text.
+		return p.sequence(!slices.ContainsFunc(mods, func(m modifier) bool { return m.name == "S" }))
 	case variablePattern.MatchString(text):
 		p.copy(len(text))
 		return variableSize, nil

@@ -87,3 +87,13 @@ func TestDeadPanesTakeNoPasteOrPipe(t *testing.T) {
 	pw.call("clear_pane", args{"pane_id": pane})
 	pw.call("snapshot_pane", args{"pane_id": pane}).want("pane_dead", true)
 }
+
+func TestAWaitFindsTheAnswerToAPastedBuffer(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	pane := showing(tmux, "work", `echo ready; read line; echo "got $line"`, "ready")
+	pw := start(t, tmux)
+	pw.call("paste_buffer", args{"pane_id": pane, "buffer_name": pw.call("load_buffer", args{"content": "ping\n"}).str("buffer_name")})
+	tmux.WaitFor(pane, "got ping")
+	pw.call("wait_for_text", args{"pane_id": pane, "patterns": []string{"ping"}}).want("matched_lines", []string{"got ping"})
+}

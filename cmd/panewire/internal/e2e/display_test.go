@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -29,6 +30,7 @@ func TestDisplayMessage(t *testing.T) {
 		"#{s/%//:pane_id}": pane[1:],
 		"#{e|*:#{pane_width},2} #{e|%:7,4} #{e|/|f|1:1,2}":  "240 3 0.5",
 		"#{m:w*,#S} #{m/ri:^W.+k$,#S} #{C:second} #{N/s:x}": "1 1 2 0",
+		"#{S:#S,}":                      "work,",
 		"#{S:#{W:#{P:#D;}}}":            pane + ";",
 		"#{l:#{pane_id} a#,b}#{a:65}":   "#{pane_id} a,bA",
 		"#{t/f/%%s#:x:session_created}": tmux.Show(pane, "session_created") + ":x",
@@ -81,4 +83,20 @@ func TestReadonlyToolsRunNoProgram(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(tmux.Dir, "ran")); err == nil {
 		t.Error("a readonly tool ran a program")
 	}
+}
+
+func TestNoVariableCrashesTmux(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	// panewire attaches to one session, so a pane of the other is expanded with no client.
+	panes := []string{tmux.Session("a", "cat"), tmux.Session("b", "cat")}
+	pw, pid := start(t, tmux), tmux.PID()
+	absent := strings.Fields(`buffer_created buffer_name buffer_size client_activity client_created client_name client_session
+		client_termfeatures client_width copy_cursor_word mouse_line mouse_word pane_dead_time pane_fg session_last_attached window_offset_x`)
+	for _, pane := range panes {
+		for _, name := range absent {
+			pw.async("display_message", args{"pane_id": pane, "format_string": "#{" + name + "} #{S:#{" + name + "},x}"}).response()
+		}
+	}
+	pw.call("display_message", args{"format_string": "#{pid}"}).want("result", strconv.Itoa(pid))
 }

@@ -201,3 +201,30 @@ func TestPipePane(t *testing.T) {
 	wantContains(t, pw.call("pipe_pane", args{"pane_id": pane}).text, "no pipe")
 	pw.fail("pipe_pane", args{"pane_id": "%999"}, "%999")
 }
+
+func TestScreenToolsWithholdASecret(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	// The secret comes back across a wrap, with half of it highlighted, and as the title.
+	pane := showing(tmux, "work",
+		`stty -echo; echo ready; read a b; printf '%0112d%s \033[7m%s\033[m\n\033]2;%s\007done' 0 "$a" "$b" "$a $b"`, "ready")
+	pw := start(t, tmux)
+	pw.call("send_and_wait", args{"pane_id": pane, "text": "hunter2 swordfish", "secret": true, "patterns": []string{"done"}})
+
+	shot := pw.call("snapshot_pane", args{"pane_id": pane})
+	shot.want("content", "ready\n"+strings.Repeat("0", 112)+"[secret]\n[secret]\ndone", "title", "[secret]", "highlights.0.text", "[secret]")
+	pw.call("capture_pane", args{"pane_id": pane}).want("result", shot.str("content"))
+	pw.call("search_panes", args{"pattern": "hunter"}).want("total_panes_matched", 0)
+	pw.call("display_message", args{"pane_id": pane, "format_string": "#T"}).want("result", "[secret]")
+}
+
+func TestAFollowedPaneIsUsableAfterClearPane(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	pane := tmux.Session("work")
+	pw := start(t, tmux)
+	pw.call("run_command", args{"pane_id": pane, "command": "seq 100; echo old"})
+	pw.call("clear_pane", args{"pane_id": pane})
+	pw.call("wait_for_text", args{"pane_id": pane, "patterns": []string{"old"}, "timeout": 0.05}).want("found", false, "matched_at_entry", false)
+	pw.call("run_command", args{"pane_id": pane, "command": "echo one\necho two"}).want("output", []string{"one", "two"}, "exit_status", 0)
+}
