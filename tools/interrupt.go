@@ -9,6 +9,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 var interrupt = define(spec{
@@ -16,8 +17,13 @@ var interrupt = define(spec{
 	description: "Stop a pane's foreground job and its children: Ctrl-C, then SIGTERM, then SIGKILL, grace_seconds apart. Never signals the shell.",
 }, handleInterrupt)
 
-// mendTerminal undoes what a killed full-screen program leaves behind. It ends in a line feed, as a raw terminal maps no Enter.
-const mendTerminal = killLine + ` stty sane; printf '\033[?1049l\033[?25h\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[m'` + "\n"
+// These end in a line feed, as a raw terminal maps no Enter.
+const (
+	// spoilLine turns what the job left unread into a syntax error, where no key erases it.
+	spoilLine = " )\n"
+	// mendTerminal undoes what a killed full-screen program leaves behind.
+	mendTerminal = ` stty sane; printf '\033[?1049l\033[?25h\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[m'` + "\n"
+)
 
 type interruptInput struct {
 	PaneID       string  `json:"pane_id" required:"true"`
@@ -212,13 +218,26 @@ func (s *stopper) recover(ctx context.Context, politely bool) error {
 	rawAsLeft := !politely && !s.state.Modes.Canonical && state.Modes == s.state.Modes && !seen.paste
 	switch {
 	case o.isShell && (back || state.Reading == host.ReadingTerminal) && (seen.alternate || rawAsLeft):
-		if _, err := s.stream.Send(ctx, live.Input{Text: mendTerminal}); err != nil {
-			return err
-		}
 		s.out.Note = "It left the terminal in its own mode, which was reset."
-		return settle(ctx, s.stream, drawTime, busyGrace)
+		return s.mend(ctx, o.dialect == shell.Dash && !state.Modes.Canonical)
 	case !back && !o.isShell:
 		s.out.Note = "The pane went on to " + s.stream.Redact(o.name()) + "; call interrupt again to stop that too."
+	}
+	return nil
+}
+
+func (s *stopper) mend(ctx context.Context, noEditing bool) error {
+	lines := []string{killLine + mendTerminal}
+	if noEditing {
+		lines = []string{spoilLine, mendTerminal}
+	}
+	for _, line := range lines {
+		if _, err := s.stream.Send(ctx, live.Input{Text: line}); err != nil {
+			return err
+		}
+		if err := settle(ctx, s.stream, stallSilence, busyGrace); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ type approach struct {
 	deadline time.Time
 
 	shell     occupant
-	discarded string
+	note      string
 	cleared   *sight // the line as it was before we pressed Ctrl-C
 	clearedAt time.Time
 	err       error
@@ -214,7 +214,7 @@ func (a *approach) considerHidden(s sight) bool {
 			t.vouch(a.stream, a.shell.process)
 		}
 		if !bareLine(s) && promptEnd().MatchString(s.before) {
-			a.discarded = s.before + s.after
+			a.discard(s.before + s.after)
 		}
 		return a.force || (sameProcess(t.placeIn(a.stream).vouched, a.shell.process) && (bareLine(s) || s.paste))
 	}
@@ -245,10 +245,17 @@ func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err e
 		return false, nil
 	}
 	if was := a.cleared.before; was != s.before || !nothingAfter(*a.cleared) {
-		a.discarded = strings.TrimSpace(strings.TrimPrefix(was+a.cleared.after, s.before))
+		a.discard(strings.TrimPrefix(was+a.cleared.after, s.before))
 	}
 	a.pane.prompt = s.before
 	return true, nil
+}
+
+func (a *approach) discard(line string) {
+	a.note = "An unfinished command of several lines was discarded, not run."
+	if line = strings.TrimSpace(continuation().ReplaceAllString(line, "")); line != "" {
+		a.note = fmt.Sprintf("Half-typed input was discarded, not run: %q.", firstBytes(a.stream.Redact(line), 500))
+	}
 }
 
 // editorLeft reports that the line editor was seen to give up the terminal. zsh's `read -k` looks like a prompt otherwise.
@@ -287,7 +294,7 @@ func (a *approach) starting(state host.State, s sight) (starting bool) {
 		return state.Leader.Age < startingAge && s.before == ""
 	}
 	_, isShell, _ := shell.Detect(state.Root.Name, state.Root.Args)
-	if state.Root.Age >= startingAge || s.status.Wrapped || !(isShell || strings.HasPrefix(state.Root.Name, "tmux")) {
+	if state.Root.Age >= startingAge || s.status.Wrapped || (!isShell && !strings.HasPrefix(state.Root.Name, "tmux")) {
 		return false
 	}
 	a.stream.View(func(v live.View) { starting = !slices.ContainsFunc(v.Screen(), promptEnd().MatchString) })

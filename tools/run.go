@@ -106,10 +106,7 @@ func (c *call) launch(ctx context.Context, stream *live.Stream, in runInput, dea
 	if err != nil {
 		return nil, err
 	}
-	cmd.subshell = wrapped.Subshell
-	if ready.discarded != "" {
-		cmd.note = fmt.Sprintf("Half-typed input was discarded, not run: %q.", stream.Redact(firstBytes(ready.discarded, 500)))
-	}
+	cmd.subshell, cmd.note = wrapped.Subshell, ready.note
 	line := killLine + wrapped.Text
 	if suppress := in.SuppressHistory; suppress == nil && c.service.config.SuppressHistory || suppress != nil && *suppress {
 		line = killLine + " " + wrapped.Text

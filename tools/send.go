@@ -21,7 +21,7 @@ var sendKeysBatch = define(spec{
 }, handleSendKeysBatch)
 
 var pasteText = define(spec{
-	name: "paste_text", tier: Mutating, core: true, ordered: true, openWorld: true, destructive: true,
+	name: "paste_text", tier: Mutating, ordered: true, openWorld: true, destructive: true,
 	description: "Paste text into a pane byte for byte, with no Enter.",
 }, handlePasteText)
 

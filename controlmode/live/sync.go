@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -100,9 +101,9 @@ func (s *Stream) sync(ctx context.Context) (err error) {
 	return err
 }
 
-// askFacts finds the pane only if it is in the link's session.
-func (s *Stream) askFacts(l *link) controlmode.Command {
-	return controlmode.Cmd("display-message", "-p", "-t", l.sessionID()+":."+s.id, factFormat)
+// askFacts fails unless the pane is in the link's session, which display-message would not.
+func (l *link) askFacts(paneID string) controlmode.Command {
+	return controlmode.Cmd("list-panes", "-t", l.sessionID()+":."+paneID, "-f", "#{==:#{pane_id},"+paneID+"}", "-F", factFormat)
 }
 
 func (s *Stream) readFacts(l *link, block controlmode.Block) (facts, bool) {
@@ -112,7 +113,7 @@ func (s *Stream) readFacts(l *link, block controlmode.Block) (facts, bool) {
 
 func (s *Stream) refresh(ctx context.Context, l *link) error {
 	_, err := l.conn.Send(controlmode.Request{
-		Commands: []controlmode.Command{s.askFacts(l)},
+		Commands: []controlmode.Command{l.askFacts(s.id)},
 		OnReply: func(reply controlmode.Reply, err error) {
 			if err != nil || len(reply.Blocks) == 0 || !s.confirm(l, reply.Blocks[0]) {
 				s.unlink(l, true)
@@ -184,13 +185,13 @@ func (s *Stream) apply(found facts) {
 func (s *Server) sessionOf(ctx context.Context, paneID string) (string, error) {
 	cmds := []controlmode.Command{controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat)}
 	if l := s.findLink(""); l != nil {
-		cmds = append([]controlmode.Command{controlmode.Cmd("display-message", "-p", "-t", l.sessionID()+":."+paneID, factFormat)}, cmds...)
+		cmds = append(cmds, l.askFacts(paneID))
 	}
 	reply, err := s.query(ctx, "", cmds...)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrNotFound) {
 		return "", err
 	}
-	for _, block := range reply.Blocks {
+	for _, block := range slices.Backward(reply.Blocks) {
 		if found, ok := factColumns.first(block.Lines); ok && found.id == paneID && found.session != "" {
 			return found.session, nil
 		}
@@ -239,7 +240,7 @@ func (s *Stream) seed(ctx context.Context, l *link) error {
 
 	_, err := l.conn.Send(controlmode.Request{
 		Commands: []controlmode.Command{
-			s.askFacts(l),
+			l.askFacts(s.id),
 			controlmode.Cmd("display-message", "-p", "-t", s.id, terminalFormat),
 			controlmode.Cmd("capture-pane", "-p", "-J", "-t", s.id, "-S", strconv.Itoa(-history)),
 			controlmode.Cmd("capture-pane", "-p", "-J", "-t", s.id, "-a", "-q"),

@@ -107,11 +107,9 @@ func (in *input) take(text *transcript.Transcript, r row) {
 	if in.broken {
 		line := in.lines[in.next-1].text
 		in.broken = false
-		if len(r.versions) > 0 {
-			if piece := r.versions[len(r.versions)-1].text; bytes.Contains(line, piece) {
-				in.spans, in.broken = append(in.spans, r.span), !bytes.HasSuffix(line, piece)
-				return
-			}
+		if piece := r.pieceOf(line, 1); piece != nil {
+			in.spans, in.broken = append(in.spans, r.span), !bytes.HasSuffix(line, piece)
+			return
 		}
 	}
 	if in.next == len(in.lines) {
@@ -191,7 +189,7 @@ func (in *input) widen(found rendering, r row, line []byte) rendering {
 		found.from = r.from
 	}
 	found.from = max(found.from, in.at)
-	if found.paste > 0 || found.broken {
+	if found.editor || found.broken {
 		found.to = r.to
 	}
 	ending := line[len(line)-min(len(line), leastPiece):]
@@ -202,8 +200,9 @@ func (in *input) widen(found rendering, r row, line []byte) rendering {
 // repeat finds a line editor's repeat of type-ahead in a row, or its redraw of a line that it has rendered.
 func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
 	for _, line := range in.lines {
-		if line.editor && line.paste == 0 {
-			continue
+		// A line editor redraws a wrapped line row by row.
+		if start, on := text.PasteSpan(r.to - 1); on && start+1 == line.paste && len(line.text) > probeBytes && r.pieceOf(line.text, leastPiece) != nil {
+			return r.span, true
 		}
 		found, ok := in.find(text, r, line.text, false)
 		if ok && (!line.editor || (found.paste == line.paste && len(line.prompt) > 0 && bytes.Equal(found.prompt, line.prompt))) {

@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -53,6 +54,16 @@ func readRow(text *transcript.Transcript, start transcript.Pos, limit int) row {
 		}
 	}
 	return r
+}
+
+// pieceOf returns the last version of at least that length that is part of line, or nil.
+func (r row) pieceOf(line []byte, least int) []byte {
+	for _, v := range slices.Backward(r.versions) {
+		if len(v.text) >= least && bytes.Contains(line, v.text) {
+			return v.text
+		}
+	}
+	return nil
 }
 
 func visible(r rune) bool { return r > ' ' && r != 0x7f }

@@ -70,6 +70,10 @@ func evalLine(d Dialect, word string, subshell bool) string {
 // Closing descriptor 2 keeps the end mark's printf out of a "set -x" trace.
 func betweenMarks(d Dialect, run, id string) string {
 	start, end := markFormats(d, id)
+	if strings.Contains(run, "\r") {
+		// Without a line editor, the continuation prompts come after the echo and would start the output.
+		start = `\n` + start
+	}
 	start, end = Quote(start), Quote(end)
 	if d == Zsh {
 		// Some errors, such as ${x?}, pass through eval; none skips "always".

@@ -1,0 +1,246 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
+)
+
+func TestRunCommandGivesExactOutputAndStatus(t *testing.T) {
+	inEachShell(t, func(t *testing.T, _ string, term *terminal) {
+		wide := strings.Repeat("x", 500)
+		for command, want := range map[string][]string{
+			"true":                                   {},
+			`printf 'a\n\n\tb\n\n'`:                  {"a", "", "\tb", ""},
+			`printf 'no newline'`:                    {"no newline"},
+			`printf '10%%\r20%%\rdone\n'`:            {"done"},
+			`printf '\033[31mred\033[m 世界\n'`:        {"red 世界"},
+			"echo " + wide:                           {wide},
+			"echo one\necho two":                     {"one", "two"},
+			"echo 'a\tb!c' # comment":                {"a\tb!c"},
+			"echo '#{pane_id} ~ $x %s;'":             {"#{pane_id} ~ $x %s;"},
+			"echo before; clear; echo after":         {"before", "after"},
+			`printf 'a\nb\n\033[2Ax\ny\n'`:           {"x", "y"},
+			"echo '%end 1 2 1'; echo '%exit'; seq 2": {"%end 1 2 1", "%exit", "1", "2"},
+		} {
+			term.run(command).want("output", want, "exit_status", 0, "outcome", "exited", "command_may_still_run", false)
+		}
+		term.run("sh -c 'echo oops >&2; exit 42'").want("output", []string{"oops"}, "exit_status", 42, "timed_out", false)
+		term.run("seq 400").want("output", sequence(1, 400), "output_truncated", false)
+		term.run("echo legible")
+		wantContains(t, term.tmux.Capture(term.pane), "echo legible")
+	})
+}
+
+func TestRunCommandKeepsTheShellsState(t *testing.T) {
+	inEachShell(t, func(t *testing.T, shell string, term *terminal) {
+		term.run("cd /usr && export KEPT=yes").want("state_persisted", true)
+		enders := map[string]int{"exit 7": 7, "exec sh -c 'exit 5'": 5}
+		if shell != "fish" {
+			enders["set -e; false; echo unreached"] = 1
+		}
+		for command, status := range enders {
+			term.run(command).want("exit_status", status, "state_persisted", false, "output", []string{})
+		}
+		if term.run("echo (((").num("exit_status") == 0 {
+			t.Fatal("a syntax error succeeded")
+		}
+		term.run("echo $PWD $KEPT").want("output", []string{"/usr yes"})
+	})
+}
+
+func TestRunCommandTakesAnyText(t *testing.T) {
+	inEachShell(t, func(_ *testing.T, shell string, term *terminal) {
+		term.run("printf %s '"+strings.Repeat("0123456789", 3000)+"' | wc -c | tr -d ' '").want("output", []string{"30000"})
+		if shell != "fish" {
+			term.run("cat <<'END'\n\t$HOME !! `x`\nEND").want("output", []string{"\t$HOME !! `x`"})
+		}
+		term.run("sleep 30 &").want("exit_status", 0)
+	})
+}
+
+func TestRunCommandKeepsHeadAndTail(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	ran := term.run("seq 100000")
+	ran.want("output", slices.Concat(sequence(1, 250), sequence(99751, 100000)), "output_truncated_lines", 99500, "output_head_lines", 250)
+	wantContains(t, ran.text, "250\n[… 99500 lines left out …]\n99751")
+	term.call("run_command", term.at(args{"command": "seq 10", "max_lines": 3})).want("output", []string{"1", "9", "10"}, "output_truncated_lines", 7)
+	term.call("run_command", term.at(args{"command": "seq 3; printf 4", "max_lines": 1})).want("output", []string{"4"}, "output_truncated_lines", 3)
+
+	wide := term.run("for i in $(seq 300); do printf '%0999d\\n' $i; done")
+	wide.want("output_truncated_lines", 300-len(wide.strs("output")), "output.0", fmt.Sprintf("%0999d", 1))
+	if size := len(strings.Join(wide.strs("output"), "\n")); size > 32000 || size < 30000 {
+		t.Fatalf("the output is %d bytes", size)
+	}
+}
+
+func TestRunCommandKeepsItsHeadWhenTheTranscriptEvictsIt(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "", "--transcript-bytes", "1000000")
+	term.run("seq 400000").want("output.0", "1", "output.499", "400000", "output_truncated_lines", 399500, "lines_missed", true)
+}
+
+func TestRunCommandWaitsForAStartingShell(t *testing.T) {
+	t.Parallel()
+	for shell, rc := range map[string]string{"bash": ".bashrc", "zsh": ".zshrc"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			term := openTerminal(t, "")
+			term.file(rc, "echo banner; sleep 1.2; PS1='slow$ '\n")
+			fresh := term.tmux.Run("new-window", "-d", "-P", "-F", "#{pane_id}", tmuxtest.Need(t, shell))
+			term.in(fresh).run("echo hi").want("output", []string{"hi"})
+		})
+	}
+}
+
+func TestRunCommandInANewServerAndNestedShells(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	pw := startEnv(t, tmux, []string{"LANG"})
+	term := &terminal{pw, tmux, pw.call("create_session", args{"session_name": "fresh"}).str("active_pane_id")}
+	term.run("echo é").want("output", []string{"é"})
+	for _, shell := range []string{"dash", "zsh", "fish", "bash"} {
+		term.keys(tmuxtest.Need(t, shell))
+		term.run("echo in "+shell).want("output", []string{"in " + shell})
+	}
+	term.run("kill -9 $$").want("outcome", "pane_died", "exit_status", nil)
+}
+
+func TestRunCommandTimesOutAndResumesWithoutRunningTwice(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	term.run("mkfifo gate")
+	first := term.call("run_command", term.at(args{"command": "echo once >>count; echo early; cat gate; (exit 4)", "timeout": 0.3}))
+	first.want("outcome", "timeout", "timed_out", true, "command_may_still_run", true, "exit_status", nil)
+	id := first.str("command_id")
+	term.fail("run_command", term.at(args{"command": "touch second"}), "not run", "send_keys")
+	term.file("gate", "late\n")
+	for range 2 {
+		term.call("wait_for_command", args{"command_id": id}).want("exit_status", 4, "output", []string{"early", "late"})
+	}
+	term.holds("count", "once\n")
+	term.lacks("second")
+	term.fail("wait_for_command", args{"command_id": "nonsense"}, "unknown")
+	start(t, term.tmux).fail("wait_for_command", args{"command_id": id}, "another panewire process")
+}
+
+func TestCtrlCEndsRunCommand(t *testing.T) {
+	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
+		call := term.async("run_command", term.at(args{"command": "echo started; sleep 100"}))
+		term.runs("sleep")
+		term.tmux.Run("send-keys", "-t", term.pane, "C-c")
+		call.result().want("outcome", "interrupted", "command_may_still_run", false, "output.0", "started")
+		term.run("echo alive").want("output", []string{"alive"})
+	})
+}
+
+func TestRunCommandReportsADyingShell(t *testing.T) {
+	t.Parallel()
+	for _, remain := range []string{"on", "off"} {
+		term := openTerminal(t, "")
+		term.tmux.Run("set", "-g", "remain-on-exit", remain)
+		term.run("kill -9 $$").want("outcome", "pane_died", "exit_status", nil, "command_may_still_run", false)
+		term.fail("run_command", term.at(args{"command": "true"}), "not run")
+	}
+}
+
+func TestRunCommandRefusesWhatIsNotAPrompt(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ shell, program, command, shows, names string }{
+		{"bash", "less", "seq 999 | less", ":", "less"},
+		{"bash", "vim", "vim -u NONE", "~", "vim"},
+		{"bash", "python3", "python3 -q", ">>>", "python"},
+		{"bash", "sleep", "echo go$((1+1)); sleep 100", "go2", "sleep 100"},
+		{"bash", "cat", "echo go$((1+1)); cat", "go2", "cat"},
+		{"bash", "bash", "read -s -p go$((1+1)) x", "go2", "password prompt"},
+		{"bash", "bash", "read -sn1 -p go$((1+1)) x", "go2", "waiting for input"},
+		{"bash", "bash", "echo go$((1+1)); while :; do :; done", "go2", "running command"},
+		{"bash", "bash", "bash -c 'echo go$((1+1)); read x'", "go2", "bash -c"},
+		{"dash", "dash", "printf 'go%s$ ' 2; read x", "go2", "waiting for input"},
+	} {
+		t.Run(c.command, func(t *testing.T) {
+			t.Parallel()
+			tmuxtest.Need(t, c.program)
+			term := openTerminal(t, c.shell)
+			term.tmux.Run("send-keys", "-t", term.pane, c.command, "Enter")
+			term.tmux.WaitFor(term.pane, c.shows)
+			for _, force := range []bool{false, true} {
+				term.fail("run_command", term.at(args{"command": "touch typed", "force": force}), "not run", c.names, "send_keys")
+			}
+			if screen := term.tmux.Capture(term.pane); strings.Contains(screen, "typed") {
+				t.Fatalf("something was typed:\n%s", screen)
+			}
+		})
+	}
+}
+
+func TestHalfTypedTextIsNeverRun(t *testing.T) {
+	inEachShell(t, func(t *testing.T, shell string, term *terminal) {
+		halves := [][]string{{"touch half"}, {"touch half &&", "Enter"}, {"touch half \\", "Enter"}}
+		if shell != "dash" {
+			halves = append(halves, []string{"touch half", "C-a"})
+		}
+		for _, keys := range halves {
+			term.run("clear")
+			term.tmux.WaitFor(term.pane, "$")
+			term.tmux.Run(append([]string{"send-keys", "-t", term.pane}, keys...)...)
+			term.tmux.WaitFor(term.pane, "touch half")
+			ran := term.run("echo whole")
+			ran.want("output", []string{"whole"})
+			wantContains(t, ran.str("note"), "discarded")
+			term.lacks("half")
+		}
+	})
+}
+
+func TestAnUnusualPromptIsNotTakenForHalfTypedText(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	for _, prompt := range []string{"> ", "ready:", `two\nlines (main) ✗ `} {
+		term.run("PS1='" + prompt + "'")
+		for range 2 {
+			if ran := term.run("echo hi"); ran.has("note") || !slices.Equal(ran.strs("output"), []string{"hi"}) {
+				t.Fatalf("at prompt %q: %s", prompt, ran)
+			}
+		}
+	}
+}
+
+func TestForceOverridesOnlyDoubt(t *testing.T) {
+	t.Parallel()
+	tmuxtest.Need(t, "script")
+	term := openTerminal(t, "")
+	term.occupy(`script -qc 'env PS1=in"ner$ " bash --norc' /dev/null`, "script")
+	term.tmux.WaitFor(term.pane, "inner$")
+	term.fail("run_command", term.at(args{"command": "echo hi"}), "script", "force: true")
+	term.call("run_command", term.at(args{"command": "echo hi", "force": true})).want("output", []string{"hi"})
+	term.run("echo remembered").want("output", []string{"remembered"})
+
+	slow := term.call("run_command", term.at(args{"command": "echo asleep; sleep 100", "timeout": 0.2}))
+	term.fail("run_command", term.at(args{"command": "true", "force": true}), slow.str("command_id"))
+	term.waitFor("asleep")
+	term.call("interrupt", term.at(nil)).want("outcome", "unknown")
+	term.call("wait_for_command", args{"command_id": slow.str("command_id")}).want("outcome", "interrupted")
+}
+
+func TestRunCommandLeavesSynchronizedPanesAndCopyModeAlone(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	beside := term.tmux.Run("split-window", "-d", "-P", "-F", "#{pane_id}", "-t", term.pane)
+	term.tmux.WaitFor(beside, "$")
+	term.tmux.Run("set", "-w", "-t", term.pane, "synchronize-panes", "on")
+	term.run("echo alone").want("output", []string{"alone"})
+	term.fail("send_keys", term.at(args{"keys": "Up"}), "synchronize-panes")
+	if screen := term.tmux.Capture(beside); strings.Contains(screen, "alone") {
+		t.Fatalf("the pane beside shows:\n%s", screen)
+	}
+	term.tmux.Run("set", "-w", "-t", term.pane, "synchronize-panes", "off", ";", "copy-mode", "-t", term.pane)
+	term.run("echo behind").want("output", []string{"behind"})
+	if term.tmux.Show(term.pane, "pane_in_mode") != "1" {
+		t.Fatal("the person's copy mode was ended")
+	}
+}
