@@ -74,7 +74,7 @@ func runPasteBuffer(ctx context.Context, c *call, in pasteBufferInput) (message,
 	}
 	c.client.terminal.sent(stream, typed)
 	said := fmt.Sprintf("Pasted %d bytes into pane %s", len(content), stream.PaneID())
-	if in.Bracket && strings.HasSuffix(content, "\n") {
+	if readsLines := typed.Modes != nil && typed.Modes.Canonical; in.Bracket && !readsLines && strings.HasSuffix(content, "\n") {
 		said += ". If the program takes bracketed pastes, as shells do, the final newline was not submitted: send Enter"
 	}
 	return message{said}, nil

@@ -45,6 +45,7 @@ type helper struct {
 	keptSignal
 	dismiss context.CancelFunc
 	done    chan struct{}
+	leaving bool // dismissed to make room
 	ended   bool
 	err     error // nil if the channel was signalled
 	waits   int
@@ -101,16 +102,27 @@ func (s *Server) joinHelper(wanted keptSignal) (*helper, error) {
 		c.kept = slices.Delete(c.kept, at, at+1)
 		return nil, nil
 	}
-	if at := slices.IndexFunc(c.helpers, func(h *helper) bool { return h.keptSignal == wanted }); at >= 0 {
-		c.helpers[at].waits++
-		return c.helpers[at], nil
+	var predecessor *helper
+	for _, h := range c.helpers {
+		if h.keptSignal == wanted && !h.leaving {
+			h.waits++
+			return h, nil
+		} else if h.keptSignal == wanted {
+			predecessor = h
+		}
 	}
 	if err := c.makeRoom(); err != nil {
 		return nil, err
 	}
 	wantedCtx, dismiss := context.WithCancel(s.pool.ctx)
 	h := &helper{keptSignal: wanted, dismiss: dismiss, done: make(chan struct{}), waits: 1}
-	if !s.pool.spawn(func() { c.finish(h, s.runHelper(wantedCtx, h.channel)) }) {
+	started := s.pool.spawn(func() {
+		if predecessor != nil {
+			<-predecessor.done // The signal that sees it off is not for us.
+		}
+		c.finish(h, s.runHelper(wantedCtx, h.channel))
+	})
+	if !started {
 		dismiss()
 		return nil, errPoolClosed
 	}
@@ -120,15 +132,16 @@ func (s *Server) joinHelper(wanted keptSignal) (*helper, error) {
 
 // makeRoom dismisses the oldest helper that nobody waits on, if there are too many. The caller holds mu.
 func (c *channels) makeRoom() error {
-	if len(c.helpers) < maxHelpers {
+	staying := slices.DeleteFunc(slices.Clone(c.helpers), func(h *helper) bool { return h.leaving })
+	if len(staying) < maxHelpers {
 		return nil
 	}
-	at := slices.IndexFunc(c.helpers, func(h *helper) bool { return h.waits == 0 })
-	if at < 0 {
+	at := slices.IndexFunc(staying, func(h *helper) bool { return h.waits == 0 })
+	if at < 0 || len(c.helpers) >= 2*maxHelpers {
 		return invalid("%d channels are being waited on, which is the limit; let one of those waits end first", maxHelpers)
 	}
-	c.helpers[at].dismiss()
-	c.helpers = slices.Delete(c.helpers, at, at+1)
+	staying[at].leaving = true
+	staying[at].dismiss()
 	return nil
 }
 
@@ -201,7 +214,7 @@ func (s *Server) releaseHelper(alive context.Context, channel string) {
 	defer cancel()
 	processes, err := s.machine.Run(ctx, nil, "ps", "-A", "-ww", "-o", "args=")
 	waiter := regexp.MustCompile(`(?m)\bwait[-for]* +(-- +)?["']?` + regexp.QuoteMeta(channel) + `([^\w.:-]|$)`)
-	if err != nil || len(waiter.FindAllStringIndex(processes.Stdout, 2)) != 1 {
+	if found := waiter.FindAllString(processes.Stdout, 2); err != nil || len(found) != 1 || !strings.HasPrefix(found[0], "wait-fo -- ") {
 		return
 	}
 	if _, err := s.runPlain(ctx, nil, "wait-fo", "-S", "--", channel); err == nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/panewire/panewire/controlmode/sshtest"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
@@ -96,4 +97,22 @@ func TestAWaitFindsTheAnswerToAPastedBuffer(t *testing.T) {
 	pw.call("paste_buffer", args{"pane_id": pane, "buffer_name": pw.call("load_buffer", args{"content": "ping\n"}).str("buffer_name")})
 	tmux.WaitFor(pane, "got ping")
 	pw.call("wait_for_text", args{"pane_id": pane, "patterns": []string{"ping"}}).want("matched_lines", []string{"got ping"})
+}
+
+// These tools start a tmux process of their own, beside the connection.
+func TestBuffersAndChannelsOverSSH(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	tmux.Session("work")
+	sshd := sshtest.Start(t, tmux.Env())
+	pw := start(t, tmux, "--ssh", sshd.Destination, "--ssh-config", sshd.ConfigFile)
+
+	content := strings.Repeat("a\x00\n'é", 200000) + "\n\n"
+	buffer := pw.call("load_buffer", args{"content": content}).str("buffer_name")
+	pw.call("show_buffer", args{"buffer_name": buffer, "max_lines": 3}).want("content", "'éa\x00\n'é\n\n", "content_truncated_lines", 199999)
+
+	channel := filepath.Base(tmux.Dir)
+	pw.fail("wait_for_channel", args{"channel": channel, "timeout": 0.2}, "timeout")
+	tmux.Run("wait-fo", "-S", channel)
+	pw.call("wait_for_channel", args{"channel": channel})
 }

@@ -153,6 +153,7 @@ func TestChannelHelpersAreBounded(t *testing.T) {
 	for i := range 70 {
 		r.pw.fail("wait_for_channel", args{"channel": fmt.Sprint(r.channel, "-", i), "timeout": 0}, "timeout")
 	}
+	r.pw.fail("wait_for_channel", args{"channel": r.channel + "-5", "timeout": 0.3}, "timeout")
 	r.awaitWaiters(64)
 	r.pw.stop()
 	r.awaitWaiters(0)
