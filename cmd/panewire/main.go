@@ -21,7 +21,12 @@ type commandLine struct {
 
 	Version kong.VersionFlag `help:"Print the version and exit."`
 
-	Serve serveCommand `cmd:"" default:"withargs" help:"Serve MCP on standard input and output, or with --http over HTTP. This is the default; its --help lists the HTTP flags."`
+	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve MCP on standard input and output, or with --http over HTTP. This is the default; its --help lists the HTTP flags."`
+	Run    runCommand    `cmd:"" help:"Run a command in tmux, stream its output and exit with its status."`
+	Call   callCommand   `cmd:"" help:"Call one tool and print its result as JSON."`
+	Tools  toolsCommand  `cmd:"" help:"List the tools."`
+	Events eventsCommand `cmd:"" help:"Stream what happens in tmux as JSON Lines."`
+	Doctor doctorCommand `cmd:"" help:"Check that panewire can work here, and say how to mend what is wrong."`
 }
 
 const description = `An MCP server that gives AI agents a terminal they can trust, over one live tmux connection.
@@ -33,7 +38,9 @@ Examples:
   panewire --safety readonly         let them look but not type
   panewire --ssh build1              use tmux on another machine
   panewire --http 8080               serve several agents on loopback
-  panewire run -- 'make test'        run a command and exit with its status`
+  panewire run -- 'make test'        run a command and exit with its status
+  panewire call list_panes           call one tool from a script
+  panewire doctor                    find out why it does not work`
 
 // exitStatus is an error that ends the process with that status and no message.
 type exitStatus int

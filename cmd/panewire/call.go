@@ -1,0 +1,162 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/panewire/panewire/tools"
+)
+
+// longestArguments bounds what call reads from standard input.
+const longestArguments = 64 << 20
+
+// openClient is openService for a subcommand that is the only client.
+func (o *options) openClient(name string) (client *tools.Client, closeClient func(), err error) {
+	takeHTTPToken()
+	service, closeService, err := o.openService()
+	if err != nil {
+		return nil, nil, err
+	}
+	client = service.NewClient(name)
+	return client, func() {
+		client.Close()
+		closeService()
+	}, nil
+}
+
+type callCommand struct {
+	Text      bool   `help:"Print the compact text that a model reads instead."`
+	Tool      string `arg:"" help:"The tool's name; panewire tools lists them."`
+	Arguments string `arg:"" optional:"" name:"json" help:"The arguments as a JSON object, or - to read it from standard input."`
+}
+
+func (*callCommand) Help() string {
+	return `The call passes the same safety gate and audit log as one made through MCP. The exit status is 0, or 1 if the tool failed or was refused, or 2 for bad usage such as an unknown tool or argument.
+
+Each call is a process of its own, so cursors, command ids and wait positions do not carry over to the next. To follow a long command, use panewire run.
+
+Examples:
+
+  panewire call list_panes
+  panewire call run_command '{"pane_id": "%1", "command": "make test"}'
+  echo '{"session_name": "work"}' | panewire call create_session -`
+}
+
+// Run makes the call and prints its result.
+func (c *callCommand) Run(ctx context.Context, o *options) error {
+	arguments, err := c.readArguments(ctx)
+	if err != nil {
+		return err
+	}
+	client, closeClient, err := o.openClient("panewire call")
+	if err != nil {
+		return err
+	}
+	result := client.Call(ctx, c.Tool, arguments)
+	closeClient() // before printing, which can block
+	switch {
+	case result.Outcome == tools.OutcomeUnknownTool || result.Outcome == tools.OutcomeInvalid:
+		return usageErrorf("%s (see panewire tools)", result.Text)
+	case result.Failed():
+		return errors.New(result.Text)
+	case c.Text:
+		_, err = fmt.Println(result.Text)
+	default:
+		_, err = fmt.Printf("%s\n", result.Structured)
+	}
+	return err
+}
+
+func (c *callCommand) readArguments(ctx context.Context) (json.RawMessage, error) {
+	text := []byte(c.Arguments)
+	switch c.Arguments {
+	case "":
+		return json.RawMessage("{}"), nil
+	case "-":
+		var err error
+		if text, err = readStandardInput(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := json.Unmarshal(text, new(map[string]json.RawMessage)); err != nil {
+		if _, malformed := errors.AsType[*json.SyntaxError](err); !malformed {
+			err = errors.New("this is another kind of value")
+		}
+		return nil, usageErrorf(`the arguments must be one JSON object, such as '{"pane_id": "%%1"}': %w`, err)
+	}
+	return text, nil
+}
+
+// readStandardInput gives way to a signal. The read itself then ends with the process.
+func readStandardInput(ctx context.Context) ([]byte, error) {
+	var text []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = io.ReadAll(io.LimitReader(os.Stdin, longestArguments+1))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case err := <-done:
+		if len(text) > longestArguments {
+			return nil, usageErrorf("the arguments are longer than %d MiB", longestArguments>>20)
+		}
+		return text, err
+	}
+}
+
+type toolsCommand struct {
+	JSON bool   `name:"json" help:"Print the declarations with their schemas, as MCP's tools/list gives them."`
+	Tool string `arg:"" optional:"" help:"Print this tool's declaration, with the schemas of its arguments and result."`
+}
+
+func (*toolsCommand) Help() string {
+	return `It lists what an agent would be offered with the same --safety and --toolset.
+
+Examples:
+
+  panewire tools
+  panewire --safety destructive tools
+  panewire tools run_command`
+}
+
+// Run lists the tools, or describes one.
+func (c *toolsCommand) Run(o *options) error {
+	if c.Tool != "" {
+		o.Safety, o.Toolset = tools.Destructive, tools.ToolsetAll
+	}
+	service, closeService, err := o.openService()
+	if err != nil {
+		return err
+	}
+	defer closeService()
+	listed := service.Tools()
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	if !c.JSON {
+		encoder.SetIndent("", "  ")
+	}
+	switch at := slices.IndexFunc(listed, func(tool tools.Info) bool { return tool.Name == c.Tool }); {
+	case at >= 0:
+		return encoder.Encode(listed[at])
+	case c.Tool != "":
+		return usageErrorf("unknown tool %q; panewire tools lists them", c.Tool)
+	case c.JSON:
+		return encoder.Encode(listed)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, tool := range listed {
+		summary, _, _ := strings.Cut(strings.TrimSuffix(tool.Description, "."), ". ")
+		fmt.Fprintf(table, "%s\t%s\t%s\n", tool.Name, tool.Tier, summary)
+	}
+	return table.Flush()
+}

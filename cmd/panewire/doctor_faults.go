@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// newestExamined is the last release of tmux that the faults were tried on.
+const newestExamined = "3.7c"
+
+// fault is a way to crash or hang a tmux server, in the releases from since up to, but not including, fixed.
+type fault struct {
+	since, fixed string // empty for no bound
+	text         string
+}
+
+func (f fault) affects(version controlmode.Version) bool {
+	return (f.since == "" || version.AtLeast(f.since)) && (f.fixed == "" || !version.AtLeast(f.fixed))
+}
+
+var manualSizeFault = fault{"3.3", "3.7", "It crashes on a new window while window-size is manual globally. " +
+	"panewire then refuses to make one. Set that option for single windows only."}
+
+var knownFaults = []fault{
+	{"", "", "It can crash when a session switches windows and ends in the same instant, as when all its programs exit together, " +
+		"while any control client is connected. panewire kills one thing at a time and disconnects when idle. " +
+		"To keep your own sessions out of reach, give it a server of its own with --socket-name."},
+	{"", "", "It can crash on respawn-pane -k while a control client has output of that pane queued. " +
+		"panewire's respawn_pane pauses those clients first; do not respawn a busy, followed pane by hand."},
+	{"", "3.7", "It can crash when a session or buffer changes, or a control client leaves, just as another control client connects. " +
+		"panewire connects seldom, and under a lock; other control-mode programs do not take that lock."},
+	{"", "3.7", "It can crash when a control client is killed in its first milliseconds. Stop panewire with SIGTERM, not SIGKILL."},
+	{"", "3.7", "It can crash when a control client with queued output turns a pane off, and stops answering one that turns all output off. " +
+		"panewire only pauses panes."},
+	{"", "3.7", "It can crash when the session of a control client that has a subscription and is not reading is killed. " +
+		"panewire has no subscriptions and always reads."},
+	{"", "3.3", "It can crash when a pane dies under remain-on-exit while a control client has its output queued. " +
+		"Leave remain-on-exit off in the panes that panewire follows."},
+	{"", "3.3", "It crashes on split-window -I from a control client, which panewire never sends."},
+	{"", "3.4", "It crashes on a paste into a dead pane. panewire checks first."},
+	{"3.3", "3.4", "It is reported to exit on select-layout with a layout that it cannot parse. panewire checks layouts first."},
+	manualSizeFault,
+	{"3.6", "", "It crashes on a second display-popup aimed at a control client. panewire opens no popups; keep hooks from opening them on attach."},
+}
+
+func printFaults(out io.Writer, version controlmode.Version) {
+	const width = 96
+	fmt.Fprintf(out, "\nKnown faults of tmux %s. A crash loses every session of that server.\n", version)
+	mendable := 0
+	for _, f := range knownFaults {
+		if !f.affects(version) {
+			continue
+		}
+		if f.fixed != "" {
+			mendable++
+		}
+		fmt.Fprintln(out, "  -", strings.ReplaceAll(wrapWords(f.text, width), "\n", "\n    "))
+	}
+	switch newest, _ := controlmode.ParseVersion(newestExamined); {
+	case mendable > 0:
+		fmt.Fprintf(out, "tmux %s is free of %d of these.\n", newestExamined, mendable)
+	case !newest.AtLeast(version.String()):
+		fmt.Fprintf(out, "These were found in tmux %s, and may be mended in this later version.\n", newestExamined)
+	}
+}
+
+// wrapWords breaks at spaces only, so that a flag stays whole.
+func wrapWords(text string, width int) string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if n := len(lines); n > 0 && len(lines[n-1])+len(word) < width {
+			lines[n-1] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"regexp"
+	"sync"
+	"syscall"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+// eventBacklog is how many events wait for a slow reader before the oldest are dropped.
+const eventBacklog = 8192
+
+type eventsCommand struct {
+	Pane   []string `placeholder:"ID" help:"Stream the output of only this pane, such as %3. May be repeated."`
+	Output bool     `default:"true" negatable:"" help:"Stream the output of panes. On by default."`
+}
+
+func (*eventsCommand) Help() string {
+	return `Each line is a JSON object with type, seq and time. Panes are followed as they appear. It starts no tmux server: it waits for one, and goes on when tmux restarts. A reader that falls behind gets a gap event with the number of events lost. It runs until a signal or until its output is closed.
+
+Examples:
+
+  panewire events --no-output
+  panewire events --pane %3 | jq -j 'select(.type == "output").data'`
+}
+
+// Run streams the events of every host's server.
+func (c *eventsCommand) Run(ctx context.Context, o *options) error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	service, closeService, err := o.openService()
+	if err != nil {
+		return err
+	}
+	defer closeService()
+	pool := service.Pool()
+	defer pool.Hold()()
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	out := &eventWriter{out: &impatientWriter{ctx: ctx, out: os.Stdout}}
+	var feeds []*feed
+	for _, host := range o.hosts() {
+		server, err := pool.Server(ctx, host, "")
+		if err != nil {
+			return err
+		}
+		feeds = append(feeds, newFeed(server, out, c))
+	}
+	bus := pool.Subscribe(8 * eventBacklog)
+	defer bus.Close()
+	var workers sync.WaitGroup
+	var failure error
+	var once sync.Once
+	for _, f := range feeds {
+		workers.Go(func() {
+			if err := f.run(ctx); ctx.Err() == nil {
+				once.Do(func() { failure = err })
+				stop(err)
+			}
+		})
+	}
+	distribute(ctx, bus, feeds)
+	workers.Wait()
+	if errors.Is(failure, syscall.EPIPE) {
+		return nil
+	}
+	return failure
+}
+
+func (c *eventsCommand) check() error {
+	if len(c.Pane) > 0 && !c.Output {
+		return usageErrorf("--pane chooses whose output to stream, so it does not go with --no-output")
+	}
+	for _, id := range c.Pane {
+		if !regexp.MustCompile(`^%\d+$`).MatchString(id) {
+			return usageErrorf("--pane %q is not a pane's id such as %%3; panewire call list_panes shows them", id)
+		}
+	}
+	return nil
+}
+
+// hosts names each machine as the pool does: this one is "".
+func (o *options) hosts() []string {
+	if len(o.SSH) == 0 {
+		return []string{""}
+	}
+	return o.SSH
+}
+
+// distribute never waits for a feed, so that what a feed loses is counted in events that it would have shown.
+func distribute(ctx context.Context, bus *controlmode.Subscription[live.Event], feeds []*feed) {
+	for ctx.Err() == nil {
+		e, missed, err := bus.Next(ctx)
+		if err != nil {
+			return
+		}
+		for _, f := range feeds {
+			if missed > 0 {
+				f.queue.Publish(live.Event{Time: e.Time, Wire: &controlmode.Gap{Reason: "panewire fell behind tmux"}})
+			}
+			if f.server == e.Server && f.sieve.passes(e) {
+				f.queue.Publish(e)
+			}
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// terminalVariables describe the terminal, so a pane has its own.
+var terminalVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "COLUMNS", "LINES"}
+
+// scratchSession is a session of one pane, made for one command.
+type scratchSession struct {
+	server   *live.Server
+	id, name string
+	epoch    string
+}
+
+// startInScratchSession runs text in start_process's wrapper, which ends the session by itself should we be killed.
+func (c *call) startInScratchSession(ctx context.Context, text string) (*scratchSession, *command, error) {
+	server, err := c.server(ctx, serverArgs{})
+	if err != nil {
+		return nil, nil, err
+	}
+	flags, launcher, err := asCaller(ctx, server)
+	if err != nil {
+		return nil, nil, err
+	}
+	cmd := &command{id: randomWord(8), within: budget{1, defaultMaxBytes}, done: make(chan struct{})}
+	// Wide, since a progress bar that wraps can no longer rewrite its row.
+	flags = slices.Concat(flags, []string{"-x", "200", "-y", "50", "--"}, launcher, shell.ProcessArgv(text, cmd.id, os.Getpid()))
+	made, err := c.newSession(ctx, server, "panewire-run-"+cmd.id, flags...)
+	if made.ID == "" {
+		return nil, nil, err
+	}
+	session := &scratchSession{server: server, id: made.ID, name: made.Name, epoch: server.Epoch()}
+	if err == nil {
+		err = c.begin(ctx, server, made.ActivePane, cmd)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, session.remove(ctx))
+	}
+	return session, cmd, nil
+}
+
+// begin starts recording, and only then lets the command run.
+func (c *call) begin(ctx context.Context, server *live.Server, paneID string, cmd *command) (err error) {
+	if _, err = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", paneID, "remain-on-exit", "off")); err != nil {
+		return err
+	}
+	if cmd.stream, err = server.Stream(ctx, paneID); err != nil {
+		return err
+	}
+	cmd.typedAt = time.Now()
+	cmd.stream.View(func(v live.View) { cmd.typed = v.Text.Now() })
+	stopMarks := cmd.stream.Watch(nil, cmd.onMark)
+	t := c.client.terminal
+	t.trackers.Go(func() {
+		defer stopMarks()
+		select {
+		case <-cmd.done:
+		case <-t.ctx.Done():
+		}
+	})
+	start, err := t.release(ctx, cmd.stream, cmd.id)
+	cmd.stream.View(func(live.View) {
+		if cmd.start == nil { // The mark fell into a gap.
+			cmd.start = &start
+		}
+	})
+	return err
+}
+
+// asCaller returns the flags and the start of an argv that give a new session this process's
+// directory and environment, and nothing of the tmux server's. Values go in the flags, which ps does not show.
+func asCaller(ctx context.Context, server *live.Server) (flags, launcher []string, err error) {
+	if server.Host().Remote() {
+		flags, err = spawnArgs{StartDirectory: "~"}.flags(ctx, server)
+		return flags, nil, err
+	}
+	here := spawnArgs{Environment: map[string]string{}}
+	if here.StartDirectory, err = os.Getwd(); err != nil {
+		return nil, nil, fmt.Errorf("finding the current directory: %w", err)
+	}
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); name != "" && !slices.Contains(terminalVariables, name) {
+			here.Environment[name] = value
+		}
+	}
+	if flags, err = here.flags(ctx, server); err != nil {
+		return nil, nil, err
+	}
+	global, err := server.Environment(ctx, "")
+	if err != nil && !errors.Is(err, live.ErrNoServer) {
+		return nil, nil, err
+	}
+	launcher = []string{"/usr/bin/env", "-u", "SHELL"}
+	for _, name := range slices.Sorted(maps.Keys(global.Variables)) {
+		if _, ours := here.Environment[name]; !ours && !slices.Contains(terminalVariables, name) {
+			launcher = append(launcher, "-u", name)
+		}
+	}
+	// tmux sets these two whatever -e says.
+	for _, name := range []string{"SHELL", "PATH"} {
+		if value, ours := here.Environment[name]; ours {
+			launcher = append(launcher, name+"="+value)
+		}
+	}
+	return flags, launcher, nil
+}
+
+// remove kills the session, unless it has gone and its id may now be somebody else's.
+func (s *scratchSession) remove(ctx context.Context) error {
+	_, err := s.server.FindSession(ctx, live.Target{SessionID: s.id})
+	if err == nil && s.server.Epoch() == s.epoch {
+		err = s.server.KillSession(ctx, s.id)
+	}
+	if err == nil || errors.Is(err, live.ErrNotFound) || errors.Is(err, live.ErrNoServer) {
+		return nil
+	}
+	return fmt.Errorf("session %s could not be removed, and ends when its command does: %w", s.name, err)
+}
