@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -157,55 +156,4 @@ func checkShellCommand(ctx context.Context, server *live.Server, command, defaul
 		return "", fmt.Errorf("nothing was changed, as shell cannot run: %w", err)
 	}
 	return program, nil
-}
-
-const (
-	// startLimit bounds the wait for a new pane's process to become its program.
-	startLimit = 2 * time.Second
-	// shellGrace is how long a shell that is not seen at work may take to become the program that it was given.
-	shellGrace = 50 * time.Millisecond
-)
-
-// startedPane describes a pane once its program has started. Until then its process is a copy
-// of tmux, in tmux's directory. The pane exists whatever happens here, so nothing is an error.
-func (d describer) startedPane(ctx context.Context, pane live.Pane, command string) notedPane {
-	began := time.Now()
-	for pause := time.Millisecond; ; pause = min(2*pause, shellGrace) {
-		now, err := d.server.FindPane(ctx, live.Target{PaneID: pane.ID})
-		switch {
-		case errors.Is(err, live.ErrNotFound):
-			pane.Dead, pane.Command, pane.Path = true, "", ""
-			return notedPane{d.pane(pane), "the process ended at once and its pane has closed; start_process keeps such output and status"}
-		case err != nil:
-			return notedPane{d.pane(pane), "the process was started, but is not described: " + err.Error()}
-		case now.Dead:
-			return notedPane{d.pane(now), "the process ended at once; capture_pane shows what it left"}
-		case time.Since(began) > startLimit || !d.starting(ctx, now, command, time.Since(began)):
-			return notedPane{paneInfo: d.pane(now)}
-		}
-		pane = now
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
-}
-
-func (d describer) starting(ctx context.Context, pane live.Pane, command string, age time.Duration) bool {
-	program, _ := shell.Program(command)
-	switch _, isShell, _ := shell.Detect(pane.Command, nil); {
-	case pane.Path == "" || pane.Command == "":
-		return true
-	case pane.Command == path.Base(program):
-		return false
-	case strings.HasPrefix(pane.Command, "tmux"):
-		return true
-	case command == "" || !isShell:
-		return false
-	case age < shellGrace:
-		return true
-	}
-	state, err := d.server.Host().Inspect(ctx, pane.PID, pane.TTY)
-	// The shell may have become the program since tmux looked.
-	return err == nil && (state.Root.Running || state.Root.Name == path.Base(program))
 }

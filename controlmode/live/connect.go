@@ -105,6 +105,7 @@ func (s *Server) attach(ctx context.Context, session string) error {
 		return errors.Join(err, conn.Close())
 	}
 	s.adopt(found)
+	l.pauseEarly(found.version)
 
 	s.mu.Lock()
 	s.links = append(s.links, l)

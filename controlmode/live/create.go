@@ -56,8 +56,8 @@ func create[T any](ctx context.Context, change changer, columns table[T], cmd co
 // checkWindowSize refuses to make a window where that crashes tmux. Changing
 // the option for a moment is no way round, as it would resize the person's windows.
 func (s *Server) checkWindowSize(ctx context.Context) error {
-	crashes := func() bool { return s.Version().AtLeast("3.3") && !s.Version().AtLeast("3.7") }
-	if s.findLink("") != nil && !crashes() {
+	crashes := func(v controlmode.Version) bool { return v.AtLeast("3.3") && !v.AtLeast("3.7") }
+	if s.findLink("") != nil && !crashes(s.Version()) {
 		return nil
 	}
 	reply, err := s.Query(ctx, controlmode.Cmd("show-options", "-gwv", "window-size"))
@@ -68,7 +68,7 @@ func (s *Server) checkWindowSize(ctx context.Context) error {
 		return err
 	}
 	info, err := s.Info(ctx)
-	if err == nil && info.Version.AtLeast("3.3") && !info.Version.AtLeast("3.7") {
+	if err == nil && crashes(info.Version) {
 		return invalid("nothing was created: tmux %s crashes on a new window while window-size is manual globally; "+
 			"set it to latest, and use resize_window for the windows that need a fixed size", info.Version)
 	}

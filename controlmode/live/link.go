@@ -17,11 +17,13 @@ type link struct {
 	conn    *controlmode.Conn // set before ready
 	ready   atomic.Bool
 	asked   atomic.Bool // we are detaching it ourselves
+	fragile atomic.Bool // see pauseEarly
 	ended   chan struct{}
 	outputs atomic.Uint64 // output events so far, of any pane
+	// session is not under mu: Send, which is called with mu held, reports its traffic with it.
+	session atomic.Pointer[string]
 
 	mu      sync.Mutex
-	session string
 	owned   map[string]*Stream // nil once ended
 	pausing map[string]bool
 }
@@ -31,9 +33,10 @@ func newLink(s *Server) *link {
 }
 
 func (l *link) sessionID() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.session
+	if id := l.session.Load(); id != nil {
+		return *id
+	}
+	return ""
 }
 
 // introduce learns where the client has landed.
@@ -51,11 +54,7 @@ func (l *link) introduce(ctx context.Context) (identity, error) {
 	if err != nil {
 		return identity{}, fmt.Errorf("reading the server's version: %w", err)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.session == "" {
-		l.session = fields[3]
-	}
+	l.session.CompareAndSwap(nil, &fields[3])
 	return identity{pid: fields[0], started: fields[1], version: version}, nil
 }
 
@@ -169,6 +168,9 @@ func (l *link) route(event controlmode.Event) {
 		}
 	case *controlmode.LayoutChange:
 		l.relayout(e)
+		l.pauseNewPanes()
+	case *controlmode.WindowAdd:
+		l.pauseNewPanes()
 	case *controlmode.WindowClose:
 		l.recheckWindow(e.Window)
 	case *controlmode.WindowPaneChanged:
@@ -179,12 +181,9 @@ func (l *link) route(event controlmode.Event) {
 			stream.recheck()
 		}
 	case *controlmode.SessionChanged:
-		l.mu.Lock()
-		moved := l.session != "" && l.session != e.Session
-		l.session = e.Session
-		l.mu.Unlock()
-		if moved {
+		if was := l.session.Swap(new(e.Session)); was != nil && *was != e.Session {
 			l.unlinkAll()
+			l.pauseNewPanes()
 		}
 	case *controlmode.Gap:
 		l.unlinkAll()

@@ -56,6 +56,10 @@ func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args 
 			resumes = append(resumes, append(flow(paneID, "continue"), "-t", name))
 		}
 	}
+	if l.owner(paneID) == nil {
+		// Nobody here follows it, so for us it stays paused.
+		resumes = append(resumes, flow(paneID, "pause"))
+	}
 	respawn := []controlmode.Command{
 		append(controlmode.Cmd("respawn-pane", "-t", paneID), args...),
 		controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat),
