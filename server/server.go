@@ -21,12 +21,16 @@ const serverName = "panewire"
 type Config struct {
 	Version string
 	Log     zerolog.Logger
+
+	// OnClient, if not nil, is told each client's name when the client gives it.
+	OnClient func(name string)
 }
 
 // Server serves one tools.Service to MCP clients. It does not own the Service.
 type Server struct {
 	service   *tools.Service
 	log       zerolog.Logger
+	onClient  func(name string)
 	mcp       *mcpserver.MCPServer
 	resources resourceProvider
 	listing   func() []mcp.Tool // built at the first tools/list, to keep start-up short
@@ -36,7 +40,7 @@ type Server struct {
 
 // New returns a Server. It does not touch tmux.
 func New(service *tools.Service, config Config) *Server {
-	s := &Server{service: service, log: config.Log, statelessMembers: statelessMembers(config.Version)}
+	s := &Server{service: service, log: config.Log, onClient: config.OnClient, statelessMembers: statelessMembers(config.Version)}
 	s.listing = sync.OnceValue(s.listTools)
 	s.resources = newResources(service)
 	hooks := &mcpserver.Hooks{}

@@ -26,6 +26,7 @@ var (
 // session is one client's state, from its first message until it leaves.
 type session struct {
 	client        *tools.Client
+	onName        func(string) // may be nil
 	subscriptions *subscriptions
 	ctx           context.Context // ends with the session
 	cancel        context.CancelCauseFunc
@@ -50,7 +51,7 @@ type request struct {
 }
 
 func (s *Server) newSession(notify func(mcp.JSONRPCNotification)) *session {
-	ses := &session{client: s.service.NewClient(""), notify: notify, requests: make(map[string]*request)}
+	ses := &session{client: s.service.NewClient(""), onName: s.onClient, notify: notify, requests: make(map[string]*request)}
 	ses.ctx, ses.cancel = context.WithCancelCause(context.Background())
 	ses.subscriptions = &subscriptions{notify: notify}
 	ses.onClose(ses.client.Close)
@@ -62,6 +63,9 @@ func (s *Server) newSession(notify func(mcp.JSONRPCNotification)) *session {
 func (s *session) introduce(m *message) {
 	if name := m.clientName(); name != "" && name != s.client.Name() {
 		s.client.SetName(name)
+		if s.onName != nil {
+			s.onName(name)
+		}
 	}
 }
 

@@ -22,6 +22,7 @@ type commandLine struct {
 	Version kong.VersionFlag `help:"Print the version and exit."`
 
 	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve MCP on standard input and output, or with --http over HTTP. This is the default; its --help lists the HTTP flags."`
+	TUI    tuiCommand    `cmd:"" name:"tui" help:"Watch a running server: its panes, its calls and its traffic with tmux."`
 	Run    runCommand    `cmd:"" help:"Run a command in tmux, stream its output and exit with its status."`
 	Call   callCommand   `cmd:"" help:"Call one tool and print its result as JSON."`
 	Tools  toolsCommand  `cmd:"" help:"List the tools."`
@@ -38,6 +39,7 @@ Examples:
   panewire --safety readonly         let them look but not type
   panewire --ssh build1              use tmux on another machine
   panewire --http 8080               serve several agents on loopback
+  panewire tui                       see what the agent sees
   panewire run -- 'make test'        run a command and exit with its status
   panewire call list_panes           call one tool from a script
   panewire doctor                    find out why it does not work`

@@ -8,10 +8,13 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/server"
+	"github.com/panewire/panewire/server/debugsock"
 )
 
 type serveCommand struct {
 	httpOptions
+
+	NoDebugSocket bool `group:"Logs" env:"PANEWIRE_NO_DEBUG_SOCKET" help:"Do not offer the socket that panewire tui attaches to."`
 }
 
 // Run serves MCP until the client leaves or a signal arrives.
@@ -22,7 +25,14 @@ func (c *serveCommand) Run(ctx context.Context, o *options) error {
 		return err
 	}
 	defer closeService()
-	mcp := server.New(service, server.Config{Version: buildVersion(), Log: o.logger()})
+	config := server.Config{Version: buildVersion(), Log: o.logger()}
+	if !c.NoDebugSocket {
+		debug := debugsock.New(service, debugsock.Config{Version: config.Version, Transport: c.transport(), Log: config.Log})
+		defer debug.Close()
+		debug.Listen()
+		config.OnClient = debug.NoteClient
+	}
+	mcp := server.New(service, config)
 	if c.HTTP != "" {
 		return c.serveHTTP(ctx, mcp, token)
 	}
@@ -34,6 +44,13 @@ func (c *serveCommand) Run(ctx context.Context, o *options) error {
 	out, restoreOut := pollable(os.Stdout)
 	defer restoreOut()
 	return mcp.ServeStdio(ctx, in, out)
+}
+
+func (c *serveCommand) transport() string {
+	if c.HTTP != "" {
+		return "http"
+	}
+	return "stdio"
 }
 
 func isNullDevice(info os.FileInfo) bool {

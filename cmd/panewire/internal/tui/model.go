@@ -1,0 +1,227 @@
+package tui
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/panewire/panewire/server/debugsock"
+)
+
+const (
+	tickInterval = 200 * time.Millisecond
+	findInterval = 2 * time.Second
+)
+
+// screen is what fills the space between the header and the footer.
+type screen interface {
+	draw(width, height int) []line
+	hints() []hint
+	// press reports whether the screen took the key.
+	press(key string) bool
+	// click and wheel count cells from the screen's own corner.
+	click(x, y int)
+	wheel(x, y, rows int)
+	// settle brings selections and scrolling into range, after any change.
+	settle(width, height int)
+}
+
+type model struct {
+	world
+	theme          theme
+	columns, lines int
+	first          tea.Cmd
+
+	picker  *picker
+	watched *watched // nil until a server is chosen
+	current screen
+	pager   *pager // lies over current
+	command tea.Cmd
+}
+
+type (
+	tickMsg   struct{}
+	foundMsg  []debugsock.Found
+	openedMsg struct {
+		feed feed
+		path string
+		info debugsock.Info
+		err  error
+	}
+	frameMsg struct {
+		feed  feed
+		frame debugsock.Frame
+		err   error
+	}
+)
+
+func newModel(w world, servers []debugsock.Found) *model {
+	m := &model{world: w, theme: anyBackground}
+	if w.noColor {
+		m.theme = monochrome
+	}
+	m.picker = &picker{model: m, servers: servers}
+	m.current = m.picker
+	return m
+}
+
+func (m *model) Init() tea.Cmd {
+	if m.noColor {
+		return tea.Batch(m.first, tick(), m.findLater())
+	}
+	return tea.Batch(m.first, tick(), m.findLater(), tea.RequestBackgroundColor)
+}
+
+func tick() tea.Cmd { return tea.Tick(tickInterval, func(time.Time) tea.Msg { return tickMsg{} }) }
+
+func (m *model) findLater() tea.Cmd {
+	return tea.Tick(findInterval, func(time.Time) tea.Msg { return foundMsg(m.find()) })
+}
+
+func (m *model) attach(path string) tea.Cmd {
+	m.picker.opening, m.picker.failure = true, nil
+	return func() tea.Msg {
+		feed, info, err := m.open(path)
+		return openedMsg{feed, path, info, err}
+	}
+}
+
+// nextFrame reads one frame at a time, so a busy screen leaves the rest with the server, which counts what it drops.
+func nextFrame(from feed) tea.Cmd {
+	return func() tea.Msg {
+		frame, err := from.Next()
+		return frameMsg{from, frame, err}
+	}
+}
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	m.command = nil
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		m.columns, m.lines = msg.Width, msg.Height
+	case tea.BackgroundColorMsg:
+		m.adapt(msg.IsDark())
+	case tea.KeyPressMsg:
+		m.pressKey(msg)
+	case tea.PasteMsg:
+		if m.typing() {
+			m.watched.traffic.insert(msg.Content)
+		}
+	case tea.MouseClickMsg:
+		m.clickAt(tea.Mouse(msg))
+	case tea.MouseWheelMsg:
+		m.turnWheel(tea.Mouse(msg))
+	case tickMsg:
+		m.command = tick()
+	case foundMsg:
+		m.picker.replace(msg)
+		m.command = m.findLater()
+	case openedMsg:
+		m.opened(msg)
+	case frameMsg:
+		m.received(msg)
+	}
+	if m.watched != nil {
+		m.watched.overview.settle(m.body())
+	}
+	m.front().settle(m.body())
+	return m, m.command
+}
+
+func (m *model) adapt(dark bool) {
+	switch {
+	case m.noColor:
+	case dark:
+		m.theme = darkBackground
+	default:
+		m.theme = lightBackground
+	}
+}
+
+func (m *model) opened(msg openedMsg) {
+	if m.picker.opening, m.picker.failure = false, msg.err; msg.err != nil {
+		return
+	}
+	if m.watched != nil {
+		m.watched.feed.Close()
+	}
+	m.watched = newWatched(m, msg)
+	m.show(m.watched.overview)
+	m.command = nextFrame(msg.feed)
+}
+
+func (m *model) received(msg frameMsg) {
+	switch {
+	case m.watched == nil || m.watched.feed != msg.feed:
+	case msg.err != nil:
+		m.watched.endedAt = m.now()
+	default:
+		m.watched.apply(msg.frame)
+		m.command = nextFrame(msg.feed)
+	}
+}
+
+func (m *model) show(s screen) { m.current, m.pager = s, nil }
+
+func (m *model) front() screen {
+	if m.pager != nil {
+		return m.pager
+	}
+	return m.current
+}
+
+func (m *model) typing() bool {
+	return m.watched != nil && m.front() == m.watched.traffic && m.watched.traffic.editing != nil
+}
+
+func (m *model) pressKey(msg tea.KeyPressMsg) {
+	key := msg.String()
+	switch {
+	case key == "ctrl+c":
+		m.command = tea.Quit
+	case m.typing() && msg.Text != "":
+		m.watched.traffic.insert(msg.Text)
+	case m.front().press(key):
+	case key == "q":
+		m.command = tea.Quit
+	case key == "ctrl+z":
+		m.command = tea.Suspend
+	case key == "ctrl+l":
+		m.command = tea.ClearScreen
+	case key == "?":
+		m.toggleHelp()
+	case key == "s":
+		m.show(m.picker)
+	case key == "esc" && m.pager != nil:
+		m.pager = nil
+	case key == "esc" && m.watched != nil:
+		m.show(m.watched.overview)
+	default:
+		for _, t := range m.tabs() {
+			if key == t.key || key == t.letter {
+				m.show(t.screen)
+			}
+		}
+	}
+}
+
+func (m *model) clickAt(mouse tea.Mouse) {
+	_, height := m.body()
+	switch y := mouse.Y - m.bodyTop(); {
+	case mouse.Button != tea.MouseLeft || m.typing():
+	case mouse.Y == 0:
+		m.clickTab(mouse.X)
+	case y >= 0 && y < height:
+		m.front().click(mouse.X, y)
+	}
+}
+
+func (m *model) turnWheel(mouse tea.Mouse) {
+	const rows = 3
+	switch y := mouse.Y - m.bodyTop(); mouse.Button {
+	case tea.MouseWheelUp:
+		m.front().wheel(mouse.X, y, -rows)
+	case tea.MouseWheelDown:
+		m.front().wheel(mouse.X, y, rows)
+	}
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/charmbracelet/x/term"
+
+	"github.com/panewire/panewire/cmd/panewire/internal/tui"
+	"github.com/panewire/panewire/server/debugsock"
+)
+
+type tuiCommand struct {
+	PID int `arg:"" optional:"" name:"pid" help:"The server to attach to. Without it, the only one, or a list of several."`
+}
+
+// Help is the long description.
+func (c *tuiCommand) Help() string {
+	return `It only looks. With no server running it connects to tmux itself, as the tmux flags say. Press ? for the keys.
+
+Examples:
+
+  panewire tui               watch the running server, or choose among several
+  panewire tui 4242          watch the server with this pid
+  panewire tui -L agents     with no server running, look at this tmux socket`
+}
+
+// Run shows the TUI until the person quits.
+func (c *tuiCommand) Run(ctx context.Context, o *options) error {
+	if !term.IsTerminal(os.Stdout.Fd()) {
+		return usageErrorf("tui needs a terminal; for a script, use panewire events")
+	}
+	o.LogLevel, o.AuditLog = "disabled", "" // a log line would tear the screen, and no call is made
+	service, closeService, err := o.openService()
+	if err != nil {
+		return err
+	}
+	defer closeService()
+	direct := debugsock.New(service, debugsock.Config{Version: buildVersion(), Follow: true})
+	defer direct.Close()
+	return tui.Run(ctx, tui.Config{PID: c.PID, Direct: direct.Attach})
+}

@@ -1,0 +1,177 @@
+package debugsock
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net"
+	"os"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools"
+)
+
+const (
+	maxViewers     = 32
+	maxClientNames = 4
+)
+
+// Config configures a Source.
+type Config struct {
+	Version   string
+	Transport string // how the process serves MCP, for people to read
+	// Follow lets viewers start following the panes they look at. It is for a Service with no agent,
+	// since following changes what tools see.
+	Follow bool
+	Log    zerolog.Logger
+}
+
+// Source shows one tools.Service to viewers. It does not own the Service, and must be closed first.
+type Source struct {
+	config  Config
+	pool    *live.Pool
+	safety  string
+	started time.Time
+	calls   recorder
+	forget  func()
+	marker  func() string // see query
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+	seats   chan struct{}
+
+	mu      sync.Mutex
+	clients []string
+}
+
+// New returns a Source that remembers the Service's calls from now on.
+func New(service *tools.Service, config Config) *Source {
+	s := &Source{
+		config: config, pool: service.Pool(), safety: service.Config().Safety.String(), started: time.Now(),
+		marker: sync.OnceValue(rand.Text), seats: make(chan struct{}, maxViewers),
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.forget = service.Observe(s.calls.record)
+	return s
+}
+
+// Listen opens the debug socket in the background. A failure is logged and costs only the socket.
+func (s *Source) Listen() {
+	s.spawn(&s.workers, func() {
+		if err := s.accept(); err != nil {
+			s.config.Log.Warn().Err(err).Msg("no debug socket, so panewire tui cannot attach; --no-debug-socket silences this")
+		}
+	})
+}
+
+// Attach returns a viewer's end of a connection within this process.
+func (s *Source) Attach() (*Client, error) {
+	near, far := net.Pipe()
+	s.admit(far)
+	return greet(near)
+}
+
+// NoteClient records the name of an MCP client, by which people tell servers apart.
+func (s *Source) NoteClient(name string) {
+	name = excerptOf(name, 100).Text
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.clients, name) {
+		s.clients = append(slices.Clip(s.clients[max(0, len(s.clients)-maxClientNames+1):]), name)
+	}
+}
+
+// Close removes the socket, and waits until the viewers have been sent their last frame or dropped.
+func (s *Source) Close() {
+	s.cancel()
+	s.workers.Wait()
+	s.forget()
+}
+
+func (s *Source) clientNames() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.clients
+}
+
+func (s *Source) info() *Info {
+	dir, _ := os.Getwd() // empty if it has been removed
+	return &Info{
+		Protocol: Protocol, Version: s.config.Version, PID: os.Getpid(), Dir: dir, Started: s.started,
+		Transport: s.config.Transport, Safety: s.safety, Clients: s.clientNames(),
+	}
+}
+
+func (s *Source) accept() error {
+	dir, err := socketDir()
+	if err != nil {
+		return err
+	}
+	listener, path, err := listen(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(path) }()
+	context.AfterFunc(s.ctx, func() { _ = listener.Close() })
+	s.spawn(&s.workers, func() { sweep(dir) })
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case err == nil:
+			s.admit(conn)
+		case errors.Is(err, net.ErrClosed) || !pause(s.ctx, time.Second, nil): // out of descriptors, for now
+			return nil
+		}
+	}
+}
+
+func (s *Source) admit(conn net.Conn) {
+	select {
+	case s.seats <- struct{}{}:
+		s.spawn(&s.workers, func() {
+			defer func() { <-s.seats }()
+			s.serve(conn)
+		})
+	default:
+		_ = conn.Close()
+	}
+}
+
+// spawn runs work in a group. A fault in watching a server must not end it.
+func (s *Source) spawn(group *sync.WaitGroup, work func()) {
+	group.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				s.config.Log.Error().Any("cause", cause).Bytes("stack", debug.Stack()).Msg("the debug socket panicked")
+			}
+		}()
+		work()
+	})
+}
+
+// pause waits for a duration or a wake-up, and reports false once ctx has ended.
+func pause(ctx context.Context, limit time.Duration, wake <-chan struct{}) bool {
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-wake:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// nudge leaves a wake-up in a channel of capacity one.
+func nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,139 @@
+package debugsock
+
+import (
+	"context"
+	"reflect"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+const (
+	// captureInterval paces the reading of a pane that is not followed, and so tells nothing of its output.
+	captureInterval = 500 * time.Millisecond
+	longestLine     = 8 << 10
+)
+
+var (
+	liveTail    = transcript.Query{MaxLines: 200, MaxBytes: 64 << 10}
+	historyTail = transcript.Query{MaxLines: 10000, MaxBytes: 1 << 20}
+)
+
+// showPanes serves each Want until the next.
+func (v *viewer) showPanes(want Want, wants <-chan Want) {
+	for v.ctx.Err() == nil {
+		ctx, cancel := context.WithCancel(v.ctx)
+		var showing sync.WaitGroup
+		current := want
+		v.spawn(&showing, func() { v.showPane(ctx, current) })
+		select {
+		case want = <-wants:
+		case <-ctx.Done():
+		}
+		cancel()
+		showing.Wait()
+	}
+}
+
+func (v *viewer) showPane(ctx context.Context, want Want) {
+	if want.Pane.ID == "" {
+		return
+	}
+	server := v.server(want.Pane.Socket)
+	if _, err := strconv.ParseUint(strings.TrimPrefix(want.Pane.ID, "%"), 10, 31); err != nil || want.Pane.ID[0] != '%' || server == nil {
+		v.offer(Text{Want: want, Error: "no such pane"})
+		return
+	}
+	for ctx.Err() == nil {
+		if v.config.Follow {
+			_, _ = server.Stream(ctx, want.Pane.ID) // reading the screen instead reports the same trouble
+		}
+		if stream := server.Followed(want.Pane.ID); stream != nil {
+			v.showStream(ctx, stream, want)
+		} else {
+			v.showScreen(ctx, server, want)
+		}
+		if want.History {
+			return
+		}
+	}
+}
+
+func (v *viewer) offer(text Text) {
+	for i, line := range text.Lines {
+		if cut := len(line) - longestLine; cut > 0 {
+			text.Lines[i] = "…" + strings.ToValidUTF8(line[cut:], "")
+		}
+	}
+	v.mu.Lock()
+	v.pending.Text = &text
+	v.mu.Unlock()
+	nudge(v.ready)
+}
+
+// showStream ends when the pane's id no longer names the stream.
+func (v *viewer) showStream(ctx context.Context, stream *live.Stream, want Want) {
+	changed := make(chan struct{}, 1)
+	defer stream.Watch(changed, nil)()
+	for stream.Server().Followed(stream.PaneID()) == stream {
+		v.offer(readStream(stream, want))
+		if want.History || !pause(ctx, frameInterval, nil) || !pause(ctx, retryInterval, changed) {
+			return
+		}
+	}
+}
+
+func readStream(stream *live.Stream, want Want) Text {
+	text, query := Text{Want: want, Kind: Transcript}, liveTail
+	if want.History {
+		query = historyTail
+	}
+	stream.View(func(v live.View) {
+		if v.Status.Trouble != nil {
+			text.Error = v.Status.Trouble.Error()
+		}
+		if v.Text.Alternate() {
+			text.Kind, text.Lines = Alternate, v.Screen()
+			return
+		}
+		page := v.Text.Read(query)
+		text.Lines, text.Earlier, text.Lost = page.Lines, page.OmittedLines, page.Missed
+	})
+	text.Lines = stream.RedactLines(text.Lines)
+	if text.Kind == Alternate {
+		text.Lines = live.TrimRows(stream.Server().RedactRows(stream.PaneID(), text.Lines))
+	}
+	return text
+}
+
+// showScreen ends when the pane is followed, by which time it may hold a secret.
+func (v *viewer) showScreen(ctx context.Context, server *live.Server, want Want) {
+	capture := controlmode.Cmd("capture-pane", "-p", "-J", "-t", want.Pane.ID)
+	if want.History {
+		capture = append(capture, "-S", "-2000")
+	}
+	var sent Text
+	for {
+		rows, err := v.query(ctx, server, capture)
+		if ctx.Err() != nil {
+			return
+		}
+		text := Text{Want: want, Kind: Screen, Lines: live.TrimRows(server.RedactRows(want.Pane.ID, rows))}
+		interval := captureInterval
+		if err != nil {
+			text.Error, interval = err.Error(), retryInterval
+		}
+		if !reflect.DeepEqual(text, sent) {
+			v.offer(text)
+			sent = text
+		}
+		if want.History || !pause(ctx, interval, nil) || server.Followed(want.Pane.ID) != nil {
+			return
+		}
+	}
+}

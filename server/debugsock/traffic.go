@@ -1,0 +1,138 @@
+package debugsock
+
+import (
+	"context"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+const (
+	busCapacity = 8192
+	keptTraffic = 2048 // lines that wait for one viewer
+	lineBytes   = 1024
+	outputBytes = 256
+)
+
+// query runs a viewer's own command between two markers. They keep it out of the traffic, where
+// polling would bury what the agent did.
+func (s *Source) query(ctx context.Context, server *live.Server, cmd controlmode.Command) ([]string, error) {
+	mark := controlmode.Cmd("display-message", "-p", s.marker())
+	reply, err := server.Query(ctx, mark, cmd, mark)
+	if lines := reply.Lines(); err == nil && len(lines) >= 2 {
+		return lines[1 : len(lines)-1], nil
+	}
+	return nil, err
+}
+
+// tap turns the bus into one viewer's traffic.
+type tap struct {
+	viewer *viewer
+	events *controlmode.Subscription[live.Event]
+	marked map[connection]bool // a viewer's reply is passing
+}
+
+type connection struct {
+	server  *live.Server
+	session string
+}
+
+func (v *viewer) newTap() *tap {
+	return &tap{viewer: v, events: v.pool.Subscribe(busCapacity), marked: map[connection]bool{}}
+}
+
+func (t *tap) drain() {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel() // Next then returns what it has without waiting
+	for range busCapacity {
+		event, missed, err := t.events.Next(ended)
+		if err != nil {
+			return
+		}
+		if missed > 0 {
+			clear(t.marked)
+		}
+		t.viewer.addTraffic(event, t.isOwn(event), missed)
+	}
+}
+
+func (t *tap) isOwn(e live.Event) bool {
+	on := connection{e.Server, e.Session}
+	if e.Traffic == nil {
+		delete(t.marked, on) // the lines of one reply come together
+		return false
+	}
+	marker := t.viewer.marker()
+	switch {
+	case e.Traffic.Sent:
+		return strings.Contains(e.Traffic.Text, marker)
+	case e.Traffic.Text == marker:
+		t.marked[on] = !t.marked[on]
+		return true
+	case t.marked[on] && strings.HasPrefix(e.Traffic.Text, "can't find "):
+		delete(t.marked, on) // tmux gave up on the line, so no second marker follows
+		return true
+	}
+	return t.marked[on]
+}
+
+func (v *viewer) addTraffic(e live.Event, own bool, missed int) {
+	if own && missed == 0 {
+		return
+	}
+	line := describeEvent(e)
+	if line.Direction == Notification || e.Connection == live.Detached || e.Connection == live.Attached {
+		nudge(v.branchOf(e.Server).changed)
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if missed > 0 {
+		// A frame has one gap, before its lines.
+		v.pending.MissedTraffic += missed + len(v.pending.Traffic)
+		v.pending.Traffic = nil
+	}
+	if own {
+		return
+	}
+	v.sample.count(e)
+	if len(v.pending.Traffic) == keptTraffic {
+		v.pending.Traffic = v.pending.Traffic[1:]
+		v.pending.MissedTraffic++
+	}
+	v.pending.Traffic = append(v.pending.Traffic, line)
+}
+
+func (s *Sample) count(e live.Event) {
+	s.Lines++
+	switch wire := e.Wire.(type) {
+	case *controlmode.Output:
+		s.OutputBytes += len(wire.Data)
+	case *controlmode.Gap:
+		s.Gaps++
+	}
+	if e.Connection == live.Detached && e.Err != nil {
+		s.Gaps++
+	}
+}
+
+func describeEvent(e live.Event) Traffic {
+	line := Traffic{Time: e.Time, Socket: labelOf(e.Server), Session: e.Session}
+	output, isOutput := e.Wire.(*controlmode.Output)
+	switch {
+	case isOutput:
+		line.Direction, line.Excerpt = Output, excerptOf(output.Data, outputBytes)
+		line.Text = "%output " + output.Pane + " " + line.Text
+	case e.Wire != nil:
+		line.Direction, line.Excerpt = Notification, excerptOf(e.Wire.String(), lineBytes)
+	case e.Traffic != nil && e.Traffic.Sent:
+		line.Direction, line.Excerpt = Command, excerptOf(e.Traffic.Text, lineBytes)
+	case e.Traffic != nil:
+		line.Direction, line.Excerpt = Reply, excerptOf(e.Traffic.Text, lineBytes)
+	case e.Err != nil:
+		line.Direction, line.Excerpt = Connection, excerptOf(string(e.Connection)+": "+e.Err.Error(), lineBytes)
+	default:
+		line.Direction, line.Text = Connection, string(e.Connection)
+	}
+	return line
+}

@@ -1,0 +1,207 @@
+package debugsock
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+const (
+	// listInterval catches what tmux never announces, such as a pane's command.
+	listInterval = time.Second
+	// retryInterval is longer, because asking a server that is not connected starts a process.
+	retryInterval = 3 * time.Second
+	stallLimit    = 2 * time.Second
+	keptClosed    = 5
+)
+
+var paneFields = []string{
+	"#{pane_id}", "#{session_id}", controlmode.Field("session_name"), "#{window_id}", "#{window_index}",
+	controlmode.Field("window_name"), controlmode.Field("pane_current_command"), "#{pane_width}x#{pane_height}",
+	"#{pane_dead}", "#{pane_dead_status}", "#{window_activity}",
+}
+
+// branch is one tmux server in a viewer's tree. The viewer's mutex guards it.
+type branch struct {
+	server  *live.Server // nil while the default socket cannot be located
+	changed chan struct{}
+	listed  Socket
+	asked   time.Time // when the listing under way began
+}
+
+func socketKey(host, path string) string { return host + ":" + path }
+
+func keyOf(server *live.Server) string { return socketKey(server.Host().Name(), server.SocketPath()) }
+
+func labelOf(server *live.Server) string {
+	if host := server.Host().Name(); host != "" {
+		return host + ":" + server.SocketName()
+	}
+	return server.SocketName()
+}
+
+// tendDefault shows the default socket even if no call has named it yet.
+func (v *viewer) tendDefault() {
+	unlocated := &branch{listed: Socket{Name: "tmux", Default: true, State: Connecting}}
+	v.mu.Lock()
+	v.branches = slices.Insert(v.branches, 0, unlocated)
+	v.mu.Unlock()
+	for {
+		server, err := v.pool.Server(v.ctx, "", "")
+		if err == nil {
+			found := v.branchOf(server)
+			v.mu.Lock()
+			found.listed.Default = true
+			v.branches = slices.DeleteFunc(v.branches, func(b *branch) bool { return b == unlocated || b == found })
+			v.branches = slices.Insert(v.branches, 0, found)
+			v.mu.Unlock()
+			return
+		}
+		v.mu.Lock()
+		unlocated.listed.State, unlocated.listed.Error = Failed, err.Error()
+		v.mu.Unlock()
+		if !pause(v.ctx, retryInterval, nil) {
+			return
+		}
+	}
+}
+
+// branchOf returns a server's branch, which is kept up to date from then on.
+func (v *viewer) branchOf(server *live.Server) *branch {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if at := slices.IndexFunc(v.branches, func(b *branch) bool { return b.server == server }); at >= 0 {
+		return v.branches[at]
+	}
+	b := &branch{server: server, changed: make(chan struct{}, 1)}
+	b.listed = Socket{Key: keyOf(server), Host: server.Host().Name(), Name: server.SocketName(), State: Connecting}
+	v.branches = append(v.branches, b)
+	v.spawn(&v.group, func() {
+		// The first pause gathers a burst of notifications into one listing, and spares a large tmux.
+		for again := true; again; {
+			took, rest := v.list(b)
+			again = pause(v.ctx, max(frameInterval, min(10*took, retryInterval)), nil) && pause(v.ctx, rest, b.changed)
+		}
+	})
+	return b
+}
+
+// list reads a branch from tmux, and returns how long tmux took and when to ask again.
+func (v *viewer) list(b *branch) (took, rest time.Duration) {
+	began, wasConnected := time.Now(), b.server.Connections() > 0
+	v.mu.Lock()
+	b.asked = began
+	v.mu.Unlock()
+	rows, err := v.query(v.ctx, b.server, controlmode.Cmd("list-panes", "-a", "-F", strings.Join(paneFields, "\t")))
+	if v.ctx.Err() != nil {
+		return 0, 0
+	}
+	if wasConnected && err == nil {
+		took = time.Since(began)
+	}
+	panes := readPanes(b.server, rows)
+
+	defer nudge(v.ready)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.sample.RoundTrip = max(v.sample.RoundTrip, took)
+	b.asked, b.listed.Error, b.listed.Panes = time.Time{}, "", panes
+	var refused *controlmode.CommandError
+	switch {
+	case len(panes) > 0:
+		b.listed.State, b.listed.Version = Connected, b.server.Version().String()
+		return took, listInterval
+	case errors.Is(err, live.ErrNoServer):
+		b.listed.State = NoServer
+	case err == nil || errors.As(err, &refused) && b.server.Connections() == 0:
+		b.listed.State = NoSessions
+	default:
+		b.listed.State, b.listed.Error = Failed, err.Error()
+	}
+	return took, retryInterval
+}
+
+func readPanes(server *live.Server, rows []string) (panes []Pane) {
+	for _, row := range rows {
+		f := controlmode.SplitFields(row)
+		if len(f) != len(paneFields) {
+			continue
+		}
+		pane := Pane{
+			ID: f[0], SessionID: f[1], SessionName: f[2], WindowID: f[3], WindowIndex: f[4], WindowName: f[5],
+			Command: f[6], Size: f[7], Dead: f[8] == "1",
+		}
+		if status, err := strconv.Atoi(f[9]); err == nil {
+			pane.ExitStatus = &status
+		}
+		if seconds, err := strconv.ParseInt(f[10], 10, 64); err == nil {
+			pane.OutputAt = time.Unix(seconds, 0)
+		}
+		if stream := server.Followed(pane.ID); stream != nil {
+			pane.WindowName, pane.Command = stream.Redact(pane.WindowName), stream.Redact(pane.Command)
+		}
+		panes = append(panes, pane)
+	}
+	return panes
+}
+
+// tree is the latest listings with what the streams know now. It never asks tmux.
+func (v *viewer) tree() (sockets []Socket) {
+	v.mu.Lock()
+	var branches []branch
+	for _, b := range v.branches {
+		branches = append(branches, *b)
+	}
+	v.mu.Unlock()
+	for _, b := range branches {
+		socket := b.listed
+		if !b.asked.IsZero() && time.Since(b.asked) > stallLimit && socket.State != Failed {
+			socket.State = Stalled
+		}
+		if b.server != nil {
+			socket.Connections, socket.Panes = b.server.Connections(), withStreams(b.server, socket.Panes)
+		}
+		sockets = append(sockets, socket)
+	}
+	return sockets
+}
+
+func withStreams(server *live.Server, listed []Pane) []Pane {
+	panes := slices.Clone(listed)
+	for i := range panes {
+		if stream := server.Followed(panes[i].ID); stream != nil {
+			panes[i].learn(stream)
+		}
+	}
+	closed := slices.DeleteFunc(server.Streams(), func(s *live.Stream) bool {
+		return !s.Status().Gone || slices.ContainsFunc(listed, func(p Pane) bool { return p.ID == s.PaneID() })
+	})
+	slices.SortFunc(closed, func(a, b *live.Stream) int {
+		return cmp.Or(b.Status().DiedAt.Compare(a.Status().DiedAt), cmp.Compare(b.Serial(), a.Serial()))
+	})
+	for _, stream := range closed[:min(len(closed), keptClosed)] {
+		pane := Pane{ID: stream.PaneID(), Closed: true}
+		pane.learn(stream)
+		panes = append(panes, pane)
+	}
+	return panes
+}
+
+func (p *Pane) learn(stream *live.Stream) {
+	stream.View(func(v live.View) {
+		p.Followed, p.Dead = true, p.Dead || v.Status.Dead
+		p.ExitStatus = cmp.Or(v.Status.ExitStatus, p.ExitStatus)
+		if !v.Status.OutputAt.IsZero() {
+			p.OutputAt = v.Status.OutputAt.Truncate(time.Second) // or a flood would resend the tree in every frame
+		}
+		if n := len(v.Inputs); n > 0 {
+			p.InputAt = v.Inputs[n-1].Time
+		}
+	})
+}
