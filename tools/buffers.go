@@ -2,8 +2,9 @@ package tools
 
 import (
 	"context"
-	"fmt"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
 )
 
 var (
@@ -68,16 +69,9 @@ func runPasteBuffer(ctx context.Context, c *call, in pasteBufferInput) (message,
 	if err != nil || content == "" {
 		return message{"Buffer " + in.BufferName + " is empty, so nothing was sent"}, err
 	}
-	typed, err := stream.PasteBuffer(ctx, in.BufferName, content, in.Bracket)
-	if err != nil {
-		return message{}, err
-	}
-	c.client.terminal.sent(stream, typed)
-	said := fmt.Sprintf("Pasted %d bytes into pane %s", len(content), stream.PaneID())
-	if readsLines := typed.Modes != nil && typed.Modes.Canonical; in.Bracket && !readsLines && strings.HasSuffix(content, "\n") {
-		said += ". If the program takes bracketed pastes, as shells do, the final newline was not submitted: send Enter"
-	}
-	return message{said}, nil
+	return c.paste(stream, content, in.Bracket, func() (live.Typed, error) {
+		return stream.PasteBuffer(ctx, in.BufferName, content, in.Bracket)
+	})
 }
 
 type bufferArgs struct {

@@ -174,7 +174,7 @@ func (c *call) reply(l *listener, typed live.Typed, limit time.Duration) reply {
 	out.Cursor = cursorFor(l.stream, here.at)
 	c.client.terminal.shown(l.stream, here.at)
 	if out.Hint = hintFor(out.Outcome, "wait_for_text"); isStall(out.Outcome) {
-		out.Screen = stallScreen(l.stream, out.Outcome)
+		out.Screen = stallScreen(l.stream, typed.At.Pos)
 	}
 	out.ElapsedSeconds = seconds(time.Since(c.started))
 	return out

@@ -90,11 +90,11 @@ func (s *stopper) run(ctx context.Context) error {
 		s.out.Note = "The shell is at its prompt; nothing was sent."
 		return nil
 	}
-	s.out.Job = s.stream.Redact(o.name())
+	s.out.Job = s.stream.Redact(o.commandLine())
 	s.call.waiting(3*s.grace, nil)
 	switch {
 	case isRelay(s.state):
-		return s.pressOnly(ctx, "the job is inside "+s.out.Job+", which a signal would end instead")
+		return s.pressOnly(ctx, "the job is inside "+o.process.Name+", which a signal would end instead")
 	case o.isShell:
 		return s.stopBuiltin(ctx)
 	}

@@ -92,10 +92,16 @@ func (l *listener) check(ctx context.Context, final bool) (done bool, again time
 		}
 	}
 	isQuiet, left := l.checkQuiet(status, final)
-	if isQuiet {
-		return l.end(quiet, time.Now())
+	switch {
+	case !isQuiet:
+		return false, sooner(again, left)
+	case !caughtUp(ctx, l.stream):
+		return false, lastLook
 	}
-	return false, sooner(again, left)
+	if fresh := l.stream.Status(); !fresh.OutputAt.Equal(status.OutputAt) || fresh.Dead {
+		return false, time.Millisecond
+	}
+	return l.end(quiet, time.Now())
 }
 
 func (l *listener) checkQuiet(status live.Status, final bool) (bool, time.Duration) {
@@ -147,8 +153,8 @@ type heard struct {
 	Found        bool     `json:"found"`
 	Outcome      outcome  `json:"outcome"`
 	PaneID       string   `json:"pane_id"`
-	MatchedIndex *int     `json:"matched_index"`
-	MatchedLines []string `json:"matched_lines"`
+	MatchedIndex *int     `json:"matched_index" terse:"true"`
+	MatchedLines []string `json:"matched_lines" terse:"true"`
 	MatchAge     *float64 `json:"match_age_seconds,omitempty"`
 	ExitStatus   *int     `json:"exit_status,omitempty"`
 	Cursor       string   `json:"cursor"`

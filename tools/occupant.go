@@ -88,8 +88,10 @@ func atPrompt(state host.State, dialect shell.Dialect, s sight) bool {
 	return false
 }
 
-// name is the occupant as a person would call it.
-func (o occupant) name() string {
+// name is the occupant's command line, marked off for a sentence.
+func (o occupant) name() string { return "`" + o.commandLine() + "`" }
+
+func (o occupant) commandLine() string {
 	words := slices.Clone(o.process.Args)
 	if len(words) == 0 {
 		return cmp.Or(o.process.Name, "a program")
@@ -99,7 +101,7 @@ func (o occupant) name() string {
 	if short := firstBytes(line, 60); short != line {
 		line = short + "…"
 	}
-	return "`" + line + "`"
+	return line
 }
 
 func (o occupant) refusal(paneID string) error {

@@ -172,7 +172,7 @@ func (t *terminalState) release(ctx context.Context, stream *live.Stream, id str
 		}}
 		_, _ = w.wait(t.ctx) // It fails only when the client has left.
 	})
-	typed, err := stream.Send(ctx, live.Input{Keys: []string{"Enter"}})
+	typed, err := stream.Send(ctx, live.Input{Keys: []string{"C-d"}})
 	if err != nil {
 		return transcript.Cursor{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/schema"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -41,11 +42,11 @@ type commandResult struct {
 	Outcome          outcome  `json:"outcome"`
 	PaneID           string   `json:"pane_id"`
 	CommandID        string   `json:"command_id"`
-	TimedOut         bool     `json:"timed_out"`
-	MayStillRun      bool     `json:"command_may_still_run"`
+	TimedOut         bool     `json:"timed_out" terse:"true"`
+	MayStillRun      bool     `json:"command_may_still_run" terse:"true"`
 	StatePersisted   bool     `json:"state_persisted"`
-	Truncated        bool     `json:"output_truncated"`
-	TruncatedLines   int      `json:"output_truncated_lines"`
+	Truncated        bool     `json:"output_truncated" terse:"true"`
+	TruncatedLines   int      `json:"output_truncated_lines" terse:"true"`
 	TruncatedBytes   int      `json:"output_truncated_bytes,omitempty"`
 	HeadLines        int      `json:"output_head_lines,omitempty"`
 	LinesMissed      bool     `json:"lines_missed,omitempty"`
@@ -92,6 +93,9 @@ func (c *call) launch(ctx context.Context, stream *live.Stream, in runInput, dea
 	case pane.turn <- struct{}{}:
 		defer func() { <-pane.turn }()
 	case <-ctx.Done():
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return nil, fmt.Errorf("not run: another run_command is still waiting to type in pane %s; try again, or use another pane", stream.PaneID())
+		}
 		return nil, ctx.Err()
 	}
 	ready := approach{call: c, stream: stream, pane: pane, force: in.Force, deadline: deadline}
@@ -190,6 +194,8 @@ func (c *call) awaitCommand(ctx context.Context, cmd *command, limit time.Durati
 func (cmd *command) isNews(ctx context.Context, stall outcome, final bool) (news bool) {
 	s := look(cmd.stream)
 	if stall == awaitingInput {
+		ctx, cancel := context.WithTimeout(ctx, lastLook)
+		defer cancel()
 		cmd.checkEnded(ctx, time.Since(s.activeAt))
 	}
 	cmd.stream.View(func(v live.View) {
@@ -205,7 +211,9 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 	out := commandResult{PaneID: cmd.stream.PaneID(), CommandID: cmd.id, StatePersisted: !cmd.subshell, Note: cmd.note}
 	var printed output
 	var finished bool
+	var began transcript.Pos
 	cmd.stream.View(func(v live.View) {
+		began = cmd.from().Pos
 		if finished = cmd.finished(); finished {
 			out.Outcome, out.ExitStatus, printed = cmd.outcome, cmd.status, cmd.output
 			out.Note = sentences(out.Note, cmd.endNote(v.Status))
@@ -223,7 +231,7 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 	out.Truncated, out.TruncatedLines, out.TruncatedBytes = printed.omitted.any(), printed.omitted.lines, printed.omitted.bytes
 	out.HeadLines, out.LinesMissed = printed.headLines, printed.linesMissed
 	if out.Hint = hintFor(out.Outcome, "wait_for_command"); isStall(out.Outcome) {
-		out.Screen = stallScreen(cmd.stream, out.Outcome)
+		out.Screen = stallScreen(cmd.stream, began)
 	}
 	if out.Truncated {
 		out.Hint = sentences(out.Hint, "capture_since with this command_id can grep or page all of its output.")
@@ -241,6 +249,8 @@ func (cmd *command) endNote(status live.Status) string {
 		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. It was not run again."
 	case cmd.outcome != paneDied:
 		return ""
+	case status.ServerGone:
+		return serverGoneNote
 	case !status.Dead && status.RespawnedAt > cmd.typed.Pos:
 		return "The pane was respawned."
 	case !status.Dead:

@@ -169,15 +169,20 @@ func handlePasteText(ctx context.Context, c *call, in pasteInput) (message, erro
 	if in.Text == "" {
 		return message{"Nothing to paste into " + stream.PaneID() + ": the text is empty."}, nil
 	}
-	said, err := c.paste(ctx, stream, in.Text, in.Bracket)
-	return message{said}, err
+	return c.paste(stream, in.Text, in.Bracket, func() (live.Typed, error) {
+		return stream.Send(ctx, live.Input{Text: in.Text, Bracketed: in.Bracket})
+	})
 }
 
-// paste sends text as a paste, and says what became of it.
-func (c *call) paste(ctx context.Context, stream *live.Stream, text string, bracket bool) (string, error) {
+// paste pastes text by way of send, moves the client's anchor, and says what became of the text.
+func (c *call) paste(stream *live.Stream, text string, bracket bool, send func() (live.Typed, error)) (message, error) {
 	var asked bool
 	stream.View(func(v live.View) { asked = v.Text.PasteMode() })
-	typed, err := c.send(ctx, stream, live.Input{Text: text, Bracketed: bracket})
+	typed, err := send()
+	if err != nil {
+		return message{}, err
+	}
+	c.client.terminal.sent(stream, typed)
 	said := "Pasted " + countOf(len(text), "byte") + " into " + stream.PaneID() + "."
 	switch {
 	case !bracket || !strings.HasSuffix(text, "\n"):
@@ -187,5 +192,5 @@ func (c *call) paste(ctx context.Context, stream *live.Stream, text string, brac
 		// The program may have asked for bracketed paste before the pane was followed.
 		said += " If the program uses bracketed paste, as shells do, the trailing newline was not submitted: send Enter to submit it."
 	}
-	return said, err
+	return message{said}, nil
 }

@@ -29,12 +29,12 @@ type sinceInput struct {
 type sinceResult struct {
 	PaneID          string   `json:"pane_id"`
 	Cursor          string   `json:"cursor"`
-	More            bool     `json:"more"`
-	LinesMissed     bool     `json:"lines_missed"`
+	More            bool     `json:"more" terse:"true"`
+	LinesMissed     bool     `json:"lines_missed" terse:"true"`
 	MissedCount     int      `json:"lines_missed_count,omitempty"`
-	Truncated       bool     `json:"truncated"`
-	TruncatedLines  int      `json:"truncated_lines"`
-	TruncatedBytes  int      `json:"truncated_bytes"`
+	Truncated       bool     `json:"truncated" terse:"true"`
+	TruncatedLines  int      `json:"truncated_lines" terse:"true"`
+	TruncatedBytes  int      `json:"truncated_bytes" terse:"true"`
 	MatchCount      *int     `json:"match_count,omitempty"`
 	Respawned       bool     `json:"respawned,omitempty"`
 	AlternateScreen bool     `json:"alternate_screen,omitempty"`

@@ -8,6 +8,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 const (
@@ -181,15 +182,20 @@ func hintFor(o outcome, resume string) string {
 	return ""
 }
 
-// stallScreen is what someone at the pane would need to see to answer.
-func stallScreen(stream *live.Stream, stall outcome) []string {
-	rows := budget{8, 2000}
-	if stall == fullScreen || look(stream).alternate {
-		rows = budget{100, 12000}
-	}
-	lines := lastRows(stream, rows)
+// stallScreen is what someone at the pane would need to see to answer: a full screen, or the end of what was printed since.
+func stallScreen(stream *live.Stream, since transcript.Pos) (lines []string) {
+	rows := budget{3, 2000}
+	stream.View(func(v live.View) {
+		if v.Text.Alternate() {
+			rows, since = budget{100, 12000}, 0
+		}
+		if lines = screenSince(v, since); len(lines) == 0 {
+			rows.lines, lines = 1, screenSince(v, 0)
+		}
+	})
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, " ")
 	}
+	lines, _ = rows.tail(stream.RedactLines(lines))
 	return lines
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -30,13 +31,13 @@ type waitInput struct {
 type waitResult struct {
 	heard
 	SawNewOutput       bool     `json:"saw_new_output"`
-	MatchedAtEntry     bool     `json:"matched_at_entry"`
-	StopMatchedAtEntry bool     `json:"stop_matched_at_entry"`
-	AlternateScreen    bool     `json:"alternate_screen"`
+	MatchedAtEntry     bool     `json:"matched_at_entry" terse:"true"`
+	StopMatchedAtEntry bool     `json:"stop_matched_at_entry" terse:"true"`
+	AlternateScreen    bool     `json:"alternate_screen" terse:"true"`
 	ElapsedSeconds     float64  `json:"elapsed_seconds"`
 	EffectiveTimeout   float64  `json:"effective_timeout"`
 	Note               string   `json:"note,omitempty"`
-	Tail               []string `json:"tail"`
+	Tail               []string `json:"tail" terse:"true"`
 	Panes              []heard  `json:"panes,omitempty"`
 }
 
@@ -198,7 +199,7 @@ func (g *listeners) report(t *terminalState) (out waitResult) {
 	}
 	out.MatchedAtEntry, out.StopMatchedAtEntry = g.atEntry[chosen].pattern, g.atEntry[chosen].stop
 	chosen.stream.View(func(v live.View) {
-		out.SawNewOutput, out.AlternateScreen = v.Text.Now().Pos > chosen.from.at.Pos, v.Text.Alternate()
+		out.SawNewOutput, out.AlternateScreen = chosen.sawOutput(v), v.Text.Alternate()
 		out.Note = lastWordsNote(v.Status, out.Outcome == paneDied)
 	})
 	if out.Found {
@@ -209,8 +210,20 @@ func (g *listeners) report(t *terminalState) (out waitResult) {
 	return out
 }
 
+// sawOutput does not count the rest of the line in which an earlier hit left the anchor.
+func (l *listener) sawOutput(v live.View) bool {
+	rest, _ := v.Text.Journal(nil, l.from.at.Pos, 4096)
+	_, nextLine, _ := bytes.Cut(rest, []byte("\n"))
+	return l.hit != nil || len(nextLine) > 0 || v.Status.OutputAt.After(l.began)
+}
+
+const serverGoneNote = "Its tmux server has ended, and took any last output with it. A new server gives the same ids to other panes."
+
 // lastWordsNote warns that tmux drops what a process prints just before its pane closes.
 func lastWordsNote(status live.Status, relevant bool) string {
+	if relevant && status.ServerGone {
+		return serverGoneNote
+	}
 	if relevant && status.Gone && status.ExitStatus == nil {
 		return "The pane has closed, and tmux may have dropped its last output; start_process keeps it."
 	}

@@ -220,6 +220,9 @@ func (t *Transcript) wrap() {
 func (t *Transcript) lineFeed() {
 	g := t.screen
 	r := g.rows[g.y]
+	if r.wrapped {
+		t.undoForcedWrap(r)
+	}
 	if r.stamp == 0 && !r.wrapped && r.empty() && !t.continues(g.y) {
 		// The blank line's stamp is its newline, which must not also end other text.
 		if last := t.journal.last(); last != '\n' && last != '\r' {
@@ -233,5 +236,19 @@ func (t *Transcript) lineFeed() {
 		t.scrollUp(false)
 	} else if g.y < len(g.rows)-1 {
 		g.y++
+	}
+}
+
+// undoForcedWrap ends a line that fills its last row exactly. Readline forces
+// the wrap with a space, goes back to print the last column and then feeds a
+// line, after which tmux would join the program's output to the input.
+func (t *Transcript) undoForcedWrap(r *row) {
+	g := t.screen
+	if t.pen.row != r || t.pen.x != g.width || g.y+1 >= len(g.rows) {
+		return
+	}
+	if next := g.rows[g.y+1]; !next.wrapped && string(next.cells) == " " {
+		r.wrapped = false
+		next.reset()
 	}
 }

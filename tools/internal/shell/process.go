@@ -14,7 +14,8 @@ import "fmt"
 //     terminal over through it, and no shell can report killed jobs on it.
 //   - A job that was only stopped has not ended, and nobody else could resume it.
 //   - tmux drops unread output when a pane's process exits, hence the sleep.
-const processScript = `read -r _ || exit
+const processScript = `read -r _
+[ -t 0 ] || exit
 pw_resume() {
 	case $pw_status in 14[5-9] | 150) kill -0 %1 || return ;; *) return ;; esac
 	pw_status=130
@@ -44,7 +45,7 @@ esac
 pw_status=$?
 pw_resume`
 
-// ProcessArgv returns the argv of a pane that waits for one Enter, runs command
+// ProcessArgv returns the argv of a pane that waits for one Ctrl-D, which has no echo, runs command
 // with $SHELL between the marks for id, lingers, and exits with its status.
 //
 // It lingers 1.0 to 1.9 seconds, by serial, because windows that end together
