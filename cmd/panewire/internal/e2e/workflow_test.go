@@ -36,7 +36,7 @@ func TestAWebServersPortTakesOneCall(t *testing.T) {
 	term := openTerminal(t, "")
 	focus := term.tmux.Show("work:", "window_id")
 	started := term.call("start_process", args{
-		"command": python + " -m http.server 0 --bind 127.0.0.1", "name": "web #1", "patterns": `port \d+`, "regex": true,
+		"command": "exec " + python + " -m http.server 0 --bind 127.0.0.1", "name": "web #1", "patterns": `port \d+`, "regex": true,
 	})
 	started.want("outcome", "matched")
 	response, err := http.Get("http://127.0.0.1:" + regexp.MustCompile(`port (\d+)`).FindStringSubmatch(started.str("matched_lines.0"))[1])
@@ -48,7 +48,7 @@ func TestAWebServersPortTakesOneCall(t *testing.T) {
 		t.Fatalf("the window is called %q, or it took the focus", name)
 	}
 	web.call("interrupt", web.at(nil)).want("stopped_by", "ctrl_c")
-	web.call("wait_for_text", web.at(args{"patterns": "never"})).want("outcome", "pane_died")
+	web.call("wait_for_text", web.at(args{"patterns": "never"})).want("outcome", "pane_died", "exit_status", 0)
 }
 
 func TestPythonTakesOneCallALine(t *testing.T) {
@@ -153,6 +153,7 @@ func TestStartProcessTakesItsArgumentsAndOutlivesPanewire(t *testing.T) {
 	})
 	started.want("lines", []string{"/usr #{x} $y"})
 	pane := started.str("pane_id")
+	term.call("capture_since", args{"pane_id": pane}).want("lines", []string{"/usr #{x} $y"})
 	term.call("start_process", args{"command": "sleep 100"}).want("outcome", "running")
 	term.call("start_process", args{"command": "printf 'Name? '; read n", "patterns": "ready"}).want("outcome", "awaiting_input")
 	term.fail("start_process", args{"command": "true", "start_directory": "/missing"}, "start_directory")
