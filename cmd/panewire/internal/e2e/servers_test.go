@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/panewire/panewire/controlmode/sshtest"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
@@ -103,4 +104,31 @@ func TestKillServer(t *testing.T) {
 	pw.call("kill_server", nil)
 	pw.call("list_sessions", nil).want("total", 0)
 	pw.call("create_session", args{"session_name": "again"}).want("session_id", "$0")
+}
+
+func TestListServersOverSeveralHosts(t *testing.T) {
+	t.Parallel()
+	far := tmuxtest.New(t, "")
+	far.Session("work", "cat")
+	sshd := sshtest.Start(t, far.Env())
+	config, err := os.ReadFile(sshd.ConfigFile)
+	check(t, err)
+	const silent = "Host silent\n ProxyCommand sh -c 'while read -r line; do :; done'\n"
+	check(t, os.WriteFile(sshd.ConfigFile, append([]byte(silent), config...), 0o600))
+	pw := start(t, tmuxtest.New(t, ""), "--ssh-config", sshd.ConfigFile, "--ssh", "silent", "--ssh", sshtest.WrongKey, "--ssh", sshd.Destination)
+
+	all := pw.async("list_servers", nil)
+	pw.call("list_servers", args{"host": sshd.Destination}).want("total", 1, "result.0.session_count", 1)
+	pw.fail("split_window", args{"host": sshd.Destination, "start_directory": "/no/such/place"}, "does not exist")
+	pane := pw.call("split_window", args{"host": sshd.Destination, "start_directory": "/", "shell": "exec sleep 600"})
+	pane.want("pane_current_path", "/", "uri", "tmux://panes/%251?host="+sshd.Destination)
+	pw.resource(pane.str("uri")).want("pane_pid", pane.num("pane_pid"))
+
+	found := all.result()
+	found.want("total", 3, "result.0.host", "silent", "result.1.host", sshtest.WrongKey,
+		"result.2.host", sshd.Destination, "result.2.is_alive", true, "result.2.socket_name", "default")
+	for _, row := range found.list("result")[:2] {
+		row.want("session_count", nil)
+		wantContains(t, row.str("unreachable_reason"), row.str("host"))
+	}
 }
