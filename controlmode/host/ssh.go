@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 	"unicode"
 )
 
@@ -21,14 +22,19 @@ type SSHOptions struct {
 	ConfigFile string
 }
 
-// maxQueries bounds the short questions in flight and the shells kept for them.
-const maxQueries = 3
+const (
+	// maxQueries bounds the short questions in flight and the shells kept for them.
+	maxQueries = 3
+	// queryPatience bounds one of them, with the login that it may need.
+	queryPatience = loginPatience + 5*time.Second
+)
 
 // sshSettings override the person's configuration only where it would prompt,
 // spoil the byte stream, hide an error or outlive us. Host key checks, identities
-// and jump hosts stay theirs.
+// and jump hosts stay theirs. A dead link is given up after 8 s, before a request
+// on it times out and blames tmux.
 var sshSettings = []string{
-	"BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=3", "ServerAliveCountMax=3",
+	"BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=2", "ServerAliveCountMax=3",
 	"ControlPersist=no", "RemoteCommand=none", "PermitLocalCommand=no",
 	"ClearAllForwardings=yes", "ForwardX11=no", "LogLevel=INFO",
 }
@@ -53,15 +59,7 @@ type remote struct {
 	mu         sync.Mutex
 	controlDir string
 	link       *link
-	accepted   bool // the last verdict on our login and the host's key was good
 	idle       []*shell
-}
-
-// link is one attempt at a master. Its fields are set before ready is closed.
-type link struct {
-	ready  chan struct{}
-	master *shell
-	err    error
 }
 
 // SSH returns the machine at destination, anything that the system's ssh accepts
@@ -151,57 +149,9 @@ func (r *remote) ssh(ctx context.Context, controlMaster, line string) *exec.Cmd 
 	return cmd
 }
 
-func (r *remote) command(env, argv []string) *exec.Cmd {
-	r.mu.Lock()
-	if r.accepted {
-		// After a lost link, let the commands that follow share a connection again.
-		r.currentLink()
-	}
-	r.mu.Unlock()
-	return r.ssh(r.life, "no", loginLine(commandScript(env, argv)))
-}
-
-// currentLink returns the master, or the attempt at one. The caller holds r.mu.
-func (r *remote) currentLink() *link {
-	if l := r.link; l != nil && (!isClosed(l.ready) || l.err == nil && !isClosed(l.master.exited)) {
-		return l
-	}
-	l := &link{ready: make(chan struct{})}
-	r.link = l
-	if l.err = r.children.add(); l.err != nil {
-		close(l.ready)
-		return l
-	}
-	go r.holdMaster(l)
-	return l
-}
-
-func (r *remote) holdMaster(l *link) {
-	defer r.children.done()
-	l.master, l.err = r.openShell(r.life, "auto")
-	r.mu.Lock()
-	r.accepted = l.err == nil || r.accepted && !errors.Is(l.err, errLogin) && !errors.Is(l.err, errHostKey)
-	r.mu.Unlock()
-	close(l.ready)
-	if l.err == nil {
-		l.master.drain()
-	}
-}
-
 // takeShell returns an idle shell, or opens one. The caller holds a query slot,
 // which keeps a burst of logins under sshd's MaxStartups.
-func (r *remote) takeShell(ctx context.Context) (*shell, error) {
-	r.mu.Lock()
-	l := r.currentLink()
-	r.mu.Unlock()
-	select {
-	case <-l.ready:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if l.err != nil {
-		return nil, l.err
-	}
+func (r *remote) takeShell(ctx context.Context, l *link) (*shell, error) {
 	if s := r.takeIdle(l); s != nil {
 		return s, nil
 	}
@@ -237,9 +187,11 @@ func (r *remote) keep(s *shell) {
 }
 
 // exchange runs a script there. One that may take long gives up its query slot
-// as soon as it has a shell.
+// as soon as it has a shell, and ends with ctx. A short one is left to finish,
+// since ending it would cost its shell.
 func (r *remote) exchange(ctx context.Context, script string, long bool) (Output, error) {
-	if err := ctx.Err(); err != nil {
+	l, err := r.awaitLink(ctx)
+	if err != nil {
 		return Output{}, err
 	}
 	select {
@@ -248,14 +200,41 @@ func (r *remote) exchange(ctx context.Context, script string, long bool) (Output
 		return Output{}, ctx.Err()
 	}
 	release := sync.OnceFunc(func() { <-r.queries })
-	defer release()
-	s, err := r.takeShell(ctx)
+	if long {
+		defer release()
+		return r.askOn(ctx, l, script, release)
+	}
+	if err := r.children.add(); err != nil {
+		release()
+		return Output{}, err
+	}
+	var out Output
+	answered := make(chan error, 1)
+	go func() {
+		defer r.children.done()
+		defer release()
+		limited, cancel := context.WithTimeout(r.life, queryPatience)
+		defer cancel()
+		var err error
+		if out, err = r.askOn(limited, l, script, func() {}); errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("a check%s got no answer in %v; a file system there may hang", r.where(), queryPatience)
+		}
+		answered <- err
+	}()
+	select {
+	case err := <-answered:
+		return out, err
+	case <-ctx.Done():
+		return Output{}, ctx.Err()
+	}
+}
+
+func (r *remote) askOn(ctx context.Context, l *link, script string, haveShell func()) (Output, error) {
+	s, err := r.takeShell(ctx, l)
 	if err != nil {
 		return Output{}, err
 	}
-	if long {
-		release()
-	}
+	haveShell()
 	out, err := r.ask(ctx, s, script)
 	if err == nil {
 		r.keep(s)

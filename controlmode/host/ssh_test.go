@@ -44,7 +44,7 @@ func commandFailure(h *Host, argv ...string) error {
 	cmd := h.Command(nil, argv...)
 	cmd.Stderr = stderr
 	err := cmd.Run()
-	return h.Explain(errors.New(fmt.Sprint(err, ": ", stderr)))
+	return h.Explain(fmt.Errorf("%w: %s", err, stderr))
 }
 
 func wantLinkError(t *testing.T, err, cause error) {
@@ -157,5 +157,20 @@ func TestLostLink(t *testing.T) {
 			must(t, err)
 			awaitEnd(t, pid)
 		})
+	}
+}
+
+func TestPausesBetweenLoginsDouble(t *testing.T) {
+	for cause, want := range map[error]string{
+		errUnreachable: "[250ms 500ms 1s 2s 4s 5s 5s]",
+		errLogin:       "[2s 4s 8s 16s 32s 1m0s 1m0s]",
+	} {
+		pauses := []time.Duration{0}
+		for i := range 7 {
+			pauses = append(pauses, nextPause(pauses[i], cause))
+		}
+		if got := fmt.Sprint(pauses[1:]); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

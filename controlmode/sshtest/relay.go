@@ -39,14 +39,24 @@ func (s *Server) Restore() {
 	})
 }
 
+// Strand lets nothing more through the connections that are open, ever, and
+// closes only their clients' ends. sshd goes on believing in them, as when a
+// client has moved to another network.
+func (s *Server) Strand() {
+	s.relay.change(func(r *relay) {
+		r.strand()
+		r.attended, r.strand = context.WithCancel(context.Background())
+	})
+}
+
 // Connections counts the connections accepted so far.
 func (s *Server) Connections() (n int) {
 	s.relay.change(func(r *relay) { n = r.accepted })
 	return n
 }
 
-// Turns counts how often a server has spoken after its client had: the round
-// trips so far, when there is one request at a time and a delay.
+// Turns counts the round trips so far that had to follow one another. Requests
+// that are under way together count once. It needs a delay to tell them apart.
 func (s *Server) Turns() (n int) {
 	s.relay.change(func(r *relay) { n = r.turns })
 	return n
@@ -57,19 +67,22 @@ type relay struct {
 	sshd     []string
 	tasks    sync.WaitGroup
 
-	mu          sync.Mutex
-	up          context.Context // ends when the link is cut
-	cut         context.CancelFunc
-	held        chan struct{} // not nil in a blackhole
-	delay       time.Duration
-	accepted    int
-	turns       int
-	clientSpoke bool
+	mu       sync.Mutex
+	up       context.Context // ends when the link is cut
+	cut      context.CancelFunc
+	attended context.Context // ends when the open connections are stranded
+	strand   context.CancelFunc
+	held     chan struct{} // not nil in a blackhole
+	delay    time.Duration
+	accepted int
+	asked    int // the highest turn that has reached a server
+	turns    int // and that has come back to a client
 }
 
 func newRelay(listener net.Listener, sshd []string) *relay {
 	r := &relay{listener: listener, sshd: sshd}
 	r.up, r.cut = context.WithCancel(context.Background())
+	r.attended, r.strand = context.WithCancel(context.Background())
 	r.tasks.Go(func() {
 		for {
 			client, err := listener.Accept()
@@ -98,11 +111,15 @@ func (r *relay) serve(client net.Conn) {
 	defer func() { _ = client.Close() }()
 	r.mu.Lock()
 	r.accepted++
-	ctx, hangUp := context.WithCancel(r.up)
+	up, attended := r.up, r.attended
 	r.mu.Unlock()
+	serving, stop := context.WithCancel(up)
+	defer stop()
+	ctx, hangUp := context.WithCancel(serving)
 	defer hangUp()
+	defer context.AfterFunc(attended, hangUp)()
 
-	server, sshd, err := r.startSSHD(ctx)
+	server, sshd, err := r.startSSHD(serving)
 	if err != nil {
 		return
 	}
@@ -110,6 +127,10 @@ func (r *relay) serve(client net.Conn) {
 	r.tasks.Go(func() { r.forward(ctx, server, client, false); hangUp() })
 	<-ctx.Done()
 	_ = client.Close()
+	if attended.Err() != nil {
+		<-up.Done()
+	}
+	stop()
 	_ = server.Close()
 	_ = sshd.Wait()
 }
@@ -146,12 +167,13 @@ func (r *relay) startSSHD(ctx context.Context) (net.Conn, *exec.Cmd, error) {
 type packet struct {
 	data []byte
 	due  time.Time
+	turn int
 }
 
 // forward keeps reading while earlier packets wait, so delays do not add up.
 func (r *relay) forward(ctx context.Context, from, to net.Conn, fromClient bool) {
 	packets := make(chan packet, 1024)
-	r.tasks.Go(func() { r.receive(ctx, from, packets) })
+	r.tasks.Go(func() { r.receive(ctx, from, packets, fromClient) })
 	for {
 		select {
 		case <-ctx.Done():
@@ -161,10 +183,11 @@ func (r *relay) forward(ctx context.Context, from, to net.Conn, fromClient bool)
 				return
 			}
 			r.change(func(r *relay) {
-				if r.clientSpoke && !fromClient {
-					r.turns++
+				if fromClient {
+					r.asked = max(r.asked, p.turn)
+				} else {
+					r.turns = max(r.turns, p.turn)
 				}
-				r.clientSpoke = fromClient
 			})
 			if _, err := to.Write(p.data); err != nil {
 				return
@@ -173,12 +196,16 @@ func (r *relay) forward(ctx context.Context, from, to net.Conn, fromClient bool)
 	}
 }
 
-func (r *relay) receive(ctx context.Context, from net.Conn, packets chan<- packet) {
+func (r *relay) receive(ctx context.Context, from net.Conn, packets chan<- packet, fromClient bool) {
 	buffer := make([]byte, 32<<10)
 	for {
 		n, _ := from.Read(buffer)
 		p := packet{data: append([]byte(nil), buffer[:n]...)}
-		r.change(func(r *relay) { p.due = time.Now().Add(r.delay) })
+		r.change(func(r *relay) {
+			if p.due, p.turn = time.Now().Add(r.delay), r.asked; fromClient {
+				p.turn = r.turns + 1
+			}
+		})
 		select {
 		case packets <- p:
 		case <-ctx.Done():
