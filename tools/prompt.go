@@ -22,6 +22,8 @@ const (
 	engagedGrace = 150 * time.Millisecond
 	// startingAge is how long a shell that has not yet shown a prompt counts as starting.
 	startingAge = 30 * time.Second
+	// slowPrompt is how long a shell may take to draw its prompt after one of our commands.
+	slowPrompt = 10 * time.Second
 	// drawTime is how long a line must stand before it is taken for more than half a prompt.
 	drawTime = 40 * time.Millisecond
 )
@@ -48,6 +50,7 @@ func nothingAfter(s sight) bool {
 type shellPane struct {
 	turn    chan struct{} // held from looking for the prompt until the command is typed
 	prompt  string        // an unusual prompt, learnt by asking for a fresh one; guarded by turn
+	last    *command      // guarded by turn
 	running []*command    // guarded by turn
 }
 
@@ -281,8 +284,24 @@ func (a *approach) patience(state host.State, s sight) time.Duration {
 		return engagedGrace
 	case a.starting(state, s):
 		return startingAge
+	case a.drawingPrompt():
+		return slowPrompt
 	}
 	return busyGrace
+}
+
+// drawingPrompt reports that our last command has just ended, and that no prompt has come since.
+func (a *approach) drawingPrompt() (drawing bool) {
+	cmd := a.pane.last
+	if cmd == nil || !cmd.finished() || a.pane.commandIn(a.shell.process) != nil {
+		return false
+	}
+	a.stream.View(func(v live.View) {
+		typedSince := len(v.Inputs) > 0 && v.Inputs[len(v.Inputs)-1].Time.After(cmd.endedAt)
+		drawing = time.Since(cmd.endedAt) < slowPrompt && !typedSince &&
+			!slices.ContainsFunc(screenSince(v, cmd.end.at.Pos), promptEnd().MatchString)
+	})
+	return drawing
 }
 
 // starting reports whether a young shell has yet to show its first prompt.

@@ -124,7 +124,7 @@ func (c *call) launch(ctx context.Context, stream *live.Stream, in runInput, dea
 		stopMarks()
 		return nil, err
 	}
-	pane.running = append(pane.running, cmd)
+	pane.last, pane.running = cmd, append(pane.running, cmd)
 	t.remember(cmd)
 	t.trackers.Go(func() {
 		defer stopMarks()

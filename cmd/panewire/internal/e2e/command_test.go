@@ -107,6 +107,13 @@ func TestRunCommandWaitsForAStartingShell(t *testing.T) {
 	}
 }
 
+func TestRunCommandWaitsForASlowPrompt(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	term.run("PROMPT_COMMAND='sleep 1'")
+	term.run("echo hi").want("output", []string{"hi"})
+}
+
 func TestRunCommandInANewServerAndNestedShells(t *testing.T) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
