@@ -179,6 +179,16 @@ func (c *Conn) checkStalled(p *Pending) time.Duration {
 	return left
 }
 
+// Silence is how long tmux has owed an answer and shown no progress, or 0 if it owes none.
+func (c *Conn) Silence() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.inFlight) == 0 {
+		return 0
+	}
+	return min(time.Since(c.inFlight[0].since), time.Since(c.progress))
+}
+
 // refuse fails the queued requests and all later ones.
 func (c *Conn) refuse(cause error) {
 	c.mu.Lock()

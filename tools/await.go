@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
 	"time"
 
+	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
 )
 
@@ -69,17 +72,30 @@ func (w *waiter) catchUp(ctx context.Context) {
 	if w.brief {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, lastLook)
-	defer cancel()
-	for _, stream := range w.streams {
-		if err := stream.Sync(ctx); err != nil {
-			w.trouble = errors.Join(stream.Status().Trouble)
-			if w.trouble == nil {
-				w.trouble = errors.New("tmux is not answering")
-			}
-			return
-		}
+	// Together, so that many panes on a slow link cost one round trip.
+	current := make([]bool, len(w.streams))
+	var syncs sync.WaitGroup
+	for i, stream := range w.streams {
+		syncs.Go(func() { current[i] = caughtUp(ctx, stream) })
 	}
+	syncs.Wait()
+	at := slices.Index(current, false)
+	if at < 0 {
+		return
+	}
+	if w.trouble = w.streams[at].Status().Trouble; w.trouble == nil && isFar(w.streams[at]) {
+		w.trouble = errors.New("tmux is not answering, or the ssh link is down")
+	} else if w.trouble == nil {
+		w.trouble = errors.New("tmux is not answering")
+	}
+}
+
+// caughtUp reports that tmux has just confirmed that all the pane's output is in. Without
+// that, silence may only mean that tmux is stopped or the connection is being made again.
+func caughtUp(ctx context.Context, stream *live.Stream) bool {
+	ctx, cancel := context.WithTimeout(ctx, lookLimit(stream))
+	defer cancel()
+	return stream.Sync(ctx) == nil
 }
 
 // note says why a timeout may not be the whole truth.
@@ -107,8 +123,12 @@ func (c *call) within(ctx context.Context, limit time.Duration, prepare func(con
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := prepare(limited)
-	if err != nil && ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, live.ErrOutcomeUnknown) {
-		return fmt.Errorf("tmux did not answer in %s, so nothing was done; it may be stopped or overloaded, so try again once it runs", limit)
+	switch {
+	case err == nil || ctx.Err() != nil || errors.Is(err, live.ErrOutcomeUnknown):
+	case limited.Err() != nil && errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("tmux did not answer in %s, so nothing was sent; it may be stopped or overloaded, so try again once it runs", limit)
+	case errors.Is(err, controlmode.ErrTimeout) && !errors.Is(err, live.ErrUnreachable):
+		return fmt.Errorf("nothing was sent to the pane: %w", err)
 	}
 	return err
 }

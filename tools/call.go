@@ -33,9 +33,24 @@ type call struct {
 	laterRows []*call // the rows that follow this one
 }
 
-// server returns the tmux server that the arguments choose.
+// server returns the tmux server that the arguments choose, unless it has stopped answering.
 func (c *call) server(ctx context.Context, args serverArgs) (*live.Server, error) {
-	return c.service.pool.Server(ctx, args.Host, args.SocketName)
+	server, err := c.service.pool.Server(ctx, args.Host, args.SocketName)
+	if err == nil {
+		err = server.AwaitAnswer(ctx, c.arrived())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return server, nil
+}
+
+// arrived is since when the caller has been waiting.
+func (c *call) arrived() time.Time {
+	if c.batch != nil {
+		return c.batch.started
+	}
+	return c.started
 }
 
 // release lets the client's next ordered call start. An ordered tool calls it once its input is

@@ -33,6 +33,7 @@ type command struct {
 	typed    transcript.Cursor
 	start    *transcript.Cursor // nil until the start mark
 	head     []string           // its first lines, kept in case the transcript evicts them
+	doubted  time.Time          // when its shell was first found at the prompt without having begun it
 	reported time.Time          // the pane's last activity when a stall was last reported
 
 	// Set once, before done is closed.
@@ -165,6 +166,7 @@ func (cmd *command) readHead(v live.View, to transcript.Pos) []string {
 // track follows the command to its end, whether or not a call is waiting for it.
 func (cmd *command) track(ctx context.Context) {
 	var lookedAt time.Time
+	var settled bool
 	w := waiter{streams: []*live.Stream{cmd.stream}, deadline: time.Now().AddDate(1, 0, 0), brief: true}
 	w.check = func(bool) (bool, time.Duration) {
 		var outputAt time.Time
@@ -175,11 +177,13 @@ func (cmd *command) track(ctx context.Context) {
 			return true, 0
 		case silence < endSilence && sinceLook < endPatience/4:
 			return false, endSilence - silence
-		case silence > endPatience && lookedAt.After(outputAt.Add(endPatience)):
+		case settled && silence > endPatience && lookedAt.After(outputAt.Add(endPatience)):
 			return false, 0
 		}
 		lookedAt = time.Now()
-		cmd.checkEnded(ctx, silence)
+		if settled = cmd.checkEnded(ctx, silence); !settled {
+			return cmd.finished(), endPatience / 4
+		}
 		return cmd.finished(), max(silence, endSilence)
 	}
 	if _, err := w.wait(ctx); err != nil {
@@ -210,10 +214,11 @@ func maxTime(a, b time.Time) time.Time {
 }
 
 // checkEnded finds the ends that leave no mark: Ctrl-C, a nested shell's death, and a mark lost in a gap.
-func (cmd *command) checkEnded(ctx context.Context, silence time.Duration) {
+// It reports false if it must look again even though the pane prints nothing more.
+func (cmd *command) checkEnded(ctx context.Context, silence time.Duration) (settled bool) {
 	s := look(cmd.stream)
 	if s.before == "" && !s.paste && silence < endPatience {
-		return // No prompt is showing.
+		return true // No prompt is showing.
 	}
 	state, err := inspect(ctx, cmd.stream)
 	o := occupantOf(state, s)
@@ -224,11 +229,19 @@ func (cmd *command) checkEnded(ctx context.Context, silence time.Duration) {
 	outer := o.process.PID == cmd.shell.process.Parent || o.process.PID == state.Root.PID
 	atPrompt := (o.kind == prompted && (same || outer)) ||
 		(o.kind == hidden && same && cmd.shell.kind == hidden && !s.alternate && bareLine(s))
-	// The end mark may still be on its way.
-	if !atPrompt || cmd.stream.Sync(ctx) != nil {
-		return
+	if !atPrompt {
+		return true
 	}
+	// The end mark may still be on its way.
+	if cmd.stream.Sync(ctx) != nil {
+		return false
+	}
+	settled = true
 	cmd.stream.View(func(v live.View) {
+		if cmd.observe(v); !v.Status.SeededAt.Equal(s.status.SeededAt) {
+			settled = false // What was seen is from before a gap.
+			return
+		}
 		if !v.Status.OutputAt.Equal(s.status.OutputAt) && o.kind == hidden {
 			return
 		}
@@ -237,12 +250,19 @@ func (cmd *command) checkEnded(ctx context.Context, silence time.Duration) {
 			cmd.finish(v, paneDied, nil, false)
 		case cmd.sawCtrlC(v):
 			cmd.finish(v, interrupted, nil, false)
-		case v.Text.GapSince(cmd.typed.Pos) && !cmd.reads:
+		case v.Text.GapSince(cmd.typed.Pos) && (!cmd.reads || (silence >= endPatience && bareLine(s))):
 			cmd.finish(v, unknown, nil, false)
 		case cmd.start == nil && silence >= endPatience && o.kind == prompted:
-			cmd.finish(v, unknown, nil, false)
+			// A tmux that was stopped has only now handed the keys over, so one look proves nothing.
+			if cmd.doubted.IsZero() {
+				cmd.doubted = time.Now()
+			}
+			if settled = time.Since(cmd.doubted) >= endPatience/4; settled {
+				cmd.finish(v, unknown, nil, false)
+			}
 		case cmd.start != nil && certain && v.Status.OutputAt.Equal(s.status.OutputAt):
 			cmd.finish(v, interrupted, nil, false)
 		}
 	})
+	return settled
 }

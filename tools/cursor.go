@@ -57,6 +57,9 @@ func (c *call) openCursor(cursor string) (*live.Stream, transcript.Cursor, error
 // resume brings a known pane up to date, and checks it against any pane that the arguments name.
 // What is "the cursor" or "the command".
 func (c *call) resume(ctx context.Context, what string, stream *live.Stream, args paneArgs) error {
+	if err := stream.Server().AwaitAnswer(ctx, c.arrived()); err != nil {
+		return err
+	}
 	if err := stream.Sync(ctx); err != nil {
 		return err
 	}

@@ -95,6 +95,8 @@ func (l *listener) check(ctx context.Context, final bool) (done bool, again time
 	switch {
 	case !isQuiet:
 		return false, sooner(again, left)
+	case l.stalls != nil && l.stalls.syncedAt.Sub(maxTime(l.began, status.OutputAt)) >= l.quiet:
+		// The look for a stall has confirmed it already.
 	case !caughtUp(ctx, l.stream):
 		return false, lastLook
 	}

@@ -70,6 +70,9 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 	if strings.TrimSpace(in.Command) == "" {
 		return commandResult{}, errors.New("command is empty; to press Enter use send_keys")
 	}
+	if err := (live.Input{Text: in.Command}).Check(); err != nil {
+		return commandResult{}, err
+	}
 	limit := c.limit(in.Timeout)
 	c.waiting(limit, nil)
 	var cmd *command
@@ -124,6 +127,7 @@ func (c *call) launch(ctx context.Context, stream *live.Stream, in runInput, dea
 		stopMarks()
 		return nil, err
 	}
+	cmd.typedAt = time.Now() // A link's delay is not the command's silence.
 	pane.last, pane.running = cmd, append(pane.running, cmd)
 	t.remember(cmd)
 	t.trackers.Go(func() {
@@ -194,7 +198,7 @@ func (c *call) awaitCommand(ctx context.Context, cmd *command, limit time.Durati
 func (cmd *command) isNews(ctx context.Context, stall outcome, final bool) (news bool) {
 	s := look(cmd.stream)
 	if stall == awaitingInput {
-		ctx, cancel := context.WithTimeout(ctx, lastLook)
+		ctx, cancel := context.WithTimeout(ctx, lookLimit(cmd.stream))
 		defer cancel()
 		cmd.checkEnded(ctx, time.Since(s.activeAt))
 	}
@@ -252,7 +256,7 @@ func (cmd *command) endNote(status live.Status) string {
 	case status.ServerGone:
 		return serverGoneNote
 	case !status.Dead && status.RespawnedAt > cmd.typed.Pos:
-		return "The pane was respawned."
+		return "The pane was respawned, so the last lines may be those of its new process."
 	case !status.Dead:
 		return "The shell that ran it has ended; the pane is back in the shell around it."
 	}

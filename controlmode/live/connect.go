@@ -27,7 +27,9 @@ func (s *Server) link(ctx context.Context, session string) (*link, error) {
 		if l := s.findLink(session); l != nil {
 			return l, nil
 		}
-		err = s.flights.do(ctx, s.pool, "attach "+session, func(ctx context.Context) error { return s.connect(ctx, session) })
+		err = s.flights.do(ctx, s.pool, "attach "+session, func(ctx context.Context) error {
+			return s.dial(func() error { return s.connect(ctx, session) })
+		})
 		if err != nil && !errors.Is(err, controlmode.ErrClosed) {
 			return nil, err
 		}
@@ -42,7 +44,7 @@ func (s *Server) findLink(session string) *link {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, l := range s.links {
-		if session == "" || l.sessionID() == session {
+		if !l.spare.Load() && (session == "" || l.sessionID() == session) {
 			return l
 		}
 	}
@@ -56,17 +58,19 @@ func (s *Server) connect(ctx context.Context, session string) error {
 	if err := sleep(ctx, settling); err != nil {
 		return err
 	}
-	err := s.exclusively(ctx, func(ctx context.Context) error {
-		if s.findLink(session) != nil {
-			return nil
-		}
-		if !connected {
-			if err := s.expectSessions(ctx); err != nil {
-				return err
+	var err error
+	if !connected {
+		// Before the lock, which a stopped server would keep from the sockets beside it.
+		err = s.expectSessions(ctx)
+	}
+	if err == nil {
+		err = s.exclusively(ctx, func(ctx context.Context) error {
+			if s.findLink(session) != nil {
+				return nil
 			}
-		}
-		return s.attach(ctx, session)
-	})
+			return s.attach(ctx, session)
+		})
+	}
 	if err != nil && !nothingRuns(err) && !errors.Is(err, ErrNotFound) {
 		s.announce(Failed, session, err)
 	}
@@ -79,12 +83,25 @@ func (s *Server) expectSessions(ctx context.Context) error {
 	if err == nil && info.Sessions == 0 {
 		err = fail(errNoSessions, "the tmux server on %s has no session; create_session makes one", s.socket.path)
 	}
+	if errors.Is(err, ErrNoServer) && s.stillAnswers(ctx) {
+		return fail(ErrUnreachable, "tmux still runs but its socket %s was removed, so no further session can be attached to; "+
+			"SIGUSR1 makes tmux create the socket again", s.socket.path)
+	}
 	if nothingRuns(err) {
 		for _, stream := range s.Streams() {
-			stream.retire()
+			stream.retire(errors.Is(err, ErrNoServer))
 		}
 	}
 	return err
+}
+
+func (s *Server) stillAnswers(ctx context.Context) bool {
+	l := s.findLink("")
+	if l == nil {
+		return false
+	}
+	_, err := l.conn.Do(ctx)
+	return err == nil
 }
 
 func (s *Server) attach(ctx context.Context, session string) error {
@@ -113,6 +130,7 @@ func (s *Server) attach(ctx context.Context, session string) error {
 	s.armIdle(s.pool.config.IdleDisconnect)
 	s.mu.Unlock()
 	s.announce(Attached, l.sessionID(), nil)
+	s.endLostClients(l)
 	if !s.pool.spawn(l.reap) {
 		_ = conn.Close() // The Pool is closing, which is the error that matters.
 		l.reap()
@@ -133,18 +151,45 @@ func (s *Server) attachError(ctx context.Context, session string, err error) err
 	return fail(ErrUnreachable, "cannot attach to tmux on %s: %w", s.socket.path, s.machine.Explain(err))
 }
 
-// adopt records which tmux process answers, and drops what was known of an earlier one.
+// adopt records which tmux process answers, and drops what was known of an earlier one. The caller holds the lock.
 func (s *Server) adopt(found identity) {
 	s.mu.Lock()
 	var stale map[string]*Stream
-	if found.epoch() != s.identity.epoch() {
+	replaced := found.epoch() != s.identity.epoch()
+	if replaced {
 		stale, s.streams = s.streams, map[string]*Stream{}
 	}
 	s.identity = found
 	s.mu.Unlock()
 	for _, stream := range stale {
-		stream.retire()
+		stream.retire(true)
 	}
+	if replaced {
+		// The earlier server may live on without its socket, and its ids mean other things.
+		s.detach(func(*link) bool { return true })
+	}
+}
+
+// shed sees off a link that tmux has moved to a session which another link serves already.
+func (s *Server) shed(l *link) {
+	s.mu.Lock()
+	spare := slices.ContainsFunc(s.links, func(other *link) bool {
+		return other != l && !other.spare.Load() && other.sessionID() == l.sessionID()
+	})
+	l.spare.Store(spare)
+	s.mu.Unlock()
+	if !spare {
+		return
+	}
+	s.pool.spawn(func() {
+		// Whatever ended the session may be announcing more. A link that stays is only idle.
+		if sleep(s.pool.ctx, settleTime) == nil {
+			_ = s.exclusively(s.pool.ctx, func(context.Context) error {
+				s.detach(func(other *link) bool { return other.spare.Load() })
+				return nil
+			})
+		}
+	})
 }
 
 // detach closes the chosen links. The caller holds the lock.
@@ -185,8 +230,9 @@ func (s *Server) close() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
 	defer cancel()
-	if unlock, err := s.lock(ctx); err == nil {
-		defer unlock()
+	if s.takeGuard(ctx) == nil {
+		defer s.dropGuard()
+		defer s.lockSocket(ctx)()
 	}
 	s.detach(func(*link) bool { return true })
 }

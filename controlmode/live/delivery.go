@@ -91,7 +91,10 @@ func (d *delivery) leaveModeAnd(ctx context.Context, why blocked, cmds []control
 			"Send plain text, or turn that option off", d.stream.id)
 	}
 	leave := controlmode.Cmd("copy-mode", "-q", "-t", d.stream.id)
-	err := d.unless(ctx, "#{m:*1*,#{pane_dead}#{pane_input_off}#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
+	// tmux announces a change of mode to all clients, hence the lock.
+	err := d.stream.server.exclusively(ctx, func(ctx context.Context) error {
+		return d.unless(ctx, "#{m:*1*,#{pane_dead}#{pane_input_off}#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
+	})
 	d.leftMode = err == nil
 	return err
 }
@@ -122,8 +125,11 @@ func (d *delivery) paste(ctx context.Context, text string, bracketed bool) error
 			err = d.pasteFrom(ctx, name, bracketed, "-d")
 		}
 		if err != nil {
-			// The buffer may not exist, and err is what matters.
-			_, _ = d.stream.server.findAny(d.link).conn.Do(ctx, controlmode.Cmd("delete-buffer", "-b", name))
+			// The buffer may not exist, and err is what matters. A stopped tmux deletes it when it resumes.
+			drop := controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}}
+			if deleting := d.stream.server.findAny(d.link).conn.Send(drop); !unanswered(err) {
+				_, _ = deleting.Wait(ctx)
+			}
 		}
 		return err
 	})
@@ -183,7 +189,7 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 			}
 		},
 	}).Wait(ctx)
-	switch err = changeError(err); {
+	switch err = changeError(d.stream.server.explain(err)); {
 	case errors.Is(err, ErrNotFound):
 		return paneNotFound(id)
 	case err != nil:

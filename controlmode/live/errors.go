@@ -63,7 +63,7 @@ func changeError(err error) error {
 	if errors.Is(err, controlmode.ErrNotSent) {
 		return err
 	}
-	for _, lost := range []error{controlmode.ErrTimeout, controlmode.ErrClosed, context.Canceled, context.DeadlineExceeded} {
+	for _, lost := range []error{controlmode.ErrTimeout, controlmode.ErrClosed, controlmode.ErrReplyLost, context.Canceled, context.DeadlineExceeded} {
 		if errors.Is(err, lost) {
 			return fail(ErrOutcomeUnknown,
 				"outcome unknown: the request was sent but no reply came (%w); it was not sent again, so look before you repeat it", err)

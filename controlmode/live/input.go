@@ -56,7 +56,7 @@ func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
 		l := s.linked()
 		if l == nil {
 			if err := s.sync(ctx); err != nil {
-				return Typed{}, err
+				return Typed{}, nothingSent(err)
 			}
 			if s.Status().Gone {
 				return Typed{}, paneNotFound(s.id)
@@ -66,7 +66,7 @@ func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
 		}
 		var typed Typed
 		if typed, err = s.sendOn(ctx, l, input); !neverSent(err) {
-			return typed, err
+			return typed, nothingSent(err)
 		}
 		l.awaitEnd(ctx)
 	}

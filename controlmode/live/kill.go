@@ -46,6 +46,11 @@ func (s *Server) kill(ctx context.Context, kind, id string, within func(Pane) bo
 		return err
 	}
 	epoch := s.Epoch()
+	if kind != "session" && len(panes) > 1 {
+		if err := s.unlinkCopies(ctx, panes[0].WindowID, kind == "pane"); err != nil {
+			return err
+		}
+	}
 	_, err = s.Change(ctx, controlmode.Cmd("kill-"+kind, "-t", id))
 	if errors.Is(err, ErrOutcomeUnknown) && errors.Is(err, controlmode.ErrClosed) {
 		// Ending the session that a connection is attached to can take the reply with it.
@@ -54,6 +59,28 @@ func (s *Server) kill(ctx context.Context, kind, id string, within func(Pane) bo
 		}
 	}
 	return err
+}
+
+// unlinkCopies leaves each session one copy of a window that is about to close. tmux
+// would drop them all in one pass, and crashes if a session ends with that.
+func (s *Server) unlinkCopies(ctx context.Context, windowID string, ifLastPane bool) error {
+	// Unlinking can renumber windows and changes grouped sessions too, so each needs a new listing.
+	for {
+		windows, err := s.Windows(ctx, "")
+		held := map[string]int{}
+		at := slices.IndexFunc(windows, func(w Window) bool {
+			if w.ID == windowID && (w.Panes == 1 || !ifLastPane) {
+				held[w.SessionID]++
+			}
+			return held[w.SessionID] > 1
+		})
+		if at < 0 {
+			return err
+		}
+		if _, err := s.Change(ctx, controlmode.Cmd("unlink-window", "-t", windows[at].SessionID+":"+windowID)); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *Server) panesWithin(ctx context.Context, within func(Pane) bool) ([]Pane, error) {
@@ -92,7 +119,7 @@ func (s *Server) Kill(ctx context.Context) error {
 				answerLimit, strings.TrimSpace(out.Stderr))
 		}
 		for _, stream := range s.Streams() {
-			stream.retire()
+			stream.retire(true)
 		}
 		return nil
 	})

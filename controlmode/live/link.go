@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/panewire/panewire/controlmode"
 )
@@ -15,9 +16,11 @@ import (
 type link struct {
 	server  *Server
 	conn    *controlmode.Conn // set before ready
+	client  string            // in clientFormat; set by introduce
 	ready   atomic.Bool
 	asked   atomic.Bool // we are detaching it ourselves
 	fragile atomic.Bool // see pauseEarly
+	spare   atomic.Bool // see shed
 	ended   chan struct{}
 	outputs atomic.Uint64 // output events so far, of any pane
 	// session is not under mu: Send, which is called with mu held, reports its traffic with it.
@@ -42,12 +45,13 @@ func (l *link) sessionID() string {
 // introduce learns where the client has landed.
 func (l *link) introduce(ctx context.Context) (identity, error) {
 	l.ready.Store(true)
-	reply, err := l.conn.Do(ctx, controlmode.Cmd("display-message", "-p", "#{pid}\t#{start_time}\t#{version}\t#{session_id}"))
+	asked := time.Now()
+	reply, err := l.conn.Do(ctx, controlmode.Cmd("display-message", "-p", "#{pid}\t#{start_time}\t#{version}\t#{session_id}\t"+clientFormat))
 	if err != nil {
 		return identity{}, err
 	}
 	fields := firstRow(reply.Lines())
-	if len(fields) != 4 {
+	if len(fields) != 5 {
 		return identity{}, fail(ErrUnreachable, "tmux gave an unexpected answer: %q", reply.Lines())
 	}
 	version, err := controlmode.ParseVersion(fields[2])
@@ -55,6 +59,8 @@ func (l *link) introduce(ctx context.Context) (identity, error) {
 		return identity{}, fmt.Errorf("reading the server's version: %w", err)
 	}
 	l.session.CompareAndSwap(nil, &fields[3])
+	l.client = fields[4]
+	l.server.timeReply(asked)
 	return identity{pid: fields[0], started: fields[1], version: version}, nil
 }
 
@@ -68,8 +74,11 @@ func firstRow(lines []string) []string {
 // reap waits for the connection's end and sets its streams loose.
 func (l *link) reap() {
 	<-l.conn.Done()
-	cause := l.conn.Err()
+	cause := l.server.explain(l.conn.Err())
 	_ = l.conn.Close() // Only reaps the process; cause says why it ended.
+	if !l.asked.Load() {
+		l.server.noteLost(l.client)
+	}
 	l.server.forget(l)
 	l.mu.Lock()
 	owned := l.owned
@@ -182,6 +191,7 @@ func (l *link) route(event controlmode.Event) {
 		}
 	case *controlmode.SessionChanged:
 		if was := l.session.Swap(new(e.Session)); was != nil && *was != e.Session {
+			l.server.shed(l)
 			l.unlinkAll()
 			l.pauseNewPanes()
 		}

@@ -10,6 +10,29 @@ func (l *link) pauseEarly(version controlmode.Version) {
 	l.pauseNewPanes()
 }
 
+func (f facts) mayDieInPlace() bool { return f.remains && !f.dead }
+
+// checkFollowable refuses a pane whose death could crash tmux. Nothing warns of a death
+// in time, and even a shell's "exit" does it about once in ten.
+func (s *Server) checkFollowable(pane facts) error {
+	if !pane.mayDieInPlace() || s.Version().AtLeast("3.3") {
+		return nil
+	}
+	return invalid("pane %s cannot be followed or typed into: it has remain-on-exit on, and tmux %s crashes when such a pane dies while followed. "+
+		"Turn that off for it (set_option with scope pane), read it with capture_pane, or use tmux 3.3 or later", pane.id, s.Version())
+}
+
+// continuesAfterRespawn reports whether l goes straight on streaming a pane that it respawns.
+func (l *link) continuesAfterRespawn(paneID string) bool {
+	stream := l.owner(paneID)
+	if stream == nil {
+		return false
+	}
+	stream.mu.Lock()
+	defer stream.mu.Unlock()
+	return !l.fragile.Load() || !stream.process.remains
+}
+
 func (l *link) pauseNewPanes() {
 	if !l.fragile.Load() {
 		return

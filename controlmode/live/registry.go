@@ -68,6 +68,8 @@ func (r *registry) drop(stream *Stream) {
 	r.mu.Lock()
 	delete(r.bySerial, stream.serial)
 	r.mu.Unlock()
+	// Commands and anchors may still point at it, and must not keep its text.
+	stream.shrink(1)
 	r.bytes.Add(-stream.bytes.Swap(0))
 	s := stream.server
 	s.mu.Lock()
@@ -91,7 +93,8 @@ func (r *registry) trim() {
 	}
 	defer r.trimming.Unlock()
 	streams := r.all()
-	for range len(streams) {
+	// Each round halves one, so this many bring even the largest to the least.
+	for range 16 * len(streams) {
 		largest := slices.MaxFunc(streams, func(a, b *Stream) int { return cmp.Compare(a.bytes.Load(), b.bytes.Load()) })
 		if r.bytes.Load() <= r.limit/10*9 || largest.bytes.Load() <= leastBytes {
 			return

@@ -26,7 +26,7 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 	}
 	stream := s.Followed(paneID)
 	if stream != nil {
-		if err := stream.sync(ctx); err != nil {
+		if err := stream.sync(ctx); err != nil && !errors.Is(err, ErrInvalid) {
 			return err
 		}
 		if own := stream.linked(); own != nil {
@@ -45,20 +45,24 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 }
 
 func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args []string) error {
-	clients, err := l.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,#{client_name},}"))
+	clients, err := l.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,#{client_name}\t#{client_termname},}"))
 	if err != nil {
 		return err
 	}
 	var pauses, resumes []controlmode.Command
-	for _, name := range clients.Lines() {
-		if name != "" {
+	for _, client := range clients.Lines() {
+		name, term, controlMode := strings.Cut(client, "\t")
+		if controlMode {
 			pauses = append(pauses, append(flow(paneID, "pause"), "-t", name))
+		}
+		// A panewire that follows the pane continues it itself, and any other wants it paused.
+		if controlMode && term != clientTerm {
 			resumes = append(resumes, append(flow(paneID, "continue"), "-t", name))
 		}
 	}
-	if l.owner(paneID) == nil {
-		// Nobody here follows it, so for us it stays paused.
-		resumes = append(resumes, flow(paneID, "pause"))
+	continues := l.continuesAfterRespawn(paneID)
+	if continues {
+		resumes = append(resumes, flow(paneID, "continue"))
 	}
 	respawn := []controlmode.Command{
 		append(controlmode.Cmd("respawn-pane", "-t", paneID), args...),
@@ -73,7 +77,7 @@ func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args 
 					l.conn.Send(controlmode.Request{Commands: []controlmode.Command{resume}})
 				}
 			}
-			if stream != nil && (err != nil || !stream.restart(l, reply, len(pauses)+1)) {
+			if stream != nil && (err != nil || !stream.restart(l, reply, len(pauses)+1) || !continues) {
 				stream.unlink(l, true)
 			}
 		},

@@ -23,16 +23,18 @@ type Server struct {
 	pool    *Pool
 	machine *machine
 	socket  socket
-	guard   chan struct{} // see lock
+	guard   chan struct{} // see exclusively
 	flights flights
 
 	channels channels
+	distance distance
 
 	mu       sync.Mutex
 	links    []*link
 	streams  map[string]*Stream
 	identity identity
 	lostAt   time.Time // when a link last ended unasked
+	dialling dialling
 	holds    int
 	usedAt   time.Time
 	idle     *time.Timer
@@ -168,11 +170,11 @@ func neverSent(err error) bool {
 func (s *Server) changeOn(ctx context.Context, l *link, cmds []controlmode.Command) (controlmode.Reply, error) {
 	if !slices.ContainsFunc(cmds, mayEndSession) {
 		reply, err := l.conn.Do(ctx, cmds...)
-		return reply, changeError(err)
+		return reply, changeError(s.explain(err))
 	}
 	reply, err := l.conn.Do(ctx, append(slices.Clip(cmds), controlmode.Cmd("list-sessions", "-F", "#{session_id}"))...)
 	if err != nil || len(reply.Blocks) == 0 {
-		return reply, changeError(err)
+		return reply, changeError(s.explain(err))
 	}
 	last := len(reply.Blocks) - 1
 	s.detach(func(l *link) bool { return !slices.Contains(reply.Blocks[last].Lines, l.sessionID()) })
@@ -206,41 +208,4 @@ func (s *Server) localeForNewServer() []string {
 		return []string{"/usr/bin/env", "LC_CTYPE=UTF-8"}
 	}
 	return []string{"/usr/bin/env", "LANG=C.UTF-8"}
-}
-
-// exclusively runs work under lock. Once begun, work outlasts its caller's
-// cancellation, so that the lock is not released while tmux is still at it.
-func (s *Server) exclusively(ctx context.Context, work func(context.Context) error) error {
-	unlock, err := s.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return work(s.pool.ctx)
-}
-
-// lock serialises changes, attaching and detaching, also across panewire
-// processes. tmux up to 3.6a crashes when it announces something to all clients
-// while a control client is connecting, and every version crashes when a
-// session changes its current window and ends in one pass of its event loop.
-func (s *Server) lock(ctx context.Context) (unlock func(), err error) {
-	limit := time.NewTimer(answerLimit)
-	defer limit.Stop()
-	select {
-	case s.guard <- struct{}{}:
-	case <-limit.C:
-		return nil, fail(ErrUnreachable, "not run: tmux did not answer earlier requests in %s; try again once it runs", answerLimit)
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	unlockSocket := s.machine.Lock(ctx, s.socket.path)
-	unlock = func() {
-		unlockSocket()
-		<-s.guard
-	}
-	if err := ctx.Err(); err != nil {
-		unlock()
-		return nil, err
-	}
-	return unlock, nil
 }

@@ -49,6 +49,7 @@ type Status struct {
 	Dead        bool           // its process has ended
 	DiedAt      time.Time      // when that was learnt
 	Gone        bool           // the pane no longer exists, so Dead is set too
+	ServerGone  bool           // it went with its tmux server
 	ExitStatus  *int           // of its process, when known
 	RespawnedAt transcript.Pos // where its latest process began; 0 if it was never seen respawned
 	OutputAt    time.Time      // when it last printed
@@ -100,6 +101,11 @@ type watcher struct {
 // Stream follows a pane from now on, if it is not followed yet, and returns its
 // stream. That of a pane that has closed is returned for as long as it is kept.
 func (s *Server) Stream(ctx context.Context, paneID string) (*Stream, error) {
+	stream, err := s.stream(ctx, paneID)
+	return stream, nothingSent(err)
+}
+
+func (s *Server) stream(ctx context.Context, paneID string) (*Stream, error) {
 	if err := checkID("pane_id", paneID, '%'); err != nil {
 		return nil, err
 	}
@@ -197,7 +203,7 @@ func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)
 	w := &watcher{wake, onMark}
 	s.mu.Lock()
 	s.watchers[w] = struct{}{}
-	unattended := s.link == nil || s.process.blind || s.process.exited
+	unattended := s.link == nil || (s.process.blind && len(s.watchers) == 1) || s.process.exited
 	s.mu.Unlock()
 	if unattended {
 		s.recheck()
@@ -320,9 +326,12 @@ func (s *Stream) unlink(from *link, relink bool) {
 }
 
 // retire records that the pane no longer exists.
-func (s *Stream) retire() {
+func (s *Stream) retire(withServer bool) {
 	s.mu.Lock()
 	already, l := s.status.Gone, s.link
+	if !already {
+		s.status.ServerGone = withServer
+	}
 	s.status.die()
 	s.status.Gone, s.status.Trouble = true, nil
 	s.link, s.held, s.holding = nil, nil, false

@@ -25,7 +25,7 @@ var errAgain = errors.New("the pane keeps moving or its connection keeps ending;
 type facts struct {
 	id, session, window, tty string
 	pid, width, height       int
-	dead                     bool
+	dead, remains            bool
 	exitStatus               *int
 }
 
@@ -38,6 +38,7 @@ var factColumns = table[facts]{
 	number("pane_width", func(f *facts) *int { return &f.width }),
 	number("pane_height", func(f *facts) *int { return &f.height }),
 	flag("pane_dead", func(f *facts) *bool { return &f.dead }),
+	flag("!=:#{remain-on-exit},off", func(f *facts) *bool { return &f.remains }),
 	optional("pane_dead_status", func(f *facts) **int { return &f.exitStatus }),
 }
 
@@ -112,9 +113,11 @@ func (s *Stream) readFacts(l *link, block controlmode.Block) (facts, bool) {
 }
 
 func (s *Stream) refresh(ctx context.Context, l *link) error {
+	asked := time.Now()
 	_, err := l.conn.Send(controlmode.Request{
 		Commands: []controlmode.Command{l.askFacts(s.id)},
 		OnReply: func(reply controlmode.Reply, err error) {
+			s.server.timeReply(asked)
 			if err != nil || len(reply.Blocks) == 0 || !s.confirm(l, reply.Blocks[0]) {
 				s.unlink(l, true)
 			}
@@ -151,7 +154,7 @@ func (s *Stream) confirm(l *link, block controlmode.Block) bool {
 		return false
 	}
 	s.apply(found)
-	return true
+	return !l.fragile.Load() || !found.mayDieInPlace()
 }
 
 // apply records facts. The caller holds mu.
@@ -165,7 +168,7 @@ func (s *Stream) apply(found facts) {
 		s.status.Wrapped, s.inputs = false, nil
 		s.watchProcess(found.pid)
 	}
-	s.window, s.process.dead = found.window, found.dead
+	s.window, s.process.dead, s.process.remains = found.window, found.dead, found.remains
 	if found.dead && !s.process.reported {
 		s.status.die()
 		s.status.ExitStatus = found.exitStatus
@@ -193,7 +196,7 @@ func (s *Server) sessionOf(ctx context.Context, paneID string) (string, error) {
 	}
 	for _, block := range slices.Backward(reply.Blocks) {
 		if found, ok := factColumns.first(block.Lines); ok && found.id == paneID && found.session != "" {
-			return found.session, nil
+			return found.session, s.checkFollowable(found)
 		}
 	}
 	return "", paneNotFound(paneID)
@@ -206,7 +209,7 @@ func (s *Stream) reattach(ctx context.Context) error {
 	}
 	session, err := s.server.sessionOf(ctx, s.id)
 	if nothingRuns(err) || errors.Is(err, ErrNotFound) || s.Outdated() {
-		s.retire()
+		s.retire(errors.Is(err, ErrNoServer) || s.Outdated())
 		return nil
 	}
 	if err != nil {
@@ -219,15 +222,23 @@ func (s *Stream) reattach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.seed(ctx, l)
+	if err = s.seed(ctx, l, false); errors.Is(err, controlmode.ErrReplyLost) {
+		err = s.seed(ctx, l, true)
+	}
+	s.server.pool.streams.trim()
+	return err
 }
 
 // seed joins the screen to the stream with no gap or duplicate. Output can
 // overtake the reply that it follows, so the pane is paused first; whatever
 // comes after that reply was printed after the capture that continues it.
-func (s *Stream) seed(ctx context.Context, l *link) error {
-	history := gapHistory
-	if s.Status().PID == 0 {
+//
+// A lean seed does without the history and the unfinished escape sequence, either of which can be too large for a reply.
+func (s *Stream) seed(ctx context.Context, l *link, lean bool) error {
+	history, pending := gapHistory, controlmode.Cmd("capture-pane", "-p", "-t", s.id, "-P")
+	if lean {
+		history, pending = 0, controlmode.Cmd("display-message", "-p", "")
+	} else if s.Status().PID == 0 {
 		history = firstHistory
 	}
 	if _, err := l.conn.Do(ctx, flow(s.id, "pause")); err != nil {
@@ -244,11 +255,11 @@ func (s *Stream) seed(ctx context.Context, l *link) error {
 			controlmode.Cmd("display-message", "-p", "-t", s.id, terminalFormat),
 			controlmode.Cmd("capture-pane", "-p", "-J", "-t", s.id, "-S", strconv.Itoa(-history)),
 			controlmode.Cmd("capture-pane", "-p", "-J", "-t", s.id, "-a", "-q"),
-			controlmode.Cmd("capture-pane", "-p", "-t", s.id, "-P"),
+			pending,
 			flow(s.id, "continue"),
 		},
 		OnReply: func(reply controlmode.Reply, err error) {
-			if err != nil || !s.plant(l, reply.Blocks) {
+			if err != nil || !s.plant(l, reply.Blocks, history) {
 				s.unlink(l, true)
 			}
 		},
@@ -257,7 +268,7 @@ func (s *Stream) seed(ctx context.Context, l *link) error {
 }
 
 // plant applies the replies of seed and then the output that waited for them.
-func (s *Stream) plant(l *link, blocks []controlmode.Block) bool {
+func (s *Stream) plant(l *link, blocks []controlmode.Block, history int) bool {
 	if len(blocks) != 6 {
 		return false
 	}
@@ -279,9 +290,14 @@ func (s *Stream) plant(l *link, blocks []controlmode.Block) bool {
 		return true
 	}
 	if s.status.PID == 0 {
-		s.status.Partial = state.history > firstHistory
+		s.status.Partial = state.history > history
 	}
+	before := s.text.Now().Pos
 	s.text.Seed(state.Snapshot, now)
+	// The gap itself takes one step of the clock; more is text that was printed in it.
+	if s.status.PID != 0 && s.text.Now().Pos > before+1 {
+		s.status.OutputAt = now
+	}
 	s.status.SeededAt = now
 	s.apply(found)
 	s.account()

@@ -19,6 +19,7 @@ type processWatch struct {
 	blind    bool // the process cannot be watched from here
 	exited   bool // it has ended, though tmux may not know yet
 	dead     bool // tmux says that it has ended
+	remains  bool // its pane stays when it ends
 	reported bool // its wrapper has given the exit status
 }
 
@@ -67,6 +68,10 @@ func (s *Stream) tend() {
 			err = s.sync(s.ctx)
 		}
 		retry = s.nextRetry(retry, err)
+		// A failure kicks too, which must not keep tmux busy.
+		if err != nil && sleep(s.ctx, max(retry, settleTime)) == nil && retry > 0 {
+			s.recheck()
+		}
 	}
 }
 
@@ -82,6 +87,7 @@ func (s *Stream) nextRetry(last time.Duration, err error) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	watched := len(s.watchers) > 0
+	s.relink = s.relink && err == nil
 	dying := s.process.exited && !s.process.dead
 	switch {
 	case err != nil && watched:

@@ -255,7 +255,8 @@ func (s *scanner) scanDCSHeader(b byte) {
 }
 
 // scanDCS hides text as tmux does, but still reports marks: binary output often
-// leaves a DCS open, and the mark after it must not be lost.
+// leaves a DCS open, and the mark after it must not be lost. A mark also ends the
+// DCS, or the next command would seem to print nothing.
 func (t *Transcript) scanDCS(b byte) {
 	switch s := &t.scanner; {
 	case s.state == inDCSEscape && b == '\\':
@@ -267,8 +268,10 @@ func (t *Transcript) scanDCS(b byte) {
 	case b == esc:
 		s.state = inDCSEscape
 	case s.state == inDCS:
+	case b == bel && bytes.HasPrefix(s.sequence, markPrefix):
+		t.endOSC(inGround)
 	case b == bel:
-		t.endOSC(inDCS)
+		s.begin(inDCS)
 	case b >= ' ':
 		s.collect(b, len(markPrefix)+maxMarkBytes)
 	}

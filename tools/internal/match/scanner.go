@@ -73,18 +73,18 @@ func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
 	if len(s.set.patterns) == 0 {
 		return nil, 0
 	}
-	b := spare.Get().(*buffers)
-	defer spare.Put(b)
 	var goal transcript.Pos
 	for first := true; first || s.scanned < goal; first = false {
-		c := s.load(b, final)
+		c := s.load(final)
 		if first {
 			goal = c.now
 		}
 		if len(c.text) == 0 {
 			break
 		}
-		if hit, again = s.search(b, c); hit != nil || again > 0 {
+		hit, again = s.search(c)
+		spare.Put(c.buffers)
+		if hit != nil || again > 0 {
 			return hit, again
 		}
 	}
@@ -93,20 +93,29 @@ func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
 
 // chunk is a piece of the journal, copied so that output need not wait for the search.
 type chunk struct {
-	text  []byte
-	start transcript.Pos
-	now   transcript.Pos
-	quiet time.Duration // since the last output
+	buffers *buffers // they hold text, and go back to spare
+	text    []byte
+	start   transcript.Pos
+	now     transcript.Pos
+	quiet   time.Duration // since the last output
+
+	afterReturn bool // so a newline at its start ends no blank line, as after a gap
 }
 
-func (s *Scanner) load(b *buffers, final bool) (c chunk) {
+func (s *Scanner) load(final bool) (c chunk) {
 	s.pane.View(func(v live.View) {
 		c.now, c.quiet = v.Text.Now().Pos, quietFor(v, final)
 		if c.now <= s.scanned {
 			return
 		}
+		// Taken only now, so that the scanners which queue for the pane hold none.
+		b := spare.Get().(*buffers)
 		b.text, c.start = v.Text.Journal(b.text[:0], s.from, chunkBytes)
-		c.text = b.text
+		c.buffers, c.text = b, b.text
+		if len(c.text) > 0 && c.text[0] == '\n' && c.start > 0 {
+			last, _ := v.Text.Journal(nil, c.start-1, 1)
+			c.afterReturn = string(last) == "\r"
+		}
 	})
 	if len(c.text) > 0 && c.start > s.from {
 		s.missed = s.missed || c.start > s.scanned
@@ -130,12 +139,13 @@ type segment struct {
 	blank  bool // a whole line with nothing in it
 }
 
-func (s *Scanner) search(b *buffers, c chunk) (*Hit, time.Duration) {
+func (s *Scanner) search(c chunk) (*Hit, time.Duration) {
+	b := c.buffers
 	b.folded = fold(b.folded, c.text)
 	at := 0
 	// The end of a context could split a needle.
 	if hasContext := bytes.IndexByte(c.text, transcript.ContextEnd) >= 0; !hasContext && !s.set.couldMatch(b.folded) {
-		at = bytes.LastIndexAny(c.text, "\r\n") + 1
+		at = lastLineStart(c.text)
 		s.finish(c, at)
 		return nil, 0
 	}
@@ -144,14 +154,14 @@ func (s *Scanner) search(b *buffers, c chunk) (*Hit, time.Duration) {
 		seg := segment{text: c.text[at:], start: c.start + transcript.Pos(at), closed: length >= 0}
 		if seg.closed {
 			seg.text = seg.text[:length]
-			seg.blank = length == 0 && c.text[at] == '\n' && (at == 0 || c.text[at-1] == '\n')
+			seg.blank = length == 0 && c.text[at] == '\n' && ((at == 0 && !c.afterReturn) || (at > 0 && c.text[at-1] == '\n'))
 		}
 		if at > 0 {
 			s.from, s.cut = seg.start, false
 		}
 		folded := b.folded[at : at+len(seg.text)]
 		if s.set.couldMatch(folded) || bytes.IndexByte(folded, transcript.ContextEnd) >= 0 {
-			if hit, again := s.searchSegment(b, c, seg); hit != nil || again > 0 {
+			if hit, again := s.searchSegment(c, seg); hit != nil || again > 0 {
 				return hit, again
 			}
 		}
@@ -161,6 +171,14 @@ func (s *Scanner) search(b *buffers, c chunk) (*Hit, time.Duration) {
 		}
 		at += length + 1
 	}
+}
+
+func lastLineStart(text []byte) int {
+	// On one long line the forward searches settle it, and they are many times faster than a backward one.
+	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') < 0 {
+		return 0
+	}
+	return bytes.LastIndexAny(text, "\r\n") + 1
 }
 
 // finish records that a chunk held no hit. Its last, unfinished line begins at lastLine.
@@ -183,7 +201,8 @@ type candidate struct {
 	span     span
 }
 
-func (s *Scanner) searchSegment(b *buffers, c chunk, seg segment) (*Hit, time.Duration) {
+func (s *Scanner) searchSegment(c chunk, seg segment) (*Hit, time.Duration) {
+	b := c.buffers
 	line, context := seg.text, bytes.IndexByte(seg.text, transcript.ContextEnd)
 	if context >= 0 {
 		b.line = append(append(b.line[:0], line[:context]...), line[context+1:]...)

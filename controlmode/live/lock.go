@@ -1,0 +1,64 @@
+package live
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// lockLease is how long a silent tmux may keep the lock that it shares with the other sockets of its directory.
+const lockLease = 2 * time.Second
+
+// exclusively runs work with no other change, attach or detach under way, also in other panewire
+// processes. tmux up to 3.6a crashes when it announces something to all clients while a control
+// client is connecting, and every version crashes when a session changes its current window and
+// ends in one pass of its event loop.
+//
+// Once begun, work outlasts its caller's cancellation, so that the lock is not released while tmux is still at it.
+func (s *Server) exclusively(ctx context.Context, work func(context.Context) error) error {
+	began := time.Now()
+	if err := s.takeGuard(ctx); err != nil {
+		return err
+	}
+	defer s.dropGuard()
+	if silent, l := s.silence(); l != nil {
+		if err := s.awaitAnswer(ctx, min(silent, time.Since(began)), silent, l); err != nil {
+			return err
+		}
+	}
+	defer s.lockSocket(ctx)()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return work(s.pool.ctx)
+}
+
+// takeGuard excludes this process's other callers.
+func (s *Server) takeGuard(ctx context.Context) error {
+	limit := time.NewTimer(answerLimit)
+	defer limit.Stop()
+	select {
+	case s.guard <- struct{}{}:
+		return nil
+	case <-limit.C:
+		return s.silentError()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Server) dropGuard() { <-s.guard }
+
+// lockSocket excludes other processes.
+func (s *Server) lockSocket(ctx context.Context) (unlock func()) {
+	release := sync.OnceFunc(s.machine.Lock(ctx, s.socket.path))
+	lease := time.AfterFunc(lockLease, func() {
+		if silent, l := s.silence(); l != nil && silent >= suspectAfter {
+			release()
+		}
+	})
+	return func() {
+		lease.Stop()
+		release()
+	}
+}
