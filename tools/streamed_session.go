@@ -38,7 +38,7 @@ func (c *call) startInScratchSession(ctx context.Context, text string) (*scratch
 	cmd := &command{id: randomWord(8), within: budget{1, defaultMaxBytes}, done: make(chan struct{})}
 	// Wide, since a progress bar that wraps can no longer rewrite its row.
 	flags = slices.Concat(flags, []string{"-x", "200", "-y", "50", "--"}, launcher, shell.ProcessArgv(text, cmd.id, os.Getpid()))
-	made, err := c.newSession(ctx, server, "panewire-run-"+cmd.id, flags...)
+	made, err := c.ensureSession(ctx, server, "panewire-run-"+cmd.id, flags)
 	if made.ID == "" {
 		return nil, nil, err
 	}
@@ -52,9 +52,49 @@ func (c *call) startInScratchSession(ctx context.Context, text string) (*scratch
 	return session, cmd, nil
 }
 
+// ensureSession can try again where the outcome is unknown, since the name is unique and nothing runs yet.
+func (c *call) ensureSession(ctx context.Context, server *live.Server, name string, flags []string) (made live.Session, err error) {
+	tried := false
+	err = acrossConnections(func() error {
+		if tried {
+			if made, err = server.FindSession(ctx, live.Target{SessionName: name}); !isAbsent(err) {
+				return err
+			}
+		}
+		tried = true
+		made, err = c.newSession(ctx, server, name, flags...)
+		return err
+	})
+	return made, err
+}
+
+// acrossConnections repeats work whose connection ended under it. That happens when runs go side by
+// side, and one removes the session that another is attached to, or the server's last.
+func acrossConnections(work func() error) (err error) {
+	for range 4 {
+		if err = work(); !errors.Is(err, controlmode.ErrClosed) && !serverLeft(err) {
+			break
+		}
+	}
+	return err
+}
+
+// serverLeft recognises a server that had no session when it was found, and exited before it was asked.
+func serverLeft(err error) bool {
+	refused, ok := errors.AsType[*controlmode.CommandError](err)
+	return ok && (strings.HasPrefix(refused.Message, "no server running") || strings.HasPrefix(refused.Message, "server exited"))
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, live.ErrNotFound) || errors.Is(err, live.ErrNoServer)
+}
+
 // begin starts recording, and only then lets the command run.
 func (c *call) begin(ctx context.Context, server *live.Server, paneID string, cmd *command) (err error) {
-	if _, err = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", paneID, "remain-on-exit", "off")); err != nil {
+	if err = acrossConnections(func() error {
+		_, err := server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", paneID, "remain-on-exit", "off"))
+		return err
+	}); err != nil {
 		return err
 	}
 	if cmd.stream, err = server.Stream(ctx, paneID); err != nil {
@@ -99,7 +139,11 @@ func asCaller(ctx context.Context, server *live.Server) (flags, launcher []strin
 	if flags, err = here.flags(ctx, server); err != nil {
 		return nil, nil, err
 	}
-	global, err := server.Environment(ctx, "")
+	var global live.Environment
+	err = acrossConnections(func() (err error) {
+		global, err = server.Environment(ctx, "")
+		return err
+	})
 	if err != nil && !errors.Is(err, live.ErrNoServer) {
 		return nil, nil, err
 	}
@@ -120,11 +164,13 @@ func asCaller(ctx context.Context, server *live.Server) (flags, launcher []strin
 
 // remove kills the session, unless it has gone and its id may now be somebody else's.
 func (s *scratchSession) remove(ctx context.Context) error {
-	_, err := s.server.FindSession(ctx, live.Target{SessionID: s.id})
-	if err == nil && s.server.Epoch() == s.epoch {
-		err = s.server.KillSession(ctx, s.id)
-	}
-	if err == nil || errors.Is(err, live.ErrNotFound) || errors.Is(err, live.ErrNoServer) {
+	err := acrossConnections(func() error {
+		if _, err := s.server.FindSession(ctx, live.Target{SessionID: s.id}); err != nil || s.server.Epoch() != s.epoch {
+			return err
+		}
+		return s.server.KillSession(ctx, s.id)
+	})
+	if err == nil || isAbsent(err) {
 		return nil
 	}
 	return fmt.Errorf("session %s could not be removed, and ends when its command does: %w", s.name, err)

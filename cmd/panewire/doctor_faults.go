@@ -38,7 +38,7 @@ var knownFaults = []fault{
 	{"", "3.7", "It can crash when the session of a control client that has a subscription and is not reading is killed. " +
 		"panewire has no subscriptions and always reads."},
 	{"", "3.3", "It can crash when a pane dies under remain-on-exit while a control client has its output queued. " +
-		"Leave remain-on-exit off in the panes that panewire follows."},
+		"panewire refuses to follow such a pane; leave remain-on-exit off, or upgrade."},
 	{"", "3.3", "It crashes on split-window -I from a control client, which panewire never sends."},
 	{"", "3.4", "It crashes on a paste into a dead pane. panewire checks first."},
 	{"3.3", "3.4", "It is reported to exit on select-layout with a layout that it cannot parse. panewire checks layouts first."},

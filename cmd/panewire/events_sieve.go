@@ -27,7 +27,7 @@ type attachment struct {
 	since       time.Time
 }
 
-// shown is a notification that has passed.
+// shown is a notification that has passed, and that some connection may yet repeat.
 type shown struct {
 	what    notification
 	at      time.Time
@@ -75,12 +75,22 @@ func (s *sieve) isFirstReport(what notification, e live.Event) bool {
 	at := slices.IndexFunc(s.recent, func(earlier *shown) bool {
 		return earlier.what == what && !earlier.at.Before(from.since) && earlier.reportsFrom(e.Session) < from.connections
 	})
-	if at >= 0 {
-		s.recent[at].reports = append(s.recent[at].reports, e.Session)
-		return false
+	first := at < 0
+	if first {
+		at = len(s.recent)
+		s.recent = append(s.recent, &shown{what: what, at: e.Time})
 	}
-	s.recent = append(s.recent, &shown{what, e.Time, []string{e.Session}})
-	return true
+	if s.recent[at].reports = append(s.recent[at].reports, e.Session); len(s.recent[at].reports) >= s.connections() {
+		s.recent = slices.Delete(s.recent, at, at+1)
+	}
+	return first
+}
+
+func (s *sieve) connections() (n int) {
+	for _, a := range s.sessions {
+		n += a.connections
+	}
+	return n
 }
 
 func (s *shown) reportsFrom(session string) (n int) {

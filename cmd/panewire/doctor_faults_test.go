@@ -1,0 +1,32 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+func TestFaultsAreThoseOfTheVersion(t *testing.T) {
+	marks := []string{"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "select-layout", "window-size", "display-popup"}
+	for text, want := range map[string][]string{
+		"3.2a": {"respawn-pane", "first milliseconds", "split-window -I", "dead pane"},
+		"3.3a": {"respawn-pane", "first milliseconds", "dead pane", "select-layout", "window-size"},
+		"3.5a": {"respawn-pane", "first milliseconds", "window-size"},
+		"3.6a": {"respawn-pane", "first milliseconds", "window-size", "display-popup"},
+		"3.7c": {"respawn-pane", "display-popup"},
+	} {
+		version, err := controlmode.ParseVersion(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var out strings.Builder
+		printFaults(&out, version)
+		printed := strings.Join(strings.Fields(out.String()), " ")
+		got := slices.DeleteFunc(slices.Clone(marks), func(mark string) bool { return !strings.Contains(printed, mark) })
+		if !slices.Equal(got, want) {
+			t.Errorf("tmux %s: got %q, want %q", text, got, want)
+		}
+	}
+}
