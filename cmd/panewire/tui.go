@@ -30,13 +30,27 @@ func (c *tuiCommand) Run(ctx context.Context, o *options) error {
 	if !term.IsTerminal(os.Stdout.Fd()) {
 		return usageErrorf("tui needs a terminal; for a script, use panewire events")
 	}
+	if err := o.check(); err != nil {
+		return usageError{err}
+	}
 	o.LogLevel, o.AuditLog = "disabled", "" // a log line would tear the screen, and no call is made
+	return tui.Run(ctx, tui.Config{PID: c.PID, Direct: o.watchTmux})
+}
+
+// watchTmux gives the TUI a service of its own to look at.
+func (o *options) watchTmux() (client *debugsock.Client, release func(), err error) {
 	service, closeService, err := o.openService()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer closeService()
-	direct := debugsock.New(service, debugsock.Config{Version: buildVersion(), Follow: true})
-	defer direct.Close()
-	return tui.Run(ctx, tui.Config{PID: c.PID, Direct: direct.Attach})
+	source := debugsock.New(service, debugsock.Config{Version: buildVersion(), Follow: true})
+	release = func() {
+		source.Close()
+		closeService()
+	}
+	if client, err = source.Attach(); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return client, release, nil
 }

@@ -13,13 +13,17 @@ const (
 	keptTraffic = 2048 // lines that wait for one viewer
 	lineBytes   = 1024
 	outputBytes = 256
+
+	opening, closing = "begin", "end" // end the markers
 )
 
 // query runs a viewer's own command between two markers. They keep it out of the traffic, where
 // polling would bury what the agent did.
 func (s *Source) query(ctx context.Context, server *live.Server, cmd controlmode.Command) ([]string, error) {
-	mark := controlmode.Cmd("display-message", "-p", s.marker())
-	reply, err := server.Query(ctx, mark, cmd, mark)
+	mark := func(which string) controlmode.Command {
+		return controlmode.Cmd("display-message", "-p", s.marker()+which)
+	}
+	reply, err := server.Query(ctx, mark(opening), cmd, mark(closing))
 	if lines := reply.Lines(); err == nil && len(lines) >= 2 {
 		return lines[1 : len(lines)-1], nil
 	}
@@ -57,24 +61,25 @@ func (t *tap) drain() {
 	}
 }
 
+// isOwn reports whether a viewer caused an event. Where that is in doubt, the event shows.
 func (t *tap) isOwn(e live.Event) bool {
-	on := connection{e.Server, e.Session}
-	if e.Traffic == nil {
-		delete(t.marked, on) // the lines of one reply come together
-		return false
-	}
-	marker := t.viewer.marker()
-	switch {
-	case e.Traffic.Sent:
-		return strings.Contains(e.Traffic.Text, marker)
-	case e.Traffic.Text == marker:
-		t.marked[on] = !t.marked[on]
+	on, marker := connection{e.Server, e.Session}, t.viewer.marker()
+	inside := t.marked[on]
+	switch line := e.Traffic; {
+	case line != nil && line.Sent && strings.Contains(line.Text, marker):
 		return true
-	case t.marked[on] && strings.HasPrefix(e.Traffic.Text, "can't find "):
-		delete(t.marked, on) // tmux gave up on the line, so no second marker follows
+	case line == nil || line.Sent:
+		inside = false
+	case line.Text == marker+opening:
+		t.marked[on] = true
 		return true
+	case line.Text == marker+closing:
+		inside = true
+	case !strings.HasPrefix(line.Text, "can't find "): // after which tmux skips the closing marker
+		return inside
 	}
-	return t.marked[on]
+	delete(t.marked, on)
+	return inside
 }
 
 func (v *viewer) addTraffic(e live.Event, own bool, missed int) {

@@ -41,6 +41,7 @@ type model struct {
 
 type (
 	tickMsg   struct{}
+	findMsg   struct{}
 	foundMsg  []debugsock.Found
 	openedMsg struct {
 		feed feed
@@ -67,15 +68,23 @@ func newModel(w world, servers []debugsock.Found) *model {
 
 func (m *model) Init() tea.Cmd {
 	if m.noColor {
-		return tea.Batch(m.first, tick(), m.findLater())
+		return tea.Batch(m.first, tick(), findLater())
 	}
-	return tea.Batch(m.first, tick(), m.findLater(), tea.RequestBackgroundColor)
+	return tea.Batch(m.first, tick(), findLater(), tea.RequestBackgroundColor)
 }
 
 func tick() tea.Cmd { return tea.Tick(tickInterval, func(time.Time) tea.Msg { return tickMsg{} }) }
 
-func (m *model) findLater() tea.Cmd {
-	return tea.Tick(findInterval, func(time.Time) tea.Msg { return foundMsg(m.find()) })
+func findLater() tea.Cmd {
+	return tea.Tick(findInterval, func(time.Time) tea.Msg { return findMsg{} })
+}
+
+// findNow looks for servers, unless the person is content with one.
+func (m *model) findNow() tea.Cmd {
+	if m.current != m.picker && m.watched.path != "" && !m.watched.ended() {
+		return nil
+	}
+	return func() tea.Msg { return foundMsg(m.find()) }
 }
 
 func (m *model) attach(path string) tea.Cmd {
@@ -115,7 +124,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.command = tick()
 	case foundMsg:
 		m.picker.replace(msg)
-		m.command = m.findLater()
+	case findMsg:
+		m.command = tea.Batch(m.findNow(), findLater())
 	case openedMsg:
 		m.opened(msg)
 	case frameMsg:
@@ -142,9 +152,6 @@ func (m *model) opened(msg openedMsg) {
 	if m.picker.opening, m.picker.failure = false, msg.err; msg.err != nil {
 		return
 	}
-	if m.watched != nil {
-		m.watched.feed.Close()
-	}
 	m.watched = newWatched(m, msg)
 	m.show(m.watched.overview)
 	m.command = nextFrame(msg.feed)
@@ -155,6 +162,7 @@ func (m *model) received(msg frameMsg) {
 	case m.watched == nil || m.watched.feed != msg.feed:
 	case msg.err != nil:
 		m.watched.endedAt = m.now()
+		m.command = m.findNow()
 	default:
 		m.watched.apply(msg.frame)
 		m.command = nextFrame(msg.feed)
@@ -192,6 +200,7 @@ func (m *model) pressKey(msg tea.KeyPressMsg) {
 		m.toggleHelp()
 	case key == "s":
 		m.show(m.picker)
+		m.command = m.findNow()
 	case key == "esc" && m.pager != nil:
 		m.pager = nil
 	case key == "esc" && m.watched != nil:

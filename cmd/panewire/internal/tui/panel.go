@@ -85,9 +85,11 @@ func (v *viewport) position(total int) line {
 // clamp prefers low where the bounds cross.
 func clamp(n, low, high int) int { return max(low, min(n, high)) }
 
+// farthest is a motion to the very end.
+const farthest = 1 << 30
+
 // motion returns how many rows a key moves by, or 0.
 func motion(key string, page int) int {
-	const all = 1 << 30
 	switch key {
 	case "up", "k":
 		return -1
@@ -102,9 +104,9 @@ func motion(key string, page int) int {
 	case "ctrl+d":
 		return max(1, page/2)
 	case "home", "g":
-		return -all
+		return -farthest
 	case "end", "G":
-		return all
+		return farthest
 	}
 	return 0
 }

@@ -39,7 +39,7 @@ func (p *textPanel) layOut() {
 	}
 }
 
-func (p *textPanel) scroll(rows int) { p.back = clamp(p.back-rows, 0, 1<<30) }
+func (p *textPanel) scroll(rows int) { p.back = clamp(p.back-rows, 0, farthest) }
 
 func (p *textPanel) settle(pane debugsock.PaneRef, width, height int) {
 	if pane == p.ownPane {

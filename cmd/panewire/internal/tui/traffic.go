@@ -32,8 +32,10 @@ type trafficScreen struct {
 
 type trafficLine struct {
 	debugsock.Traffic
-	missed int    // it stands for this many lost lines
-	folded string // its text as shown, in lower case
+	missed int // it stands for this many lost lines
+	blanks int // or for this many blank lines of a reply
+	shown  string
+	folded string // shown, in lower case
 }
 
 func (t *trafficScreen) receive(missed int, lines []debugsock.Traffic) {
@@ -41,13 +43,29 @@ func (t *trafficScreen) receive(missed int, lines []debugsock.Traffic) {
 		t.log = append(t.log, &trafficLine{missed: missed})
 	}
 	for _, l := range lines {
-		l.Text = visible(l.Text)
-		t.log = append(t.log, &trafficLine{Traffic: l, folded: strings.ToLower(l.Text)})
+		t.add(l)
 	}
 	if len(t.log) > keptTraffic*5/4 {
 		t.log = slices.Clone(t.log[len(t.log)-keptTraffic:])
 	}
 	t.arrived += missed + len(lines)
+}
+
+func (t *trafficScreen) add(l debugsock.Traffic) {
+	added := &trafficLine{Traffic: l, shown: l.Text}
+	if l.Direction == debugsock.Reply {
+		added.shown = strings.ReplaceAll(l.Text, "\t", " │ ")
+		if strings.Trim(l.Text, " ") == "" { // a captured screen is mostly these
+			if n := len(t.log); n > 0 && t.log[n-1].blanks > 0 && t.log[n-1].Session == l.Session && t.log[n-1].Socket == l.Socket {
+				t.log[n-1].blanks++
+				return
+			}
+			added.blanks, added.shown = 1, ""
+		}
+	}
+	added.shown = visible(added.shown)
+	added.folded = strings.ToLower(added.shown)
+	t.log = append(t.log, added)
 }
 
 // passes lets a gap through any filter: it may have held a match.
@@ -88,9 +106,9 @@ func (t *trafficScreen) pause() {
 
 func (t *trafficScreen) resume() { t.paused, t.frozen = false, nil }
 
-// move pauses, except that going past the end resumes.
+// move pauses, except that a jump to the end resumes.
 func (t *trafficScreen) move(rows int) {
-	if rows > len(t.shown) || rows > 0 && !t.paused {
+	if rows == farthest || rows > 0 && !t.paused {
 		t.resume()
 		return
 	}
@@ -261,6 +279,9 @@ func (t *trafficScreen) drawLine(l *trafficLine) line {
 		row = join(row, text(muted, l.Socket).fit(10), spaces(1))
 	}
 	row = join(row, textf(muted, "%-3s", l.Session), text(look.mark, look.sign+" "), marking(look.body, l, strings.ToLower(t.search)))
+	if l.blanks > 0 {
+		row = join(row, text(muted, "("+count(l.blanks, "blank line")+")"))
+	}
 	if l.Cut > 0 {
 		row = join(row, text(muted, "… +"+size(float64(l.Cut))))
 	}
@@ -268,7 +289,7 @@ func (t *trafficScreen) drawLine(l *trafficLine) line {
 }
 
 func marking(body tone, l *trafficLine, needle string) (row line) {
-	rest, folded := l.Text, l.folded
+	rest, folded := l.shown, l.folded
 	for needle != "" && len(rest) == len(folded) { // folding can move offsets
 		at := strings.Index(folded, needle)
 		if at < 0 {

@@ -128,6 +128,9 @@ func (t *treePanel) latest(when func(treeRow) time.Time) int {
 
 func (t *treePanel) settle(height int) {
 	t.height = height
+	if !slices.ContainsFunc(t.rows[min(t.cursor+1, len(t.rows)):], func(r treeRow) bool { return r.pane != nil }) {
+		t.reveal(len(t.rows)-1, len(t.rows)) // sockets without panes, which no selection reaches
+	}
 	t.reveal(t.cursor-3, len(t.rows)) // its window, session and socket, where there is room
 	t.reveal(t.cursor, len(t.rows))
 }

@@ -20,22 +20,22 @@ import (
 // Config says what to show.
 type Config struct {
 	PID int // the server to attach to; 0 is the only one, or a list of several
-	// Direct connects to tmux without a server.
-	Direct func() (*debugsock.Client, error)
+	// Direct connects to tmux without a server, until release.
+	Direct func() (client *debugsock.Client, release func(), err error)
 }
 
 // feed is a connection to a server.
 type feed interface {
 	Want(debugsock.Want)
 	Next() (debugsock.Frame, error)
-	Close()
 }
 
 // world is all that the model reaches outside itself.
 type world struct {
 	now  func() time.Time
 	find func() []debugsock.Found
-	// open connects to the server on a socket, or to tmux itself if the path is empty.
+	// open connects to the server on a socket, or to tmux itself if the path is empty. On success it
+	// ends the connection before.
 	open    func(path string) (feed, debugsock.Info, error)
 	home    string
 	ownPane debugsock.PaneRef // where the TUI runs, if in tmux
@@ -49,7 +49,7 @@ func Run(ctx context.Context, config Config) error {
 	if config.PID != 0 && at < 0 {
 		return fmt.Errorf("no panewire with a debug socket has the pid %d; leave it out to see those that run", config.PID)
 	}
-	opener := opener{direct: config.Direct}
+	opener := opener{direct: config.Direct, hangUp: func() {}}
 	defer opener.close()
 	m := newModel(world{
 		now: time.Now, find: debugsock.Find, open: opener.open,
@@ -72,10 +72,10 @@ func Run(ctx context.Context, config Config) error {
 
 // opener keeps one connection at a time, and none once closed.
 type opener struct {
-	direct func() (*debugsock.Client, error)
+	direct func() (*debugsock.Client, func(), error)
 
 	mu     sync.Mutex
-	client *debugsock.Client
+	hangUp func()
 	closed bool
 }
 
@@ -85,24 +85,31 @@ func (o *opener) open(path string) (feed, debugsock.Info, error) {
 	if o.closed {
 		return nil, debugsock.Info{}, errors.New("the TUI has ended")
 	}
-	connect := o.direct
-	if path != "" {
-		connect = func() (*debugsock.Client, error) { return debugsock.Dial(path) }
-	}
-	client, err := connect()
+	client, release, err := o.connect(path)
 	if err != nil {
 		return nil, debugsock.Info{}, err
 	}
-	o.client = client
+	o.hangUp()
+	o.hangUp = func() {
+		client.Close()
+		release()
+	}
 	return client, client.Info, nil
+}
+
+func (o *opener) connect(path string) (client *debugsock.Client, release func(), err error) {
+	if path == "" {
+		return o.direct()
+	}
+	client, err = debugsock.Dial(path)
+	return client, func() {}, err
 }
 
 func (o *opener) close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.closed = true; o.client != nil {
-		o.client.Close()
-	}
+	o.closed = true
+	o.hangUp()
 }
 
 func enclosingPane() debugsock.PaneRef {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -127,17 +128,22 @@ func (m *model) notice() line {
 	}
 	var others line
 	if n := m.picker.others(w.path); n > 0 {
-		others = text(accent, " "+count(n, "server")+" running: press s.")
+		others = text(accent, fmt.Sprintf(" %d running: press s.", n))
 	}
 	switch {
 	case w.ended():
-		return join(text(bad, "✗ The server ended at "+w.timeOfDay(w.endedAt, time.TimeOnly)+"; this is its last state."), others)
+		return join(text(bad, "✗ The server ended at "+w.timeOfDay(w.endedAt, time.TimeOnly)+"; showing its last state."), others)
 	case m.now().Sub(w.heardAt) > silenceLimit:
 		return text(warning, "! The server has said nothing for "+age(m.now().Sub(w.heardAt))+"; it may have been stopped.")
 	case w.path == "" && others != nil:
 		return join(text(warning, "! Connected to tmux itself, not to a panewire server."), others)
 	case w.path == "":
 		return text(warning, "! No panewire server is running: connected to tmux itself.")
+	}
+	for i, socket := range w.sockets {
+		if socket.Error != "" {
+			return text(bad, "✗ "+socketName(&w.sockets[i])+": "+socket.Error)
+		}
 	}
 	return nil
 }
