@@ -187,12 +187,17 @@ func (s *stopper) escalate(ctx context.Context, o occupant) error {
 		if err := step.send(ctx); err != nil {
 			return fmt.Errorf("%s was not stopped, %s failed: %w", o.name(), step.name, err)
 		}
+		var unseen error
 		ended, err := s.until(ctx, step.grace, func() bool {
-			alive, err := machine.Alive(ctx, job)
-			return err == nil && len(alive) == 0
+			var alive []host.Process
+			alive, unseen = machine.Alive(ctx, job)
+			return unseen == nil && len(alive) == 0
 		})
 		if err != nil {
 			return err
+		}
+		if unseen != nil {
+			return fmt.Errorf("%s was sent, but whether it stopped %s is not known: %w", step.name, o.name(), unseen)
 		}
 		if ended {
 			s.stoppedBy(step.name)

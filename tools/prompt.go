@@ -102,7 +102,8 @@ type approach struct {
 
 func (a *approach) wait(ctx context.Context) error {
 	a.began = time.Now()
-	w := waiter{streams: []*live.Stream{a.stream}, deadline: a.began.Add(max(time.Until(a.deadline), 2*busyGrace)), brief: true}
+	least := 2*busyGrace + 4*a.stream.Server().RoundTrip()
+	w := waiter{streams: []*live.Stream{a.stream}, deadline: a.began.Add(max(time.Until(a.deadline), least)), brief: true}
 	var lookedAt time.Time
 	w.check = func(final bool) (bool, time.Duration) {
 		// A shell goes to sleep a moment after its last output, so this also looks again, less and less often.
@@ -127,12 +128,13 @@ func (a *approach) wait(ctx context.Context) error {
 }
 
 func (a *approach) step(ctx context.Context, final bool) (ready bool, err error) {
-	// The state comes before the round trip, so that whatever the shell printed before it slept is seen.
-	pid := a.stream.Status().PID
-	state, unseen := inspect(ctx, a.stream)
-	if err := a.stream.Sync(ctx); err != nil {
-		return false, err
+	// Only a look that began after the patience ran out may refuse, however long it takes to come back.
+	pid, waited := a.stream.Status().PID, time.Since(a.began)
+	seen := a.survey(ctx)
+	if seen.behind != nil {
+		return false, seen.behind
 	}
+	state, unseen := seen.state, seen.unseen
 	s := look(a.stream)
 	switch {
 	case s.status.Gone:
@@ -145,7 +147,7 @@ func (a *approach) step(ctx context.Context, final bool) (ready bool, err error)
 		a.shell = occupantOf(state, s)
 	case !errors.Is(unseen, host.ErrUnknown):
 		return false, fmt.Errorf("not run: cannot tell what runs in pane %s: %w", a.stream.PaneID(), unseen)
-	case time.Since(a.began) < busyGrace && !a.force:
+	case waited < busyGrace && !a.force:
 		return false, nil // A process that is just starting or ending cannot be seen either.
 	default:
 		if a.shell, err = a.unseenOccupant(ctx, s); err != nil {
@@ -155,10 +157,39 @@ func (a *approach) step(ctx context.Context, final bool) (ready bool, err error)
 	if ready, err = a.consider(ctx, s); ready || err != nil {
 		return ready, err
 	}
-	if patience := a.patience(state, s); final || time.Since(a.began) >= patience {
+	if patience := a.patience(state, s); final || waited >= patience+a.clearing() {
 		return false, a.refusal(patience > 2*busyGrace)
 	}
 	return false, nil
+}
+
+// survey reads the state before the round trip, so that whatever the shell printed before it slept is seen.
+// A far pane is asked for both at once, and again only if its line leaves a doubt.
+func (a *approach) survey(ctx context.Context) (seen survey) {
+	if isFar(a.stream) {
+		seen = surveyFar(ctx, a.stream)
+		s := look(a.stream)
+		clean := (bareLine(s) || a.knownPrompt(s)) && s.activeAt.Equal(s.status.OutputAt)
+		if clean || seen.behind != nil || occupantOf(seen.state, s).kind != prompted {
+			return seen
+		}
+	} else {
+		seen.state, seen.unseen = inspect(ctx, a.stream)
+	}
+	seen.behind = a.stream.Sync(ctx)
+	return seen
+}
+
+func (a *approach) knownPrompt(s sight) bool {
+	return s.before == a.pane.prompt && s.before != "" && nothingAfter(s)
+}
+
+// clearing is the time that a link adds to discarding a half-typed line.
+func (a *approach) clearing() time.Duration {
+	if a.cleared == nil {
+		return 0
+	}
+	return 4 * a.stream.Server().RoundTrip()
 }
 
 // unseenOccupant goes by tmux's name for the foreground program, where its state is hidden from us.
@@ -191,10 +222,14 @@ func (a *approach) consider(ctx context.Context, s sight) (ready bool, err error
 
 // echoPending reports that input was just sent and the pane has not reacted yet.
 func (a *approach) echoPending() (pending bool) {
+	limit := drawTime
+	if a.shell.kind == hidden {
+		limit = 2 * busyGrace // The echo comes from the far end of a link whose delay is not known.
+	}
 	a.stream.View(func(v live.View) {
 		if n := len(v.Inputs); n > 0 {
 			last := v.Inputs[n-1]
-			pending = v.Status.OutputAt.Before(last.Time) && time.Since(last.Time) < drawTime
+			pending = v.Status.OutputAt.Before(last.Time) && time.Since(last.Time) < limit
 		}
 	})
 	return pending
@@ -228,7 +263,7 @@ func (a *approach) considerHidden(s sight) bool {
 // considerLine makes sure that the command is not appended to something half typed. Only Ctrl-C
 // discards that in every shell and editing mode, and a continued command with it.
 func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err error) {
-	clean := bareLine(s) || (s.before == a.pane.prompt && s.before != "" && nothingAfter(s))
+	clean := bareLine(s) || a.knownPrompt(s)
 	if !clean && time.Since(s.activeAt) < drawTime {
 		return false, nil
 	}
@@ -276,9 +311,9 @@ func (a *approach) editorLeft(s sight) (left bool) {
 // patience is how long to wait for a prompt before refusing.
 func (a *approach) patience(state host.State, s sight) time.Duration {
 	switch {
-	case a.shell.kind == prompted:
+	case a.shell.kind == prompted, a.shell.kind == hidden && a.echoPending():
 		return 2 * busyGrace
-	case a.shell.kind == hidden && a.force:
+	case a.shell.kind == hidden && (a.force || sameProcess(a.call.client.terminal.placeIn(a.stream).vouched, a.shell.process)):
 		return busyGrace
 	case a.shell.kind != working:
 		return engagedGrace

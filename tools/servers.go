@@ -82,7 +82,7 @@ func runListServers(ctx context.Context, c *call, in listServersInput) (out serv
 }
 
 func runGetServerInfo(ctx context.Context, c *call, in serverArgs) (tmuxServerInfo, error) {
-	found := live.Found{Host: in.Host, SocketName: in.SocketName, Reachable: true}
+	found := live.Found{Host: c.service.laneOf(in).Host, SocketName: in.SocketName, Reachable: true}
 	server, err := c.server(ctx, in)
 	if errors.Is(err, live.ErrInvalid) {
 		return tmuxServerInfo{}, err

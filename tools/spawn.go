@@ -83,7 +83,9 @@ func (a spawnArgs) environmentFlags() ([]string, error) {
 func (c *call) newSession(ctx context.Context, server *live.Server, name string, flags ...string) (live.Session, error) {
 	// tmux would use the directory of whichever session we happen to be attached to. A later -c wins.
 	var here []string
-	if dir, err := os.Getwd(); err == nil && !server.Host().Remote() {
+	if server.Host().Remote() {
+		here = []string{"-c", "#{HOME}"}
+	} else if dir, err := os.Getwd(); err == nil {
 		here = directoryFlag(dir)
 	}
 	session, err := server.NewSession(ctx, slices.Concat(here, nameFlag("-s", name), flags)...)

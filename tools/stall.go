@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +38,7 @@ type stallWatch struct {
 	answered     func() bool // if set and true, waiting for input is left to the quiet rule
 
 	lookedAt    time.Time
+	syncedAt    time.Time // see survey
 	alternateAt time.Time
 }
 
@@ -91,7 +93,7 @@ func (w *stallWatch) check(ctx context.Context, final bool) (stall outcome, agai
 	}
 	w.alternateAt = time.Time{}
 	needed, interval := stallSilence, stallInterval
-	if w.stream.Server().Host().Remote() {
+	if isFar(w.stream) {
 		interval = stallIntervalRemote
 	} else if w.prompt != "" && (silence < promptSilence || look(w.stream).before == w.prompt) {
 		needed = promptSilence
@@ -103,19 +105,38 @@ func (w *stallWatch) check(ctx context.Context, final bool) (stall outcome, agai
 		return "", wait
 	}
 	w.lookedAt = time.Now()
-	state, err := inspect(ctx, w.stream)
-	if err != nil {
+	state, err := w.inspect(ctx, activeAt, final)
+	if now, _ := activity(w.stream); !now.Equal(activeAt) {
+		return "", time.Millisecond
+	} else if err != nil {
 		return "", interval
 	}
-	if stall = w.judge(state, look(w.stream), silence); stall == "" || !w.stillSilent(ctx, activeAt) {
+	stall = w.judge(state, look(w.stream), silence)
+	// A prompt that has come back and stood for a round trip needs no second one.
+	if confirmed := stall == quiet && isFar(w.stream); stall == "" || (!confirmed && !w.stillSilent(ctx, activeAt)) {
 		return "", min(interval, silence)
 	}
 	return stall, 0
 }
 
+func (w *stallWatch) inspect(ctx context.Context, silentSince time.Time, final bool) (host.State, error) {
+	if !isFar(w.stream) {
+		return inspect(ctx, w.stream)
+	}
+	limit := inspectLimit
+	if final {
+		limit = lookLimit(w.stream)
+	}
+	ctx, cancel := whileSilent(ctx, w.stream, silentSince, limit)
+	defer cancel()
+	seen := surveyFar(ctx, w.stream)
+	w.syncedAt = seen.syncedAt
+	return seen.state, errors.Join(seen.unseen, seen.behind)
+}
+
 // stillSilent makes sure that nothing printed before the state was read is still on its way.
 func (w *stallWatch) stillSilent(ctx context.Context, since time.Time) bool {
-	ctx, cancel := context.WithTimeout(ctx, lastLook)
+	ctx, cancel := context.WithTimeout(ctx, lookLimit(w.stream))
 	defer cancel()
 	err := w.stream.Sync(ctx)
 	activeAt, _ := activity(w.stream)

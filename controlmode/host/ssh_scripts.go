@@ -61,14 +61,16 @@ func loginLine(script string) string {
 }
 
 // commandScript ends the line that start-up files may have left unfinished, and
-// becomes the program.
+// runs the program. Its output is read to the end even once ssh has gone: tmux
+// keeps for ever a control client whose output it could not write.
 func commandScript(env, argv []string) string {
 	script := locateFunction
 	if len(env) > 0 {
 		script += "export " + quoteAll(env) + "\n"
 	}
 	return script + fmt.Sprintf(`(locate %[1]s "$PATH"; [ $s != %[2]d ]) || { printf '%[3]s%%s>\n' %[1]s >&2; exit 127; }
-echo; exec %[4]s`, quote(argv[0]), statusNotFound, missingProgramNotice, quoteAll(argv))
+echo; exec 4>&1
+exit $({ { (exec %[4]s 3>&- 4>&-); echo $? >&3; } | { cat -u >&4; cat >/dev/null; } 2>/dev/null 3>&-; } 3>&1)`, quote(argv[0]), statusNotFound, missingProgramNotice, quoteAll(argv))
 }
 
 // runScript runs a program beside a watcher. Without a terminal, sshd tells a

@@ -233,7 +233,10 @@ func (p *Pool) locate(ctx context.Context, m *machine, name string) (socket, err
 	name = cmp.Or(name, defaultSocketName)
 	dir, err := m.SocketDir(ctx)
 	if err != nil {
-		return socket{}, fmt.Errorf("finding tmux's socket directory: %w", err)
+		if !errors.Is(err, host.ErrLink) {
+			err = fmt.Errorf("finding tmux's socket directory: %w", err)
+		}
+		return socket{}, err
 	}
 	resolved, err := m.Resolve(ctx, path.Join(dir, name))
 	return socket{name: name, path: resolved, named: true}, err

@@ -49,7 +49,7 @@ func (m *machine) run(ctx context.Context, stdin []byte, argv ...string) (host.O
 		return out, nil
 	case ctx.Err() != nil:
 		return out, ctx.Err()
-	case limited.Err() != nil:
+	case limited.Err() != nil && !errors.Is(err, host.ErrLink):
 		return out, fail(ErrUnreachable, "tmux%s did not answer in %s (%w): it may be stopped or overloaded; try again once it runs",
 			m.where(), answerLimit, context.DeadlineExceeded)
 	case errors.Is(err, host.ErrNotFound):
