@@ -21,7 +21,7 @@ type hold struct {
 	first    guardLine
 	rejected bool // the sentinel has been seen, and its block is about to close
 
-	text   strings.Builder // the lines of a reply are slices of it
+	text   []byte
 	guards []guardLine
 	cost   int
 	lost   string // why the text was dropped
@@ -35,41 +35,40 @@ func (h *hold) add(line []byte, limit int) {
 	h.cost += len(line) + lineCost
 	if isGuard {
 		h.cost += guardCost
-		g.start, g.end = h.text.Len(), h.text.Len()+len(line)+1
+		g.start, g.end = len(h.text), len(h.text)+len(line)+1
 		h.guards = append(h.guards, g)
 	}
 	if h.cost > limit {
 		h.overflow(limit)
 		return
 	}
-	h.text.Write(line)
-	h.text.WriteByte('\n')
+	h.text = append(append(h.text, line...), '\n')
 }
 
 func (h *hold) overflow(limit int) {
-	h.text.Reset()
-	h.guards, h.cost = nil, limit
+	h.text, h.guards, h.cost = nil, nil, limit
 	h.lost = fmt.Sprintf("a reply and the events around it passed the limit of %d bytes", limit)
 }
 
 // take empties the hold, and returns its text and real guards or why there are none.
 func (h *hold) take() (text string, guards []guardLine, lost string) {
-	text, lost = h.text.String(), h.lost
+	text, lost = string(h.text), h.lost
 	guards, ok := realGuards(h.guards)
 	if !ok {
 		lost = "text in a reply imitated tmux's framing too well to tell them apart"
 	}
-	*h = hold{}
+	h.reset()
 	return text, guards, lost
 }
+
+func (h *hold) reset() { *h = hold{text: emptied(h.text)} }
 
 func (p *Parser) openHold(line []byte) bool {
 	g, ok := parseGuard(line)
 	if !ok || g.kind != guardBegin {
 		return false
 	}
-	p.held = hold{active: true, first: g, guards: make([]guardLine, 0, 4)}
-	p.held.text.Grow(512)
+	p.held = hold{active: true, first: g, text: p.held.text, guards: make([]guardLine, 0, 4)}
 	if p.Sentinel != nil {
 		p.held.sentinel = p.Sentinel()
 	}
@@ -82,7 +81,7 @@ func (p *Parser) holdLine(line []byte) {
 	word, isRejection := bytes.CutPrefix(line, []byte(sentinelPrefix))
 	switch {
 	case h.rejected:
-		*h = hold{}
+		h.reset()
 	case h.sentinel == "":
 		h.add(line, p.limit())
 		if g, ok := parseGuard(line); ok && g.closes(h.first) {
@@ -102,7 +101,7 @@ func (p *Parser) holdLine(line []byte) {
 // release reports what was held. answered is nil when that is no reply.
 func (p *Parser) release(answered *Answered) {
 	h := &p.held
-	end := h.text.Len()
+	end := len(h.text)
 	if last := len(h.guards) - 1; answered != nil && last >= 0 && h.guards[last].kind == guardBegin {
 		end, h.guards = h.guards[last].start, h.guards[:last] // the sentinel's own block
 	}
@@ -121,7 +120,7 @@ func (p *Parser) release(answered *Answered) {
 // only after it has written every block whole.
 func (p *Parser) closeHeld() {
 	if p.held.rejected {
-		p.held = hold{}
+		p.held.reset()
 		return
 	}
 	isReply := p.held.sentinel != ""

@@ -86,7 +86,7 @@ func (p *Parser) Close() error {
 }
 
 // Buffered returns how many bytes of input the parser is keeping.
-func (p *Parser) Buffered() int { return len(p.partial) + p.held.text.Len() }
+func (p *Parser) Buffered() int { return len(p.partial) + len(p.held.text) }
 
 func (p *Parser) limit() int {
 	if p.Limit > 0 {

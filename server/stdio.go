@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 
 	// deafLimit is how long a client with a full backlog may read nothing before it counts as gone.
 	deafLimit = time.Minute
+
+	mostResting = 2
 )
 
 // stdio is a connection to one client over a pair of streams.
@@ -30,7 +33,9 @@ type stdio struct {
 	session *session
 	in      frameReader
 	out     *frameWriter
-	ended   chan error // why the input ended
+	ended   chan error    // why the input ended
+	relief  chan struct{} // hands the reading to a resting goroutine
+	resting atomic.Int32
 }
 
 // ServeStdio serves one client until its input ends, its output breaks or ctx ends, none of which is
@@ -38,9 +43,12 @@ type stdio struct {
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	serving, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	c := &stdio{server: s, in: newFrameReader(in), out: &frameWriter{out: out, failed: stop}, ended: make(chan error, 1)}
+	c := &stdio{
+		server: s, in: newFrameReader(in), out: &frameWriter{out: out, failed: stop},
+		ended: make(chan error, 1), relief: make(chan struct{}),
+	}
 	c.session = s.newSession(c.notify)
-	go c.read()
+	go c.serve()
 
 	var err error
 	select {
@@ -71,13 +79,43 @@ func (c *stdio) shutDown(ctx context.Context) {
 	c.out.awaitBacklog(ctx, 0, shutdownGrace)
 }
 
-// read handles frames in order until one needs to block. It then hands the reading on to a new
-// goroutine and does the work itself, so that a call starts without waiting to be scheduled.
-func (c *stdio) read() {
+// serve reads until a frame needs to block. It then hands the reading on to another goroutine and does
+// the work itself, so that a call starts without waiting to be scheduled.
+func (c *stdio) serve() {
+	for work := c.read(); work != nil; work = c.read() {
+		select {
+		case c.relief <- struct{}{}:
+		default:
+			go c.serve()
+		}
+		work()
+		if !c.rest() {
+			return
+		}
+	}
+}
+
+// rest waits for another turn at reading, unless enough goroutines do. A new one would have to grow
+// its stack again, which costs more than decoding a call.
+func (c *stdio) rest() (again bool) {
+	defer c.resting.Add(-1)
+	if c.resting.Add(1) > mostResting {
+		return false
+	}
+	select {
+	case <-c.relief:
+		return true
+	case <-c.session.ctx.Done():
+		return false
+	}
+}
+
+// read handles frames in order, and returns the work of the first that needs to block, or nil at the end.
+func (c *stdio) read() (work func()) {
 	for c.session.ctx.Err() == nil {
 		if !c.out.awaitBacklog(c.session.ctx, pausingBacklog, deafLimit) {
 			c.ended <- errors.New("it has stopped reading")
-			return
+			return nil
 		}
 		frame, err := c.in.next()
 		if oversized, ok := errors.AsType[oversizedError](err); ok {
@@ -86,14 +124,13 @@ func (c *stdio) read() {
 		}
 		if err != nil {
 			c.ended <- err
-			return
+			return nil
 		}
 		if work := c.dispatch(frame); work != nil {
-			go c.read()
-			work()
-			return
+			return work
 		}
 	}
+	return nil
 }
 
 func frameTooLarge() *rpcError {

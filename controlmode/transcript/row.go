@@ -28,6 +28,7 @@ var widths = runewidth.Condition{StrictEmojiNeutral: true}
 type row struct {
 	cells   []byte
 	glyphs  []string // by column; empty in most rows
+	shown   string   // what Screen last gave for a line that began here, so that equal lines share memory
 	stamp   Pos      // zero if no change to the line is recorded on this row
 	mixed   bool     // some cell may not be printable ASCII
 	wrapped bool     // the line goes on in the next row
@@ -200,7 +201,7 @@ func (r *row) expandTabs(x int) {
 // settle to resolve once the whole line is known.
 func (r *row) appendText(dst []byte, from, to int) []byte {
 	to = min(to, len(r.cells))
-	if !r.mixed {
+	if !r.mixed || len(r.glyphs) == 0 && bytes.IndexByte(r.cells, cellPadding) < 0 {
 		return append(dst, r.cells[min(from, to):to]...)
 	}
 	for x := from; x < to; x++ {

@@ -44,8 +44,10 @@ func (t *Transcript) spans(rows []*row) iter.Seq[rowSpan] {
 func (s rowSpan) has(y int) bool { return s.from <= y && y < s.to }
 
 // lineText renders the rows of one logical line, after its overhang if it has one.
-func (t *Transcript) lineText(rows []*row) []byte {
-	var text []byte
+func (t *Transcript) lineText(rows []*row) []byte { return t.renderLine(nil, rows) }
+
+func (t *Transcript) renderLine(buffer []byte, rows []*row) []byte {
+	text := buffer[:0]
 	if rows[0] == t.overhang.next {
 		text = append(text, t.overhang.text...)
 	}
@@ -57,8 +59,13 @@ func (t *Transcript) lineText(rows []*row) []byte {
 func (t *Transcript) Screen() []ScreenLine {
 	rows := t.screen.rows
 	lines := make([]ScreenLine, 0, len(rows))
+	text := make([]byte, 0, 512)
 	for s := range t.spans(rows) {
-		lines = append(lines, ScreenLine{string(t.lineText(rows[s.from:s.to])), s.stamp, s.edited})
+		first := rows[s.from]
+		if text = t.renderLine(text, rows[s.from:s.to]); first.shown != string(text) {
+			first.shown = string(text)
+		}
+		lines = append(lines, ScreenLine{first.shown, s.stamp, s.edited})
 	}
 	return lines
 }

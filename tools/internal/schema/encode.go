@@ -50,7 +50,7 @@ func (s *shape) encode(dst []byte, v reflect.Value) []byte {
 		dst = append(dst, '{')
 		for _, f := range s.fields {
 			if value, present := f.of(v); present {
-				dst = f.encode(appendKey(dst, f.name), value)
+				dst = f.encode(append(appendComma(dst), f.key...), value)
 			}
 		}
 		return append(dst, '}')

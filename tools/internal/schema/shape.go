@@ -25,6 +25,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/panewire/panewire/tools/internal/rawjson"
 )
 
 // NumberTaker marks a string type that also accepts a JSON number.
@@ -57,6 +59,7 @@ type shape struct {
 type field struct {
 	*shape
 	name, doc string
+	key       []byte // name, as it starts a member of an object
 	index     []int
 	enum      []string
 	fallback  []byte // the default, as JSON
@@ -143,7 +146,7 @@ func newField(sf reflect.StructField) *field {
 		panic(fmt.Sprintf("schema: field %s has no json name", sf.Name))
 	}
 	f := &field{
-		shape: shapeOf(sf.Type), name: name, index: sf.Index, doc: sf.Tag.Get("doc"),
+		shape: shapeOf(sf.Type), name: name, key: append(rawjson.AppendString(nil, name), ':'), index: sf.Index, doc: sf.Tag.Get("doc"),
 		min: bound(sf, "min"), max: bound(sf, "max"),
 		required:  sf.Tag.Get("required") == "true",
 		terse:     sf.Tag.Get("terse") == "true",
