@@ -38,6 +38,7 @@ type Stream struct {
 	relink       bool // follow it again even if nobody watches
 	process      processWatch
 	watchers     map[*watcher]struct{}
+	pace         pace
 	inputs       []*Typed
 	concealUntil time.Time
 }
@@ -248,7 +249,7 @@ func (s *Stream) feed(from *link, data []byte) (concealed bool) {
 		overflow = len(s.held) > maxHeld
 	default:
 		s.write(data, now)
-		s.notify()
+		s.notifyOutput(now)
 		if s.process.dead {
 			s.recheck() // Only a respawn makes a dead pane print.
 		}
