@@ -36,7 +36,7 @@ func (term farTerminal) stepwise() (commandID string, step func(name string)) {
 
 func TestACommandIsResumedAfterACutLink(t *testing.T) {
 	t.Parallel()
-	term := openFarTerminal(t, "")
+	term := openFarTerminal(t)
 	id, step := term.stepwise()
 	cursor := term.call("capture_since", term.at(nil)).str("cursor")
 	quiet := term.arm(args{"quiet_ms": 1000, "timeout": 2})
@@ -60,7 +60,7 @@ func TestACommandIsResumedAfterACutLink(t *testing.T) {
 
 func TestACommandThatEndsInABlackholeIsUnknown(t *testing.T) {
 	t.Parallel()
-	term := openFarTerminal(t, "")
+	term := openFarTerminal(t)
 	id, step := term.stepwise()
 	logins := term.sshd.Connections()
 	term.sshd.Blackhole()
@@ -81,7 +81,7 @@ func TestACommandThatEndsInABlackholeIsUnknown(t *testing.T) {
 
 func TestSilenceInABlackholeIsNotQuiet(t *testing.T) {
 	t.Parallel()
-	term := openFarTerminal(t, "")
+	term := openFarTerminal(t)
 	term.run("true")
 	wait := term.arm(args{"quiet_ms": 1000, "timeout": 2})
 	term.sshd.Blackhole()
@@ -91,7 +91,7 @@ func TestSilenceInABlackholeIsNotQuiet(t *testing.T) {
 
 func TestALostConnectionsClientIsRemoved(t *testing.T) {
 	t.Parallel()
-	term := openFarTerminal(t, "")
+	term := openFarTerminal(t)
 	term.run("true")
 	stranded := term.farClients()
 	term.sshd.Strand()
@@ -104,7 +104,7 @@ func TestALostConnectionsClientIsRemoved(t *testing.T) {
 
 func TestCallsDoNotHammerADeadHost(t *testing.T) {
 	t.Parallel()
-	term := openFarTerminal(t, "")
+	term := openFarTerminal(t)
 	term.stepwise()
 	logins, began := term.sshd.Connections(), time.Now()
 	term.sshd.Cut()
@@ -131,7 +131,7 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			term := openFarTerminal(t, "")
+			term := openFarTerminal(t)
 			channel := "left-" + filepath.Base(term.tmux.Dir)
 			term.async("wait_for_channel", args{"channel": channel, "timeout": 0.1}).response()
 			tmuxtest.Eventually(t, "the helper waits", func() bool { return len(processesWith(t, "-- "+channel)) == 1 })
@@ -158,6 +158,7 @@ func TestCommandsInAPaneInsideSSH(t *testing.T) {
 	far, sshd := farHost(t, "", "SHELL="+tmuxtest.Need(t, "bash"))
 	check(t, os.WriteFile(far.Dir+"/.bashrc", []byte("PS1='far$ '; unset HISTFILE PROMPT_COMMAND\n"), 0o600))
 	term := openTerminal(t, "")
+	term.tmux.Run("set", "-g", "remain-on-exit", "off")
 	login := func() {
 		term.say(args{"text": "clear; ssh -F " + sshd.ConfigFile + " " + sshd.Destination, "patterns": "far$ "}).want("found", true)
 	}

@@ -23,7 +23,8 @@ type farTerminal struct {
 // farHost returns a tmux, not yet running, and the sshd whose sessions see it.
 func farHost(t testing.TB, conf string, env ...string) (*tmuxtest.Server, *sshtest.Server) {
 	t.Helper()
-	tmux := tmuxtest.New(t, conf)
+	// Whatever the configuration under test says, since tmux 3.2a cannot follow a pane that remains.
+	tmux := tmuxtest.New(t, "set -g remain-on-exit off\n"+conf)
 	return tmux, sshtest.Start(t, append(tmux.Env(), env...))
 }
 
@@ -39,18 +40,18 @@ func startOverSSH(t testing.TB, config string, flags ...string) *client {
 	return startEnv(t, near, []string{"TMPDIR=" + near.Dir}, append([]string{"--ssh-config", config}, flags...)...)
 }
 
-func openFarTerminal(t testing.TB, conf string, flags ...string) farTerminal {
+func openFarTerminal(t testing.TB) farTerminal {
 	t.Helper()
-	tmux, sshd := farHost(t, conf)
+	tmux, sshd := farHost(t, "")
 	pane := tmux.Session("work")
-	pw := startOverSSH(t, sshd.ConfigFile, append(flags, "--ssh", sshd.Destination)...)
+	pw := startOverSSH(t, sshd.ConfigFile, "--ssh", sshd.Destination)
 	return farTerminal{&terminal{pw, tmux, pane}, sshd}
 }
 
 // openSlowTerminal connects at full speed, and then slows the link.
-func openSlowTerminal(t testing.TB, conf string) farTerminal {
+func openSlowTerminal(t testing.TB) farTerminal {
 	t.Helper()
-	term := openFarTerminal(t, conf)
+	term := openFarTerminal(t)
 	term.run("true")
 	term.sshd.SetDelay(slowLink)
 	return term

@@ -29,7 +29,7 @@ func TestRoundTripsOnASlowLink(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			term := openSlowTerminal(t, "")
+			term := openSlowTerminal(t)
 			if c.tool != "list_panes" {
 				c.arguments = term.at(c.arguments)
 			}
@@ -54,7 +54,7 @@ func TestPromptsAreJudgedOnASlowLink(t *testing.T) {
 	for name, factor := range map[string]int{"slow": 1, "slower": 3} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			term := openSlowTerminal(t, "")
+			term := openSlowTerminal(t)
 			term.sshd.SetDelay(slowLink * time.Duration(factor))
 			term.keys("echo 'left open")
 			ran := term.run("echo whole")
@@ -73,7 +73,7 @@ func TestPromptsAreJudgedOnASlowLink(t *testing.T) {
 
 func TestWaitsEndForTheRightReasonOnASlowLink(t *testing.T) {
 	t.Parallel()
-	term := openSlowTerminal(t, "")
+	term := openSlowTerminal(t)
 	term.run("printf 'Password: '; sleep 0.7; echo no").want("outcome", "exited", "exit_status", 0)
 	asked := term.run("read -p 'Name? ' name; echo got $name")
 	asked.want("outcome", "awaiting_input")
@@ -97,7 +97,7 @@ func TestInterruptEscalatesOnTheFarHost(t *testing.T) {
 	} {
 		t.Run(by, func(t *testing.T) {
 			t.Parallel()
-			term := openSlowTerminal(t, "")
+			term := openSlowTerminal(t)
 			ran := term.async("run_command", term.at(args{"command": "sh " + term.file("job.sh", c.script)}))
 			term.tmux.WaitFor(term.pane, "ready")
 			term.call("interrupt", term.at(args{"grace_seconds": c.grace})).want("stopped_by", by)
@@ -110,12 +110,20 @@ func TestInterruptEscalatesOnTheFarHost(t *testing.T) {
 
 func TestFarProcessesAndTheirEnds(t *testing.T) {
 	t.Parallel()
-	term := openSlowTerminal(t, "set -g remain-on-exit on")
+	term := openSlowTerminal(t)
 	term.call("start_process", args{"command": "seq 3; echo boom; exit 3", "patterns": "ready"}).
 		want("outcome", "exited", "exit_status", 3, "lines", []string{"1", "2", "3", "boom"})
 	term.call("start_process", args{"command": "printf 'Name? '; read n", "patterns": "ready"}).want("outcome", "awaiting_input")
+}
 
-	// tmux announces nothing when a pane that remains dies.
+// tmux announces nothing when a pane that remains dies.
+func TestAFarPaneThatRemainsIsSeenToDie(t *testing.T) {
+	t.Parallel()
+	term := openSlowTerminal(t)
+	if term.tmux.Show(term.pane, "version") == "3.2a" {
+		t.Skip("tmux 3.2a cannot follow a pane that remains")
+	}
+	term.tmux.Run("set", "-g", "remain-on-exit", "on")
 	wait := term.arm(args{"patterns": "never"})
 	term.tmux.Run("send-keys", "-t", term.pane, "exit 4", "Enter")
 	wait.result().want("outcome", "pane_died")
@@ -124,7 +132,7 @@ func TestFarProcessesAndTheirEnds(t *testing.T) {
 
 func TestChannelsOnTheFarHost(t *testing.T) {
 	t.Parallel()
-	term := openSlowTerminal(t, "")
+	term := openSlowTerminal(t)
 	wait := term.async("wait_for_channel", args{"channel": "built"})
 	term.run("tmux wait-for -S built")
 	wait.result()

@@ -40,6 +40,7 @@ func TestEveryToolWorksOverSSH(t *testing.T) {
 	tr := &tour{client: startOverSSH(t, sshd.ConfigFile, "--ssh", sshd.Destination, "--safety", "destructive"), far: far}
 	tr.use("get_server_info", nil).want("is_alive", false, "session_count", 0, "socket_path", far.Socket, "host", "far")
 	pane := tr.use("create_session", args{"session_name": "work", "x": 120, "y": 40}).str("active_pane_id")
+	far.Run("copy-mode", "-q", "-t", pane) // Errors in the configuration under test may cover the first pane.
 	tr.use("list_servers", nil, far.Socket)
 	tr.terminalTools(pane)
 	tr.screenTools(pane)
@@ -145,7 +146,7 @@ func (tr *tour) layoutTools() {
 
 func TestTapsOutgrowOneSSHConnection(t *testing.T) {
 	t.Parallel()
-	term := openFarTerminal(t, "")
+	term := openFarTerminal(t)
 	const sessions = 13
 	var panes []string
 	for n := range sessions {
@@ -189,7 +190,7 @@ func TestArgumentsSurviveTheFarShell(t *testing.T) {
 
 func TestPathsAndProgramsAreCheckedOnTheFarHost(t *testing.T) {
 	t.Parallel()
-	term := openFarTerminal(t, "")
+	term := openFarTerminal(t)
 	term.file(".bin/only-far", "#!/bin/sh\necho \"far in $PWD\"; exec sleep 100\n")
 	term.file("project/file", "")
 	split := term.call("split_window", term.at(args{"shell": "only-far", "start_directory": "~/project"}))
