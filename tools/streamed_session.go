@@ -163,15 +163,19 @@ func asCaller(ctx context.Context, server *live.Server) (flags, launcher []strin
 }
 
 // remove kills the session, unless it has gone and its id may now be somebody else's.
-func (s *scratchSession) remove(ctx context.Context) error {
-	err := acrossConnections(func() error {
-		if _, err := s.server.FindSession(ctx, live.Target{SessionID: s.id}); err != nil || s.server.Epoch() != s.epoch {
-			return err
+func (s *scratchSession) remove(ctx context.Context) (err error) {
+	// What counts is the look that follows a failure: a kill can take its own reply with it.
+	for range 4 {
+		_, lookErr := s.server.FindSession(ctx, live.Target{SessionID: s.id})
+		if isAbsent(lookErr) || serverLeft(lookErr) || (lookErr == nil && s.server.Epoch() != s.epoch) {
+			return nil
 		}
-		return s.server.KillSession(ctx, s.id)
-	})
-	if err == nil || isAbsent(err) {
-		return nil
+		if err = lookErr; err != nil {
+			break
+		}
+		if err = s.server.KillSession(ctx, s.id); err == nil {
+			return nil
+		}
 	}
 	return fmt.Errorf("session %s could not be removed, and ends when its command does: %w", s.name, err)
 }
