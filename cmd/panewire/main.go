@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 )
@@ -97,9 +98,11 @@ func execute(args []string) error {
 }
 
 // tuneCollector keeps the heap near what is live, most of which is transcripts: bytes without
-// pointers, which cost the collector little.
+// pointers, which cost the collector little. It rests during start-up, which it would lengthen by a fifth.
 func tuneCollector() {
+	const startUp = 20 * time.Millisecond
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(-1)
+		time.AfterFunc(startUp, func() { debug.SetGCPercent(50) })
 	}
 }

@@ -1,13 +1,16 @@
 package main
 
-import "runtime/debug"
+import (
+	"runtime/debug"
+	"sync"
+)
 
 // version is set for a release, with -ldflags "-X main.version=...".
 var version string
 
 // buildVersion returns the release, or else what the Go tool recorded: a module version, which for a
 // checkout names the commit and says whether it was modified.
-func buildVersion() string {
+var buildVersion = sync.OnceValue(func() string {
 	if version != "" {
 		return version
 	}
@@ -15,4 +18,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return "devel"
-}
+})

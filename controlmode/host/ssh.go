@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -100,7 +99,7 @@ func (r *remote) close() error {
 }
 
 // A socket's path is limited to about 100 bytes, and ssh expands % and $ in it.
-var fitsControlPath = regexp.MustCompile(`^/[\w/.-]{0,50}$`)
+var fitsControlPath = lazyPattern(`^/[\w/.-]{0,50}$`)
 
 // controlPath makes the private directory at first use, and again if a cleaner
 // of temporary files has taken it.
@@ -112,7 +111,7 @@ func (r *remote) controlPath() (string, error) {
 	}
 	if !isOurs(r.controlDir) {
 		base := os.TempDir()
-		if !fitsControlPath.MatchString(base) {
+		if !fitsControlPath().MatchString(base) {
 			base = "/tmp"
 		}
 		dir, err := os.MkdirTemp(base, "panewire-ssh-")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Each reads as the end of "ssh failed for HOST: ".
@@ -21,19 +22,24 @@ var (
 // sshComplaints match ssh's own wording only, in order: the same text may hold a
 // program's complaints, such as tmux's "(Permission denied)".
 var sshComplaints = []struct {
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	cause   error
 }{
-	{regexp.MustCompile(`REMOTE HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY|Host key for \S+ has changed`), errChangedKey},
-	{regexp.MustCompile(`Host key verification failed`), errNewKey},
-	{regexp.MustCompile(`Permission denied \([a-z][^)]*\)|Too many authentication failures`), errLogin},
-	{regexp.MustCompile(`ssh: (connect to host|Could not resolve hostname)[^\r\n]*|kex_exchange_identification[^\r\n]*|` +
+	{lazyPattern(`REMOTE HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY|Host key for \S+ has changed`), errChangedKey},
+	{lazyPattern(`Host key verification failed`), errNewKey},
+	{lazyPattern(`Permission denied \([a-z][^)]*\)|Too many authentication failures`), errLogin},
+	{lazyPattern(`ssh: (connect to host|Could not resolve hostname)[^\r\n]*|kex_exchange_identification[^\r\n]*|` +
 		`[^\r\n]*banner exchange[^\r\n]*|Unable to negotiate[^\r\n]*`), errUnreachable},
-	{regexp.MustCompile(`Timeout, server \S+ not responding|Connection to \S+ closed by remote host|client_loop: [^\r\n]*|` +
+	{lazyPattern(`Timeout, server \S+ not responding|Connection to \S+ closed by remote host|client_loop: [^\r\n]*|` +
 		`Connection (closed|reset) by \S+ port \d+|Read from remote host[^\r\n]*|read from master failed`), errLinkLost},
 }
 
-var missingProgram = regexp.MustCompile(missingProgramNotice + `([^\r\n]*?)>`)
+var missingProgram = lazyPattern(missingProgramNotice + `([^\r\n]*?)>`)
+
+// lazyPattern compiles at first use, which spares start-up the patterns that only ssh needs.
+func lazyPattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
 
 func (r *remote) linkError(cause error, detail string) error {
 	if detail == "" {
@@ -45,7 +51,7 @@ func (r *remote) linkError(cause error, detail string) error {
 // complaint returns the error that ssh reports in text, or nil.
 func (r *remote) complaint(text string) error {
 	for _, c := range sshComplaints {
-		if found := c.pattern.FindString(text); found != "" {
+		if found := c.pattern().FindString(text); found != "" {
 			return r.linkError(c.cause, lastLine(found))
 		}
 	}
@@ -54,7 +60,7 @@ func (r *remote) complaint(text string) error {
 
 func (r *remote) explain(err error) error {
 	text := err.Error()
-	if found := missingProgram.FindStringSubmatch(text); found != nil {
+	if found := missingProgram().FindStringSubmatch(text); found != nil {
 		return r.notFound(found[1])
 	}
 	if explained := r.complaint(text); explained != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -155,11 +154,11 @@ func (r *remote) signal(ctx context.Context, targets []entry, sig syscall.Signal
 	return errors.Join(failures...)
 }
 
-var deviceNumbers = regexp.MustCompile(`^c.*? (\d+), +(\d+) `)
+var deviceNumbers = lazyPattern(`^c.*? (\d+), +(\d+) `)
 
 // parseDevice turns a line of ls -l into the number that /proc/PID/stat has.
 func parseDevice(listing string) (uint64, bool) {
-	found := deviceNumbers.FindStringSubmatch(listing)
+	found := deviceNumbers().FindStringSubmatch(listing)
 	if found == nil {
 		return 0, false
 	}

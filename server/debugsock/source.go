@@ -120,7 +120,12 @@ func (s *Source) accept() error {
 	}
 	defer func() { _ = os.Remove(path) }()
 	context.AfterFunc(s.ctx, func() { _ = listener.Close() })
-	s.spawn(&s.workers, func() { sweep(dir) })
+	s.spawn(&s.workers, func() {
+		// Not at once: it would compete with the answer to the client's first request.
+		if pause(s.ctx, 100*time.Millisecond, nil) {
+			sweep(dir)
+		}
+	})
 	for {
 		conn, err := listener.Accept()
 		switch {
