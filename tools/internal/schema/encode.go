@@ -35,11 +35,7 @@ func (s *shape) encode(dst []byte, v reflect.Value) []byte {
 		}
 		return strconv.AppendFloat(dst, v.Float(), 'f', -1, s.typ.Bits())
 	case kindList:
-		dst = append(dst, '[')
-		for i := range v.Len() {
-			dst = s.elem.encode(appendComma(dst), v.Index(i))
-		}
-		return append(dst, ']')
+		return s.encodeList(dst, v)
 	case kindMap:
 		dst = append(dst, '{')
 		for _, key := range sortedKeys(v) {
@@ -70,6 +66,20 @@ func (s *shape) encode(dst []byte, v reflect.Value) []byte {
 		panic(err)
 	}
 	return append(dst, encoded...)
+}
+
+func (s *shape) encodeList(dst []byte, v reflect.Value) []byte {
+	const mostGuessed = 256 << 10
+	dst = append(dst, '[')
+	start := len(dst)
+	for i := range v.Len() {
+		dst = s.elem.encode(appendComma(dst), v.Index(i))
+		if i == 0 && s.elem.kind == kindStruct {
+			// Rows are much alike, and growing by steps would copy a listing several times over.
+			dst = slices.Grow(dst, min((len(dst)-start)*(v.Len()-1)*9/8, mostGuessed))
+		}
+	}
+	return append(dst, ']')
 }
 
 func sortedKeys(m reflect.Value) []reflect.Value {
