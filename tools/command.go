@@ -3,6 +3,8 @@ package tools
 import (
 	"bytes"
 	"context"
+	"regexp"
+	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -37,13 +39,14 @@ type command struct {
 	reported time.Time          // the pane's last activity when a stall was last reported
 
 	// Set once, before done is closed.
-	outcome  outcome
-	status   *int
-	end      anchor
-	linesEnd transcript.Pos // its whole lines are stamped up to here
-	lastLine string         // unfinished, so the prompt will be appended to it
-	output   output
-	endedAt  time.Time
+	outcome   outcome
+	status    *int
+	suspended bool // its job lives on, stopped
+	end       anchor
+	linesEnd  transcript.Pos // its whole lines are stamped up to here
+	lastLine  string         // unfinished, so the prompt will be appended to it
+	output    output
+	endedAt   time.Time
 }
 
 // output is a command's lines, cut in the middle if they are too many.
@@ -69,6 +72,9 @@ func (cmd *command) onMark(v live.View, payload string) {
 	case !ok || id != cmd.id || cmd.finished():
 	case !end:
 		cmd.start = new(v.Text.Now())
+	case cmd.sawCtrlZ(v):
+		cmd.suspended = true
+		cmd.finish(v, interrupted, nil, true)
 	case status == 130 && cmd.sawCtrlC(v):
 		cmd.finish(v, interrupted, &status, true)
 	default:
@@ -85,10 +91,23 @@ func (cmd *command) from() transcript.Cursor {
 
 // sawCtrlC looks for the terminal's echo of Ctrl-C near the end of the output.
 func (cmd *command) sawCtrlC(v live.View) bool {
-	const near = 64 << 10
+	return bytes.Contains(cmd.recent(v, 64<<10), []byte("^C"))
+}
+
+var suspension = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\^Z|\^Z$`)
+})
+
+// sawCtrlZ looks for the echo of Ctrl-Z, after which a shell goes on as if the job had ended.
+func (cmd *command) sawCtrlZ(v live.View) bool {
+	recent := cmd.recent(v, 2<<10)
+	return bytes.Contains(recent, []byte("^Z")) && suspension().Match(recent)
+}
+
+func (cmd *command) recent(v live.View, size transcript.Pos) []byte {
 	now := v.Text.Now().Pos
-	recent, _ := v.Text.Journal(nil, max(cmd.from().Pos, now-min(now, near)), near)
-	return bytes.Contains(recent, []byte("^C"))
+	text, _ := v.Text.Journal(nil, max(cmd.from().Pos, now-min(now, size)), int(size))
+	return text
 }
 
 // finish fixes the result. The unfinished line at the cursor is the command's own only if ownLine is set; otherwise it is a prompt.
@@ -248,7 +267,8 @@ func (cmd *command) checkEnded(ctx context.Context, silence time.Duration) (sett
 		switch certain := o.kind == prompted && !cmd.reads && (s.paste || state.Modes.Canonical); {
 		case !same:
 			cmd.finish(v, paneDied, nil, false)
-		case cmd.sawCtrlC(v):
+		case cmd.sawCtrlC(v), cmd.sawCtrlZ(v):
+			cmd.suspended = cmd.sawCtrlZ(v)
 			cmd.finish(v, interrupted, nil, false)
 		case v.Text.GapSince(cmd.typed.Pos) && (!cmd.reads || (silence >= endPatience && bareLine(s))):
 			cmd.finish(v, unknown, nil, false)

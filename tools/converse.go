@@ -24,6 +24,8 @@ const (
 	// Chat-style programs take an Enter that comes right behind a paste as part of it.
 	afterPaste, afterPasteAtMost = 60 * time.Millisecond, 2 * time.Second
 	defaultQuiet                 = 250 * time.Millisecond
+	// defaultBusyQuiet applies while the program is seen to be at work, so that more is likely to come.
+	defaultBusyQuiet = 1500 * time.Millisecond
 	// afterHit lets the rest of a reply follow the line that matched.
 	afterHit, afterHitAtMost = 5 * time.Millisecond, 50 * time.Millisecond
 )
@@ -88,10 +90,21 @@ func handleSendAndWait(ctx context.Context, c *call, in converseInput) (reply, e
 	}
 	out := c.reply(l, typed, limit)
 	out.Note = sentences(leftModeNote(typed), out.Note, note)
+	if out.Outcome == quiet && l.stalls.busy {
+		out.Hint = "It is silent but still at work; capture_since with this cursor reads what follows."
+	}
+	if wasFullScreen && in.pasted() {
+		out.Note = sentences(out.Note, "The text went as a paste, which an editor inserts as it is; give commands as keys.")
+	}
 	if in.Secret {
 		out.withhold(in.Text)
 	}
 	return out, nil
+}
+
+// pasted reports whether the text goes as a paste. An escape could end one early, and tmux cannot paste NUL.
+func (in converseInput) pasted() bool {
+	return (len(in.Text) > longestTyped || strings.Contains(in.Text, "\n")) && !strings.ContainsAny(in.Text, "\x00\x1b")
 }
 
 // say sends the input, and returns where it began.
@@ -100,7 +113,7 @@ func (c *call) say(ctx context.Context, stream *live.Stream, in converseInput) (
 	if in.Enter {
 		input.Keys = append(slices.Clip(in.Keys), "Enter")
 	}
-	if len(in.Text) <= longestTyped && !strings.Contains(in.Text, "\n") || strings.ContainsAny(in.Text, "\x00\x1b") {
+	if !in.pasted() {
 		return c.send(ctx, stream, input)
 	}
 	keys := live.Input{Keys: input.Keys}
@@ -113,7 +126,10 @@ func (c *call) say(ctx context.Context, stream *live.Stream, in converseInput) (
 	}
 	// With the text in place the keys must follow, or half a message would wait in the pane.
 	ctx = context.WithoutCancel(ctx)
-	if err = settle(ctx, stream, afterPaste, afterPasteAtMost); err == nil {
+	if readsLines := typed.Modes != nil && typed.Modes.Canonical; !readsLines {
+		err = settle(ctx, stream, afterPaste, afterPasteAtMost)
+	}
+	if err == nil {
 		_, err = stream.Send(ctx, keys)
 	}
 	if err != nil {
@@ -134,7 +150,7 @@ func (in converseInput) configure(l *listener, typed live.Typed, wasFullScreen b
 	}
 	l.answer = match.NewScanner(match.AnyOutput(), l.stream, typed.At.Pos, nil)
 	if l.quiet == 0 {
-		l.quiet, l.stalls.prompt = defaultQuiet, typed.Prefix
+		l.quiet, l.busyQuiet, l.stalls.prompt = defaultQuiet, defaultBusyQuiet, typed.Prefix
 	}
 	// A program that has answered and waits for more is the quiet that was asked for.
 	l.stalls.answered = func() bool {
@@ -165,7 +181,11 @@ func (c *call) reply(l *listener, typed live.Typed, limit time.Duration) reply {
 		here = anchor{v.Text.Now(), v.Screen()}
 		out.Note = lastWordsNote(v.Status, out.Outcome == paneDied)
 		if out.AlternateScreen = v.Text.Alternate(); out.AlternateScreen {
-			page.Lines = append(page.Lines, changedRows(typed.Screen, here.screen)...)
+			changed := changedRows(typed.Screen, here.screen)
+			if changed == nil {
+				changed = screenSince(v, typed.At.Pos) // Only their look changed, as when a menu's highlight moves.
+			}
+			page.Lines = append(page.Lines, changed...)
 		}
 	})
 	lines, cut := defaultBudget.tail(l.stream.RedactLines(page.Lines))

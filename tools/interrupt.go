@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 	"time"
 
@@ -86,7 +87,7 @@ func (s *stopper) run(ctx context.Context) error {
 		return s.pressOnly(ctx, "panewire cannot see this pane's processes")
 	case err != nil:
 		return err
-	case o.kind == prompted:
+	case o.kind == prompted && !s.inOwnRead(o):
 		s.out.Note = "The shell is at its prompt; nothing was sent."
 		return nil
 	}
@@ -99,6 +100,24 @@ func (s *stopper) run(ctx context.Context) error {
 		return s.stopBuiltin(ctx)
 	}
 	return s.escalate(ctx, o)
+}
+
+// inOwnRead reports that what looks like a prompt is the shell's read builtin.
+func (s *stopper) inOwnRead(o occupant) bool {
+	cmd := s.call.client.terminal.runningIn(s.stream)
+	return (cmd != nil && cmd.reads && sameProcess(cmd.shell.process, o.process)) || askedByRead(s.stream, look(s.stream))
+}
+
+// backAtItsPrompt reports that a job which was at work now waits for input, as a REPL does after Ctrl-C.
+func (s *stopper) backAtItsPrompt(ctx context.Context) bool {
+	if s.state.Reading != host.NotReading {
+		return false
+	}
+	state, err := inspect(ctx, s.stream)
+	seen := look(s.stream)
+	o := occupantOf(state, seen)
+	return err == nil && o.kind == engaged && state.Reading == host.ReadingTerminal && seen.before != "" &&
+		!strings.HasSuffix(seen.before, "^C") && sameProcess(state.Leader, s.state.Leader)
 }
 
 // occupant waits out the moment in which a shell is between a command and its prompt, or a job and the next.
@@ -188,16 +207,23 @@ func (s *stopper) escalate(ctx context.Context, o occupant) error {
 			return fmt.Errorf("%s was not stopped, %s failed: %w", o.name(), step.name, err)
 		}
 		var unseen error
+		var resumed bool
 		ended, err := s.until(ctx, step.grace, func() bool {
 			var alive []host.Process
 			alive, unseen = machine.Alive(ctx, job)
-			return unseen == nil && len(alive) == 0
+			resumed = step.name == "ctrl_c" && len(alive) > 0 && s.backAtItsPrompt(ctx)
+			return unseen == nil && (len(alive) == 0 || resumed)
 		})
 		if err != nil {
 			return err
 		}
 		if unseen != nil {
 			return fmt.Errorf("%s was sent, but whether it stopped %s is not known: %w", step.name, o.name(), unseen)
+		}
+		if resumed {
+			s.stoppedBy(step.name)
+			s.out.Note = "It gave up what it was doing and is back at its own prompt; interrupt again ends it."
+			return nil
 		}
 		if ended {
 			s.stoppedBy(step.name)
@@ -220,7 +246,7 @@ func (s *stopper) recover(ctx context.Context, politely bool) error {
 	}
 	seen := look(s.stream)
 	o := occupantOf(state, seen)
-	rawAsLeft := !politely && !s.state.Modes.Canonical && state.Modes == s.state.Modes && !seen.paste
+	rawAsLeft := !s.state.Modes.Canonical && (!state.Modes.Signals || (!politely && state.Modes == s.state.Modes && !seen.paste))
 	switch {
 	case o.isShell && (back || state.Reading == host.ReadingTerminal) && (seen.alternate || rawAsLeft):
 		s.out.Note = "It left the terminal in its own mode, which was reset."

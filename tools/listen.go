@@ -8,6 +8,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/match"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // outcome says why a wait ended.
@@ -48,10 +49,11 @@ type listener struct {
 	scanner *match.Scanner
 	began   time.Time
 
-	quiet    time.Duration  // end after this long without output; 0 is never
-	answer   *match.Scanner // until it hits, the pane has not answered, and silence is not quiet
-	stalls   *stallWatch    // nil if stalls do not end this wait
-	patterns bool           // there are some, so that only a match is found
+	quiet     time.Duration  // end after this long without output; 0 is never
+	busyQuiet time.Duration  // if longer, the silence needed while the program is seen to be at work
+	answer    *match.Scanner // until it hits, the pane has not answered, and silence is not quiet
+	stalls    *stallWatch    // nil if stalls do not end this wait
+	patterns  bool           // there are some, so that only a match is found
 
 	outcome outcome // empty until it has ended
 	hit     *match.Hit
@@ -113,7 +115,11 @@ func (l *listener) checkQuiet(status live.Status, final bool) (bool, time.Durati
 	if answered, again := l.answered(final); !answered {
 		return false, again
 	}
-	left := l.quiet - min(time.Since(l.began), time.Since(status.OutputAt))
+	needed := l.quiet
+	if l.stalls != nil && l.stalls.busy {
+		needed = max(needed, l.busyQuiet)
+	}
+	left := needed - min(time.Since(l.began), time.Since(status.OutputAt))
 	return left <= 0, left
 }
 
@@ -212,6 +218,9 @@ func screenSince(v live.View, pos transcript.Pos) []string {
 // lastRows is the end of a pane's screen, for a result that must show why a wait ended.
 func lastRows(stream *live.Stream, within budget) (lines []string) {
 	stream.View(func(v live.View) { lines = screenSince(v, 0) })
+	for i, line := range lines {
+		lines[i] = shell.WithoutMarks(line)
+	}
 	lines, _ = within.tail(stream.RedactLines(lines))
 	return lines
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
@@ -27,62 +25,6 @@ const (
 	// drawTime is how long a line must stand before it is taken for more than half a prompt.
 	drawTime = 40 * time.Millisecond
 )
-
-var (
-	promptEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$#%>❯➜λ»›][ \x{a0}]`) })
-	// The continuation prompts of sh and zsh.
-	continuation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z ]*> `) })
-	replPrompt   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`) })
-)
-
-// bareLine reports whether the cursor's line looks like a first prompt with nothing typed.
-func bareLine(s sight) bool {
-	end := promptEnd().FindStringIndex(s.before)
-	return end != nil && end[1] == len(s.before) && !continuation().MatchString(s.before) && nothingAfter(s)
-}
-
-// nothingAfter allows for a prompt on the right.
-func nothingAfter(s sight) bool {
-	return strings.TrimSpace(s.after) == "" || strings.HasPrefix(s.after, "   ")
-}
-
-// shellPane is what all clients know of the shell in one pane.
-type shellPane struct {
-	turn    chan struct{} // held from looking for the prompt until the command is typed
-	prompt  string        // an unusual prompt, learnt by asking for a fresh one; guarded by turn
-	last    *command      // guarded by turn
-	running []*command    // guarded by turn
-}
-
-// shellPanes is the Service's table of them.
-type shellPanes struct {
-	mu    sync.Mutex
-	panes byStream[shellPane]
-}
-
-func (p *shellPanes) of(stream *live.Stream) *shellPane {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.panes == nil {
-		p.panes = byStream[shellPane]{}
-	}
-	pane := p.panes.of(stream)
-	if pane.turn == nil {
-		pane.turn = make(chan struct{}, 1)
-	}
-	return pane
-}
-
-// commandIn returns the unfinished command that was typed into a process.
-func (p *shellPane) commandIn(process host.Process) *command {
-	p.running = slices.DeleteFunc(p.running, (*command).finished)
-	if at := slices.IndexFunc(p.running, func(cmd *command) bool { return sameProcess(cmd.shell.process, process) }); at >= 0 {
-		return p.running[at]
-	}
-	return nil
-}
-
-func sameProcess(a, b host.Process) bool { return a.PID == b.PID && a.Started == b.Started }
 
 // approach waits until a command can safely be typed into a pane, or says why not.
 type approach struct {
@@ -215,6 +157,10 @@ func (a *approach) consider(ctx context.Context, s sight) (ready bool, err error
 			return false, fmt.Errorf("not run: a program left pane %s on the alternate screen, where output cannot be followed; "+
 				"send_keys `reset` mends that", a.stream.PaneID())
 		}
+		if askedByRead(a.stream, s) {
+			a.shell.kind, a.shell.doing = engaged, "whose read is waiting for input"
+			return false, nil
+		}
 		return a.considerLine(ctx, s)
 	}
 	return false, nil
@@ -260,54 +206,6 @@ func (a *approach) considerHidden(s sight) bool {
 	return false
 }
 
-// considerLine makes sure that the command is not appended to something half typed. Only Ctrl-C
-// discards that in every shell and editing mode, and a continued command with it.
-func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err error) {
-	clean := bareLine(s) || a.knownPrompt(s)
-	if !clean && time.Since(s.activeAt) < drawTime {
-		return false, nil
-	}
-	if a.cleared == nil {
-		if clean {
-			return true, nil
-		}
-		if a.shell.dialect == shell.Zsh && a.editorLeft(s) {
-			a.shell.kind, a.shell.doing = engaged, "which is waiting for input"
-			return false, nil
-		}
-		a.cleared, a.clearedAt = &s, time.Now()
-		_, err := a.stream.Send(ctx, live.Input{Keys: []string{"C-c"}})
-		return false, err
-	}
-	if s.status.OutputAt.Before(a.clearedAt) && time.Since(a.clearedAt) < busyGrace {
-		return false, nil
-	}
-	if was := a.cleared.before; was != s.before || !nothingAfter(*a.cleared) {
-		a.discard(strings.TrimPrefix(was+a.cleared.after, s.before))
-	}
-	a.pane.prompt = s.before
-	return true, nil
-}
-
-func (a *approach) discard(line string) {
-	a.note = "An unfinished command of several lines was discarded, not run."
-	if line = strings.TrimSpace(continuation().ReplaceAllString(line, "")); line != "" {
-		a.note = fmt.Sprintf("Half-typed input was discarded, not run: %q.", firstBytes(a.stream.Redact(line), 500))
-	}
-}
-
-// editorLeft reports that the line editor was seen to give up the terminal. zsh's `read -k` looks like a prompt otherwise.
-func (a *approach) editorLeft(s sight) (left bool) {
-	a.stream.View(func(v live.View) {
-		if n := len(v.Inputs); n > 0 && !s.paste {
-			at := v.Inputs[n-1].At.Pos
-			_, wasOn := v.Text.PasteSpan(at)
-			left = wasOn && !v.Text.GapSince(at)
-		}
-	})
-	return left
-}
-
 // patience is how long to wait for a prompt before refusing.
 func (a *approach) patience(state host.State, s sight) time.Duration {
 	switch {
@@ -334,7 +232,7 @@ func (a *approach) drawingPrompt() (drawing bool) {
 	a.stream.View(func(v live.View) {
 		typedSince := len(v.Inputs) > 0 && v.Inputs[len(v.Inputs)-1].Time.After(cmd.endedAt)
 		drawing = time.Since(cmd.endedAt) < slowPrompt && !typedSince &&
-			!slices.ContainsFunc(screenSince(v, cmd.end.at.Pos), promptEnd().MatchString)
+			!slices.ContainsFunc(screenSince(v, cmd.end.at.Pos), usedPrompt().MatchString)
 	})
 	return drawing
 }
@@ -351,7 +249,7 @@ func (a *approach) starting(state host.State, s sight) (starting bool) {
 	if state.Root.Age >= startingAge || s.status.Wrapped || (!isShell && !strings.HasPrefix(state.Root.Name, "tmux")) {
 		return false
 	}
-	a.stream.View(func(v live.View) { starting = !slices.ContainsFunc(v.Screen(), promptEnd().MatchString) })
+	a.stream.View(func(v live.View) { starting = !slices.ContainsFunc(v.Screen(), usedPrompt().MatchString) })
 	return starting
 }
 

@@ -219,7 +219,7 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 	cmd.stream.View(func(v live.View) {
 		began = cmd.from().Pos
 		if finished = cmd.finished(); finished {
-			out.Outcome, out.ExitStatus, printed = cmd.outcome, cmd.status, cmd.output
+			out.Outcome, out.ExitStatus, out.MayStillRun, printed = cmd.outcome, cmd.status, cmd.suspended, cmd.output
 			out.Note = sentences(out.Note, cmd.endNote(v.Status))
 			return
 		}
@@ -249,6 +249,8 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 
 func (cmd *command) endNote(status live.Status) string {
 	switch {
+	case cmd.suspended:
+		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
 	case cmd.outcome == unknown:
 		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. It was not run again."
 	case cmd.outcome != paneDied:

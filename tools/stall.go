@@ -10,6 +10,7 @@ import (
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 const (
@@ -37,6 +38,7 @@ type stallWatch struct {
 	prompt       string      // the prompt that means that the answer is whole
 	answered     func() bool // if set and true, waiting for input is left to the quiet rule
 
+	busy        bool // at the last look it was at work, and not waiting for input
 	lookedAt    time.Time
 	syncedAt    time.Time // see survey
 	alternateAt time.Time
@@ -163,7 +165,8 @@ func (w *stallWatch) checkFullScreen(silence time.Duration, final bool) (outcome
 }
 
 func (w *stallWatch) judge(state host.State, s sight, silence time.Duration) outcome {
-	if state.Unread || state.Reading == host.NotReading || slices.ContainsFunc(state.Group, func(p host.Process) bool { return p.Running }) {
+	w.busy = state.Reading == host.NotReading || slices.ContainsFunc(state.Group, func(p host.Process) bool { return p.Running })
+	if w.busy || state.Unread {
 		return ""
 	}
 	// A setuid program hides what it waits for, but nothing else turns off echo in line mode after a question.
@@ -180,7 +183,9 @@ func (w *stallWatch) judge(state host.State, s sight, silence time.Duration) out
 		return ""
 	}
 	// A server with keyboard shortcuts always watches its terminal, and so says nothing by doing so.
-	if inLoop := state.ReadSize == 0; inLoop && ((s.before == "" && !s.alternate) || (silence < loopSilence && !s.paste)) {
+	// There it also takes something to answer, and more time.
+	asks := s.alternate || (s.before != "" && (s.paste || w.answered != nil || strings.ContainsAny(s.before[len(s.before)-1:], " >?:$#])")))
+	if inLoop := state.ReadSize == 0; inLoop && (!asks || (silence < loopSilence && !s.paste)) {
 		return ""
 	}
 	return awaitingInput
@@ -215,7 +220,7 @@ func stallScreen(stream *live.Stream, since transcript.Pos) (lines []string) {
 		}
 	})
 	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " ")
+		lines[i] = strings.TrimRight(shell.WithoutMarks(line), " ")
 	}
 	lines, _ = rows.tail(stream.RedactLines(lines))
 	return lines

@@ -144,10 +144,20 @@ func (t *terminalState) remember(cmd *command) {
 }
 
 func (t *terminalState) command(id string) *command {
+	return t.lastCommand(func(cmd *command) bool { return cmd.id == id })
+}
+
+func (t *terminalState) runningIn(stream *live.Stream) *command {
+	return t.lastCommand(func(cmd *command) bool { return cmd.stream == stream && !cmd.finished() })
+}
+
+func (t *terminalState) lastCommand(wanted func(*command) bool) *command {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if at := slices.IndexFunc(t.commands, func(cmd *command) bool { return cmd.id == id }); at >= 0 {
-		return t.commands[at]
+	for _, cmd := range slices.Backward(t.commands) {
+		if wanted(cmd) {
+			return cmd
+		}
 	}
 	return nil
 }
@@ -161,10 +171,7 @@ func (t *terminalState) activity(server *live.Server, pane live.Pane) (busy bool
 	if stream == nil {
 		return busy, 0
 	}
-	t.mu.Lock()
-	running := slices.ContainsFunc(t.commands, func(cmd *command) bool { return cmd.stream == stream && !cmd.finished() })
-	read := t.places.of(stream).read
-	t.mu.Unlock()
+	running, read := t.runningIn(stream) != nil, t.placeIn(stream).read
 
 	stream.View(func(v live.View) {
 		busy = !v.Status.Dead && (busy || running || v.Status.Wrapped)

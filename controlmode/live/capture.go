@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,7 +29,8 @@ func (s *Server) Capture(ctx context.Context, paneID string, options CaptureOpti
 	if options.End != nil {
 		cmd = append(cmd, "-E", rowNumber(*options.End))
 	}
-	secret := len(s.secretsOf(paneID)) > 0
+	stream := s.Followed(paneID)
+	secret := stream != nil && stream.knownSecrets() != nil
 	switch {
 	case options.Join:
 		cmd = append(cmd, "-J")
@@ -72,61 +72,6 @@ func TrimRows(rows []string) []string {
 		rows = rows[:len(rows)-1]
 	}
 	return rows
-}
-
-func (s *Server) secretsOf(paneID string) []string {
-	if stream := s.Followed(paneID); stream != nil {
-		return stream.knownSecrets()
-	}
-	return nil
-}
-
-// RedactRows returns rows without the secrets that were sent to the pane, also
-// where one wraps from row to row. Every row keeps its place.
-func (s *Server) RedactRows(paneID string, rows []string) []string {
-	secrets := s.secretsOf(paneID)
-	if len(secrets) == 0 {
-		return rows
-	}
-	hidden := occurrences(strings.Join(rows, ""), secrets)
-	shown := slices.Clone(rows)
-	for i, row := range rows {
-		if here := hidden[:len(row)]; slices.Contains(here, true) {
-			shown[i] = withhold(row, here)
-		}
-		hidden = hidden[len(row):]
-	}
-	return shown
-}
-
-// occurrences marks the bytes of text that belong to one of words.
-func occurrences(text string, words []string) []bool {
-	marks := make([]bool, len(text))
-	for _, word := range words {
-		for from := 0; ; {
-			at := strings.Index(text[from:], word)
-			if at < 0 {
-				break
-			}
-			from += at + len(word)
-			for i := from - len(word); i < from; i++ {
-				marks[i] = true
-			}
-		}
-	}
-	return marks
-}
-
-func withhold(row string, hidden []bool) string {
-	var out strings.Builder
-	for i := range len(row) {
-		if !hidden[i] {
-			out.WriteByte(row[i])
-		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(Redacted)
-		}
-	}
-	return out.String()
 }
 
 // Snapshot is a pane and its screen at one moment.

@@ -45,14 +45,58 @@ func (s *Stream) Redact(text string) string {
 	return text
 }
 
-// RedactLines is Redact on each line, in place.
+// RedactLines is Redact on each line, in place. It also finds a secret that goes on from one line to the next.
 func (s *Stream) RedactLines(lines []string) []string {
-	if s.secrets.Load() != nil {
-		for i, line := range lines {
-			lines[i] = s.Redact(line)
+	secrets := s.knownSecrets()
+	if len(secrets) == 0 {
+		return lines
+	}
+	hidden := occurrences(strings.Join(lines, ""), secrets)
+	for i, line := range lines {
+		if here := hidden[:len(line)]; slices.Contains(here, true) {
+			lines[i] = withhold(line, here)
 		}
+		hidden = hidden[len(line):]
 	}
 	return lines
+}
+
+// RedactRows is [Stream.RedactLines] on a copy of rows, for a pane that may not be followed.
+func (s *Server) RedactRows(paneID string, rows []string) []string {
+	if stream := s.Followed(paneID); stream != nil && stream.knownSecrets() != nil {
+		return stream.RedactLines(slices.Clone(rows))
+	}
+	return rows
+}
+
+// occurrences marks the bytes of text that belong to one of words.
+func occurrences(text string, words []string) []bool {
+	marks := make([]bool, len(text))
+	for _, word := range words {
+		for from := 0; ; {
+			at := strings.Index(text[from:], word)
+			if at < 0 {
+				break
+			}
+			from += at + len(word)
+			for i := from - len(word); i < from; i++ {
+				marks[i] = true
+			}
+		}
+	}
+	return marks
+}
+
+func withhold(row string, hidden []bool) string {
+	var out strings.Builder
+	for i := range len(row) {
+		if !hidden[i] {
+			out.WriteByte(row[i])
+		} else if i == 0 || !hidden[i-1] {
+			out.WriteString(Redacted)
+		}
+	}
+	return out.String()
 }
 
 // splitLines gives the lines of typed text that are not empty.

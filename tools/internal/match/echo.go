@@ -32,6 +32,8 @@ type input struct {
 	typed  *live.Typed
 	at     transcript.Pos // typed.At when the walk began; it moves once, when tmux confirms the input
 	prefix []byte
+	paste  transcript.Pos // the bracketed-paste span in which it was sent, or 0
+	whole  []byte         // all its lines as one
 	lines  []sentLine
 	next   int            // the line whose first rendering comes next
 	broken bool           // the line before it may go on in the next row
@@ -40,10 +42,11 @@ type input struct {
 }
 
 type sentLine struct {
-	text   []byte
-	editor bool           // first rendered by a line editor, so it will not be typed again
-	prompt []byte         // what stood before that rendering
-	paste  transcript.Pos // the bracketed-paste span that it was in, or 0
+	text     []byte
+	indented bool
+	editor   bool           // first rendered by a line editor, so it will not be typed again
+	prompt   []byte         // what stood before that rendering
+	paste    transcript.Pos // the bracketed-paste span that it was in, or 0
 }
 
 // verdict says whether a stretch of the journal is an echo.
@@ -73,12 +76,12 @@ func (e *Echoes) update(v live.View) {
 }
 
 func newInput(text *transcript.Transcript, typed *live.Typed) *input {
-	in := &input{typed: typed, at: typed.At.Pos, prefix: squash(typed.Prefix)}
+	in := &input{typed: typed, at: typed.At.Pos, prefix: squash(typed.Prefix), paste: pasteSpan(text, typed.At.Pos)}
 	in.pos, _ = startOf(text, in.at, "\r\n", overlap)
 	for line := range strings.FieldsFuncSeq(typed.Text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		// Ctrl-U erases what was typed before it.
 		if squashed := squash(line[strings.LastIndexByte(line, 0x15)+1:]); len(squashed) > 0 {
-			in.lines = append(in.lines, sentLine{text: squashed})
+			in.lines, in.whole = append(in.lines, sentLine{text: squashed, indented: !visible(rune(line[0]))}), append(in.whole, squashed...)
 		}
 	}
 	return in
@@ -107,7 +110,7 @@ func (in *input) take(text *transcript.Transcript, r row) {
 	if in.broken {
 		line := in.lines[in.next-1].text
 		in.broken = false
-		if piece := r.pieceOf(line, 1); piece != nil {
+		if piece := r.pieceOf(line); piece != nil {
 			in.spans, in.broken = append(in.spans, r.span), !bytes.HasSuffix(line, piece)
 			return
 		}
@@ -164,12 +167,12 @@ func (in *input) classify(text *transcript.Transcript, v version, from, to int, 
 		to = from + len(line)
 	}
 	found := rendering{span: span{v.at[from], v.at[to-1] + 1}, prompt: v.text[:from], broken: to-from < len(line)}
-	if start, on := text.PasteSpan(v.at[to-1]); on {
-		found.paste = start + 1
-	}
+	found.paste = pasteSpan(text, v.at[to-1])
 	atCursor := first && (bytes.Equal(found.prompt, in.prefix) || (from == 0 && v.gapBefore(to) > 1))
-	alone := v.gapBefore(from) > 0 && (found.broken || v.gapBefore(to) > 1)
-	found.editor = (found.paste > 0 || v.promptBefore(from)) && alone
+	alone := v.gapBefore(from) > 0 && (found.broken || v.gapBefore(to) > 1 || isFrame(v.text[to:]))
+	// A program that keeps bracketed paste on answers in the same span, so there new words before the line make it an answer.
+	framed := found.paste != in.paste || isFrame(found.prompt) || bytes.Equal(found.prompt, in.prefix)
+	found.editor = alone && (v.promptBefore(from) || (found.paste > 0 && framed))
 	modes := in.typed.Modes
 	switch {
 	case modes != nil && modes.Canonical && !modes.Echo:
@@ -195,21 +198,6 @@ func (in *input) widen(found rendering, r row, line []byte) rendering {
 	ending := line[len(line)-min(len(line), leastPiece):]
 	found.broken = found.broken && !slices.ContainsFunc(r.versions, func(v version) bool { return bytes.HasSuffix(v.text, ending) })
 	return found
-}
-
-// repeat finds a line editor's repeat of type-ahead in a row, or its redraw of a line that it has rendered.
-func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
-	for _, line := range in.lines {
-		// A line editor redraws a wrapped line row by row.
-		if start, on := text.PasteSpan(r.to - 1); on && start+1 == line.paste && len(line.text) > probeBytes && r.pieceOf(line.text, leastPiece) != nil {
-			return r.span, true
-		}
-		found, ok := in.find(text, r, line.text, false)
-		if ok && (!line.editor || (found.paste == line.paste && len(line.prompt) > 0 && bytes.Equal(found.prompt, line.prompt))) {
-			return found.span, true
-		}
-	}
-	return span{}, false
 }
 
 // spansIn returns the echoes of this input that may touch a row.

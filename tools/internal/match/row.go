@@ -56,10 +56,10 @@ func readRow(text *transcript.Transcript, start transcript.Pos, limit int) row {
 	return r
 }
 
-// pieceOf returns the last version of at least that length that is part of line, or nil.
-func (r row) pieceOf(line []byte, least int) []byte {
+// pieceOf returns the last version that is part of line, or nil.
+func (r row) pieceOf(line []byte) []byte {
 	for _, v := range slices.Backward(r.versions) {
-		if len(v.text) >= least && bytes.Contains(line, v.text) {
+		if bytes.Contains(line, v.text) {
 			return v.text
 		}
 	}

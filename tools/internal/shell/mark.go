@@ -1,8 +1,10 @@
 package shell
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/panewire/panewire/controlmode/transcript"
 )
@@ -41,4 +43,17 @@ func ParseMark(payload string) (id string, status int, end, ok bool) {
 
 func validID(id string) bool {
 	return id != "" && len(id) <= maxID && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+}
+
+var typedMark = sync.OnceValue(func() *regexp.Regexp {
+	printf := `(?:builtin )?\\?printf '[^']*\]` + strconv.Itoa(transcript.MarkOSC) + `;[a-z0-9]+`
+	return regexp.MustCompile(` *` + printf + `\\a'(?:>&0)?;|(?:; | always \{ )(?:\{ )?` + printf + `;%d\\a'.*$`)
+})
+
+// WithoutMarks shortens the echo of a wrapped command to the part that runs it.
+func WithoutMarks(line string) string {
+	if !strings.Contains(line, "]"+strconv.Itoa(transcript.MarkOSC)+";") {
+		return line
+	}
+	return typedMark().ReplaceAllString(line, "")
 }

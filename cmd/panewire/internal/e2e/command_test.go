@@ -100,7 +100,7 @@ func TestRunCommandWaitsForAStartingShell(t *testing.T) {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
 			term := openTerminal(t, "")
-			term.file(rc, "echo banner; sleep 1.2; PS1='slow$ '\n")
+			term.file(rc, "echo '## 40% used => fine'; sleep 1.2; PS1='slow$ '\n")
 			fresh := term.tmux.Run("new-window", "-d", "-P", "-F", "#{pane_id}", tmuxtest.Need(t, shell))
 			term.in(fresh).run("echo hi").want("output", []string{"hi"})
 		})

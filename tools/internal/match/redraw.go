@@ -1,0 +1,86 @@
+package match
+
+import (
+	"bytes"
+	"slices"
+	"time"
+	"unicode"
+
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+const (
+	// A row that holds only a piece of the input is its redraw if the piece is this long, or comes this soon.
+	// A short piece that comes later may be the very words that the input asked for.
+	longPiece  = 24
+	redrawTime = 500 * time.Millisecond
+)
+
+// pasteSpan names the stretch of bracketed-paste mode in which a byte was printed, or is 0.
+func pasteSpan(text *transcript.Transcript, at transcript.Pos) transcript.Pos {
+	if start, on := text.PasteSpan(at); on {
+		return start + 1
+	}
+	return 0
+}
+
+func notWord(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// isFrame reports whether text could be the border or bullet of an input box.
+func isFrame(text []byte) bool { return len(bytes.TrimFunc(text, notWord)) == 0 }
+
+// repeat finds a line editor's repeat of type-ahead in a row, or its redraw of input that it has rendered.
+func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
+	if in.redrawsPiece(text, r) {
+		return span{max(r.from, in.at), r.to}, true
+	}
+	for i, line := range in.lines {
+		found, ok := in.find(text, r, line.text, false)
+		samePrompt := len(line.prompt) > 0 && bytes.Equal(found.prompt, line.prompt)
+		if ok && (!line.editor || (found.paste == line.paste && (samePrompt || (found.paste > 0 && isFrame(found.prompt))))) {
+			return found.span, true
+		}
+		if in.redrawsLine(text, r, i) {
+			return r.span, true
+		}
+	}
+	return span{}, false
+}
+
+// redrawsPiece recognises a wrapped or scrolled input while the editor that it was sent to still has the terminal.
+func (in *input) redrawsPiece(text *transcript.Transcript, r row) bool {
+	paste := pasteSpan(text, r.to-1)
+	if paste == 0 || (paste != in.paste && !slices.ContainsFunc(in.lines, func(line sentLine) bool { return line.paste == paste })) {
+		return false
+	}
+	least := longPiece
+	if text.TimeAt(r.from).Sub(in.typed.Time) < redrawTime {
+		least = leastPiece / 2
+	}
+	return slices.ContainsFunc(r.versions, func(v version) bool {
+		piece := bytes.TrimFunc(bytes.TrimPrefix(v.text, in.prefix), notWord)
+		return len(piece) >= least && bytes.Contains(in.whole, piece)
+	})
+}
+
+// redrawsLine recognises a later line of a paste, which has no prompt, by the line above it.
+// That holds even where the editor turned bracketed paste on before the pane was followed.
+func (in *input) redrawsLine(text *transcript.Transcript, r row, i int) bool {
+	bare := func(v version) bool { return bytes.Equal(v.text, in.lines[i].text) }
+	if i == 0 || !in.lines[0].editor || r.from <= in.at || !slices.ContainsFunc(r.versions, bare) {
+		return false
+	}
+	// fish indents them.
+	if first := r.versions[0]; bare(first) && first.at[0] > r.from+1 && !in.lines[i].indented {
+		return true
+	}
+	// Blank lines of the input lie between, as empty rows.
+	for end := r.from; end > in.at; {
+		start, _ := startOf(text, end-1, "\n", overlap)
+		if above := readRow(text, start, overlap); len(above.versions) > 0 {
+			return slices.ContainsFunc(above.versions, func(v version) bool { return bytes.HasSuffix(v.text, in.lines[i-1].text) })
+		}
+		end = start
+	}
+	return false
+}

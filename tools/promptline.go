@@ -1,0 +1,113 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+var (
+	promptEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[$#%>❯➜λ»›][ \x{a0}]`) })
+	// usedPrompt is stricter, since a banner may hold "40% ", "=> " or "## ".
+	usedPrompt = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([$❯➜λ»›]|[^\d ]%|[^ #]#|[^ =>-]>)[ \x{a0}]`)
+	})
+	// The continuation prompts of sh and zsh.
+	continuation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z ]*> `) })
+	replPrompt   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`) })
+)
+
+// bareLine reports whether the cursor's line looks like a first prompt with nothing typed.
+func bareLine(s sight) bool {
+	end := promptEnd().FindStringIndex(s.before)
+	return end != nil && end[1] == len(s.before) && !continuation().MatchString(s.before) && nothingAfter(s)
+}
+
+// nothingAfter allows for a prompt on the right.
+func nothingAfter(s sight) bool {
+	return strings.TrimSpace(s.after) == "" || strings.HasPrefix(s.after, "   ")
+}
+
+// askedByRead reports that the line above the cursor ran the shell's read, whose line editor no state tells from a prompt's.
+func askedByRead(stream *live.Stream, s sight) bool {
+	var rows []string
+	stream.View(func(v live.View) { rows = v.Screen() })
+	at := len(rows) - 1
+	for at > 0 && strings.TrimSpace(rows[at]) == "" {
+		at--
+	}
+	if strings.TrimSpace(s.before+s.after) != "" {
+		at--
+	}
+	if at < 0 || !slices.ContainsFunc([]string{"read", "vared"}, func(word string) bool { return strings.Contains(rows[at], word) }) {
+		return false
+	}
+	end := promptEnd().FindStringIndex(rows[at])
+	return end != nil && !strings.HasPrefix(s.before, rows[at][:end[1]]) && shell.ReadsTerminal(rows[at][end[1]:])
+}
+
+// considerLine makes sure that the command is not appended to something half typed. Only Ctrl-C
+// discards that in every shell and editing mode, and a continued command with it.
+func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err error) {
+	clean := bareLine(s) || a.knownPrompt(s)
+	// A background job may never let the line stand.
+	restless := time.Since(s.activeAt) < drawTime
+	if !clean && restless && time.Since(maxTime(a.began, a.clearedAt)) < busyGrace/2 {
+		return false, nil
+	}
+	if a.cleared == nil {
+		if clean {
+			return true, nil
+		}
+		if a.shell.dialect == shell.Zsh && a.editorLeft(s) {
+			a.shell.kind, a.shell.doing = engaged, "which is waiting for input"
+			return false, nil
+		}
+		a.cleared, a.clearedAt = &s, time.Now()
+		_, err := a.stream.Send(ctx, live.Input{Keys: []string{"C-c"}})
+		return false, err
+	}
+	if s.status.OutputAt.Before(a.clearedAt) && time.Since(a.clearedAt) < busyGrace {
+		return false, nil
+	}
+	was := *a.cleared
+	if nothingAfter(was) {
+		was.after = ""
+	}
+	switch {
+	case was.before+was.after == "", restless && !clean:
+		a.note = "Output hid the prompt, so Ctrl-C was pressed to discard anything half typed."
+	case was.before != s.before || was.after != "":
+		a.discard(strings.TrimPrefix(was.before+was.after, s.before))
+	}
+	if !restless {
+		a.pane.prompt = s.before
+	}
+	return true, nil
+}
+
+func (a *approach) discard(line string) {
+	a.note = "An unfinished command of several lines was discarded, not run."
+	if line = strings.TrimSpace(continuation().ReplaceAllString(line, "")); line != "" {
+		a.note = fmt.Sprintf("Half-typed input was discarded, not run: %q.", firstBytes(a.stream.Redact(line), 500))
+	}
+}
+
+// editorLeft reports that the line editor was seen to give up the terminal. zsh's `read -k` looks like a prompt otherwise.
+func (a *approach) editorLeft(s sight) (left bool) {
+	a.stream.View(func(v live.View) {
+		if n := len(v.Inputs); n > 0 && !s.paste {
+			at := v.Inputs[n-1].At.Pos
+			_, wasOn := v.Text.PasteSpan(at)
+			left = wasOn && !v.Text.GapSince(at)
+		}
+	})
+	return left
+}
