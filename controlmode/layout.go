@@ -75,9 +75,10 @@ func (s *layoutScanner) cell() bool {
 }
 
 func (s *layoutScanner) cells(closer byte) bool {
-	for s.cell() {
+	for count := 1; s.cell(); count++ {
 		if !s.take(',') {
-			return s.take(closer)
+			// tmux accepts a row or column of one cell, and crashes when that cell closes.
+			return s.take(closer) && (count > 1 || s.floating || strings.HasSuffix(s.rest, ">"))
 		}
 	}
 	return false

@@ -23,7 +23,7 @@ const (
 // the error holds tmux's own words, and the process is gone.
 //
 // The Conn owns the process: Start sets its standard streams and gives it a
-// process group, out of reach of the terminal's Ctrl-C. On Linux it is killed
+// process group, out of reach of the terminal's Ctrl-C. On Linux it is ended
 // if this process dies. Elsewhere it then leaves as its input closes, unless
 // tmux has output queued for it.
 //

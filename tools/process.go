@@ -106,6 +106,10 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (*live.Stream,
 	if err != nil {
 		return nil, live.Typed{}, err
 	}
+	if !server.Version().AtLeast("3.3") {
+		// There, a pane cannot be followed under remain-on-exit. If this fails, following it says why.
+		_, _ = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", paneID, "remain-on-exit", "off"))
+	}
 	stream, err := server.Stream(ctx, paneID)
 	if err == nil {
 		var start transcript.Cursor

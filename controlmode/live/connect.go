@@ -123,6 +123,7 @@ func (s *Server) attach(ctx context.Context, session string) error {
 	}
 	s.adopt(found)
 	l.pauseEarly(found.version)
+	l.leaveWithThePerson()
 
 	s.mu.Lock()
 	s.links = append(s.links, l)
@@ -178,9 +179,12 @@ func (s *Server) shed(l *link) {
 	})
 	l.spare.Store(spare)
 	s.mu.Unlock()
-	if !spare {
-		return
+	if spare {
+		s.detachSpares()
 	}
+}
+
+func (s *Server) detachSpares() {
 	s.pool.spawn(func() {
 		// Whatever ended the session may be announcing more. A link that stays is only idle.
 		if sleep(s.pool.ctx, settleTime) == nil {

@@ -26,6 +26,8 @@ type link struct {
 	// session is not under mu: Send, which is called with mu held, reports its traffic with it.
 	session atomic.Pointer[string]
 
+	accompanied atomic.Bool // see leaveWithThePerson
+
 	mu      sync.Mutex
 	owned   map[string]*Stream // nil once ended
 	pausing map[string]bool
@@ -192,9 +194,13 @@ func (l *link) route(event controlmode.Event) {
 	case *controlmode.SessionChanged:
 		if was := l.session.Swap(new(e.Session)); was != nil && *was != e.Session {
 			l.server.shed(l)
+			l.accompanied.Store(false)
+			l.leaveWithThePerson()
 			l.unlinkAll()
 			l.pauseNewPanes()
 		}
+	case *controlmode.ClientDetached, *controlmode.ClientSessionChanged:
+		l.leaveWithThePerson()
 	case *controlmode.Gap:
 		l.unlinkAll()
 	}

@@ -150,6 +150,11 @@ func (s *Server) SetOption(ctx context.Context, at Place, name, value string) er
 			"nothing was changed. Set it on one window, or use resize_window")
 	}
 	_, err := s.Change(ctx, at.command("set-option", "--", controlmode.EscapeFormat(name), value)...)
+	if name == "remain-on-exit" {
+		for _, stream := range s.Streams() {
+			stream.recheck() // See checkFollowable.
+		}
+	}
 	return err
 }
 

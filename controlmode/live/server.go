@@ -165,21 +165,12 @@ func neverSent(err error) bool {
 	return errors.Is(err, controlmode.ErrClosed) && errors.Is(err, controlmode.ErrNotSent)
 }
 
-// changeOn also sees off the links whose session the change ends. They must be
-// gone before the lock is released, as their leaving is announced to all clients.
 func (s *Server) changeOn(ctx context.Context, l *link, cmds []controlmode.Command) (controlmode.Reply, error) {
-	if !slices.ContainsFunc(cmds, mayEndSession) {
-		reply, err := l.conn.Do(ctx, cmds...)
-		return reply, changeError(s.explain(err))
+	if slices.ContainsFunc(cmds, mayEndSession) {
+		return s.endSessions(ctx, l, cmds)
 	}
-	reply, err := l.conn.Do(ctx, append(slices.Clip(cmds), controlmode.Cmd("list-sessions", "-F", "#{session_id}"))...)
-	if err != nil || len(reply.Blocks) == 0 {
-		return reply, changeError(s.explain(err))
-	}
-	last := len(reply.Blocks) - 1
-	s.detach(func(l *link) bool { return !slices.Contains(reply.Blocks[last].Lines, l.sessionID()) })
-	reply.Blocks = reply.Blocks[:last]
-	return reply, nil
+	reply, err := l.conn.Do(ctx, cmds...)
+	return reply, changeError(s.explain(err))
 }
 
 func mayEndSession(cmd controlmode.Command) bool {
