@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -99,20 +100,32 @@ func (s *Server) Env() []string {
 }
 
 // Try runs tmux with args and returns its output without the final newline.
-// The error holds what tmux wrote to standard error.
+// The error holds what tmux wrote to standard error. Lines that start with
+// "hook: " are left out, so that the configuration under test may print them.
 func (s *Server) Try(args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, Binary(), append([]string{"-u", "-S", s.Socket}, args...)...)
+	cmd := exec.CommandContext(ctx, Binary(), append([]string{"-u", "-S", s.Socket}, unaliased(args)...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = s.Env(), s.Dir, &stdout, &stderr
 	cmd.WaitDelay = time.Second // a frozen server holds the client's pipes
 	err := cmd.Run()
-	out := strings.TrimSuffix(stdout.String(), "\n")
+	out := strings.TrimSuffix(hookLines.ReplaceAllString(stdout.String(), ""), "\n")
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return out, fmt.Errorf("tmux %q: %w: %s", args, err, strings.TrimSpace(stderr.String()))
 	}
 	return out, nil
+}
+
+var hookLines = regexp.MustCompile(`(?m)^hook: .*\n`)
+
+// unaliased abbreviates the first command's name, so that a command-alias in
+// the configuration under test cannot replace it.
+func unaliased(args []string) []string {
+	if len(args) == 0 || strings.Index(args[0], "-") < 1 {
+		return args
+	}
+	return append([]string{args[0][:len(args[0])-1]}, args[1:]...)
 }
 
 // Run is [Server.Try] that fails the test on an error.
@@ -125,19 +138,20 @@ func (s *Server) Run(args ...string) string {
 	return out
 }
 
-// Commands below are abbreviated so that a command-alias in the configuration
-// under test cannot replace them.
-
 // Session creates a detached session of 120 by 40 cells and returns its pane's
 // id. With no command, it returns once the shell has prompted.
 func (s *Server) Session(name string, command ...string) string {
 	s.t.Helper()
-	args := []string{"new-sessio", "-d", "-s", name, "-x", "120", "-y", "40", "-P", "-F", "\n#{pane_id} #{window_width}x#{window_height}", "--"}
+	args := []string{"new-session", "-d", "-s", name, "-x", "120", "-y", "40", "-P", "-F", "\n#{pane_id} #{window_width}x#{window_height}", "--"}
 	_, out, _ := strings.Cut(s.Run(append(args, command...)...), "\n%")
 	out, _, _ = strings.Cut(out, "\n") // hooks may print as well
 	pane, size, _ := strings.Cut("%"+out, " ")
 	if size != "120x40" { // tmux 3.2a ignores -x and -y
-		s.Run("resize-windo", "-t", pane, "-x", "120", "-y", "40")
+		s.Run("resize-window", "-t", pane, "-x", "120", "-y", "40")
+	}
+	if os.Getenv("PANEWIRE_TEST_CONF") != "" {
+		// Up to 3.3a, errors in the configuration cover the first pane until a person dismisses them.
+		_, _ = s.Try("copy-mode", "-q", "-t", pane) // The command may have ended already.
 	}
 	if len(command) == 0 {
 		s.WaitFor(pane, "$")
@@ -148,13 +162,13 @@ func (s *Server) Session(name string, command ...string) string {
 // Show returns the value of a format variable, such as "pane_pid", for a target.
 func (s *Server) Show(target, variable string) string {
 	s.t.Helper()
-	return s.Run("display-messag", "-p", "-t", target, "#{"+variable+"}")
+	return s.Run("display-message", "-p", "-t", target, "#{"+variable+"}")
 }
 
 // Capture returns a pane's screen, with wrapped lines joined.
 func (s *Server) Capture(pane string) string {
 	s.t.Helper()
-	return s.Run("capture-pan", "-p", "-J", "-t", pane)
+	return s.Run("capture-pane", "-p", "-J", "-t", pane)
 }
 
 // WaitFor waits until text is on a pane's screen.
