@@ -2,10 +2,13 @@ package tmuxtest
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -27,9 +30,24 @@ func (s *Server) cleanup() {
 // kill ends the tmux server on a socket, and leaves any other listener alone.
 func kill(socket string) {
 	if pid, err := listener(socket); err == nil && isTmux(pid) {
-		// Closing its terminals hangs up the panes, even if tmux is stopped.
+		// A shell in a loop can outlive the hang-up. tmux is stopped first, so that no pane's id is reused.
+		_ = syscall.Kill(pid, syscall.SIGSTOP)
+		for _, pane := range children(pid) {
+			_ = syscall.Kill(pane, syscall.SIGKILL)
+		}
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
+}
+
+// children lists a process's children, where the system tells.
+func children(pid int) (pids []int) {
+	list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
+	for field := range strings.FieldsSeq(string(list)) {
+		if child, err := strconv.Atoi(field); err == nil {
+			pids = append(pids, child)
+		}
+	}
+	return pids
 }
 
 // listener asks the kernel which process listens on a socket.
