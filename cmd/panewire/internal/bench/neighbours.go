@@ -7,7 +7,8 @@ import (
 
 var (
 	besideYes = &layout{"yes", "In one pane, while `yes` runs in a watched other", row{"Figure", "Median", "99th percentile", "Floor median", "Floor 99th"}}
-	untouched = &layout{"untouched", "A flood in a pane that nobody asked about", row{"Figure", "Server connected", "No client", "Ratio"}}
+	untouched = &layout{"untouched", "A flood in a pane that nobody asked about",
+		row{"Figure", "Server connected", "Bare client, no output", "No client", "Server / no client"}}
 )
 
 // measureBesideYes takes the contenders one after the other, since two floods would compete for the processors.
@@ -46,16 +47,16 @@ func (f eagerFloor) await(pane, mark string) (arrival func() time.Time) {
 }
 
 func measureUntouched(l *lab) []row {
-	s, alone := l.newServer(), l.newTmux()
+	s, f, alone := l.newServer(), l.newFloor("-f", "no-output"), l.newTmux()
 	s.follow(s.shell)
 	var trials []trial
-	for _, t := range []*tmux{s.tmux, alone} {
+	for _, t := range []*tmux{s.tmux, f.tmux, alone} {
 		pane := t.addPane()
 		trials = append(trials, timed(func() {
 			channel := t.newMark()
 			t.run("send-keys", "-t", pane, fmt.Sprintf("%s; tmux wait-for -S %s", floodCommand, channel), "Enter", ";", "wait-for", channel)
 		}))
 	}
-	m := l.medians(15, trials...)
-	return []row{{"300,000 lines", millis(m[0]), millis(m[1]), ratio(m[0], m[1])}}
+	m := l.medians(31, trials...)
+	return []row{{"300,000 lines", millis(m[0]), millis(m[1]), millis(m[2]), ratio(m[0], m[2])}}
 }

@@ -120,9 +120,10 @@ type floor struct {
 	buffer []byte
 }
 
-func (l *lab) newFloor() *floor {
+func (l *lab) newFloor(attachFlags ...string) *floor {
 	t := l.newTmux()
-	f := &floor{t, l.start(t.client(context.Background(), "-C", "attach")), make([]byte, 1<<20)}
+	attach := t.client(context.Background(), append([]string{"-C", "attach"}, attachFlags...)...)
+	f := &floor{t, l.start(attach), make([]byte, 1<<20)}
 	f.readUntil("%session-changed")
 	return f
 }
