@@ -210,7 +210,7 @@ func (s *Server) outlivesSessions(ctx context.Context) bool {
 
 // releaseHelper signals the channel if that wakes only our helper, and waits for the helper to end.
 func (s *Server) releaseHelper(alive context.Context, channel string) {
-	ctx, cancel := context.WithTimeout(alive, dismissLimit+8*s.RoundTrip())
+	ctx, cancel := context.WithTimeout(alive, dismissLimit+s.timeToRun(2))
 	defer cancel()
 	processes, err := s.machine.Run(ctx, nil, "ps", "-A", "-ww", "-o", "args=")
 	waiter := regexp.MustCompile(`(?m)\bwait[-for]* +(-- +)?["']?` + regexp.QuoteMeta(channel) + `([^\w.:-]|$)`)

@@ -15,6 +15,7 @@ import (
 const (
 	// longestRoundTrip keeps a tmux that was stopped from passing for a slow link.
 	longestRoundTrip = 2 * time.Second
+	loginShellTime   = 2 * time.Second
 	maxLostClients   = 256
 	// clientFormat tells a client from any later one with its process id.
 	clientFormat = "#{client_pid} #{client_created} #{client_termname}"
@@ -44,6 +45,14 @@ func (s *Server) timeReply(asked time.Time) {
 	s.distance.mu.Lock()
 	defer s.distance.mu.Unlock()
 	s.distance.roundTrip = max(min(time.Since(asked), longestRoundTrip), s.distance.roundTrip/2)
+}
+
+// timeToRun is what ssh may add to running programs one after another, each in a session that must be opened first.
+func (s *Server) timeToRun(programs int) time.Duration {
+	if !s.machine.Remote() {
+		return 0
+	}
+	return time.Duration(programs) * (loginShellTime + 4*s.RoundTrip())
 }
 
 // explain names ssh as the cause of a connection's end, if it was.
