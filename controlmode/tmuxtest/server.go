@@ -135,6 +135,10 @@ func (s *Server) Run(args ...string) string {
 	if err != nil {
 		s.t.Fatal(err)
 	}
+	if len(args) > 0 && strings.HasPrefix(args[0], "new-s") && os.Getenv("PANEWIRE_TEST_CONF") != "" {
+		// Up to 3.3a, errors in the configuration cover the first pane, if it still exists, until a person dismisses them.
+		_, _ = s.Try("if-shell", "-F", "-t", "%0", "#{==:#{pane_mode},view-mode}", "copy-mod -q -t %0")
+	}
 	return out
 }
 
@@ -148,10 +152,6 @@ func (s *Server) Session(name string, command ...string) string {
 	pane, size, _ := strings.Cut("%"+out, " ")
 	if size != "120x40" { // tmux 3.2a ignores -x and -y
 		s.Run("resize-window", "-t", pane, "-x", "120", "-y", "40")
-	}
-	if os.Getenv("PANEWIRE_TEST_CONF") != "" {
-		// Up to 3.3a, errors in the configuration cover the first pane until a person dismisses them.
-		_, _ = s.Try("copy-mode", "-q", "-t", pane) // The command may have ended already.
 	}
 	if len(command) == 0 {
 		s.WaitFor(pane, "$")

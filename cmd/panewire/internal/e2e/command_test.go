@@ -157,7 +157,7 @@ func TestCtrlCEndsRunCommand(t *testing.T) {
 
 func TestRunCommandReportsADyingShell(t *testing.T) {
 	t.Parallel()
-	for _, remain := range []string{"on", "off"} {
+	for _, remain := range followableRemainOnExit(t) {
 		term := openTerminal(t, "")
 		term.tmux.Run("set", "-g", "remain-on-exit", remain)
 		term.run("kill -9 $$").want("outcome", "pane_died", "exit_status", nil, "command_may_still_run", false)

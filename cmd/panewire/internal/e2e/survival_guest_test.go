@@ -38,9 +38,6 @@ func TestAGuestInAHeavilyUsedTmux(t *testing.T) {
 	conf, err := os.ReadFile("testdata/heavy.conf")
 	check(t, err)
 	tmux, _ := precious(t, string(conf))
-	if !tmuxVersion(t, tmux).AtLeast("3.3") {
-		tmux.Run("set-option", "-g", "remain-on-exit", "off")
-	}
 	tmux.Run("new-session", "-d", "-s", "work")
 	shared, private := tmux.Show("work:", "pane_id"), tmux.Session("linked")
 	tmux.Run("new-session", "-d", "-s", "grouped", "-t", "work")

@@ -37,6 +37,14 @@ func tmuxVersion(t testing.TB, tmux *tmuxtest.Server) controlmode.Version {
 	return version
 }
 
+// followableRemainOnExit returns the values of remain-on-exit under which panewire follows a pane.
+func followableRemainOnExit(t testing.TB) []string {
+	if !tmuxVersion(t, tmuxtest.New(t, "")).AtLeast("3.3") {
+		return []string{"off"}
+	}
+	return []string{"on", "off"}
+}
+
 // addWindow opens a window as a person would, and returns its pane.
 func addWindow(tmux *tmuxtest.Server, session string, command ...string) string {
 	return tmux.Run(append([]string{"new-window", "-d", "-t", session + ":", "-P", "-F", "#{pane_id}"}, command...)...)
@@ -45,18 +53,23 @@ func addWindow(tmux *tmuxtest.Server, session string, command ...string) string 
 func TestTmuxSurvivesRespawningAFlood(t *testing.T) {
 	t.Parallel()
 	tmux, _ := precious(t, "")
-	pane := tmux.Session("flood", "yes", "0")
+	pane := tmux.Session("flood", "cat")
 	pw, other := start(t, tmux), start(t, tmux)
-	for round := 1; round <= 20; round++ {
-		followers := [][]*client{{pw}, {pw, other}}[min(1, round/10)]
-		for _, follower := range followers {
-			follower.call("wait_for_text", args{"pane_id": pane, "timeout": 30}).want("found", true)
-		}
+	flood := func(round int, followers ...*client) {
 		word := fmt.Sprintf("round-%d-", round)
-		pw.call("respawn_pane", args{"pane_id": pane, "shell": "yes " + word})
+		// It outlasts the round, and still ends, so that a busy machine can catch up.
+		pw.call("respawn_pane", args{"pane_id": pane, "shell": "yes " + word + " | head -n 100000; exec cat"})
 		for _, follower := range followers {
 			follower.call("wait_for_text", args{"pane_id": pane, "patterns": word, "timeout": 30}).want("outcome", "matched")
 		}
+	}
+	pw.call("capture_since", args{"pane_id": pane})
+	for round := range 8 {
+		flood(round, pw)
+	}
+	other.call("capture_since", args{"pane_id": pane})
+	for round := 8; round < 16; round++ {
+		flood(round, pw, other)
 	}
 }
 

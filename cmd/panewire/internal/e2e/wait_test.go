@@ -148,7 +148,7 @@ func TestWaitOutcomes(t *testing.T) {
 
 func TestAPanesDeathEndsAWait(t *testing.T) {
 	t.Parallel()
-	for _, remain := range []string{"on", "off"} {
+	for _, remain := range followableRemainOnExit(t) {
 		term := openTerminal(t, "")
 		term.tmux.Run("set", "-g", "remain-on-exit", remain)
 		doomed := term.in(term.tmux.Session("other"))
