@@ -10,7 +10,13 @@ const readBuffer = 64 << 10
 
 func (c *Conn) readLoop() {
 	defer close(c.drained)
-	parser := Parser{OnEvent: c.dispatch, Sentinel: c.oldestSentinel}
+	parser := Parser{OnEvent: c.dispatch}
+	parser.Sentinel = func() (sentinel string) {
+		if sentinel, parser.Limit = c.oldestRequest(); parser.Limit > 0 {
+			parser.Limit = max(parser.Limit, maxLine)
+		}
+		return sentinel
+	}
 	buffer := make([]byte, readBuffer)
 	for c.readErr == nil {
 		var n int
@@ -27,14 +33,14 @@ func (c *Conn) readLoop() {
 	_ = parser.Close()
 }
 
-func (c *Conn) oldestSentinel() string {
+func (c *Conn) oldestRequest() (sentinel string, limit int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.blocks = nil
 	if len(c.inFlight) == 0 {
-		return ""
+		return "", 0
 	}
-	return c.inFlight[0].sentinel
+	return c.inFlight[0].sentinel, c.inFlight[0].limit
 }
 
 func (c *Conn) dispatch(event Event) {

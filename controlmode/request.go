@@ -24,6 +24,9 @@ type Request struct {
 
 	// Secret keeps the commands and their reply out of [Options.OnTraffic].
 	Secret bool
+
+	// Limit bounds the reply as [Parser.Limit] does, to no less than 1 MiB. Zero is the parser's default.
+	Limit int
 }
 
 // Reply is tmux's answer to a request.
@@ -66,6 +69,7 @@ type Pending struct {
 	conn     *Conn
 	onReply  func(Reply, error)
 	secret   bool
+	limit    int
 	sentinel string
 	blocks   int // how many blocks make a whole reply, or -1 if that is not known
 	since    time.Time
@@ -101,7 +105,7 @@ func (c *Conn) Do(ctx context.Context, cmds ...Command) (Reply, error) {
 // unwritten ones, fails with [ErrNotSent].
 func (c *Conn) Send(req Request) *Pending {
 	p := &Pending{
-		conn: c, onReply: req.OnReply, secret: req.Secret,
+		conn: c, onReply: req.OnReply, secret: req.Secret, limit: req.Limit,
 		blocks: expectedBlocks(req.Commands), since: time.Now(), done: make(chan struct{}),
 	}
 	err := p.encode(req.Commands)

@@ -16,6 +16,7 @@ const (
 	firstHistory = 2000  // lines read when a pane is first followed
 	gapHistory   = 20000 // lines searched for what was printed in a gap
 	maxHeld      = 8 << 20
+	maxSeed      = 8 << 20 // reading a reply takes several times its size
 )
 
 // errAgain means that the pane moved or its connection ended while it was being synchronised.
@@ -258,6 +259,7 @@ func (s *Stream) seed(ctx context.Context, l *link, lean bool) error {
 			pending,
 			flow(s.id, "continue"),
 		},
+		Limit: maxSeed,
 		OnReply: func(reply controlmode.Reply, err error) {
 			if err != nil || !s.plant(l, reply.Blocks, history) {
 				s.unlink(l, true)

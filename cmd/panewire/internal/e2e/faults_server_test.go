@@ -213,12 +213,12 @@ func frozenAsACommandIsTyped(t *testing.T) (ended, afterwards func()) {
 	}
 }
 
-// hangingTmux is a tmux program that never answers when it is given flag.
+// hangingTmux is a tmux program that does not answer when it is given flag, until it is mended.
 func hangingTmux(flag string) func(*testing.T) (ended, afterwards func()) {
 	return func(t *testing.T) (ended, afterwards func()) {
 		tmux := tmuxtest.New(t, "")
 		pane := tmux.Session("work")
-		bin := standIn(t, tmux, `case " $* " in *" `+flag+` "*) [ -e "$HOME/mended" ] || exec sleep 600 ;; esac; exec tmux "$@"`)
+		bin := standIn(t, tmux, `case " $* " in *" `+flag+` "*) while [ -d ~ ] && [ ! -e ~/mended ]; do sleep 0.1; done ;; esac; exec tmux "$@"`)
 		term := &terminal{start(t, tmux, "--tmux-bin", bin), tmux, pane}
 		calls := []*pending{term.async("list_panes", nil)}
 		for range 3 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,11 +125,34 @@ func TestTranscriptsStayWithinTheirBounds(t *testing.T) {
 	term.call("capture_since", args{"command_id": quiet.str("command_id")}).want("lines", sequence(1, 100), "lines_missed", false)
 }
 
-// PANEWIRE_TEST_FLOOD_MB=1000 gives the full sizes: 1 GB of lines, and 100 MB of each other kind.
-func TestFloodsStayWithinMemory(t *testing.T) {
-	t.Parallel()
+// floodMegabytes is 1000 for the full sizes: 1 GB of lines, and 100 MB of each other kind.
+func floodMegabytes(t *testing.T) int {
 	megabytes, err := strconv.Atoi(cmp.Or(os.Getenv("PANEWIRE_TEST_FLOOD_MB"), "5"))
 	check(t, err)
+	return megabytes
+}
+
+// tmux keeps an unfinished escape sequence whole, however long it is, and hands it to whoever starts to follow the pane.
+func TestAPaneCanBeFollowedInTheMiddleOfAnEndlessSequence(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	flood := fmt.Sprintf(`printf 'be''fore\n\e['; head -c %d /dev/zero | tr '\0' 1; touch printed; read -r _`, floodMegabytes(t)*1e5)
+	pressAsPerson(term.tmux, term.pane, flood, "Enter")
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Stat(filepath.Join(term.tmux.Dir, "printed")); err == nil {
+			break
+		}
+	}
+	wantContains(t, term.call("capture_since", term.at(nil)).text, "before")
+	term.keys("")
+	term.waitFor("$")
+	term.works()
+	term.wantPeakUnder(100)
+}
+
+func TestFloodsStayWithinMemory(t *testing.T) {
+	t.Parallel()
+	megabytes := floodMegabytes(t)
 	var flags []string
 	if megabytes < 100 {
 		flags = []string{"--transcript-bytes", "64KiB"}
