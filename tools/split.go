@@ -106,6 +106,14 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if err := d.server.Respawn(ctx, old.ID, args...); err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
+	if stream := d.server.Followed(old.ID); stream != nil {
+		// A wait looks from here, as it does from input.
+		var start live.Typed
+		stream.View(func(v live.View) { start.At = v.Text.CursorAt(v.Status.RespawnedAt) })
+		if start.At.Pos > 0 {
+			c.client.terminal.sent(stream, start)
+		}
+	}
 	// Should the new process end unseen, nothing of the old one may stand in for it.
 	old.PID, old.TTY, old.Command, old.Path, old.Dead = 0, "", "", "", false
 	return d.startedPane(ctx, old, in.Shell), nil

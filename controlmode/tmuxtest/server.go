@@ -171,11 +171,18 @@ func (s *Server) Capture(pane string) string {
 	return s.Run("capture-pane", "-p", "-J", "-t", pane)
 }
 
+// padding is what tmux 3.2a adds to the lines of a capture.
+var padding = regexp.MustCompile(` +\n`)
+
 // WaitFor waits until text is on a pane's screen.
 func (s *Server) WaitFor(pane, text string) {
 	s.t.Helper()
 	var screen string
-	if !poll(func() bool { screen = s.Capture(pane); return strings.Contains(screen, text) }) {
+	shown := func() bool {
+		screen = s.Capture(pane)
+		return strings.Contains(screen, text) || strings.Contains(padding.ReplaceAllString(screen, "\n"), text)
+	}
+	if !poll(shown) {
 		s.t.Fatalf("pane %s never showed %q; it shows:\n%s", pane, text, strings.TrimRight(screen, " \n"))
 	}
 }

@@ -55,22 +55,36 @@ func TestTmuxSurvivesRespawningAFlood(t *testing.T) {
 	tmux, _ := precious(t, "")
 	pane := tmux.Session("flood", "cat")
 	pw, other := start(t, tmux), start(t, tmux)
+	cursors := map[*client]string{}
 	flood := func(round int, followers ...*client) {
 		word := fmt.Sprintf("round-%d-", round)
 		// It outlasts the round, and still ends, so that a busy machine can catch up.
 		pw.call("respawn_pane", args{"pane_id": pane, "shell": "yes " + word + " | head -n 100000; exec cat"})
 		for _, follower := range followers {
-			follower.call("wait_for_text", args{"pane_id": pane, "patterns": word, "timeout": 30}).want("outcome", "matched")
+			found := follower.call("wait_for_text", args{"cursor": cursors[follower], "patterns": word, "timeout": 30})
+			found.want("outcome", "matched")
+			cursors[follower] = found.str("cursor")
 		}
 	}
-	pw.call("capture_since", args{"pane_id": pane})
+	cursors[pw] = pw.call("capture_since", args{"pane_id": pane}).str("cursor")
 	for round := range 8 {
 		flood(round, pw)
 	}
-	other.call("capture_since", args{"pane_id": pane})
+	cursors[other] = other.call("capture_since", args{"pane_id": pane}).str("cursor")
 	for round := 8; round < 16; round++ {
 		flood(round, pw, other)
 	}
+}
+
+func TestAWaitLooksFromTheRespawn(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	term.print("stale\n")
+	term.call("capture_since", term.at(nil))
+	term.call("respawn_pane", term.at(args{"shell": "echo ready; exec cat"}))
+	term.tmux.WaitFor(term.pane, "ready")
+	term.neverSees("stale")
+	term.waitFor("ready")
 }
 
 func TestTmuxSurvivesCreatingAndKilling(t *testing.T) {

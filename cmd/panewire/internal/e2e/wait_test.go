@@ -95,6 +95,7 @@ func TestWaitFindsTextHoweverItWasPrinted(t *testing.T) {
 	} {
 		term.keys(command)
 		term.waitFor(pattern)
+		tmuxtest.Eventually(t, "the prompt", func() bool { return strings.HasSuffix(strings.TrimSpace(term.tmux.Capture(term.pane)), "$") })
 		term.run("true")
 	}
 }

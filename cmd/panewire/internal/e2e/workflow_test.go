@@ -100,7 +100,8 @@ func TestEditingInVimTakesThreeCalls(t *testing.T) {
 	tmuxtest.Need(t, "vim")
 	term := openTerminal(t, "")
 	content := "if x:\n\treturn \"é\" # !\n    done"
-	term.run("vim -u DEFAULTS -n -i NONE +startinsert +'set autoindent' file.txt").want("outcome", "full_screen")
+	// With tmux 3.2a's TERM, vim does not ask for bracketed pastes.
+	term.run("vim -T xterm -u DEFAULTS -n -i NONE +startinsert +'set autoindent' file.txt").want("outcome", "full_screen")
 	typed := term.say(args{"text": content, "keys": []string{"Escape"}, "enter": false})
 	typed.want("alternate_screen", true, "lines.0", "if x:")
 	term.say(args{"text": ":wq", "patterns": "$ "}).want("found", true)
