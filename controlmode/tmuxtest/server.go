@@ -136,10 +136,19 @@ func (s *Server) Run(args ...string) string {
 		s.t.Fatal(err)
 	}
 	if len(args) > 0 && strings.HasPrefix(args[0], "new-s") && os.Getenv("PANEWIRE_TEST_CONF") != "" {
-		// Up to 3.3a, errors in the configuration cover the first pane, if it still exists, until a person dismisses them.
-		_, _ = s.Try("if-shell", "-F", "-t", "%0", "#{==:#{pane_mode},view-mode}", "copy-mod -q -t %0")
+		s.dismissMessages()
 	}
 	return out
+}
+
+// dismissMessages does what a person would. Up to 3.3a, tmux covers a new session's
+// pane with the configuration's errors and what event hooks have printed.
+func (s *Server) dismissMessages() {
+	// The session may have ended already.
+	covered, _ := s.Try("list-panes", "-a", "-f", "#{==:#{pane_mode},view-mode}", "-F", "#{pane_id}")
+	for pane := range strings.FieldsSeq(covered) {
+		_, _ = s.Try("copy-mode", "-q", "-t", pane)
+	}
 }
 
 // Session creates a detached session of 120 by 40 cells and returns its pane's
