@@ -31,11 +31,9 @@ type windowInfo struct {
 	URI          string `json:"uri"`
 }
 
-type paneInfo struct {
+// paneDetails is where a pane lies in its window, and what runs in it.
+type paneDetails struct {
 	PaneID             string `json:"pane_id"`
-	PaneIndex          int    `json:"pane_index"`
-	PaneWidth          int    `json:"pane_width"`
-	PaneHeight         int    `json:"pane_height"`
 	PaneLeft           int    `json:"pane_left"`
 	PaneTop            int    `json:"pane_top"`
 	PaneRight          int    `json:"pane_right"`
@@ -47,19 +45,34 @@ type paneInfo struct {
 	PaneTTY            string `json:"pane_tty"`
 	PaneCurrentCommand string `json:"pane_current_command"`
 	PaneCurrentPath    string `json:"pane_current_path"`
-	PanePID            int    `json:"pane_pid"`
-	PaneTitle          string `json:"pane_title"`
-	PaneActive         bool   `json:"pane_active"`
-	PaneDead           bool   `json:"pane_dead"`
-	WindowID           string `json:"window_id"`
-	WindowIndex        int    `json:"window_index"`
-	WindowZoomed       bool   `json:"window_zoomed,omitempty"`
-	SessionID          string `json:"session_id"`
-	SessionName        string `json:"session_name"`
 	IsCaller           bool   `json:"is_caller"`
-	Busy               bool   `json:"busy"`
-	Unread             int    `json:"unread"`
-	URI                string `json:"uri"`
+}
+
+func detailsOf(p live.Pane) paneDetails {
+	return paneDetails{
+		PaneID: p.ID, PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
+		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
+		PaneTTY: p.TTY, PaneCurrentCommand: p.Command, PaneCurrentPath: p.Path, IsCaller: p.Caller,
+	}
+}
+
+type paneInfo struct {
+	paneDetails
+	PaneIndex    int    `json:"pane_index"`
+	PaneWidth    int    `json:"pane_width"`
+	PaneHeight   int    `json:"pane_height"`
+	PanePID      int    `json:"pane_pid"`
+	PaneTitle    string `json:"pane_title"`
+	PaneActive   bool   `json:"pane_active"`
+	PaneDead     bool   `json:"pane_dead"`
+	WindowID     string `json:"window_id"`
+	WindowIndex  int    `json:"window_index"`
+	WindowZoomed bool   `json:"window_zoomed,omitempty"`
+	SessionID    string `json:"session_id"`
+	SessionName  string `json:"session_name"`
+	Busy         bool   `json:"busy"`
+	Unread       int    `json:"unread"`
+	URI          string `json:"uri"`
 }
 
 // notedPane is a pane with a word on how it differs from what was asked for.
@@ -103,13 +116,9 @@ func (d describer) window(w live.Window) windowInfo {
 func (d describer) pane(p live.Pane) paneInfo {
 	busy, unread := d.terminal.activity(d.server, p)
 	return paneInfo{
-		PaneID: p.ID, PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height,
-		PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
-		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
-		PaneTTY: p.TTY, PaneCurrentCommand: p.Command, PaneCurrentPath: p.Path, PanePID: p.PID, PaneTitle: p.Title,
+		paneDetails: detailsOf(p), PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
 		PaneActive: p.Active, PaneDead: p.Dead, WindowID: p.WindowID, WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
-		SessionID: p.SessionID, SessionName: p.SessionName, IsCaller: p.Caller, Busy: busy, Unread: unread,
-		URI: paneURI(d.args, p.ID),
+		SessionID: p.SessionID, SessionName: p.SessionName, Busy: busy, Unread: unread, URI: paneURI(d.args, p.ID),
 	}
 }
 

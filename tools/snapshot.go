@@ -20,31 +20,6 @@ type snapshotPaneInput struct {
 	tailArgs
 }
 
-// paneDetails is where a pane lies in its window, and what runs in it.
-type paneDetails struct {
-	PaneID             string `json:"pane_id"`
-	PaneLeft           int    `json:"pane_left"`
-	PaneTop            int    `json:"pane_top"`
-	PaneRight          int    `json:"pane_right"`
-	PaneBottom         int    `json:"pane_bottom"`
-	PaneAtLeft         bool   `json:"pane_at_left"`
-	PaneAtRight        bool   `json:"pane_at_right"`
-	PaneAtTop          bool   `json:"pane_at_top"`
-	PaneAtBottom       bool   `json:"pane_at_bottom"`
-	PaneTTY            string `json:"pane_tty"`
-	PaneCurrentCommand string `json:"pane_current_command"`
-	PaneCurrentPath    string `json:"pane_current_path"`
-	IsCaller           bool   `json:"is_caller"`
-}
-
-func detailsOf(p live.Pane) paneDetails {
-	return paneDetails{
-		PaneID: p.ID, PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
-		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
-		PaneTTY: p.TTY, PaneCurrentCommand: p.Command, PaneCurrentPath: p.Path, IsCaller: p.Caller,
-	}
-}
-
 // cutContent is the end of a text, with how much came before it.
 type cutContent struct {
 	Content               string `json:"content"`

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 	"github.com/panewire/panewire/server"
-	"github.com/panewire/panewire/server/debugsock"
 )
 
 type serveCommand struct {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 	"github.com/panewire/panewire/cmd/panewire/internal/tui"
-	"github.com/panewire/panewire/server/debugsock"
 )
 
 type tuiCommand struct {

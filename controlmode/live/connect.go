@@ -106,7 +106,8 @@ func (s *Server) stillAnswers(ctx context.Context) bool {
 
 func (s *Server) attach(ctx context.Context, session string) error {
 	// -N starts no server, -E leaves the session's environment alone, and ignore-size its windows.
-	args := []string{"-N", "-C", "attach-sessio", "-E", "-f", "ignore-size"}
+	// With a person attached, tmux would queue a flood for us without bound; pause-after drops it, which is a gap.
+	args := []string{"-N", "-C", "attach-sessio", "-E", "-f", "ignore-size,pause-after=5"}
 	if session != "" {
 		args = append(args, "-t", session)
 	}

@@ -189,7 +189,7 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 			}
 		},
 	}).Wait(ctx)
-	switch err = changeError(d.stream.server.explain(err)); {
+	switch err = d.stream.server.changeError(err); {
 	case errors.Is(err, ErrNotFound):
 		return paneNotFound(id)
 	case err != nil:

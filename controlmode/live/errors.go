@@ -59,7 +59,8 @@ func refusal(err error) error {
 }
 
 // changeError tells a change that did not happen from one that may have.
-func changeError(err error) error {
+func (s *Server) changeError(err error) error {
+	err = s.explain(err)
 	if errors.Is(err, controlmode.ErrNotSent) {
 		return err
 	}

@@ -112,7 +112,7 @@ func (s *Server) Kill(ctx context.Context) error {
 		s.detach(func(*link) bool { return true })
 		out, err := s.machine.run(ctx, nil, s.machine.argv(s.socket, "-N", "kill-serve")...)
 		if err != nil {
-			return changeError(err)
+			return s.changeError(err)
 		}
 		if !s.awaitExit(ctx) {
 			return fail(ErrOutcomeUnknown, "outcome unknown: tmux was told to exit and is still there after %s; check with get_server_info. %s",

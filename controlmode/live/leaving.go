@@ -22,7 +22,7 @@ func (s *Server) endSessions(ctx context.Context, l *link, cmds []controlmode.Co
 	end := len(reply.Blocks) - 2
 	// When no session is left, the last listing fails.
 	if end <= len(cmds) {
-		return controlmode.Reply{}, changeError(s.explain(err))
+		return controlmode.Reply{}, s.changeError(err)
 	}
 	before, left, after := reply.Blocks[0].Lines, reply.Blocks[end].Lines, reply.Blocks[end+1].Lines
 	s.detach(func(l *link) bool { return !slices.Contains(left, l.sessionID()) })

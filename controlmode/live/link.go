@@ -173,7 +173,7 @@ func (l *link) route(event controlmode.Event) {
 			event = &controlmode.Output{Pane: e.Pane, Data: []byte(Redacted)}
 		}
 	case *controlmode.Pause:
-		// Another client paused us, as panewire does around a respawn.
+		// We fell behind a flood, or another client paused us, as panewire does around a respawn.
 		if stream := l.owner(e.Pane); stream != nil && !stream.seeding() {
 			stream.unlink(l, true)
 		}

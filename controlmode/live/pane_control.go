@@ -65,7 +65,7 @@ func (s *Stream) reset(ctx context.Context, l *link, cmds []controlmode.Command)
 			s.account()
 		}
 	}}).Wait(ctx)
-	return changeError(err)
+	return s.server.changeError(err)
 }
 
 // Pipe copies a pane's output to a file from now on. It returns the file's

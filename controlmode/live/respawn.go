@@ -82,7 +82,7 @@ func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args 
 			}
 		},
 	}).Wait(ctx)
-	if err = changeError(err); errors.Is(err, ErrNotFound) && strings.Contains(err.Error(), "can't find pane") {
+	if err = l.server.changeError(err); errors.Is(err, ErrNotFound) && strings.Contains(err.Error(), "can't find pane") {
 		return paneNotFound(paneID)
 	}
 	return err

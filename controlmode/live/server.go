@@ -170,7 +170,7 @@ func (s *Server) changeOn(ctx context.Context, l *link, cmds []controlmode.Comma
 		return s.endSessions(ctx, l, cmds)
 	}
 	reply, err := l.conn.Do(ctx, cmds...)
-	return reply, changeError(s.explain(err))
+	return reply, s.changeError(err)
 }
 
 func mayEndSession(cmd controlmode.Command) bool {
@@ -184,7 +184,7 @@ func (s *Server) changeUnattached(ctx context.Context, mayStart bool, cmds []con
 	}
 	err = s.exclusively(ctx, func(ctx context.Context) (err error) {
 		reply, err = s.machine.script(ctx, argv, cmds...)
-		return changeError(err)
+		return s.changeError(err)
 	})
 	return reply, err
 }

@@ -39,7 +39,7 @@ func TestInputThatEndsAtTheMarginIsNotJoinedToItsAnswer(t *testing.T) {
 	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
 		term.tmux.Run("resize-window", "-t", term.pane, "-x", "30", "-y", "40")
 		for n := range 31 {
-			term.run("echo out" + strings.Repeat(" ", n)).want("output", []string{"out"})
+			term.run("echo out"+strings.Repeat(" ", n)).want("output", []string{"out"})
 			term.say(args{"text": "printf 'o%s\\n' k" + strings.Repeat(" ", n) + ";", "patterns": "ok"}).want("lines.0", "ok")
 		}
 	})

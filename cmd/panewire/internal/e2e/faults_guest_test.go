@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
-	"github.com/panewire/panewire/server/debugsock"
 )
 
 // letTimePass takes a third of a second in panewire, many times its idle limit, without touching the socket under test.

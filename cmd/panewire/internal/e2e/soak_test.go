@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
-	"github.com/panewire/panewire/server/debugsock"
 )
 
 // TestSoak runs for PANEWIRE_SOAK on 200 panes, or else briefly on a few.

@@ -95,3 +95,20 @@ func TestWeKeepNoSessionFromBeingDestroyedUnattached(t *testing.T) {
 		scratch.in(keep).run("echo still").want("output", []string{"still"})
 	}
 }
+
+// With a person attached, tmux does not slow a program down for us, and would keep all that we have not read.
+func TestTmuxDropsAFloodThatWeFallBehindOn(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	attachPerson(t, term.tmux, "work", "120", "40")
+	cursor := term.call("capture_since", term.at(nil)).str("cursor")
+	thaw := freeze(t, term.pid())
+	// Only age makes tmux give up, and it looks when the pane prints.
+	term.tmux.Run("send-keys", "-t", term.pane, "seq 50000; sleep 7; echo late$((1+1))", "Enter")
+	term.tmux.WaitFor(term.pane, "late2")
+	thaw()
+	page := term.call("capture_since", args{"cursor": cursor})
+	page.want("lines_missed", true)
+	wantContains(t, page.text, "late2")
+	term.works()
+}

@@ -104,7 +104,9 @@ func TestTUIShowsAnAgentAtWork(t *testing.T) {
 
 	tmux.Run("new-window", "-d", "-t", "beta:", "-n", "fresh")
 	tui.press("t")
-	tui.shows("→ ", "• %(unlinked-)?window-add")
+	tui.shows("• %(unlinked-)?window-add")
+	pw.call("show_option", args{"option": "@unset"})
+	tui.shows("→ ")
 	tui.press("f", "window-add", "Enter")
 	tui.shows("filter window-add", "• %(unlinked-)?window-add", "-→ ")
 	tui.press("m")

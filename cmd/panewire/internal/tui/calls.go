@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/server/debugsock"
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 )
 
 // callsPanel lists the calls, with those in flight on top.

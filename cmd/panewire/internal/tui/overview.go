@@ -1,6 +1,6 @@
 package tui
 
-import "github.com/panewire/panewire/server/debugsock"
+import "github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 
 type focus int
 

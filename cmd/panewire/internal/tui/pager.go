@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/server/debugsock"
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 )
 
 // pager scrolls through a page that lies over the current screen.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/panewire/panewire/server/debugsock"
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 )
 
 // picker lists the running servers, and after them tmux itself.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/server/debugsock"
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 )
 
 // statsScreen draws the samples as sparklines, one column each, with the newest at the right.

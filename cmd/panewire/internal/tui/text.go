@@ -1,6 +1,6 @@
 package tui
 
-import "github.com/panewire/panewire/server/debugsock"
+import "github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 
 // textPanel shows the end of the selected pane. Scrolling up freezes it, and fetches more.
 type textPanel struct {

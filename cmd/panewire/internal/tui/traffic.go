@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/panewire/panewire/server/debugsock"
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 )
 
 const (

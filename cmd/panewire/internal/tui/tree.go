@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panewire/panewire/server/debugsock"
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 )
 
 // activeFor is how long a pane counts as printing. Its time comes in whole seconds.

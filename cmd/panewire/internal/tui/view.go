@@ -9,7 +9,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/panewire/panewire/server/debugsock"
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 )
 
 const (
