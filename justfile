@@ -10,7 +10,7 @@ default:
 
 # Build ./panewire
 build:
-    go build -ldflags "{{ stamp }}" -o panewire ./cmd/panewire
+    CGO_ENABLED=0 go build -ldflags "{{ stamp }}" -o panewire ./cmd/panewire
 
 # Run the tests; arguments go to `go test`
 test *args="./...":
