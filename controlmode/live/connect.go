@@ -106,8 +106,8 @@ func (s *Server) stillAnswers(ctx context.Context) bool {
 
 func (s *Server) attach(ctx context.Context, session string) error {
 	// -N starts no server, -E leaves the session's environment alone, and ignore-size its windows.
-	// With a person attached, tmux would queue a flood for us without bound; pause-after drops it, which is a gap.
-	args := []string{"-N", "-C", "attach-sessio", "-E", "-f", "ignore-size,pause-after=5"}
+	// pause-after makes tmux tell the age of output (see fallenBehind), and drop it should we stop reading.
+	args := []string{"-N", "-C", "attach-sessio", "-E", "-f", "ignore-size,pause-after=60"}
 	if session != "" {
 		args = append(args, "-t", session)
 	}

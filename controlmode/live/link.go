@@ -172,6 +172,9 @@ func (l *link) route(event controlmode.Event) {
 		if concealed := stream.feed(l, e.Data); concealed {
 			event = &controlmode.Output{Pane: e.Pane, Data: []byte(Redacted)}
 		}
+		if stream.fallenBehind(e) {
+			stream.unlink(l, true)
+		}
 	case *controlmode.Pause:
 		// We fell behind a flood, or another client paused us, as panewire does around a respawn.
 		if stream := l.owner(e.Pane); stream != nil && !stream.seeding() {

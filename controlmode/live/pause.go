@@ -1,6 +1,10 @@
 package live
 
-import "github.com/panewire/panewire/controlmode"
+import (
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+)
 
 // pauseEarly has a link to tmux 3.2a pause each pane that nobody follows before it prints, not after.
 // That tmux crashes when a pane dies under remain-on-exit while any of its output is queued for a
@@ -47,4 +51,16 @@ func (l *link) pauseNewPanes() {
 			}
 		},
 	})
+}
+
+// fallenBehind reports that a flood is outrunning us. With a person attached, tmux does not slow the program
+// down but queues its output without bound, and our replies behind it. A gap is the lesser harm.
+// The little that waited through a freeze of tmux is as old, so it takes much of it.
+func (s *Stream) fallenBehind(output *controlmode.Output) bool {
+	const old, much = 2 * time.Second, 1 << 20
+	if output.Age >= old && s.stale.Add(int64(len(output.Data))) < much {
+		return false
+	}
+	s.stale.Store(0)
+	return output.Age >= old
 }

@@ -23,6 +23,7 @@ type Stream struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	bytes   atomic.Int64
+	stale   atomic.Int64 // bytes of old output in a row
 	secrets atomic.Pointer[[]string]
 
 	mu           sync.Mutex

@@ -77,7 +77,7 @@ func (f *Filter) resolve(kind *Kind, steps []string) (operator string, err error
 	if at < 0 {
 		return "", unknown("field", name, append(fields, slices.Sorted(maps.Keys(kind.Relations))...))
 	}
-	f.field = kind.Row.Field(at)
+	f.field = kind.columns()[at]
 	if len(rest) == 0 {
 		return "eq", nil
 	}
@@ -86,7 +86,7 @@ func (f *Filter) resolve(kind *Kind, steps []string) (operator string, err error
 
 func (k *Kind) fields() []string {
 	var names []string
-	for field := range k.Row.Fields() {
+	for _, field := range k.columns() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		names = append(names, name)
 	}
@@ -129,4 +129,9 @@ func (f Filter) Values(row any) []string {
 		}
 	}
 	return values
+}
+
+// columns are the row's own fields and those of the structs that it embeds.
+func (k *Kind) columns() []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(k.Row), func(field reflect.StructField) bool { return field.Anonymous })
 }

@@ -14,13 +14,16 @@ package e2e
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -36,6 +39,8 @@ const patience = 60 * time.Second
 var binary string
 
 func TestMain(m *testing.M) {
+	// The tests mostly wait, so more run at once than there are cores. -parallel still overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0))))
 	dir, err := os.MkdirTemp("", "panewire-e2e-")
 	if err == nil {
 		binary = filepath.Join(dir, "panewire")

@@ -103,8 +103,8 @@ func TestTmuxDropsAFloodThatWeFallBehindOn(t *testing.T) {
 	attachPerson(t, term.tmux, "work", "120", "40")
 	cursor := term.call("capture_since", term.at(nil)).str("cursor")
 	thaw := freeze(t, term.pid())
-	// Only age makes tmux give up, and it looks when the pane prints.
-	term.tmux.Run("send-keys", "-t", term.pane, "seq 50000; sleep 7; echo late$((1+1))", "Enter")
+	// The sleep ages the output.
+	term.tmux.Run("send-keys", "-t", term.pane, "seq -f %0100g 50000; sleep 2.5; echo late$((1+1))", "Enter")
 	term.tmux.WaitFor(term.pane, "late2")
 	thaw()
 	page := term.call("capture_since", args{"cursor": cursor})
