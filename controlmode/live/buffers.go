@@ -145,7 +145,7 @@ func (s *Server) Buffer(ctx context.Context, name string) (string, error) {
 }
 
 func (s *Server) showBuffer(ctx context.Context, name string) (string, error) {
-	reply, err := s.query(ctx, "", controlmode.Cmd("show-buffer", "-b", name))
+	reply, err := s.query(ctx, controlmode.Cmd("show-buffer", "-b", name))
 	content := strings.Join(reply.Lines(), "\n")
 	if !s.Version().AtLeast("3.4") {
 		content = unescape(content)

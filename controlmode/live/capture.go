@@ -52,7 +52,7 @@ func rowNumber(row int) string { return strconv.Itoa(min(max(row, -math.MaxInt32
 
 // queryPane is query for commands that fail when the pane is missing.
 func (s *Server) queryPane(ctx context.Context, paneID string, cmds ...controlmode.Command) (controlmode.Reply, error) {
-	reply, err := s.query(ctx, "", cmds...)
+	reply, err := s.query(ctx, cmds...)
 	return reply, aboutPane(paneID, err)
 }
 

@@ -104,7 +104,7 @@ var paneColumns = table[Pane]{
 
 // Sessions lists the sessions, by name. With no server the list is empty, and none is started.
 func (s *Server) Sessions(ctx context.Context) ([]Session, error) {
-	reply, err := s.query(ctx, "",
+	reply, err := s.query(ctx,
 		controlmode.Cmd("list-sessions", "-F", sessionColumns.format(true)),
 		controlmode.Cmd("list-clients", "-F", "#{?#{==:#{client_termname},"+clientTerm+"},,#{session_id}}"))
 	if nothingRuns(err) {

@@ -98,7 +98,7 @@ func (s *Server) Info(ctx context.Context) (Info, error) {
 // the connection ends under them. At most one of them may print text that a
 // pane controls. On a server with no session, the reply is a single block.
 func (s *Server) Query(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
-	reply, err := s.query(ctx, "", cmds...)
+	reply, err := s.query(ctx, cmds...)
 	if errors.Is(err, errNoSessions) {
 		reply, err = s.machine.script(ctx, s.machine.argv(s.socket, "-N"), cmds...)
 		return reply, refusal(err)
@@ -106,13 +106,13 @@ func (s *Server) Query(ctx context.Context, cmds ...controlmode.Command) (contro
 	return reply, err
 }
 
-// query is Query on a connection, and on the one attached to session if that is given.
-func (s *Server) query(ctx context.Context, session string, cmds ...controlmode.Command) (reply controlmode.Reply, err error) {
+// query is Query on a connection, so it fails on a server with no session.
+func (s *Server) query(ctx context.Context, cmds ...controlmode.Command) (reply controlmode.Reply, err error) {
 	s.enter()
 	defer s.leave()
 	for range attempts {
 		var l *link
-		if l, err = s.link(ctx, session); err != nil {
+		if l, err = s.link(ctx, ""); err != nil {
 			return reply, err
 		}
 		if reply, err = l.conn.Do(ctx, cmds...); !errors.Is(err, controlmode.ErrClosed) {

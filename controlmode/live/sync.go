@@ -191,7 +191,7 @@ func (s *Server) sessionOf(ctx context.Context, paneID string) (string, error) {
 	if l := s.findLink(""); l != nil {
 		cmds = append(cmds, l.askFacts(paneID))
 	}
-	reply, err := s.query(ctx, "", cmds...)
+	reply, err := s.query(ctx, cmds...)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return "", err
 	}

@@ -90,7 +90,7 @@ func (t table[T]) rows(lines []string) ([]T, error) {
 // and keeps that answer if no value in it could have been misread.
 func (t table[T]) list(ctx context.Context, s *Server, args ...string) ([]T, error) {
 	ask := func(format string) ([]string, error) {
-		reply, err := s.query(ctx, "", append(controlmode.Command(args), "-F", format))
+		reply, err := s.query(ctx, append(controlmode.Command(args), "-F", format))
 		if nothingRuns(err) {
 			return nil, nil
 		}

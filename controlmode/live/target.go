@@ -206,7 +206,7 @@ func (t table[T]) listIn(ctx context.Context, s *Server, ref string, args ...str
 
 // describe reads one row. display-message succeeds on a missing target, so the caller must compare ids.
 func describe[T any](ctx context.Context, s *Server, columns table[T], id string) (T, error) {
-	reply, err := s.query(ctx, "", controlmode.Cmd("display-message", "-p", "-t", id, columns.format(true)))
+	reply, err := s.query(ctx, controlmode.Cmd("display-message", "-p", "-t", id, columns.format(true)))
 	if nothingRuns(err) {
 		err = failure{err, ErrNotFound}
 	}

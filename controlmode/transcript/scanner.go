@@ -182,7 +182,7 @@ func (t *Transcript) scanEscape(b byte, now time.Time) {
 	s := &t.scanner
 	if s.state == inMarkEscape {
 		if b == '\\' {
-			t.endOSC(inGround)
+			t.endOSC()
 			return
 		}
 		s.begin(inEscape)
@@ -226,7 +226,7 @@ func (t *Transcript) scanString(b byte) {
 	case s.state >= inDCS:
 		t.scanDCS(b)
 	case s.state == inOSC && b == bel:
-		t.endOSC(inGround)
+		t.endOSC()
 	case s.state == inOSC && b == esc:
 		s.state = inMarkEscape
 	case b == esc || b == can || b == sub:
@@ -260,7 +260,7 @@ func (s *scanner) scanDCSHeader(b byte) {
 func (t *Transcript) scanDCS(b byte) {
 	switch s := &t.scanner; {
 	case s.state == inDCSEscape && b == '\\':
-		t.endOSC(inGround)
+		t.endOSC()
 	case s.state == inDCSEscape && b == ']':
 		s.begin(inDCSMark)
 	case s.state == inDCSEscape:
@@ -269,7 +269,7 @@ func (t *Transcript) scanDCS(b byte) {
 		s.state = inDCSEscape
 	case s.state == inDCS:
 	case b == bel && bytes.HasPrefix(s.sequence, markPrefix):
-		t.endOSC(inGround)
+		t.endOSC()
 	case b == bel:
 		s.begin(inDCS)
 	case b >= ' ':
@@ -277,9 +277,9 @@ func (t *Transcript) scanDCS(b byte) {
 	}
 }
 
-func (t *Transcript) endOSC(next state) {
+func (t *Transcript) endOSC() {
 	s := &t.scanner
-	defer s.begin(next)
+	defer s.begin(inGround)
 	if payload, ok := bytes.CutPrefix(s.sequence, markPrefix); ok && !s.overflow && t.onMark != nil {
 		t.trim()
 		t.onMark(string(payload))

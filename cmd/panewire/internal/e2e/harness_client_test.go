@@ -42,9 +42,6 @@ func newClient(p *process) *client {
 	return c
 }
 
-// with returns the same client, reporting its failures to a subtest.
-func (c *client) with(t testing.TB) *client { return &client{c.process, c.connection, t} }
-
 func (c *client) initialize() value {
 	c.t.Helper()
 	answer := c.request("initialize", args{

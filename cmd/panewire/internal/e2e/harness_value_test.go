@@ -122,9 +122,3 @@ func (v value) want(pairs ...any) {
 		}
 	}
 }
-
-// into decodes the value into a struct of the test's own.
-func (v value) into(target any) {
-	v.t.Helper()
-	check(v.t, json.Unmarshal([]byte(v.String()), target))
-}
