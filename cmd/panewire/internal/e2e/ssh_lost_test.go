@@ -137,7 +137,7 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 			tmuxtest.Eventually(t, "the helper waits", func() bool { return len(processesWith(t, "-- "+channel)) == 1 })
 			// tmux keeps a client for as long as it has output for it.
 			flood := term.in(term.tmux.Session("flood"))
-			flood.keys("while :; do seq 2000; sleep 0.01; done")
+			flood.keys("while [ -d ~ ]; do seq 2000; sleep 0.01; done")
 			flood.waitFor("1999")
 			if len(processesWith(t, term.sshd.ConfigFile+" -o")) == 0 {
 				t.Fatal("no ssh process shows")
