@@ -27,7 +27,7 @@ fuzz seconds="30":
     targets=$(go test -list '^Fuzz' ./fuzz | grep '^Fuzz')
     for target in $targets; do
         echo "$target"
-        go test -run '^$' -fuzz "^$target\$" -fuzztime "$1s" ./fuzz
+        go test -run '^$' -fuzz "^$target\$" -fuzztime "$1s" -fuzzminimizetime 2s ./fuzz
     done
 
 # Measure the real binary; arguments go to the benchmark program

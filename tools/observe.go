@@ -149,3 +149,22 @@ func (c *call) observeEnd(result Result) {
 	event.Phase, event.Result, event.Duration = PhaseEnd, result, time.Since(c.started)
 	c.watch.send(event)
 }
+
+// observeRow reports a step that a handler takes itself as a row of its call, until ended is called.
+func (c *call) observeRow(as *tool, arguments any) (ended func(error)) {
+	if c.watch == nil {
+		return func(error) {}
+	}
+	row := &call{
+		client: c.client, service: c.service, id: c.service.lastCall.Add(1), tool: as, batch: c, started: time.Now(),
+		request: Request{Tool: as.name, Arguments: schema.Encode(nil, arguments)},
+	}
+	row.observeStart()
+	return func(err error) {
+		result := Result{Outcome: OutcomeOK}
+		if err != nil {
+			result = Result{Outcome: OutcomeError, Text: err.Error()}
+		}
+		row.observeEnd(result)
+	}
+}

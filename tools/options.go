@@ -131,6 +131,9 @@ func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionRes
 		return setOptionResult{}, err
 	}
 	value := string(in.Value)
+	if value == "" && !takesText(name) {
+		return setOptionResult{}, fmt.Errorf("%s takes no empty value: tmux would toggle it or refuse. Nothing was changed; give a value, such as on or off", name)
+	}
 	if in.Scope != "" && !in.Global && place.Scope < in.asked() {
 		return setOptionResult{}, fmt.Errorf("%s is a %s option, so it would change more than one %s; nothing was changed. Pass scope %q",
 			name, place.Scope, in.Scope, place.Scope)
@@ -140,6 +143,18 @@ func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionRes
 			"but the tier in force is %s. Only the operator can change --safety", name, c.service.config.Safety)
 	}
 	return setOptionResult{name, value, "set", place.Scope.String(), tableOf(place)}, t.server.SetOption(ctx, place, name, value)
+}
+
+// takesText reports whether an option holds free text. tmux does not tell an option's type.
+func takesText(option string) bool {
+	option, _, indexed := strings.Cut(option, "[")
+	if indexed || strings.HasPrefix(option, "@") {
+		return true
+	}
+	kind := option[strings.LastIndexByte(option, '-')+1:]
+	choice := strings.HasSuffix(option, "cursor-style") || option == "clock-mode-style"
+	return !choice && slices.Contains(strings.Fields(
+		"format style command string left right separator separators file editor alias overrides features environment character"), kind)
 }
 
 func endsSessions(option, value string) bool {

@@ -33,7 +33,7 @@ type runInput struct {
 	Timeout         float64 `json:"timeout" default:"30" min:"0"`
 	MaxLines        int     `json:"max_lines" default:"500" min:"1"`
 	Force           bool    `json:"force" doc:"a shell is at its prompt inside ssh or a container"`
-	SuppressHistory *bool   `json:"suppress_history"`
+	SuppressHistory *bool   `json:"suppress_history" doc:"start the line with a space; true unless configured otherwise"`
 	paneArgs
 }
 

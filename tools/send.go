@@ -29,8 +29,8 @@ var pasteText = define(spec{
 type keysArgs struct {
 	Keys            string `json:"keys" required:"true" private:"true"`
 	Enter           bool   `json:"enter" default:"true"`
-	Literal         bool   `json:"literal"`
-	SuppressHistory bool   `json:"suppress_history"`
+	Literal         bool   `json:"literal" doc:"never read keys as a key name"`
+	SuppressHistory bool   `json:"suppress_history" doc:"start with a space"`
 	PaneID          string `json:"pane_id"`
 	WindowID        string `json:"window_id"`
 	SessionName     string `json:"session_name"`
@@ -130,6 +130,7 @@ func handleSendKeysBatch(ctx context.Context, c *call, in keysBatchInput) (out k
 	}
 	for i, operation := range in.Operations {
 		began, row := time.Now(), keysRow{Index: i}
+		observed := c.observeRow(sendKeys, &operation)
 		paneID, err := operation.PaneID, limited.Err()
 		if err == nil {
 			paneID, _, err = c.sendKeys(limited, operation, in.serverArgs)
@@ -147,6 +148,7 @@ func handleSendKeysBatch(ctx context.Context, c *call, in keysBatchInput) (out k
 			row.Error = new(err.Error())
 		}
 		out.Results = append(out.Results, row)
+		observed(err)
 		if err != nil && (in.OnError == "stop" || limited.Err() != nil) {
 			out.StoppedAt = &i
 			break

@@ -17,7 +17,7 @@ import (
 type spawnArgs struct {
 	StartDirectory            string            `json:"start_directory"`
 	Environment               map[string]string `json:"environment" private:"true"`
-	SuppressPersistentHistory bool              `json:"suppress_persistent_history"`
+	SuppressPersistentHistory bool              `json:"suppress_persistent_history" doc:"write no history file"`
 }
 
 // withoutHistory is the environment that keeps bash, zsh and fish from writing a history file.

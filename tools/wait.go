@@ -24,7 +24,7 @@ type waitInput struct {
 	Cursor   string   `json:"cursor"`
 	PaneIDs  []string `json:"pane_ids" max:"1000" doc:"wait on several; the first hit wins"`
 	All      bool     `json:"all" doc:"wait for each of pane_ids"`
-	Interval float64  `json:"interval" doc:"ignored"`
+	Interval float64  `json:"interval" default:"0.05" doc:"ignored"`
 	paneArgs
 }
 

@@ -87,6 +87,9 @@ func execute(args []string) error {
 	if err != nil {
 		return usageErrorf("%w (see panewire --help)", err)
 	}
+	if err := line.reconcile(command); err != nil {
+		return usageError{err}
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

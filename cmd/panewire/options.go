@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -34,8 +36,47 @@ type options struct {
 	AuditLog string `group:"Logs" placeholder:"FILE" env:"PANEWIRE_AUDIT_LOG" help:"Append a JSON line for every call to this file."`
 }
 
+// source is where a setting came from, weakest first.
+type source int
+
+const (
+	fromLibtmux source = iota
+	fromPanewire
+	fromFlag
+)
+
+func sourceOf(command *kong.Context, flag string, variables ...string) source {
+	if slices.ContainsFunc(command.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag }) {
+		return fromFlag
+	}
+	if slices.ContainsFunc(variables, func(name string) bool { return os.Getenv(name) != "" }) {
+		return fromPanewire
+	}
+	return fromLibtmux
+}
+
+// reconcile settles what depends on where a setting came from. A path left in the
+// environment must not undo the name that gives agents a tmux of their own.
+func (o *options) reconcile(command *kong.Context) error {
+	name := sourceOf(command, "socket-name", "PANEWIRE_SOCKET_NAME", "PANEWIRE_SOCKET")
+	path := sourceOf(command, "socket-path", "PANEWIRE_SOCKET_PATH")
+	switch {
+	case name == fromFlag && path == fromFlag:
+		return errors.New("--socket-name and --socket-path both choose the socket; give one of them")
+	case name > path:
+		o.SocketPath = ""
+	}
+	// libtmux-mcp clamps its variable, so a value that works there must not stop us.
+	if sourceOf(command, "max-wait", "PANEWIRE_MAX_WAIT") == fromLibtmux {
+		o.MaxWait = min(max(o.MaxWait, seconds(time.Second)), seconds(longestWait))
+	}
+	return nil
+}
+
+const longestWait = time.Hour
+
 func (o *options) check() error {
-	const longestWait, smallestTranscript = time.Hour, 4 << 10
+	const smallestTranscript = 4 << 10
 	switch {
 	case o.MaxWait <= 0 || time.Duration(o.MaxWait) > longestWait:
 		return fmt.Errorf("--max-wait must be more than 0 and at most an hour, not %s", time.Duration(o.MaxWait))

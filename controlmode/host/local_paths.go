@@ -113,6 +113,40 @@ func (l *local) checkDir(_ context.Context, path string) (string, error) {
 }
 
 func (l *local) checkProgram(_ context.Context, name, dir, pathVar string) error {
+	path, err := findProgram(name, dir, pathVar)
+	if err != nil {
+		return err
+	}
+	for _, needed := range interpreters(path) {
+		if _, err := findProgram(needed, dir, pathVar); err != nil {
+			return fmt.Errorf("the #! line of %s names %q: %w", name, needed, err)
+		}
+	}
+	return nil
+}
+
+// interpreters are the programs that a script's #! line needs. The kernel keeps a carriage return as part of the name.
+func interpreters(path string) []string {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	head := make([]byte, 256)
+	n, _ := file.Read(head)
+	line, _, _ := strings.Cut(string(head[:n]), "\n")
+	line, isScript := strings.CutPrefix(line, "#!")
+	words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
+	switch {
+	case !isScript || len(words) == 0:
+		return nil
+	case len(words) == 2 && filepath.Base(words[0]) == "env" && words[1][0] != '-':
+		return words
+	}
+	return words[:1]
+}
+
+func findProgram(name, dir, pathVar string) (string, error) {
 	if pathVar == "" {
 		pathVar = os.Getenv("PATH")
 	}
@@ -126,11 +160,11 @@ func (l *local) checkProgram(_ context.Context, name, dir, pathVar string) error
 			continue
 		}
 		if info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil {
-			return nil
+			return path, nil
 		}
 		refusal = notExecutable.at(name, "")
 	}
-	return refusal
+	return "", refusal
 }
 
 func programPaths(name, pathVar string) []string {
@@ -195,6 +229,11 @@ func createFault(path string) fault {
 	case errors.Is(err, fs.ErrNotExist):
 		return noParent
 	case err != nil:
+		return cannotWrite
+	}
+	// Permissions do not tell all: root passes them in /proc too.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil || errors.Join(file.Close(), os.Remove(path)) != nil {
 		return cannotWrite
 	}
 	return ""

@@ -60,8 +60,8 @@ func (h *Host) CheckProgram(ctx context.Context, name, dir, pathVar string) erro
 	return h.machine.checkProgram(ctx, name, dir, pathVar)
 }
 
-// CheckWritable checks that path could be opened for writing, without creating
-// or truncating it, and returns it as CheckDir does. Over ssh it refuses every
+// CheckWritable checks that path could be opened for writing, without leaving
+// a new file or truncating one, and returns it as CheckDir does. Over ssh it refuses every
 // FIFO, since a shell cannot ask whether one has a reader.
 func (h *Host) CheckWritable(ctx context.Context, path string) (string, error) {
 	if err := checkPath(path); err != nil {

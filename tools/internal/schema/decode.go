@@ -305,6 +305,8 @@ func (f *field) checkEnum(v reflect.Value) *argumentError {
 func (f *field) checkBounds(n float64, unit string, private bool) *argumentError {
 	var problem *argumentError
 	switch {
+	case f.min != nil && n == 0 && *f.min == 1 && unit != "":
+		return problemf("must not be empty")
 	case f.min != nil && n < *f.min:
 		problem = problemf("must be at least %s%s", formatNumber(*f.min), unit)
 	case f.max != nil && n > *f.max:

@@ -32,6 +32,12 @@ func Program(command string) (name string, ok bool) {
 	if len(words) > 0 && words[0] == "exec" {
 		words = words[1:]
 	}
+	if len(words) > 1 && (words[0] == "env" || words[0] == "nohup") {
+		words = words[1:]
+		for len(words) > 0 && strings.Contains(words[0], "=") && !strings.HasPrefix(words[0], "PATH=") && words[0][0] != '-' {
+			words = words[1:]
+		}
+	}
 	if len(words) == 0 {
 		return "", false
 	}
