@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -68,7 +69,7 @@ func (o *options) reconcile(command *kong.Context) error {
 	}
 	// libtmux-mcp clamps its variable, so a value that works there must not stop us.
 	if sourceOf(command, "max-wait", "PANEWIRE_MAX_WAIT") == fromLibtmux {
-		o.MaxWait = min(max(o.MaxWait, seconds(time.Second)), seconds(longestWait))
+		o.MaxWait = min(cmp.Or(o.MaxWait, seconds(time.Second)), seconds(longestWait))
 	}
 	return nil
 }
