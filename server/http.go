@@ -21,15 +21,15 @@ import (
 // HTTPPath is where MCP is served.
 const HTTPPath = "/mcp"
 
-// DefaultHTTPIdle is how long an HTTP client's state outlives its last request.
-const DefaultHTTPIdle = 30 * time.Minute
+// defaultHTTPIdle is how long an HTTP client's state outlives its last request.
+const defaultHTTPIdle = 30 * time.Minute
 
 // HTTPConfig configures ServeStreamableHTTP.
 type HTTPConfig struct {
 	Token        string           // the bearer token; required
 	Certificate  *tls.Certificate // nil serves plain HTTP
 	AllowedHosts []string         // names to accept in Host, beyond loopback, the address dialled and the certificate's
-	Idle         time.Duration    // DefaultHTTPIdle if zero
+	Idle         time.Duration    // 30 minutes if zero
 }
 
 // httpTransport gives each request its client's session, then passes it to mcp-go's handler.
@@ -45,7 +45,7 @@ func (s *Server) ServeStreamableHTTP(ctx context.Context, listener net.Listener,
 	if config.Token == "" {
 		return errors.New("serving over HTTP needs a bearer token")
 	}
-	t := s.newHTTPTransport(cmp.Or(config.Idle, DefaultHTTPIdle))
+	t := s.newHTTPTransport(cmp.Or(config.Idle, defaultHTTPIdle))
 	mux := http.NewServeMux()
 	mux.Handle(HTTPPath, t)
 	web := &http.Server{

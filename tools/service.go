@@ -19,14 +19,14 @@ const (
 	ToolsetCore Toolset = "core"
 )
 
-// DefaultMaxWait ends a wait before the 60 seconds after which common hosts give a call up.
-const DefaultMaxWait = 50 * time.Second
+// defaultMaxWait ends a wait before the 60 seconds after which common hosts give a call up.
+const defaultMaxWait = 50 * time.Second
 
 // Config configures a Service.
 type Config struct {
 	Safety          Tier          // required
 	Toolset         Toolset       // ToolsetAll if empty
-	MaxWait         time.Duration // the cap on every wait; DefaultMaxWait if zero
+	MaxWait         time.Duration // the cap on every wait; 50 s if zero
 	SuppressHistory bool          // run_command's suppress_history when the caller omits it
 	Live            live.Config   // Live.Log is the tools' log too
 }
@@ -48,7 +48,7 @@ func NewService(config Config) (*Service, error) { return newService(config, cat
 
 func newService(config Config, tools []*tool) (*Service, error) {
 	config.Toolset = cmp.Or(config.Toolset, ToolsetAll)
-	config.MaxWait = cmp.Or(config.MaxWait, DefaultMaxWait)
+	config.MaxWait = cmp.Or(config.MaxWait, defaultMaxWait)
 	switch {
 	case !config.Safety.valid():
 		return nil, errors.New("the safety tier must be readonly, mutating or destructive")

@@ -113,9 +113,9 @@ func readToken(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	token := strings.TrimSpace(string(content))
-	if token == "" || strings.ContainsAny(token, "\r\n") {
-		return "", fmt.Errorf("%s must hold the token on one line", path)
+	token := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+	if token == "" || strings.ContainsAny(token, "\r\n\x00") {
+		return "", fmt.Errorf("%s must hold the token on one line, in UTF-8", path)
 	}
 	return token, nil
 }

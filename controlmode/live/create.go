@@ -15,7 +15,7 @@ func (s *Server) NewSession(ctx context.Context, args ...string) (Session, error
 		return Session{}, err
 	}
 	// Without -E, tmux would remove from the session each variable of update-environment that our client lacks.
-	session, err := create(ctx, s.Create, sessionColumns, controlmode.Cmd("new-session", "-d", "-E"), args)
+	session, err := create(ctx, s.create, sessionColumns, controlmode.Cmd("new-session", "-d", "-E"), args)
 	if err != nil || s.findLink("") != nil {
 		return session, err
 	}

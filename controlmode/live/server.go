@@ -131,8 +131,8 @@ func (s *Server) Change(ctx context.Context, cmds ...controlmode.Command) (contr
 	return s.change(ctx, false, cmds)
 }
 
-// Create is Change that starts a server when there is none.
-func (s *Server) Create(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
+// create is Change that starts a server when there is none.
+func (s *Server) create(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
 	return s.change(ctx, true, cmds)
 }
 

@@ -149,6 +149,7 @@ func TestHTTPTokenSources(t *testing.T) {
 	generated.token = strings.TrimSpace(string(content))
 	generated.expect(200, "POST", httpHello)
 
+	check(t, os.WriteFile(path, []byte("\uFEFF"+generated.token+"\r\n"), 0o600)) // as some editors save it
 	fromFile := startTokenWeb(t, tmux, "--http-token-file", path)
 	fromFile.expect(401, "POST", httpHello)
 	fromFile.token = generated.token
