@@ -37,7 +37,7 @@ func (c *call) startInScratchSession(ctx context.Context, text string) (*scratch
 	}
 	cmd := &command{id: randomWord(8), within: budget{1, defaultMaxBytes}, done: make(chan struct{})}
 	// Wide, since a progress bar that wraps can no longer rewrite its row.
-	flags = slices.Concat(flags, []string{"-x", "200", "-y", "50", "--"}, launcher, shell.ProcessArgv(text, cmd.id, os.Getpid()))
+	flags = slices.Concat(flags, []string{"-x", "200", "-y", "50", "--"}, launcher, shell.PatientProcessArgv(text, cmd.id))
 	made, err := c.ensureSession(ctx, server, "panewire-run-"+cmd.id, flags)
 	if made.ID == "" {
 		return nil, nil, err

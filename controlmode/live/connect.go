@@ -131,6 +131,11 @@ func (s *Server) attach(ctx context.Context, session string) error {
 	s.usedAt = time.Now()
 	s.armIdle(s.pool.config.IdleDisconnect)
 	s.mu.Unlock()
+	if s.Connections() == 1 {
+		for _, stream := range s.Streams() {
+			stream.recheck() // Its pane may have closed while we were away.
+		}
+	}
 	s.announce(Attached, l.sessionID(), nil)
 	s.endLostClients(l)
 	if !s.pool.spawn(l.reap) {

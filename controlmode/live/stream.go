@@ -15,16 +15,17 @@ import (
 // Stream is a pane whose output is followed into a transcript. It stays
 // readable for a while after the pane has closed.
 type Stream struct {
-	server  *Server
-	id      string
-	epoch   string
-	serial  uint64
-	kick    chan struct{} // wakes tend
-	ctx     context.Context
-	cancel  context.CancelFunc
-	bytes   atomic.Int64
-	stale   atomic.Int64 // bytes of old output in a row
-	secrets atomic.Pointer[[]string]
+	server     *Server
+	id         string
+	epoch      string
+	serial     uint64
+	kick       chan struct{} // wakes tend
+	ctx        context.Context
+	cancel     context.CancelFunc
+	bytes      atomic.Int64
+	stale      atomic.Int64 // bytes of old output in a row
+	staleSince atomic.Int64 // when they began, in Unix milliseconds
+	secrets    atomic.Pointer[[]string]
 
 	mu           sync.Mutex
 	text         *transcript.Transcript

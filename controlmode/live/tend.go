@@ -2,7 +2,10 @@ package live
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/panewire/panewire/controlmode"
 )
 
 const (
@@ -66,6 +69,8 @@ func (s *Stream) tend() {
 		var err error
 		if s.wanted() {
 			err = s.sync(s.ctx)
+		} else {
+			s.retireIfClosed()
 		}
 		retry = s.nextRetry(retry, err)
 		// A failure kicks too, which must not keep tmux busy.
@@ -80,6 +85,18 @@ func (s *Stream) wanted() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.link != nil || s.relink || len(s.watchers) > 0
+}
+
+// retireIfClosed frees a stream that lost its pane together with its connection. It never connects to find out.
+func (s *Stream) retireIfClosed() {
+	l := s.server.findLink("")
+	if l == nil {
+		return
+	}
+	reply, err := l.conn.Do(s.ctx, controlmode.Cmd("display-message", "-p", "-t", s.id, "#{pane_id}"))
+	if err == nil && !slices.Contains(reply.Lines(), s.id) {
+		s.retire(false)
+	}
 }
 
 // nextRetry is how long to wait before looking again unprompted, or 0 for not at all.

@@ -51,7 +51,14 @@ pw_resume`
 // It lingers 1.0 to 1.9 seconds, by serial, because windows that end together
 // can crash tmux.
 func ProcessArgv(command, id string, serial int) []string {
+	return processArgv(command, id, fmt.Sprintf("1.%d", uint(serial)%10))
+}
+
+// PatientProcessArgv is ProcessArgv for a pane that its owner removes itself, so
+// that lingering longer costs nothing and gives a starved reader time.
+func PatientProcessArgv(command, id string) []string { return processArgv(command, id, "8") }
+
+func processArgv(command, id, linger string) []string {
 	start, end := markFormats(Dash, id)
-	linger := fmt.Sprintf("1.%d", uint(serial)%10)
 	return []string{"/bin/sh", "-c", processScript, "panewire", notAnOption(command), start, end, linger}
 }

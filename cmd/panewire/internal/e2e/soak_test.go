@@ -158,3 +158,16 @@ func (g *usageGauge) read() usage {
 	now.descriptors = len(open)
 	return now
 }
+
+func TestAPaneThatClosesWithItsConnectionIsFreed(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "", "--safety", "destructive")
+	term.works()
+	gauge := watchUsage(term)
+	before := gauge.read().goroutines
+	for range 20 {
+		term.in(term.call("create_session", args{"session_name": "brief"}).str("active_pane_id")).keys("")
+		term.call("kill_session", args{"session_name": "brief"})
+	}
+	tmuxtest.Eventually(t, "their goroutines have ended", func() bool { return gauge.read().goroutines < before+10 })
+}
