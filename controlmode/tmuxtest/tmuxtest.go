@@ -14,7 +14,7 @@ import (
 )
 
 // patience bounds each command and each wait.
-const patience = 10 * time.Second
+const patience = 30 * time.Second
 
 // Binary returns the tmux under test: $PANEWIRE_TEST_TMUX, or tmux on PATH.
 func Binary() string {

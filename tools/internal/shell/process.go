@@ -56,7 +56,7 @@ func ProcessArgv(command, id string, serial int) []string {
 
 // PatientProcessArgv is ProcessArgv for a pane that its owner removes itself, so
 // that lingering longer costs nothing and gives a starved reader time.
-func PatientProcessArgv(command, id string) []string { return processArgv(command, id, "8") }
+func PatientProcessArgv(command, id string) []string { return processArgv(command, id, "5") }
 
 func processArgv(command, id, linger string) []string {
 	start, end := markFormats(Dash, id)
