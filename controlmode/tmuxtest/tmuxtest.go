@@ -50,7 +50,7 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
-// Eventually fails the test unless cond becomes true within ten seconds.
+// Eventually fails the test unless cond becomes true within 30 seconds.
 func Eventually(t testing.TB, what string, cond func() bool) {
 	t.Helper()
 	if !poll(cond) {

@@ -176,6 +176,7 @@ func TestRealPrograms(t *testing.T) {
 			m.keys("6|7|8", "kk")
 			m.keys("77|78", "/77", "Enter")
 			m.resize(20, 12)
+			m.agree("86|87") // less drops keys that come with the signal
 			m.keys("100|(END)", "G")
 			m.keys("before|end", "q")
 		}},

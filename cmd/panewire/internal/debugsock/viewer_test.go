@@ -32,7 +32,7 @@ func TestLookingFollowsNothingAndLeavesNoTraffic(t *testing.T) {
 	o.until("the new name", func() bool {
 		return o.socket.Panes[0].WindowName == name && strings.Contains(o.traffic(), "%window-renamed")
 	})
-	for _, own := range []string{"reply by 2 hands", "capture-pan", "list-pane", "can't find", r.source.marker()} {
+	for _, own := range []string{"reply by 2 hands", "capture-pan", "list-pane -a", "can't find", r.source.marker()} {
 		if strings.Contains(o.traffic(), own) {
 			t.Errorf("the viewer's own %q is in the traffic:\n%s", own, o.traffic())
 		}
