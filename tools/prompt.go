@@ -37,7 +37,8 @@ type approach struct {
 
 	shell     occupant
 	note      string
-	cleared   *sight // the line as it was before we pressed Ctrl-C
+	excused   time.Duration // how long it was seen to be starting; it gets the usual grace from there
+	cleared   *sight        // the line as it was before we pressed Ctrl-C
 	clearedAt time.Time
 	err       error
 }
@@ -99,7 +100,11 @@ func (a *approach) step(ctx context.Context, final bool) (ready bool, err error)
 	if ready, err = a.consider(ctx, s); ready || err != nil {
 		return ready, err
 	}
-	if patience := a.patience(state, s); final || waited >= patience+a.clearing() {
+	patience := a.patience(state, s)
+	if patience > 2*busyGrace && waited < patience {
+		a.excused = waited
+	}
+	if final || waited >= patience+a.clearing() && waited-a.excused >= min(patience, busyGrace) {
 		return false, a.refusal(patience > 2*busyGrace)
 	}
 	return false, nil

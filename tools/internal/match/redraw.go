@@ -47,10 +47,10 @@ func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
 	return span{}, false
 }
 
-// redrawsPiece recognises a wrapped or scrolled input while the editor that it was sent to still has the terminal.
+// redrawsPiece recognises a wrapped or scrolled input while the editor that it was sent to, or typed ahead for, has the terminal.
 func (in *input) redrawsPiece(text *transcript.Transcript, r row) bool {
 	paste := pasteSpan(text, r.to-1)
-	if paste == 0 || (paste != in.paste && !slices.ContainsFunc(in.lines, func(line sentLine) bool { return line.paste == paste })) {
+	if paste == 0 || (paste != in.paste && !slices.ContainsFunc(in.lines, func(line sentLine) bool { return line.paste == paste || !line.editor })) {
 		return false
 	}
 	least := longPiece

@@ -102,9 +102,10 @@ func TestTmuxDropsAFloodThatWeFallBehindOn(t *testing.T) {
 	term := openTerminal(t, "")
 	attachPerson(t, term.tmux, "work", "120", "40")
 	cursor := term.call("capture_since", term.at(nil)).str("cursor")
+	term.run("mkfifo ~/gate")
+	term.keys("cat ~/gate; seq -f %0100g 50000; sleep 2.5; echo late$((1+1))") // The sleep ages the output.
 	thaw := freeze(t, term.pid())
-	// The sleep ages the output.
-	term.tmux.Run("send-keys", "-t", term.pane, "seq -f %0100g 50000; sleep 2.5; echo late$((1+1))", "Enter")
+	term.file("gate", "")
 	term.tmux.WaitFor(term.pane, "late2")
 	thaw()
 	page := term.call("capture_since", args{"cursor": cursor})
