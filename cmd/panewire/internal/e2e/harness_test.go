@@ -40,7 +40,7 @@ var binary string
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more run at once than there are cores. -parallel still overrides this.
-	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0))))
+	_ = flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0))))
 	dir, err := os.MkdirTemp("", "panewire-e2e-")
 	if err == nil {
 		binary = filepath.Join(dir, "panewire")
