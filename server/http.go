@@ -146,6 +146,10 @@ func (t *httpTransport) serve(w http.ResponseWriter, r *http.Request, found http
 		}
 		defer ses.finish(request)
 	}
+	if m.isSubscribe() && !ses.stateless {
+		respond(w, http.StatusOK, t.server.subscribe(ctx, ses.session, m))
+		return
+	}
 	// mcp-go sends no answer once the request's context has ended, so the session's end cancels only
 	// streams here. Handlers learn of it through session.bind.
 	if r.Method == http.MethodGet || m.Method == mcp.MethodSubscriptionsListen {
@@ -175,9 +179,13 @@ func readBody(w http.ResponseWriter, r *http.Request) (m *message, size int, ok 
 }
 
 func refuse(w http.ResponseWriter, status int, id []byte, problem *rpcError) {
+	respond(w, status, problem.frame(id))
+}
+
+func respond(w http.ResponseWriter, status int, frame []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(problem.frame(id))
+	_, _ = w.Write(frame)
 }
 
 // withExchange puts an exchange in the place of mcp-go's own session.

@@ -25,6 +25,7 @@ type message struct {
 		Name       string          `json:"name"`
 		Arguments  json.RawMessage `json:"arguments"`
 		URI        string          `json:"uri"`
+		Cursor     string          `json:"cursor"` // read only to check its type
 		RequestID  json.RawMessage `json:"requestId"`
 		ClientInfo clientInfo      `json:"clientInfo"`
 		Meta       struct {
@@ -76,7 +77,7 @@ func parseMessage(frame []byte) (*message, *rpcError) {
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.name must name a tool")
 	case m.Method == mcp.MethodPromptsGet && m.Params.Arguments != nil && json.Unmarshal(m.Params.Arguments, new(map[string]string)) != nil:
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.arguments must be an object of strings")
-	case m.Method == mcp.MethodResourcesRead && m.Params.URI == "":
+	case (m.Method == mcp.MethodResourcesRead || m.isSubscribe()) && m.Params.URI == "":
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.uri must name a resource")
 	}
 	return m, nil
@@ -99,6 +100,11 @@ func (m *message) isResponse() bool { return m.Method == "" && bool(m.Result || 
 
 // isStateless reports whether the request uses the protocol generation without a handshake.
 func (m *message) isStateless() bool { return mcp.IsModernProtocol(m.Params.Meta.Version) }
+
+// isSubscribe reports a resources/subscribe, which the stateless protocol does not have.
+func (m *message) isSubscribe() bool {
+	return m.ID != nil && m.Method == mcp.MethodResourcesSubscribe && !m.isStateless()
+}
 
 // isWellVersioned reports whether mcp-go would accept the request's protocol metadata.
 func (m *message) isWellVersioned() bool {

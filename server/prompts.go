@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
 )
 
 // prompt is a recipe for an agent. Each {argument} in its text is replaced by the value as JSON.
@@ -74,21 +75,36 @@ Report the session's name and the three pane ids.`,
 Report which step stopped it. Do not kill or respawn the pane.`,
 }}
 
-func (s *Server) addPrompts() {
+// addPrompts sends every prompts/get to one handler, so that an unknown name is told the right ones.
+func (s *Server) addPrompts(hooks *mcpserver.Hooks) {
 	for _, p := range prompts {
 		declared := mcp.Prompt{Name: p.name, Description: p.description}
 		for _, a := range p.arguments {
 			declared.Arguments = append(declared.Arguments,
 				mcp.PromptArgument{Name: a.name, Description: a.description, Required: a.fallback == ""})
 		}
-		s.mcp.AddPrompt(declared, func(_ context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-			text, err := p.render(request.Params.Arguments)
-			if err != nil {
-				return nil, rpcErrorf(mcp.INVALID_PARAMS, "prompt %s: %v", p.name, err).forHandler()
-			}
-			return mcp.NewGetPromptResult(p.description, []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text))}), nil
-		})
+		s.mcp.AddPrompt(declared, getPrompt)
 	}
+	hooks.AddBeforeGetPrompt(func(_ context.Context, _ any, request *mcp.GetPromptRequest) {
+		request.Params.Name = prompts[0].name
+	})
+}
+
+func getPrompt(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+	name := exchangeOf(ctx).message.Params.Name
+	var names []string
+	for _, p := range prompts {
+		if p.name != name {
+			names = append(names, p.name)
+			continue
+		}
+		text, err := p.render(request.Params.Arguments)
+		if err != nil {
+			return nil, rpcErrorf(mcp.INVALID_PARAMS, "prompt %s: %v", p.name, err).forHandler()
+		}
+		return mcp.NewGetPromptResult(p.description, []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text))}), nil
+	}
+	return nil, rpcErrorf(mcp.INVALID_PARAMS, "prompt %.100q not found; the prompts are %s", name, strings.Join(names, ", ")).forHandler()
 }
 
 func (p prompt) render(given map[string]string) (string, error) {

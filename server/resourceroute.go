@@ -51,17 +51,34 @@ func (s *Server) readResource(ctx context.Context, _ mcp.ReadResourceRequest) ([
 	ctx, release := e.session.bind(ctx)
 	defer release()
 	contents, err := s.resources.read(ctx, e.message.Params.URI)
+	if err != nil {
+		return nil, codeResourceError(e.message, err).forHandler()
+	}
+	return contents, nil
+}
+
+// subscribe answers a resources/subscribe. mcp-go would call every refusal "not found", even one by a stopped tmux.
+func (s *Server) subscribe(ctx context.Context, ses *session, m *message) (answer []byte) {
+	defer s.answerPanic(m, &answer)
+	ctx, release := ses.bind(ctx)
+	defer release()
+	if err := ses.subscriptions.add(ctx, s.resources, m.Params.URI); err != nil {
+		return codeResourceError(m, err).frame(m.ID)
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{}}`+"\n", m.ID)
+}
+
+func codeResourceError(m *message, err error) *rpcError {
 	if coded, ok := errors.AsType[*rpcError](err); ok {
-		return nil, coded.forHandler()
+		return coded
 	}
-	if errors.Is(err, errResourceNotFound) {
-		code := mcp.RESOURCE_NOT_FOUND
-		if e.message.isStateless() {
-			code = mcp.INVALID_PARAMS
-		}
-		return nil, rpcErrorf(code, "%v", err).forHandler()
+	switch {
+	case !errors.Is(err, errResourceNotFound):
+		return rpcErrorf(mcp.INTERNAL_ERROR, "%v", err)
+	case m.isStateless():
+		return rpcErrorf(mcp.INVALID_PARAMS, "%v", err)
 	}
-	return contents, err
+	return rpcErrorf(mcp.RESOURCE_NOT_FOUND, "%v", err)
 }
 
 const maxSubscriptions = 1024
@@ -98,7 +115,7 @@ func (s *subscriptions) keep(uri string, stop func()) (bool, error) {
 	case s.stops[uri] != nil:
 		return false, nil
 	case len(s.stops) >= maxSubscriptions:
-		return false, fmt.Errorf("%d subscriptions is the limit: unsubscribe from some first", maxSubscriptions)
+		return false, rpcErrorf(mcp.INVALID_PARAMS, "%d subscriptions is the limit: unsubscribe from some first", maxSubscriptions)
 	case s.stops == nil:
 		s.stops = make(map[string]func())
 	}

@@ -6,6 +6,7 @@ package server
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -54,8 +55,16 @@ func New(service *tools.Service, config Config) *Server {
 	)
 	s.routeTools(hooks)
 	s.routeResources(hooks)
-	s.addPrompts()
+	s.addPrompts(hooks)
 	return s
+}
+
+// answerPanic, when deferred, turns a panic into the answer to m.
+func (s *Server) answerPanic(m *message, answer *[]byte) {
+	if cause := recover(); cause != nil {
+		s.log.Error().Any("cause", cause).Bytes("stack", debug.Stack()).Msg("request panicked")
+		*answer = rpcErrorf(mcp.INTERNAL_ERROR, "%.100s hit a bug in panewire", m.Method).frame(m.ID)
+	}
 }
 
 // exchange is one request on its way through mcp-go, for which it plays the client's session.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -175,6 +174,9 @@ func (c *stdio) admit(m *message, frame []byte) (work func()) {
 		pending := c.session.client.Begin(toolRequest(m, c.notify))
 		return func() { c.answer(r, m, c.server.toolFrame(m, pending.Run(r.ctx))) }
 	}
+	if m.isSubscribe() {
+		return func() { c.answer(r, m, c.server.subscribe(r.ctx, c.session, m)) }
+	}
 	frame = bytes.Clone(frame)
 	return func() { c.answer(r, m, c.delegateBlocking(r.ctx, m, frame)) }
 }
@@ -234,12 +236,7 @@ func (c *stdio) delegateBlocking(ctx context.Context, m *message, frame []byte) 
 }
 
 func (c *stdio) handle(e *exchange, frame []byte) (answer []byte) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.server.log.Error().Any("cause", cause).Bytes("stack", debug.Stack()).Msg("request panicked")
-			answer = rpcErrorf(mcp.INTERNAL_ERROR, "%.100s hit a bug in panewire", e.message.Method).frame(e.message.ID)
-		}
-	}()
+	defer c.server.answerPanic(e.message, &answer)
 	response := c.server.mcp.HandleMessage(c.server.mcp.WithContext(e.ctx, e), frame)
 	if response == nil {
 		return nil

@@ -74,6 +74,9 @@ func TestBrokenFramesAreAnsweredAndSurvived(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":5}}`, -32602, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":[]}`, -32602, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"resources/read","params":{}}`, -32602, "a"},
+		{`{"jsonrpc":"2.0","id":"a","method":"resources/subscribe","params":{}}`, -32602, "a"},
+		{`{"jsonrpc":"2.0","id":"a","method":"resources/list","params":{"cursor":5}}`, -32602, "a"},
+		{`{"jsonrpc":"2.0","id":"a","method":"resources/list","params":{"cursor":"?"}}`, -32602, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"resources/read","params":{"uri":"tmux://nothing"}}`, -32002, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"prompts/get","params":{"name":"run_and_wait","arguments":{"timeout":5}}}`, -32602, "a"},
 		{`{"jsonrpc":"2.0","id":"first","method":"ping","params":{"id":1,"x":"` + huge + `"}}`, -32600, "first"},
@@ -194,7 +197,7 @@ func TestPrompts(t *testing.T) {
 		`"pane_id" is required`: get("run_and_wait", args{"command": "x"}),
 		`"pane" is unknown`:     get("diagnose_failing_pane", args{"pane": "%1"}),
 		"number of seconds":     get("run_and_wait", args{"command": "x", "pane_id": "%1", "timeout": "soon"}),
-		"not found":             get("nothing", nil),
+		`"nothing" not found; the prompts are run_and_wait, `: get("nothing", nil),
 	} {
 		refused.want("error.code", -32602)
 		wantContains(t, refused.str("error.message"), fragment)

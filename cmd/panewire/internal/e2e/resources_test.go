@@ -81,8 +81,7 @@ func TestResourceErrorsHaveTheCallersCodes(t *testing.T) {
 		"tmux://sessions?socket_name=a%2Fb":         invalidParams,
 		"tmux://sessions?host=elsewhere":            invalidParams,
 	} {
-		// mcp-go gives every refused subscription the same code.
-		for method, code := range map[string]int{"resources/read": code, "resources/subscribe": notFound} {
+		for _, method := range []string{"resources/read", "resources/subscribe"} {
 			answer := pw.request(method, args{"uri": uri})
 			if answer.num("error.code") != code || strings.Count(strings.ToLower(answer.str("error.message")), "not found") > 1 {
 				t.Errorf("%s %s gave %s, want code %d", method, uri, answer, code)
