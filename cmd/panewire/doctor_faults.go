@@ -41,7 +41,7 @@ var knownFaults = []fault{
 		"panewire refuses to follow such a pane; leave remain-on-exit off, or upgrade."},
 	{"", "3.3", "It crashes on split-window -I from a control client, which panewire never sends."},
 	{"", "3.4", "It crashes on a paste into a dead pane. panewire checks first."},
-	{"3.3", "3.4", "It is reported to exit on select-layout with a layout that it cannot parse. panewire checks layouts first."},
+	{"3.3", "3.4", "It crashes on select-layout with a layout that it cannot parse, or with a row or column of one cell. panewire checks layouts first."},
 	manualSizeFault,
 	{"3.6", "", "It crashes on a second display-popup aimed at a control client. panewire opens no popups; keep hooks from opening them on attach."},
 }

@@ -24,6 +24,19 @@ stay callable by name or in a batch, and ~retrieve_tools~ finds them. Every resu
 - A batch keeps up to 64,000 bytes of its rows' answers, or ~max_bytes~ (at most 1,000,000). A row whose answer does not
   fit has still run, and is marked ~truncated~.
 
+These arguments mean the same wherever they stand:
+
+| Argument | Meaning |
+|---|---|
+| ~timeout~ | Seconds, cut to ~--max-wait~. Reaching it stops the wait, not the program |
+| ~patterns~, ~stop~, ~regex~, ~match_case~, ~quiet_ms~ | What ends a wait; see [commands and waits](waiting.md) |
+| ~max_lines~, ~max_bytes~ | Bounds on the answer, which says how much was left out |
+| ~limit~, ~offset~ | One page of a listing |
+| ~filters~ | Conditions that a row must all meet, such as ~{"window_name__contains": "log"}~. A key is a field of the result, then perhaps ~__~ and one of ~eq~, ~exact~, ~iexact~, ~contains~, ~icontains~, ~startswith~, ~istartswith~, ~endswith~, ~iendswith~, ~in~, ~nin~, ~regex~ and ~iregex~. It may go through a relation, as in ~active_window__window_name~ |
+| ~environment~ | Variables for the new program, as an object of strings |
+| ~scope~, ~target~, ~global_~ | Which of tmux's tables of options or hooks; ~global_~ is tmux's ~-g~ |
+| ~on_error~ | Whether a batch stops at its first failed row |
+
 | Tool | Tier | Core |
 |---|---|---|
 `
