@@ -37,7 +37,7 @@ func (s *Server) endSessions(ctx context.Context, l *link, cmds []controlmode.Co
 	return controlmode.Reply{Blocks: reply.Blocks[1:end]}, nil
 }
 
-// leaveWithThePerson detaches once the last person has left a session that has
+// leaveWithThePerson leaves once the last person has left a session that has
 // destroy-unattached on, which we would otherwise keep alive. It never blocks.
 func (l *link) leaveWithThePerson() {
 	if !l.ready.Load() {
@@ -51,8 +51,26 @@ func (l *link) leaveWithThePerson() {
 			doomed, accompanied = option == "1" || option == "on", accompanied || term != clientTerm
 		}
 		if was := l.accompanied.Swap(accompanied); was && !accompanied && doomed {
-			l.spare.Store(true)
-			l.server.detachSpares()
+			l.stepAside()
 		}
 	}})
+}
+
+// stepAside leaves a doomed session for another. tmux crashes if it destroys a session under a client
+// that is halfway through detaching, so that is only for the last session, which takes the server with it.
+func (l *link) stepAside() {
+	s := l.server
+	cmds := []controlmode.Command{controlmode.Cmd("switch-client", "-E", "-n")}
+	if l.fragile.Load() {
+		// 3.2a looks for unattached sessions before it counts their clients, so it takes a second switch, to the same place.
+		cmds = append(cmds, controlmode.Cmd("switch-client", "-E"))
+	}
+	s.pool.spawn(func() {
+		_ = s.exclusively(s.pool.ctx, func(ctx context.Context) error { // A link that stays is only idle.
+			if _, err := l.conn.Do(ctx, cmds...); err != nil {
+				s.detach(func(other *link) bool { return other == l })
+			}
+			return nil
+		})
+	})
 }
