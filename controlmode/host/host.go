@@ -62,7 +62,8 @@ func (h *Host) Name() string { return h.name }
 // Remote reports whether the machine is reached through ssh.
 func (h *Host) Remote() bool { return h.name != "" }
 
-// Close ends every process that Run or Command started, and the ssh connections.
+// Close ends the ssh connections and every process that Run or Command started,
+// except one whose owner has cleared its Cancel, as controlmode.Start does.
 func (h *Host) Close() error { return h.machine.close() }
 
 // Command prepares a long-lived program, with env (NAME=value) added to its

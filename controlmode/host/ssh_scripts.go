@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode"
 )
 
 // Statuses that no program can have.
@@ -29,13 +31,10 @@ const locateFunction = `locate() {
 }
 `
 
-// quote makes text one word for a POSIX shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 func quoteAll(texts []string) string {
 	words := make([]string, len(texts))
 	for i, text := range texts {
-		words[i] = quote(text)
+		words[i] = controlmode.ShellWord(text)
 	}
 	return strings.Join(words, " ")
 }
@@ -70,7 +69,7 @@ func commandScript(env, argv []string) string {
 	}
 	return script + fmt.Sprintf(`(locate %[1]s "$PATH"; [ $s != %[2]d ]) || { printf '%[3]s%%s>\n' %[1]s >&2; exit 127; }
 echo; exec 4>&1
-exit $({ { (exec %[4]s 3>&- 4>&-); echo $? >&3; } | { cat -u >&4; cat >/dev/null; } 2>/dev/null 3>&-; } 3>&1)`, quote(argv[0]), statusNotFound, missingProgramNotice, quoteAll(argv))
+exit $({ { (exec %[4]s 3>&- 4>&-); echo $? >&3; } | { cat -u >&4; cat >/dev/null; } 2>/dev/null 3>&-; } 3>&1)`, controlmode.ShellWord(argv[0]), statusNotFound, missingProgramNotice, quoteAll(argv))
 }
 
 // runScript runs a program beside a watcher. Without a terminal, sshd tells a
@@ -88,7 +87,7 @@ if [ $s = 0 ]; then {
 	{ %s:; } | (exec %s 2>&4 3<&- 4>&-)
 	s=$?
 	kill -KILL $!; wait $!
-} 3<&0 4>&2 2>/dev/null; fi`, quote(argv[0]), feed.String(), quoteAll(argv))
+} 3<&0 4>&2 2>/dev/null; fi`, controlmode.ShellWord(argv[0]), feed.String(), quoteAll(argv))
 }
 
 // queryPrelude defines what every query may use: put reports a named value, and
@@ -114,7 +113,7 @@ func (a answer) first(name string) string {
 func (r *remote) query(ctx context.Context, script string, variables ...string) (answer, error) {
 	var assignments strings.Builder
 	for pair := range slices.Chunk(variables, 2) {
-		assignments.WriteString(pair[0] + "=" + quote(pair[1]) + "\n")
+		assignments.WriteString(pair[0] + "=" + controlmode.ShellWord(pair[1]) + "\n")
 	}
 	script = "(\n" + queryPrelude + assignments.String() + script + "\nexit 0\n) </dev/null 2>/dev/null; s=$?"
 	out, err := r.exchange(ctx, script, false)

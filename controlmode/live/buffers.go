@@ -40,7 +40,7 @@ func (s *Server) LoadBuffer(ctx context.Context, label, content string) (string,
 	if !bufferLabelPattern().MatchString(label) {
 		return "", invalid("logical_name %.100q must be 1 to 64 letters, digits, dots, dashes and underscores", label)
 	}
-	if len(content) > MaxInput {
+	if len(content) > maxInput {
 		return "", invalid("the content is %d bytes and the limit is 8 MiB; nothing was loaded, so load it in parts", len(content))
 	}
 	if err := s.checkBufferRoom(ctx, len(content)); err != nil {
@@ -77,8 +77,7 @@ func (s *Server) storeBuffer(ctx context.Context, name, content string) error {
 	}
 	err := l.fillBuffer(ctx, name, content, false)
 	if err != nil {
-		// The buffer may not exist, and err is what matters.
-		s.findAny(l).conn.Send(controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}})
+		l.dropBuffer(ctx, name, err)
 	}
 	return err
 }
@@ -170,6 +169,9 @@ func (s *Server) DeleteBuffer(ctx context.Context, name string) error {
 func (s *Stream) PasteBuffer(ctx context.Context, name, content string, bracketed bool) (Typed, error) {
 	if err := checkOwnBuffer(name); err != nil {
 		return Typed{}, err
+	}
+	if content == "" {
+		name = "" // An empty buffer holds a placeholder.
 	}
 	return s.Send(ctx, Input{Text: content, Bracketed: bracketed, buffer: name})
 }

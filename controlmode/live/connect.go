@@ -171,6 +171,14 @@ func (s *Server) adopt(found identity) {
 	for _, stream := range stale {
 		stream.retire(true)
 	}
+	// A server whose socket was removed passed for gone, and its panes with it.
+	for _, stream := range s.Streams() {
+		if stream.Status().ServerGone {
+			s.mu.Lock()
+			delete(s.streams, stream.id)
+			s.mu.Unlock()
+		}
+	}
 	if replaced {
 		// The earlier server may live on without its socket, and its ids mean other things.
 		s.detach(func(*link) bool { return true })
@@ -244,5 +252,6 @@ func (s *Server) close() {
 		defer s.dropGuard()
 		defer s.lockSocket(ctx)()
 	}
+	s.prepareToLeave(ctx)
 	s.detach(func(*link) bool { return true })
 }

@@ -125,11 +125,7 @@ func (d *delivery) paste(ctx context.Context, text string, bracketed bool) error
 			err = d.pasteFrom(ctx, name, bracketed, "-d")
 		}
 		if err != nil {
-			// The buffer may not exist, and err is what matters. A stopped tmux deletes it when it resumes.
-			drop := controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}}
-			if deleting := d.stream.server.findAny(d.link).conn.Send(drop); !unanswered(err) {
-				_, _ = deleting.Wait(ctx)
-			}
+			d.link.dropBuffer(ctx, name, err)
 		}
 		return err
 	})
@@ -147,14 +143,6 @@ func (d *delivery) pasteFrom(ctx context.Context, buffer string, bracketed bool,
 	return d.unless(ctx, "#{||:#{pane_dead},#{pane_input_off}}", cmd)
 }
 
-// findAny returns a live link, or else fallback.
-func (s *Server) findAny(fallback *link) *link {
-	if l := s.findLink(""); l != nil {
-		return l
-	}
-	return fallback
-}
-
 // fillBuffer sets a buffer to text. The caller holds the lock.
 func (l *link) fillBuffer(ctx context.Context, name, text string, secret bool) error {
 	flags := "-b"
@@ -169,8 +157,24 @@ func (l *link) fillBuffer(ctx context.Context, name, text string, secret bool) e
 	return nil
 }
 
+// dropBuffer deletes what may be left of a buffer after a failure, which stays the error that matters. The caller holds the lock.
+func (l *link) dropBuffer(ctx context.Context, name string, failure error) {
+	deleting := l.conn.Send(controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}})
+	if unanswered(failure) {
+		return // A stopped tmux deletes it when it resumes.
+	}
+	if _, err := deleting.Wait(ctx); errors.Is(err, controlmode.ErrClosed) {
+		ctx, cancel := context.WithTimeout(ctx, probeLimit)
+		defer cancel()
+		_, _ = l.server.runPlain(ctx, nil, "delete-buffe", "-b", name)
+	}
+}
+
 // unless runs cmds if the format condition is false for the pane. tmux tests and sends in one step.
 func (d *delivery) unless(ctx context.Context, condition string, cmds ...controlmode.Command) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	id := d.stream.id
 	send, err := controlmode.Line(cmds...)
 	if err != nil {

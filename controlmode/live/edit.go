@@ -17,8 +17,10 @@ func (s *Server) ChangeWindow(ctx context.Context, ref string, cmds ...controlmo
 // ChangePane is Change that also describes, in the same round trip, the pane that ref then names.
 func (s *Server) ChangePane(ctx context.Context, ref string, cmds ...controlmode.Command) (Pane, error) {
 	pane, err := changeAndDescribe(ctx, s, paneColumns, ref, cmds)
-	pane.Caller = err == nil && s.callerTest()(pane.ID, pane.PID)
-	return pane, err
+	if err != nil {
+		return pane, err
+	}
+	return s.complete(pane)[0], nil
 }
 
 func changeAndDescribe[T any](ctx context.Context, s *Server, columns table[T], ref string, cmds []controlmode.Command) (row T, err error) {

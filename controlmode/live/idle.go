@@ -53,7 +53,10 @@ func (s *Server) idleLeft() time.Duration {
 func (s *Server) disconnectIfIdle() {
 	if s.idleLeft() <= 0 {
 		// A failure to lock leaves the links up, and the clock is armed again below.
-		_ = s.exclusively(s.pool.ctx, func(context.Context) error {
+		_ = s.exclusively(s.pool.ctx, func(ctx context.Context) error {
+			if s.idleLeft() <= 0 {
+				s.prepareToLeave(ctx)
+			}
 			s.detach(func(*link) bool { return s.idleLeft() <= 0 })
 			return nil
 		})

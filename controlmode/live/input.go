@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// MaxInput is the most text that one Send or buffer takes.
-	MaxInput   = 8 << 20
+	// maxInput is the most text that one Send or buffer takes.
+	maxInput   = 8 << 20
 	maxInputs  = 32       // inputs remembered per pane
 	maxEchoed  = 64 << 10 // bytes remembered per input
 	modesLimit = 2 * time.Second
@@ -75,8 +75,12 @@ func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
 
 // Check reports what would make Send refuse the input in any pane.
 func (in Input) Check() error {
-	if len(in.Text) > MaxInput {
+	if len(in.Text) > maxInput {
 		return invalid("the text is %d bytes and the limit is 8 MiB; nothing was sent, so send it in parts", len(in.Text))
+	}
+	if in.Bracketed && strings.Contains(in.Text, "\x1b[201~") {
+		return invalid("the text holds ESC [201~, which would end the bracketed paste and have the rest taken as typed; " +
+			"nothing was sent. Remove it, or send the text with send_keys")
 	}
 	for _, key := range in.Keys {
 		if !IsKeyName(key) && (utf8.RuneCountInString(key) != 1 || key == "\x00") {

@@ -133,32 +133,6 @@ func (l *link) streams() []*Stream {
 	return slices.Collect(maps.Values(l.owned))
 }
 
-// flow pauses or continues a pane for this client. "off" would crash tmux or block the program.
-func flow(pane, state string) controlmode.Command {
-	return controlmode.Cmd("refresh-client", "-A", pane+":"+state)
-}
-
-// pause stops output that nobody here follows.
-func (l *link) pause(pane string) {
-	if !l.ready.Load() {
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.pausing[pane] || l.owned[pane] != nil {
-		return
-	}
-	l.pausing[pane] = true
-	l.conn.Send(controlmode.Request{
-		Commands: []controlmode.Command{flow(pane, "pause")},
-		OnReply: func(controlmode.Reply, error) {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			delete(l.pausing, pane)
-		},
-	})
-}
-
 // route applies one event to the model. It runs on the reader and never waits for tmux.
 func (l *link) route(event controlmode.Event) {
 	switch e := event.(type) {

@@ -32,7 +32,6 @@ type Window struct {
 	Width       int
 	Height      int
 	ActivePane  string
-	Activity    int // Unix seconds of its last output
 }
 
 // Pane is a pane as one session holds it.
@@ -72,7 +71,6 @@ var windowColumns = table[Window]{
 	number("window_width", func(w *Window) *int { return &w.Width }),
 	number("window_height", func(w *Window) *int { return &w.Height }),
 	text("pane_id", func(w *Window) *string { return &w.ActivePane }),
-	number("window_activity", func(w *Window) *int { return &w.Activity }),
 }
 
 var paneColumns = table[Pane]{
@@ -149,13 +147,18 @@ func (s *Server) Panes(ctx context.Context, id string) ([]Pane, error) {
 		args = []string{"list-panes", "-t", id}
 	}
 	panes, err := paneColumns.list(ctx, s, args...)
-	return s.markCaller(panes), err
+	return s.complete(panes...), err
 }
 
-func (s *Server) markCaller(panes []Pane) []Pane {
+// complete adds to tmux's description of panes what only we know: which is ours, and what a title must not show.
+func (s *Server) complete(panes ...Pane) []Pane {
 	isCaller := s.callerTest()
 	for i := range panes {
-		panes[i].Caller = isCaller(panes[i].ID, panes[i].PID)
+		pane := &panes[i]
+		pane.Caller = isCaller(pane.ID, pane.PID)
+		if stream := s.Followed(pane.ID); stream != nil {
+			pane.Title = stream.Redact(pane.Title)
+		}
 	}
 	return panes
 }

@@ -47,7 +47,8 @@ func (s *Server) Clear(ctx context.Context, paneID string) error {
 			return err
 		}
 		if l := stream.linked(); l != nil {
-			return aboutPane(paneID, stream.reset(ctx, l, cmds))
+			// clear-history ends a mode, which tmux announces to all clients.
+			return aboutPane(paneID, s.exclusively(ctx, func(ctx context.Context) error { return stream.reset(ctx, l, cmds) }))
 		}
 	}
 	_, err := s.Change(ctx, cmds...)
@@ -86,7 +87,7 @@ func (s *Server) Pipe(ctx context.Context, paneID, path string, appending bool) 
 		redirect = ">>"
 	}
 	// The line passes through strftime, then format expansion, then sh.
-	line := "exec cat " + redirect + "'" + strings.ReplaceAll(file, "'", `'\''`) + "'"
+	line := "exec cat " + redirect + controlmode.ShellWord(file)
 	line = strings.ReplaceAll(controlmode.EscapeFormat(line), "%", "#{a:37}")
 	_, err = s.Change(ctx, controlmode.Cmd("pipe-pane", "-t", paneID, line))
 	return file, state.piped, aboutPane(paneID, err)

@@ -45,20 +45,9 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 }
 
 func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args []string) error {
-	clients, err := l.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,#{client_name}\t#{client_termname},}"))
+	pauses, resumes, err := l.pausesFor(ctx, paneID)
 	if err != nil {
 		return err
-	}
-	var pauses, resumes []controlmode.Command
-	for _, client := range clients.Lines() {
-		name, term, controlMode := strings.Cut(client, "\t")
-		if controlMode {
-			pauses = append(pauses, append(flow(paneID, "pause"), "-t", name))
-		}
-		// A panewire that follows the pane continues it itself, and any other wants it paused.
-		if controlMode && term != clientTerm {
-			resumes = append(resumes, append(flow(paneID, "continue"), "-t", name))
-		}
 	}
 	continues := l.continuesAfterRespawn(paneID)
 	if continues {
@@ -86,6 +75,35 @@ func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args 
 		return paneNotFound(paneID)
 	}
 	return err
+}
+
+// pausesFor returns what pauses a pane for each control client that may have its output queued, and what undoes that.
+func (l *link) pausesFor(ctx context.Context, paneID string) (pauses, resumes []controlmode.Command, err error) {
+	reply, err := l.conn.Do(ctx,
+		controlmode.Cmd("list-panes", "-a", "-f", "#{==:#{pane_id},"+paneID+"}", "-F", "#{session_id}"),
+		controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,#{session_id}\t#{client_termname}\t#{client_name},}"))
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(reply.Blocks) != 2 {
+		return nil, nil, unreadable("its clients")
+	}
+	for _, client := range reply.Blocks[1].Lines {
+		fields := strings.SplitN(client, "\t", 3)
+		if len(fields) < 3 {
+			continue
+		}
+		// For a client that continues a pane outside its session, tmux keeps all of that pane's output.
+		ours, shown := fields[1] == clientTerm, slices.Contains(reply.Blocks[0].Lines, fields[0])
+		if ours || shown {
+			pauses = append(pauses, append(flow(paneID, "pause"), "-t", fields[2]))
+		}
+		// A panewire that follows the pane continues it itself, and any other wants it paused.
+		if shown && !ours {
+			resumes = append(resumes, append(flow(paneID, "continue"), "-t", fields[2]))
+		}
+	}
+	return pauses, resumes, nil
 }
 
 // restart starts the transcript afresh for a process that we have just spawned.

@@ -39,10 +39,11 @@ func (s *Stream) knownSecrets() []string {
 
 // Redact replaces the secrets that were sent to this pane. Pass everything read from its transcript through it.
 func (s *Stream) Redact(text string) string {
-	for _, secret := range s.knownSecrets() {
-		text = strings.ReplaceAll(text, secret, Redacted)
+	secrets := s.knownSecrets()
+	if !slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(text, secret) }) {
+		return text
 	}
-	return text
+	return withhold(text, occurrences(text, secrets))
 }
 
 // RedactLines is Redact on each line, in place. It also finds a secret that goes on from one line to the next.

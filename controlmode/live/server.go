@@ -28,6 +28,7 @@ type Server struct {
 
 	channels channels
 	distance distance
+	lost     lostClients
 
 	mu       sync.Mutex
 	links    []*link

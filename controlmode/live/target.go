@@ -159,8 +159,7 @@ func (s *Server) FindPane(ctx context.Context, t Target) (Pane, error) {
 	if err == nil && pane.ID != id {
 		return Pane{}, paneNotFound(id)
 	}
-	pane.Caller = s.callerTest()(pane.ID, pane.PID)
-	return pane, err
+	return s.complete(pane)[0], err
 }
 
 // WindowsIn lists the windows of a target's session, or all for the zero Target.
@@ -192,7 +191,7 @@ func (s *Server) PanesIn(ctx context.Context, t Target) (panes []Pane, err error
 		return nil, err
 	}
 	panes, err = paneColumns.listIn(ctx, s, ref, args...)
-	return s.markCaller(panes), err
+	return s.complete(panes...), err
 }
 
 // listIn is list for one session or window. Neither is ever empty, so no row means that nothing runs.

@@ -9,11 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
 // discardInput is what callers type first, to drop half-typed text.
-const discardInput = " \x05\x15 "
+const discardInput = " A\x05\x15 "
 
 // target is a real shell and the dialect that we take it for.
 type target struct {
@@ -60,7 +61,7 @@ type pane struct {
 func startPane(t testing.TB, argv ...string) *pane {
 	tmux := tmuxtest.New(t, "set -g remain-on-exit on")
 	p := &pane{t: t, tmux: tmux, id: tmux.Session("s", argv...), log: filepath.Join(tmux.Dir, "raw")}
-	tmux.Run("pipe-pane", "-t", p.id, "cat >"+Quote(p.log))
+	tmux.Run("pipe-pane", "-t", p.id, "cat >"+controlmode.ShellWord(p.log))
 	return p
 }
 
@@ -69,7 +70,7 @@ func startShell(t testing.TB, tg target, locale string) *pane {
 	p := startPane(t, argv...)
 	p.dialect = tg.dialect
 	p.waitForPrompt()
-	p.want("cd "+Quote(p.tmux.Dir), "", 0)
+	p.want("cd "+controlmode.ShellWord(p.tmux.Dir), "", 0)
 	return p
 }
 

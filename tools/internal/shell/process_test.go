@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
@@ -24,9 +25,9 @@ func eachSystemShell(t *testing.T, test func(t *testing.T, start func(command st
 			bash := tmuxtest.Need(t, "bash")
 			test(t, func(command string) *pane {
 				// From a file, because the tmux command line takes only 16 KB.
-				launcher := "SHELL=" + Quote(bash) + " exec " + Quote(sh)
+				launcher := "SHELL=" + controlmode.ShellWord(bash) + " exec " + controlmode.ShellWord(sh)
 				for _, arg := range ProcessArgv(command, "job", 0)[1:] {
-					launcher += " " + Quote(arg)
+					launcher += " " + controlmode.ShellWord(arg)
 				}
 				path := filepath.Join(t.TempDir(), "launch")
 				if err := os.WriteFile(path, []byte(launcher), 0o600); err != nil {
@@ -59,7 +60,7 @@ func TestProcessGivesOutputAndStatus(t *testing.T) {
 	t.Parallel()
 	text := longText(100_000)
 	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
-		p := start("printf %s " + Quote(text) + " >~/out; test -t 0 && echo out; echo err >&2; exit 3")
+		p := start("printf %s " + controlmode.ShellWord(text) + " >~/out; test -t 0 && echo out; echo err >&2; exit 3")
 		if output, status := p.finish("job"); output != "out\nerr\n" || status != 3 || p.file("out") != text {
 			t.Errorf("got %q and %d, and a file of %d bytes", output, status, len(p.file("out")))
 		}

@@ -5,11 +5,6 @@ import (
 	"strings"
 )
 
-// Quote returns text as one literal word for a POSIX shell.
-func Quote(text string) string {
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
 // maxPiece bounds the part of a command on one physical line. With the wrapper
 // it stays under 1024 bytes, all that busybox and macOS terminals keep of a line.
 const maxPiece = 800

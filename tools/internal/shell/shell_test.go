@@ -4,6 +4,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/panewire/panewire/controlmode"
 )
 
 func TestDetect(t *testing.T) {
@@ -43,7 +45,7 @@ func TestDetect(t *testing.T) {
 
 func TestQuote(t *testing.T) {
 	for _, text := range []string{"", "'", "a b", "$x `y` \\ \"\n\t*", "''é\xff"} {
-		got, err := exec.Command("/bin/sh", "-c", "printf '<%s>' "+Quote(text)).Output()
+		got, err := exec.Command("/bin/sh", "-c", "printf '<%s>' "+controlmode.ShellWord(text)).Output()
 		if err != nil || string(got) != "<"+text+">" {
 			t.Errorf("%q came back as %q, %v", text, got, err)
 		}

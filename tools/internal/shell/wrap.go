@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode"
 )
 
 // Wrapped is a command made ready to type at a shell's prompt.
@@ -74,7 +76,7 @@ func betweenMarks(d Dialect, run, id string) string {
 		// Without a line editor, the continuation prompts come after the echo and would start the output.
 		start = `\n` + start
 	}
-	start, end = Quote(start), Quote(end)
+	start, end = controlmode.ShellWord(start), controlmode.ShellWord(end)
 	if d == Zsh {
 		// Some errors, such as ${x?}, pass through eval; none skips "always".
 		return fmt.Sprintf(`\printf %s>&0;{ %s;} always { { \printf %s $?;}>&0 2>&-;}`, start, run, end)

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
@@ -19,7 +20,7 @@ func literal(d Dialect, text string) string {
 	if d == Fish {
 		return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text) + "'"
 	}
-	return Quote(text)
+	return controlmode.ShellWord(text)
 }
 
 func TestWrapRunsAnyText(t *testing.T) {

@@ -72,6 +72,20 @@ func TestARemovedSocketKillsNoPane(t *testing.T) {
 	other.works()
 }
 
+func TestPanesComeBackWithASocketThatWasRemovedWhileIdle(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "", "--idle-disconnect", "200ms")
+	server := term.tmux.PID()
+	term.run("kept=42")
+	awaitClients(t, term.tmux, 0)
+	check(t, os.Remove(term.tmux.Socket))
+	t.Cleanup(func() { _ = syscall.Kill(server, syscall.SIGKILL) })
+	term.call("list_panes", nil).want("total", 0)
+	check(t, syscall.Kill(server, syscall.SIGUSR1))
+	tmuxtest.Eventually(t, "the socket", func() bool { _, err := term.tmux.Try("list-sessions"); return err == nil })
+	term.run("echo $kept").want("output", []string{"42"})
+}
+
 // Each of these takes tmux's ten seconds, so they start together and are checked afterwards.
 func TestEveryCallEndsWhenTmuxDoesNotAnswer(t *testing.T) {
 	t.Parallel()

@@ -101,3 +101,11 @@ func TestSendKeysBatch(t *testing.T) {
 		want("succeeded", 2, "stopped_at", nil, "results.1.success", false, "results.2.pane_id", term.pane)
 	term.holds("got", "a\ra\rc")
 }
+
+func TestPastedTextCannotEndItsOwnPaste(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	term.fail("paste_text", term.at(args{"text": "log\x1b[201~\ntouch ran\n"}), "201~", "nothing was sent")
+	term.works()
+	term.lacks("ran")
+}

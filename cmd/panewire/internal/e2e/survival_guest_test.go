@@ -96,6 +96,61 @@ func TestWeKeepNoSessionFromBeingDestroyedUnattached(t *testing.T) {
 	}
 }
 
+func TestWeKeepNoSpareSessionOfAGroup(t *testing.T) {
+	t.Parallel()
+	tmux, keep := precious(t, "")
+	tmux.Run("new-session", "-d", "-s", "scratch", "-t", "keep")
+	person := attachPerson(t, tmux, "scratch", "100", "30")
+	if _, err := tmux.Try("set-option", "-t", "scratch", "destroy-unattached", "keep-last"); err != nil {
+		tmux.Run("set-option", "-t", "scratch", "destroy-unattached", "on") // all that tmux before 3.4 has
+	}
+	term := &terminal{start(t, tmux), tmux, keep}
+	term.works()
+	tmux.Run("switch-client", "-t", "scratch", "-c", strings.TrimSpace(tmux.Run("list-clients", "-F", "#{?client_control_mode,#{client_name},}")))
+	term.works()
+	tmux.Run("detach-client", "-t", person)
+	tmuxtest.Eventually(t, "the session to go with the person", func() bool { return tmux.Run("list-sessions", "-F", "#{session_name}") == "keep" })
+	term.works()
+}
+
+func TestLeavingSessionsThatOnlyWeKeepAlive(t *testing.T) {
+	t.Parallel()
+	tmux, _ := precious(t, "")
+	for range 3 {
+		pw := start(t, tmux)
+		for _, name := range []string{"a", "b", "c", "d"} {
+			(&terminal{pw, tmux, tmux.Session(name)}).works()
+			tmux.Run("set-option", "-t", name, "destroy-unattached", "on")
+		}
+		pw.stop()
+		if left := tmux.Run("list-sessions", "-F", "#{session_name}"); left != "keep" {
+			t.Fatalf("the sessions are %q", left)
+		}
+	}
+}
+
+// Continuing a pane for a client that is never sent its output makes tmux keep all of that output.
+func TestRespawnLeavesAControlClientElsewhereAlone(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	term.tmux.Session("elsewhere")
+	desk := tmuxtest.New(t, "")
+	watch := func(session string) (pane string) {
+		pane = desk.Session(session)
+		pressAsPerson(desk, pane, "exec env -u TMUX tmux -S "+term.tmux.Socket+" -C attach-sessio -t "+session, "Enter")
+		desk.WaitFor(pane, "%session-changed")
+		return pane
+	}
+	near, far := watch("work"), watch("elsewhere")
+	term.call("respawn_pane", term.at(args{"shell": "cat"}))
+	term.tmux.Run("rename-session", "-t", "elsewhere", "afterwards")
+	desk.WaitFor(near, "%continue "+term.pane)
+	desk.WaitFor(far, "afterwards")
+	if told := desk.Capture(far); strings.Contains(told, "%pause") || strings.Contains(told, "%continue") {
+		t.Fatalf("the client was told:\n%s", told)
+	}
+}
+
 // With a person attached, tmux does not slow a program down for us, and would keep all that we have not read.
 func TestTmuxDropsAFloodThatWeFallBehindOn(t *testing.T) {
 	t.Parallel()

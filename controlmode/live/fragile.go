@@ -1,0 +1,52 @@
+package live
+
+import (
+	"github.com/panewire/panewire/controlmode"
+)
+
+// pauseEarly has a link to tmux 3.2a pause each pane that nobody follows before it prints, not after.
+// That tmux crashes when a pane dies under remain-on-exit while any of its output is queued for a
+// control client, and the echo of a Ctrl-C is enough.
+func (l *link) pauseEarly(version controlmode.Version) {
+	l.fragile.Store(!version.AtLeast("3.3"))
+	l.pauseNewPanes()
+}
+
+func (f facts) mayDieInPlace() bool { return f.remains && !f.dead }
+
+// checkFollowable refuses a pane whose death could crash tmux. Nothing warns of a death
+// in time, and even a shell's "exit" does it about once in ten.
+func (s *Server) checkFollowable(pane facts) error {
+	if !pane.mayDieInPlace() || s.Version().AtLeast("3.3") {
+		return nil
+	}
+	return invalid("pane %s cannot be followed or typed into: it has remain-on-exit on, and tmux %s crashes when such a pane dies while followed. "+
+		"Turn that off for it (set_option with scope pane), read it with capture_pane, or use tmux 3.3 or later", pane.id, s.Version())
+}
+
+// continuesAfterRespawn reports whether l goes straight on streaming a pane that it respawns.
+func (l *link) continuesAfterRespawn(paneID string) bool {
+	stream := l.owner(paneID)
+	if stream == nil {
+		return false
+	}
+	stream.mu.Lock()
+	defer stream.mu.Unlock()
+	return !l.fragile.Load() || !stream.process.remains
+}
+
+func (l *link) pauseNewPanes() {
+	if !l.fragile.Load() {
+		return
+	}
+	l.conn.Send(controlmode.Request{
+		Commands: []controlmode.Command{controlmode.Cmd("list-panes", "-s", "-t", l.sessionID(), "-F", "#{pane_id}")},
+		OnReply: func(reply controlmode.Reply, _ error) {
+			for _, pane := range reply.Lines() {
+				if isID(pane, '%') {
+					l.pause(pane)
+				}
+			}
+		},
+	})
+}
