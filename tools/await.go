@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -21,7 +20,7 @@ const (
 	leastToConnectRemote = 20 * time.Second
 )
 
-// waiter is the one way to wait: it wakes on a pane's output and status, and never asks tmux meanwhile.
+// waiter is the one way to wait: it wakes on a pane's output and status, and leaves any asking of tmux to its check.
 type waiter struct {
 	streams  []*live.Stream
 	deadline time.Time
@@ -98,6 +97,19 @@ func caughtUp(ctx context.Context, stream *live.Stream) bool {
 	return stream.Sync(ctx) == nil
 }
 
+// syncer serves one look at many panes, which waits out a silent tmux only once.
+type syncer struct{ silent bool }
+
+func (s *syncer) caughtUp(ctx context.Context, stream *live.Stream) bool {
+	if s.silent {
+		return false
+	}
+	began := time.Now()
+	current := caughtUp(ctx, stream)
+	s.silent = !current && time.Since(began) >= lastLook
+	return current
+}
+
 // note says why a timeout may not be the whole truth.
 func (w *waiter) note() string {
 	if w.trouble == nil {
@@ -131,19 +143,4 @@ func (c *call) within(ctx context.Context, limit time.Duration, prepare func(con
 		return fmt.Errorf("nothing was sent to the pane: %w", err)
 	}
 	return err
-}
-
-// seconds is a duration as results give it.
-func seconds(d time.Duration) float64 { return math.Round(d.Seconds()*1000) / 1000 }
-
-// sentences joins the notes that are not empty.
-func sentences(notes ...string) string {
-	joined := ""
-	for _, note := range notes {
-		if joined != "" && note != "" {
-			joined += " "
-		}
-		joined += note
-	}
-	return joined
 }

@@ -106,7 +106,7 @@ func runBatch(ctx context.Context, c *call, in batchInput) (batchResult, error) 
 func (b *batchResult) add(c *call, result Result, room int) int {
 	const longestName, shortError = 100, 200
 	row := batchRow{
-		Index: len(b.Results), Tool: c.request.Tool[:min(len(c.request.Tool), longestName)], Success: !result.Failed(),
+		Index: len(b.Results), Tool: firstBytes(c.request.Tool, longestName), Success: !result.Failed(),
 		ElapsedSeconds: float64(time.Since(c.started).Microseconds()) / 1e6,
 	}
 	size := max(len(result.Structured), len(result.Text))
@@ -116,7 +116,7 @@ func (b *batchResult) add(c *call, result Result, room int) int {
 		b.Failed++
 		// A failure always keeps the start of its reason.
 		kept = min(size, max(room, shortError))
-		row.rendered = strings.Clone(result.Text[:kept])
+		row.rendered = strings.Clone(firstBytes(result.Text, kept))
 		row.Error = new(row.rendered)
 	case size <= room:
 		b.Succeeded++

@@ -28,6 +28,7 @@ type command struct {
 	within   budget
 	subshell bool
 	reads    bool   // it uses the shell's own read, which can look like a prompt
+	prompt   string // at which it was typed
 	note     string // on what happened before it was typed
 	done     chan struct{}
 
@@ -41,7 +42,7 @@ type command struct {
 	// Set once, before done is closed.
 	outcome   outcome
 	status    *int
-	suspended bool // its job lives on, stopped
+	suspended bool // its job lives on, stopped; if it exited, one may
 	end       anchor
 	linesEnd  transcript.Pos // its whole lines are stamped up to here
 	lastLine  string         // unfinished, so the prompt will be appended to it
@@ -72,12 +73,15 @@ func (cmd *command) onMark(v live.View, payload string) {
 	case !ok || id != cmd.id || cmd.finished():
 	case !end:
 		cmd.start = new(v.Text.Now())
-	case cmd.sawCtrlZ(v):
+	case cmd.wasSuspended(v, status):
 		cmd.suspended = true
 		cmd.finish(v, interrupted, nil, true)
 	case status == 130 && cmd.sawCtrlC(v):
 		cmd.finish(v, interrupted, &status, true)
 	default:
+		// The other shells tell of a stopped job only at their next prompt.
+		tellsAtOnce := cmd.shell.dialect == shell.Bash || cmd.shell.dialect == shell.Zsh
+		cmd.suspended = !tellsAtOnce && cmd.sawCtrlZ(v)
 		cmd.finish(v, exited, &status, true)
 	}
 }
@@ -94,9 +98,17 @@ func (cmd *command) sawCtrlC(v live.View) bool {
 	return bytes.Contains(cmd.recent(v, 64<<10), []byte("^C"))
 }
 
-var suspension = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\^Z|\^Z$`)
-})
+var (
+	suspension = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\^Z|\^Z$`) })
+	// jobNotice is how a shell starts to tell of a stopped job, in any language.
+	jobNotice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\^Z.*(\[\d+\][ +-]|zsh: )`) })
+)
+
+// wasSuspended tells a Ctrl-Z from output that only holds "^Z", by the status of a stopped job or the shell's notice of it.
+func (cmd *command) wasSuspended(v live.View, status int) bool {
+	const firstStop, lastStop = 145, 150
+	return cmd.sawCtrlZ(v) && (status >= firstStop && status <= lastStop || jobNotice().Match(cmd.recent(v, 2<<10)))
+}
 
 // sawCtrlZ looks for the echo of Ctrl-Z, after which a shell goes on as if the job had ended.
 func (cmd *command) sawCtrlZ(v live.View) bool {

@@ -52,7 +52,7 @@ func whileSilent(ctx context.Context, stream *live.Stream, since time.Time, limi
 	stop := stream.Watch(wake, nil)
 	go func() {
 		defer cancel()
-		for activeAt, _ := activity(stream); activeAt.Equal(since) && !stream.Status().Dead; activeAt, _ = activity(stream) {
+		for activeAt, _ := glance(stream); activeAt.Equal(since) && !stream.Status().Dead; activeAt, _ = glance(stream) {
 			select {
 			case <-wake:
 			case <-ctx.Done():

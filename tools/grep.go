@@ -49,6 +49,7 @@ type placedLine struct {
 
 func (g *grep) search(ctx context.Context, r reading) (transcript.Page, error) {
 	g.page.Next = r.query.From
+	var starts []transcript.Cursor // of the latest lines
 	for last := false; !last; {
 		if err := ctx.Err(); err != nil {
 			return transcript.Page{}, err
@@ -56,8 +57,10 @@ func (g *grep) search(ctx context.Context, r reading) (transcript.Page, error) {
 		var batch []placedLine
 		batch, last = g.next(r)
 		for _, line := range batch {
+			starts = append(starts[max(0, len(starts)-g.context):], g.page.Next)
 			if !g.take(r.stream.Redact(line.text)) {
-				g.page.More = true
+				// The next page needs the lines before its first hit.
+				g.page.More, g.page.Next = true, starts[len(starts)-1-len(g.before)]
 				return g.page, nil
 			}
 			g.page.Next = line.after
@@ -99,7 +102,11 @@ func (g *grep) take(line string) bool {
 	if g.apart && g.context > 0 && len(g.page.Lines) > 0 {
 		group = append([]string{"--"}, group...)
 	}
-	full := len(g.page.Lines)+len(group) > g.within.lines || g.size+sizeOf(group) > g.within.bytes
+	needed := len(group)
+	if hit {
+		needed += g.context // The next page would not know that its first lines follow a hit.
+	}
+	full := len(g.page.Lines)+needed > g.within.lines || g.size+sizeOf(group) > g.within.bytes
 	if full && g.head && len(g.page.Lines) > 0 {
 		return false
 	}

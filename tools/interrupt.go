@@ -27,15 +27,14 @@ const (
 )
 
 type interruptInput struct {
-	PaneID       string  `json:"pane_id" required:"true"`
+	onePaneArgs
 	GraceSeconds float64 `json:"grace_seconds" default:"2" min:"0"`
-	serverArgs
 }
 
 type interruptResult struct {
 	PaneID string `json:"pane_id"`
 	// Outcome is idle, stopped, still_running or unknown.
-	Outcome        string   `json:"outcome"`
+	Outcome        outcome  `json:"outcome"`
 	Stopped        bool     `json:"stopped"`
 	StoppedBy      string   `json:"stopped_by,omitempty"`
 	Job            string   `json:"job,omitempty"`
@@ -55,7 +54,7 @@ type stopper struct {
 }
 
 func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
-	stream, err := c.stream(ctx, paneArgs{PaneID: in.PaneID, sessionArgs: sessionArgs{serverArgs: in.serverArgs}})
+	stream, err := c.stream(ctx, in.pane())
 	if err == nil {
 		err = stream.Sync(ctx)
 	}
@@ -66,12 +65,12 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 		return interruptResult{}, fmt.Errorf("pane %s is the one that panewire itself runs in, so nothing was sent to it; choose another pane", in.PaneID)
 	}
 	s := stopper{call: c, stream: stream, grace: min(c.limit(in.GraceSeconds), c.service.config.MaxWait/3)}
-	s.out = interruptResult{PaneID: stream.PaneID(), Outcome: "idle"}
+	s.out = interruptResult{PaneID: stream.PaneID(), Outcome: idle}
 	if err := s.run(ctx); err != nil {
 		return interruptResult{}, err
 	}
 	s.out.ExitStatus, s.out.ElapsedSeconds = stream.Status().ExitStatus, seconds(time.Since(c.started))
-	if s.out.Outcome != "idle" {
+	if s.out.Outcome != idle {
 		s.out.Tail = lastRows(stream, matchTail)
 	}
 	return s.out, nil
@@ -91,11 +90,13 @@ func (s *stopper) run(ctx context.Context) error {
 		s.out.Note = "The shell is at its prompt; nothing was sent."
 		return nil
 	}
-	s.out.Job = s.stream.Redact(o.commandLine())
+	s.out.Job = o.commandLine(s.stream)
 	s.call.waiting(3*s.grace, nil)
 	switch {
 	case isRelay(s.state):
 		return s.pressOnly(ctx, "the job is inside "+o.process.Name+", which a signal would end instead")
+	case shell.IsForeign(o.process.Name):
+		return s.pressOnly(ctx, o.process.Name+" is a shell whose prompt panewire cannot recognise, and a signal would end it")
 	case o.isShell:
 		return s.stopBuiltin(ctx)
 	}
@@ -104,8 +105,11 @@ func (s *stopper) run(ctx context.Context) error {
 
 // inOwnRead reports that what looks like a prompt is the shell's read builtin.
 func (s *stopper) inOwnRead(o occupant) bool {
-	cmd := s.call.client.terminal.runningIn(s.stream)
-	return (cmd != nil && cmd.reads && sameProcess(cmd.shell.process, o.process)) || askedByRead(s.stream, look(s.stream))
+	t := s.call.client.terminal
+	if cmd := t.runningIn(s.stream); cmd != nil && cmd.reads && sameProcess(cmd.shell.process, o.process) {
+		return true
+	}
+	return askedByRead(s.stream, look(s.stream), t.lastCommand(func(cmd *command) bool { return cmd.stream == s.stream }))
 }
 
 // backAtItsPrompt reports that a job which was at work now waits for input, as a REPL does after Ctrl-C.
@@ -153,7 +157,7 @@ func (s *stopper) pressCtrlC(ctx context.Context) error {
 }
 
 func (s *stopper) pressOnly(ctx context.Context, why string) error {
-	s.out.Outcome, s.out.Note = "unknown", "Only Ctrl-C was sent: "+why+". The tail shows whether it worked."
+	s.out.Outcome, s.out.Note = unknown, "Only Ctrl-C was sent: "+why+". The tail shows whether it worked."
 	if err := s.pressCtrlC(ctx); err != nil {
 		return err
 	}
@@ -161,7 +165,7 @@ func (s *stopper) pressOnly(ctx context.Context, why string) error {
 }
 
 func (s *stopper) stoppedBy(step string) {
-	s.out.Outcome, s.out.Stopped, s.out.StoppedBy = "stopped", true, step
+	s.out.Outcome, s.out.Stopped, s.out.StoppedBy = stopped, true, step
 }
 
 // backAtPrompt is also true once the pane's program has ended.
@@ -179,7 +183,7 @@ func (s *stopper) stopBuiltin(ctx context.Context) error {
 	if ended {
 		s.stoppedBy("ctrl_c")
 	} else {
-		s.out.Outcome = "still_running"
+		s.out.Outcome = stillRunning
 		s.out.Note = "The shell itself is busy and ignored Ctrl-C. It was not signalled; respawn_pane replaces it."
 	}
 	return err
@@ -204,7 +208,7 @@ func (s *stopper) escalate(ctx context.Context, o occupant) error {
 		{"sigkill", signal(syscall.SIGKILL), max(s.grace, endPatience)},
 	} {
 		if err := step.send(ctx); err != nil {
-			return fmt.Errorf("%s was not stopped, %s failed: %w", o.name(), step.name, err)
+			return fmt.Errorf("%s was not stopped, %s failed: %w", o.name(s.stream), step.name, err)
 		}
 		var unseen error
 		var resumed bool
@@ -218,7 +222,7 @@ func (s *stopper) escalate(ctx context.Context, o occupant) error {
 			return err
 		}
 		if unseen != nil {
-			return fmt.Errorf("%s was sent, but whether it stopped %s is not known: %w", step.name, o.name(), unseen)
+			return fmt.Errorf("%s was sent, but whether it stopped %s is not known: %w", step.name, o.name(s.stream), unseen)
 		}
 		if resumed {
 			s.stoppedBy(step.name)
@@ -230,7 +234,7 @@ func (s *stopper) escalate(ctx context.Context, o occupant) error {
 			return s.recover(ctx, step.name == "ctrl_c")
 		}
 	}
-	s.out.Outcome, s.out.Note = "still_running", "It survived SIGKILL: it may be stuck in the kernel, or belong to another user."
+	s.out.Outcome, s.out.Note = stillRunning, "It survived SIGKILL: it may be stuck in the kernel, or belong to another user."
 	return nil
 }
 
@@ -252,7 +256,7 @@ func (s *stopper) recover(ctx context.Context, politely bool) error {
 		s.out.Note = "It left the terminal in its own mode, which was reset."
 		return s.mend(ctx, o.dialect == shell.Dash && !state.Modes.Canonical)
 	case !back && !o.isShell:
-		s.out.Note = "The pane went on to " + s.stream.Redact(o.name()) + "; call interrupt again to stop that too."
+		s.out.Note = "The pane went on to " + o.name(s.stream) + "; call interrupt again to stop that too."
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ const (
 	exited         outcome = "exited"
 	interrupted    outcome = "interrupted"
 	running        outcome = "running"
+	stillRunning   outcome = "still_running"
+	idle           outcome = "idle"
 	unknown        outcome = "unknown"
 	passwordPrompt outcome = "password_prompt"
 	awaitingInput  outcome = "awaiting_input"
@@ -68,7 +70,7 @@ func listen(stream *live.Stream, from anchor, set *match.Set, args patternArgs) 
 }
 
 // check is a waiter's check.
-func (l *listener) check(ctx context.Context, final bool) (done bool, again time.Duration) {
+func (l *listener) check(ctx context.Context, final bool, sync *syncer) (done bool, again time.Duration) {
 	if l.outcome != "" {
 		return true, 0
 	}
@@ -99,7 +101,7 @@ func (l *listener) check(ctx context.Context, final bool) (done bool, again time
 		return false, sooner(again, left)
 	case l.stalls != nil && l.stalls.syncedAt.Sub(maxTime(l.began, status.OutputAt)) >= l.quiet:
 		// The look for a stall has confirmed it already.
-	case !caughtUp(ctx, l.stream):
+	case !sync.caughtUp(ctx, l.stream):
 		return false, lastLook
 	}
 	if fresh := l.stream.Status(); !fresh.OutputAt.Equal(status.OutputAt) || fresh.Dead {
@@ -151,7 +153,7 @@ func outcomeOf(hit *match.Hit) outcome {
 
 // wait waits for this listener alone, and returns a note on any doubt.
 func (l *listener) wait(ctx context.Context, deadline time.Time) (note string, err error) {
-	w := waiter{streams: []*live.Stream{l.stream}, deadline: deadline, check: func(final bool) (bool, time.Duration) { return l.check(ctx, final) }}
+	w := waiter{streams: []*live.Stream{l.stream}, deadline: deadline, check: func(final bool) (bool, time.Duration) { return l.check(ctx, final, &syncer{}) }}
 	_, err = w.wait(ctx)
 	return w.note(), err
 }

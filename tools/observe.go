@@ -111,7 +111,7 @@ func (c *call) observeStart() {
 	const longestToolName = 100
 	event := CallEvent{
 		Phase: PhaseStart, ID: c.id, Client: c.client.Name(), ClientID: c.client.id, Started: c.started,
-		Tool: c.request.Tool[:min(len(c.request.Tool), longestToolName)], input: c.inputType(),
+		Tool: firstBytes(c.request.Tool, longestToolName), input: c.inputType(),
 		Arguments: c.request.Arguments, Secret: schema.HasSecret(c.request.Arguments),
 	}
 	if c.batch != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -16,6 +17,7 @@ var relays = []string{
 	"ssh", "autossh", "sshpass", "mosh-client", "et", "telnet", "tsh", "gcloud", "session-manager", "docker", "docker-compose",
 	"podman", "podman-remote", "nerdctl", "kubectl", "oc", "lxc", "lxc-attach", "incus", "machinectl", "systemd-nspawn", "run0",
 	"sudo", "doas", "su", "runuser", "script", "socat", "adb", "vagrant", "limactl", "multipass", "toolbox", "distrobox-enter",
+	"tmux", "tmux: client", "screen", "zellij", "dtach", "abduco", "asciinema", "poetry",
 }
 
 // isRelay reports whether the foreground job hands every key, Ctrl-C included, to another terminal.
@@ -89,26 +91,28 @@ func atPrompt(state host.State, dialect shell.Dialect, s sight) bool {
 }
 
 // name is the occupant's command line, marked off for a sentence.
-func (o occupant) name() string { return "`" + o.commandLine() + "`" }
+func (o occupant) name(pane *live.Stream) string { return "`" + o.commandLine(pane) + "`" }
 
-func (o occupant) commandLine() string {
-	words := slices.Clone(o.process.Args)
-	if len(words) == 0 {
+// commandLine withholds the pane's secrets while they are still whole.
+func (o occupant) commandLine(pane *live.Stream) string {
+	if len(o.process.Args) == 0 {
 		return cmp.Or(o.process.Name, "a program")
 	}
-	words[0] = path.Base(words[0])
-	line := strings.Join(words, " ")
+	line := pane.Redact(strings.Join(o.process.Args, " "))
+	if rest, ok := strings.CutPrefix(line, o.process.Args[0]); ok {
+		line = path.Base(o.process.Args[0]) + rest
+	}
 	if short := firstBytes(line, 60); short != line {
 		line = short + "…"
 	}
 	return line
 }
 
-func (o occupant) refusal(paneID string) error {
+func (o occupant) refusal(pane *live.Stream) error {
 	if o.kind == hidden {
 		return fmt.Errorf("not run: pane %s is inside %s, where panewire cannot see whether a shell is at its prompt. "+
-			"If one is (capture_pane shows it), pass force: true; for anything else use send_keys or send_and_wait", paneID, o.name())
+			"If one is (capture_pane shows it), pass force: true; for anything else use send_keys or send_and_wait", pane.PaneID(), o.name(pane))
 	}
 	return fmt.Errorf("not run: pane %s is not at a shell prompt but in %s, %s. Answer it with send_and_wait or send_keys, "+
-		"stop it with interrupt, or use another pane", paneID, o.name(), o.doing)
+		"stop it with interrupt, or use another pane", pane.PaneID(), o.name(pane), o.doing)
 }

@@ -106,20 +106,30 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (*live.Stream,
 	if err != nil {
 		return nil, live.Typed{}, err
 	}
+	stream, typed, err := c.letRun(ctx, server, paneID, id)
+	if err != nil {
+		err = fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", paneID, err)
+	}
+	return stream, typed, err
+}
+
+// letRun follows a pane whose wrapper has that id, lets it begin, and has the client's waits look from there.
+func (c *call) letRun(ctx context.Context, server *live.Server, paneID, id string) (*live.Stream, live.Typed, error) {
 	if !server.Version().AtLeast("3.3") {
 		// There, a pane cannot be followed under remain-on-exit. If this fails, following it says why.
 		_, _ = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", paneID, "remain-on-exit", "off"))
 	}
 	stream, err := server.Stream(ctx, paneID)
-	if err == nil {
-		var start transcript.Cursor
-		if start, err = t.release(ctx, stream, id); err == nil {
-			typed := live.Typed{At: start}
-			t.sent(stream, typed)
-			return stream, typed, nil
-		}
+	if err != nil {
+		return nil, live.Typed{}, err
 	}
-	return nil, live.Typed{}, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", paneID, err)
+	start, err := c.client.terminal.release(ctx, stream, id)
+	if err != nil {
+		return nil, live.Typed{}, err
+	}
+	typed := live.Typed{At: start}
+	c.client.terminal.sent(stream, typed)
+	return stream, typed, nil
 }
 
 func processName(command string) string {

@@ -162,7 +162,7 @@ func (a *approach) consider(ctx context.Context, s sight) (ready bool, err error
 			return false, fmt.Errorf("not run: a program left pane %s on the alternate screen, where output cannot be followed; "+
 				"send_keys `reset` mends that", a.stream.PaneID())
 		}
-		if askedByRead(a.stream, s) {
+		if askedByRead(a.stream, s, a.pane.last) {
 			a.shell.kind, a.shell.doing = engaged, "whose read is waiting for input"
 			return false, nil
 		}
@@ -262,14 +262,14 @@ func (a *approach) refusal(starting bool) error {
 	id := a.stream.PaneID()
 	if cmd := a.pane.commandIn(a.shell.process); cmd != nil {
 		return fmt.Errorf("not run: pane %s is still running command %s in %s. Wait with wait_for_command, answer it with "+
-			"send_and_wait or send_keys, stop it with interrupt, or use another pane", id, cmd.id, a.shell.name())
+			"send_and_wait or send_keys, stop it with interrupt, or use another pane", id, cmd.id, a.shell.name(a.stream))
 	}
 	switch {
 	case starting:
 		return fmt.Errorf("not run: pane %s has not shown a shell prompt yet and is in %s. If its shell is still starting, "+
-			"try again; otherwise use send_keys or send_and_wait", id, a.shell.name())
+			"try again; otherwise use send_keys or send_and_wait", id, a.shell.name(a.stream))
 	case a.shell.kind == prompted:
 		return fmt.Errorf("not run: the prompt in pane %s keeps changing, so someone may be typing there; use another pane, or send_keys", id)
 	}
-	return a.shell.refusal(id)
+	return a.shell.refusal(a.stream)
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -36,21 +36,26 @@ func nothingAfter(s sight) bool {
 }
 
 // askedByRead reports that the line above the cursor ran the shell's read, whose line editor no state tells from a prompt's.
-func askedByRead(stream *live.Stream, s sight) bool {
-	var rows []string
-	stream.View(func(v live.View) { rows = v.Screen() })
+// Output can look like such a line, which last, the latest command that we ran there, helps to rule out. It may be nil.
+func askedByRead(stream *live.Stream, s sight, last *command) bool {
+	var rows []transcript.ScreenLine
+	stream.View(func(v live.View) { rows = v.Text.Screen() })
 	at := len(rows) - 1
-	for at > 0 && strings.TrimSpace(rows[at]) == "" {
+	for at > 0 && strings.TrimSpace(rows[at].Text) == "" {
 		at--
 	}
 	if strings.TrimSpace(s.before+s.after) != "" {
 		at--
 	}
-	if at < 0 || !slices.ContainsFunc([]string{"read", "vared"}, func(word string) bool { return strings.Contains(rows[at], word) }) {
+	if at < 0 || last != nil && last.finished() && (rows[at].Changed <= last.end.at.Pos || s.before != "" && s.before == last.prompt) {
 		return false
 	}
-	end := promptEnd().FindStringIndex(rows[at])
-	return end != nil && !strings.HasPrefix(s.before, rows[at][:end[1]]) && shell.ReadsTerminal(rows[at][end[1]:])
+	line := rows[at].Text
+	if !strings.Contains(line, "read") && !strings.Contains(line, "vared") {
+		return false
+	}
+	end := promptEnd().FindStringIndex(line)
+	return end != nil && !strings.HasPrefix(s.before, line[:end[1]]) && shell.ReadsTerminal(line[end[1]:])
 }
 
 // considerLine makes sure that the command is not appended to something half typed. Only Ctrl-C

@@ -25,8 +25,9 @@ var waitForCommand = define(spec{
 	description: "Go on waiting for a run_command, or fetch its result.",
 }, handleWaitForCommand)
 
-// killLine discards whatever was typed in the instant before the command. The space spares an empty line readline's bell.
-const killLine = " \x05\x15"
+// killLine discards whatever was typed in the instant before the command. The space spares an empty line readline's bell,
+// and the A takes an editor out of vi's command mode.
+const killLine = " A\x05\x15"
 
 type runInput struct {
 	Command         string  `json:"command" required:"true" private:"true"`
@@ -120,7 +121,10 @@ func (c *call) launch(ctx context.Context, stream *live.Stream, in runInput, dea
 	}
 
 	t := c.client.terminal
-	stream.View(func(v live.View) { cmd.typed = v.Text.Now() })
+	stream.View(func(v live.View) {
+		cmd.typed = v.Text.Now()
+		cmd.prompt, _ = v.Text.CursorLine()
+	})
 	stopMarks := stream.Watch(nil, cmd.onMark)
 	_, err = c.send(ctx, stream, live.Input{Text: line, Keys: []string{"Enter"}})
 	if err != nil && !errors.Is(err, live.ErrOutcomeUnknown) {
@@ -249,6 +253,8 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 
 func (cmd *command) endNote(status live.Status) string {
 	switch {
+	case cmd.suspended && cmd.outcome == exited:
+		return "Its output shows ^Z. If someone pressed that, a part of it is only suspended; run jobs to see."
 	case cmd.suspended:
 		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
 	case cmd.outcome == unknown:

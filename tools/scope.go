@@ -68,10 +68,7 @@ func (t *tables) resolve(ctx context.Context) error {
 		t.ids = [...]string{"", window.SessionID, window.ID, window.ActivePane}
 		return err
 	default:
-		session, err := t.server.FindSession(ctx, live.Target{SessionName: t.Target})
-		if errors.Is(err, live.ErrNotFound) && strings.HasPrefix(t.Target, "$") {
-			session, err = t.server.FindSession(ctx, live.Target{SessionID: t.Target})
-		}
+		session, err := sessionByNameOrID(ctx, t.server, t.Target)
 		t.ids = [...]string{"", session.ID, session.ActiveWindow, session.ActivePane}
 		return err
 	}

@@ -108,16 +108,6 @@ func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPa
 	return out, nil
 }
 
-// optionalSession resolves the arguments to a server and a session's id, which is empty if they name none.
-func (c *call) optionalSession(ctx context.Context, args sessionArgs) (*live.Server, string, error) {
-	server, err := c.server(ctx, args.serverArgs)
-	if err != nil || args.SessionID+args.SessionName == "" {
-		return server, "", err
-	}
-	session, err := server.FindSession(ctx, args.target())
-	return server, session.ID, err
-}
-
 func (in searchPanesInput) compile() (*regexp.Regexp, error) {
 	pattern := in.Pattern
 	if strings.Contains(pattern, "\n") {

@@ -103,10 +103,21 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if in.Kill {
 		args = append([]string{"-k"}, args...)
 	}
+	var started string
+	if in.Shell == "" {
+		if started, err = d.server.Expand(ctx, old.ID, "#{pane_start_command}"); err != nil {
+			return notedPane{}, err
+		}
+	}
 	if err := d.server.Respawn(ctx, old.ID, args...); err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
-	if stream := d.server.Followed(old.ID); stream != nil {
+	if id, wrapped := shell.ProcessID(started); wrapped {
+		// start_process made the pane, and its wrapper waits to be let go.
+		if _, _, err := c.letRun(context.WithoutCancel(ctx), d.server, old.ID, id); err != nil {
+			return notedPane{}, fmt.Errorf("pane %s was respawned, but the process was not seen to start: %w", old.ID, err)
+		}
+	} else if stream := d.server.Followed(old.ID); stream != nil {
 		// A wait looks from here, as it does from input.
 		var start live.Typed
 		stream.View(func(v live.View) { start.At = v.Text.CursorAt(v.Status.RespawnedAt) })

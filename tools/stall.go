@@ -24,7 +24,6 @@ const (
 	animationTime = time.Second
 	// A program can start to read without printing anything, so its state is read this often during silence.
 	stallInterval, stallIntervalRemote = 250 * time.Millisecond, time.Second
-	inspectLimit                       = 5 * time.Second
 )
 
 // stallWatch finds out, from terminal and process state, that a program will not go on without input.
@@ -48,47 +47,8 @@ func newStallWatch(stream *live.Stream) *stallWatch {
 	return &stallWatch{stream: stream, began: time.Now()}
 }
 
-// sight is what the stream shows of a pane at one moment.
-type sight struct {
-	status    live.Status
-	before    string // left of the cursor
-	after     string
-	alternate bool
-	paste     bool
-	activeAt  time.Time // the last output or input
-}
-
-func look(stream *live.Stream) (s sight) {
-	stream.View(func(v live.View) {
-		s = sight{status: v.Status, alternate: v.Text.Alternate(), paste: v.Text.PasteMode(), activeAt: v.Status.OutputAt}
-		s.before, s.after = v.Text.CursorLine()
-		if n := len(v.Inputs); n > 0 && v.Inputs[n-1].Time.After(s.activeAt) {
-			s.activeAt = v.Inputs[n-1].Time
-		}
-	})
-	return s
-}
-
-// activity is when a pane last printed or was sent input. It is cheap enough for every wake-up.
-func activity(stream *live.Stream) (at time.Time, alternate bool) {
-	stream.View(func(v live.View) {
-		at, alternate = v.Status.OutputAt, v.Text.Alternate()
-		if n := len(v.Inputs); n > 0 && v.Inputs[n-1].Time.After(at) {
-			at = v.Inputs[n-1].Time
-		}
-	})
-	return at, alternate
-}
-
-func inspect(ctx context.Context, stream *live.Stream) (host.State, error) {
-	ctx, cancel := context.WithTimeout(ctx, inspectLimit)
-	defer cancel()
-	status := stream.Status()
-	return stream.Server().Host().Inspect(ctx, status.PID, status.TTY)
-}
-
 func (w *stallWatch) check(ctx context.Context, final bool) (stall outcome, again time.Duration) {
-	activeAt, alternate := activity(w.stream)
+	activeAt, alternate := glance(w.stream)
 	silence := min(time.Since(w.began), time.Since(activeAt))
 	if alternate && !w.inFullScreen {
 		return w.checkFullScreen(silence, final)
@@ -108,7 +68,7 @@ func (w *stallWatch) check(ctx context.Context, final bool) (stall outcome, agai
 	}
 	w.lookedAt = time.Now()
 	state, err := w.inspect(ctx, activeAt, final)
-	if now, _ := activity(w.stream); !now.Equal(activeAt) {
+	if now, _ := glance(w.stream); !now.Equal(activeAt) {
 		return "", time.Millisecond
 	} else if err != nil {
 		return "", interval
@@ -141,7 +101,7 @@ func (w *stallWatch) stillSilent(ctx context.Context, since time.Time) bool {
 	ctx, cancel := context.WithTimeout(ctx, lookLimit(w.stream))
 	defer cancel()
 	err := w.stream.Sync(ctx)
-	activeAt, _ := activity(w.stream)
+	activeAt, _ := glance(w.stream)
 	return err == nil && activeAt.Equal(since)
 }
 

@@ -105,7 +105,7 @@ func (r *streamedRun) stop(ctx context.Context, why outcome) error {
 		if err := s.run(ctx); err != nil {
 			return err
 		}
-		if s.out.Outcome == "unknown" || s.out.Outcome == "still_running" {
+		if s.out.Outcome == unknown || s.out.Outcome == stillRunning {
 			return errors.New(firstSentence(s.out.Note))
 		}
 		if !s.out.Stopped || s.backAtPrompt(ctx) {

@@ -2,6 +2,8 @@ package tools
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
 )
@@ -60,4 +62,22 @@ func (c *call) stream(ctx context.Context, args paneArgs) (*live.Stream, error) 
 		return nil, err
 	}
 	return server.Stream(ctx, id)
+}
+
+// optionalSession resolves the arguments to a server and a session's id, which is empty if they name none.
+func (c *call) optionalSession(ctx context.Context, args sessionArgs) (*live.Server, string, error) {
+	server, err := c.server(ctx, args.serverArgs)
+	if err != nil || args.SessionID+args.SessionName == "" {
+		return server, "", err
+	}
+	session, err := server.FindSession(ctx, args.target())
+	return server, session.ID, err
+}
+
+func sessionByNameOrID(ctx context.Context, server *live.Server, nameOrID string) (live.Session, error) {
+	session, err := server.FindSession(ctx, live.Target{SessionName: nameOrID})
+	if errors.Is(err, live.ErrNotFound) && strings.HasPrefix(nameOrID, "$") {
+		return server.FindSession(ctx, live.Target{SessionID: nameOrID})
+	}
+	return session, err
 }

@@ -92,7 +92,6 @@ type Info struct {
 	OutputSchema json.RawMessage `json:"outputSchema"`
 	Annotations  Annotations     `json:"annotations"`
 	Tier         Tier            `json:"-"`
-	Core         bool            `json:"-"`
 }
 
 // Annotations are MCP's hints about what a tool does.
@@ -121,7 +120,7 @@ func (t *tool) inputSchema(hosts []string) json.RawMessage {
 
 func (t *tool) info(hosts []string) Info {
 	return Info{
-		Name: t.name, Description: t.description, Tier: t.tier, Core: t.core,
+		Name: t.name, Description: t.description, Tier: t.tier,
 		InputSchema: t.inputSchema(hosts), OutputSchema: schema.Output(t.output), Annotations: t.annotations(),
 	}
 }

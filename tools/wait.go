@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/match"
 )
 
@@ -92,7 +93,7 @@ func (g *listeners) open(ctx context.Context, c *call, in waitInput, set *match.
 			err = c.resume(ctx, "the cursor", stream, in.paneArgs)
 		}
 		if err == nil {
-			g.add(stream, anchor{at, now(stream).screen}, in, set)
+			g.add(stream, c.anchorAt(stream, at), in, set)
 		}
 		return err
 	}
@@ -141,23 +142,35 @@ func (c *call) anchored(ctx context.Context, args paneArgs) (*live.Stream, ancho
 func (g *listeners) add(stream *live.Stream, from anchor, in waitInput, set *match.Set) {
 	l := listen(stream, from, set, in.patternArgs)
 	l.quiet = time.Duration(in.QuietMS) * time.Millisecond
-	var before []string
+	var old older
+	old.pattern, old.stop = set.Matches(unchangedRows(stream, from.at))
+	g.each, g.atEntry[l] = append(g.each, l), old
+}
+
+// anchorAt gives a cursor the screen as it was there: all of it if the client's anchor has it, or else what is left of it.
+func (c *call) anchorAt(stream *live.Stream, at transcript.Cursor) anchor {
+	if known := c.client.terminal.placeIn(stream).anchor; known != nil && known.at.Pos == at.Pos {
+		return *known
+	}
+	return anchor{at, unchangedRows(stream, at)}
+}
+
+func unchangedRows(stream *live.Stream, since transcript.Cursor) (rows []string) {
 	stream.View(func(v live.View) {
 		for _, row := range v.Text.Screen() {
-			if row.Changed <= from.at.Pos {
-				before = append(before, row.Text)
+			if row.Changed <= since.Pos {
+				rows = append(rows, row.Text)
 			}
 		}
 	})
-	var old older
-	old.pattern, old.stop = set.Matches(before)
-	g.each, g.atEntry[l] = append(g.each, l), old
+	return rows
 }
 
 func (g *listeners) check(ctx context.Context, final bool) (done bool, again time.Duration) {
 	pending := false
+	sync := syncer{}
 	for _, l := range g.each {
-		ended, delay := l.check(ctx, final)
+		ended, delay := l.check(ctx, final, &sync)
 		pending, again = pending || !ended, sooner(again, delay)
 		done = done || g.decides(l)
 	}

@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/live"
 )
 
 var (
@@ -190,9 +189,11 @@ func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (windowInfo
 	}
 	to := window.SessionID
 	if in.DestinationSession != "" {
-		if to, err = sessionByNameOrID(ctx, d.server, in.DestinationSession); err != nil {
+		destination, err := sessionByNameOrID(ctx, d.server, in.DestinationSession)
+		if err != nil {
 			return windowInfo{}, fmt.Errorf("destination_session: %w", err)
 		}
+		to = destination.ID
 	}
 	if to == window.SessionID && index == strconv.Itoa(window.Index) {
 		return d.window(window), nil
@@ -205,18 +206,8 @@ func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (windowInfo
 	return d.changeWindow(ctx, to+":"+window.ID, move)
 }
 
-func sessionByNameOrID(ctx context.Context, server *live.Server, nameOrID string) (string, error) {
-	session, err := server.FindSession(ctx, live.Target{SessionName: nameOrID})
-	if errors.Is(err, live.ErrNotFound) {
-		if byID, idErr := server.FindSession(ctx, live.Target{SessionID: nameOrID}); idErr == nil {
-			return byID.ID, nil
-		}
-	}
-	return session.ID, err
-}
-
 type killWindowInput struct {
-	WindowID string `json:"window_id" required:"true"`
+	WindowID string `json:"window_id" required:"true" min:"1"`
 	serverArgs
 }
 

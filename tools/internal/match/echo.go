@@ -19,13 +19,13 @@ const (
 	rowBytes   = 1 << 20
 )
 
-// Echoes knows where a pane has rendered the input that was sent to it.
+// echoTracker knows where a pane has rendered the input that was sent to it.
 //
 // A terminal in line mode echoes input at once and exactly. A line editor
 // renders it itself, after its prompt, with any number of redraws; it is known
 // by bracketed-paste mode or by the prompt. Input typed ahead gets both.
 // Anything else that repeats the input, as cat does, is an answer.
-type Echoes struct{ inputs []*input }
+type echoTracker struct{ inputs []*input }
 
 // input follows one piece of input through the journal.
 type input struct {
@@ -57,7 +57,7 @@ type verdict struct {
 }
 
 // update takes in new input and new output.
-func (e *Echoes) update(v live.View) {
+func (e *echoTracker) update(v live.View) {
 	known := e.inputs
 	e.inputs = nil
 	for _, typed := range v.Inputs {
@@ -237,7 +237,7 @@ func (in *input) mayBeRendering(text *transcript.Transcript, r row, hit span) bo
 }
 
 // judge tells whether a match is an echo.
-func (e *Echoes) judge(v live.View, hit span) (result verdict) {
+func (e *echoTracker) judge(v live.View, hit span) (result verdict) {
 	e.update(v)
 	if len(e.inputs) == 0 {
 		return result
@@ -272,7 +272,7 @@ func (r row) printsBetween(from, to transcript.Pos) bool {
 }
 
 // mention reports whether a row of the screen shows recent input, or a piece of it.
-func (e *Echoes) mention(text string) bool {
+func (e *echoTracker) mention(text string) bool {
 	v := version{text: squash(text)}
 	for _, in := range e.inputs {
 		for _, line := range in.lines {

@@ -40,7 +40,7 @@ type Scanner struct {
 	pane     Pane
 	anchor   transcript.Pos
 	baseline []string // the screen at the anchor
-	echoes   Echoes
+	echoes   echoTracker
 
 	from    transcript.Pos // where the next look starts: at a line, unless cut
 	cut     bool

@@ -8,6 +8,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -68,6 +69,13 @@ func Detect(name string, args []string) (d Dialect, isShell, interactive bool) {
 		return d, true, posixIsInteractive(d, args[1:])
 	}
 }
+
+// IsForeign reports a shell that we cannot drive, and so cannot tell to be at its prompt.
+func IsForeign(name string) bool {
+	return slices.Contains(foreignShells, programName(name))
+}
+
+var foreignShells = strings.Fields("csh tcsh bsd-csh nu xonsh elvish pwsh yash osh ysh rc es ion murex rbash posh pdksh loksh")
 
 // programName drops the directory and the dash that marks a login shell.
 func programName(name string) string {

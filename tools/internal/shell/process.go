@@ -1,6 +1,13 @@
 package shell
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"sync"
+
+	"github.com/panewire/panewire/controlmode/transcript"
+)
 
 // processScript takes the command, the formats of the two marks and the
 // seconds to linger.
@@ -57,6 +64,18 @@ func ProcessArgv(command, id string, serial int) []string {
 // PatientProcessArgv is ProcessArgv for a pane that its owner removes itself, so
 // that lingering longer costs nothing and gives a starved reader time.
 func PatientProcessArgv(command, id string) []string { return processArgv(command, id, "5") }
+
+var processMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)pw_finish.*\]` + strconv.Itoa(transcript.MarkOSC) + `;([a-z0-9]+);%d`)
+})
+
+// ProcessID finds the id in the argv of [ProcessArgv], however tmux has quoted it.
+func ProcessID(startCommand string) (id string, ok bool) {
+	if match := processMark().FindStringSubmatch(startCommand); match != nil {
+		return match[1], true
+	}
+	return "", false
+}
 
 func processArgv(command, id, linger string) []string {
 	start, end := markFormats(Dash, id)

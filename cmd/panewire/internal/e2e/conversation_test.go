@@ -89,11 +89,16 @@ func TestAREPLAtWorkIsWaitedForAndSurvivesInterrupt(t *testing.T) {
 }
 
 func TestASuspendedCommandHasNotExited(t *testing.T) {
-	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
+	inEachShell(t, func(t *testing.T, shell string, term *terminal) {
 		call := term.async("run_command", term.at(args{"command": "sleep 100; true"}))
 		term.runs("sleep")
 		term.tmux.Run("send-keys", "-t", term.pane, "C-z")
-		call.result().want("outcome", "interrupted", "exit_status", nil, "command_may_still_run", true)
+		ended := call.result()
+		ended.want("command_may_still_run", true)
+		wantContains(t, ended.str("note"), "suspended")
+		if shell == "bash" || shell == "zsh" {
+			ended.want("outcome", "interrupted", "exit_status", nil)
+		}
 	})
 }
 
@@ -116,4 +121,49 @@ func TestATailShowsCommandsWithoutTheirMarks(t *testing.T) {
 			t.Fatalf("the tail is:\n%s", tail)
 		}
 	})
+}
+
+func TestOutputDoesNotPassForAReadOrASuspension(t *testing.T) {
+	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
+		for _, line := range []string{"# read the config", "conn -> read failed", "suspend: ^Z", "^Z"} {
+			term.run("echo '"+line+"'").want("outcome", "exited", "exit_status", 0, "output", []string{line})
+		}
+	})
+}
+
+func TestRunCommandLeavesVisCommandMode(t *testing.T) {
+	t.Parallel()
+	for shell, vi := range map[string]string{"bash": "set -o vi", "zsh": "bindkey -v; KEYTIMEOUT=1"} {
+		term := openTerminal(t, shell)
+		term.run(vi)
+		term.run("echo first")
+		term.promptsAfter("first")
+		pressAsPerson(term.tmux, term.pane, "Escape", "0")
+		term.run("echo whole").want("exit_status", 0, "output", []string{"whole"})
+		if shell == "bash" {
+			term.run("shopt -qo vi").want("exit_status", 0)
+		}
+	}
+}
+
+func TestASecretStaysOutOfCommandLinesAndTitles(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	token := "tok_" + strings.Repeat("s3cret", 12)
+	term.file("login", "printf '\\033]2;%s\\007' \"$1\"; echo \"in as $1\"; read line")
+	term.call("send_keys", term.at(args{"keys": "sh ~/login ", "enter": false}))
+	term.say(args{"text": token[:10], "secret": true, "enter": false, "timeout": 0})
+	term.call("send_keys", term.at(args{"keys": "C-w", "enter": false}))
+	shown := []string{
+		term.say(args{"text": token, "secret": true, "patterns": "in as"}).text,
+		term.fail("run_command", term.at(args{"command": "true"}), "sh ", "[secret]"),
+		term.call("get_pane_info", term.at(nil)).String(),
+		term.call("list_panes", nil).String(),
+		term.call("interrupt", term.at(args{"grace_seconds": 10})).text,
+	}
+	for _, text := range shown {
+		if strings.Contains(text, "s3cret") || !strings.Contains(text, "[secret]") {
+			t.Errorf("the secret is not withheld in %s", text)
+		}
+	}
 }

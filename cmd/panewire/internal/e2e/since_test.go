@@ -117,3 +117,14 @@ func TestCaptureSinceOfOneCommand(t *testing.T) {
 	term.call("capture_since", term.at(args{"grep": "^1999"})).want("lines", []string{"1999", "1999 later"})
 	term.fail("capture_since", args{"command_id": id, "grep": "("}, "regular expression")
 }
+
+func TestGrepKeepsContextAcrossPages(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	query := args{"command_id": term.run("seq 45").str("command_id"), "grep": "0$", "context": 1, "keep": "head", "max_lines": 6}
+	for _, want := range [][]string{sequence(9, 11), sequence(19, 21), sequence(29, 31), sequence(39, 41)} {
+		page := term.call("capture_since", query)
+		page.want("lines", want)
+		query["cursor"] = page.str("cursor")
+	}
+}

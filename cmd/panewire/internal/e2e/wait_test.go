@@ -190,3 +190,18 @@ func TestWaitOnManyPanes(t *testing.T) {
 	a.call("wait_for_text", args{"pane_ids": []string{b.pane, c.pane}, "patterns": "up", "all": true, "timeout": 0.5}).
 		want("found", false, "outcome", "timeout", "pane_id", c.pane, "panes.0.found", true)
 }
+
+func TestACursorFindsARowThatWasEditedBetweenWaits(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	term.occupy("cat", "cat")
+	term.neverSees("state: up")
+	term.print("state: in\n")
+	term.waitFor("state: in")
+	cursors := []string{term.neverSees("state: up").str("cursor"), term.call("capture_since", term.at(nil)).str("cursor")}
+	term.print("\x1b[A\x1b[8Gup\n")
+	term.tmux.WaitFor(term.pane, "state: up")
+	for _, cursor := range cursors {
+		term.call("wait_for_text", args{"cursor": cursor, "patterns": "state: up", "timeout": 30}).want("outcome", "matched")
+	}
+}

@@ -233,3 +233,25 @@ func TestInterruptNeverSignalsTheShell(t *testing.T) {
 	term.keys("")
 	term.run("echo alive").want("output", []string{"alive"})
 }
+
+func TestInterruptSparesAShellThatItCannotDrive(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	term = term.in(term.tmux.Session("foreign", tmuxtest.Need(t, "tcsh"), "-f"))
+	tmuxtest.Eventually(t, "its prompt", func() bool { return strings.TrimSpace(term.tmux.Capture(term.pane)) != "" })
+	term.say(args{"text": "expr 6 \\* 7", "patterns": "(?m)^42$", "regex": true}).want("outcome", "matched")
+	term.fail("interrupt", args{"pane_id": ""}, "pane_id")
+	term.call("interrupt", term.at(args{"grace_seconds": 0})).want("outcome", "unknown", "stopped", false)
+	term.say(args{"text": "expr 6 \\* 8", "patterns": "(?m)^48$", "regex": true}).want("outcome", "matched")
+}
+
+func TestRespawnRunsAStartedProcessAgain(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	const command = `echo x >>~/runs; echo "run $(wc -l <~/runs)" ']7770;other;%d'; read line; exit 3`
+	job := term.in(term.call("start_process", args{"command": command, "patterns": "run 1"}).str("pane_id"))
+	job.call("respawn_pane", job.at(nil)).want("pane_dead", false)
+	job.waitFor("run 2")
+	job.keys("go")
+	job.call("wait_for_text", job.at(args{"patterns": "never", "timeout": 30})).want("outcome", "pane_died", "exit_status", 3)
+}
