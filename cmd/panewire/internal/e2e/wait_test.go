@@ -195,13 +195,14 @@ func TestACursorFindsARowThatWasEditedBetweenWaits(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.occupy("cat", "cat")
-	term.neverSees("state: up")
-	term.print("state: in\n")
+	term.neverSees("up (1)")
+	term.print("\x1b[?1049h\x1b[Hstate: in (1)\x1b[5H")
 	term.waitFor("state: in")
-	cursors := []string{term.neverSees("state: up").str("cursor"), term.call("capture_since", term.at(nil)).str("cursor")}
-	term.print("\x1b[A\x1b[8Gup\n")
-	term.tmux.WaitFor(term.pane, "state: up")
+	cursors := []string{term.neverSees("up (1)").str("cursor"), term.call("capture_since", term.at(nil)).str("cursor")}
+	term.print("\x1b[1;8Hup\x1b[5H")
+	term.tmux.WaitFor(term.pane, "up (1)")
+	term.call("capture_pane", term.at(nil)) // Its round trip brings the edit in.
 	for _, cursor := range cursors {
-		term.call("wait_for_text", args{"cursor": cursor, "patterns": "state: up", "timeout": 30}).want("outcome", "matched")
+		term.call("wait_for_text", args{"cursor": cursor, "patterns": "up (1)", "timeout": 30}).want("outcome", "matched")
 	}
 }
