@@ -159,7 +159,7 @@ func hintFor(o outcome, resume string) string {
 	case passwordPrompt:
 		return "It reads with echo off, as for a password. Answer with send_and_wait (secret: true), then go on with " + resume + "."
 	case awaitingInput:
-		return "It is waiting for input. Answer with send_and_wait or stop it with interrupt; " + resume + " goes on waiting."
+		return "It is waiting for input. Answer with send_and_wait (a pager quits with q) or stop it with interrupt; " + resume + " goes on waiting."
 	case fullScreen:
 		return "A full-screen program has the pane. Drive it with send_and_wait (a pager quits with q); " + resume + " goes on waiting."
 	case timedOut:
