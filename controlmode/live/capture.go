@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,6 +46,24 @@ func (s *Server) Capture(ctx context.Context, paneID string, options CaptureOpti
 		return nil, err
 	}
 	return TrimRows(s.RedactRows(paneID, reply.Lines())), nil
+}
+
+// ask runs a query. The screen of a pane with secrets stays out of the traffic, which is redacted
+// a row at a time and so would miss a secret that wraps or changes colour.
+func (l *link) ask(ctx context.Context, cmds []controlmode.Command) (controlmode.Reply, error) {
+	if ctx.Err() == nil && slices.ContainsFunc(cmds, l.server.capturesSecrets) {
+		return l.conn.Send(controlmode.Request{Commands: cmds, Secret: true}).Wait(ctx)
+	}
+	return l.conn.Do(ctx, cmds...)
+}
+
+func (s *Server) capturesSecrets(cmd controlmode.Command) bool {
+	target := slices.Index(cmd, "-t") + 1
+	if target == 0 || target == len(cmd) || cmd[0] != "capture-pane" {
+		return false
+	}
+	stream := s.Followed(cmd[target])
+	return stream != nil && stream.knownSecrets() != nil
 }
 
 // rowNumber keeps a row within what tmux parses. It takes any other for the default, silently.

@@ -116,7 +116,7 @@ func (s *Server) query(ctx context.Context, cmds ...controlmode.Command) (reply 
 		if l, err = s.link(ctx, ""); err != nil {
 			return reply, err
 		}
-		if reply, err = l.conn.Do(ctx, cmds...); !errors.Is(err, controlmode.ErrClosed) {
+		if reply, err = l.ask(ctx, cmds); !errors.Is(err, controlmode.ErrClosed) {
 			break
 		}
 		l.awaitEnd(ctx)

@@ -129,7 +129,7 @@ func describeEvent(e live.Event) Traffic {
 		line.Direction, line.Excerpt = Output, excerptOf(output.Data, outputBytes)
 		line.Text = "%output " + output.Pane + " " + line.Text
 	case e.Wire != nil:
-		line.Direction, line.Excerpt = Notification, excerptOf(e.Wire.String(), lineBytes)
+		line.Direction, line.Excerpt = Notification, excerptOf(withoutSecrets(e.Server, e.Wire.String()), lineBytes)
 	case e.Traffic != nil && e.Traffic.Sent:
 		line.Direction, line.Excerpt = Command, excerptOf(e.Traffic.Text, lineBytes)
 	case e.Traffic != nil:
@@ -140,4 +140,12 @@ func describeEvent(e live.Event) Traffic {
 		line.Direction, line.Text = Connection, string(e.Connection)
 	}
 	return line
+}
+
+// withoutSecrets is for notifications, which the bus does not redact. A program can make a secret its window's name.
+func withoutSecrets(server *live.Server, text string) string {
+	for _, stream := range server.Streams() {
+		text = stream.Redact(text)
+	}
+	return text
 }

@@ -78,9 +78,15 @@ func TestSecretsNeverReachAViewer(t *testing.T) {
 	o := r.watch()
 	o.look(pane, false)
 	r.call("send_and_wait", `{"text":"hunter2hunter2","secret":true,"quiet_ms":50}`)
-	r.call("capture_pane", `{}`)
 	o.untilText(Transcript, "[secret]")
-	o.until("the calls", func() bool { return o.calls[2].Outcome != "" && strings.Contains(o.traffic(), "reply [secret]") })
+	r.tmux.Run("resize-window", "-t", pane, "-x", "10") // the secret now wraps
+	r.call("capture_pane", `{}`)
+	r.call("snapshot_pane", `{}`)
+	r.tmux.Run("rename-window", "-t", pane, "is-hunter2hunter2")
+	o.until("the calls and the name", func() bool { return o.calls[3].Outcome != "" && strings.Contains(o.traffic(), " is-") })
+	if !strings.Contains(o.traffic(), " is-[secret]\n") {
+		t.Errorf("the new name is not in the traffic:\n%s", o.traffic())
+	}
 	all, err := json.Marshal(o.frames)
 	if check(t, err); strings.Contains(string(all), "hunter2") || !o.calls[1].Secret {
 		t.Fatalf("the secret shows in %s", all)
