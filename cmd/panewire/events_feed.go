@@ -30,6 +30,7 @@ type feed struct {
 	lookedAt      time.Time
 	retry         time.Duration // until the next look that nothing prompts; 0 is never
 	panes         map[string]*followedPane
+	unfollowed    map[string]bool // the panes that the last look could not follow
 }
 
 type followedPane struct {
@@ -135,7 +136,7 @@ func (f *feed) look(ctx context.Context) error {
 	f.forgetClosed()
 	retry := min(max(2*f.retry, firstLook), slowestLook)
 	if err != nil || len(panes) == 0 {
-		f.retry = retry
+		f.retry, f.unfollowed = retry, nil
 		if err != nil && !errors.Is(err, live.ErrNoServer) {
 			return f.setState("disconnected", err.Error())
 		}
@@ -146,22 +147,41 @@ func (f *feed) look(ctx context.Context) error {
 			return fmt.Errorf("pane %s does not exist; panewire call list_panes shows those that do", id)
 		}
 	}
-	f.retry = 0
-	var news []event
-	for _, pane := range panes {
-		if !f.wants(pane) {
-			continue
-		}
-		told, err := f.follow(ctx, pane.ID, !first)
-		if news = append(news, told...); err != nil && !errors.Is(err, live.ErrNotFound) {
-			f.retry = retry
-		}
+	news, err := f.followAll(ctx, panes, first)
+	if err != nil {
+		return err
 	}
-	// Whoever has read "connected" can rely on every pane being followed.
+	if f.retry = 0; len(f.unfollowed) > 0 {
+		f.retry = retry
+	}
+	// Whoever has read "connected" can rely on every pane being followed, or named by a gap that comes next.
 	if err := f.setState("connected", ""); err != nil || len(news) == 0 {
 		return err
 	}
 	return f.out.write(news...)
+}
+
+// followAll returns what there is to tell of the wanted panes. One that cannot be followed is told of once.
+func (f *feed) followAll(ctx context.Context, panes []live.Pane, first bool) (news []event, _ error) {
+	reported := f.unfollowed
+	f.unfollowed = map[string]bool{}
+	for _, pane := range panes {
+		if !f.wants(pane) || f.unfollowed[pane.ID] {
+			continue
+		}
+		told, err := f.follow(ctx, pane.ID, !first)
+		switch {
+		case err == nil || errors.Is(err, live.ErrNotFound):
+			news = append(news, told...)
+			continue
+		case ctx.Err() != nil || first && len(f.wanted.Pane) > 0:
+			return nil, err
+		case !reported[pane.ID]:
+			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, pane.ID, err.Error()})
+		}
+		f.unfollowed[pane.ID] = true
+	}
+	return news, nil
 }
 
 // wants leaves out our own pane unless it is asked for: its output would feed on itself.

@@ -197,3 +197,27 @@ func TestCLIEventsLeavesOutItsOwnPane(t *testing.T) {
 	tmux.Run("send-key", "-t", own, "C-c")
 	tmuxtest.Eventually(t, "it has detached", func() bool { return tmux.Run("list-client") == "" })
 }
+
+func TestCLIEventsNamesOnceAPaneThatItCannotFollow(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	pane := tmux.Session("work", "cat")
+	if tmuxVersion(t, tmux).AtLeast("3.3") {
+		t.Skip("only tmux 3.2a has panes that cannot be followed")
+	}
+	tmux.Run("set-optio", "-p", "-t", pane, "remain-on-exit", "on")
+	runCLI(t, tmux, nil, "events", "--pane", pane).want(1, "", "remain-on-exit")
+
+	feed := startCLI(t, tmux, "events")
+	feed.event().want("state", "connected")
+	gap := feed.event()
+	gap.want("type", "gap", "pane_id", pane)
+	wantContains(t, gap.str("reason"), "remain-on-exit")
+	// Following another pane takes another look at this one.
+	_, others := feed.outputUntil(tmux.Run("new-windo", "-d", "-P", "-F", "#{pane_id}", "echo new; cat"), "new")
+	tmux.Run("set-optio", "-p", "-t", pane, "remain-on-exit", "off", ";", "send-key", "-t", pane, "mended")
+	_, later := feed.outputUntil(pane, "mended")
+	if n := countEvents(append(others, later...), "type", "gap", "pane_id", pane); n > 0 {
+		t.Errorf("%d more gaps", n)
+	}
+}
