@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -25,6 +26,8 @@ type feed struct {
 	sieve  sieve // belongs to distribute
 	queue  controlmode.Bus[live.Event]
 	events *controlmode.Subscription[live.Event]
+
+	watching sync.WaitGroup
 
 	state, reason string // as last written
 	lookedAt      time.Time
@@ -57,6 +60,9 @@ func (f *feed) header(kind string, at time.Time) serverHeader {
 }
 
 func (f *feed) run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer f.watching.Wait()
+	defer cancel()
 	err := f.look(ctx)
 	for err == nil && ctx.Err() == nil {
 		err = f.step(ctx)
@@ -93,6 +99,11 @@ func (f *feed) step(ctx context.Context) error {
 		return f.output(wire, e.Time)
 	case *controlmode.Gap:
 		return f.gap(ctx, gapEvent{Reason: wire.Reason})
+	case *controlmode.Continue:
+		if pane := f.panes[wire.Pane]; pane != nil {
+			return f.out.write(f.interruption(pane)...)
+		}
+		return nil
 	}
 	n, _ := notificationOf(e.Wire)
 	err = f.out.write(&notificationEvent{f.header(n.kind, e.Time), n})
@@ -218,7 +229,7 @@ func (f *feed) follow(ctx context.Context, id string, isNew bool) ([]event, erro
 		}
 		known.stop()
 	}
-	pane := &followedPane{stream: stream, stop: stream.Watch(nil, nil)}
+	pane := &followedPane{stream: stream, stop: f.watch(ctx, stream)}
 	f.panes[id] = pane
 	var earlier string
 	var partial bool
@@ -237,6 +248,29 @@ func (f *feed) follow(ctx context.Context, id string, isNew bool) ([]event, erro
 		news = append(news, &outputEvent{f.header("output", time.Time{}), id, earlier, true})
 	}
 	return news, nil
+}
+
+// watch queues a Continue whenever the pane has been read from its screen again. No notification
+// tells of every such loss, and the pane may never print again.
+func (f *feed) watch(ctx context.Context, stream *live.Stream) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	wake := make(chan struct{}, 1)
+	unwatch, seededAt := stream.Watch(wake, nil), stream.Status().SeededAt
+	f.watching.Go(func() {
+		defer unwatch()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-wake:
+			}
+			if latest := stream.Status().SeededAt; !latest.Equal(seededAt) {
+				seededAt = latest
+				f.queue.Publish(live.Event{Time: latest, Wire: &controlmode.Continue{Pane: stream.PaneID()}})
+			}
+		}
+	})
+	return stop
 }
 
 func textSoFar(text *transcript.Transcript) (_ string, partial bool) {

@@ -221,3 +221,13 @@ func TestCLIEventsNamesOnceAPaneThatItCannotFollow(t *testing.T) {
 		t.Errorf("%d more gaps", n)
 	}
 }
+
+func TestCLIEventsReportsALossInAPaneThatStaysQuiet(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	pane := tmux.Session("work", "cat")
+	feed := startCLI(t, tmux, "events")
+	feed.through("state", "connected")
+	tmux.Run("refresh-clien", "-t", tmux.Run("list-client", "-F", "#{client_name}"), "-A", pane+":pause")
+	feed.through("type", "gap", "pane_id", pane, "reason", "the pane's stream was interrupted")
+}
