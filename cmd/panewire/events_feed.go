@@ -235,7 +235,7 @@ func (f *feed) follow(ctx context.Context, id string, isNew bool) ([]event, erro
 	var partial bool
 	stream.View(func(v live.View) {
 		if pane.seededAt = v.Status.SeededAt; isNew {
-			earlier, partial = textSoFar(v.Text)
+			earlier, partial = textSoFar(v)
 			partial = partial || v.Status.Partial
 			pane.coveredUntil, pane.oneMore = v.Status.OutputAt, v.Status.OutputAt.After(v.Status.SeededAt)
 		}
@@ -273,13 +273,16 @@ func (f *feed) watch(ctx context.Context, stream *live.Stream) (stop func()) {
 	return stop
 }
 
-func textSoFar(text *transcript.Transcript) (_ string, partial bool) {
-	page := text.Read(transcript.Query{})
+func textSoFar(v live.View) (_ string, partial bool) {
+	page := v.Text.Read(transcript.Query{})
 	lines := page.Lines
-	before, after := text.CursorLine()
-	if n := len(lines); n > 0 && before != "" && lines[n-1] == strings.TrimRight(before+after, " ") {
+	before, after := v.Text.CursorLine()
+	switch n := len(lines); {
+	case v.Text.Alternate():
+		lines = append(lines, live.TrimRows(v.Screen())...)
+	case n > 0 && before != "" && lines[n-1] == strings.TrimRight(before+after, " "):
 		lines[n-1] = before + after
-	} else {
+	default:
 		lines = append(lines, "")
 	}
 	return strings.Join(lines, "\r\n"), page.MissedLines > 0

@@ -231,3 +231,18 @@ func TestCLIEventsReportsALossInAPaneThatStaysQuiet(t *testing.T) {
 	tmux.Run("refresh-clien", "-t", tmux.Run("list-client", "-F", "#{client_name}"), "-A", pane+":pause")
 	feed.through("type", "gap", "pane_id", pane, "reason", "the pane's stream was interrupted")
 }
+
+func TestCLIEventsHasTheFirstDrawOfAFullScreenProgram(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	tmux.Session("work", "cat")
+	feed := startCLI(t, tmux, "events")
+	feed.through("state", "connected")
+	feed.signal(syscall.SIGSTOP) // so that the program draws before it is followed
+	defer func() { _ = feed.cmd.Process.Signal(syscall.SIGCONT) }()
+	pane := tmux.Run("new-sessio", "-d", "-P", "-F", "#{pane_id}", `printf 'main\n\033[?1049h\033[Htop\nbottom'; cat`)
+	tmux.WaitFor(pane, "bottom")
+	feed.signal(syscall.SIGCONT)
+	events := feed.through("type", "output", "pane_id", pane)
+	events[len(events)-1].want("data", "main\r\ntop\r\nbottom", "earlier", true)
+}
