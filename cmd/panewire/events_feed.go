@@ -162,8 +162,13 @@ func (f *feed) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if f.retry = 0; len(f.unfollowed) > 0 {
+	switch {
+	case len(f.unfollowed) > 0:
 		f.retry = retry
+	case f.missesSplits(panes):
+		f.retry = slowestLook
+	default:
+		f.retry = 0
 	}
 	// Whoever has read "connected" can rely on every pane being followed, or named by a gap that comes next.
 	if err := f.setState("connected", ""); err != nil || len(news) == 0 {
@@ -201,6 +206,17 @@ func (f *feed) wants(pane live.Pane) bool {
 		return slices.Contains(f.wanted.Pane, pane.ID)
 	}
 	return f.wanted.Output && !pane.Caller
+}
+
+// missesSplits reports that every pane is wanted and some session has only our own. That session
+// may have no connection, and tmux tells no other of a split in it.
+func (f *feed) missesSplits(panes []live.Pane) bool {
+	if !f.wanted.Output || len(f.wanted.Pane) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(panes, func(own live.Pane) bool {
+		return own.Caller && !slices.ContainsFunc(panes, func(p live.Pane) bool { return p.SessionID == own.SessionID && !p.Caller })
+	})
 }
 
 // forgetClosed keeps a closed pane for a while, since its last output may still be in the queue.

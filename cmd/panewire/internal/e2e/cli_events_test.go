@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -245,4 +247,25 @@ func TestCLIEventsHasTheFirstDrawOfAFullScreenProgram(t *testing.T) {
 	feed.signal(syscall.SIGCONT)
 	events := feed.through("type", "output", "pane_id", pane)
 	events[len(events)-1].want("data", "main\r\ntop\r\nbottom", "earlier", true)
+}
+
+func TestCLIEventsFindsAPaneSplitFromItsOwn(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	own := tmux.Session("own")
+	tmux.Session("other", "cat") // the newest, so the only connection goes there
+	log := filepath.Join(t.TempDir(), "events")
+	logged := func(text string) {
+		t.Helper()
+		tmuxtest.Eventually(t, text+" is in the events", func() bool {
+			events, _ := os.ReadFile(log)
+			return strings.Contains(string(events), text)
+		})
+	}
+	tmux.Run("send-key", "-t", own, binary+" events >"+log, "Enter")
+	logged(`"connected"`)
+	tmux.Run("split-windo", "-d", "-t", own, "printf beside; cat")
+	logged(`"data":"beside"`)
+	tmux.Run("send-key", "-t", own, "C-c")
+	tmuxtest.Eventually(t, "it has detached", func() bool { return tmux.Run("list-client") == "" })
 }
