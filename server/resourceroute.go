@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
+
+	"github.com/panewire/panewire/controlmode/live"
 )
 
 // resourceProvider is all that the transports know of resources. It gets each URI exactly as the
@@ -19,16 +18,13 @@ type resourceProvider interface {
 	list() []mcp.Resource
 	templates() []mcp.ResourceTemplate
 
-	// read returns a resource. An error that wraps errResourceNotFound gets the protocol's not-found
-	// code, an *rpcError its own code, and any other is an internal error.
+	// read returns a resource. resourceError gives an error its code.
 	read(ctx context.Context, uri string) ([]mcp.ResourceContents, error)
 
 	// watch calls changed, which does not block, whenever the resource may have changed, until stop is
 	// called. Coalescing is the provider's job. ctx covers only the setting up.
 	watch(ctx context.Context, uri string, changed func()) (stop func(), err error)
 }
-
-var errResourceNotFound = errors.New("resource not found")
 
 // routeResources sends every resources/read to the provider. mcp-go's own matching decodes the
 // percent sign in a pane's id, and picks at random among templates that overlap.
@@ -52,7 +48,7 @@ func (s *Server) readResource(ctx context.Context, _ mcp.ReadResourceRequest) ([
 	defer release()
 	contents, err := s.resources.read(ctx, e.message.Params.URI)
 	if err != nil {
-		return nil, codeResourceError(e.message, err).forHandler()
+		return nil, resourceError(e.message, err).forHandler()
 	}
 	return contents, nil
 }
@@ -63,105 +59,22 @@ func (s *Server) subscribe(ctx context.Context, ses *session, m *message) (answe
 	ctx, release := ses.bind(ctx)
 	defer release()
 	if err := ses.subscriptions.add(ctx, s.resources, m.Params.URI); err != nil {
-		return codeResourceError(m, err).frame(m.ID)
+		return resourceError(m, err).frame(m.ID)
 	}
 	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{}}`+"\n", m.ID)
 }
 
-func codeResourceError(m *message, err error) *rpcError {
+// resourceError gives an error the code that the request's protocol generation has for it.
+func resourceError(m *message, err error) *rpcError {
 	if coded, ok := errors.AsType[*rpcError](err); ok {
 		return coded
 	}
-	switch {
-	case !errors.Is(err, errResourceNotFound):
-		return rpcErrorf(mcp.INTERNAL_ERROR, "%v", err)
-	case m.isStateless():
-		return rpcErrorf(mcp.INVALID_PARAMS, "%v", err)
+	code := mcp.INTERNAL_ERROR
+	switch missing := errors.Is(err, live.ErrNotFound); {
+	case missing && !m.isStateless():
+		code = mcp.RESOURCE_NOT_FOUND
+	case missing || errors.Is(err, live.ErrInvalid):
+		code = mcp.INVALID_PARAMS
 	}
-	return rpcErrorf(mcp.RESOURCE_NOT_FOUND, "%v", err)
-}
-
-const maxSubscriptions = 1024
-
-// subscriptions are the resources that a session, or one subscriptions/listen request, watches.
-type subscriptions struct {
-	notify func(mcp.JSONRPCNotification)
-
-	mu     sync.Mutex
-	stops  map[string]func()
-	closed bool
-}
-
-func (s *subscriptions) add(ctx context.Context, provider resourceProvider, uri string) error {
-	stop, err := provider.watch(ctx, uri, func() {
-		s.notify(notification(mcp.MethodNotificationResourceUpdated, map[string]any{"uri": uri}))
-	})
-	if err != nil {
-		return err
-	}
-	kept, err := s.keep(uri, stop)
-	if !kept {
-		stop()
-	}
-	return err
-}
-
-func (s *subscriptions) keep(uri string, stop func()) (bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.closed:
-		return false, errSessionEnded
-	case s.stops[uri] != nil:
-		return false, nil
-	case len(s.stops) >= maxSubscriptions:
-		return false, rpcErrorf(mcp.INVALID_PARAMS, "%d subscriptions is the limit: unsubscribe from some first", maxSubscriptions)
-	case s.stops == nil:
-		s.stops = make(map[string]func())
-	}
-	s.stops[uri] = stop
-	return true, nil
-}
-
-func (s *subscriptions) remove(uri string) {
-	s.mu.Lock()
-	stop := s.stops[uri]
-	delete(s.stops, uri)
-	s.mu.Unlock()
-	if stop != nil {
-		stop()
-	}
-}
-
-func (s *subscriptions) uris() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.stops))
-}
-
-func (s *subscriptions) close() {
-	s.mu.Lock()
-	s.closed = true
-	s.mu.Unlock()
-	for _, uri := range s.uris() {
-		s.remove(uri)
-	}
-}
-
-// mcp-go reaches the subscriptions through these methods.
-var _ mcpserver.SessionWithResourceSubscriptionsErr = (*exchange)(nil)
-
-func (e *exchange) SubscribeToResourceErr(uri string) error {
-	ctx, release := e.session.bind(e.ctx)
-	defer release()
-	return e.subscriptions.add(ctx, e.server.resources, uri)
-}
-
-// SubscribeToResource is never called, since mcp-go prefers the form that can fail.
-func (e *exchange) SubscribeToResource(uri string)     { _ = e.SubscribeToResourceErr(uri) }
-func (e *exchange) UnsubscribeFromResource(uri string) { e.subscriptions.remove(uri) }
-func (e *exchange) SubscribedResources() []string      { return e.subscriptions.uris() }
-
-func (e *exchange) IsSubscribedToResource(uri string) bool {
-	return slices.Contains(e.subscriptions.uris(), uri)
+	return rpcErrorf(code, "%v", err)
 }

@@ -2,11 +2,9 @@ package server
 
 import (
 	"context"
-	"errors"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -52,27 +50,11 @@ func (r resources) templates() []mcp.ResourceTemplate {
 func (r resources) read(ctx context.Context, uri string) ([]mcp.ResourceContents, error) {
 	resource, err := r.tmux.Read(ctx, uri)
 	if err != nil {
-		return nil, resourceError(err)
+		return nil, err
 	}
 	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: resource.MIMEType, Text: resource.Text}}, nil
 }
 
 func (r resources) watch(ctx context.Context, uri string, changed func()) (func(), error) {
-	stop, err := r.tmux.Watch(ctx, uri, changed)
-	return stop, resourceError(err)
-}
-
-// missingResource is errResourceNotFound in the words of its cause.
-type missingResource struct{ error }
-
-func (missingResource) Unwrap() error { return errResourceNotFound }
-
-func resourceError(err error) error {
-	switch {
-	case errors.Is(err, live.ErrNotFound):
-		return missingResource{err}
-	case errors.Is(err, live.ErrInvalid):
-		return rpcErrorf(mcp.INVALID_PARAMS, "%v", err)
-	}
-	return err
+	return r.tmux.Watch(ctx, uri, changed)
 }
