@@ -202,7 +202,7 @@ func (t *httpTransport) withExchange(ctx context.Context, _ *http.Request) conte
 		ses.stream.Store(&e.notifications)
 	}
 	if found.message.Method == mcp.MethodSubscriptionsListen {
-		e.subscriptions = &subscriptions{notify: func(n mcp.JSONRPCNotification) { offer(e.notifications, n) }}
+		e.subscriptions = &subscriptions{session: ses.session, notify: func(n mcp.JSONRPCNotification) { offer(e.notifications, n) }}
 	}
 	return t.server.mcp.WithContext(ctx, e)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -28,6 +29,7 @@ type session struct {
 	client        *tools.Client
 	onName        func(string) // may be nil
 	subscriptions *subscriptions
+	subscribed    atomic.Int32    // how many those and its listen requests hold
 	ctx           context.Context // ends with the session
 	cancel        context.CancelCauseFunc
 	running       sync.WaitGroup
@@ -53,7 +55,7 @@ type request struct {
 func (s *Server) newSession(notify func(mcp.JSONRPCNotification)) *session {
 	ses := &session{client: s.service.NewClient(""), onName: s.onClient, notify: notify, requests: make(map[string]*request)}
 	ses.ctx, ses.cancel = context.WithCancelCause(context.Background())
-	ses.subscriptions = &subscriptions{notify: notify}
+	ses.subscriptions = &subscriptions{session: ses, notify: notify}
 	ses.onClose(ses.client.Close)
 	ses.onClose(ses.subscriptions.close)
 	return ses

@@ -227,7 +227,7 @@ func (c *stdio) delegateBlocking(ctx context.Context, m *message, frame []byte) 
 		notifications: notifications, subscriptions: c.session.subscriptions,
 	}
 	if m.Method == mcp.MethodSubscriptionsListen {
-		e.subscriptions = &subscriptions{notify: func(n mcp.JSONRPCNotification) {
+		e.subscriptions = &subscriptions{session: c.session, notify: func(n mcp.JSONRPCNotification) {
 			n.Params.Meta = map[string]any{mcp.MetaKeySubscriptionID: m.ID}
 			c.notify(n)
 		}}

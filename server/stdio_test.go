@@ -229,6 +229,26 @@ func TestSubscriptionsEndWithTheirOwner(t *testing.T) {
 	})
 }
 
+func TestSubscriptionLimitSpansListenRequests(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newPipedClient(t)
+		listen := func(id int) {
+			c.request(id, "subscriptions/listen", `{"notifications":{"resourceSubscriptions":["x"]},`+statelessMeta+`}`)
+			<-c.changed
+		}
+		for id := range maxSubscriptions {
+			listen(id)
+			c.expect("acknowledged")
+		}
+		listen(-1)
+		c.expect(`"id":-1`, "1024 subscriptions is the limit")
+		c.cancel(0)
+		synctest.Wait()
+		listen(-2)
+		c.expect("acknowledged")
+	})
+}
+
 func TestFrameLimitIsExact(t *testing.T) {
 	line := strings.Repeat("x", maxFrameBytes)
 	frames := newFrameReader(strings.NewReader(line + "\n" + line + "x\nlast"))

@@ -10,11 +10,13 @@ import (
 	mcpserver "github.com/mark3labs/mcp-go/server"
 )
 
+// maxSubscriptions is for a client, however many listen requests it spreads them over.
 const maxSubscriptions = 1024
 
 // subscriptions are the resources that a session, or one subscriptions/listen request, watches.
 type subscriptions struct {
-	notify func(mcp.JSONRPCNotification)
+	session *session
+	notify  func(mcp.JSONRPCNotification)
 
 	mu     sync.Mutex
 	stops  map[string]func()
@@ -43,7 +45,8 @@ func (s *subscriptions) keep(uri string, stop func()) (bool, error) {
 		return false, errSessionEnded
 	case s.stops[uri] != nil:
 		return false, nil
-	case len(s.stops) >= maxSubscriptions:
+	case s.session.subscribed.Add(1) > maxSubscriptions:
+		s.session.subscribed.Add(-1)
 		return false, rpcErrorf(mcp.INVALID_PARAMS, "%d subscriptions is the limit: unsubscribe from some first", maxSubscriptions)
 	case s.stops == nil:
 		s.stops = make(map[string]func())
@@ -58,6 +61,7 @@ func (s *subscriptions) remove(uri string) {
 	delete(s.stops, uri)
 	s.mu.Unlock()
 	if stop != nil {
+		s.session.subscribed.Add(-1)
 		stop()
 	}
 }
