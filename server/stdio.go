@@ -35,6 +35,8 @@ type stdio struct {
 	ended   chan error    // why the input ended
 	relief  chan struct{} // hands the reading to a resting goroutine
 	resting atomic.Int32
+
+	subscribing turns // by URI
 }
 
 // ServeStdio serves one client until its input ends, its output breaks or ctx ends, none of which is
@@ -174,11 +176,16 @@ func (c *stdio) admit(m *message, frame []byte) (work func()) {
 		pending := c.session.client.Begin(toolRequest(m, c.notify))
 		return func() { c.answer(r, m, c.server.toolFrame(m, pending.Run(r.ctx))) }
 	}
-	if m.isSubscribe() {
-		return func() { c.answer(r, m, c.server.subscribe(r.ctx, c.session, m)) }
-	}
 	frame = bytes.Clone(frame)
-	return func() { c.answer(r, m, c.delegateBlocking(r.ctx, m, frame)) }
+	run := func() []byte { return c.delegateBlocking(r.ctx, m, frame) }
+	if m.isSubscribe() {
+		run = func() []byte { return c.server.subscribe(r.ctx, c.session, m) }
+	}
+	if m.isSubscribe() || m.Method == mcp.MethodResourcesUnsubscribe {
+		// Under the session's context: a cancelled request that left early would let the next overtake.
+		run = c.subscribing.queue(c.session.ctx, m.Params.URI, run)
+	}
+	return func() { c.answer(r, m, run()) }
 }
 
 func (c *stdio) answer(r *request, m *message, frame []byte) {

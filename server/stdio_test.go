@@ -249,6 +249,27 @@ func TestSubscriptionLimitSpansListenRequests(t *testing.T) {
 	})
 }
 
+func TestUnsubscribeWaitsForTheSubscribeBeforeIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := newPipedClient(t)
+		for range cap(c.changed) {
+			c.changed <- nil // so that the next watch blocks
+		}
+		c.request(1, "resources/subscribe", `{"uri":"x"}`)
+		c.request(2, "resources/unsubscribe", `{"uri":"x"}`)
+		synctest.Wait()
+		c.request(3, "resources/unsubscribe", `{"uri":"y"}`)
+		synctest.Wait()
+		<-c.changed
+		c.expect(`"id":3,"result"`)
+		c.expect(`"result"`)
+		c.expect(`"result"`)
+		if watching := c.watching.Load(); watching != 0 {
+			t.Errorf("%d watches are left", watching)
+		}
+	})
+}
+
 func TestFrameLimitIsExact(t *testing.T) {
 	line := strings.Repeat("x", maxFrameBytes)
 	frames := newFrameReader(strings.NewReader(line + "\n" + line + "x\nlast"))
