@@ -156,6 +156,8 @@ func (w *watched) verdict(call debugsock.Call) (mark, words line) {
 		return text(warning, "!"), text(warning, call.Outcome)
 	case call.Outcome != "ok":
 		return text(bad, "✗"), text(bad, strings.ReplaceAll(call.Outcome, "_", " "))
+	case call.Tool == "interrupt" && (call.Finding == "stopped" || call.Finding == "idle"):
+		return text(good, "✓"), text(good, call.Finding) // whatever status the job ended with
 	case call.ExitStatus != nil && *call.ExitStatus != 0:
 		return text(bad, "!"), drawExit(*call.ExitStatus)
 	case call.ExitStatus != nil:
