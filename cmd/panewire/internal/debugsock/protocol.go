@@ -55,12 +55,13 @@ type State string
 
 // The states.
 const (
-	Connecting State = "connecting"
-	Connected  State = "connected"
-	Stalled    State = "not answering"
-	NoServer   State = "no server"
-	NoSessions State = "no sessions"
-	Failed     State = "failed"
+	Connecting  State = "connecting"
+	Connected   State = "connected"
+	Unconnected State = "not connected"
+	Stalled     State = "not answering"
+	NoServer    State = "no server"
+	NoSessions  State = "no sessions"
+	Failed      State = "failed"
 )
 
 // Socket is one tmux server.

@@ -2,6 +2,7 @@ package debugsock
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
@@ -17,11 +18,20 @@ const (
 	opening, closing = "begin", "end" // end the markers
 )
 
+// errUnconnected is why only the default socket is asked without a connection: connecting can crash tmux.
+var errUnconnected = errors.New("not connected until a call uses this socket")
+
 // query runs a viewer's own command between two markers. They keep it out of the traffic, where
 // polling would bury what the agent did.
-func (s *Source) query(ctx context.Context, server *live.Server, cmd controlmode.Command) ([]string, error) {
+func (v *viewer) query(ctx context.Context, server *live.Server, cmd controlmode.Command) ([]string, error) {
+	v.mu.Lock()
+	home := v.home
+	v.mu.Unlock()
+	if server != home && server.Connections() == 0 {
+		return nil, errUnconnected
+	}
 	mark := func(which string) controlmode.Command {
-		return controlmode.Cmd("display-message", "-p", s.marker()+which)
+		return controlmode.Cmd("display-message", "-p", v.marker()+which)
 	}
 	reply, err := server.Query(ctx, mark(opening), cmd, mark(closing))
 	if lines := reply.Lines(); err == nil && len(lines) >= 2 {

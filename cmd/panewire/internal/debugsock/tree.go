@@ -55,7 +55,11 @@ func (v *viewer) tendDefault() {
 	for {
 		server, err := v.pool.Server(v.ctx, "", "")
 		if err == nil {
+			v.mu.Lock()
+			v.home = server
+			v.mu.Unlock()
 			found := v.branchOf(server)
+			nudge(found.changed) // it may have been taken for another socket
 			v.mu.Lock()
 			found.listed.Default = true
 			v.branches = slices.DeleteFunc(v.branches, func(b *branch) bool { return b == unlocated || b == found })
@@ -117,6 +121,8 @@ func (v *viewer) list(b *branch) (took, rest time.Duration) {
 	case len(panes) > 0:
 		b.listed.State, b.listed.Version = Connected, b.server.Version().String()
 		return took, listInterval
+	case errors.Is(err, errUnconnected):
+		b.listed.State = Unconnected
 	case errors.Is(err, live.ErrNoServer):
 		b.listed.State = NoServer
 	case err == nil || errors.As(err, &refused) && b.server.Connections() == 0:

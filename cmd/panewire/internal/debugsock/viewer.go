@@ -36,6 +36,7 @@ type viewer struct {
 	pending  Frame // bounded: state is replaced, and the oldest traffic and samples give way
 	sample   Sample
 	branches []*branch
+	home     *live.Server // that of the default socket, once it is located
 }
 
 // shown is what a viewer has been sent.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -166,6 +167,33 @@ func TestViewerHoldsTheConnection(t *testing.T) {
 	}
 	o.Close()
 	tmuxtest.Eventually(t, "the idle disconnect", func() bool { return r.server().Connections() == 0 })
+}
+
+func TestViewerDoesNotConnectToOtherSockets(t *testing.T) {
+	r := newRig(t, Config{}, 0)
+	elsewhere := tmuxtest.New(t, "")
+	elsewhere.Session("work", "cat")
+	t.Setenv("TMUX_TMPDIR", elsewhere.Dir)
+	other, err := r.source.pool.Server(t.Context(), "", "default")
+	if check(t, err); !strings.Contains(other.SocketPath(), filepath.Base(elsewhere.Dir)) {
+		t.Fatalf("%s is not the test's socket", other.SocketPath())
+	}
+
+	o := r.watch()
+	state := func() State {
+		for _, frame := range slices.Backward(o.frames) {
+			if at := slices.IndexFunc(frame.Sockets, func(s Socket) bool { return s.Key == keyOf(other) }); at >= 0 {
+				return frame.Sockets[at].State
+			}
+		}
+		return Connecting
+	}
+	o.until("the other socket", func() bool { return state() != Connecting })
+	if state() != Unconnected || other.Connections() > 0 {
+		t.Fatalf("it is %s, with %d connections", state(), other.Connections())
+	}
+	r.call("list_panes", `{"socket_name":"default"}`)
+	o.until("its listing", func() bool { return state() == Connected })
 }
 
 func TestBadWantsChangeNothing(t *testing.T) {
