@@ -19,7 +19,6 @@ const longestArguments = 64 << 20
 
 // openClient is openService for a subcommand that is the only client.
 func (o *options) openClient(name string) (client *tools.Client, closeClient func(), err error) {
-	takeHTTPToken()
 	service, closeService, err := o.openService()
 	if err != nil {
 		return nil, nil, err

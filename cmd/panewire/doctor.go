@@ -31,7 +31,6 @@ Examples:
 
 // Run examines every host.
 func (*doctorCommand) Run(ctx context.Context, o *options) error {
-	takeHTTPToken()
 	service, closeService, err := o.openService()
 	if err != nil {
 		return err

@@ -90,6 +90,7 @@ func execute(args []string) error {
 	if err := line.reconcile(command); err != nil {
 		return usageError{err}
 	}
+	line.Serve.environmentToken = takeHTTPToken() // whichever subcommand runs
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

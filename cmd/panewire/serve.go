@@ -15,11 +15,12 @@ type serveCommand struct {
 	httpOptions
 
 	NoDebugSocket bool `group:"Logs" env:"PANEWIRE_NO_DEBUG_SOCKET" help:"Do not offer the socket that panewire tui attaches to."`
+
+	environmentToken string
 }
 
 // Run serves MCP until the client leaves or a signal arrives.
 func (c *serveCommand) Run(ctx context.Context, o *options) error {
-	token := takeHTTPToken()
 	service, closeService, err := o.openService()
 	if err != nil {
 		return err
@@ -34,7 +35,7 @@ func (c *serveCommand) Run(ctx context.Context, o *options) error {
 	}
 	mcp := server.New(service, config)
 	if c.HTTP != "" {
-		return c.serveHTTP(ctx, mcp, token)
+		return c.serveHTTP(ctx, mcp, c.environmentToken)
 	}
 	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && !isNullDevice(info) {
 		fmt.Fprintln(os.Stderr, "panewire: serving MCP on standard input, for an MCP host to talk to. Ctrl-C stops it; see panewire --help.")
