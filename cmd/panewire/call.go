@@ -17,19 +17,6 @@ import (
 // longestArguments bounds what call reads from standard input.
 const longestArguments = 64 << 20
 
-// openClient is openService for a subcommand that is the only client.
-func (o *options) openClient(name string) (client *tools.Client, closeClient func(), err error) {
-	service, closeService, err := o.openService()
-	if err != nil {
-		return nil, nil, err
-	}
-	client = service.NewClient(name)
-	return client, func() {
-		client.Close()
-		closeService()
-	}, nil
-}
-
 type callCommand struct {
 	Text      bool   `help:"Print the compact text that a model reads instead."`
 	Tool      string `arg:"" help:"The tool's name; panewire tools lists them."`

@@ -86,14 +86,6 @@ func (c *eventsCommand) check() error {
 	return nil
 }
 
-// hosts names each machine as the pool does: this one is "".
-func (o *options) hosts() []string {
-	if len(o.SSH) == 0 {
-		return []string{""}
-	}
-	return o.SSH
-}
-
 // distribute never waits for a feed, so that what a feed loses is counted in events that it would have shown.
 func distribute(ctx context.Context, bus *controlmode.Subscription[live.Event], feeds []*feed) {
 	for ctx.Err() == nil {

@@ -138,3 +138,24 @@ func (o *options) openService() (service *tools.Service, closeService func(), er
 		_ = file.Close() // every record was written, or reported, as it came
 	}, nil
 }
+
+// openClient is openService for a subcommand that is the only client.
+func (o *options) openClient(name string) (client *tools.Client, closeClient func(), err error) {
+	service, closeService, err := o.openService()
+	if err != nil {
+		return nil, nil, err
+	}
+	client = service.NewClient(name)
+	return client, func() {
+		client.Close()
+		closeService()
+	}, nil
+}
+
+// hosts names each machine as the pool does: this one is "".
+func (o *options) hosts() []string {
+	if len(o.SSH) == 0 {
+		return []string{""}
+	}
+	return o.SSH
+}
