@@ -44,7 +44,9 @@ var knownFaults = []fault{
 	{"", "3.3", "It crashes on split-window -I from a control client, which panewire never sends."},
 	{"", "3.4", "It crashes on a paste into a dead pane. panewire checks first."},
 	{"3.3", "3.4", "It crashes on select-layout with a layout that it cannot parse, or with a row or column of one cell. panewire checks layouts first."},
+	{"", "3.3", "It crashes on a format that asks for a time of a missing buffer or client. panewire's display_message does not pass that on."},
 	manualSizeFault,
+	{"3.6", "3.7", "It crashes on a format that holds #{S:a,b}. panewire's display_message does not pass that on."},
 	{"3.6", "", "It crashes on a second display-popup aimed at a control client. panewire opens no popups; keep hooks from opening them on attach."},
 }
 

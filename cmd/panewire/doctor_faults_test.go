@@ -9,12 +9,12 @@ import (
 )
 
 func TestFaultsAreThoseOfTheVersion(t *testing.T) {
-	marks := []string{"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "select-layout", "window-size", "display-popup"}
+	marks := []string{"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "select-layout", "window-size", "display-popup", "missing buffer", "#{S:a,b}"}
 	for text, want := range map[string][]string{
-		"3.2a": {"respawn-pane", "first milliseconds", "split-window -I", "dead pane"},
+		"3.2a": {"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "missing buffer"},
 		"3.3a": {"respawn-pane", "first milliseconds", "dead pane", "select-layout", "window-size"},
 		"3.5a": {"respawn-pane", "first milliseconds", "window-size"},
-		"3.6a": {"respawn-pane", "first milliseconds", "window-size", "display-popup"},
+		"3.6a": {"respawn-pane", "first milliseconds", "window-size", "display-popup", "#{S:a,b}"},
 		"3.7c": {"respawn-pane", "display-popup"},
 	} {
 		version, err := controlmode.ParseVersion(text)
