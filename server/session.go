@@ -41,7 +41,6 @@ type session struct {
 	requests map[string]*request
 	bytes    int // the size of the frames in requests
 	cleanups []func()
-	closed   bool
 }
 
 // request is a request in flight.
@@ -130,16 +129,11 @@ func (s *session) cancelRequest(key string) {
 }
 
 // onClose has cleanup run when the session ends, after its requests and in reverse order of adding.
+// It is for setting a session up, before anything can close it.
 func (s *session) onClose(cleanup func()) {
 	s.mu.Lock()
-	closed := s.closed
-	if !closed {
-		s.cleanups = append(s.cleanups, cleanup)
-	}
-	s.mu.Unlock()
-	if closed {
-		cleanup()
-	}
+	defer s.mu.Unlock()
+	s.cleanups = append(s.cleanups, cleanup)
 }
 
 // idle returns a channel that is closed once no request is running. None may begin any more.
@@ -163,7 +157,7 @@ func (s *session) close(ctx context.Context) {
 	}
 	s.mu.Lock()
 	cleanups := s.cleanups
-	s.cleanups, s.closed = nil, true
+	s.cleanups = nil
 	s.mu.Unlock()
 	for _, cleanup := range slices.Backward(cleanups) {
 		cleanup()

@@ -180,7 +180,6 @@ type Traffic struct {
 type Sample struct {
 	Span        time.Duration `json:"span_ns"`
 	OutputBytes int           `json:"output_bytes"`
-	Lines       int           `json:"lines"` // of traffic
 	Calls       int           `json:"calls"`
 	Gaps        int           `json:"gaps"`            // lost connections, and output that the wire dropped
 	SlowestCall time.Duration `json:"slowest_call_ns"` // among those that did not wait

@@ -106,7 +106,7 @@ func readStream(stream *live.Stream, want Want) Text {
 	})
 	text.Lines = stream.RedactLines(text.Lines)
 	if text.Kind == Alternate {
-		text.Lines = live.TrimRows(stream.Server().RedactRows(stream.PaneID(), text.Lines))
+		text.Lines = live.TrimRows(text.Lines)
 	}
 	return text
 }

@@ -119,7 +119,6 @@ func (v *viewer) addTraffic(e live.Event, own bool, missed int) {
 }
 
 func (s *Sample) count(e live.Event) {
-	s.Lines++
 	switch wire := e.Wire.(type) {
 	case *controlmode.Output:
 		s.OutputBytes += len(wire.Data)
