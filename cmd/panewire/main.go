@@ -64,6 +64,9 @@ func main() {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE) {
+		os.Exit(statusSignal + int(syscall.SIGPIPE)) // as any program does when its reader, such as head, has had enough
+	}
 	fmt.Fprintln(os.Stderr, "panewire:", err)
 	if _, ok := errors.AsType[usageError](err); ok {
 		os.Exit(2)

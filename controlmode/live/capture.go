@@ -15,7 +15,6 @@ import (
 type CaptureOptions struct {
 	Start, End *int // rows; 0 is the top of the screen, and history is negative
 	Join       bool // join wrapped rows
-	Styles     bool // keep colours and attributes as escape sequences, unless the pane was sent a secret
 }
 
 // Capture reads a pane's screen from tmux, without trailing blank rows and without the pane's secrets.
@@ -37,9 +36,6 @@ func (s *Server) Capture(ctx context.Context, paneID string, options CaptureOpti
 		cmd = append(cmd, "-J")
 	case secret:
 		cmd = append(cmd, "-N") // a secret may wrap at a space
-	}
-	if options.Styles && !secret {
-		cmd = append(cmd, "-e")
 	}
 	reply, err := s.queryPane(ctx, paneID, cmd)
 	if err != nil {
@@ -133,8 +129,7 @@ func (s *Server) Snapshot(ctx context.Context, paneID string) (Snapshot, error) 
 	if len(lines) < 2 || !snapshotColumns.read(lines[0], &shot) || !paneColumns.read(lines[1], &shot.Pane) {
 		return Snapshot{}, unreadable("the pane")
 	}
-	shot.Caller, shot.StyledRows = s.callerTest()(shot.ID, shot.PID), lines[2:]
-	shot.Title = s.RedactRows(paneID, []string{shot.Title})[0]
+	shot.Pane, shot.StyledRows = s.complete(shot.Pane)[0], lines[2:]
 	return shot, nil
 }
 

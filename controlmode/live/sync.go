@@ -259,7 +259,8 @@ func (s *Stream) seed(ctx context.Context, l *link, lean bool) error {
 			pending,
 			flow(s.id, "continue"),
 		},
-		Limit: maxSeed,
+		Secret: s.knownSecrets() != nil,
+		Limit:  maxSeed,
 		OnReply: func(reply controlmode.Reply, err error) {
 			if err != nil || !s.plant(l, reply.Blocks, history) {
 				s.unlink(l, true)

@@ -69,6 +69,20 @@ func TestCLIToolsListsWhatMCPDoes(t *testing.T) {
 	runCLI(t, tmux, nil, "tools", "nothing").want(2, "", "nothing")
 }
 
+func TestCLISaysNothingWhenItsReaderHasLeft(t *testing.T) {
+	t.Parallel()
+	r, w, err := os.Pipe()
+	check(t, err)
+	defer w.Close()
+	check(t, r.Close())
+	var complaint strings.Builder
+	cmd := panewireCommand(tmuxtest.New(t, ""), nil, "tools")
+	cmd.Stdout, cmd.Stderr = w, &complaint
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != 141 || complaint.Len() > 0 {
+		t.Fatalf("%v: %s", err, &complaint)
+	}
+}
+
 func wantDiagnosis(t *testing.T, got finishedCLI, status int, fragments ...string) {
 	t.Helper()
 	if got.status != status {
