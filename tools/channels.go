@@ -47,5 +47,5 @@ func runSignalChannel(ctx context.Context, c *call, in channelArgs) (message, er
 	if err != nil {
 		return message{}, err
 	}
-	return message{fmt.Sprintf("Signalled channel %q", in.Channel)}, server.SignalChannel(ctx, in.Channel)
+	return message{fmt.Sprintf("Signalled channel %q. If nobody waits, tmux keeps the signal, and a second one cancels it", in.Channel)}, server.SignalChannel(ctx, in.Channel)
 }

@@ -99,7 +99,7 @@ func (d describer) windowPanes(ctx context.Context, target live.Target) ([]live.
 }
 
 type selectPaneInput struct {
-	PaneID    string `json:"pane_id"`
+	PaneID    string `json:"pane_id" target:"true"`
 	Direction string `json:"direction" enum:"up,down,left,right,last,next,previous"`
 	windowArgs
 }
@@ -114,11 +114,11 @@ var paneSteps = map[string]struct {
 }
 
 func runSelectPane(ctx context.Context, c *call, in selectPaneInput) (paneInfo, error) {
+	if (in.PaneID == "") == (in.Direction == "") {
+		return paneInfo{}, errors.New("say which pane to select: give either pane_id or direction, which counts from the active one")
+	}
 	if in.PaneID != "" {
 		return c.changePane(ctx, paneArgs{PaneID: in.PaneID, sessionArgs: in.sessionArgs}, "select-pane")
-	}
-	if in.Direction == "" {
-		return paneInfo{}, errors.New("say which pane to select: give pane_id or direction")
 	}
 	d, err := c.describerFor(ctx, in.serverArgs)
 	if err != nil {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -122,6 +123,9 @@ type setOptionResult struct {
 }
 
 func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionResult, error) {
+	if in.Target != "" && (in.Global || in.asked() == live.ScopeServer) {
+		return setOptionResult{}, errors.New("global_ and scope server change more than one target; nothing was changed. Leave out either them or target")
+	}
 	t, err := c.tables(ctx, in.scopeArgs)
 	if err != nil {
 		return setOptionResult{}, err

@@ -83,6 +83,9 @@ func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPa
 	if err != nil {
 		return out, err
 	}
+	if err := in.rows().Check(); err != nil {
+		return out, err
+	}
 	server, sessionID, err := c.optionalSession(ctx, in.sessionArgs)
 	if err != nil {
 		return out, err
@@ -106,6 +109,10 @@ func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPa
 		out.Hint = "only screens were searched: content_start=-2000 also searches that much history"
 	}
 	return out, nil
+}
+
+func (in searchPanesInput) rows() live.CaptureOptions {
+	return live.CaptureOptions{Start: in.ContentStart, End: in.ContentEnd, Join: true}
 }
 
 func (in searchPanesInput) compile() (*regexp.Regexp, error) {
@@ -142,26 +149,28 @@ func (in searchPanesInput) searchEach(ctx context.Context, server *live.Server, 
 		searchers = historySearchers
 	}
 	searches, slots := make([]paneSearch, len(panes)), make(chan struct{}, searchers)
+	blanks := in.Pattern[len(strings.TrimRight(in.Pattern, " ")):]
 	var running sync.WaitGroup
 	for i, pane := range panes {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			lines, err := server.Capture(ctx, pane.ID, live.CaptureOptions{Start: in.ContentStart, End: in.ContentEnd, Join: true})
+			lines, err := server.Capture(ctx, pane.ID, in.rows())
 			searches[i] = paneSearch{pane: pane, err: err}
-			searches[i].match(lines, pattern, budget{in.MaxLines, in.MaxBytes})
+			searches[i].match(lines, blanks, pattern, budget{in.MaxLines, in.MaxBytes})
 		})
 	}
 	running.Wait()
 	return searches
 }
 
-func (s *paneSearch) match(lines []string, pattern *regexp.Regexp, room budget) {
+// match puts blanks back at the end of each line, where a pattern for a prompt such as "Password: " needs them.
+func (s *paneSearch) match(lines []string, blanks string, pattern *regexp.Regexp, room budget) {
 	var found []string
 	for _, line := range lines {
-		if at := pattern.FindStringIndex(line); at != nil {
+		if at := pattern.FindStringIndex(line + blanks); at != nil {
 			s.clipped = s.clipped || len(line) > longestMatchedLine
-			found = append(found, aroundMatch(line, at[0]))
+			found = append(found, aroundMatch(line, min(at[0], len(line))))
 		}
 	}
 	kept, cut := room.tail(found)

@@ -31,10 +31,10 @@ type keysArgs struct {
 	Enter           bool   `json:"enter" default:"true"`
 	Literal         bool   `json:"literal" doc:"never read keys as a key name"`
 	SuppressHistory bool   `json:"suppress_history" doc:"start with a space"`
-	PaneID          string `json:"pane_id"`
-	WindowID        string `json:"window_id"`
-	SessionName     string `json:"session_name"`
-	SessionID       string `json:"session_id"`
+	PaneID          string `json:"pane_id" target:"true"`
+	WindowID        string `json:"window_id" target:"true"`
+	SessionName     string `json:"session_name" target:"true"`
+	SessionID       string `json:"session_id" target:"true"`
 }
 
 type sendKeysInput struct {

@@ -94,8 +94,16 @@ func runGetServerInfo(ctx context.Context, c *call, in serverArgs) (tmuxServerIn
 	return describeServer(found), ctx.Err()
 }
 
-func runKillServer(ctx context.Context, c *call, in serverArgs) (message, error) {
-	server, err := c.server(ctx, in)
+// killServerInput is serverArgs in which an empty name does not mean the default.
+type killServerInput struct {
+	SocketName string `json:"socket_name" target:"true"`
+	Host       string `json:"host" hidden:"true"`
+}
+
+func (in killServerInput) chosenServer() serverArgs { return serverArgs(in) }
+
+func runKillServer(ctx context.Context, c *call, in killServerInput) (message, error) {
+	server, err := c.server(ctx, in.chosenServer())
 	if err != nil {
 		return message{}, err
 	}

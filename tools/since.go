@@ -16,8 +16,8 @@ var captureSince = define(spec{
 }, handleCaptureSince)
 
 type sinceInput struct {
-	Cursor    string `json:"cursor"`
-	CommandID string `json:"command_id"`
+	Cursor    string `json:"cursor" target:"true"`
+	CommandID string `json:"command_id" target:"true"`
 	Grep      string `json:"grep" private:"true" doc:"regular expression; with no cursor, searches all that is kept"`
 	Context   int    `json:"context" min:"0" max:"1000" doc:"lines around each grep hit"`
 	Keep      string `json:"keep" default:"tail" enum:"tail,head" doc:"head pages: call again while more"`

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -33,7 +35,7 @@ type programArgs struct {
 }
 
 type splitWindowInput struct {
-	PaneID    string    `json:"pane_id"`
+	PaneID    string    `json:"pane_id" target:"true"`
 	Direction string    `json:"direction" enum:"above,below,left,right"`
 	Size      looseText `json:"size"`
 	programArgs
@@ -66,7 +68,15 @@ func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPan
 		return notedPane{}, explainRefusal(err)
 	}
 	c.client.terminal.own(d.server, born.ID)
-	return d.startedPane(ctx, born, in.Shell), nil
+	out := d.startedPane(ctx, born, in.Shell)
+	if cells, err := strconv.Atoi(string(in.Size)); err == nil {
+		width, height := &cells, (*int)(nil)
+		if !slices.Contains(splitFlags[in.Direction], "-h") {
+			width, height = nil, &cells
+		}
+		out.Note = cmp.Or(out.Note, sizeNote(width, height, born.Width, born.Height, "the pane that was split has no more room"))
+	}
+	return out, nil
 }
 
 func splitSize(size string) ([]string, error) {
@@ -105,7 +115,10 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	}
 	var started string
 	if in.Shell == "" {
-		if started, err = d.server.Expand(ctx, old.ID, "#{pane_start_command}"); err != nil {
+		if started, err = d.server.Expand(ctx, old.ID, "#{pane_start_command}"); err == nil {
+			err = checkRestart(ctx, d.server, started)
+		}
+		if err != nil {
 			return notedPane{}, err
 		}
 	}
@@ -128,6 +141,22 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	// Should the new process end unseen, nothing of the old one may stand in for it.
 	old.PID, old.TTY, old.Command, old.Path, old.Dead = 0, "", "", "", false
 	return d.startedPane(ctx, old, in.Shell), nil
+}
+
+// startedByPath finds a program that tmux's quoting of a command gives by its absolute path.
+var startedByPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?(?:exec )?(/[\w./+-]+)(?:[ "]|$)`) })
+
+// checkRestart refuses to run a pane's command again if its program is known to be gone.
+func checkRestart(ctx context.Context, server *live.Server, startCommand string) error {
+	found := startedByPath().FindStringSubmatch(startCommand)
+	// A quoted word with a space, followed by more words, is a path and not a command line.
+	if found == nil || strings.Contains(startCommand, `" `) && startCommand[0] == '"' {
+		return nil
+	}
+	if err := server.Host().CheckProgram(ctx, found[1], "/", ""); err != nil {
+		return fmt.Errorf("nothing was changed, as the pane's command cannot run again; give another in shell: %w", err)
+	}
+	return nil
 }
 
 // arguments checks that the command could run in or beside a pane, and returns the end of tmux's command line.
@@ -170,6 +199,13 @@ func checkShellCommand(ctx context.Context, server *live.Server, command, defaul
 	program, known := shell.Program(command)
 	if !known {
 		return "", nil
+	}
+	if rest, inHome := strings.CutPrefix(program, "~/"); inHome {
+		home, err := server.Host().CheckDir(ctx, "~")
+		if err != nil {
+			return "", fmt.Errorf("nothing was changed, as shell cannot run: %w", err)
+		}
+		program = path.Join(home, rest)
 	}
 	if err := server.Host().CheckProgram(ctx, program, dir, pathVar); err != nil {
 		return "", fmt.Errorf("nothing was changed, as shell cannot run: %w", err)

@@ -10,8 +10,8 @@ import (
 
 // sessionArgs chooses a session.
 type sessionArgs struct {
-	SessionName string `json:"session_name"`
-	SessionID   string `json:"session_id"`
+	SessionName string `json:"session_name" target:"true"`
+	SessionID   string `json:"session_id" target:"true"`
 	serverArgs
 }
 
@@ -21,8 +21,8 @@ func (a sessionArgs) target() live.Target {
 
 // windowArgs chooses a window.
 type windowArgs struct {
-	WindowID    string    `json:"window_id"`
-	WindowIndex looseText `json:"window_index"`
+	WindowID    string    `json:"window_id" target:"true"`
+	WindowIndex looseText `json:"window_index" target:"true"`
 	sessionArgs
 }
 
@@ -34,8 +34,8 @@ func (a windowArgs) target() live.Target {
 
 // paneArgs chooses a pane.
 type paneArgs struct {
-	PaneID   string `json:"pane_id"`
-	WindowID string `json:"window_id"`
+	PaneID   string `json:"pane_id" target:"true"`
+	WindowID string `json:"window_id" target:"true"`
 	sessionArgs
 }
 

@@ -22,8 +22,8 @@ type waitInput struct {
 	patternArgs
 	Timeout  float64  `json:"timeout" default:"8" min:"0"`
 	QuietMS  int      `json:"quiet_ms" min:"0" max:"3600000" doc:"also end after this much silence"`
-	Cursor   string   `json:"cursor"`
-	PaneIDs  []string `json:"pane_ids" max:"1000" doc:"wait on several; the first hit wins"`
+	Cursor   string   `json:"cursor" target:"true"`
+	PaneIDs  []string `json:"pane_ids" target:"true" max:"1000" doc:"wait on several; the first hit wins"`
 	All      bool     `json:"all" doc:"wait for each of pane_ids"`
 	Interval float64  `json:"interval" default:"0.05" doc:"ignored"`
 	paneArgs

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
 )
 
 var (
@@ -119,11 +120,12 @@ type selectWindowInput struct {
 }
 
 func runSelectWindow(ctx context.Context, c *call, in selectWindowInput) (windowInfo, error) {
-	if in.WindowID != "" || in.WindowIndex != "" {
-		return c.changeWindow(ctx, in.windowArgs, "select-window")
+	named := in.WindowID != "" || in.WindowIndex != ""
+	if named == (in.Direction != "") {
+		return windowInfo{}, errors.New("say which window to select: give window_id or window_index, or else direction, which counts from the current one")
 	}
-	if in.Direction == "" {
-		return windowInfo{}, errors.New("say which window to select: give window_id, window_index or direction")
+	if named {
+		return c.changeWindow(ctx, in.windowArgs, "select-window")
 	}
 	d, err := c.describerFor(ctx, in.serverArgs)
 	if err != nil {
@@ -174,36 +176,58 @@ type moveWindowInput struct {
 	windowArgs
 }
 
-func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (windowInfo, error) {
+func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (out notedWindow, err error) {
 	index := string(in.DestinationIndex)
 	if _, err := strconv.ParseUint(cmp.Or(index, "0"), 10, 31); err != nil {
-		return windowInfo{}, fmt.Errorf("destination_index %q is not a window index; give a number, or leave it out for the first free one", index)
+		return out, fmt.Errorf("destination_index %q is not a window index; give a number, or leave it out for the first free one", index)
+	}
+	if index+in.DestinationSession+in.WindowID+string(in.WindowIndex) == "" {
+		return out, errors.New("say what to move or where: give a window, destination_index or destination_session")
 	}
 	d, err := c.describerFor(ctx, in.serverArgs)
 	if err != nil {
-		return windowInfo{}, err
+		return out, err
 	}
 	window, err := d.server.FindWindow(ctx, in.target())
 	if err != nil {
-		return windowInfo{}, err
+		return out, err
 	}
 	to := window.SessionID
 	if in.DestinationSession != "" {
 		destination, err := sessionByNameOrID(ctx, d.server, in.DestinationSession)
 		if err != nil {
-			return windowInfo{}, fmt.Errorf("destination_session: %w", err)
+			return out, fmt.Errorf("destination_session: %w", err)
 		}
 		to = destination.ID
 	}
 	if to == window.SessionID && index == strconv.Itoa(window.Index) {
-		return d.window(window), nil
+		return notedWindow{windowInfo: d.window(window)}, nil
+	}
+	if to != window.SessionID {
+		if out.Note, err = lastWindowNote(ctx, d.server, window.SessionID); err != nil {
+			return out, err
+		}
 	}
 	move := controlmode.Cmd("move-window", "-s", window.Ref(), "-t", to+":"+index)
 	// The current window stays current when it is only renumbered; no other takes the focus.
 	if to != window.SessionID || !window.Active {
 		move = append(move, "-d")
 	}
-	return d.changeWindow(ctx, to+":"+window.ID, move)
+	out.windowInfo, err = d.changeWindow(ctx, to+":"+window.ID, move)
+	return out, err
+}
+
+// lastWindowNote says that a session ends with the loss of a window, or refuses if that would throw a person out.
+func lastWindowNote(ctx context.Context, server *live.Server, sessionID string) (string, error) {
+	session, err := server.FindSession(ctx, live.Target{SessionID: sessionID})
+	switch {
+	case err != nil || session.Windows > 1:
+		return "", err
+	case session.Attached > 0:
+		return "", fmt.Errorf("nothing was moved: it is the last window of session %q, which would end and detach the person in it; "+
+			"make another window there first", session.Name)
+	}
+	return fmt.Sprintf("it was the last window of session %q, which has ended", session.Name), nil
 }
 
 type killWindowInput struct {

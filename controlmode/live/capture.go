@@ -17,9 +17,25 @@ type CaptureOptions struct {
 	Join       bool // join wrapped rows
 }
 
+// Check refuses rows that end before they start, which tmux would silently swap.
+func (o CaptureOptions) Check() error {
+	start := 0
+	if o.Start != nil {
+		start = *o.Start
+	}
+	if o.End != nil && *o.End < start {
+		return invalid("the rows would end at %d, before their start at %d; 0 is the top of the screen and history is negative, "+
+			"so give an earlier start or leave the end out", *o.End, start)
+	}
+	return nil
+}
+
 // Capture reads a pane's screen from tmux, without trailing blank rows and without the pane's secrets.
 func (s *Server) Capture(ctx context.Context, paneID string, options CaptureOptions) ([]string, error) {
 	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return nil, err
+	}
+	if err := options.Check(); err != nil {
 		return nil, err
 	}
 	cmd := controlmode.Cmd("capture-pane", "-p", "-t", paneID)

@@ -27,6 +27,8 @@ const (
 	maxHelpers     = 64
 	maxKeptSignals = 4096
 	dismissLimit   = time.Second
+	// leastWait lets a helper start and collect a signal that tmux has kept.
+	leastWait = 200 * time.Millisecond
 )
 
 var channelPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`) })
@@ -74,7 +76,7 @@ func (s *Server) WaitChannel(ctx context.Context, channel string, limit time.Dur
 	if err := checkChannel(channel); err != nil {
 		return false, err
 	}
-	timeout := time.NewTimer(limit)
+	timeout := time.NewTimer(max(limit, leastWait))
 	defer timeout.Stop()
 	defer s.Hold()()
 	reply, err := s.Query(ctx, controlmode.Cmd("display-message", "-p", "#{pid}@#{start_time}"))

@@ -118,18 +118,24 @@ func (s *shape) decodeString(data []byte, v reflect.Value) *argumentError {
 		if err != nil {
 			return problemf("is too large")
 		}
-		v.SetString(formatNumber(n))
+		// 1.0 is an index, but a float would garble a long id or a version such as 1.10.
+		if text := string(data); strings.ContainsAny(text, ".eE") && n == math.Trunc(n) && math.Abs(n) <= largestExact {
+			v.SetString(formatNumber(n))
+		} else {
+			v.SetString(text)
+		}
 	default:
 		return mismatch("a string", data)
 	}
 	return nil
 }
 
+const largestExact = 1 << 53
+
 func decodeInteger(data []byte, v reflect.Value) *argumentError {
 	if !isNumber(data) {
 		return mismatch("an integer", data)
 	}
-	const largestExact = 1 << 53
 	n, err := strconv.ParseFloat(string(data), 64)
 	switch {
 	case err != nil || math.Abs(n) > largestExact:
@@ -240,7 +246,21 @@ func (s *shape) decodeStruct(object []byte, v reflect.Value) *argumentError {
 			}
 		}
 	}
-	return nil
+	return s.checkTargets(given, v)
+}
+
+// checkTargets keeps a caller's unset variable from choosing the default target. Some models fill every argument they do not need with "".
+func (s *shape) checkTargets(given []bool, v reflect.Value) (problem *argumentError) {
+	for i, f := range s.fields {
+		switch {
+		case !f.target || !given[i]:
+		case v.FieldByIndex(f.index).Len() > 0:
+			return nil
+		case problem == nil:
+			problem = problemf("is empty; name what is meant, or leave it out for the default").within("." + f.name)
+		}
+	}
+	return problem
 }
 
 func (s *shape) unknown(name string) *argumentError {

@@ -9,6 +9,7 @@
 //	enum:"a,b"             the allowed values
 //	min:"1" max:"9"        bounds on a number, on a list's length or on a string's bytes
 //	required:"true"        the argument must be given
+//	target:"true"          it chooses what to act on, so it may be empty only beside another that is not
 //	terse:"true"           the text form leaves it out when it is false, 0, null or empty
 //	private:"true"         logs hold only its length and hash
 //	hidden:"true"          accepted but not published, unless the caller of Input gives its choices
@@ -65,8 +66,8 @@ type field struct {
 	fallback  []byte // the default, as JSON
 	min, max  *float64
 
-	required, private, hidden, terse, omitEmpty, omitZero bool
-	conditional                                           bool // inside an embedded pointer
+	required, target, private, hidden, terse, omitEmpty, omitZero bool
+	conditional                                                   bool // inside an embedded pointer
 }
 
 var shapes sync.Map // reflect.Type -> *shape
@@ -149,6 +150,7 @@ func newField(sf reflect.StructField) *field {
 		shape: shapeOf(sf.Type), name: name, key: append(rawjson.AppendString(nil, name), ':'), index: sf.Index, doc: sf.Tag.Get("doc"),
 		min: bound(sf, "min"), max: bound(sf, "max"),
 		required:  sf.Tag.Get("required") == "true",
+		target:    sf.Tag.Get("target") == "true",
 		terse:     sf.Tag.Get("terse") == "true",
 		private:   sf.Tag.Get("private") == "true",
 		hidden:    sf.Tag.Get("hidden") == "true",

@@ -18,13 +18,13 @@ var builtins = strings.Fields(`
 	unalias unfunction unhash unlimit unset unsetopt vared wait whence where which zle zmodload zstyle`)
 
 // Program returns the external program that command would run first, when that
-// is certain and the shell would look for it on an unchanged PATH.
+// is certain and the shell would look for it on an unchanged PATH. The name may start with "~/".
 func Program(command string) (name string, ok bool) {
 	file, err := parse(Bash, command)
 	if err != nil || len(file.Stmts) == 0 {
 		return "", false
 	}
-	call := firstCall(file.Stmts[0])
+	call, moved := firstCall(file.Stmts[0])
 	if call == nil || slices.ContainsFunc(call.Assigns, setsPath) {
 		return "", false
 	}
@@ -42,27 +42,34 @@ func Program(command string) (name string, ok bool) {
 		return "", false
 	}
 	name = words[0]
-	if name == "" || name[0] == '-' || strings.ContainsAny(name, "$*?[{~=\uFFFD") || slices.Contains(builtins, name) {
+	if name == "" || name[0] == '-' || strings.ContainsAny(strings.TrimPrefix(name, "~/"), "$*?[{~=\uFFFD") || slices.Contains(builtins, name) {
+		return "", false
+	}
+	if moved && strings.Contains(name, "/") && name[0] != '/' && name[0] != '~' {
 		return "", false
 	}
 	return name, true
 }
 
 // firstCall returns nil where the command allows for a missing program, as
-// "a || b" and "! a" do.
-func firstCall(stmt *syntax.Stmt) *syntax.CallExpr {
+// "a || b" and "! a" do. It looks past "cd x &&", and says so with moved.
+func firstCall(stmt *syntax.Stmt) (call *syntax.CallExpr, moved bool) {
 	if stmt.Negated {
-		return nil
+		return nil, false
 	}
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr:
-		return cmd
+		return cmd, false
 	case *syntax.BinaryCmd:
+		if left, ok := cmd.X.Cmd.(*syntax.CallExpr); ok && cmd.Op == syntax.AndStmt && len(left.Args) > 0 && left.Args[0].Lit() == "cd" {
+			call, _ = firstCall(cmd.Y)
+			return call, true
+		}
 		if cmd.Op != syntax.OrStmt {
 			return firstCall(cmd.X)
 		}
 	}
-	return nil
+	return nil, false
 }
 
 func setsPath(assign *syntax.Assign) bool {

@@ -72,7 +72,8 @@ func TestParseMark(t *testing.T) {
 func TestProgram(t *testing.T) {
 	for command, want := range map[string]string{
 		"vim a": "vim", "A=b exec top -d 1": "top", `"/opt/my app" x`: "/opt/my app", "make && ./a | less; b": "make", "./run >log": "./run",
-		"": "", "cd x && make": "", "$EDITOR": "", "~/bin/x": "", "./*.sh": "", "(a)": "", "if a; then b; fi": "", "a || b": "", "! a": "",
+		"cd x && make && y": "make", "~/bin/x": "~/bin/x",
+		"": "", "cd x && ./make": "", "$EDITOR": "", "~me/bin/x": "", "./*.sh": "", "(a)": "", "if a; then b; fi": "", "a || b": "", "! a": "",
 		"PATH=/x a": "", "A=b": "", "exec -a x y": "", "export A=b": "", "a 'open": "", "f() { a; }; f": "",
 	} {
 		if got, ok := Program(command); got != want || ok != (want != "") {

@@ -20,6 +20,7 @@ stay callable by name or in a batch, and ~retrieve_tools~ finds them. Every resu
 - ~socket_name~ chooses the tmux server, as ~tmux -L~ does. With several ~--ssh~ hosts, those tools also take ~host~.
 - ~null~ means omitted. A list of strings also takes one string, and an object also takes its JSON text.
 - ~pane_id~ wins over the other target arguments. What is left out is the first session, its current window and its active pane.
+  An empty id or session name is an error, unless another argument names the target.
 - An unknown or ill-typed argument is an error that names it. An unknown tool is JSON-RPC error -32602.
 - A batch keeps up to 64,000 bytes of its rows' answers, or ~max_bytes~ (at most 1,000,000). A row whose answer does not
   fit has still run, and is marked ~truncated~.

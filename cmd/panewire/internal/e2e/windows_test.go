@@ -58,7 +58,8 @@ func TestMoveWindow(t *testing.T) {
 	pw.call("move_window", args{"window_id": spare, "destination_session": "b"}).want("session_name", "b", "window_active", false)
 	// This ends the session that panewire is attached to.
 	pw.call("move_window", args{"window_id": current, "destination_session": "$1", "destination_index": 5}).
-		want("window_id", current, "session_name", "b", "window_index", 5, "uri", "tmux://sessions/b/windows/5")
+		want("window_id", current, "session_name", "b", "window_index", 5, "uri", "tmux://sessions/b/windows/5",
+			"note", `it was the last window of session "a", which has ended`)
 	pw.call("list_sessions", nil).want("total", 1, "result.0.window_count", 3)
 }
 
