@@ -67,8 +67,12 @@ func TestOutputInAGapIsNotQuiet(t *testing.T) {
 	wait := term.arm(args{"patterns": "late", "quiet_ms": 1500})
 	term.inGap(func() {
 		term.printed("late\n", "late")
-		// Longer than the quiet that was asked for, and it needs no connection.
-		term.fail("wait_for_text", term.at(args{"patterns": "never", "timeout": 2}), "did not answer")
+		// Longer than the quiet that was asked for. It may begin before panewire has heard of the detach.
+		if meanwhile := term.async("wait_for_text", term.at(args{"patterns": "never", "timeout": 2})); meanwhile.failed() {
+			meanwhile.failure("did not answer")
+		} else {
+			wantContains(t, meanwhile.result().str("note"), "may be missing")
+		}
 	})
 	wait.result().want("outcome", "matched")
 }
