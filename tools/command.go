@@ -32,12 +32,13 @@ type command struct {
 	note     string // on what happened before it was typed
 	done     chan struct{}
 
-	typedAt  time.Time
-	typed    transcript.Cursor
-	start    *transcript.Cursor // nil until the start mark
-	head     []string           // its first lines, kept in case the transcript evicts them
-	doubted  time.Time          // when its shell was first found at the prompt without having begun it
-	reported time.Time          // the pane's last activity when a stall was last reported
+	typedAt   time.Time
+	typed     transcript.Cursor
+	start     *transcript.Cursor // nil until the start mark
+	head      []string           // its first lines, kept in case the transcript evicts them
+	doubted   time.Time          // when its shell was first found at the prompt without having begun it
+	signalled bool               // interrupt sent one of its jobs SIGTERM
+	reported  time.Time          // the pane's last activity when a stall was last reported
 
 	// Set once, before done is closed.
 	outcome   outcome
@@ -76,7 +77,7 @@ func (cmd *command) onMark(v live.View, payload string) {
 	case cmd.wasSuspended(v, status):
 		cmd.suspended = true
 		cmd.finish(v, interrupted, nil, true)
-	case status == 130 && cmd.sawCtrlC(v):
+	case cmd.signalled, status == 130 && cmd.sawCtrlC(v):
 		cmd.finish(v, interrupted, &status, true)
 	default:
 		// The other shells tell of a stopped job only at their next prompt.
@@ -244,6 +245,11 @@ func maxTime(a, b time.Time) time.Time {
 	return b
 }
 
+// mayBeReading reports that a line editor in the command's shell may be that of a read, perhaps one inside a function.
+func (cmd *command) mayBeReading(s sight) bool {
+	return cmd.reads || s.before != cmd.prompt && !bareLine(s)
+}
+
 // checkEnded finds the ends that leave no mark: Ctrl-C, a nested shell's death, and a mark lost in a gap.
 // It reports false if it must look again even though the pane prints nothing more.
 func (cmd *command) checkEnded(ctx context.Context, silence time.Duration) (settled bool) {
@@ -276,7 +282,7 @@ func (cmd *command) checkEnded(ctx context.Context, silence time.Duration) (sett
 		if !v.Status.OutputAt.Equal(s.status.OutputAt) && o.kind == hidden {
 			return
 		}
-		switch certain := o.kind == prompted && !cmd.reads && (s.paste || state.Modes.Canonical); {
+		switch certain := o.kind == prompted && !cmd.mayBeReading(s) && (s.paste || state.Modes.Canonical); {
 		case !same:
 			cmd.finish(v, paneDied, nil, false)
 		case cmd.sawCtrlC(v), cmd.sawCtrlZ(v):

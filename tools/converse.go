@@ -113,7 +113,7 @@ func (c *call) say(ctx context.Context, stream *live.Stream, in converseInput) (
 	if in.Enter {
 		input.Keys = append(slices.Clip(in.Keys), "Enter")
 	}
-	if !in.pasted() {
+	if !in.pasted() || readsLines(ctx, stream) {
 		return c.send(ctx, stream, input)
 	}
 	keys := live.Input{Keys: input.Keys}
@@ -126,7 +126,7 @@ func (c *call) say(ctx context.Context, stream *live.Stream, in converseInput) (
 	}
 	// With the text in place the keys must follow, or half a message would wait in the pane.
 	ctx = context.WithoutCancel(ctx)
-	if readsLines := typed.Modes != nil && typed.Modes.Canonical; !readsLines {
+	if typed.Modes == nil || !typed.Modes.Canonical {
 		err = settle(ctx, stream, afterPaste, afterPasteAtMost)
 	}
 	if err == nil {
@@ -136,6 +136,16 @@ func (c *call) say(ctx context.Context, stream *live.Stream, in converseInput) (
 		err = errors.New("the text was pasted, but the keys after it failed: " + err.Error())
 	}
 	return typed, err
+}
+
+// readsLines reports a terminal in line mode, where the answer to one line would overtake an Enter that is sent apart.
+// A far host is not asked, which would cost a round trip.
+func readsLines(ctx context.Context, stream *live.Stream) bool {
+	if isFar(stream) || look(stream).paste {
+		return false
+	}
+	modes, err := stream.Server().Host().Terminal(ctx, stream.Status().TTY)
+	return err == nil && modes.Canonical
 }
 
 // configure says what ends the wait besides a pattern.

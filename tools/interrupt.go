@@ -49,7 +49,8 @@ type stopper struct {
 	call   *call
 	stream *live.Stream
 	grace  time.Duration
-	state  host.State
+	state  host.State // as it was before anything was sent
+	seen   sight      // likewise
 	out    interruptResult
 }
 
@@ -106,29 +107,33 @@ func (s *stopper) run(ctx context.Context) error {
 // inOwnRead reports that what looks like a prompt is the shell's read builtin.
 func (s *stopper) inOwnRead(o occupant) bool {
 	t := s.call.client.terminal
-	if cmd := t.runningIn(s.stream); cmd != nil && cmd.reads && sameProcess(cmd.shell.process, o.process) {
+	if cmd := t.runningIn(s.stream); cmd != nil && cmd.mayBeReading(s.seen) && sameProcess(cmd.shell.process, o.process) {
 		return true
 	}
-	return askedByRead(s.stream, look(s.stream), t.lastCommand(func(cmd *command) bool { return cmd.stream == s.stream }))
+	return askedByRead(s.stream, s.seen, t.lastCommand(func(cmd *command) bool { return cmd.stream == s.stream }))
 }
 
-// backAtItsPrompt reports that a job which was at work now waits for input, as a REPL does after Ctrl-C.
+// backAtItsPrompt reports that Ctrl-C has brought a REPL back to its prompt, or handed the terminal back to a debugger.
 func (s *stopper) backAtItsPrompt(ctx context.Context) bool {
-	if s.state.Reading != host.NotReading {
-		return false
-	}
 	state, err := inspect(ctx, s.stream)
 	seen := look(s.stream)
 	o := occupantOf(state, seen)
-	return err == nil && o.kind == engaged && state.Reading == host.ReadingTerminal && seen.before != "" &&
-		!strings.HasSuffix(seen.before, "^C") && sameProcess(state.Leader, s.state.Leader)
+	if err != nil || o.kind != engaged || state.Reading != host.ReadingTerminal || seen.before == "" || strings.HasSuffix(seen.before, "^C") {
+		return false
+	}
+	if !sameProcess(state.Leader, s.state.Leader) {
+		return !o.isShell && state.Leader.PID == s.state.Leader.Parent
+	}
+	askedSomethingElse := s.state.Reading == host.ReadingTerminal && !seen.alternate && !strings.HasPrefix(seen.before, s.seen.before)
+	return s.state.Reading == host.NotReading || askedSomethingElse
 }
 
 // occupant waits out the moment in which a shell is between a command and its prompt, or a job and the next.
 func (s *stopper) occupant(ctx context.Context) (o occupant, err error) {
 	_, waitErr := s.until(ctx, stallSilence, func() bool {
 		s.state, err = inspect(ctx, s.stream)
-		o = occupantOf(s.state, look(s.stream))
+		s.seen = look(s.stream)
+		o = occupantOf(s.state, s.seen)
 		wrapper := s.stream.Status().Wrapped && s.state.Leader.PID == s.state.Root.PID
 		return err == nil && s.state.Leader.PID != 0 && !wrapper && (!o.isShell || o.kind == prompted)
 	})
@@ -196,7 +201,12 @@ func (s *stopper) escalate(ctx context.Context, o occupant) error {
 		return fmt.Errorf("nothing was sent: %w", err)
 	}
 	signal := func(sig syscall.Signal) func(context.Context) error {
-		return func(ctx context.Context) error { return machine.Signal(ctx, job, sig) }
+		return func(ctx context.Context) error {
+			if cmd := s.call.client.terminal.runningIn(s.stream); cmd != nil {
+				s.stream.View(func(live.View) { cmd.signalled = cmd.signalled || !cmd.finished() })
+			}
+			return machine.Signal(ctx, job, sig)
+		}
 	}
 	for _, step := range []struct {
 		name  string
@@ -257,6 +267,8 @@ func (s *stopper) recover(ctx context.Context, politely bool) error {
 		return s.mend(ctx, o.dialect == shell.Dash && !state.Modes.Canonical)
 	case !back && !o.isShell:
 		s.out.Note = "The pane went on to " + o.name(s.stream) + "; call interrupt again to stop that too."
+	case back && !politely:
+		s.out.Note = "Unlike after Ctrl-C, the shell ran whatever followed the job on its command line."
 	}
 	return nil
 }

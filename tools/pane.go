@@ -102,7 +102,10 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 	owned := c.client.terminal.owns(d.server, in.PaneID)
 	switch {
 	case err == nil && owned:
-		err = d.server.KillPane(ctx, in.PaneID)
+		survivors := watchHangup(ctx, d.server, in.PaneID)
+		if err = d.server.KillPane(ctx, in.PaneID); err == nil {
+			return message{strings.TrimSpace("Pane closed: " + in.PaneID + "\n" + survivors())}, nil
+		}
 	case err == nil:
 		err = fmt.Errorf("refusing to close pane %s: this client did not create it, so it may hold somebody's work; "+
 			"leave it to the person, or use kill_pane where that is allowed", in.PaneID)
@@ -110,7 +113,7 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 	if owned && errors.Is(err, live.ErrNotFound) {
 		return message{"Pane had already ended: " + in.PaneID}, nil
 	}
-	return message{"Pane closed: " + in.PaneID}, err
+	return message{}, err
 }
 
 func runKillPane(ctx context.Context, c *call, in onePaneArgs) (message, error) {

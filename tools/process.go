@@ -108,8 +108,10 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (*live.Stream,
 	}
 	stream, typed, err := c.letRun(ctx, server, paneID, id)
 	if err != nil {
-		err = fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", paneID, err)
+		return nil, typed, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", paneID, err)
 	}
+	environment, err := in.environmentFlags()
+	t.startedWith(stream, environment)
 	return stream, typed, err
 }
 

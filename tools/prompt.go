@@ -37,6 +37,7 @@ type approach struct {
 
 	shell     occupant
 	note      string
+	textAfter bool          // it is ready although text follows the cursor
 	excused   time.Duration // how long it was seen to be starting; it gets the usual grace from there
 	cleared   *sight        // the line as it was before we pressed Ctrl-C
 	clearedAt time.Time
@@ -202,6 +203,7 @@ func (a *approach) considerHidden(s sight) bool {
 		if a.force {
 			t.vouch(a.stream, a.shell.process)
 		}
+		a.textAfter = !nothingAfter(s)
 		if !bareLine(s) && promptEnd().MatchString(s.before) {
 			a.discard(s.before + s.after)
 		}

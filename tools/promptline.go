@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -32,14 +34,22 @@ func bareLine(s sight) bool {
 
 // nothingAfter allows for a prompt on the right.
 func nothingAfter(s sight) bool {
-	return strings.TrimSpace(s.after) == "" || strings.HasPrefix(s.after, "   ")
+	const widestMargin = 4
+	if strings.TrimSpace(s.after) == "" {
+		return true
+	}
+	return strings.HasPrefix(s.after, "   ") && s.width-ansi.StringWidth(s.before)%s.width-ansi.StringWidth(s.after) <= widestMargin
 }
 
 // askedByRead reports that the line above the cursor ran the shell's read, whose line editor no state tells from a prompt's.
 // Output can look like such a line, which last, the latest command that we ran there, helps to rule out. It may be nil.
 func askedByRead(stream *live.Stream, s sight, last *command) bool {
 	var rows []transcript.ScreenLine
-	stream.View(func(v live.View) { rows = v.Text.Screen() })
+	var promptIsBack bool
+	stream.View(func(v live.View) {
+		rows = v.Text.Screen()
+		promptIsBack = len(v.Inputs) > 0 && s.before != "" && v.Inputs[len(v.Inputs)-1].Prefix == s.before
+	})
 	at := len(rows) - 1
 	for at > 0 && strings.TrimSpace(rows[at].Text) == "" {
 		at--
@@ -47,11 +57,11 @@ func askedByRead(stream *live.Stream, s sight, last *command) bool {
 	if strings.TrimSpace(s.before+s.after) != "" {
 		at--
 	}
-	if at < 0 || last != nil && last.finished() && (rows[at].Changed <= last.end.at.Pos || s.before != "" && s.before == last.prompt) {
+	if at < 0 || promptIsBack || last != nil && last.finished() && (rows[at].Changed <= last.end.at.Pos || s.before != "" && s.before == last.prompt) {
 		return false
 	}
 	line := rows[at].Text
-	if !strings.Contains(line, "read") && !strings.Contains(line, "vared") {
+	if strings.HasPrefix(line, "#") || !strings.Contains(line, "read") && !strings.Contains(line, "vared") {
 		return false
 	}
 	end := promptEnd().FindStringIndex(line)

@@ -27,7 +27,10 @@ var waitForCommand = define(spec{
 
 // killLine discards whatever was typed in the instant before the command. The space spares an empty line readline's bell,
 // and the A takes an editor out of vi's command mode.
-const killLine = " A\x05\x15"
+const killLine = " A\x15"
+
+// toLineEnd goes before killLine only where text follows the cursor, since people bind this key to other things.
+const toLineEnd = "\x05"
 
 type runInput struct {
 	Command         string  `json:"command" required:"true" private:"true"`
@@ -118,6 +121,9 @@ func (c *call) launch(ctx context.Context, stream *live.Stream, in runInput, dea
 	line := killLine + wrapped.Text
 	if suppress := in.SuppressHistory; suppress == nil && c.service.config.SuppressHistory || suppress != nil && *suppress {
 		line = killLine + " " + wrapped.Text
+	}
+	if ready.textAfter {
+		line = toLineEnd + line
 	}
 
 	t := c.client.terminal
@@ -257,6 +263,8 @@ func (cmd *command) endNote(status live.Status) string {
 		return "Its output shows ^Z. If someone pressed that, a part of it is only suspended; run jobs to see."
 	case cmd.suspended:
 		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
+	case cmd.signalled && cmd.status != nil:
+		return "interrupt ended a job of it with a signal. The shell then ran whatever followed, and the status is that of the last part."
 	case cmd.outcome == unknown:
 		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. It was not run again."
 	case cmd.outcome != paneDied:

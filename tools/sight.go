@@ -15,6 +15,7 @@ type sight struct {
 	status    live.Status
 	before    string // left of the cursor
 	after     string
+	width     int
 	alternate bool
 	paste     bool
 	activeAt  time.Time // the last output or input
@@ -23,6 +24,7 @@ type sight struct {
 func look(stream *live.Stream) (s sight) {
 	stream.View(func(v live.View) {
 		s = sight{status: v.Status, alternate: v.Text.Alternate(), paste: v.Text.PasteMode(), activeAt: lastActive(v)}
+		s.width, _ = v.Text.Dimensions()
 		s.before, s.after = v.Text.CursorLine()
 	})
 	return s

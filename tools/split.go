@@ -122,6 +122,10 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 			return notedPane{}, err
 		}
 	}
+	if stream := d.server.Followed(old.ID); stream != nil && in.Shell == "" {
+		args = slices.Concat(c.client.terminal.placeIn(stream).environment, args) // tmux forgets it; a later -e wins
+	}
+	survivors := watchHangup(ctx, d.server, old.ID)
 	if err := d.server.Respawn(ctx, old.ID, args...); err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
@@ -140,7 +144,9 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	}
 	// Should the new process end unseen, nothing of the old one may stand in for it.
 	old.PID, old.TTY, old.Command, old.Path, old.Dead = 0, "", "", "", false
-	return d.startedPane(ctx, old, in.Shell), nil
+	out := d.startedPane(ctx, old, in.Shell)
+	out.Note = sentences(survivors(), out.Note)
+	return out, nil
 }
 
 // startedByPath finds a program that tmux's quoting of a command gives by its absolute path.

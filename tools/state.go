@@ -41,9 +41,10 @@ type paneKey struct {
 
 // place is where a client is in one pane.
 type place struct {
-	anchor  *anchor
-	read    *transcript.Cursor // lines up to here have been shown to it
-	vouched host.Process       // the relay behind which it said that there is a shell
+	anchor      *anchor
+	read        *transcript.Cursor // lines up to here have been shown to it
+	environment []string           // tmux's -e flags, if its start_process made the pane
+	vouched     host.Process       // the relay behind which it said that there is a shell
 }
 
 // anchor is where a client's next wait looks from.
@@ -130,6 +131,12 @@ func (t *terminalState) vouch(stream *live.Stream, relay host.Process) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.places.of(stream).vouched = relay
+}
+
+func (t *terminalState) startedWith(stream *live.Stream, environment []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.places.of(stream).environment = environment
 }
 
 func (t *terminalState) remember(cmd *command) {

@@ -31,7 +31,7 @@ func isFrame(text []byte) bool { return len(bytes.TrimFunc(text, notWord)) == 0 
 
 // repeat finds a line editor's repeat of type-ahead in a row, or its redraw of input that it has rendered.
 func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
-	if in.redrawsPiece(text, r) {
+	if in.redrawsFirstRow(r) || in.redrawsPiece(text, r) {
 		return span{max(r.from, in.at), r.to}, true
 	}
 	for i, line := range in.lines {
@@ -45,6 +45,18 @@ func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
 		}
 	}
 	return span{}, false
+}
+
+// redrawsFirstRow recognises the prompt with the start of a wrapped input, even where the editor
+// turned bracketed paste on before the pane was followed.
+func (in *input) redrawsFirstRow(r row) bool {
+	if modes := in.typed.Modes; len(in.prefix) == 0 || modes == nil || modes.Canonical {
+		return false
+	}
+	return slices.ContainsFunc(r.versions, func(v version) bool {
+		piece, prompted := bytes.CutPrefix(v.text, in.prefix)
+		return prompted && len(piece) >= leastPiece/2 && len(piece) < len(in.whole) && bytes.HasPrefix(in.whole, piece)
+	})
 }
 
 // redrawsPiece recognises a wrapped or scrolled input while the editor that it was sent to, or typed ahead for, has the terminal.

@@ -14,7 +14,7 @@ import (
 )
 
 // discardInput is what callers type first, to drop half-typed text.
-const discardInput = " A\x05\x15 "
+const discardInput = " A\x15 "
 
 // target is a real shell and the dialect that we take it for.
 type target struct {

@@ -106,7 +106,7 @@ func TestWeKeepNoSpareSessionOfAGroup(t *testing.T) {
 	}
 	term := &terminal{start(t, tmux), tmux, keep}
 	term.works()
-	tmux.Run("switch-client", "-t", "scratch", "-c", strings.TrimSpace(tmux.Run("list-clients", "-F", "#{?client_control_mode,#{client_name},}")))
+	tmux.Run("switch-client", "-t", "scratch", "-c", attachedClients(tmux, "?client_control_mode,#{client_name},")[0])
 	term.works()
 	tmux.Run("detach-client", "-t", person)
 	tmuxtest.Eventually(t, "the session to go with the person", func() bool { return tmux.Run("list-sessions", "-F", "#{session_name}") == "keep" })
@@ -123,9 +123,7 @@ func TestLeavingSessionsThatOnlyWeKeepAlive(t *testing.T) {
 			tmux.Run("set-option", "-t", name, "destroy-unattached", "on")
 		}
 		pw.stop()
-		if left := tmux.Run("list-sessions", "-F", "#{session_name}"); left != "keep" {
-			t.Fatalf("the sessions are %q", left)
-		}
+		tmuxtest.Eventually(t, "the sessions to go with us", func() bool { return tmux.Run("list-sessions", "-F", "#{session_name}") == "keep" })
 	}
 }
 
