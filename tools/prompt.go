@@ -10,6 +10,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -35,13 +36,14 @@ type approach struct {
 	began    time.Time
 	deadline time.Time
 
-	shell     occupant
-	note      string
-	textAfter bool          // it is ready although text follows the cursor
-	excused   time.Duration // how long it was seen to be starting; it gets the usual grace from there
-	cleared   *sight        // the line as it was before we pressed Ctrl-C
-	clearedAt time.Time
-	err       error
+	shell       occupant
+	note        string
+	textAfter   bool          // it is ready although text follows the cursor
+	excused     time.Duration // how long it was seen to be starting; it gets the usual grace from there
+	cleared     *sight        // the line as it was before we pressed Ctrl-C
+	clearedAt   time.Time
+	clearedFrom transcript.Pos
+	err         error
 }
 
 func (a *approach) wait(ctx context.Context) error {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"regexp"
@@ -86,7 +87,8 @@ func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err e
 			return false, nil
 		}
 		a.cleared, a.clearedAt = &s, time.Now()
-		_, err := a.stream.Send(ctx, live.Input{Keys: []string{"C-c"}})
+		typed, err := a.stream.Send(ctx, live.Input{Keys: []string{"C-c"}})
+		a.clearedFrom = typed.At.Pos
 		return false, err
 	}
 	if s.status.OutputAt.Before(a.clearedAt) && time.Since(a.clearedAt) < busyGrace {
@@ -101,11 +103,26 @@ func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err e
 		a.note = "Output hid the prompt, so Ctrl-C was pressed to discard anything half typed."
 	case was.before != s.before || was.after != "":
 		a.discard(strings.TrimPrefix(was.before+was.after, s.before))
+	case a.stillTyped(s):
+		a.note = "The shell has not answered Ctrl-C yet; anything half typed is discarded, not run."
+		return true, nil
 	}
 	if !restless {
 		a.pane.prompt = s.before
 	}
 	return true, nil
+}
+
+// stillTyped reports a line with text after its prompt sign that Ctrl-C has not ended, so that it must not be learnt as a prompt.
+func (a *approach) stillTyped(s sight) (still bool) {
+	if end := promptEnd().FindStringIndex(s.before); end == nil || end[1] == len(s.before) {
+		return false
+	}
+	a.stream.View(func(v live.View) {
+		since, _ := v.Text.Journal(nil, a.clearedFrom, 4096)
+		still = !bytes.Contains(since, []byte("\n"))
+	})
+	return still
 }
 
 func (a *approach) discard(line string) {

@@ -214,6 +214,16 @@ func TestHalfTypedTextIsNeverRun(t *testing.T) {
 	})
 }
 
+func TestHalfTypedTextIsNotLearntAsAPromptFromASlowShell(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "zsh")
+	term.run("TRAPINT() { return 0 }") // Its line editor then shows nothing, as a starved one would.
+	term.tmux.Run("send-keys", "-t", term.pane, "touch half")
+	term.tmux.WaitFor(term.pane, "touch half")
+	wantContains(t, term.run("echo whole").str("note"), "discarded")
+	term.lacks("half")
+}
+
 func TestAnUnusualPromptIsNotTakenForHalfTypedText(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
