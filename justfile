@@ -24,10 +24,15 @@ lint *args="./...":
 fuzz seconds="30":
     #!/usr/bin/env bash
     set -euo pipefail
+    log=$(mktemp)
+    trap 'rm -f "$log"' EXIT
     targets=$(go test -list '^Fuzz' ./fuzz | grep '^Fuzz')
     for target in $targets; do
         echo "$target"
-        go test -run '^$' -fuzz "^$target\$" -fuzztime "$1s" -fuzzminimizetime 2s ./fuzz
+        go test -run '^$' -fuzz "^$target\$" -fuzztime "$1s" -fuzzminimizetime 2s ./fuzz 2>&1 | tee "$log" && continue
+        # A race in Go's fuzzer can report the end of -fuzztime as a failure. A finding always comes with its input.
+        grep -qx ' *context deadline exceeded' "$log" && ! grep -q 'Failing input' "$log" || exit 1
+        echo "$target ran out its time and found nothing"
     done
 
 # Measure the real binary; arguments go to the benchmark program
