@@ -207,7 +207,8 @@ func selfSigned(t *testing.T, dir, name string) (certificatePath, keyPath string
 
 func TestHTTPFiftyClientsShareOneConnection(t *testing.T) {
 	tmux := tmuxtest.New(t, "")
-	pane := tmux.Session("work", "cat")
+	// Unlike cat's, its answer cannot pass for the echo where output has torn that apart.
+	pane := tmux.Session("work", "sh", "-c", `while read -r _ n; do echo "<line $n>"; done`)
 	s := startTokenWeb(t, tmux)
 	var clients sync.WaitGroup
 	for i := range 50 {
@@ -239,10 +240,10 @@ func converse(ctx context.Context, url, pane string, n int) error {
 	if _, err := c.Initialize(ctx, hello); err != nil {
 		return err
 	}
-	line := fmt.Sprintf("<line %d>", n)
+	line := fmt.Sprintf("<line %d.>", n)
 	var result *mcp.CallToolResult
 	for _, call := range []mcp.CallToolParams{
-		{Name: "send_keys", Arguments: args{"pane_id": pane, "keys": line}},
+		{Name: "send_keys", Arguments: args{"pane_id": pane, "keys": fmt.Sprintf("ask %d.", n)}},
 		{Name: "wait_for_text", Arguments: args{"pane_id": pane, "patterns": line, "timeout": 30}},
 	} {
 		if result, err = c.CallTool(ctx, mcp.CallToolRequest{Params: call}); err != nil || result.IsError {
