@@ -35,7 +35,7 @@ type feed struct {
 
 func newFeed(server *live.Server, out *eventWriter, wanted *eventsCommand) *feed {
 	f := &feed{server: server, out: out, wanted: wanted, panes: map[string]*followedPane{}}
-	f.sieve.sessions = map[string]*attachment{}
+	f.sieve.since = map[uint64]time.Time{}
 	f.events = f.queue.Subscribe(eventBacklog)
 	return f
 }

@@ -17,21 +17,15 @@ const (
 // sieve makes one stream of a server's connections, each of which reports what tmux tells all its clients.
 type sieve struct {
 	attached int
-	// A connection is known by its session. tmux can move one to the session of another.
-	sessions map[string]*attachment
+	since    map[uint64]time.Time // when each connection began to report
 	recent   []*shown
-}
-
-type attachment struct {
-	connections int
-	since       time.Time
 }
 
 // shown is a notification that has passed, and that some connection may yet repeat.
 type shown struct {
 	what    notification
 	at      time.Time
-	reports []string // the session of each connection that has reported it
+	reports []uint64 // the connections that have reported it
 }
 
 // passes keeps output, the first report of each notification, and the end of the last connection.
@@ -40,24 +34,19 @@ func (s *sieve) passes(e live.Event) bool {
 	case live.Attached:
 		s.attached++
 	case live.Detached:
-		if a := s.sessions[e.Session]; a != nil {
-			if a.connections--; a.connections == 0 {
-				delete(s.sessions, e.Session)
-			}
-		}
+		delete(s.since, e.Client)
 		s.attached = max(s.attached-1, 0)
 		return s.attached == 0
 	}
-	switch wire := e.Wire.(type) {
+	switch e.Wire.(type) {
 	case nil:
 		return false
 	case *controlmode.Output, *controlmode.Gap:
 		return true
 	case *controlmode.SessionChanged:
-		if s.sessions[wire.Session] == nil {
-			s.sessions[wire.Session] = &attachment{since: e.Time}
+		if _, moved := s.since[e.Client]; !moved {
+			s.since[e.Client] = e.Time
 		}
-		s.sessions[wire.Session].connections++
 		return false
 	}
 	what, ok := notificationOf(e.Wire)
@@ -68,36 +57,25 @@ func (s *sieve) isFirstReport(what notification, e live.Event) bool {
 	for len(s.recent) > 0 && (len(s.recent) >= maxRemembered || e.Time.Sub(s.recent[0].at) > repeatWindow) {
 		s.recent = s.recent[1:]
 	}
-	from := s.sessions[e.Session]
-	if from == nil {
-		from = &attachment{connections: 1}
-	}
 	at := slices.IndexFunc(s.recent, func(earlier *shown) bool {
-		return earlier.what == what && !earlier.at.Before(from.since) && earlier.reportsFrom(e.Session) < from.connections
+		return earlier.what == what && !earlier.at.Before(s.since[e.Client]) && !slices.Contains(earlier.reports, e.Client)
 	})
 	first := at < 0
 	if first {
 		at = len(s.recent)
 		s.recent = append(s.recent, &shown{what: what, at: e.Time})
 	}
-	if s.recent[at].reports = append(s.recent[at].reports, e.Session); len(s.recent[at].reports) >= s.connections() {
+	if s.recent[at].reports = append(s.recent[at].reports, e.Client); s.reportedByAll(s.recent[at]) {
 		s.recent = slices.Delete(s.recent, at, at+1)
 	}
 	return first
 }
 
-func (s *sieve) connections() (n int) {
-	for _, a := range s.sessions {
-		n += a.connections
-	}
-	return n
-}
-
-func (s *shown) reportsFrom(session string) (n int) {
-	for _, reporter := range s.reports {
-		if reporter == session {
-			n++
+func (s *sieve) reportedByAll(item *shown) bool {
+	for client := range s.since {
+		if !slices.Contains(item.reports, client) {
+			return false
 		}
 	}
-	return n
+	return true
 }

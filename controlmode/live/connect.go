@@ -72,7 +72,7 @@ func (s *Server) connect(ctx context.Context, session string) error {
 		})
 	}
 	if err != nil && !nothingRuns(err) && !errors.Is(err, ErrNotFound) {
-		s.announce(Failed, session, err)
+		s.announce(Event{Connection: Failed, Session: session, Err: err})
 	}
 	return err
 }
@@ -136,7 +136,7 @@ func (s *Server) attach(ctx context.Context, session string) error {
 			stream.recheck() // Its pane may have closed while we were away.
 		}
 	}
-	s.announce(Attached, l.sessionID(), nil)
+	l.announce(Attached, nil)
 	s.endLostClients(l)
 	if !s.pool.spawn(l.reap) {
 		_ = conn.Close() // The Pool is closing, which is the error that matters.

@@ -20,6 +20,7 @@ const (
 type Event struct {
 	Time       time.Time
 	Server     *Server
+	Client     uint64            // tells the Server's connections apart; 0 for one that failed
 	Session    string            // the session of the connection that it happened on
 	Wire       controlmode.Event // a notification, or a followed pane's output; the model has already applied it
 	Traffic    *controlmode.Traffic
@@ -36,19 +37,24 @@ func (p *Pool) Subscribe(capacity int) *controlmode.Subscription[Event] {
 
 func (l *link) publish(event controlmode.Event) {
 	if bus := &l.server.pool.events; bus.Active() {
-		bus.Publish(Event{Time: time.Now(), Server: l.server, Session: l.sessionID(), Wire: controlmode.Clone(event)})
+		bus.Publish(Event{Time: time.Now(), Server: l.server, Client: l.serial, Session: l.sessionID(), Wire: controlmode.Clone(event)})
 	}
 }
 
 func (l *link) traffic(line controlmode.Traffic) {
 	if bus := &l.server.pool.events; bus.Active() {
 		shown := controlmode.Traffic{Sent: line.Sent, Text: l.server.pool.streams.redact(line.Text)}
-		bus.Publish(Event{Time: time.Now(), Server: l.server, Session: l.sessionID(), Traffic: &shown})
+		bus.Publish(Event{Time: time.Now(), Server: l.server, Client: l.serial, Session: l.sessionID(), Traffic: &shown})
 	}
 }
 
-func (s *Server) announce(change ConnectionChange, session string, err error) {
-	s.pool.config.Log.Debug().Err(err).Str("host", s.machine.Name()).Str("socket", s.socket.path).
-		Str("session", session).Msg(string(change))
-	s.pool.events.Publish(Event{Time: time.Now(), Server: s, Session: session, Connection: change, Err: err})
+func (l *link) announce(change ConnectionChange, err error) {
+	l.server.announce(Event{Connection: change, Client: l.serial, Session: l.sessionID(), Err: err})
+}
+
+func (s *Server) announce(e Event) {
+	s.pool.config.Log.Debug().Err(e.Err).Str("host", s.machine.Name()).Str("socket", s.socket.path).
+		Str("session", e.Session).Msg(string(e.Connection))
+	e.Time, e.Server = time.Now(), s
+	s.pool.events.Publish(e)
 }

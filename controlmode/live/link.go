@@ -15,6 +15,7 @@ import (
 // link is one control client. It streams the panes of the session it is attached to.
 type link struct {
 	server  *Server
+	serial  uint64
 	conn    *controlmode.Conn // set before ready
 	client  string            // in clientFormat; set by introduce
 	ready   atomic.Bool
@@ -34,7 +35,7 @@ type link struct {
 }
 
 func newLink(s *Server) *link {
-	return &link{server: s, ended: make(chan struct{}), owned: map[string]*Stream{}, pausing: map[string]bool{}}
+	return &link{server: s, serial: s.linksMade.Add(1), ended: make(chan struct{}), owned: map[string]*Stream{}, pausing: map[string]bool{}}
 }
 
 func (l *link) sessionID() string {
@@ -92,7 +93,7 @@ func (l *link) reap() {
 	if l.asked.Load() {
 		cause = nil
 	}
-	l.server.announce(Detached, l.sessionID(), cause)
+	l.announce(Detached, cause)
 	close(l.ended)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
@@ -26,9 +27,10 @@ type Server struct {
 	guard   chan struct{} // see exclusively
 	flights flights
 
-	channels channels
-	distance distance
-	lost     lostClients
+	channels  channels
+	distance  distance
+	lost      lostClients
+	linksMade atomic.Uint64
 
 	mu       sync.Mutex
 	links    []*link
