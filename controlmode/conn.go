@@ -117,6 +117,9 @@ func (c *Conn) Err() error {
 // A client that has not left after a second is sent SIGTERM and then SIGKILL, so
 // Close returns within two seconds even if tmux is stopped. It may be called
 // more than once, and its error is always nil.
+//
+// tmux can crash if a pane prints just as a client with queued output leaves.
+// Pause the panes that may be flooding first, with refresh-client -A.
 func (c *Conn) Close() error {
 	c.hangUp(ErrClosed)
 	<-c.done

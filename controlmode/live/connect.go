@@ -220,6 +220,7 @@ func (s *Server) detach(chosen func(*link) bool) {
 		l.asked.Store(true)
 		s.forget(l)
 		leaving.Go(func() {
+			l.pauseAll()
 			_ = l.conn.Close() // The client is gone either way.
 			<-l.ended
 		})

@@ -152,7 +152,7 @@ func (l *link) route(event controlmode.Event) {
 		}
 	case *controlmode.Pause:
 		// We fell behind a flood, or another client paused us, as panewire does around a respawn.
-		if stream := l.owner(e.Pane); stream != nil && !stream.seeding() {
+		if stream := l.owner(e.Pane); stream != nil && !stream.seeding() && !l.asked.Load() {
 			stream.unlink(l, true)
 		}
 	case *controlmode.LayoutChange:

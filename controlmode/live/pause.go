@@ -32,6 +32,19 @@ func (l *link) pause(pane string) {
 	})
 }
 
+// pauseAll has tmux drop the output that it has queued for a link that is about to close. It crashes
+// if a pane prints in the pass of its loop in which it sees the end of input of a client with such output.
+// It runs this in an earlier pass than that, so there is no need to wait.
+func (l *link) pauseAll() {
+	var pauses []controlmode.Command
+	for _, stream := range l.streams() {
+		pauses = append(pauses, flow(stream.id, "pause"))
+	}
+	if len(pauses) > 0 {
+		l.conn.Send(controlmode.Request{Commands: pauses})
+	}
+}
+
 // fallenBehind reports that a flood is outrunning us. With a person attached, tmux does not slow the program
 // down but queues its output without bound, and our replies behind it. A gap is the lesser harm.
 // The little that waited through a freeze of tmux is as old, so it takes much of it, in bytes or in time.

@@ -76,6 +76,29 @@ func TestTmuxSurvivesRespawningAFlood(t *testing.T) {
 	}
 }
 
+// The crash takes a rare order of events, so this also checks that tmux is sent what prevents it.
+func TestTmuxSurvivesOurLeavingDuringAFlood(t *testing.T) {
+	t.Parallel()
+	tmux, _ := precious(t, "")
+	pane := tmux.Session("flood", "cat")
+	tmux.Run("set-hook", "-g", "after-refresh-client", "set-optio -ag @flow .")
+	for range 4 {
+		pw := start(t, tmux)
+		pw.call("capture_since", args{"pane_id": pane})
+		pw.call("list_sessions", nil)
+		before := tmux.Show(pane, "@flow")
+		pw.stop()
+		tmuxtest.Eventually(t, "the pane to be paused", func() bool { return tmux.Show(pane, "@flow") != before })
+	}
+	tmux.Run("set-hook", "-gu", "after-refresh-client")
+	pane = tmux.Session("yes", "yes", "flooding")
+	for range 4 {
+		pw := start(t, tmux)
+		pw.call("wait_for_text", args{"pane_id": pane, "patterns": "flooding", "timeout": 30}).want("outcome", "matched")
+		pw.stop()
+	}
+}
+
 func TestAWaitLooksFromTheRespawn(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
