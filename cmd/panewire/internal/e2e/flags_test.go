@@ -90,6 +90,7 @@ func TestSettingsChooseTheServerAndTheLongestWait(t *testing.T) {
 }
 
 func TestHostIsPublishedOnlyForSeveralHosts(t *testing.T) {
+	tmuxtest.Need(t, "ssh")
 	tmux := tmuxtest.New(t, "")
 	// Listing tools connects to nothing, so these names are never looked up.
 	for flags, want := range map[string]bool{"": false, "--ssh one": false, "--ssh one --ssh two": true} {
