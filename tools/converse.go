@@ -198,7 +198,7 @@ func (c *call) reply(l *listener, typed live.Typed, limit time.Duration) reply {
 			page.Lines = append(page.Lines, changed...)
 		}
 	})
-	lines, cut := defaultBudget.tail(l.stream.RedactLines(page.Lines))
+	lines, cut := defaultBudget.tail(page.Lines)
 	out.Lines, out.TruncatedLines, out.TruncatedBytes = lines, page.OmittedLines+cut.lines, page.OmittedBytes+cut.bytes
 	out.LinesMissed = out.LinesMissed || page.Missed
 	out.Cursor = cursorFor(l.stream, here.at)

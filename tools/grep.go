@@ -58,7 +58,7 @@ func (g *grep) search(ctx context.Context, r reading) (transcript.Page, error) {
 		batch, last = g.next(r)
 		for _, line := range batch {
 			starts = append(starts[max(0, len(starts)-g.context):], g.page.Next)
-			if !g.take(r.stream.Redact(line.text)) {
+			if !g.take(line.text) {
 				// The next page needs the lines before its first hit.
 				g.page.More, g.page.Next = true, starts[len(starts)-1-len(g.before)]
 				return g.page, nil
@@ -67,7 +67,7 @@ func (g *grep) search(ctx context.Context, r reading) (transcript.Page, error) {
 		}
 	}
 	for _, line := range r.after {
-		if !g.take(r.stream.Redact(line)) {
+		if !g.take(line) {
 			g.page.OmittedLines++
 		}
 	}

@@ -188,7 +188,7 @@ func (l *listener) report(t *terminalState) heard {
 	h.Cursor = cursorFor(l.stream, next.at)
 	if l.hit != nil {
 		t.advance(l.stream, next)
-		h.MatchedLines = []string{l.stream.Redact(l.hit.Line)}
+		h.MatchedLines = []string{l.hit.Line}
 		h.MatchAge = new(seconds(time.Since(l.hit.Time)))
 		if l.hit.Index >= 0 {
 			h.MatchedIndex = &l.hit.Index
@@ -223,6 +223,6 @@ func lastRows(stream *live.Stream, within budget) (lines []string) {
 	for i, line := range lines {
 		lines[i] = shell.WithoutMarks(line)
 	}
-	lines, _ = within.tail(stream.RedactLines(lines))
+	lines, _ = within.tail(lines)
 	return lines
 }

@@ -128,7 +128,7 @@ func (a *approach) stillTyped(s sight) (still bool) {
 func (a *approach) discard(line string) {
 	a.note = "An unfinished command of several lines was discarded, not run."
 	if line = strings.TrimSpace(continuation().ReplaceAllString(line, "")); line != "" {
-		a.note = fmt.Sprintf("Half-typed input was discarded, not run: %q.", firstBytes(a.stream.Redact(line), 500))
+		a.note = fmt.Sprintf("Half-typed input was discarded, not run: %q.", firstBytes(line, 500))
 	}
 }
 

@@ -241,7 +241,7 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 			out.Note = sentences(out.Note, "It was typed but has not started; capture_pane shows why.")
 		}
 	})
-	out.Output = cmd.stream.RedactLines(slices.Clone(printed.lines))
+	out.Output = cmd.stream.RedactLines(slices.Clone(printed.lines)) // A secret may have been sent since they were read.
 	out.Truncated, out.TruncatedLines, out.TruncatedBytes = printed.omitted.any(), printed.omitted.lines, printed.omitted.bytes
 	out.HeadLines, out.LinesMissed = printed.headLines, printed.linesMissed
 	if out.Hint = hintFor(out.Outcome, "wait_for_command"); isStall(out.Outcome) {

@@ -86,7 +86,7 @@ func handleCaptureSince(ctx context.Context, c *call, in sinceInput) (sinceResul
 		out.MatchCount = &finder.matches
 	}
 	c.client.terminal.shown(r.stream, page.Next)
-	out.Lines, out.Cursor, out.More = r.stream.RedactLines(page.Lines), cursorFor(r.stream, page.Next), page.More
+	out.Lines, out.Cursor, out.More = page.Lines, cursorFor(r.stream, page.Next), page.More
 	out.LinesMissed, out.MissedCount = out.LinesMissed || page.Missed, page.MissedLines
 	out.TruncatedLines, out.TruncatedBytes = page.OmittedLines, page.OmittedBytes
 	out.Truncated = page.OmittedLines > 0 || page.OmittedBytes > 0

@@ -78,14 +78,10 @@ func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapsh
 		out.PaneMode = &shot.Mode
 	}
 	screen := highlight.Read(shot.StyledRows, shot.Width)
-	rows := server.RedactRows(id, screen.Rows)
 	for _, span := range screen.Rarest(maxHighlights) {
-		if rows[span.Row] != screen.Rows[span.Row] {
-			span.Text = rows[span.Row] // A span may hold part of a secret, which only the whole row shows.
-		}
 		out.Highlights = append(out.Highlights, highlightSpan{span.Row, span.Start, span.End, span.Style, strings.TrimSpace(span.Text)})
 	}
 	out.HighlightsOmitted = len(screen.Spans) - len(out.Highlights)
-	out.cutContent = in.content(live.TrimRows(rows))
+	out.cutContent = in.content(live.TrimRows(screen.Rows))
 	return out, nil
 }

@@ -182,6 +182,6 @@ func stallScreen(stream *live.Stream, since transcript.Pos) (lines []string) {
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(shell.WithoutMarks(line), " ")
 	}
-	lines, _ = rows.tail(stream.RedactLines(lines))
+	lines, _ = rows.tail(lines)
 	return lines
 }

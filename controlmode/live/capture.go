@@ -1,8 +1,10 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -10,6 +12,9 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 )
+
+// maxSecretRows bounds the rows around a capture in which the rest of a secret is looked for.
+const maxSecretRows = 200
 
 // CaptureOptions choose what Capture reads. The zero value is the visible screen, row by row.
 type CaptureOptions struct {
@@ -38,26 +43,48 @@ func (s *Server) Capture(ctx context.Context, paneID string, options CaptureOpti
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	cmd := controlmode.Cmd("capture-pane", "-p", "-t", paneID)
-	if options.Start != nil {
-		cmd = append(cmd, "-S", rowNumber(*options.Start))
+	var flags []string
+	if options.Join {
+		flags = []string{"-J"}
 	}
-	if options.End != nil {
-		cmd = append(cmd, "-E", rowNumber(*options.End))
+	_, rows, err := s.readRows(ctx, paneID, options, flags)
+	return TrimRows(rows), err
+}
+
+// readRows is the one way in which rows leave tmux's screen. It returns the lines of the commands
+// that go first, and the rows, redacted together with those around them.
+func (s *Server) readRows(ctx context.Context, paneID string, o CaptureOptions, flags []string, first ...controlmode.Command) (lines, rows []string, err error) {
+	capture := func(start, end int, flags ...string) controlmode.Command {
+		return append(controlmode.Cmd("capture-pane", "-p", "-t", paneID, "-S", rowNumber(start), "-E", rowNumber(end)), flags...)
 	}
-	stream := s.Followed(paneID)
-	secret := stream != nil && stream.knownSecrets() != nil
-	switch {
-	case options.Join:
-		cmd = append(cmd, "-J")
-	case secret:
-		cmd = append(cmd, "-N") // a secret may wrap at a space
+	start, end := *cmp.Or(o.Start, new(0)), *cmp.Or(o.End, new(math.MaxInt16))
+	cmds := append(slices.Clip(first), capture(start, end, flags...))
+	if reach := min(s.secretsOf(paneID).Longest(), maxSecretRows); reach > 0 {
+		// tmux moves a row that does not exist to the nearest that does.
+		reply, err := s.queryPane(ctx, paneID, controlmode.Cmd("display-message", "-p", "-t", paneID, "#{history_size} #{pane_height}"))
+		if err != nil {
+			return nil, nil, err
+		}
+		var history, height int
+		_, _ = fmt.Sscan(strings.Join(reply.Lines(), ""), &history, &height) // The capture reports a missing pane.
+		start, end = min(start, height-1), min(max(end, -history), height)
+		cmds = append(cmds, capture(max(start, -history)-reach, max(start, -history)-1), capture(end+1, end+reach))
 	}
-	reply, err := s.queryPane(ctx, paneID, cmd)
+	reply, err := s.queryPane(ctx, paneID, cmds...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return TrimRows(s.RedactRows(paneID, reply.Lines())), nil
+	if len(reply.Blocks) < len(cmds) {
+		return nil, nil, unreadable("the pane")
+	}
+	for _, block := range reply.Blocks[:len(first)] {
+		lines = append(lines, block.Lines...)
+	}
+	var around [2]string
+	for i, block := range reply.Blocks[len(first)+1 : len(cmds)] {
+		around[i] = strings.Join(block.Lines, "")
+	}
+	return lines, s.secretsOf(paneID).RedactLines(around[0], reply.Blocks[len(first)].Lines, around[1]), nil
 }
 
 // ask runs a query. The screen of a pane with secrets stays out of the traffic, which is redacted
@@ -74,8 +101,7 @@ func (s *Server) capturesSecrets(cmd controlmode.Command) bool {
 	if target == 0 || target == len(cmd) || cmd[0] != "capture-pane" {
 		return false
 	}
-	stream := s.Followed(cmd[target])
-	return stream != nil && stream.knownSecrets() != nil
+	return len(s.secretsOf(cmd[target])) > 0
 }
 
 // rowNumber keeps a row within what tmux parses. It takes any other for the default, silently.
@@ -114,8 +140,7 @@ type Snapshot struct {
 	Scroll           *int   // how far copy mode has scrolled up
 	History          int
 
-	// StyledRows are all rows, with escape sequences and trailing spaces, and
-	// still with any secret: pass their text through [Server.RedactRows].
+	// StyledRows are all rows, with escape sequences and trailing spaces, and without secrets.
 	StyledRows []string
 }
 
@@ -133,19 +158,17 @@ func (s *Server) Snapshot(ctx context.Context, paneID string) (Snapshot, error) 
 	if err := checkID("pane_id", paneID, '%'); err != nil {
 		return Snapshot{}, err
 	}
-	reply, err := s.queryPane(ctx, paneID,
+	lines, rows, err := s.readRows(ctx, paneID, CaptureOptions{}, []string{"-e", "-N"},
 		controlmode.Cmd("display-message", "-p", "-t", paneID, snapshotColumns.format(true)),
-		controlmode.Cmd("display-message", "-p", "-t", paneID, paneColumns.format(true)),
-		controlmode.Cmd("capture-pane", "-p", "-e", "-N", "-t", paneID))
+		controlmode.Cmd("display-message", "-p", "-t", paneID, paneColumns.format(true)))
 	if err != nil {
 		return Snapshot{}, err
 	}
 	var shot Snapshot
-	lines := reply.Lines()
 	if len(lines) < 2 || !snapshotColumns.read(lines[0], &shot) || !paneColumns.read(lines[1], &shot.Pane) {
 		return Snapshot{}, unreadable("the pane")
 	}
-	shot.Pane, shot.StyledRows = s.complete(shot.Pane)[0], lines[2:]
+	shot.Pane, shot.StyledRows = s.complete(shot.Pane)[0], rows
 	return shot, nil
 }
 

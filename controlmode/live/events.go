@@ -37,6 +37,10 @@ func (p *Pool) Subscribe(capacity int) *controlmode.Subscription[Event] {
 
 func (l *link) publish(event controlmode.Event) {
 	if bus := &l.server.pool.events; bus.Active() {
+		if renamed, ok := event.(*controlmode.WindowRenamed); ok {
+			shown := *renamed
+			shown.Name, event = l.server.pool.streams.redact(shown.Name), &shown
+		}
 		bus.Publish(Event{Time: time.Now(), Server: l.server, Client: l.serial, Session: l.sessionID(), Wire: controlmode.Clone(event)})
 	}
 }

@@ -125,13 +125,18 @@ func (s *Server) Sessions(ctx context.Context) ([]Session, error) {
 
 // Windows lists the windows of the session with that id, or of all if it is empty.
 func (s *Server) Windows(ctx context.Context, sessionID string) ([]Window, error) {
-	if sessionID == "" {
-		return windowColumns.list(ctx, s, "list-windows", "-a")
+	args := []string{"list-windows", "-a"}
+	if sessionID != "" {
+		if err := checkID("session_id", sessionID, '$'); err != nil {
+			return nil, err
+		}
+		args = []string{"list-windows", "-t", sessionID}
 	}
-	if err := checkID("session_id", sessionID, '$'); err != nil {
-		return nil, err
+	windows, err := windowColumns.list(ctx, s, args...)
+	for i := range windows {
+		windows[i].Name = s.pool.streams.redact(windows[i].Name)
 	}
-	return windowColumns.list(ctx, s, "list-windows", "-t", sessionID)
+	return windows, err
 }
 
 // Panes lists the panes of the session or window with that id, or all if it is empty.
@@ -157,7 +162,7 @@ func (s *Server) complete(panes ...Pane) []Pane {
 		pane := &panes[i]
 		pane.Caller = isCaller(pane.ID, pane.PID)
 		if stream := s.Followed(pane.ID); stream != nil {
-			pane.Title = stream.Redact(pane.Title)
+			pane.Title, pane.Command = stream.Redact(pane.Title), stream.Redact(pane.Command)
 		}
 	}
 	return panes

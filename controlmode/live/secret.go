@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 const (
@@ -27,77 +29,35 @@ func (s *Stream) keepSecret(text string) {
 	}
 	known = known[max(0, len(known)-max(maxSecrets, strings.Count(text, "\n")+1)):]
 	s.secrets.Store(&known)
+	s.text.Withhold(known)
 	s.server.pool.streams.secrets.Store(true)
 }
 
-func (s *Stream) knownSecrets() []string {
+func (s *Stream) knownSecrets() transcript.Secrets {
 	if known := s.secrets.Load(); known != nil {
 		return *known
 	}
 	return nil
 }
 
-// Redact replaces the secrets that were sent to this pane. Pass everything read from its transcript through it.
-func (s *Stream) Redact(text string) string {
-	secrets := s.knownSecrets()
-	if !slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(text, secret) }) {
-		return text
-	}
-	return withhold(text, occurrences(text, secrets))
-}
+// Redact replaces the secrets that were sent to this pane, in text from elsewhere. Its transcript does so itself.
+func (s *Stream) Redact(text string) string { return s.knownSecrets().Redact(text) }
 
 // RedactLines is Redact on each line, in place. It also finds a secret that goes on from one line to the next.
 func (s *Stream) RedactLines(lines []string) []string {
-	secrets := s.knownSecrets()
-	if len(secrets) == 0 {
-		return lines
-	}
-	hidden := occurrences(strings.Join(lines, ""), secrets)
-	for i, line := range lines {
-		if here := hidden[:len(line)]; slices.Contains(here, true) {
-			lines[i] = withhold(line, here)
-		}
-		hidden = hidden[len(line):]
-	}
-	return lines
+	return s.knownSecrets().RedactLines("", lines, "")
 }
 
 // RedactRows is [Stream.RedactLines] on a copy of rows, for a pane that may not be followed.
 func (s *Server) RedactRows(paneID string, rows []string) []string {
-	if stream := s.Followed(paneID); stream != nil && stream.knownSecrets() != nil {
-		return stream.RedactLines(slices.Clone(rows))
-	}
-	return rows
+	return s.secretsOf(paneID).RedactLines("", slices.Clone(rows), "")
 }
 
-// occurrences marks the bytes of text that belong to one of words.
-func occurrences(text string, words []string) []bool {
-	marks := make([]bool, len(text))
-	for _, word := range words {
-		for from := 0; ; {
-			at := strings.Index(text[from:], word)
-			if at < 0 {
-				break
-			}
-			from += at + len(word)
-			for i := from - len(word); i < from; i++ {
-				marks[i] = true
-			}
-		}
+func (s *Server) secretsOf(paneID string) transcript.Secrets {
+	if stream := s.Followed(paneID); stream != nil {
+		return stream.knownSecrets()
 	}
-	return marks
-}
-
-func withhold(row string, hidden []bool) string {
-	var out strings.Builder
-	for i := range len(row) {
-		if !hidden[i] {
-			out.WriteByte(row[i])
-		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(Redacted)
-		}
-	}
-	return out.String()
+	return nil
 }
 
 // splitLines gives the lines of typed text that are not empty.

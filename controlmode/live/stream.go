@@ -25,7 +25,7 @@ type Stream struct {
 	bytes      atomic.Int64
 	stale      atomic.Int64 // bytes of old output in a row
 	staleSince atomic.Int64 // when they began, in Unix milliseconds
-	secrets    atomic.Pointer[[]string]
+	secrets    atomic.Pointer[transcript.Secrets]
 
 	mu           sync.Mutex
 	text         *transcript.Transcript
@@ -242,7 +242,7 @@ func (s *Stream) feed(from *link, data []byte) (concealed bool) {
 	now := time.Now()
 	s.mu.Lock()
 	s.outputs++
-	concealed = now.Before(s.concealUntil)
+	concealed = s.text.HasSecrets()
 	overflow := false
 	switch {
 	case s.link != from:
@@ -250,18 +250,24 @@ func (s *Stream) feed(from *link, data []byte) (concealed bool) {
 		s.held = append(s.held, data...)
 		overflow = len(s.held) > maxHeld
 	default:
+		var before transcript.Pos
+		if concealed {
+			before = s.text.Now().Pos
+		}
 		s.write(data, now)
+		concealed = concealed && (s.text.MayRevealSince(before) || s.Redact(string(data)) != string(data))
 		s.notifyOutput(now)
 		if s.process.dead {
 			s.recheck() // Only a respawn makes a dead pane print.
 		}
 	}
+	concealed = concealed || now.Before(s.concealUntil)
 	s.mu.Unlock()
 	if overflow {
 		s.unlink(from, true)
 	}
 	s.server.pool.streams.trim()
-	return concealed || (s.secrets.Load() != nil && s.Redact(string(data)) != string(data))
+	return concealed
 }
 
 func (s *Stream) write(data []byte, now time.Time) {

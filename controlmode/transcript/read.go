@@ -172,12 +172,13 @@ func (c Cursor) skip(text []byte, stamp Pos) []byte {
 	return text
 }
 
-// lines yields the lines after from by rising stamp.
-func (t *Transcript) lines(from Cursor, to Pos) iter.Seq[line] {
+// lines yields the lines after from by rising stamp, as show gives them.
+func (t *Transcript) lines(from Cursor, to Pos, show func(text []byte, stamp Pos) []byte) iter.Seq[line] {
 	return func(yield func(line) bool) {
 		var scratch []byte
 		rank := t.rank(from.Pos)
 		emit := func(text []byte, stamp Pos, order uint64) bool {
+			text = show(text, stamp)
 			rest := from.skip(text, stamp)
 			return yield(line{rest[:len(rest):len(rest)], len(text) - len(rest), order, Cursor{stamp, rank}})
 		}
@@ -209,7 +210,7 @@ func (t *Transcript) lines(from Cursor, to Pos) iter.Seq[line] {
 // results are those of Page.
 func (t *Transcript) Scan(from Cursor, to Pos, yield func(line []byte, after Cursor) bool) (missed bool, missedLines int) {
 	to = t.limit(to)
-	for l := range t.lines(from, to) {
+	for l := range t.lines(from, to, t.lineRedactor()) {
 		if !yield(l.text, l.after) {
 			break
 		}
@@ -266,7 +267,7 @@ func (b *pageBuilder) add(text []byte, order uint64) {
 
 func (t *Transcript) readHead(b *pageBuilder, from Cursor, to Pos) {
 	next := from
-	for l := range t.lines(from, to) {
+	for l := range t.lines(from, to, t.lineRedactor()) {
 		if !b.fits(l.text) {
 			if len(b.chosen) > 0 {
 				b.Next, b.More = next, true
@@ -299,10 +300,17 @@ func firstBytes(text []byte, n int) []byte {
 
 func (t *Transcript) readTail(b *pageBuilder, from Cursor, to Pos) {
 	var scratch []byte
+	redact := t.lineRedactor()
+	offer := func(text []byte, stamp Pos, order uint64) {
+		if b.lines > 0 {
+			text = redact(text, stamp)
+		}
+		b.offer(from.skip(text, stamp), order)
+	}
 	for e := range t.entries(from.Pos, to, true) {
 		switch {
 		case !e.isRun():
-			b.offer(from.skip(e.text, e.stamp), e.order)
+			offer(e.text, e.stamp, e.order)
 		case b.lines == 0 && e.start > from.Pos:
 			b.OmittedLines += int(e.count)
 			b.OmittedBytes += int(e.end - e.start)
@@ -311,7 +319,7 @@ func (t *Transcript) readTail(b *pageBuilder, from Cursor, to Pos) {
 			for order := e.order + uint64(e.count); len(data) > 0; order-- {
 				i := bytes.LastIndexByte(data[:len(data)-1], '\n') + 1
 				text := data[i : len(data)-1]
-				b.offer(from.skip(text, stampInRun(e.start+Pos(i), len(text))), order-1)
+				offer(text, stampInRun(e.start+Pos(i), len(text)), order-1)
 				data = data[:i]
 			}
 		}

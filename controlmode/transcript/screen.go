@@ -57,6 +57,20 @@ func (t *Transcript) renderLine(buffer []byte, rows []*row) []byte {
 // Screen returns the logical lines of the active screen from top to bottom,
 // blank rows included. A line that has partly scrolled away is given whole.
 func (t *Transcript) Screen() []ScreenLine {
+	lines := t.rawScreen()
+	if t.HasSecrets() {
+		texts := make([]string, len(lines))
+		for i, line := range lines {
+			texts[i] = line.Text
+		}
+		for i, text := range t.secrets.RedactLines(t.above(), texts, "") {
+			lines[i].Text = text
+		}
+	}
+	return lines
+}
+
+func (t *Transcript) rawScreen() []ScreenLine {
 	rows := t.screen.rows
 	lines := make([]ScreenLine, 0, len(rows))
 	text := make([]byte, 0, 512)
@@ -77,7 +91,11 @@ func (t *Transcript) LastEdit() Pos { return t.screen.lastEdit }
 // before reaches the cursor, with spaces if need be.
 func (t *Transcript) CursorLine() (before, after string) {
 	g := t.screen
-	_, to := lineAt(g.rows, g.y)
+	from, to := lineAt(g.rows, g.y)
 	rest := appendRows(g.rows[g.y].appendText(nil, g.x, g.width), g.rows[g.y+1:to])
-	return string(t.textBeforeCursor(math.MaxInt)), string(settle(rest))
+	halves := []string{string(t.textBeforeCursor(math.MaxInt)), string(settle(rest))}
+	if t.HasSecrets() {
+		t.secrets.RedactLines(t.above()+string(appendRows(nil, g.rows[:from])), halves, string(appendRows(nil, g.rows[to:])))
+	}
+	return halves[0], halves[1]
 }

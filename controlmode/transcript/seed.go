@@ -39,7 +39,7 @@ func (t *Transcript) Seed(s Snapshot, now time.Time) {
 	t.seeded, t.scanner, t.pen = true, scanner{}, pen{}
 	var wasAlternate []ScreenLine
 	if t.Alternate() {
-		wasAlternate = t.Screen()
+		wasAlternate = t.rawScreen()
 	}
 	width, height := t.Dimensions()
 	if s.Width > 0 && s.Height > 0 {
@@ -126,7 +126,7 @@ func (t *Transcript) takeKnown(s sheet) (spans []rowSpan, known []knownLine) {
 		known = append(known, knownLine{text: text, stamp: stamp})
 	}
 	slices.Reverse(known)
-	for _, l := range t.Screen() {
+	for _, l := range t.rawScreen() {
 		if l.Changed != 0 {
 			known = append(known, knownLine{text: l.Text, stamp: l.Changed, visible: true})
 		}

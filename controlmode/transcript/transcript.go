@@ -59,6 +59,7 @@ type Transcript struct {
 	timeline timeline
 	onMark   func(string)
 	scanner  scanner
+	secrets  Secrets
 
 	main   grid
 	screen *grid // &main, or the alternate screen
@@ -114,8 +115,20 @@ func (t *Transcript) Restart(now time.Time) {
 
 // Journal appends to dst at most limit bytes of the journal, starting at from.
 // The text begins at start, which is after from if older text was evicted. The
-// limit may fall inside a character.
+// limit may fall inside a character. Each byte of a secret is [Masked].
 func (t *Transcript) Journal(dst []byte, from Pos, limit int) (data []byte, start Pos) {
+	if data, start = t.RawJournal(dst, from, limit); t.HasSecrets() {
+		for i, hidden := range t.hiddenInJournal(start, start+Pos(len(data)-len(dst)), leastPiece) {
+			if hidden {
+				data[len(dst)+i] = Masked
+			}
+		}
+	}
+	return data, start
+}
+
+// RawJournal is Journal with the secrets left in. It is for recognising text, never for showing it.
+func (t *Transcript) RawJournal(dst []byte, from Pos, limit int) (data []byte, start Pos) {
 	start = min(max(from, t.journal.start), t.journal.end)
 	n := min(t.journal.end-start, Pos(max(limit, 0)))
 	return t.journal.appendRange(dst, start, start+n), start

@@ -32,7 +32,7 @@ func readRow(text *transcript.Transcript, start transcript.Pos, limit int) row {
 	r := row{}
 	for size := 256; ; size *= 8 {
 		size = min(size, limit)
-		data, r.from = text.Journal(data[:0], start, size)
+		data, r.from = text.RawJournal(data[:0], start, size)
 		if end := bytes.IndexByte(data, '\n'); end >= 0 {
 			data, r.closed = data[:end], true
 		}

@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"regexp"
 	"sync"
 	"time"
 
@@ -21,6 +22,8 @@ const (
 	// echoTime is how long text that could be half of an echo is doubted.
 	echoTime = time.Second
 )
+
+var masked = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(string(rune(transcript.Masked)) + "+") })
 
 // Pane is what a Scanner reads.
 type Pane interface{ View(func(live.View)) }
@@ -95,6 +98,7 @@ func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
 type chunk struct {
 	buffers *buffers // they hold text, and go back to spare
 	text    []byte
+	shown   []byte // text with its secrets masked
 	start   transcript.Pos
 	now     transcript.Pos
 	quiet   time.Duration // since the last output
@@ -110,10 +114,13 @@ func (s *Scanner) load(final bool) (c chunk) {
 		}
 		// Taken only now, so that the scanners which queue for the pane hold none.
 		b := spare.Get().(*buffers)
-		b.text, c.start = v.Text.Journal(b.text[:0], s.from, chunkBytes)
-		c.buffers, c.text = b, b.text
+		b.text, c.start = v.Text.RawJournal(b.text[:0], s.from, chunkBytes)
+		c.buffers, c.text, c.shown = b, b.text, b.text
+		if v.Text.HasSecrets() {
+			c.shown, _ = v.Text.Journal(nil, c.start, len(c.text))
+		}
 		if len(c.text) > 0 && c.text[0] == '\n' && c.start > 0 {
-			last, _ := v.Text.Journal(nil, c.start-1, 1)
+			last, _ := v.Text.RawJournal(nil, c.start-1, 1)
 			c.afterReturn = string(last) == "\r"
 		}
 	})
@@ -231,7 +238,8 @@ func (s *Scanner) searchSegment(c chunk, seg segment) (*Hit, time.Duration) {
 			return nil, settleTime - c.quiet
 		}
 		p := found.pattern
-		return &Hit{Index: p.index, Stop: p.stop, Line: excerpt(line, found.from), End: found.span.to, Time: printed}, 0
+		shown := bytes.Replace(c.shown[seg.start-c.start:][:len(seg.text)], []byte{transcript.ContextEnd}, nil, 1)
+		return &Hit{Index: p.index, Stop: p.stop, Line: masked().ReplaceAllLiteralString(excerpt(shown, found.from), transcript.Redacted), End: found.span.to, Time: printed}, 0
 	}
 }
 
@@ -287,7 +295,7 @@ func excerpt(line []byte, at int) string {
 func startOf(text *transcript.Transcript, pos transcript.Pos, separators string, limit int) (start transcript.Pos, cut bool) {
 	for back := 256; ; back *= 8 {
 		from := pos - min(pos, transcript.Pos(min(back, limit)))
-		data, first := text.Journal(nil, from, int(pos-from))
+		data, first := text.RawJournal(nil, from, int(pos-from))
 		if first >= pos {
 			return pos, pos > 0
 		}

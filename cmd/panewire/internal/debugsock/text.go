@@ -104,7 +104,6 @@ func readStream(stream *live.Stream, want Want) Text {
 		page := v.Text.Read(query)
 		text.Lines, text.Earlier, text.Lost = page.Lines, page.OmittedLines, page.Missed
 	})
-	text.Lines = stream.RedactLines(text.Lines)
 	if text.Kind == Alternate {
 		text.Lines = live.TrimRows(text.Lines)
 	}

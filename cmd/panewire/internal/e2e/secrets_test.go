@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+// cutSecret is made of characters that no result holds otherwise.
+const cutSecret = "ЖЩЮЯФЦЧШБГДЛ"
+
+func wantNoPartOfSecret(t *testing.T, shown ...string) {
+	t.Helper()
+	for _, text := range shown {
+		if strings.ContainsAny(text, cutSecret) {
+			t.Fatalf("part of the secret shows in:\n%s", text)
+		}
+	}
+}
+
+func catWithSecret(t *testing.T) *terminal {
+	t.Helper()
+	term := openTerminal(t, "")
+	term.occupy("cat", "cat")
+	term.say(args{"text": cutSecret, "secret": true}).want("lines", []string{"[secret]"})
+	return term
+}
+
+func TestASecretIsRedactedBeforeItIsCut(t *testing.T) {
+	t.Parallel()
+	term := catWithSecret(t)
+	term.call("capture_since", term.at(args{"max_bytes": 17})).want("lines", []string{"[secret]"})
+	for size := 1; size < 40; size += 3 {
+		for _, tool := range []string{"capture_since", "capture_pane", "snapshot_pane"} {
+			wantNoPartOfSecret(t, term.call(tool, term.at(args{"max_bytes": size})).text)
+		}
+		for _, grep := range []string{"", "."} {
+			for page := term.call("capture_since", term.at(args{"max_bytes": size, "keep": "head", "grep": grep})); ; {
+				wantNoPartOfSecret(t, page.text)
+				if !page.is("more") {
+					break
+				}
+				page = term.call("capture_since", args{"cursor": page.str("cursor"), "max_bytes": size, "keep": "head", "grep": grep})
+			}
+		}
+	}
+
+	term.tmux.Run("rename-window", "-t", term.pane, cutSecret)
+	term.call("list_windows", nil).want("result.0.window_name", "[secret]")
+
+	// A hit's line is cut 2,000 bytes from its start, and the next wait begins inside the secret.
+	term.print("needle" + strings.Repeat("-", 1990) + cutSecret + strings.Repeat("-", 100) + "\n")
+	hit := term.waitFor("needle")
+	hit.want("matched_lines", []string{"needle" + strings.Repeat("-", 1990) + "[secret]…"})
+	wantNoPartOfSecret(t, hit.text, term.waitFor("ЖЩЮ").text, term.waitFor("-").text)
+
+	term.print("so far " + cutSecret[:10])
+	term.waitFor("so far").want("matched_lines", []string{"so far [secret]"})
+	wantNoPartOfSecret(t, term.call("capture_since", term.at(nil)).text, term.call("capture_pane", term.at(nil)).text)
+}
+
+func TestNoRowShowsPartOfAWrappedSecret(t *testing.T) {
+	t.Parallel()
+	term := catWithSecret(t)
+	term.tmux.Run("resize-window", "-t", term.pane, "-x", "10", "-y", "4")
+	// One letter ends a row, ten fill the next, and the last is at the top of the screen.
+	term.print("123456789" + cutSecret + "\na\nb\nend")
+	term.waitFor("end")
+	term.call("capture_pane", term.at(nil)).want("result", "[secret]\na\nb\nend")
+	wantNoPartOfSecret(t, term.call("snapshot_pane", term.at(nil)).text,
+		toJSON(t, term.request("resources/read", args{"uri": "tmux://panes/" + term.pane[1:] + "/content"}).get("result").raw))
+	for row := -4; row < 2; row++ {
+		wantNoPartOfSecret(t, term.call("capture_pane", term.at(args{"start": row, "end": row})).text,
+			term.call("search_panes", args{"pattern": ".", "regex": true, "content_start": row, "content_end": row}).text)
+	}
+}
+
+func TestACommandsCutOutputShowsNoPartOfASecret(t *testing.T) {
+	t.Parallel()
+	term := catWithSecret(t)
+	term.call("interrupt", term.at(nil))
+	file := term.file("long", cutSecret+strings.Repeat("-", 31995))
+	out := term.run("cat " + file)
+	out.want("output", []string{"ret]" + strings.Repeat("-", 31995)})
+	wantNoPartOfSecret(t, term.call("capture_since", args{"command_id": out.str("command_id")}).text)
+}
