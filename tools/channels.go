@@ -12,7 +12,7 @@ var (
 	}, runWaitForChannel)
 
 	signalChannel = define(spec{
-		name: "signal_channel", tier: Mutating, ordered: true,
+		name: "signal_channel", tier: Mutating, ordered: true, openWorld: true, destructive: true,
 		description: "Wake whoever waits on a tmux wait-for channel.",
 	}, runSignalChannel)
 )

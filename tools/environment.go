@@ -15,7 +15,7 @@ var (
 	}, runShowEnvironment)
 
 	setEnvironment = define(spec{
-		name: "set_environment", tier: Mutating, ordered: true, idempotent: true,
+		name: "set_environment", tier: Mutating, ordered: true, idempotent: true, openWorld: true, destructive: true,
 		description: "Set a variable for new panes, globally or in a session.",
 	}, runSetEnvironment)
 )

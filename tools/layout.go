@@ -104,14 +104,7 @@ type selectPaneInput struct {
 	windowArgs
 }
 
-// paneSteps gives for each direction what follows the window in select-pane's target, and its flags.
-var paneSteps = map[string]struct {
-	suffix string
-	flags  []string
-}{
-	"up": {flags: []string{"-U"}}, "down": {flags: []string{"-D"}}, "left": {flags: []string{"-L"}}, "right": {flags: []string{"-R"}},
-	"last": {flags: []string{"-l"}}, "next": {suffix: ".+"}, "previous": {suffix: ".-"},
-}
+var paneStepFlags = map[string]string{"up": "-U", "down": "-D", "left": "-L", "right": "-R", "last": "-l"}
 
 func runSelectPane(ctx context.Context, c *call, in selectPaneInput) (paneInfo, error) {
 	if (in.PaneID == "") == (in.Direction == "") {
@@ -128,8 +121,19 @@ func runSelectPane(ctx context.Context, c *call, in selectPaneInput) (paneInfo, 
 	if err != nil {
 		return paneInfo{}, err
 	}
-	step := paneSteps[in.Direction]
-	return d.changePane(ctx, ref, append(controlmode.Cmd("select-pane", "-t", ref+step.suffix), step.flags...))
+	if flag := paneStepFlags[in.Direction]; flag != "" {
+		return d.changePane(ctx, ref, controlmode.Cmd("select-pane", "-t", ref, flag))
+	}
+	// By id: up to 3.3a, tmux counts ".+" and ".-" from a pane of the current window, and later crashes.
+	panes, err := d.windowPanes(ctx, in.target())
+	if err != nil {
+		return paneInfo{}, err
+	}
+	if in.Direction == "previous" {
+		slices.Reverse(panes)
+	}
+	next := panes[(slices.IndexFunc(panes, func(p live.Pane) bool { return p.Active })+1)%len(panes)]
+	return d.changePane(ctx, ref, controlmode.Cmd("select-pane", "-t", ref+"."+next.ID))
 }
 
 type swapPaneInput struct {

@@ -19,7 +19,7 @@ var (
 	}, runShowOption)
 
 	setOption = define(spec{
-		name: "set_option", tier: Mutating, ordered: true, idempotent: true, openWorld: true,
+		name: "set_option", tier: Mutating, ordered: true, idempotent: true, openWorld: true, destructive: true,
 		description: "Set a tmux option.",
 	}, runSetOption)
 

@@ -14,7 +14,7 @@ import (
 
 var (
 	createSession = define(spec{
-		name: "create_session", tier: Mutating, core: true, ordered: true,
+		name: "create_session", tier: Mutating, core: true, ordered: true, openWorld: true, destructive: true,
 		description: "Create a detached session, starting tmux if need be. x and y are its size.",
 	}, runCreateSession)
 

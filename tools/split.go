@@ -18,7 +18,7 @@ import (
 
 var (
 	splitWindow = define(spec{
-		name: "split_window", tier: Mutating, core: true, ordered: true, openWorld: true,
+		name: "split_window", tier: Mutating, core: true, ordered: true, openWorld: true, destructive: true,
 		description: `Split off a new pane. size is cells or "30%"; shell is a command to run.`,
 	}, runSplitWindow)
 

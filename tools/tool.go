@@ -22,6 +22,7 @@ type spec struct {
 	core        bool // listed under --toolset core
 	ordered     bool // starts only after the client's previous ordered call to that tmux has released its turn
 	idempotent  bool
+	// A tool that can cause a program to run, now or later, sets both: a host may run others without asking.
 	openWorld   bool // reaches programs, files or text beyond tmux itself
 	destructive bool // implied by the Destructive tier
 }

@@ -14,7 +14,7 @@ import (
 
 var (
 	createWindow = define(spec{
-		name: "create_window", tier: Mutating, core: true, ordered: true,
+		name: "create_window", tier: Mutating, core: true, ordered: true, openWorld: true, destructive: true,
 		description: "Create a window with a shell; attach also selects it.",
 	}, runCreateWindow)
 

@@ -20,7 +20,7 @@ const (
 )
 
 // obstacles are the states in which send-keys loses input or sends it elsewhere, as one digit each.
-const obstacles = "#{pane_dead}#{pane_input_off}#{?pane_in_mode,1,0}#{pane_synchronized}"
+const obstacles = "#{" + noProgram + "}#{pane_input_off}#{?pane_in_mode,1,0}#{pane_synchronized}"
 
 // blocked is the value of obstacles for a pane that was sent nothing.
 type blocked string
@@ -93,7 +93,7 @@ func (d *delivery) leaveModeAnd(ctx context.Context, why blocked, cmds []control
 	leave := controlmode.Cmd("copy-mode", "-q", "-t", d.stream.id)
 	// tmux announces a change of mode to all clients, hence the lock.
 	err := d.stream.server.exclusively(ctx, func(ctx context.Context) error {
-		return d.unless(ctx, "#{m:*1*,#{pane_dead}#{pane_input_off}#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
+		return d.unless(ctx, "#{m:*1*,#{"+noProgram+"}#{pane_input_off}#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
 	})
 	d.leftMode = err == nil
 	return err
@@ -140,7 +140,7 @@ func (d *delivery) pasteFrom(ctx context.Context, buffer string, bracketed bool,
 		cmd = append(cmd, "-S") // or control bytes are rewritten
 	}
 	// Pasting into a dead pane crashes tmux up to 3.3a.
-	return d.unless(ctx, "#{||:#{pane_dead},#{pane_input_off}}", cmd)
+	return d.unless(ctx, "#{||:#{"+noProgram+"},#{pane_input_off}}", cmd)
 }
 
 // fillBuffer sets a buffer to text. The caller holds the lock.
@@ -205,7 +205,7 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 	}
 	switch why := blocked(reply.Lines()[0]); {
 	case why.dead():
-		return invalid("pane %s is dead: its program has ended, so nothing was sent; respawn_pane starts it again", id)
+		return invalid("pane %s is dead: its program has ended, or it never had one, so nothing was sent; respawn_pane starts it again", id)
 	case why.inputOff():
 		return invalid("input to pane %s is turned off (select-pane -e turns it on); nothing was sent", id)
 	default:

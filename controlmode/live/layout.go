@@ -39,6 +39,9 @@ func (s *Server) checkLayout(layout string, panes int) error {
 	if err != nil {
 		return failure{err, ErrInvalid}
 	}
+	if strings.Contains(layout, "<") {
+		return invalid("invalid layout: it has floating panes, which tmux cannot lay out; use a built-in one such as tiled")
+	}
 	if len(sizes) < panes {
 		return invalid("invalid layout: it has room for %d of the window's %d panes; use a built-in one such as tiled", len(sizes), panes)
 	}

@@ -50,6 +50,9 @@ type Pane struct {
 	Caller                           bool // this process runs inside it
 }
 
+// noProgram is pane_dead, which from tmux 3.7 on leaves out a pane that never had a program.
+const noProgram = "||:#{pane_dead},#{==:#{pane_pid},0}"
+
 var sessionColumns = table[Session]{
 	text("session_id", func(s *Session) *string { return &s.ID }),
 	freeText("session_name", func(s *Session) *string { return &s.Name }),
@@ -92,7 +95,7 @@ var paneColumns = table[Pane]{
 	freeText("pane_title", func(p *Pane) *string { return &p.Title }),
 	number("pane_pid", func(p *Pane) *int { return &p.PID }),
 	flag("pane_active", func(p *Pane) *bool { return &p.Active }),
-	flag("pane_dead", func(p *Pane) *bool { return &p.Dead }),
+	flag(noProgram, func(p *Pane) *bool { return &p.Dead }),
 	flag("window_zoomed_flag", func(p *Pane) *bool { return &p.WindowZoomed }),
 	text("window_id", func(p *Pane) *string { return &p.WindowID }),
 	text("session_id", func(p *Pane) *string { return &p.SessionID }),

@@ -18,7 +18,7 @@ type paneState struct {
 
 var paneStateColumns = table[paneState]{
 	text("pane_id", func(p *paneState) *string { return &p.id }),
-	flag("pane_dead", func(p *paneState) *bool { return &p.dead }),
+	flag(noProgram, func(p *paneState) *bool { return &p.dead }),
 	flag("pane_pipe", func(p *paneState) *bool { return &p.piped }),
 	flag("?pane_in_mode,1,0", func(p *paneState) *bool { return &p.inMode }),
 	number("history_size", func(p *paneState) *int { return &p.history }),

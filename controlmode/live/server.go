@@ -169,6 +169,11 @@ func neverSent(err error) bool {
 }
 
 func (s *Server) changeOn(ctx context.Context, l *link, cmds []controlmode.Command) (controlmode.Reply, error) {
+	for _, cmd := range cmds {
+		if err := l.checkFloating(ctx, cmd); err != nil {
+			return controlmode.Reply{}, refusal(err)
+		}
+	}
 	if slices.ContainsFunc(cmds, mayEndSession) {
 		return s.endSessions(ctx, l, cmds)
 	}

@@ -38,7 +38,7 @@ var factColumns = table[facts]{
 	number("pane_pid", func(f *facts) *int { return &f.pid }),
 	number("pane_width", func(f *facts) *int { return &f.width }),
 	number("pane_height", func(f *facts) *int { return &f.height }),
-	flag("pane_dead", func(f *facts) *bool { return &f.dead }),
+	flag(noProgram, func(f *facts) *bool { return &f.dead }),
 	flag("!=:#{remain-on-exit},off", func(f *facts) *bool { return &f.remains }),
 	optional("pane_dead_status", func(f *facts) **int { return &f.exitStatus }),
 }
