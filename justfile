@@ -20,6 +20,10 @@ test *args="./...":
 lint *args="./...":
     go tool -modfile=.tools/golangci-lint.mod golangci-lint run "$@"
 
+# Check that what each commit in .ci/releases offered still works
+compat *args:
+    go test -C .ci/compat -count=1 "$@"
+
 # Run each fuzz target for some seconds
 fuzz seconds="30":
     #!/usr/bin/env bash

@@ -1,0 +1,96 @@
+// Package compat checks the working tree against each commit in .ci/releases. Every expectation comes
+// from building that commit, so there is no file that could be rewritten to approve a break.
+// It is a module of its own to keep apidiff out of the product's go.mod.
+package compat
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const root = "../.."
+
+// scratch holds the checkouts and binaries, which the tests share.
+var scratch string
+
+func TestMain(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "panewire-compat-"); err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	m.Run()
+}
+
+func TestReleasesKeepWorking(t *testing.T) {
+	current := build(t, root, "current")
+	for _, commit := range releases(t) {
+		t.Run(commit, func(t *testing.T) {
+			dir, released := checkout(t, commit)
+			report(t, goBreaks(t, dir, root))
+			report(t, mcpBreaks(t, released.program(t), current.program(t)))
+			report(t, cliBreaks(t, released.program(t), current.program(t)))
+			report(t, missing(routes(t, released.serveHTTP(t)), routes(t, current.serveHTTP(t))))
+		})
+	}
+}
+
+// releases are listed oldest first.
+func releases(t *testing.T) []string {
+	list, err := os.ReadFile("../releases")
+	check(t, err)
+	commits := strings.Fields(string(list))
+	if len(commits) == 0 {
+		t.Fatal(".ci/releases lists no commit")
+	}
+	return commits
+}
+
+// firstRelease never changes, so the tests of the checks can quote what it prints.
+func firstRelease(t *testing.T) binary {
+	_, released := checkout(t, releases(t)[0])
+	return released
+}
+
+func checkout(t *testing.T, commit string) (dir string, released binary) {
+	dir = filepath.Join(scratch, commit)
+	if os.Mkdir(dir, 0o700) == nil {
+		run(t, root, "git", "archive", "-o", dir+".tar", commit)
+		run(t, dir, "tar", "-xf", dir+".tar")
+	}
+	return dir, build(t, dir, commit)
+}
+
+func run(t *testing.T, dir, name string, args ...string) {
+	t.Helper()
+	cmd := exec.Command(name, args...)
+	cmd.Dir = dir
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, output)
+	}
+}
+
+func report(t *testing.T, breaks []string) {
+	t.Helper()
+	for _, b := range breaks {
+		t.Error(b)
+	}
+}
+
+// wantBreak requires a break that holds the text, or for "" no break at all.
+func wantBreak(t *testing.T, breaks []string, text string) {
+	t.Helper()
+	if all := strings.Join(breaks, "\n"); !strings.Contains(all, text) || text == "" && all != "" {
+		t.Errorf("want %q among the breaks:\n%.2000s", text, all)
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
