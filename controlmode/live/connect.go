@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -105,14 +106,9 @@ func (s *Server) stillAnswers(ctx context.Context) bool {
 }
 
 func (s *Server) attach(ctx context.Context, session string) error {
-	// -N starts no server, -E leaves the session's environment alone, and ignore-size its windows.
+	l, before := newLink(s), s.current(ctx, session)
 	// pause-after makes tmux tell the age of output (see fallenBehind), and drop it should we stop reading.
-	args := []string{"-N", "-C", "attach-sessio", "-E", "-f", "ignore-size,pause-after=60"}
-	if session != "" {
-		args = append(args, "-t", session)
-	}
-	l := newLink(s)
-	cmd := s.machine.Command([]string{"TERM=" + clientTerm, "TMUX=", "TMUX_PANE="}, s.machine.argv(s.socket, args...)...)
+	cmd := s.attachCommand(session, "pause-after=60")
 	conn, err := controlmode.Start(ctx, cmd, controlmode.Options{OnEvent: l.route, OnTraffic: l.traffic})
 	if err != nil {
 		return s.attachError(ctx, session, err)
@@ -143,7 +139,17 @@ func (s *Server) attach(ctx context.Context, session string) error {
 		l.reap()
 		return errPoolClosed
 	}
+	s.restoreCurrent(ctx, l.sessionID(), before)
 	return nil
+}
+
+func (s *Server) attachCommand(session, flag string) *exec.Cmd {
+	// -N starts no server, -E leaves the session's environment alone, and ignore-size its windows.
+	args := []string{"-N", "-C", "attach-sessio", "-E", "-f", "ignore-size," + flag}
+	if session != "" {
+		args = append(args, "-t", session)
+	}
+	return s.machine.Command([]string{"TERM=" + clientTerm, "TMUX=", "TMUX_PANE="}, s.machine.argv(s.socket, args...)...)
 }
 
 func (s *Server) attachError(ctx context.Context, session string, err error) error {
@@ -185,25 +191,22 @@ func (s *Server) adopt(found identity) {
 	}
 }
 
-// shed sees off a link that tmux has moved to a session which another link serves already.
-func (s *Server) shed(l *link) {
+// moved follows tmux's moving a link, and sees it off if another link serves that session already. It never blocks.
+func (s *Server) moved(l *link) {
 	s.mu.Lock()
 	spare := slices.ContainsFunc(s.links, func(other *link) bool {
 		return other != l && !other.spare.Load() && other.sessionID() == l.sessionID()
 	})
 	l.spare.Store(spare)
 	s.mu.Unlock()
-	if spare {
-		s.detachSpares()
-	}
-}
-
-func (s *Server) detachSpares() {
 	s.pool.spawn(func() {
 		// Whatever ended the session may be announcing more. A link that stays is only idle.
 		if sleep(s.pool.ctx, settleTime) == nil {
-			_ = s.exclusively(s.pool.ctx, func(context.Context) error {
+			_ = s.exclusively(s.pool.ctx, func(ctx context.Context) error {
 				s.detach(func(other *link) bool { return other.spare.Load() })
+				if !l.steppedAside.Swap(false) {
+					s.restoreCurrent(ctx, l.sessionID(), nil)
+				}
 				return nil
 			})
 		}

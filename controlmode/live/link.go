@@ -21,13 +21,14 @@ type link struct {
 	ready   atomic.Bool
 	asked   atomic.Bool // we are detaching it ourselves
 	fragile atomic.Bool // see pauseEarly
-	spare   atomic.Bool // see shed
+	spare   atomic.Bool // see moved
 	ended   chan struct{}
 	outputs atomic.Uint64 // output events so far, of any pane
 	// session is not under mu: Send, which is called with mu held, reports its traffic with it.
 	session atomic.Pointer[string]
 
-	accompanied atomic.Bool // see leaveWithThePerson
+	accompanied  atomic.Bool // see leaveWithThePerson
+	steppedAside atomic.Bool // its last move was ours
 
 	mu      sync.Mutex
 	owned   map[string]*Stream // nil once ended
@@ -171,7 +172,7 @@ func (l *link) route(event controlmode.Event) {
 		}
 	case *controlmode.SessionChanged:
 		if was := l.session.Swap(new(e.Session)); was != nil && *was != e.Session {
-			l.server.shed(l)
+			l.server.moved(l)
 			l.accompanied.Store(false)
 			l.leaveWithThePerson()
 			l.unlinkAll()

@@ -11,12 +11,14 @@ import (
 // asideLimit bounds the moving of links before they all leave.
 const asideLimit = time.Second
 
-// tenancy is what decides whether tmux destroys a session that we leave.
+// tenancy is a session with one of its clients.
 type tenancy struct {
 	session   string
 	destroy   string // its destroy-unattached
 	groupSize int
-	term      string // of one of its clients
+
+	client, pid, term, keyTable string
+	activity                    int // Unix seconds
 }
 
 var tenancyColumns = table[tenancy]{
@@ -24,6 +26,11 @@ var tenancyColumns = table[tenancy]{
 	text("destroy-unattached", func(t *tenancy) *string { return &t.destroy }),
 	number("session_group_size", func(t *tenancy) *int { return &t.groupSize }),
 	text("client_termname", func(t *tenancy) *string { return &t.term }),
+	text("client_name", func(t *tenancy) *string { return &t.client }),
+	text("client_key_table", func(t *tenancy) *string { return &t.keyTable }),
+	text("client_pid", func(t *tenancy) *string { return &t.pid }),
+	// tmux 3.2a crashes on the time of a missing client.
+	number("?client_pid,#{client_activity},", func(t *tenancy) *int { return &t.activity }),
 }
 
 func (t tenancy) endsUnattached() bool {
@@ -110,7 +117,11 @@ func stepAside(ctx context.Context, links ...*link) (stranded bool) {
 		if l.fragile.Load() {
 			cmds = append(cmds, move) // 3.2a looks for unattached sessions before it counts their clients.
 		}
+		before := l.server.current(ctx, lasting[0])
+		l.steppedAside.Store(true)
 		_, _ = l.conn.Do(ctx, cmds...) // A link that stays is no worse off.
+		// The session that we left has ended, and cannot be the current one again.
+		l.server.restoreCurrent(ctx, lasting[0], slices.DeleteFunc(before, func(t tenancy) bool { return !slices.Contains(lasting, t.session) }))
 	}
 	return false
 }
