@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -23,6 +24,7 @@ type options struct {
 	TmuxBin        string   `group:"tmux" placeholder:"PATH" env:"PANEWIRE_TMUX_BIN,LIBTMUX_TMUX_BIN" help:"The tmux program, if not the one on PATH."`
 	SSH            []string `group:"tmux" name:"ssh" placeholder:"HOST" env:"PANEWIRE_SSH" help:"Use tmux on this host, through ssh. Repeat it for several; tools then take host."`
 	SSHConfig      string   `group:"tmux" name:"ssh-config" placeholder:"FILE" env:"PANEWIRE_SSH_CONFIG" help:"The ssh configuration file, as in ssh -F."`
+	PassEnv        []string `group:"tmux" placeholder:"NAME" env:"PANEWIRE_PASS_ENV" help:"Let a tmux that panewire starts have this variable of the MCP host, or this model provider's key. May be repeated."`
 	IdleDisconnect seconds  `group:"tmux" default:"30m" env:"PANEWIRE_IDLE_DISCONNECT" help:"Disconnect from tmux after this long without use; 0 is never."`
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
@@ -83,6 +85,8 @@ func (o *options) check() error {
 		return fmt.Errorf("--max-wait must be more than 0 and at most an hour, not %s", time.Duration(o.MaxWait))
 	case o.TranscriptBytes < smallestTranscript || o.TranscriptTotalBytes < smallestTranscript:
 		return errors.New("--transcript-bytes and --transcript-total-bytes must be at least 4KiB")
+	case strings.ContainsAny(strings.Join(o.PassEnv, ""), "=* "):
+		return errors.New("--pass-env takes the whole name of one variable, such as OPENAI_API_KEY, and no value")
 	}
 	if o.SSHConfig != "" {
 		if _, err := os.Stat(o.SSHConfig); err != nil {
@@ -106,7 +110,7 @@ func (o *options) toolsConfig() tools.Config {
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),
 			PaneBytes: int(min(o.TranscriptBytes, o.TranscriptTotalBytes)), TotalBytes: int(o.TranscriptTotalBytes),
-			Log: o.logger(),
+			PassEnv: o.PassEnv, Log: o.logger(),
 		},
 	}
 }

@@ -43,10 +43,13 @@ func (b *byteSize) UnmarshalText(text []byte) error {
 }
 
 // dropEmptySettings makes an empty variable count as unset, which is what a host's form means by it.
+// An empty tier is more likely a mistake, and must not hand out a shell.
 func dropEmptySettings() {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		if value == "" && (strings.HasPrefix(name, "PANEWIRE_") || strings.HasPrefix(name, "LIBTMUX_")) {
+		if value == "" && (name == "PANEWIRE_SAFETY" || name == "LIBTMUX_SAFETY") {
+			_ = os.Setenv(name, "readonly")
+		} else if value == "" && (strings.HasPrefix(name, "PANEWIRE_") || strings.HasPrefix(name, "LIBTMUX_")) {
 			_ = os.Unsetenv(name)
 		}
 	}

@@ -38,6 +38,15 @@ var sshSettings = []string{
 	"ClearAllForwardings=yes", "ForwardX11=no", "LogLevel=INFO",
 }
 
+// sessionSettings are those of OpenSSH 8.7, and none for an older ssh, which would refuse them.
+// IgnoreUnknown is no way round: it would replace the person's own.
+var sessionSettings = sync.OnceValue(func() []string {
+	if exec.CommandContext(context.Background(), "ssh", "-o", "StdinNull=no", "-V").Run() != nil {
+		return nil
+	}
+	return []string{"StdinNull=no", "SessionType=default", "ForkAfterAuthentication=no"}
+})
+
 // remote is a machine behind ssh.
 //
 // One ssh process, the master, does nothing but hold the shared connection, so
@@ -138,7 +147,7 @@ func (r *remote) ssh(ctx context.Context, controlMaster, line string) *exec.Cmd 
 	if r.configFile != "" {
 		argv = append(argv, "-F", r.configFile)
 	}
-	for _, setting := range sshSettings {
+	for _, setting := range slices.Concat(sshSettings, sessionSettings()) {
 		argv = append(argv, "-o", setting)
 	}
 	// SIGTERM lets ssh remove its socket and end its proxy command.

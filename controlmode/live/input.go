@@ -19,6 +19,9 @@ const (
 	maxInputs  = 32       // inputs remembered per pane
 	maxEchoed  = 64 << 10 // bytes remembered per input
 	modesLimit = 2 * time.Second
+
+	// A terminal in line mode keeps this much of a line on macOS, and more on Linux.
+	shortestLineLimit, linuxLineLimit = 1023, 4095
 )
 
 // Input is what to send to a pane: Text, then Keys.
@@ -140,19 +143,26 @@ func (s *Stream) readModes(ctx context.Context, text string, typed *Typed) error
 	}
 	m, tty := s.server.machine, s.Status().TTY
 	longest := 0
-	if len(text) >= 1024 {
+	if len(text) > shortestLineLimit {
 		longest = len(slices.MaxFunc(append(splitLines(text), ""), func(a, b string) int { return len(a) - len(b) }))
 	}
-	if m.Remote() && longest <= lineLimit(m) {
+	if m.Remote() && longest <= shortestLineLimit {
 		s.readModesLater(tty, typed)
 		return nil
 	}
 	if modes, err := m.Terminal(ctx, tty); err == nil {
 		typed.Modes = &modes
 	}
-	if typed.Modes != nil && typed.Modes.Canonical && longest > lineLimit(m) {
+	if typed.Modes == nil || !typed.Modes.Canonical || longest <= shortestLineLimit {
+		return nil
+	}
+	limit := shortestLineLimit
+	if m.isLinux(ctx) {
+		limit = linuxLineLimit
+	}
+	if longest > limit {
 		return invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but the text has a line of %d; "+
-			"nothing was sent. Break the line, or have the program read in raw mode (stty -icanon)", s.id, lineLimit(m), longest)
+			"nothing was sent. Break the line, or have the program read in raw mode (stty -icanon)", s.id, limit, longest)
 	}
 	return nil
 }
@@ -179,10 +189,10 @@ func (s *Stream) readModesLater(tty string, typed *Typed) {
 	})
 }
 
-// lineLimit is how much of one line a terminal in line mode keeps.
-func lineLimit(m *machine) int {
-	if !m.Remote() && runtime.GOOS == "darwin" {
-		return 1023
+func (m *machine) isLinux(ctx context.Context) bool {
+	if !m.Remote() {
+		return runtime.GOOS == "linux"
 	}
-	return 4095
+	system, _ := m.Run(ctx, nil, "uname") // With no answer, the stricter limit holds.
+	return strings.TrimSpace(system.Stdout) == "Linux"
 }

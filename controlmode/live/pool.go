@@ -46,6 +46,7 @@ type Config struct {
 	PaneBytes      int           // bound of one transcript; default 8 MiB
 	TotalBytes     int           // bound of all transcripts; default 128 MiB
 	Log            zerolog.Logger
+	PassEnv        []string // the MCP host's variables and model providers' keys that tmux may have; it gets no others of them
 }
 
 // Pool is the set of tmux servers that one process talks to.
@@ -83,10 +84,10 @@ func NewPool(config Config) (*Pool, error) {
 		if err != nil {
 			return nil, errors.Join(err, p.closeMachines())
 		}
-		p.machines = append(p.machines, newMachine(remote, config.TmuxBin))
+		p.machines = append(p.machines, newMachine(remote, config))
 	}
 	if len(p.machines) == 0 {
-		p.machines = []*machine{newMachine(host.Local(), config.TmuxBin)}
+		p.machines = []*machine{newMachine(host.Local(), config)}
 	}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p, nil
