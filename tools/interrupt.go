@@ -62,8 +62,8 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 	if err != nil {
 		return interruptResult{}, err
 	}
-	if stream.IsCaller() {
-		return interruptResult{}, fmt.Errorf("pane %s is the one that panewire itself runs in, so nothing was sent to it; choose another pane", in.PaneID)
+	if err := stream.Server().SpareCaller("interrupt pane "+stream.PaneID(), live.Pane{ID: stream.PaneID(), PID: stream.Status().PID}); err != nil {
+		return interruptResult{}, err
 	}
 	s := stopper{call: c, stream: stream, grace: min(c.limit(in.GraceSeconds), c.service.config.MaxWait/3)}
 	s.out = interruptResult{PaneID: stream.PaneID(), Outcome: idle}
@@ -94,7 +94,7 @@ func (s *stopper) run(ctx context.Context) error {
 	s.out.Job = o.commandLine(s.stream)
 	s.call.waiting(3*s.grace, nil)
 	switch {
-	case isRelay(s.state):
+	case isRelay(s.state, s.seen):
 		return s.pressOnly(ctx, "the job is inside "+o.process.Name+", which a signal would end instead")
 	case shell.IsForeign(o.process.Name):
 		return s.pressOnly(ctx, o.process.Name+" is a shell whose prompt panewire cannot recognise, and a signal would end it")

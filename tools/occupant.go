@@ -12,18 +12,22 @@ import (
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-// relays pass the terminal through to something that cannot be seen from here.
+// relays pass the terminal through to something that cannot be seen from here, and need hold no terminal for that.
 var relays = []string{
 	"ssh", "autossh", "sshpass", "mosh-client", "et", "telnet", "tsh", "gcloud", "session-manager", "docker", "docker-compose",
 	"podman", "podman-remote", "nerdctl", "kubectl", "oc", "lxc", "lxc-attach", "incus", "machinectl", "systemd-nspawn", "run0",
-	"sudo", "doas", "su", "runuser", "script", "socat", "adb", "vagrant", "limactl", "multipass", "toolbox", "distrobox-enter",
-	"tmux", "tmux: client", "screen", "zellij", "dtach", "abduco", "asciinema", "poetry",
+	"sudo", "doas", "su", "runuser", "socat", "adb", "vagrant", "limactl", "multipass", "toolbox", "distrobox-enter",
+	"tmux", "tmux: client", "screen", "zellij", "dtach", "abduco",
 }
 
-// isRelay reports whether the foreground job hands every key, Ctrl-C included, to another terminal.
-func isRelay(state host.State) bool {
+// isRelay reports whether the foreground job hands every key, Ctrl-C included, to another terminal. Holding one is not
+// enough: a test runner has no shell on it, and an editor fills the screen while the shell on it is idle.
+func isRelay(state host.State, s sight) bool {
+	named := func(p host.Process) bool { return slices.Contains(relays, p.Name) }
+	_, isShell, interactive := shell.Detect(state.Inner.Name, state.Inner.Args)
+	idleShell := isShell && interactive || shell.IsForeign(state.Inner.Name)
 	return !state.Modes.Canonical && !state.Modes.Signals &&
-		slices.ContainsFunc(state.Group, func(p host.Process) bool { return slices.Contains(relays, p.Name) })
+		(state.InnerJob || idleShell && !s.alternate || named(state.Inner) || slices.ContainsFunc(state.Group, named))
 }
 
 type occupantKind int
@@ -57,7 +61,7 @@ func occupantOf(state host.State, s sight) occupant {
 		o.kind, o.doing = engaged, "a full-screen program"
 	case state.Modes.Canonical && !state.Modes.Echo && (reading || (state.Reading == host.ReadingUnknown && s.before != "")):
 		o.kind, o.doing = engaged, "a password prompt"
-	case isRelay(state):
+	case isRelay(state, s):
 		o.kind, o.dialect = hidden, shell.Unknown
 	case reading:
 		o.kind, o.doing = engaged, "a program that is waiting for input"

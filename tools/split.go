@@ -101,8 +101,8 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if err != nil {
 		return notedPane{}, err
 	}
-	if old.Caller {
-		return notedPane{}, fmt.Errorf("refusing to respawn pane %s: panewire itself runs in it (is_caller); use another pane", old.ID)
+	if err := d.server.SpareCaller("respawn pane "+old.ID, old); err != nil {
+		return notedPane{}, err
 	}
 	args, err := in.arguments(ctx, d.server, old.ID, func(around live.Surroundings) string {
 		return cmp.Or(around.StartDir, around.CurrentDir, around.SessionDir)

@@ -133,7 +133,7 @@ func (w *stallWatch) judge(state host.State, s sight, silence time.Duration) out
 	if state.Modes.Canonical && !state.Modes.Echo && (state.Reading == host.ReadingTerminal || s.before != "") {
 		return passwordPrompt
 	}
-	if state.Reading != host.ReadingTerminal || w.ignoreReads || isRelay(state) {
+	if state.Reading != host.ReadingTerminal || w.ignoreReads || isRelay(state, s) {
 		return ""
 	}
 	if w.answered != nil && w.answered() {

@@ -77,17 +77,19 @@ func readArgs(pid int) []string {
 	return args[:min(len(args), int(binary.NativeEndian.Uint32(raw)))]
 }
 
-func (l *local) processes(context.Context) ([]entry, error) { return readEntries("kern.proc.all") }
+func (l *local) processes(context.Context) ([]entry, error) { return readTable() }
+
+func readTable() ([]entry, error) { return readEntries("kern.proc.all") }
 
 // inspectForeground leaves Reading unknown: macOS does not show what a thread waits for.
 func inspectForeground(root entry, _ terminal) (State, error) {
-	table, err := readEntries("kern.proc.pgrp", root.foreground)
+	table, err := readTable()
 	if err != nil {
 		return State{}, err
 	}
 	group := foregroundOf(root, table)
 	withArgs(&root, group)
-	return newState(root, group), nil
+	return newState(root, group, table), nil
 }
 
 func (l *local) signal(_ context.Context, targets []entry, sig syscall.Signal) error {

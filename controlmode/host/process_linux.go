@@ -129,18 +129,21 @@ func threadsOf(e entry) []int {
 	return tids
 }
 
-// readTree lists root and its descendants in the same session. It returns nil on
+// readTree lists root and its descendants in the same session, and their children. It returns nil on
 // a kernel that does not list children.
 func readTree(root entry) []entry {
 	tree := []entry{root}
 	for i := 0; i < len(tree); i++ {
+		if tree[i].session != root.session {
+			continue
+		}
 		for _, tid := range threadsOf(tree[i]) {
 			pids, err := readList(taskPath(tree[i].PID, tid, "children"))
 			if err != nil && tid == root.PID {
 				return nil
 			}
 			for pid := range strings.FieldsSeq(pids) {
-				if child, err := readEntry(number(pid)); err == nil && child.session == root.session {
+				if child, err := readEntry(number(pid)); err == nil {
 					tree = append(tree, child)
 				}
 			}
@@ -150,17 +153,18 @@ func readTree(root entry) []entry {
 }
 
 func inspectForeground(root entry, t terminal) (State, error) {
-	group := foregroundOf(root, readTree(root))
+	table := readTree(root)
+	group := foregroundOf(root, table)
 	if len(group) == 0 {
 		// Orphans are nobody's descendants.
-		table, err := readTable()
-		if err != nil {
+		var err error
+		if table, err = readTable(); err != nil {
 			return State{}, err
 		}
 		group = foregroundOf(root, table)
 	}
 	withArgs(&root, group)
-	state := newState(root, group)
+	state := newState(root, group, table)
 	localDetective(root, t).examine(&state, group)
 	return state, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,7 +46,7 @@ visit() {
 	return 0
 }
 walk() {
-	visit $1 || return
+	visit $1 || { put stat "$v"; describe $1; return; }
 	for list in "$proc/$1"/task/*/children; do
 		slurp "$list"
 		for child in $v; do walk $child; done
@@ -118,7 +119,7 @@ func stateFromProc(got answer, panePID int, _ string) (State, bool) {
 		return State{}, false
 	}
 	group := foregroundOf(root, table)
-	state := newState(root, group)
+	state := newState(root, group, table)
 	detective{
 		calls:       waitCalls[got.first("machine")],
 		about:       func(e entry) evidence { return fetchedEvidence{got, strconv.Itoa(e.PID)} },
@@ -137,13 +138,13 @@ func stateFromPS(got answer, panePID int, tty string) (State, bool) {
 	}
 	table, terminals := parsePS(got.first("ps"))
 	for i, e := range table {
-		table[i].Args = args[e.PID]
+		table[i].Args, table[i].terminal = args[e.PID], uint64(crc32.ChecksumIEEE([]byte(terminals[e.PID])))
 	}
 	root, alive := findLiving(table, panePID)
 	if name := terminals[panePID]; !alive || tty != "/dev/"+name && tty != "/dev/tty"+name {
 		return State{}, false
 	}
-	return newState(root, foregroundOf(root, table)), true
+	return newState(root, foregroundOf(root, table), table), true
 }
 
 func unhex(dump string) []byte {

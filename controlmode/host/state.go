@@ -22,7 +22,7 @@ type Process struct {
 	PID, Parent, Group int
 	// Name is the kernel's short name for the program.
 	Name string
-	// Args is set in a State's Root, Leader, Group and Reader, where it can be read.
+	// Args is set in a State's Root, Leader, Group, Reader and Inner, where it can be read.
 	Args []string
 	// Started is opaque. It differs when the id has been given to another process.
 	Started uint64
@@ -63,6 +63,10 @@ type State struct {
 	Reader Process
 	// ReadSize is the byte count of Reader's read(2), or 0 if unknown or in another call.
 	ReadSize int
+	// Inner leads the session on a terminal that the foreground group has made for a child, as script does. It is zero if there is none.
+	Inner Process
+	// InnerJob reports that Inner has handed its terminal to a job.
+	InnerJob bool
 }
 
 // Terminal reads a terminal's modes without disturbing it.
@@ -99,8 +103,12 @@ func (h *Host) Ancestors() []int {
 	if h.Remote() {
 		return nil
 	}
-	var pids []int
-	for pid := os.Getppid(); pid > 0 && !slices.Contains(pids, pid); {
+	return lineage(os.Getppid())
+}
+
+// lineage lists a process and its ancestors.
+func lineage(pid int) (pids []int) {
+	for pid > 0 && !slices.Contains(pids, pid) {
 		pids = append(pids, pid)
 		parent, err := readEntry(pid)
 		if err != nil {
@@ -130,6 +138,9 @@ type entry struct {
 	stopped    bool
 }
 
+// hasTerminal reports a controlling terminal: without one there is no foreground group.
+func (e entry) hasTerminal() bool { return e.foreground > 0 }
+
 // foregroundOf picks the living members of root's foreground group, oldest first.
 func foregroundOf(root entry, table []entry) []entry {
 	var group []entry
@@ -144,8 +155,15 @@ func foregroundOf(root entry, table []entry) []entry {
 	return slices.CompactFunc(group, func(a, b entry) bool { return a.PID == b.PID })
 }
 
-func newState(root entry, group []entry) State {
+// newState looks for Inner in table.
+func newState(root entry, group, table []entry) State {
 	state := State{Root: root.Process}
+	for _, e := range table {
+		if e.hasTerminal() && e.terminal != root.terminal && !e.dead && slices.ContainsFunc(group, func(m entry) bool { return m.PID == e.Parent }) {
+			state.Inner, state.InnerJob = e.Process, e.foreground != e.Group
+			break
+		}
+	}
 	for i, member := range group {
 		state.Group = append(state.Group, member.Process)
 		if i == 0 || member.PID == member.Group {

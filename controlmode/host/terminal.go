@@ -87,6 +87,9 @@ func (l *local) inspect(_ context.Context, panePID int, tty string) (State, erro
 	if err != nil {
 		return State{}, err
 	}
+	if state.Inner.PID != 0 {
+		state.Inner.Args = readArgs(state.Inner.PID)
+	}
 	state.Unread = unread
 	state.Modes, err = t.modes()
 	return state, err

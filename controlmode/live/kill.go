@@ -42,7 +42,7 @@ func (s *Server) kill(ctx context.Context, kind, id string, within func(Pane) bo
 	if len(panes) == 0 {
 		return fail(ErrNotFound, "%s %s does not exist; list_%ss shows those that do", kind, id, kind)
 	}
-	if err := spareCaller(panes, "kill "+kind+" "+id); err != nil {
+	if err := s.SpareCaller("kill "+kind+" "+id, panes...); err != nil {
 		return err
 	}
 	epoch := s.Epoch()
@@ -88,9 +88,17 @@ func (s *Server) panesWithin(ctx context.Context, within func(Pane) bool) ([]Pan
 	return slices.DeleteFunc(panes, func(p Pane) bool { return !within(p) }), err
 }
 
-func spareCaller(panes []Pane, action string) error {
-	if at := slices.IndexFunc(panes, func(p Pane) bool { return p.Caller }); at >= 0 {
-		return invalid("refusing to %s: panewire itself runs in pane %s (is_caller); if that is meant, the person can do it in tmux", action, panes[at].ID)
+// SpareCaller refuses an action that would end one of panes, if this process or the program that asked for it may run there.
+func (s *Server) SpareCaller(action string, panes ...Pane) error {
+	seemsOurs, shared := s.callerTest(), s.machine.SharedLauncher()
+	for _, pane := range panes {
+		if slices.Contains(shared, pane.PID) {
+			return invalid("refusing to %s: pane %s runs the same program as panewire's host, and may be the caller's own; "+
+				"if that is meant, the person can do it in tmux", action, pane.ID)
+		}
+		if seemsOurs(pane.ID, pane.PID) {
+			return invalid("refusing to %s: panewire itself runs in pane %s (is_caller); if that is meant, the person can do it in tmux", action, pane.ID)
+		}
 	}
 	return nil
 }
@@ -101,7 +109,7 @@ func (s *Server) Kill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := spareCaller(panes, "kill the tmux server"); err != nil {
+	if err := s.SpareCaller("kill the tmux server", panes...); err != nil {
 		return err
 	}
 	return s.exclusively(ctx, func(ctx context.Context) error {

@@ -160,10 +160,10 @@ func (s *Server) Panes(ctx context.Context, id string) ([]Pane, error) {
 
 // complete adds to tmux's description of panes what only we know: which is ours, and what a title must not show.
 func (s *Server) complete(panes ...Pane) []Pane {
-	isCaller := s.callerTest()
+	seemsOurs := s.callerTest()
 	for i := range panes {
 		pane := &panes[i]
-		pane.Caller = isCaller(pane.ID, pane.PID)
+		pane.Caller = seemsOurs(pane.ID, pane.PID) && !slices.Contains(s.machine.SharedLauncher(), pane.PID)
 		if stream := s.Followed(pane.ID); stream != nil {
 			pane.Title, pane.Command = stream.Redact(pane.Title), stream.Redact(pane.Command)
 		}
@@ -171,8 +171,10 @@ func (s *Server) complete(panes ...Pane) []Pane {
 	return panes
 }
 
-// IsCaller reports whether this process runs inside the pane.
-func (s *Stream) IsCaller() bool { return s.server.callerTest()(s.id, s.Status().PID) }
+// IsCaller reports whether this process is known to run inside the pane.
+func (s *Stream) IsCaller() bool {
+	return s.server.complete(Pane{ID: s.id, PID: s.Status().PID})[0].Caller
+}
 
 // callerTest knows our own pane by the environment or, where a host has stripped that, by ancestry.
 func (s *Server) callerTest() func(paneID string, panePID int) bool {
