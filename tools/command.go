@@ -171,7 +171,7 @@ func (cmd *command) collect(v live.View) output {
 	r := reading{end: v.Text.Now(), query: transcript.Query{MaxLines: cmd.within.lines, MaxBytes: cmd.within.bytes}}
 	cmd.bound(&r)
 	page := r.read(v)
-	out := output{lines: page.Lines, omitted: omitted{page.OmittedLines + page.MissedLines, page.OmittedBytes}}
+	out := output{lines: page.Lines, omitted: omitted{page.OmittedLines + page.MissedLines, page.OmittedBytes + page.MissedBytes}}
 	out.linesMissed = page.Missed
 	if out.omitted.lines == 0 {
 		return out

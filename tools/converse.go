@@ -199,7 +199,7 @@ func (c *call) reply(l *listener, typed live.Typed, limit time.Duration) reply {
 		}
 	})
 	lines, cut := defaultBudget.tail(page.Lines)
-	out.Lines, out.TruncatedLines, out.TruncatedBytes = lines, page.OmittedLines+cut.lines, page.OmittedBytes+cut.bytes
+	out.Lines, out.TruncatedLines, out.TruncatedBytes = lines, page.MissedLines+page.OmittedLines+cut.lines, page.MissedBytes+page.OmittedBytes+cut.bytes
 	out.LinesMissed = out.LinesMissed || page.Missed
 	out.Cursor = cursorFor(l.stream, here.at)
 	c.client.terminal.shown(l.stream, here.at)
@@ -223,11 +223,13 @@ func changedRows(before, after []string) (changed []string) {
 // withhold covers a secret too short for the pane to remember.
 func (r *reply) withhold(secret string) {
 	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if len(part) >= live.ShortestSecret {
+			continue
+		}
+		r.StopLine = strings.ReplaceAll(r.StopLine, part, live.Redacted)
 		for _, lines := range [][]string{r.Lines, r.MatchedLines, r.Screen} {
 			for i, line := range lines {
-				if len(part) < live.ShortestSecret {
-					lines[i] = strings.ReplaceAll(line, part, live.Redacted)
-				}
+				lines[i] = strings.ReplaceAll(line, part, live.Redacted)
 			}
 		}
 	}

@@ -165,6 +165,7 @@ type heard struct {
 	PaneID       string   `json:"pane_id"`
 	MatchedIndex *int     `json:"matched_index" terse:"true"`
 	MatchedLines []string `json:"matched_lines" terse:"true"`
+	StopLine     string   `json:"stop_line,omitempty" doc:"A line with a stop pattern that has followed the hit"`
 	MatchAge     *float64 `json:"match_age_seconds,omitempty"`
 	ExitStatus   *int     `json:"exit_status,omitempty"`
 	Cursor       string   `json:"cursor"`
@@ -189,12 +190,23 @@ func (l *listener) report(t *terminalState) heard {
 	if l.hit != nil {
 		t.advance(l.stream, next)
 		h.MatchedLines = []string{l.hit.Line}
+		if stop := l.stopHit(); stop != nil && stop != l.hit {
+			h.StopLine = stop.Line
+		}
 		h.MatchAge = new(seconds(time.Since(l.hit.Time)))
 		if l.hit.Index >= 0 {
 			h.MatchedIndex = &l.hit.Index
 		}
 	}
 	return h
+}
+
+// stopHit is the first hit of a stop pattern so far, also behind the hit that ended the wait. It may be nil.
+func (l *listener) stopHit() *match.Hit {
+	if l.hit == nil || l.hit.Stop {
+		return l.hit
+	}
+	return l.scanner.StopAfter(l.hit)
 }
 
 // now is an anchor at the end of what a pane has printed.

@@ -33,6 +33,7 @@ type approach struct {
 	stream   *live.Stream
 	pane     *shellPane
 	force    bool
+	named    bool // the call gave pane_id, and so may discard what is half typed
 	began    time.Time
 	deadline time.Time
 
@@ -159,7 +160,10 @@ func (a *approach) consider(ctx context.Context, s sight) (ready bool, err error
 	}
 	switch a.shell.kind {
 	case hidden:
-		return a.considerHidden(s), nil
+		if ready = a.considerHidden(s); ready && !a.named && !bareLine(s) {
+			return false, a.mayBeTyping()
+		}
+		return ready, nil
 	case prompted:
 		if s.alternate {
 			return false, fmt.Errorf("not run: a program left pane %s on the alternate screen, where output cannot be followed; "+

@@ -86,6 +86,9 @@ func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err e
 			a.shell.kind, a.shell.doing = engaged, "which is waiting for input"
 			return false, nil
 		}
+		if !a.named {
+			return false, a.mayBeTyping()
+		}
 		a.cleared, a.clearedAt = &s, time.Now()
 		typed, err := a.stream.Send(ctx, live.Input{Keys: []string{"C-c"}})
 		a.clearedFrom = typed.At.Pos
@@ -111,6 +114,11 @@ func (a *approach) considerLine(ctx context.Context, s sight) (ready bool, err e
 		a.pane.prompt = s.before
 	}
 	return true, nil
+}
+
+func (a *approach) mayBeTyping() error {
+	return fmt.Errorf("not run: someone may have half typed a line in pane %s, and only a call that names the pane discards that. "+
+		"Use another pane, or look with capture_pane and then pass pane_id %[1]q", a.stream.PaneID())
 }
 
 // stillTyped reports a line with text after its prompt sign that Ctrl-C has not ended, so that it must not be learnt as a prompt.

@@ -105,7 +105,7 @@ func (c *call) launch(ctx context.Context, stream *live.Stream, in runInput, dea
 		}
 		return nil, ctx.Err()
 	}
-	ready := approach{call: c, stream: stream, pane: pane, force: in.Force, deadline: deadline}
+	ready := approach{call: c, stream: stream, pane: pane, force: in.Force, named: in.PaneID != "", deadline: deadline}
 	if err := ready.wait(ctx); err != nil {
 		return nil, err
 	}
@@ -225,9 +225,10 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 	out := commandResult{PaneID: cmd.stream.PaneID(), CommandID: cmd.id, StatePersisted: !cmd.subshell, Note: cmd.note}
 	var printed output
 	var finished bool
+	var rest string
 	var began transcript.Pos
 	cmd.stream.View(func(v live.View) {
-		began = cmd.from().Pos
+		began, rest = cmd.from().Pos, cmd.restHint(v)
 		if finished = cmd.finished(); finished {
 			out.Outcome, out.ExitStatus, out.MayStillRun, printed = cmd.outcome, cmd.status, cmd.suspended, cmd.output
 			out.Note = sentences(out.Note, cmd.endNote(v.Status))
@@ -248,13 +249,26 @@ func (c *call) describe(cmd *command, stall outcome) commandResult {
 		out.Screen = stallScreen(cmd.stream, began)
 	}
 	if out.Truncated {
-		out.Hint = sentences(out.Hint, "capture_since with this command_id can grep or page all of its output.")
+		out.Hint = sentences(out.Hint, rest)
 	}
 	if finished {
 		c.client.terminal.advance(cmd.stream, cmd.end)
 		c.client.terminal.shown(cmd.stream, cmd.end.at)
 	}
 	return out
+}
+
+// restHint says how much of the output can still be read.
+func (cmd *command) restHint(v live.View) string {
+	r := reading{end: v.Text.Now()}
+	cmd.bound(&r)
+	switch missed, lines := v.Text.Scan(r.query.From, r.query.To, func([]byte, transcript.Cursor) bool { return false }); {
+	case lines > 0:
+		return "Its first " + countOf(lines, "line") + " can no longer be read; capture_since with this command_id can grep or page the rest."
+	case missed:
+		return "Some or all of its output is lost; capture_since with this command_id can grep or page what is kept."
+	}
+	return "capture_since with this command_id can grep or page all of its output."
 }
 
 func (cmd *command) endNote(status live.Status) string {

@@ -31,6 +31,7 @@ type waitInput struct {
 
 type waitResult struct {
 	heard
+	StopPaneID         string   `json:"stop_pane_id,omitempty" doc:"Where stop_line is, if in another pane"`
 	SawNewOutput       bool     `json:"saw_new_output"`
 	MatchedAtEntry     bool     `json:"matched_at_entry" terse:"true"`
 	StopMatchedAtEntry bool     `json:"stop_matched_at_entry" terse:"true"`
@@ -208,6 +209,8 @@ func (g *listeners) report(t *terminalState) (out waitResult) {
 		// Without all, another pane's hit is left for the next wait to find.
 		if len(g.each) > 1 && (g.all || l.outcome == paneDied) {
 			out.Panes = append(out.Panes, l.report(t))
+		} else if stop := l.stopHit(); l != chosen && stop != nil && out.StopLine == "" && out.Outcome != stopped {
+			out.StopLine, out.StopPaneID = stop.Line, l.stream.PaneID()
 		}
 	}
 	out.MatchedAtEntry, out.StopMatchedAtEntry = g.atEntry[chosen].pattern, g.atEntry[chosen].stop

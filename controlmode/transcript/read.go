@@ -52,6 +52,8 @@ type Page struct {
 	// line that was unfinished at From is among them. Finished lines that were
 	// rewritten after From are not.
 	MissedLines int
+	// MissedBytes is how much was printed from From to the end of those lines, rewritings included.
+	MissedBytes int
 }
 
 // Now returns the cursor after everything written so far.
@@ -226,6 +228,9 @@ func (t *Transcript) Read(q Query) Page {
 	b := pageBuilder{lines: orUnlimited(q.MaxLines), bytes: orUnlimited(q.MaxBytes)}
 	b.Next = t.CursorAt(max(to, q.From.Pos))
 	b.Missed, b.MissedLines = t.loss(q.From, to)
+	if b.MissedLines > 0 {
+		b.MissedBytes = int(t.log.evictedStamp + 1 - q.From.Pos)
+	}
 	if q.Head {
 		t.readHead(&b, q.From, to)
 	} else {

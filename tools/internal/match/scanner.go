@@ -3,6 +3,7 @@ package match
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -65,6 +66,16 @@ func NewScanner(set *Set, pane Pane, anchor transcript.Pos, baseline []string) *
 
 // Missed reports that some output was dropped before it could be searched.
 func (s *Scanner) Missed() bool { return s.missed }
+
+// StopAfter returns the first stop pattern's hit in what has been printed after a hit, or nil.
+func (s *Scanner) StopAfter(hit *Hit) *Hit {
+	stops := Set{patterns: slices.DeleteFunc(slices.Clone(s.set.patterns), func(p pattern) bool { return !p.stop })}
+	if len(stops.patterns) == 0 {
+		return nil
+	}
+	stop, _ := NewScanner(&stops, s.pane, hit.End, s.baseline).Scan(true)
+	return stop
+}
 
 type buffers struct{ text, folded, line []byte }
 
