@@ -44,6 +44,9 @@ func (c *call) startInScratchSession(ctx context.Context, text string) (*scratch
 	}
 	session := &scratchSession{server: server, id: made.ID, name: made.Name, epoch: server.Epoch()}
 	if err == nil {
+		err = acrossConnections(func() error { return server.Withhold(ctx, made.ID) })
+	}
+	if err == nil {
 		err = c.begin(ctx, server, made.ActivePane, cmd)
 	}
 	if err != nil {

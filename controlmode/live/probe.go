@@ -25,14 +25,14 @@ const (
 type machine struct {
 	*host.Host
 	bin       string
-	prefix    func() []string // see withholding
+	withheld  func() []string
 	version   atomic.Pointer[controlmode.Version]
 	ancestors func() []int
 }
 
 func newMachine(h *host.Host, config Config) *machine {
-	prefix := sync.OnceValue(func() []string { return withholding(config.PassEnv) })
-	return &machine{Host: h, bin: config.TmuxBin, prefix: prefix, ancestors: sync.OnceValue(h.Ancestors)}
+	names := sync.OnceValue(func() []string { return withheldNames(config.PassEnv) })
+	return &machine{Host: h, bin: config.TmuxBin, withheld: names, ancestors: sync.OnceValue(h.Ancestors)}
 }
 
 func (m *machine) where() string {
@@ -83,7 +83,7 @@ func (m *machine) clientVersion(ctx context.Context) (controlmode.Version, error
 }
 
 func (m *machine) argv(at socket, args ...string) []string {
-	return slices.Concat(m.prefix(), []string{m.bin, "-u"}, at.flags(), args)
+	return slices.Concat(m.withholding(), []string{m.bin, "-u"}, at.flags(), args)
 }
 
 // script runs commands through a process of their own, where no connection is

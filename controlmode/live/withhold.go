@@ -1,30 +1,55 @@
 package live
 
 import (
+	"context"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode"
 )
 
 // withheld matches the MCP hosts' own variables and the model providers' keys.
 const withheld = `^(` +
 	`AGENT|AI_AGENT|CLAUDECODE|OPENCODE|GEMINI_CLI|(ANTHROPIC|CLAUDE|CODEX|COPILOT|CURSOR|GEMINI_CLI|MCP|OPENCODE)_.*|` +
+	`COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath|npm_config_user_agent|` +
 	`(AI21|AI_GATEWAY|AZURE_AI|AZURE_OPENAI|CEREBRAS|COHERE|DASHSCOPE|DEEPINFRA|DEEPSEEK|FIREWORKS|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|` +
 	`LITELLM|MINIMAX|MISTRAL|MOONSHOT|OLLAMA|OPENAI|OPENROUTER|PERPLEXITY|REPLICATE|SAMBANOVA|TOGETHER|VOYAGE|XAI|ZAI|ZHIPU)_(.*_)?(KEY|TOKEN)|` +
 	`(AZURE|CO|GOOGLE|NVIDIA)_API_KEY|AWS_BEARER_TOKEN_BEDROCK)$`
 
-// withholding returns an argv prefix that keeps those variables from tmux. Every client needs
-// it: one starts the server with its own environment, and update-environment copies from any.
-func withholding(pass []string) (args []string) {
+// withheldNames lists those that this process has, short of the ones in pass.
+func withheldNames(pass []string) (names []string) {
 	pattern := regexp.MustCompile(withheld)
 	for _, entry := range os.Environ() {
 		if name, _, _ := strings.Cut(entry, "="); pattern.MatchString(name) && !slices.Contains(pass, name) {
-			args = append(args, "-u", name)
+			names = append(names, name)
 		}
 	}
-	if args == nil {
+	return names
+}
+
+// withholding is an argv prefix that keeps them from tmux. Every client needs it:
+// one starts the server with its own environment, and update-environment copies from any.
+func (m *machine) withholding() (prefix []string) {
+	for _, name := range m.withheld() {
+		prefix = append(prefix, "-u", name)
+	}
+	if prefix == nil {
 		return nil
 	}
-	return append([]string{"/usr/bin/env"}, args...)
+	return append([]string{"/usr/bin/env"}, prefix...)
+}
+
+// Withhold takes the MCP host's variables and model providers' keys out of a session
+// that was given this process's environment. Programs that already run keep them.
+func (s *Server) Withhold(ctx context.Context, sessionID string) (err error) {
+	var cmds []controlmode.Command
+	for _, name := range s.machine.withheld() {
+		cmds = append(cmds, environmentPlace(sessionID).command("set-environment", "-u", "--", name)...)
+	}
+	if cmds != nil {
+		_, err = s.Change(ctx, cmds...)
+	}
+	return err
 }

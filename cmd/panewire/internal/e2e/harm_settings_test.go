@@ -43,6 +43,16 @@ set-hook -g after-rename-window 'new-session -d -s hooked'`)
 	wantContains(t, refused.stderr(), "--pass-env")
 }
 
+func TestRunGivesTheCallersKeyOnlyToItsCommand(t *testing.T) {
+	t.Parallel()
+	command := `echo "own: $OPENAI_API_KEY"; tmux show-environment -g; tmux show-environment`
+	out, status := spawn(t, tmuxtest.New(t, ""), []string{"OPENAI_API_KEY=withheld", "OTHER=kept"}, "run", "--", command).output()
+	wantContains(t, out, "own: withheld", "OTHER=kept")
+	if status != 0 || strings.Contains(out, "=withheld") {
+		t.Fatalf("exit status %d after:\n%s", status, out)
+	}
+}
+
 func TestAnEmptyTierGivesNoShell(t *testing.T) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
