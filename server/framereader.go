@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"io"
+	"regexp"
 )
 
 // oversizedError reports a frame that was skipped for its size.
@@ -13,18 +13,13 @@ type oversizedError struct{ id json.RawMessage }
 
 func (oversizedError) Error() string { return "frame too large" }
 
-// frameReader splits its input into lines of bounded size.
-type frameReader struct{ in *bufio.Reader }
-
-func newFrameReader(in io.Reader) frameReader { return frameReader{bufio.NewReaderSize(in, 64<<10)} }
-
-// next returns the next line that is not blank, which is valid until the following call. A last line
+// readFrame returns the next line that is not blank, which is valid until the following call. A last line
 // needs no newline.
-func (r frameReader) next() ([]byte, error) {
+func readFrame(in *bufio.Reader) ([]byte, error) {
 	for {
-		line, err := r.in.ReadSlice('\n')
+		line, err := in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			line, err = r.rest(line)
+			line, err = readLongLine(in, line)
 		}
 		if line = bytes.TrimSpace(line); len(line) > 0 {
 			return line, nil
@@ -35,11 +30,11 @@ func (r frameReader) next() ([]byte, error) {
 	}
 }
 
-// rest reads the remainder of a line longer than the buffer.
-func (r frameReader) rest(start []byte) ([]byte, error) {
+// readLongLine reads the remainder of a line longer than the buffer.
+func readLongLine(in *bufio.Reader, start []byte) ([]byte, error) {
 	chunks, size := [][]byte{bytes.Clone(start)}, len(start)
 	for {
-		chunk, err := r.in.ReadSlice('\n')
+		chunk, err := in.ReadSlice('\n')
 		if size += len(bytes.TrimSuffix(chunk, []byte("\n"))); size > maxFrameBytes {
 			// Only the two ends can hold the id.
 			chunks = [][]byte{chunks[0], chunks[len(chunks)-1]}
@@ -53,4 +48,16 @@ func (r frameReader) rest(start []byte) ([]byte, error) {
 			return bytes.Join(chunks, nil), err
 		}
 	}
+}
+
+// salvageID finds the id of a frame too large to parse, so that its call fails instead of hanging.
+// Clients write the id either before the parameters or last.
+func salvageID(head, tail []byte) json.RawMessage {
+	const id = `"id"\s*:\s*(-?\d+|"[^"\\]*")\s*`
+	for pattern, part := range map[string][]byte{`^\s*\{[^{\[]*?` + id + `,`: head, `,\s*` + id + `\}\s*$`: tail} {
+		if match := regexp.MustCompile(pattern).FindSubmatch(part); match != nil && json.Valid(match[1]) {
+			return bytes.Clone(match[1])
+		}
+	}
+	return nil
 }

@@ -3,12 +3,14 @@ package server
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"time"
 )
 
 // What a client may leave unread.
 const (
+	behindBacklog  = 1 << 20  // updates and questions wait
 	stalledBacklog = 4 << 20  // congested, if the client has also stopped reading
 	largestBacklog = 24 << 20 // congested, however fast it reads
 	pausingBacklog = 32 << 20 // no more input is read
@@ -25,9 +27,7 @@ type frameWriter struct {
 
 	mu      sync.Mutex
 	queue   [][]byte
-	backlog int
-	writing bool
-	broken  bool
+	backlog int           // unwritten bytes; someone is writing while there are any
 	moved   time.Time     // when the backlog began or last shrank
 	shrunk  chan struct{} // made by a waiter, closed when the backlog shrinks
 }
@@ -36,16 +36,14 @@ type frameWriter struct {
 func (w *frameWriter) enqueue(frame []byte) (mustDrain bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.broken || len(frame) == 0 {
+	if len(frame) == 0 {
 		return false
 	}
-	w.queue = append(w.queue, frame)
-	w.backlog += len(frame)
-	if w.writing {
-		return false
+	if mustDrain = w.backlog == 0; mustDrain {
+		w.moved = time.Now()
 	}
-	w.writing, w.moved = true, time.Now()
-	return true
+	w.queue, w.backlog = append(w.queue, frame), w.backlog+len(frame)
+	return mustDrain
 }
 
 // post queues a frame without ever blocking.
@@ -56,46 +54,24 @@ func (w *frameWriter) post(frame []byte) {
 }
 
 func (w *frameWriter) drain() {
-	for chunk := w.advance(0); chunk != nil; chunk = w.advance(len(chunk)) {
-		if _, err := w.out.Write(chunk); err != nil {
-			w.abandon()
-			w.failed(err)
-			return
-		}
-	}
-}
-
-// advance accounts for the bytes just written and returns the next ones, or nil when the writer is done.
-func (w *frameWriter) advance(written int) []byte {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if written > 0 {
-		w.backlog -= written
-		if w.queue[0] = w.queue[0][written:]; len(w.queue[0]) == 0 {
-			w.queue[0] = nil
-			w.queue = w.queue[1:]
+	for len(w.queue) > 0 {
+		frame := w.queue[0]
+		w.queue[0], w.queue = nil, w.queue[1:]
+		for chunk := range slices.Chunk(frame, writeChunk) {
+			w.mu.Unlock()
+			if _, err := w.out.Write(chunk); err != nil {
+				w.out = io.Discard
+				w.failed(err)
+			}
+			w.mu.Lock()
+			w.backlog, w.moved = w.backlog-len(chunk), time.Now()
+			if w.shrunk != nil {
+				close(w.shrunk)
+				w.shrunk = nil
+			}
 		}
-		w.moved = time.Now()
-		w.wake()
-	}
-	if len(w.queue) == 0 {
-		w.writing = false
-		return nil
-	}
-	return w.queue[0][:min(len(w.queue[0]), writeChunk)]
-}
-
-func (w *frameWriter) abandon() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.broken, w.queue, w.backlog = true, nil, 0
-	w.wake()
-}
-
-func (w *frameWriter) wake() {
-	if w.shrunk != nil {
-		close(w.shrunk)
-		w.shrunk = nil
 	}
 }
 

@@ -1,15 +1,13 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"io"
 	stdlog "log"
-	"log/slog"
+	"mime"
 	"net"
 	"net/http"
 	"time"
@@ -32,11 +30,10 @@ type HTTPConfig struct {
 	Idle         time.Duration    // 30 minutes if zero
 }
 
-// httpTransport gives each request its client's session, then passes it to mcp-go's handler.
+// httpTransport is MCP's streamable HTTP. It gives each message to its client's session.
 type httpTransport struct {
-	server     *Server
-	streamable *mcpserver.StreamableHTTPServer
-	sessions   *httpSessions
+	sessions *httpSessions
+	checker  *mcpserver.MCPServer // offers nothing, and so only checks frames
 }
 
 // ServeStreamableHTTP serves MCP at HTTPPath until ctx ends. It closes the listener.
@@ -49,7 +46,7 @@ func (s *Server) ServeStreamableHTTP(ctx context.Context, listener net.Listener,
 	mux := http.NewServeMux()
 	mux.Handle(HTTPPath, t)
 	web := &http.Server{
-		Handler:           newGuard(config, mux),
+		Handler:           config.guard(mux),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -80,175 +77,133 @@ func (s *Server) ServeStreamableHTTP(ctx context.Context, listener net.Listener,
 }
 
 func (s *Server) newHTTPTransport(idle time.Duration) *httpTransport {
-	t := &httpTransport{server: s}
-	t.sessions = &httpSessions{server: s, idle: idle, forget: t.forget, byKey: make(map[string]*httpSession)}
-	t.streamable = mcpserver.NewStreamableHTTPServer(s.mcp,
-		mcpserver.WithSessionIdManagerResolver(t),
-		mcpserver.WithHTTPContextFunc(t.withExchange),
-		mcpserver.WithMaxRequestBodyBytes(maxFrameBytes),
-		mcpserver.WithDisableLocalhostProtection(true), // the guard is stricter
-		// mcp-go logs only a client's going away, which is no fault of ours.
-		mcpserver.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)),
-	)
-	return t
+	return &httpTransport{
+		sessions: &httpSessions{server: s, idle: idle, byKey: make(map[string]*httpSession)},
+		checker:  mcpserver.NewMCPServer(serverName, ""),
+	}
 }
-
-// httpRequest is what ServeHTTP found out, on its way to the callbacks from mcp-go.
-type httpRequest struct {
-	session *httpSession
-	message *message
-}
-
-type httpRequestKey struct{}
 
 func (t *httpTransport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w = patientWriter{w, http.NewResponseController(w)}
-	m, size := new(message), 0
-	switch {
-	case r.Method == http.MethodPost:
-		var ok bool
-		if m, size, ok = readBody(w, r); !ok {
-			return
-		}
-	case r.Method != http.MethodGet && r.Method != http.MethodDelete,
-		mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)):
+	out := &httpStream{w: w}
+	stateless := mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
+	if r.Method != http.MethodPost && (stateless || r.Method != http.MethodGet && r.Method != http.MethodDelete) {
 		w.Header().Set("Allow", http.MethodPost)
-		refuse(w, http.StatusMethodNotAllowed, nil, rpcErrorf(mcp.INVALID_REQUEST, "%.20s is not served here; use POST", r.Method))
+		out.respond(http.StatusMethodNotAllowed, rpcErrorf(mcp.INVALID_REQUEST, "%.20s is not served here; use POST", r.Method).answer(nil))
 		return
 	}
-	ses, status, problem := t.sessions.enter(r, m)
+	m, frame, status, problem := t.read(r)
+	var ses *httpSession
+	if problem == nil {
+		ses, status, problem = t.sessions.enter(r, m, stateless)
+	}
 	if problem != nil {
-		refuse(w, status, m.ID, problem)
+		out.respond(status, problem.answer(m.ID))
 		return
 	}
 	defer t.sessions.leave(ses)
-	if r.Method == http.MethodDelete {
-		t.sessions.end(ses)
-		return
-	}
-	t.serve(w, r, httpRequest{ses, m}, size)
-	if m.Method == mcp.MethodInitialize && !ses.stateless && w.Header().Get(mcpserver.HeaderKeySessionID) == "" {
-		t.sessions.end(ses) // the client never learnt its id
-	}
-}
-
-func (t *httpTransport) serve(w http.ResponseWriter, r *http.Request, found httpRequest, size int) {
-	ses, m := found.session, found.message
-	ses.introduce(m)
-	ctx, cancel := context.WithCancel(context.WithValue(r.Context(), httpRequestKey{}, found))
-	defer cancel()
-	if m.mayBlock() {
-		// mcp-go matches cancellations over HTTP, so the key only has to be unique.
-		request, problem := ses.begin(rand.Text(), size)
-		if problem != nil {
-			refuse(w, http.StatusTooManyRequests, m.ID, problem)
-			return
-		}
-		defer ses.finish(request)
-	}
-	if m.isSubscribe() && !ses.stateless {
-		respond(w, http.StatusOK, t.server.subscribe(ctx, ses.session, m))
-		return
-	}
-	// mcp-go sends no answer once the request's context has ended, so the session's end cancels only
-	// streams here. Handlers learn of it through session.bind.
-	if r.Method == http.MethodGet || m.Method == mcp.MethodSubscriptionsListen {
+	switch r.Method {
+	case http.MethodPost:
+		t.post(r.Context(), ses, m, frame, out)
+	case http.MethodDelete:
+		t.sessions.end(ses, false)
+	case http.MethodGet:
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
 		defer context.AfterFunc(ses.ctx, cancel)()
+		out.offer(nil)
+		ses.subscriptions.deliver(ctx, out)
 	}
-	t.streamable.ServeHTTP(w, r.WithContext(ctx))
 }
 
-// readBody parses the request's frame and leaves it to be read again. It answers if it cannot.
-func readBody(w http.ResponseWriter, r *http.Request) (m *message, size int, ok bool) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxFrameBytes+1))
-	if len(body) > maxFrameBytes {
-		refuse(w, http.StatusRequestEntityTooLarge, nil, frameTooLarge())
-		return nil, 0, false
+// read returns a request's message, which is empty unless it is a POST, or else why it is refused.
+func (t *httpTransport) read(r *http.Request) (m *message, frame []byte, status int, problem *rpcError) {
+	m = new(message)
+	if r.Method != http.MethodPost {
+		return m, nil, http.StatusBadRequest, checkHeaders(r, m)
+	}
+	frame, err := io.ReadAll(io.LimitReader(r.Body, maxFrameBytes+1))
+	if len(frame) > maxFrameBytes {
+		return m, nil, http.StatusRequestEntityTooLarge, errFrameTooLarge
 	}
 	if err != nil {
-		refuse(w, http.StatusBadRequest, nil, rpcErrorf(mcp.PARSE_ERROR, "reading the request: %v", err))
-		return nil, 0, false
+		return m, nil, http.StatusBadRequest, rpcErrorf(mcp.PARSE_ERROR, "reading the request: %v", err)
 	}
-	m, problem := parseMessage(body)
-	if problem != nil {
-		refuse(w, http.StatusBadRequest, m.ID, problem)
-		return nil, 0, false
+	if m, problem = parseMessage(frame); problem == nil {
+		problem = checkHeaders(r, m)
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	return m, len(body), true
-}
-
-func refuse(w http.ResponseWriter, status int, id []byte, problem *rpcError) {
-	respond(w, status, problem.frame(id))
-}
-
-func respond(w http.ResponseWriter, status int, frame []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(frame)
-}
-
-// withExchange puts an exchange in the place of mcp-go's own session.
-func (t *httpTransport) withExchange(ctx context.Context, _ *http.Request) context.Context {
-	found := ctx.Value(httpRequestKey{}).(httpRequest)
-	ses, transport := found.session, mcpserver.ClientSessionFromContext(ctx)
-	e := &exchange{
-		server: t.server, session: ses.session, message: found.message, ctx: ctx, id: ses.key,
-		transport: transport, notifications: transport.NotificationChannel(), subscriptions: ses.subscriptions,
+	if problem == nil && m.mayBlock() {
+		// A proxy could read a repeated or miscased member as another call. encoding/json lets those pass.
+		failure, _ := t.checker.HandleMessage(r.Context(), frame).(mcp.JSONRPCError)
+		if code := failure.Error.Code; code == mcp.INVALID_REQUEST || code == mcp.INVALID_PARAMS {
+			problem = (*rpcError)(&failure.Error)
+		}
 	}
-	if ses.stateless {
-		e.id = rand.Text() // clients that share a name must not share request ids
-	} else if found.message.Method == mcp.MethodInitialize {
-		ses.stream.Store(&e.notifications)
+	return m, frame, http.StatusBadRequest, problem
+}
+
+// checkHeaders refuses a request whose headers do not fit its protocol version or its message.
+func checkHeaders(r *http.Request, m *message) *rpcError {
+	version := r.Header.Get(mcp.HeaderProtocolVersion)
+	stateless := mcp.IsModernProtocol(version)
+	switch mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case r.Method == http.MethodPost && mediaType != jsonType:
+		return rpcErrorf(mcp.INVALID_REQUEST, "Content-Type must be %s", jsonType)
+	case stateless && m.isResponse():
+		return rpcErrorf(mcp.INVALID_REQUEST, "protocol version %.20s has no requests from the server to respond to", version)
+	case stateless && r.Header.Get(mcp.HeaderLastEventID) != "":
+		return rpcErrorf(mcp.HEADER_MISMATCH, "protocol version %.20s cannot resume a stream: send the request again with a new id", version)
+	case stateless && m.Params.Meta.Version == "":
+		return rpcErrorf(mcp.INVALID_PARAMS, "missing or invalid _meta field %s", mcp.MetaKeyProtocolVersion)
+	case (stateless || m.isStateless()) && version != m.Params.Meta.Version:
+		return rpcErrorf(mcp.HEADER_MISMATCH, "the %s header must be %.20s, as in _meta", mcp.HeaderProtocolVersion, m.Params.Meta.Version)
+	case version != "" && !mcp.IsValidProtocolVersion(version) && (stateless || m.Method != mcp.MethodInitialize):
+		failure := mcp.UnsupportedProtocolVersionError{Version: version, Supported: mcp.ValidProtocolVersions}.JSONRPCError()
+		return (*rpcError)(&failure.Error)
+	case !stateless || m.ID == nil:
+		return nil
 	}
-	if found.message.Method == mcp.MethodSubscriptionsListen {
-		e.subscriptions = &subscriptions{session: ses.session, notify: func(n mcp.JSONRPCNotification) { offer(e.notifications, n) }}
+	name := m.Params.Name
+	if m.Method == mcp.MethodResourcesRead {
+		name = m.Params.URI
 	}
-	return t.server.mcp.WithContext(ctx, e)
-}
-
-// ResolveSessionIdManager implements mcp-go's SessionIdManagerResolver.
-func (t *httpTransport) ResolveSessionIdManager(r *http.Request) mcpserver.SessionIdManager { //nolint:revive // the name is mcp-go's
-	found, _ := r.Context().Value(httpRequestKey{}).(httpRequest)
-	if found.session == nil {
-		return checkedID("")
+	if err := mcp.ValidateStandardHeadersFunc(r.Header.Get, version, m.Method, func() (string, bool) { return name, true }); err != nil {
+		return rpcErrorf(mcp.HEADER_MISMATCH, "%v", err)
 	}
-	return checkedID(found.session.key)
+	return nil
 }
 
-// checkedID is the manager for one request, whose session httpSessions has already found or made.
-type checkedID string
-
-func (id checkedID) Generate() string            { return string(id) }
-func (checkedID) Validate(string) (bool, error)  { return false, nil }
-func (checkedID) Terminate(string) (bool, error) { return false, nil }
-
-// forget frees what mcp-go holds for a session, which it does only on a DELETE.
-func (t *httpTransport) forget(id string) {
-	r := &http.Request{Method: http.MethodDelete, Header: http.Header{mcpserver.HeaderKeySessionID: {id}}}
-	t.streamable.ServeHTTP(discardedResponse{}, r)
+func (t *httpTransport) post(ctx context.Context, ses *httpSession, m *message, frame []byte, out *httpStream) {
+	a, r := ses.receive(m, frame, out)
+	if r != nil {
+		defer r.finish()
+		defer context.AfterFunc(ctx, func() { r.cancel(errClientCancelled) })()
+		a = r.run()
+	}
+	if m.Method == mcp.MethodInitialize && !ses.shared {
+		if a.frame == nil || a.errorCode != 0 {
+			t.sessions.end(ses, false)
+		} else {
+			out.w.Header().Set(mcpserver.HeaderKeySessionID, ses.key)
+		}
+	}
+	if a.frame == nil {
+		out.w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	if a.errorCode == 0 {
+		_ = ses.subscriptions.flush(ctx, out) // for a client that opens no stream of its own
+	}
+	out.respond(httpStatus(a.errorCode, ses.shared), a)
 }
 
-type discardedResponse struct{}
-
-func (discardedResponse) Header() http.Header         { return http.Header{} }
-func (discardedResponse) Write(p []byte) (int, error) { return len(p), nil }
-func (discardedResponse) WriteHeader(int)             {}
-
-// patientWriter gives up on a client that stops reading, without limiting how long a call may wait.
-type patientWriter struct {
-	http.ResponseWriter
-	control *http.ResponseController
-}
-
-func (w patientWriter) Write(p []byte) (int, error) {
-	_ = w.control.SetWriteDeadline(time.Now().Add(deafLimit))
-	defer func() { _ = w.control.SetWriteDeadline(time.Time{}) }()
-	return w.ResponseWriter.Write(p)
-}
-
-func (w patientWriter) Flush() {
-	_ = w.control.SetWriteDeadline(time.Now().Add(deafLimit))
-	_ = w.control.Flush()
-	_ = w.control.SetWriteDeadline(time.Time{})
+func httpStatus(errorCode int, stateless bool) int {
+	switch {
+	case errorCode == codeBusy:
+		return http.StatusTooManyRequests
+	case !stateless || errorCode == 0 || errorCode == mcp.INTERNAL_ERROR:
+		return http.StatusOK
+	case errorCode == mcp.METHOD_NOT_FOUND:
+		return http.StatusNotFound
+	}
+	return http.StatusBadRequest
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -50,7 +51,7 @@ func (h httpRig) do(ctx context.Context, verb, session, body string) *httptest.R
 	return response
 }
 
-func (h httpRig) stream(r *http.Request) (await func(fragment string)) {
+func (h httpRig) stream(r *http.Request) (await func(fragment string) string) {
 	body, writer := io.Pipe()
 	go func() {
 		h.transport.ServeHTTP(streamedResponse{httptest.NewRecorder(), writer}, r)
@@ -58,13 +59,14 @@ func (h httpRig) stream(r *http.Request) (await func(fragment string)) {
 	}()
 	h.t.Cleanup(func() { _ = body.Close() })
 	lines := bufio.NewScanner(body)
-	return func(fragment string) {
+	return func(fragment string) string {
 		for lines.Scan() {
 			if strings.Contains(lines.Text(), fragment) {
-				return
+				return strings.TrimPrefix(lines.Text(), "data: ")
 			}
 		}
 		h.t.Fatalf("the stream ended without %s", fragment)
+		return ""
 	}
 }
 
@@ -131,4 +133,51 @@ func TestHTTPSubscriptionsNotifyInBothGenerations(t *testing.T) {
 		hangUp()
 		h.want("hung up", 1, 0)
 	})
+}
+
+func TestHTTPChecksHeadersAndMembers(t *testing.T) {
+	const (
+		version = "Mcp-Protocol-Version"
+		call    = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"retrieve_tools","arguments":{"query":"pane"}`
+		legacy  = call + `}}`
+		modern  = call + `,` + statelessMeta + `}}`
+	)
+	h := newHTTPRig(t)
+	session := []string{mcpserver.HeaderKeySessionID, h.subscribedSession()}
+	stateless := []string{version, "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", "retrieve_tools"}
+	with := func(headers []string, more ...string) []string { return slices.Concat(headers, more) }
+	for _, c := range []struct {
+		verb, body string
+		headers    []string
+		status     int
+		fragment   string
+	}{
+		{"POST", legacy, session, 200, "structuredContent"},
+		{"POST", modern, stateless, 200, `"resultType":"complete"`},
+		{"POST", `{"jsonrpc":"2.0","method":"notifications/initialized"}`, session, 202, ""},
+		{"POST", `{"jsonrpc":"2.0","id":1,"method":"no/such"}`, session, 200, "-32601"},
+		{"POST", legacy, with(session, "Content-Type", "text/plain"), 400, "Content-Type"},
+		{"POST", legacy, with(session, version, "2026-01-01"), 400, "-32022"},
+		{"DELETE", "", with(session, version, "2026-01-01"), 400, "-32022"},
+		{"POST", call + `,"name":"list_panes"}}`, session, 400, "duplicate member"},
+		{"POST", strings.Replace(legacy, "method", "Method", 1), session, 400, "-32600"},
+		{"POST", modern, nil, 400, "-32020"},
+		{"POST", legacy, stateless, 400, "-32602"},
+		{"POST", modern, with(stateless, version, "2099-01-01"), 400, "-32020"},
+		{"POST", strings.Replace(modern, "2026-07-28", "2099-01-01", 1), with(stateless, version, "2099-01-01"), 400, "-32022"},
+		{"POST", strings.Replace(modern, "clientCapabilities", "other", 1), stateless, 400, "-32602"},
+		{"POST", modern, with(stateless, "Mcp-Method", "ping"), 400, "-32020"},
+		{"POST", modern, with(stateless, "Mcp-Name", "list_panes"), 400, "-32020"},
+		{"POST", modern, with(stateless, "Last-Event-ID", "1"), 400, "-32020"},
+		{"POST", strings.Replace(modern, "retrieve_tools", "nothing", 1), with(stateless, "Mcp-Name", "nothing"), 400, "-32602"},
+		{"POST", strings.Replace(modern, "tools/call", "no/such", 1), with(stateless, "Mcp-Method", "no/such"), 404, "-32601"},
+		{"POST", `{"jsonrpc":"2.0","id":1,"result":{"a":1}}`, stateless, 400, "-32600"},
+		{"GET", "", stateless, 405, "use POST"},
+	} {
+		response := httptest.NewRecorder()
+		h.transport.ServeHTTP(response, rigRequest(t.Context(), c.verb, c.body, c.headers...))
+		if response.Code != c.status || !strings.Contains(response.Body.String(), c.fragment) {
+			t.Errorf("%s %s with %q: %d %.200s, want %d and %s", c.verb, c.body, c.headers, response.Code, response.Body, c.status, c.fragment)
+		}
+	}
 }

@@ -12,32 +12,24 @@ import (
 )
 
 // guard stands before every HTTP request, since whoever gets past it has a shell.
-type guard struct {
-	config HTTPConfig
-	token  [sha256.Size]byte // comparing hashes hides the token's length too
-	next   http.Handler
-}
-
-func newGuard(config HTTPConfig, next http.Handler) *guard {
-	return &guard{config: config, token: sha256.Sum256([]byte(config.Token)), next: next}
-}
-
-func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch {
-	case !g.knowsHost(r):
-		http.Error(w, "this server does not answer to that Host; the operator can add it with --http-allow-host", http.StatusForbidden)
-	case isCrossOrigin(r):
-		http.Error(w, "requests from another origin are refused", http.StatusForbidden)
-	case !g.hasToken(r):
-		w.Header().Set("WWW-Authenticate", `Bearer realm="panewire"`)
-		http.Error(w, "send the server's token in the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
-	default:
-		g.next.ServeHTTP(w, r)
+func (c HTTPConfig) guard(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case !c.knowsHost(r):
+			http.Error(w, "this server does not answer to that Host; the operator can add it with --http-allow-host", http.StatusForbidden)
+		case isCrossOrigin(r):
+			http.Error(w, "requests from another origin are refused", http.StatusForbidden)
+		case !c.hasToken(r):
+			w.Header().Set("WWW-Authenticate", `Bearer realm="panewire"`)
+			http.Error(w, "send the server's token in the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
 	}
 }
 
 // knowsHost refuses a name that someone else's DNS could have pointed here.
-func (g *guard) knowsHost(r *http.Request) bool {
+func (c HTTPConfig) knowsHost(r *http.Request) bool {
 	name := (&url.URL{Host: r.Host}).Hostname()
 	if address, err := netip.ParseAddr(name); err == nil {
 		dialled, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
@@ -45,11 +37,11 @@ func (g *guard) knowsHost(r *http.Request) bool {
 			return true
 		}
 	}
-	if certificate := g.config.Certificate; certificate != nil && certificate.Leaf != nil && certificate.Leaf.VerifyHostname(name) == nil {
+	if certificate := c.Certificate; certificate != nil && certificate.Leaf != nil && certificate.Leaf.VerifyHostname(name) == nil {
 		return true
 	}
 	return strings.EqualFold(name, "localhost") ||
-		slices.ContainsFunc(g.config.AllowedHosts, func(allowed string) bool { return strings.EqualFold(allowed, name) })
+		slices.ContainsFunc(c.AllowedHosts, func(allowed string) bool { return strings.EqualFold(allowed, name) })
 }
 
 // isCrossOrigin covers every method. net/http's CrossOriginProtection lets GET pass, which here opens a stream.
@@ -60,8 +52,8 @@ func isCrossOrigin(r *http.Request) bool {
 	})
 }
 
-func (g *guard) hasToken(r *http.Request) bool {
+func (c HTTPConfig) hasToken(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	given := sha256.Sum256([]byte(strings.TrimSpace(token)))
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], g.token[:]) == 1
+	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(c.Token)) // hashes hide the length too
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
 }

@@ -2,13 +2,9 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -26,30 +22,22 @@ const (
 type httpSessions struct {
 	server *Server
 	idle   time.Duration
-	forget func(id string)
-	ending sync.WaitGroup
+	open   sync.WaitGroup // the sessions that have not been freed
 
-	mu     sync.Mutex
-	byKey  map[string]*httpSession
-	closed bool
+	mu    sync.Mutex
+	byKey map[string]*httpSession // nil once closed
 }
 
 type httpSession struct {
 	*session
-	key       string // the session id, or a stateless client's name after a prefix that no id has
-	stateless bool
-	stream    atomic.Pointer[chan<- mcp.JSONRPCNotification] // leads to the client's GET stream
-
-	// Guarded by httpSessions.mu.
-	open     int // requests and streams
-	lastSeen time.Time
-	expiry   *time.Timer
+	key    string      // the session id, or a stateless client's name after a prefix that no id has
+	users  int         // requests and streams; guarded by httpSessions.mu
+	expiry *time.Timer // runs while there are none
 }
 
 // enter finds or makes the session of a request, which keeps it from expiring until leave.
-func (h *httpSessions) enter(r *http.Request, m *message) (ses *httpSession, status int, problem *rpcError) {
+func (h *httpSessions) enter(r *http.Request, m *message, stateless bool) (ses *httpSession, status int, problem *rpcError) {
 	key := r.Header.Get(mcpserver.HeaderKeySessionID)
-	stateless := m.isStateless() || mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
 	switch {
 	case stateless:
 		key = "name:" + cmp.Or(r.Header.Get(clientHeader), m.clientName())
@@ -61,87 +49,59 @@ func (h *httpSessions) enter(r *http.Request, m *message) (ses *httpSession, sta
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch ses = h.byKey[key]; {
-	case h.closed:
+	case h.byKey == nil:
 		return nil, http.StatusServiceUnavailable, rpcErrorf(codeBusy, "the server is shutting down; the request did not run")
-	case ses != nil && ses.stateless == stateless:
+	case ses != nil && ses.shared == stateless:
 	case !stateless && m.Method != mcp.MethodInitialize:
 		return nil, http.StatusNotFound, rpcErrorf(mcp.INVALID_REQUEST, "the session has ended or never existed: call initialize again")
 	case len(h.byKey) >= maxHTTPSessions:
 		return nil, http.StatusServiceUnavailable, rpcErrorf(codeBusy, "%d clients is the limit: end a session with DELETE, or wait for one to expire", maxHTTPSessions)
 	default:
-		ses = h.add(key, stateless)
+		added := &httpSession{session: h.server.newSession(stateless), key: key}
+		added.expiry = time.AfterFunc(h.idle, func() { h.end(added, true) })
+		ses, h.byKey[key] = added, added
+		h.open.Add(1)
 	}
-	ses.open++
+	ses.users++
+	ses.expiry.Stop()
 	return ses, 0, nil
-}
-
-func (h *httpSessions) add(key string, stateless bool) *httpSession {
-	ses := &httpSession{key: key, stateless: stateless}
-	ses.session = h.server.newSession(func(n mcp.JSONRPCNotification) {
-		if stream := ses.stream.Load(); stream != nil {
-			offer(*stream, n)
-		}
-	})
-	if !stateless {
-		ses.onClose(func() { h.forget(key) })
-	}
-	ses.expiry = time.AfterFunc(h.idle, func() { h.expire(ses) })
-	h.byKey[key] = ses
-	return ses
-}
-
-func offer(stream chan<- mcp.JSONRPCNotification, n mcp.JSONRPCNotification) {
-	select {
-	case stream <- n:
-	default:
-	}
 }
 
 func (h *httpSessions) leave(ses *httpSession) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	ses.open--
-	ses.lastSeen = time.Now()
-	if h.byKey[ses.key] == ses {
+	if ses.users--; ses.users == 0 && h.byKey[ses.key] == ses {
 		ses.expiry.Reset(h.idle)
 	}
 }
 
-func (h *httpSessions) expire(ses *httpSession) {
-	h.endIf(ses, func() bool { return ses.open == 0 && time.Since(ses.lastSeen) >= h.idle })
+// end cancels a session's requests and frees its state.
+func (h *httpSessions) end(ses *httpSession, onlyIfUnused bool) {
+	h.mu.Lock()
+	due := h.byKey[ses.key] == ses && (!onlyIfUnused || ses.users == 0)
+	if due {
+		delete(h.byKey, ses.key)
+	}
+	h.mu.Unlock()
+	if due {
+		h.free(ses)
+	}
 }
 
-// end cancels a session's requests and frees its state.
-func (h *httpSessions) end(ses *httpSession) { h.endIf(ses, func() bool { return true }) }
-
-func (h *httpSessions) endIf(ses *httpSession, due func() bool) {
-	h.mu.Lock()
-	if h.byKey[ses.key] != ses || !due() {
-		h.mu.Unlock()
-		return
-	}
-	delete(h.byKey, ses.key)
+func (h *httpSessions) free(ses *httpSession) {
+	defer h.open.Done()
 	ses.expiry.Stop()
-	h.ending.Add(1)
-	h.mu.Unlock()
-
-	defer h.ending.Done()
-	closing, cancel := context.WithTimeout(context.Background(), shutdownGrace)
-	defer cancel()
-	ses.close(closing)
+	ses.close()
 	h.server.log.Debug().Str("client", ses.client.Name()).Msg("session ended")
 }
 
 // close ends every session and admits no more.
 func (h *httpSessions) close() {
 	h.mu.Lock()
-	h.closed = true
-	all := slices.Collect(maps.Values(h.byKey))
-	h.mu.Unlock()
-	var ended sync.WaitGroup
-	for _, ses := range all {
-		ended.Go(func() { h.end(ses) })
+	for _, ses := range h.byKey {
+		go h.free(ses)
 	}
-	ended.Wait()
-	h.ending.Wait()
+	h.byKey = nil
+	h.mu.Unlock()
+	h.open.Wait()
 }

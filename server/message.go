@@ -4,55 +4,44 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"regexp"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	mcpserver "github.com/mark3labs/mcp-go/server"
 )
-
-// codeBusy is in JSON-RPC's range for a server's own errors. It means that the request did not run.
-const codeBusy = -32010
 
 // message is what the transports need of an incoming frame, read in one pass.
 type message struct {
 	JSONRPC string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
 	Method  mcp.MCPMethod   `json:"method"`
-	Result  present         `json:"result"`
-	Error   present         `json:"error"`
+	Result  json.RawMessage `json:"result"`
+	Error   json.RawMessage `json:"error"`
 	Params  struct {
-		Name       string          `json:"name"`
-		Arguments  json.RawMessage `json:"arguments"`
-		URI        string          `json:"uri"`
-		Cursor     string          `json:"cursor"` // read only to check its type
-		RequestID  json.RawMessage `json:"requestId"`
-		ClientInfo clientInfo      `json:"clientInfo"`
-		Meta       struct {
+		Name          string                 `json:"name"`
+		Arguments     json.RawMessage        `json:"arguments"`
+		URI           string                 `json:"uri"`
+		Cursor        string                 `json:"cursor"` // read only to check its type
+		RequestID     json.RawMessage        `json:"requestId"`
+		ClientInfo    clientInfo             `json:"clientInfo"`
+		Notifications mcp.SubscriptionFilter `json:"notifications"`
+		Meta          struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
 			Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
 			ClientInfo    clientInfo      `json:"io.modelcontextprotocol/clientInfo"`
 			Capabilities  *struct{}       `json:"io.modelcontextprotocol/clientCapabilities"`
 		} `json:"_meta"`
 	} `json:"params"`
+
+	size int // of the frame
 }
 
 type clientInfo struct {
 	Name string `json:"name"`
 }
 
-// present notes that a member exists.
-type present bool
-
-func (p *present) UnmarshalJSON([]byte) error {
-	*p = true
-	return nil
-}
-
 // parseMessage reads a frame, keeping no reference to it. With an error the message still holds the
 // id to answer, if there is a usable one.
 func parseMessage(frame []byte) (*message, *rpcError) {
-	m := new(message)
+	m := &message{size: len(frame)}
 	err := json.Unmarshal(frame, m)
 	wrongType, illTyped := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
@@ -77,7 +66,7 @@ func parseMessage(frame []byte) (*message, *rpcError) {
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.name must name a tool")
 	case m.Method == mcp.MethodPromptsGet && m.Params.Arguments != nil && json.Unmarshal(m.Params.Arguments, new(map[string]string)) != nil:
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.arguments must be an object of strings")
-	case (m.Method == mcp.MethodResourcesRead || m.isSubscribe()) && m.Params.URI == "":
+	case (m.Method == mcp.MethodResourcesRead || m.Method == mcp.MethodResourcesSubscribe || m.Method == mcp.MethodResourcesUnsubscribe) && m.Params.URI == "":
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.uri must name a resource")
 	}
 	return m, nil
@@ -96,15 +85,10 @@ func idKey(id json.RawMessage) string {
 	return string(id)
 }
 
-func (m *message) isResponse() bool { return m.Method == "" && bool(m.Result || m.Error) }
+func (m *message) isResponse() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }
 
 // isStateless reports whether the request uses the protocol generation without a handshake.
 func (m *message) isStateless() bool { return mcp.IsModernProtocol(m.Params.Meta.Version) }
-
-// isSubscribe reports a resources/subscribe, which the stateless protocol does not have.
-func (m *message) isSubscribe() bool {
-	return m.ID != nil && m.Method == mcp.MethodResourcesSubscribe && !m.isStateless()
-}
 
 // isWellVersioned reports whether mcp-go would accept the request's protocol metadata.
 func (m *message) isWellVersioned() bool {
@@ -129,63 +113,4 @@ func (m *message) mayBlock() bool {
 		return m.ID != nil
 	}
 	return false
-}
-
-// salvageID finds the id of a frame too large to parse, so that its call fails instead of hanging.
-// Clients write the id either before the parameters or last.
-func salvageID(head, tail []byte) json.RawMessage {
-	const id = `"id"\s*:\s*(-?\d+|"[^"\\]*")\s*`
-	for pattern, part := range map[string][]byte{`^\s*\{[^{\[]*?` + id + `,`: head, `,\s*` + id + `\}\s*$`: tail} {
-		if match := regexp.MustCompile(pattern).FindSubmatch(part); match != nil && json.Valid(match[1]) {
-			return bytes.Clone(match[1])
-		}
-	}
-	return nil
-}
-
-// rpcError is an error with a JSON-RPC code.
-type rpcError struct {
-	Code    int    `json:"code"`
-	Message string `json:"message"`
-}
-
-func rpcErrorf(code int, format string, args ...any) *rpcError {
-	return &rpcError{code, fmt.Sprintf(format, args...)}
-}
-
-func (e *rpcError) Error() string { return e.Message }
-
-// JSONRPCError implements mcp-go's JSONRPCErrorProvider.
-func (e *rpcError) JSONRPCError() mcp.JSONRPCError {
-	return mcp.NewJSONRPCError(mcp.NewRequestId(nil), e.Code, e.Message, nil)
-}
-
-// forHandler wraps e so that mcp-go sends its code, instead of an internal error.
-func (e *rpcError) forHandler() error { return mcpserver.NewHandlerError(e) }
-
-// frame returns the response that carries e. A nil id is written as null.
-func (e *rpcError) frame(id json.RawMessage) []byte {
-	return encodeFrame(struct {
-		JSONRPC string          `json:"jsonrpc"`
-		ID      json.RawMessage `json:"id"`
-		Error   *rpcError       `json:"error"`
-	}{mcp.JSONRPC_VERSION, id, e})
-}
-
-// encodeFrame returns one line of JSON.
-func encodeFrame(value any) []byte {
-	var frame bytes.Buffer
-	encoder := json.NewEncoder(&frame)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return rpcErrorf(mcp.INTERNAL_ERROR, "a message could not be encoded: %v", err).frame(nil)
-	}
-	return frame.Bytes()
-}
-
-func notification(method string, params map[string]any) mcp.JSONRPCNotification {
-	return mcp.JSONRPCNotification{
-		JSONRPC:      mcp.JSONRPC_VERSION,
-		Notification: mcp.Notification{Method: method, Params: mcp.NotificationParams{AdditionalFields: params}},
-	}
 }

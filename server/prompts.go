@@ -91,7 +91,7 @@ func (s *Server) addPrompts(hooks *mcpserver.Hooks) {
 }
 
 func getPrompt(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-	name := exchangeOf(ctx).message.Params.Name
+	name := requestOf(ctx).Params.Name
 	var names []string
 	for _, p := range prompts {
 		if p.name != name {

@@ -2,24 +2,19 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools"
 )
 
-// resources offers tmux's sessions, windows and panes by URI.
-type resources struct {
-	tmux  *tools.Resources
-	query string // what the templates end with
-}
-
-func newResources(service *tools.Service) resourceProvider {
-	r := resources{tmux: tools.NewResources(service), query: "{?socket_name}"}
-	if len(service.Config().Live.Hosts) > 1 {
-		r.query = "{?socket_name,host}"
-	}
-	return r
+// resourceProvider is tools.Resources. It gets each URI exactly as the client wrote it.
+type resourceProvider interface {
+	Read(ctx context.Context, uri string) (tools.Resource, error)
+	Watch(ctx context.Context, uri string, changed func()) (stop func(), err error)
 }
 
 const jsonType = "application/json"
@@ -33,28 +28,46 @@ var resourceKinds = []struct{ name, path, mimeType, description string }{
 	{"pane_content", "tmux://panes/{pane_id}/content", "text/plain", "The text on a pane's screen."},
 }
 
-func (resources) list() []mcp.Resource {
+// addResources sends every resources/read to one handler. mcp-go's own matching decodes the percent
+// sign in a pane's id, and picks at random among templates that overlap.
+func (s *Server) addResources(hooks *mcpserver.Hooks) {
 	root := resourceKinds[0]
-	return []mcp.Resource{{URI: root.path, Name: root.name, Description: root.description, MIMEType: root.mimeType}}
+	s.mcp.AddResource(mcp.Resource{URI: root.path, Name: root.name, Description: root.description, MIMEType: root.mimeType}, s.readResource)
+	hooks.AddBeforeReadResource(func(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
+		request.Params.URI = root.path
+	})
+	hooks.AddAfterListResourceTemplates(func(_ context.Context, _ any, _ *mcp.ListResourceTemplatesRequest, result *mcp.ListResourceTemplatesResult) {
+		query := "{?socket_name}"
+		if len(s.service.Config().Live.Hosts) > 1 {
+			query = "{?socket_name,host}"
+		}
+		for _, kind := range resourceKinds {
+			result.ResourceTemplates = append(result.ResourceTemplates, mcp.NewResourceTemplate(kind.path+query, kind.name,
+				mcp.WithTemplateDescription(kind.description), mcp.WithTemplateMIMEType(kind.mimeType)))
+		}
+	})
 }
 
-func (r resources) templates() []mcp.ResourceTemplate {
-	var templates []mcp.ResourceTemplate
-	for _, kind := range resourceKinds {
-		templates = append(templates, mcp.NewResourceTemplate(kind.path+r.query, kind.name,
-			mcp.WithTemplateDescription(kind.description), mcp.WithTemplateMIMEType(kind.mimeType)))
-	}
-	return templates
-}
-
-func (r resources) read(ctx context.Context, uri string) ([]mcp.ResourceContents, error) {
-	resource, err := r.tmux.Read(ctx, uri)
+func (s *Server) readResource(ctx context.Context, _ mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+	m := requestOf(ctx).message
+	resource, err := s.resources.Read(ctx, m.Params.URI)
 	if err != nil {
-		return nil, err
+		return nil, resourceError(m, err).forHandler()
 	}
-	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: resource.MIMEType, Text: resource.Text}}, nil
+	return []mcp.ResourceContents{mcp.TextResourceContents{URI: m.Params.URI, MIMEType: resource.MIMEType, Text: resource.Text}}, nil
 }
 
-func (r resources) watch(ctx context.Context, uri string, changed func()) (func(), error) {
-	return r.tmux.Watch(ctx, uri, changed)
+// resourceError gives an error the code that the request's protocol generation has for it.
+func resourceError(m *message, err error) *rpcError {
+	if coded, ok := errors.AsType[*rpcError](err); ok {
+		return coded
+	}
+	code := mcp.INTERNAL_ERROR
+	switch missing := errors.Is(err, live.ErrNotFound); {
+	case missing && !m.isStateless():
+		code = mcp.RESOURCE_NOT_FOUND
+	case missing || errors.Is(err, live.ErrInvalid):
+		code = mcp.INVALID_PARAMS
+	}
+	return rpcErrorf(code, "%v", err)
 }

@@ -19,7 +19,10 @@ import (
 )
 
 // scriptedResources stands in for tmux: "block" waits to be cancelled, and "large" is 300 KB.
+// "ask" puts a question to the client, and reports the reply or the error on asked.
 type scriptedResources struct {
+	server   *Server
+	asked    chan string
 	changed  chan func()
 	watching atomic.Int32
 	blocked  atomic.Int32
@@ -27,23 +30,29 @@ type scriptedResources struct {
 
 var largeResource = strings.Repeat("0123456789", 30000)
 
-func (*scriptedResources) list() []mcp.Resource              { return nil }
-func (*scriptedResources) templates() []mcp.ResourceTemplate { return nil }
-
-func (r *scriptedResources) read(ctx context.Context, uri string) ([]mcp.ResourceContents, error) {
+func (r *scriptedResources) Read(ctx context.Context, uri string) (tools.Resource, error) {
 	switch uri {
 	case "block":
 		r.blocked.Add(1)
 		defer r.blocked.Add(-1)
 		<-ctx.Done()
-		return nil, ctx.Err()
+		return tools.Resource{}, ctx.Err()
 	case "large":
-		return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, Text: largeResource}}, nil
+		return tools.Resource{Text: largeResource}, nil
+	case "ask":
+		result, err := r.server.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{
+			Params: mcp.ElicitationParams{Message: "May I?", RequestedSchema: json.RawMessage(`{"type":"object"}`)},
+		})
+		if err != nil {
+			r.asked <- err.Error()
+			return tools.Resource{}, err
+		}
+		r.asked <- string(result.Action)
 	}
-	return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, Text: uri}}, nil
+	return tools.Resource{Text: uri}, nil
 }
 
-func (r *scriptedResources) watch(_ context.Context, _ string, changed func()) (func(), error) {
+func (r *scriptedResources) Watch(_ context.Context, _ string, changed func()) (func(), error) {
 	r.watching.Add(1)
 	r.changed <- changed
 	return func() { r.watching.Add(-1) }, nil
@@ -55,7 +64,8 @@ func newScriptedServer(t testing.TB) (*Server, *scriptedResources) {
 		t.Fatal(err)
 	}
 	t.Cleanup(service.Close)
-	s, provider := New(service, Config{Version: "test"}), &scriptedResources{changed: make(chan func(), 4)}
+	s := New(service, Config{Version: "test"})
+	provider := &scriptedResources{server: s, asked: make(chan string, 4), changed: make(chan func(), 4)}
 	s.resources = provider
 	return s, provider
 }
@@ -180,19 +190,25 @@ func TestShutdownDoesNotNeedAReader(t *testing.T) {
 
 func TestLargeAnswerRacedByNotificationsArrivesWhole(t *testing.T) {
 	c := newPipedClient(t)
-	c.request(1, "resources/subscribe", `{"uri":"x"}`)
-	changed := <-c.changed
-	c.expect(`"id":1,"result"`)
+	changes := make(map[string]func())
+	for i := range 50 {
+		c.request(1, "resources/subscribe", fmt.Sprintf(`{"uri":"x%d"}`, i))
+		changes[fmt.Sprint("x", i)] = <-c.changed
+		c.expect(`"id":1,"result"`)
+	}
 	c.request(2, "resources/read", `{"uri":"large"}`)
 	if _, err := c.out.Peek(1); err != nil {
 		t.Fatal(err)
 	}
-	for range 50 {
+	for _, changed := range changes {
 		go changed()
 	}
 	c.expect(`"id":2`, largeResource)
 	for range 50 {
-		c.expect("notifications/resources/updated", `"uri":"x"`)
+		delete(changes, parseFrame(t, c.expect("notifications/resources/updated")).Params.URI)
+	}
+	if len(changes) != 0 {
+		t.Errorf("%d resources had no update", len(changes))
 	}
 }
 
@@ -249,37 +265,51 @@ func TestSubscriptionLimitSpansListenRequests(t *testing.T) {
 	})
 }
 
-func TestUnsubscribeWaitsForTheSubscribeBeforeIt(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := newPipedClient(t)
-		for range cap(c.changed) {
-			c.changed <- nil // so that the next watch blocks
-		}
-		c.request(1, "resources/subscribe", `{"uri":"x"}`)
-		c.request(2, "resources/unsubscribe", `{"uri":"x"}`)
-		synctest.Wait()
-		c.request(3, "resources/unsubscribe", `{"uri":"y"}`)
-		synctest.Wait()
-		<-c.changed
-		c.expect(`"id":3,"result"`)
-		c.expect(`"result"`)
-		c.expect(`"result"`)
-		if watching := c.watching.Load(); watching != 0 {
-			t.Errorf("%d watches are left", watching)
-		}
-	})
+func TestSubscribeAndUnsubscribeTakeEffectInOrder(t *testing.T) {
+	for _, methods := range [][]string{
+		{"subscribe", "unsubscribe"},
+		{"subscribe", "subscribe", "unsubscribe"},
+		{"subscribe", "subscribe"},
+		{"subscribe", "unsubscribe", "subscribe"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c := newPipedClient(t)
+			for range cap(c.changed) {
+				c.changed <- nil // so that the watches block
+			}
+			for id, method := range methods {
+				c.request(id, "resources/"+method, `{"uri":"x"}`)
+				if synctest.Wait(); method == "unsubscribe" {
+					c.expect(fmt.Sprintf(`"id":%d,"result"`, id))
+				}
+			}
+			c.request(9, "resources/unsubscribe", `{"uri":"y"}`)
+			c.expect(`"id":9,"result"`)
+			var want int32
+			for id, method := range methods {
+				if want = 0; method == "subscribe" {
+					<-c.changed
+					c.expect(fmt.Sprintf(`"id":%d,"result"`, id))
+					want = 1
+				}
+			}
+			if watching := c.watching.Load(); watching != want {
+				t.Errorf("%v left %d watches, want %d", methods, watching, want)
+			}
+		})
+	}
 }
 
 func TestFrameLimitIsExact(t *testing.T) {
 	line := strings.Repeat("x", maxFrameBytes)
-	frames := newFrameReader(strings.NewReader(line + "\n" + line + "x\nlast"))
-	if frame, err := frames.next(); err != nil || len(frame) != maxFrameBytes {
+	frames := bufio.NewReader(strings.NewReader(line + "\n" + line + "x\nlast"))
+	if frame, err := readFrame(frames); err != nil || len(frame) != maxFrameBytes {
 		t.Errorf("a frame at the limit gave %d bytes, %v", len(frame), err)
 	}
-	if _, err := frames.next(); err == nil {
+	if _, err := readFrame(frames); err == nil {
 		t.Error("a frame past the limit was accepted")
 	}
-	if frame, err := frames.next(); err != nil || string(frame) != "last" {
+	if frame, err := readFrame(frames); err != nil || string(frame) != "last" {
 		t.Errorf("the next frame is %.20q, %v", frame, err)
 	}
 }

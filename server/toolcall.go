@@ -6,23 +6,9 @@ import (
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	mcpserver "github.com/mark3labs/mcp-go/server"
 
 	"github.com/panewire/panewire/tools"
 )
-
-// routeTools sends every tools/call to one handler, whatever it names. mcp-go's own table would
-// answer "not found" for both a misspelt tool and one above the tier; the gate tells them apart.
-func (s *Server) routeTools(hooks *mcpserver.Hooks) {
-	const route = "route"
-	s.mcp.AddTool(mcp.Tool{Name: route, RawInputSchema: json.RawMessage(`{"type":"object"}`)}, s.callTool)
-	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
-		request.Params.Name = route
-	})
-	hooks.AddAfterListTools(func(_ context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
-		result.Tools = s.listing()
-	})
-}
 
 func (s *Server) listTools() []mcp.Tool {
 	listing := []mcp.Tool{}
@@ -38,56 +24,41 @@ func (s *Server) listTools() []mcp.Tool {
 	return listing
 }
 
-// callTool answers a call that came through mcp-go. Over stdio, toolFrame answers without it.
-func (s *Server) callTool(ctx context.Context, _ mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	e := exchangeOf(ctx)
-	ctx, release := e.session.bind(ctx)
-	defer release()
-	request := toolRequest(e.message, func(n mcp.JSONRPCNotification) {
-		// Only mcp-go's own session leads to this request's stream. Progress that is lost costs nothing.
-		_ = s.mcp.SendNotificationToClient(s.mcp.WithContext(ctx, e.transport), n.Method, n.Params.AdditionalFields)
-	})
-	result := e.session.client.Begin(request).Run(ctx)
-	if result.Outcome == tools.OutcomeUnknownTool {
-		return nil, rpcErrorf(mcp.INVALID_PARAMS, "%s", result.Text).forHandler()
+// callTool gives a tools/call its place in the client's order, and returns the work of making it.
+func (r *request) callTool() func(context.Context) answer {
+	call := tools.Request{Tool: r.Params.Name, Arguments: r.Params.Arguments}
+	if isID(r.Params.Meta.ProgressToken) {
+		call.Progress = r.progress
 	}
-	return &mcp.CallToolResult{
-		Content:              []mcp.Content{mcp.NewTextContent(result.Text)},
-		RawStructuredContent: result.Structured,
-		IsError:              result.Failed(),
-	}, nil
+	pending := r.session.client.Begin(call)
+	return func(ctx context.Context) answer { return r.session.server.toolAnswer(r.message, pending.Run(ctx)) }
 }
 
-func toolRequest(m *message, notify func(mcp.JSONRPCNotification)) tools.Request {
-	request := tools.Request{Tool: m.Params.Name, Arguments: m.Params.Arguments}
-	if token := m.Params.Meta.ProgressToken; isID(token) {
-		request.Progress = func(elapsed, total time.Duration, text string) {
-			notify(notification(string(mcp.MethodNotificationProgress), map[string]any{
-				"progressToken": token, "message": text,
-				"progress": float64(elapsed.Milliseconds()) / 1e3, "total": float64(total.Milliseconds()) / 1e3,
-			}))
-		}
-	}
-	return request
+func (r *request) progress(elapsed, total time.Duration, text string) {
+	r.stream.offer(notification(mcp.MethodNotificationProgress, mcp.ProgressNotificationParams{
+		ProgressToken: r.Params.Meta.ProgressToken, Message: text,
+		Progress: float64(elapsed.Milliseconds()) / 1e3, Total: float64(total.Milliseconds()) / 1e3,
+	}))
 }
 
-// toolFrame writes the response to a tools/call. The structured result is already JSON, and going
-// through mcp-go's types would scan it three more times.
-func (s *Server) toolFrame(m *message, result tools.Result) []byte {
+// toolAnswer writes the response to a tools/call. The structured result is already JSON, which mcp-go's
+// types would scan three more times; BenchmarkToolAnswer shows the cost.
+func (s *Server) toolAnswer(m *message, result tools.Result) answer {
 	if result.Outcome == tools.OutcomeUnknownTool {
-		return rpcErrorf(mcp.INVALID_PARAMS, "%s", result.Text).frame(m.ID)
+		return rpcErrorf(mcp.INVALID_PARAMS, "%s", result.Text).answer(m.ID)
 	}
 	const envelope = 256
 	frame := make([]byte, 0, envelope+len(m.ID)+len(result.Text)+len(result.Text)/8+len(result.Structured))
 	frame = append(append(frame, `{"jsonrpc":"2.0","id":`...), m.ID...)
 	frame = result.AppendMembers(append(frame, `,"result":{`...))
 	if m.isStateless() {
-		frame = append(frame, s.statelessMembers...)
+		frame = append(append(append(frame, ','), s.statelessMembers...), '}')
 	}
-	return append(frame, "}}\n"...)
+	return answer{frame: append(frame, "}}\n"...)}
 }
 
+// statelessMembers returns what the stateless protocol adds to each result, with _meta left open.
 func statelessMembers(version string) string {
 	info, _ := json.Marshal(mcp.Implementation{Name: serverName, Version: version}) // two strings always encode
-	return `,"resultType":"` + string(mcp.ResultTypeComplete) + `","_meta":{"` + mcp.MetaKeyServerInfo + `":` + string(info) + `}`
+	return `"resultType":"` + string(mcp.ResultTypeComplete) + `","_meta":{"` + mcp.MetaKeyServerInfo + `":` + string(info)
 }

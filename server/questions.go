@@ -1,0 +1,57 @@
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
+)
+
+// questions are the server's requests that a client has not answered yet. Each belongs to one of the
+// client's own requests, whose limit bounds them and whose context ends them.
+type questions struct{ waiting sync.Map } // idKey to chan *message
+
+// ask sends a request and decodes the client's response into result.
+func (q *questions) ask(ctx context.Context, out stream, method mcp.MCPMethod, params, result any) error {
+	id, responded := json.RawMessage(`"`+rand.Text()+`"`), make(chan *message, 1)
+	q.waiting.Store(idKey(id), responded)
+	defer q.waiting.Delete(idKey(id))
+	if err := out.send(ctx, encodeFrame(outgoing{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Method: method, Params: params})); err != nil {
+		return err
+	}
+	select {
+	case m := <-responded:
+		if m.Error != nil && string(m.Error) != "null" {
+			return fmt.Errorf("the client refused %s: %.500s", method, m.Error)
+		}
+		return json.Unmarshal(m.Result, result)
+	case <-ctx.Done():
+		out.offer(notification(mcp.MethodNotificationCancelled, map[string]json.RawMessage{"requestId": id}))
+		return context.Cause(ctx)
+	}
+}
+
+// resolve hands a response to whoever waits for it, if anyone does.
+func (q *questions) resolve(m *message) {
+	if responded, ok := q.waiting.LoadAndDelete(idKey(m.ID)); ok {
+		responded.(chan *message) <- m
+	}
+}
+
+var _ mcpserver.SessionWithElicitation = (*request)(nil)
+
+// RequestElicitation is what MCPServer.RequestElicitation reaches from the context of a request.
+func (r *request) RequestElicitation(ctx context.Context, question mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
+	if r.isStateless() {
+		return nil, mcpserver.ErrServerInitiatedRequestUnsupported
+	}
+	result := new(mcp.ElicitationResult)
+	if err := r.session.questions.ask(ctx, r.stream, mcp.MethodElicitationCreate, question.Params, result); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
