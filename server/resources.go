@@ -31,10 +31,14 @@ var resourceKinds = []struct{ name, path, mimeType, description string }{
 // addResources sends every resources/read to one handler. mcp-go's own matching decodes the percent
 // sign in a pane's id, and picks at random among templates that overlap.
 func (s *Server) addResources(hooks *mcpserver.Hooks) {
-	root := resourceKinds[0]
-	s.mcp.AddResource(mcp.Resource{URI: root.path, Name: root.name, Description: root.description, MIMEType: root.mimeType}, s.readResource)
+	kind := resourceKinds[0]
+	root := mcp.Resource{URI: kind.path, Name: kind.name, Description: kind.description, MIMEType: kind.mimeType}
+	s.mcp.AddResource(root, s.readResource)
+	hooks.AddAfterListResources(func(_ context.Context, _ any, _ *mcp.ListResourcesRequest, result *mcp.ListResourcesResult) {
+		result.Resources = []mcp.Resource{root} // there is one page, whatever the cursor
+	})
 	hooks.AddBeforeReadResource(func(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
-		request.Params.URI = root.path
+		request.Params.URI = root.URI
 	})
 	hooks.AddAfterListResourceTemplates(func(_ context.Context, _ any, _ *mcp.ListResourceTemplatesRequest, result *mcp.ListResourceTemplatesResult) {
 		query := "{?socket_name}"

@@ -300,6 +300,12 @@ func TestSubscribeAndUnsubscribeTakeEffectInOrder(t *testing.T) {
 	}
 }
 
+func TestAMadeUpCursorHidesNoResource(t *testing.T) {
+	c := newPipedClient(t)
+	c.request(1, "resources/list", `{"cursor":"enp6"}`)
+	c.expect(`"uri":"tmux://sessions"`)
+}
+
 func TestFrameLimitIsExact(t *testing.T) {
 	line := strings.Repeat("x", maxFrameBytes)
 	frames := bufio.NewReader(strings.NewReader(line + "\n" + line + "x\nlast"))
