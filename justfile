@@ -16,6 +16,10 @@ build:
 test *args="./...":
     go test "$@"
 
+# Run CI with every test on every tmux version and the heavy configuration
+test-all:
+    .ci/run --all
+
 # Run the pinned golangci-lint, whose modules stay out of go.mod
 lint *args="./...":
     go tool -modfile=.tools/golangci-lint.mod golangci-lint run "$@"

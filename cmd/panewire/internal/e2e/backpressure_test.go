@@ -28,6 +28,7 @@ func (p *process) wantPeakUnder(mebibytes int) {
 }
 
 func TestClientThatStopsReadingHarmsNothing(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	p := spawn(t, tmux, nil)
@@ -50,6 +51,7 @@ func TestClientThatStopsReadingHarmsNothing(t *testing.T) {
 }
 
 func TestLargestFramesStayWithinMemory(t *testing.T) {
+	anyTmux(t)
 	pw := start(t, tmuxtest.New(t, ""))
 	for range 3 {
 		pw.fail("retrieve_tools", args{"query": strings.Repeat("x", 16<<20-200)}, `"query" must be at most 1000 bytes`)
@@ -58,6 +60,7 @@ func TestLargestFramesStayWithinMemory(t *testing.T) {
 }
 
 func TestCallPastTheLimitInFlightIsRefused(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	wait := args{"pane_id": tmux.Session("work"), "patterns": "never", "timeout": 50}
 	pw := start(t, tmux)

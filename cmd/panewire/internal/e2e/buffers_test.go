@@ -32,6 +32,7 @@ func TestBuffersKeepAnyBytes(t *testing.T) {
 }
 
 func TestLargeBuffers(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("work")
@@ -101,6 +102,7 @@ func TestAWaitFindsTheAnswerToAPastedBuffer(t *testing.T) {
 
 // These tools start a tmux process of their own, beside the connection.
 func TestBuffersAndChannelsOverSSH(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("work")

@@ -138,6 +138,7 @@ func TestShutdownWakesNoOtherChannelWaiter(t *testing.T) {
 }
 
 func TestChannelHelpersDieWithPanewire(t *testing.T) {
+	anyTmux(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux ends a child with its parent")
 	}
@@ -149,6 +150,7 @@ func TestChannelHelpersDieWithPanewire(t *testing.T) {
 }
 
 func TestChannelHelpersAreBounded(t *testing.T) {
+	anyTmux(t)
 	r := newChannelRig(t)
 	for i := range 70 {
 		r.pw.fail("wait_for_channel", args{"channel": fmt.Sprint(r.channel, "-", i), "timeout": 0}, "timeout")

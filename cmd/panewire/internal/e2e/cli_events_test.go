@@ -118,6 +118,7 @@ func TestCLIEventsFollowsANewPaneFromItsFirstLine(t *testing.T) {
 }
 
 func TestCLIEventsCanLimitOutput(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	chosen, other := tmux.Session("a"), tmux.Session("b")
@@ -163,6 +164,7 @@ func TestCLIEventsOutlivesTmux(t *testing.T) {
 }
 
 func TestCLIEventsCountsWhatASlowReaderLost(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work", "cat")

@@ -26,6 +26,7 @@ func TestCLIRunNeedsNoServerAndLeavesNone(t *testing.T) {
 }
 
 func TestCLIRunPrintsEachLineOnce(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	var many strings.Builder
 	for i := range 300000 {
@@ -52,6 +53,7 @@ func TestCLIRunPrintsEachLineOnce(t *testing.T) {
 }
 
 func TestCLIRunKeepsWordsInEveryShell(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	words := []string{"two words", "it's", `a\\b\`, "", "$HOME", "*", "#{pid};", "--json", "--", "a=b", "~"}
 	for _, shell := range []string{"dash", "bash", "zsh", "fish"} {
@@ -80,6 +82,7 @@ func TestCLIRunHasTheCallersDirectoryAndEnvironment(t *testing.T) {
 }
 
 func TestCLIRunIsNotCappedByMaxWait(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	runCLI(t, tmux, nil, "--max-wait", "0.01", "run", "--", "sleep 0.3; kill -9 $$").want(137, "")
@@ -89,6 +92,7 @@ func TestCLIRunIsNotCappedByMaxWait(t *testing.T) {
 const stubbornJob = `sh -c 'trap "" INT TERM HUP; sleep 600 & a=$!; trap - INT TERM HUP; sleep 600 & echo $a $! $$; while echo tick; do sleep 0.05; done'`
 
 func TestCLIRunStopsEverythingOnEveryPath(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, c := range []struct {
 		name    string
@@ -122,6 +126,7 @@ func TestCLIRunStopsEverythingOnEveryPath(t *testing.T) {
 }
 
 func TestCLIRunSessionOutlivesSIGKILLOnlyAsLongAsItsCommand(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "set -g remain-on-exit on")
 	run := startCLI(t, tmux, "run", "--", "echo up; tmux wait-fo go")
@@ -133,6 +138,7 @@ func TestCLIRunSessionOutlivesSIGKILLOnlyAsLongAsItsCommand(t *testing.T) {
 }
 
 func TestCLIRunCountsWhatASlowReaderLost(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	const total = 200000
 	tmux := tmuxtest.New(t, "")
@@ -158,6 +164,7 @@ func TestCLIRunCountsWhatASlowReaderLost(t *testing.T) {
 }
 
 func TestCLIRunObeysASignalWhileItsReaderIsStuck(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	run := startCLI(t, tmux, "run", "--", "seq 100000; tmux wait-fo -S full; sleep 600")
@@ -171,6 +178,7 @@ func TestCLIRunObeysASignalWhileItsReaderIsStuck(t *testing.T) {
 }
 
 func TestCLIRunsSideBySide(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	var runs []*process
@@ -185,6 +193,7 @@ func TestCLIRunsSideBySide(t *testing.T) {
 }
 
 func TestCLIRunInAPane(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
@@ -208,6 +217,7 @@ func TestCLIRunInAPane(t *testing.T) {
 }
 
 func TestCLIRunFailures(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	runCLI(t, tmux, nil, "run").want(2, "", "command")
@@ -220,6 +230,7 @@ func TestCLIRunFailures(t *testing.T) {
 }
 
 func TestCLIRunJSON(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("work")
@@ -271,6 +282,7 @@ func TestCLIRunJSON(t *testing.T) {
 }
 
 func TestCLIRunOverSSH(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	sshd := sshtest.Start(t, tmux.Env())

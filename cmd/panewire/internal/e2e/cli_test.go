@@ -14,6 +14,7 @@ import (
 )
 
 func TestCLICall(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	audit := filepath.Join(tmux.Dir, "audit")
@@ -51,6 +52,7 @@ func TestCLICall(t *testing.T) {
 }
 
 func TestCLIToolsListsWhatMCPDoes(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	var names []string
@@ -70,6 +72,7 @@ func TestCLIToolsListsWhatMCPDoes(t *testing.T) {
 }
 
 func TestCLISaysNothingWhenItsReaderHasLeft(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	r, w, err := os.Pipe()
 	check(t, err)
@@ -115,6 +118,7 @@ func tmuxClaiming(t *testing.T, tmux *tmuxtest.Server, version string) string {
 
 // It is not parallel, since a fork elsewhere would hold the new scripts open for writing.
 func TestCLIDoctorRefusesVersionsThatCannotWork(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	doctor := func(version string) finishedCLI {
 		return runCLI(t, tmux, nil, "doctor", "--tmux-bin", tmuxClaiming(t, tmux, version))

@@ -46,6 +46,7 @@ func TestInputThatEndsAtTheMarginIsNotJoinedToItsAnswer(t *testing.T) {
 }
 
 func TestRunCommandKeepsTheShellsState(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(t *testing.T, shell string, term *terminal) {
 		term.run("cd /usr && export KEPT=yes").want("state_persisted", true)
 		enders := map[string]int{"exit 7": 7, "exec sh -c 'exit 5'": 5}
@@ -63,6 +64,7 @@ func TestRunCommandKeepsTheShellsState(t *testing.T) {
 }
 
 func TestRunCommandTakesAnyText(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(_ *testing.T, shell string, term *terminal) {
 		term.run("printf %s '"+strings.Repeat("0123456789", 3000)+"' | wc -c | tr -d ' '").want("output", []string{"30000"})
 		if shell != "fish" {
@@ -73,6 +75,7 @@ func TestRunCommandTakesAnyText(t *testing.T) {
 }
 
 func TestRunCommandKeepsHeadAndTail(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	ran := term.run("seq 100000")
@@ -89,12 +92,14 @@ func TestRunCommandKeepsHeadAndTail(t *testing.T) {
 }
 
 func TestRunCommandKeepsItsHeadWhenTheTranscriptEvictsIt(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "", "--transcript-bytes", "1000000")
 	term.run("seq 400000").want("output.0", "1", "output.499", "400000", "output_truncated_lines", 399500, "lines_missed", true)
 }
 
 func TestRunCommandWaitsForAStartingShell(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for shell, rc := range map[string]string{"bash": ".bashrc", "zsh": ".zshrc"} {
 		t.Run(shell, func(t *testing.T) {
@@ -108,6 +113,7 @@ func TestRunCommandWaitsForAStartingShell(t *testing.T) {
 }
 
 func TestRunCommandWaitsForASlowPrompt(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.run("PROMPT_COMMAND='sleep 1'")
@@ -128,6 +134,7 @@ func TestRunCommandInANewServerAndNestedShells(t *testing.T) {
 }
 
 func TestRunCommandTimesOutAndResumesWithoutRunningTwice(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.run("mkfifo gate")
@@ -146,6 +153,7 @@ func TestRunCommandTimesOutAndResumesWithoutRunningTwice(t *testing.T) {
 }
 
 func TestCtrlCEndsRunCommand(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
 		call := term.async("run_command", term.at(args{"command": "echo started; sleep 100"}))
 		term.runs("sleep")
@@ -166,6 +174,7 @@ func TestRunCommandReportsADyingShell(t *testing.T) {
 }
 
 func TestRunCommandRefusesWhatIsNotAPrompt(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, c := range []struct{ shell, program, command, shows, names string }{
 		{"bash", "less", "seq 999 | less", ":", "less"},
@@ -215,6 +224,7 @@ func TestHalfTypedTextIsNeverRun(t *testing.T) {
 }
 
 func TestHalfTypedTextIsNotLearntAsAPromptFromASlowShell(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "zsh")
 	term.run("TRAPINT() { return 0 }") // Its line editor then shows nothing, as a starved one would.
@@ -225,6 +235,7 @@ func TestHalfTypedTextIsNotLearntAsAPromptFromASlowShell(t *testing.T) {
 }
 
 func TestAnUnusualPromptIsNotTakenForHalfTypedText(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	for _, prompt := range []string{"> ", "ready:", `two\nlines (main) ✗ `} {
@@ -238,6 +249,7 @@ func TestAnUnusualPromptIsNotTakenForHalfTypedText(t *testing.T) {
 }
 
 func TestForceOverridesOnlyDoubt(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmuxtest.Need(t, "script")
 	term := openTerminal(t, "")

@@ -8,6 +8,7 @@ import (
 )
 
 func TestTheEchoOfAPasteIsNoMatch(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
 		// The first paste goes to an editor that was there before the pane was followed.
 		for range 2 {
@@ -40,6 +41,7 @@ while True:
 `
 
 func TestAChatProgramsOwnInputIsNoMatch(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, style := range []string{"box", "silent"} {
 		term := openTerminal(t, "")
@@ -63,6 +65,7 @@ func TestASecretIsWithheldAcrossAnEditorsWrap(t *testing.T) {
 }
 
 func TestTheShellsOwnReadIsNoPrompt(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for shell, read := range map[string]string{"bash": `read -e -p "[ma"'in]> ' x`, "fish": `read -P "[ma"'in]> ' x`} {
 		term := openTerminal(t, shell)
@@ -78,6 +81,7 @@ func TestTheShellsOwnReadIsNoPrompt(t *testing.T) {
 }
 
 func TestAREPLAtWorkIsWaitedForAndSurvivesInterrupt(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.say(args{"text": "PYTHON_BASIC_REPL=1 " + tmuxtest.Need(t, "python3") + " -q", "patterns": ">>> "})
@@ -89,6 +93,7 @@ func TestAREPLAtWorkIsWaitedForAndSurvivesInterrupt(t *testing.T) {
 }
 
 func TestASuspendedCommandHasNotExited(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(t *testing.T, shell string, term *terminal) {
 		call := term.async("run_command", term.at(args{"command": "sleep 100; true"}))
 		term.runs("sleep")
@@ -103,6 +108,7 @@ func TestASuspendedCommandHasNotExited(t *testing.T) {
 }
 
 func TestRunCommandBesideAPrintingBackgroundJob(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.run("while sleep 0.01; do echo tick; done &")
@@ -114,6 +120,7 @@ func TestRunCommandBesideAPrintingBackgroundJob(t *testing.T) {
 }
 
 func TestATailShowsCommandsWithoutTheirMarks(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(t *testing.T, _ string, term *terminal) {
 		term.tmux.Run("resize-window", "-t", term.pane, "-x", "200", "-y", "20")
 		term.run("echo shown")
@@ -124,6 +131,7 @@ func TestATailShowsCommandsWithoutTheirMarks(t *testing.T) {
 }
 
 func TestOutputDoesNotPassForAReadOrASuspension(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
 		for _, line := range []string{"# read the config", "conn -> read failed", "suspend: ^Z", "^Z"} {
 			term.run("echo '"+line+"'").want("outcome", "exited", "exit_status", 0, "output", []string{line})
@@ -132,6 +140,7 @@ func TestOutputDoesNotPassForAReadOrASuspension(t *testing.T) {
 }
 
 func TestRunCommandLeavesVisCommandMode(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for shell, vi := range map[string]string{"bash": "set -o vi", "zsh": "bindkey -v; KEYTIMEOUT=1"} {
 		term := openTerminal(t, shell)

@@ -30,6 +30,7 @@ func TestIdleDisconnectAndReconnect(t *testing.T) {
 }
 
 func TestNoIdleDisconnectWhileSomethingIsUnderWay(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for name, begin := range map[string]func(*terminal) (end func()){
 		"wait": func(term *terminal) func() { return term.arm(args{"patterns": "never"}).cancel },
@@ -107,6 +108,7 @@ func (term *terminal) mixedCalls() {
 }
 
 func TestAHundredCallsStartNoProcess(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := tappedTerminal(t)
 	term.call("list_panes", nil)
@@ -120,6 +122,7 @@ func TestAHundredCallsStartNoProcess(t *testing.T) {
 }
 
 func TestAnIdleWaitAsksTmuxNothing(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := tappedTerminal(t)
 	wait := term.arm(args{"patterns": "here"})

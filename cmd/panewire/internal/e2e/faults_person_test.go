@@ -47,6 +47,7 @@ func TestACommandThatEndsInAGapHasNoStatusAndRunsOnce(t *testing.T) {
 }
 
 func TestACommandThatReadsAndEndsInAGapFreesItsPane(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := gapTerminal(t, "")
 	asking := term.run("read -r answer; echo got $answer")
@@ -62,6 +63,7 @@ func TestACommandThatReadsAndEndsInAGapFreesItsPane(t *testing.T) {
 }
 
 func TestOutputInAGapIsNotQuiet(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := gapTerminal(t, "")
 	wait := term.arm(args{"patterns": "late", "quiet_ms": 1500})

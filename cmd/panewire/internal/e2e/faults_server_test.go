@@ -88,6 +88,7 @@ func TestPanesComeBackWithASocketThatWasRemovedWhileIdle(t *testing.T) {
 
 // Each of these takes tmux's ten seconds, so they start together and are checked afterwards.
 func TestEveryCallEndsWhenTmuxDoesNotAnswer(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	var checks, resumed []func()
 	for _, fault := range []func(*testing.T) (ended, afterwards func()){
@@ -251,6 +252,7 @@ func hangingTmux(flag string) func(*testing.T) (ended, afterwards func()) {
 }
 
 func TestAnUnusableTmuxIsExplained(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for script, fragments := range map[string][]string{
 		"":               {"was not found", "install tmux 3.2a or later"},
@@ -287,6 +289,7 @@ func TestTmuxVersionsThatCannotSpeakToEachOther(t *testing.T) {
 }
 
 func TestASignalLeavesNoProcessBehind(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		for _, state := range []string{"flooding", "frozen"} {

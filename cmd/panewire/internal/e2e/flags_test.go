@@ -12,6 +12,7 @@ import (
 )
 
 func TestBadSettingsStopStartUp(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	missing := filepath.Join(tmux.Dir, "no", "such")
 	for _, c := range []struct{ env, flags, want string }{
@@ -49,6 +50,7 @@ func listedTools(pw *client) []string {
 }
 
 func TestFlagBeatsPanewireVariableBeatsLibtmuxVariable(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	for _, c := range []struct{ env, flags, want string }{
 		{"", "", "mutating"},
@@ -71,6 +73,7 @@ func TestFlagBeatsPanewireVariableBeatsLibtmuxVariable(t *testing.T) {
 }
 
 func TestSettingsChooseTheServerAndTheLongestWait(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("usual")
 	socket := filepath.Join(filepath.Dir(tmux.Socket), "other")
@@ -90,6 +93,7 @@ func TestSettingsChooseTheServerAndTheLongestWait(t *testing.T) {
 }
 
 func TestHostIsPublishedOnlyForSeveralHosts(t *testing.T) {
+	anyTmux(t)
 	tmuxtest.Need(t, "ssh")
 	tmux := tmuxtest.New(t, "")
 	// Listing tools connects to nothing, so these names are never looked up.
@@ -102,6 +106,7 @@ func TestHostIsPublishedOnlyForSeveralHosts(t *testing.T) {
 }
 
 func TestVersionIsTheSameEverywhere(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	printed, status := spawn(t, tmux, nil, "--version").output()
 	served := newClient(spawn(t, tmux, nil)).initialize().str("serverInfo.version")

@@ -19,6 +19,7 @@ func batchOf(onError string, toolsAndArguments ...any) args {
 }
 
 func TestEveryToolAboveTheTierIsHiddenAndRefused(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	readonly, mutating := start(t, tmux, "--safety", "readonly"), start(t, tmux)
 	lowest, middle := listedTools(readonly), listedTools(mutating)
@@ -41,6 +42,7 @@ func TestEveryToolAboveTheTierIsHiddenAndRefused(t *testing.T) {
 }
 
 func TestMistakenArgumentsAreNamed(t *testing.T) {
+	anyTmux(t)
 	pw := start(t, tmuxtest.New(t, ""))
 	pw.fail("capture_pane", args{"pane": "%0"}, `"pane" is unknown`, "did you mean pane_id")
 	pw.fail("capture_pane", args{"max_lines": "5"}, `"max_lines" must be an integer, not a string`)
@@ -49,6 +51,7 @@ func TestMistakenArgumentsAreNamed(t *testing.T) {
 }
 
 func TestPipelinedCallsAndBatchesArriveInOrder(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work", "cat")
 	pw := start(t, tmux)
@@ -67,6 +70,7 @@ func TestPipelinedCallsAndBatchesArriveInOrder(t *testing.T) {
 }
 
 func TestCoreToolsetKeepsTheRestWithinReach(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	pw := start(t, tmux, "--toolset", "core")
@@ -81,6 +85,7 @@ func TestCoreToolsetKeepsTheRestWithinReach(t *testing.T) {
 }
 
 func TestRetrieveToolsRanksAndReportsWhatItWithheld(t *testing.T) {
+	anyTmux(t)
 	pw := start(t, tmuxtest.New(t, ""))
 	for query, want := range map[string]string{
 		"run a shell command": "run_command", "resizing a window": "resize_window", "new session": "create_session",
@@ -99,6 +104,7 @@ func TestRetrieveToolsRanksAndReportsWhatItWithheld(t *testing.T) {
 }
 
 func TestAuditLogHoldsOutcomesButNoTypedText(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	path := filepath.Join(tmux.Dir, "audit.jsonl")

@@ -13,6 +13,7 @@ import (
 // These tests meet shells and programs as people set them up.
 
 func TestRunCommandPressesNoKeyThatPeopleRebind(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "zsh")
 	term.run(`bindkey -v; mine() { touch pressed }; zle -N mine; bindkey '^e' mine`)
@@ -36,6 +37,7 @@ func TestARightPromptIsToldFromIndentedText(t *testing.T) {
 }
 
 func TestAReadInsideAFunctionAwaitsInput(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for shell, ask := range map[string]string{
 		"bash": `ask() { read -e -p 'Name: ' x; echo "got $x"; }`,
@@ -51,6 +53,7 @@ func TestAReadInsideAFunctionAwaitsInput(t *testing.T) {
 }
 
 func TestAFileThatEndsInACommentIsNoRead(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
 		term.say(args{"text": "cat " + term.file("s.sh", "# read the config\n"), "patterns": "the config"})
 		term.run("echo one").want("output", []string{"one"})
@@ -58,6 +61,7 @@ func TestAFileThatEndsInACommentIsNoRead(t *testing.T) {
 }
 
 func TestAHighlightedEchoIsNoMatchAtTheFirstCall(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	const plugin = "/usr/share/zsh-syntax-highlighting/zsh-syntax-highlighting.zsh"
 	if _, err := os.Stat(plugin); err != nil {
@@ -72,6 +76,7 @@ func TestAHighlightedEchoIsNoMatchAtTheFirstCall(t *testing.T) {
 }
 
 func TestSeveralLinesForATerminalInLineMode(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "dash")
 	lines := term.say(args{"text": "echo $((1+1))a\necho $((1+1))b", "patterns": "2b"}).strs("lines")
@@ -81,6 +86,7 @@ func TestSeveralLinesForATerminalInLineMode(t *testing.T) {
 }
 
 func TestInterruptLeavesADebuggerAndAREPLTheirState(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.say(args{"text": "PYTHON_BASIC_REPL=1 " + tmuxtest.Need(t, "python3") + " -q", "patterns": ">>> "})
@@ -96,6 +102,7 @@ func TestInterruptLeavesADebuggerAndAREPLTheirState(t *testing.T) {
 }
 
 func TestACommandWhoseJobWasSignalledDidNotSucceed(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	call := term.async("run_command", term.at(args{"command": `sh -c 'trap "" INT; exec sleep 100'; echo after`}))

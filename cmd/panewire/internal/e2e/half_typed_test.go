@@ -3,6 +3,7 @@ package e2e
 import "testing"
 
 func TestOnlyACallThatNamesThePaneDiscardsTyping(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(t *testing.T, _ string, term *terminal) {
 		term.call("run_command", args{"command": "echo empty"}).want("output", []string{"empty"})
 		term.waitFor("$")

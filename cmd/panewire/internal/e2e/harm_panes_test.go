@@ -109,6 +109,7 @@ func TestAPaneWithNoProgramTakesNoInput(t *testing.T) {
 
 // A host may run a tool without asking when it is neither destructive nor open-world.
 func TestToolsThatCanRunAProgramSaySo(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	runNothing := []string{
 		"clear_pane", "close_pane", "delete_buffer", "enter_copy_mode", "exit_copy_mode", "kill_pane", "kill_server", "kill_session",

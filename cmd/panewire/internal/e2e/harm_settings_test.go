@@ -54,6 +54,7 @@ func TestRunGivesTheCallersKeyOnlyToItsCommand(t *testing.T) {
 }
 
 func TestAnEmptyTierGivesNoShell(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	for _, env := range [][]string{{"LIBTMUX_SAFETY="}, {"PANEWIRE_SAFETY="}, {"PANEWIRE_SAFETY=", "LIBTMUX_SAFETY=destructive"}} {
@@ -70,6 +71,7 @@ func TestAnEmptyTierGivesNoShell(t *testing.T) {
 }
 
 func TestSSHSettingsThatWouldLeaveNoSessionAreOverridden(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, setting := range []string{"StdinNull yes", "SessionType none", "SessionType subsystem", "ForkAfterAuthentication yes", "RequestTTY force"} {
 		t.Run(setting, func(t *testing.T) {
@@ -84,6 +86,7 @@ func TestSSHSettingsThatWouldLeaveNoSessionAreOverridden(t *testing.T) {
 }
 
 func TestTheLineLimitIsThatOfTheFarSystem(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for system, limit := range map[string]int{"Darwin": 1023, "Linux": 4095} {
 		t.Run(system, func(t *testing.T) {

@@ -114,6 +114,7 @@ func (s *webServer) caller() (call func(tool string, arguments args) value, sess
 }
 
 func TestHTTPRefusesStrangers(t *testing.T) {
+	anyTmux(t)
 	s := startTokenWeb(t, tmuxtest.New(t, ""), "--http-allow-host", "named.test")
 	wantContains(t, s.stderr(), "http://127.0.0.1:")
 	for _, verb := range []string{"POST", "GET", "DELETE"} {
@@ -139,6 +140,7 @@ func TestHTTPRefusesStrangers(t *testing.T) {
 }
 
 func TestHTTPTokenSources(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	generated := startWeb(t, tmux, []string{"TMPDIR=" + tmux.Dir}, "--http", "0")
 	path := generated.awaitLog(`token is in (\S+)`)[1]
@@ -165,6 +167,7 @@ func TestHTTPTokenSources(t *testing.T) {
 }
 
 func TestHTTPTokenStaysOutOfPanes(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	call, _ := startTokenWeb(t, tmux).caller()
 	call("create_session", args{"session_name": "made"}).want("structuredContent.session_name", "made")
@@ -174,6 +177,7 @@ func TestHTTPTokenStaysOutOfPanes(t *testing.T) {
 }
 
 func TestHTTPBeyondLoopbackNeedsTLSOrAnOptOut(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	token := rand.Text()
 	env := []string{"PANEWIRE_HTTP_TOKEN=" + token}
@@ -206,6 +210,7 @@ func selfSigned(t *testing.T, dir, name string) (certificatePath, keyPath string
 }
 
 func TestHTTPFiftyClientsShareOneConnection(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	// Unlike cat's, its answer cannot pass for the echo where output has torn that apart.
 	pane := tmux.Session("work", "sh", "-c", `while read -r _ n; do echo "<line $n>"; done`)
@@ -257,6 +262,7 @@ func converse(ctx context.Context, url, pane string, n int) error {
 }
 
 func TestHTTPClientsKeepTheirOwnCommandsAndPanes(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	s := startTokenWeb(t, tmux)
@@ -287,6 +293,7 @@ func TestHTTPClientsKeepTheirOwnCommandsAndPanes(t *testing.T) {
 }
 
 func TestHTTPClientThatLeavesHasItsWaitCancelled(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	for _, way := range []string{"DELETE", "hanging up", "SIGTERM"} {
@@ -317,6 +324,7 @@ func TestHTTPClientThatLeavesHasItsWaitCancelled(t *testing.T) {
 }
 
 func TestHTTPIdleClientIsFreed(t *testing.T) {
+	anyTmux(t)
 	s := startTokenWeb(t, tmuxtest.New(t, ""), "--http-idle", "50ms", "--log-level", "debug")
 	_, session := s.caller()
 	s.awaitLog(`"client":"web".*session ended`)

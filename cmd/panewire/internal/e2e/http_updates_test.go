@@ -12,6 +12,7 @@ import (
 )
 
 func TestHTTPUpdatesArriveWithOrWithoutAStream(t *testing.T) {
+	anyTmux(t)
 	const updated = `"method":"notifications/resources/updated","params":{"uri":"tmux://sessions"}`
 	tmux := tmuxtest.New(t, "set -g automatic-rename off")
 	tmux.Session("work", "cat")

@@ -16,6 +16,7 @@ import (
 )
 
 func TestLimitsAreRefusedByName(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	tooLong := strings.Repeat("x", 8<<20+1)
@@ -41,6 +42,7 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 }
 
 func TestAThousandWaitsDelayNoInputAndAllWake(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	waits := make([]*pending, 1000)
@@ -70,6 +72,7 @@ func (r slowReader) Read(p []byte) (int, error) {
 }
 
 func TestLargeResultsArriveWholeAmongNotifications(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	pane, ticking := tmux.Session("work"), tmux.Session("ticking", "while echo $((n+=1)); do sleep 0.05; done")
@@ -101,6 +104,7 @@ func (term *terminal) keptBytes(ran result) int {
 }
 
 func TestTranscriptsStayWithinTheirBounds(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	const perPane, total = 128 << 10, 256 << 10
 	term := openTerminal(t, "", "--transcript-bytes", "128KiB", "--transcript-total-bytes", "256KiB")
@@ -151,6 +155,7 @@ func TestAPaneCanBeFollowedInTheMiddleOfAnEndlessSequence(t *testing.T) {
 }
 
 func TestFloodsStayWithinMemory(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	megabytes := floodMegabytes(t)
 	var flags []string

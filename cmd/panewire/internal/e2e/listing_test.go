@@ -57,6 +57,7 @@ func TestListingsDescribeWhatTmuxHas(t *testing.T) {
 }
 
 func TestListingsPage(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	for _, name := range []string{"a", "b", "c"} {
@@ -77,6 +78,7 @@ func TestListingsPage(t *testing.T) {
 }
 
 func TestListingFilters(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	pw := start(t, tmux)

@@ -19,6 +19,7 @@ func statelessMeta(client string) args {
 }
 
 func TestInitializeNeedsNoTmux(t *testing.T) {
+	anyTmux(t)
 	for _, version := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"} {
 		pw := newClient(spawn(t, tmuxtest.New(t, ""), nil, "--tmux-bin", "/nonexistent/tmux"))
 		hello := pw.request("initialize", args{"protocolVersion": version, "capabilities": args{}, "clientInfo": args{"name": "x", "version": "1"}})
@@ -34,6 +35,7 @@ func TestInitializeNeedsNoTmux(t *testing.T) {
 }
 
 func TestStatelessProtocolOverStdio(t *testing.T) {
+	anyTmux(t)
 	pw := newClient(spawn(t, tmuxtest.New(t, ""), nil))
 	meta := statelessMeta("modern")
 	wantContains(t, pw.request("server/discover", args{"_meta": meta}).get("result.supportedVersions").String(), "2026-07-28")
@@ -52,6 +54,7 @@ func TestStatelessProtocolOverStdio(t *testing.T) {
 }
 
 func TestBrokenFramesAreAnsweredAndSurvived(t *testing.T) {
+	anyTmux(t)
 	pw := start(t, tmuxtest.New(t, ""))
 	huge := strings.Repeat("x", 16<<20)
 	cases := []struct {
@@ -100,6 +103,7 @@ func TestBrokenFramesAreAnsweredAndSurvived(t *testing.T) {
 }
 
 func TestPipedRequestIsAnswered(t *testing.T) {
+	anyTmux(t)
 	p := spawn(t, tmuxtest.New(t, ""), nil)
 	_, err := fmt.Fprint(p.stdin, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_sessions"}}`)
 	check(t, err)
@@ -111,6 +115,7 @@ func TestPipedRequestIsAnswered(t *testing.T) {
 }
 
 func TestSignalsAndAClosedOutputEndTheServerCleanly(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	ends := map[string]func(*client){
@@ -137,6 +142,7 @@ func TestSignalsAndAClosedOutputEndTheServerCleanly(t *testing.T) {
 }
 
 func TestBlockedCallsDelayNothing(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	pw := start(t, tmux)
@@ -163,6 +169,7 @@ func TestBlockedCallsDelayNothing(t *testing.T) {
 }
 
 func TestWaitSendsProgressWhenAsked(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	pw := start(t, tmux, "--max-wait", "40")
@@ -178,6 +185,7 @@ func TestWaitSendsProgressWhenAsked(t *testing.T) {
 }
 
 func TestPrompts(t *testing.T) {
+	anyTmux(t)
 	pw := start(t, tmuxtest.New(t, ""))
 	get := func(name string, arguments args) value {
 		return pw.request("prompts/get", args{"name": name, "arguments": arguments})

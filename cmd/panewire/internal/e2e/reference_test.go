@@ -43,6 +43,7 @@ These arguments mean the same wherever they stand:
 `
 
 func TestToolReferenceMatchesItsSnapshot(t *testing.T) {
+	anyTmux(t)
 	lists := func(flags ...string) func(listedTool) bool {
 		listing := toolListing(t, flags...)
 		return func(tool listedTool) bool {

@@ -9,6 +9,7 @@ import (
 )
 
 func TestASocketNameBeatsAPathFromAWeakerSource(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	path := "LIBTMUX_SOCKET_PATH=" + term.tmux.Socket
@@ -33,6 +34,7 @@ func TestWhatOnlyLooksUsableIsRefusedBeforeAnythingChanges(t *testing.T) {
 }
 
 func TestEachRowOfSendKeysBatchIsAudited(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	audit := t.TempDir() + "/audit"
 	term := openTerminal(t, "", "--audit-log", audit)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestARelayIsKnownByTheTerminalItHolds(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	python := func(t *testing.T, _ *terminal) string {
 		return tmuxtest.Need(t, "python3") + ` -c 'import pty; pty.spawn(["env", "PS1=inside$ ", "bash", "--norc"])'`
@@ -55,6 +56,7 @@ time.sleep(60)
 `
 
 func TestHoldingATerminalMakesNoRelay(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, holder := range []string{"runner sh -c 'echo; sleep 60'", "editor bash --norc"} {
 		term := openTerminal(t, "")

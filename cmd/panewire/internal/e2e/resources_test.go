@@ -60,6 +60,7 @@ func TestEveryURIReadsTheRightThing(t *testing.T) {
 }
 
 func TestResourceErrorsHaveTheCallersCodes(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	const notFound, invalidParams = -32002, -32602
 	tmux := tmuxtest.New(t, "")
@@ -91,6 +92,7 @@ func TestResourceErrorsHaveTheCallersCodes(t *testing.T) {
 }
 
 func TestALargeScreenIsCutAndSaysSo(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
@@ -105,6 +107,7 @@ func TestALargeScreenIsCutAndSaysSo(t *testing.T) {
 }
 
 func TestSubscriptionsNotifyOfChanges(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "set -g automatic-rename off")
 	pane, quiet := tmux.Session("work"), tmux.Session("quiet", "cat")

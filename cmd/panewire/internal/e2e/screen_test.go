@@ -108,6 +108,7 @@ func TestSearchPanes(t *testing.T) {
 }
 
 func TestSearchPanesIsBounded(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	for i := range 3 {

@@ -26,6 +26,7 @@ func catWithSecret(t *testing.T) *terminal {
 }
 
 func TestASecretIsRedactedBeforeItIsCut(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := catWithSecret(t)
 	term.call("capture_since", term.at(args{"max_bytes": 17})).want("lines", []string{"[secret]"})
@@ -75,6 +76,7 @@ func TestNoRowShowsPartOfAWrappedSecret(t *testing.T) {
 }
 
 func TestACommandsCutOutputShowsNoPartOfASecret(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := catWithSecret(t)
 	term.call("interrupt", term.at(nil))

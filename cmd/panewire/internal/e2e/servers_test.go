@@ -107,6 +107,7 @@ func TestKillServer(t *testing.T) {
 }
 
 func TestListServersOverSeveralHosts(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	far := tmuxtest.New(t, "")
 	far.Session("work", "cat")

@@ -49,6 +49,7 @@ func startUnderMockHost(t *testing.T, role string) (pw *client, tmux *tmuxtest.S
 }
 
 func TestEveryCopyOfASharedHostIsSpared(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	pw, tmux, first, second := startUnderMockHost(t, "first")
 	for _, pane := range []string{first, second} {
@@ -66,6 +67,7 @@ func TestEveryCopyOfASharedHostIsSpared(t *testing.T) {
 }
 
 func TestAHostOnATerminalMayStopAnotherCopy(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	pw, _, first, second := startUnderMockHost(t, "serve")
 	pw.call("get_pane_info", args{"pane_id": first}).want("is_caller", true)

@@ -65,6 +65,7 @@ func TestCaptureSinceReadsABurstWhole(t *testing.T) {
 }
 
 func TestCaptureSinceCountsWhatWasEvicted(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := blankTerminal(t, "", "--transcript-bytes", "100000")
 	begin := term.call("capture_since", term.at(nil)).str("cursor")
@@ -74,6 +75,7 @@ func TestCaptureSinceCountsWhatWasEvicted(t *testing.T) {
 }
 
 func TestCaptureSinceRefusesCursorsThatDoNotFit(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	cursor := term.call("capture_since", term.at(nil)).str("cursor")
@@ -102,6 +104,7 @@ func TestCaptureSinceRefusesCursorsThatDoNotFit(t *testing.T) {
 }
 
 func TestCaptureSinceOfOneCommand(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	id := term.run("seq 2000; printf last").str("command_id")
@@ -119,6 +122,7 @@ func TestCaptureSinceOfOneCommand(t *testing.T) {
 }
 
 func TestGrepKeepsContextAcrossPages(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	query := args{"command_id": term.run("seq 45").str("command_id"), "grep": "0$", "context": 1, "keep": "head", "max_lines": 6}

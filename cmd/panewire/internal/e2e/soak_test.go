@@ -15,6 +15,7 @@ import (
 
 // TestSoak runs for PANEWIRE_SOAK on 200 panes, or else briefly on a few.
 func TestSoak(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	span, panes := 3*time.Second, 12
 	if given := os.Getenv("PANEWIRE_SOAK"); given != "" {

@@ -35,6 +35,7 @@ func (term farTerminal) stepwise() (commandID string, step func(name string)) {
 }
 
 func TestACommandIsResumedAfterACutLink(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openFarTerminal(t)
 	id, step := term.stepwise()
@@ -59,6 +60,7 @@ func TestACommandIsResumedAfterACutLink(t *testing.T) {
 }
 
 func TestACommandThatEndsInABlackholeIsUnknown(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openFarTerminal(t)
 	id, step := term.stepwise()
@@ -80,6 +82,7 @@ func TestACommandThatEndsInABlackholeIsUnknown(t *testing.T) {
 }
 
 func TestSilenceInABlackholeIsNotQuiet(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openFarTerminal(t)
 	term.run("true")
@@ -103,6 +106,7 @@ func TestALostConnectionsClientIsRemoved(t *testing.T) {
 }
 
 func TestCallsDoNotHammerADeadHost(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openFarTerminal(t)
 	term.stepwise()
@@ -124,6 +128,7 @@ func TestCallsDoNotHammerADeadHost(t *testing.T) {
 }
 
 func TestNothingIsLeftOfSSH(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for name, end := range map[string]func(farTerminal){
 		"exit":    func(term farTerminal) { term.stop() },
@@ -154,6 +159,7 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 }
 
 func TestCommandsInAPaneInsideSSH(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	far, sshd := farHost(t, "", "SHELL="+tmuxtest.Need(t, "bash"))
 	check(t, os.WriteFile(far.Dir+"/.bashrc", []byte("PS1='far$ '; unset HISTFILE PROMPT_COMMAND\n"), 0o600))

@@ -11,6 +11,7 @@ import (
 )
 
 func TestRoundTripsOnASlowLink(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, c := range []struct {
 		name, tool string
@@ -49,6 +50,7 @@ func TestRoundTripsOnASlowLink(t *testing.T) {
 }
 
 func TestPromptsAreJudgedOnASlowLink(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	// Three times the delay makes a single look outlast every local grace period.
 	for name, factor := range map[string]int{"slow": 1, "slower": 3} {
@@ -72,6 +74,7 @@ func TestPromptsAreJudgedOnASlowLink(t *testing.T) {
 }
 
 func TestWaitsEndForTheRightReasonOnASlowLink(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openSlowTerminal(t)
 	term.run("printf 'Password: '; sleep 0.7; echo no").want("outcome", "exited", "exit_status", 0)
@@ -86,6 +89,7 @@ func TestWaitsEndForTheRightReasonOnASlowLink(t *testing.T) {
 }
 
 func TestInterruptEscalatesOnTheFarHost(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for by, c := range map[string]struct {
 		script string
@@ -109,6 +113,7 @@ func TestInterruptEscalatesOnTheFarHost(t *testing.T) {
 }
 
 func TestFarProcessesAndTheirEnds(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openSlowTerminal(t)
 	term.call("start_process", args{"command": "seq 3; echo boom; exit 3", "patterns": "ready"}).
@@ -131,6 +136,7 @@ func TestAFarPaneThatRemainsIsSeenToDie(t *testing.T) {
 }
 
 func TestChannelsOnTheFarHost(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openSlowTerminal(t)
 	wait := term.async("wait_for_channel", args{"channel": "built"})

@@ -145,6 +145,7 @@ func (tr *tour) layoutTools() {
 }
 
 func TestTapsOutgrowOneSSHConnection(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openFarTerminal(t)
 	const sessions = 13
@@ -170,6 +171,7 @@ func TestTapsOutgrowOneSSHConnection(t *testing.T) {
 }
 
 func TestArgumentsSurviveTheFarShell(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	const awkward = `-a 'b' "c" \d $HOME $(x) ` + "`y` !z é ~ * {1,2} %s & #"
 	for _, login := range []string{"dash", "zsh", "fish"} {
@@ -189,6 +191,7 @@ func TestArgumentsSurviveTheFarShell(t *testing.T) {
 }
 
 func TestPathsAndProgramsAreCheckedOnTheFarHost(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openFarTerminal(t)
 	term.file(".bin/only-far", "#!/bin/sh\necho \"far in $PWD\"; exec sleep 100\n")
@@ -202,6 +205,7 @@ func TestPathsAndProgramsAreCheckedOnTheFarHost(t *testing.T) {
 }
 
 func TestANewFarSessionStartsAtHome(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	far, sshd := farHost(t, "")
 	far.Run("new-sessio", "-d", "-c", "/usr")
@@ -220,6 +224,7 @@ func withoutTmux(t *testing.T) string {
 }
 
 func TestEachSSHFailureHasItsOwnMessage(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	far, good := farHost(t, "")
 	far.Session("work")
@@ -255,6 +260,7 @@ func TestEachSSHFailureHasItsOwnMessage(t *testing.T) {
 }
 
 func TestSeveralHostsAreKeptApart(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	slowTmux, slow := farHost(t, "")
 	quickTmux, quick := farHost(t, "")

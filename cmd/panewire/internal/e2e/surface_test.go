@@ -55,6 +55,7 @@ func toolListing(t *testing.T, flags ...string) []listedTool {
 }
 
 func TestToolListingsFitTheirBudgets(t *testing.T) {
+	anyTmux(t)
 	for _, budget := range []struct {
 		toolset      string
 		tools, bytes int
@@ -72,6 +73,7 @@ func TestToolListingsFitTheirBudgets(t *testing.T) {
 }
 
 func TestToolDeclarationsSuitEveryHost(t *testing.T) {
+	anyTmux(t)
 	rejected := regexp.MustCompile(`"(anyOf|oneOf|allOf|\$ref)"|"type":\[|"items":\{\}|"properties":\{"\w+":\{\}`)
 	seen := map[string]bool{}
 	for _, tool := range toolListing(t, "--safety", "destructive") {
@@ -87,6 +89,7 @@ func TestToolDeclarationsSuitEveryHost(t *testing.T) {
 }
 
 func TestToolSchemasMatchTheirSnapshot(t *testing.T) {
+	anyTmux(t)
 	var snapshot strings.Builder
 	for _, tool := range toolListing(t, "--safety", "destructive") {
 		fmt.Fprintf(&snapshot, "%s\n  annotations %s\n", tool.Name, toJSON(t, tool.Annotations))
@@ -104,6 +107,7 @@ func TestToolSchemasMatchTheirSnapshot(t *testing.T) {
 }
 
 func TestFlagsMatchTheirSnapshot(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	help := func(arguments ...string) string {
 		text, status := spawn(t, tmux, nil, append(arguments, "--help")...).output()

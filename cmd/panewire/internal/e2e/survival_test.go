@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
@@ -28,13 +27,6 @@ func precious(t *testing.T, conf string) (*tmuxtest.Server, string) {
 		}
 	})
 	return tmux, pane
-}
-
-func tmuxVersion(t testing.TB, tmux *tmuxtest.Server) controlmode.Version {
-	t.Helper()
-	version, err := controlmode.ParseVersion(tmux.Run("-V"))
-	check(t, err)
-	return version
 }
 
 // followableRemainOnExit returns the values of remain-on-exit under which panewire follows a pane.

@@ -78,6 +78,7 @@ func awaitDebugSockets(t *testing.T, home string, want int) {
 }
 
 func TestTUIShowsAnAgentAtWork(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	first, second := tmux.Session("alpha"), tmux.Session("beta")
@@ -134,6 +135,7 @@ func TestTUIShowsAnAgentAtWork(t *testing.T) {
 }
 
 func TestTUIOffersAListOfSeveralServers(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("work")
@@ -176,6 +178,7 @@ func TestTUIWithoutAServerLooksAtTmux(t *testing.T) {
 }
 
 func TestTUIStaysResponsiveAndHarmlessUnderAFlood(t *testing.T) {
+	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	quiet, loud := tmux.Session("quiet"), tmux.Session("loud")
 	pw := start(t, tmux)
@@ -204,6 +207,7 @@ func TestTUIStaysResponsiveAndHarmlessUnderAFlood(t *testing.T) {
 }
 
 func TestAHomeWithoutRoomCostsOnlyTheDebugSocket(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("work")
@@ -218,6 +222,7 @@ func TestAHomeWithoutRoomCostsOnlyTheDebugSocket(t *testing.T) {
 }
 
 func TestTUIFindsAServerInALongHome(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	home := filepath.Join(tmux.Dir, strings.Repeat("long", 50))
@@ -228,6 +233,7 @@ func TestTUIFindsAServerInALongHome(t *testing.T) {
 }
 
 func TestTUINeedsATerminal(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	p := spawn(t, tmuxtest.New(t, ""), nil, "tui")
 	if stdout, status := p.output(); stdout != "" || status != 2 {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestAnchorFindsWhatIsNewAndOnlyThat(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.print("older text\n")
@@ -35,6 +36,7 @@ func TestAnchorFindsWhatIsNewAndOnlyThat(t *testing.T) {
 }
 
 func TestEchoIsNoMatchInAShell(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
 		for _, padding := range []int{0, 100, 107, 300, 1500} {
 			term.keys("true " + strings.Repeat("p", padding) + " MARK; printf 'do%s\\n' ne")
@@ -55,6 +57,7 @@ func TestEchoIsNoMatchInAShell(t *testing.T) {
 }
 
 func TestOnlyTheFirstRenderingIsEcho(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	for _, c := range []struct {
 		program string
@@ -111,6 +114,7 @@ func TestWaitInAFullScreenProgram(t *testing.T) {
 }
 
 func TestARegularExpressionNeverReturnsHalfANumber(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	for range 20 {
@@ -124,6 +128,7 @@ func TestARegularExpressionNeverReturnsHalfANumber(t *testing.T) {
 }
 
 func TestWaitOutcomes(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "", "--max-wait", "40")
 	term.occupy("cat >/dev/null", "cat")
@@ -161,6 +166,7 @@ func TestAPanesDeathEndsAWait(t *testing.T) {
 }
 
 func TestWaitSendsProgressAndStopsWhenCancelled(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	wait := term.begin("tools/call", args{

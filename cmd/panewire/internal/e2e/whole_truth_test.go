@@ -7,6 +7,7 @@ import (
 )
 
 func TestAStopLineBehindTheHitIsShown(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	other := term.in(term.tmux.Session("other"))
@@ -40,6 +41,7 @@ func TestAStopLineBehindTheHitIsShown(t *testing.T) {
 }
 
 func TestEvictedOutputIsCountedAndNotPromised(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	const lines, lineBytes = 10000, 100
 	term := openTerminal(t, "", "--transcript-bytes", "131072")

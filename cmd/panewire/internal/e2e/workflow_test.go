@@ -18,6 +18,7 @@ func (term *terminal) say(arguments args) result {
 }
 
 func TestAFailingGoTestTakesOneCall(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.file("mod/go.mod", "module example\n")
@@ -31,6 +32,7 @@ func TestAFailingGoTestTakesOneCall(t *testing.T) {
 }
 
 func TestAWebServersPortTakesOneCall(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	python := tmuxtest.Need(t, "python3")
 	term := openTerminal(t, "")
@@ -52,6 +54,7 @@ func TestAWebServersPortTakesOneCall(t *testing.T) {
 }
 
 func TestPythonTakesOneCallALine(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.say(args{"text": "PYTHON_BASIC_REPL=1 " + tmuxtest.Need(t, "python3") + " -q", "patterns": ">>> "}).want("found", true)
@@ -65,6 +68,7 @@ func TestPythonTakesOneCallALine(t *testing.T) {
 }
 
 func TestGdbTakesOneCallALine(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	gdb := term.in(term.call("start_process", args{"command": tmuxtest.Need(t, "gdb") + " -q -nx", "patterns": "(gdb)"}).str("pane_id"))
@@ -74,6 +78,7 @@ func TestGdbTakesOneCallALine(t *testing.T) {
 }
 
 func TestAPasswordPromptTakesThreeCalls(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	audit := t.TempDir() + "/audit"
 	term := openTerminal(t, "", "--audit-log", audit, "--log-level", "debug")
@@ -109,6 +114,7 @@ func TestEditingInVimTakesThreeCalls(t *testing.T) {
 }
 
 func TestOneErrorInFiftyThousandLinesTakesTwoCalls(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	ran := term.run("seq -f 'INFO request %g served' 50000 | sed 's/INFO request 31337 .*/ERROR disk full/'")
@@ -117,6 +123,7 @@ func TestOneErrorInFiftyThousandLinesTakesTwoCalls(t *testing.T) {
 }
 
 func TestTheFirstOfEightBuildsToFailTakesOneWait(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	var panes []string
@@ -167,6 +174,7 @@ func TestStartProcessTakesItsArgumentsAndOutlivesPanewire(t *testing.T) {
 }
 
 func TestWaitsEndForTheRightReason(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	tmuxtest.Need(t, "less")
 	term := openTerminal(t, "")
@@ -189,6 +197,7 @@ func TestWaitsEndForTheRightReason(t *testing.T) {
 }
 
 func TestLongTextGoesAsAPasteWithASeparateEnter(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.keys(`printf '\033[?2004h'; stty raw -echo; echo go$((1+1)); cat >got`)
@@ -198,6 +207,7 @@ func TestLongTextGoesAsAPasteWithASeparateEnter(t *testing.T) {
 }
 
 func TestInterruptStopsAtTheFirstStepThatWorks(t *testing.T) {
+	anyTmux(t)
 	inEachShell(t, func(t *testing.T, _ string, term *terminal) {
 		term.run("true")
 		term.call("interrupt", term.at(nil)).want("outcome", "idle", "stopped", false)
@@ -222,6 +232,7 @@ func TestInterruptStopsAtTheFirstStepThatWorks(t *testing.T) {
 }
 
 func TestInterruptNeverSignalsTheShell(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.keys("echo go$((1+1)); while :; do :; done")
@@ -235,6 +246,7 @@ func TestInterruptNeverSignalsTheShell(t *testing.T) {
 }
 
 func TestInterruptSparesAShellThatItCannotDrive(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
 	term = term.in(term.tmux.Session("foreign", tmuxtest.Need(t, "tcsh"), "-f"))
