@@ -5,10 +5,10 @@ import (
 	"errors"
 	"os"
 	"regexp"
-	"sync"
 	"syscall"
 
-	"github.com/panewire/panewire/controlmode"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/panewire/panewire/controlmode/live"
 )
 
@@ -42,36 +42,23 @@ func (c *eventsCommand) Run(ctx context.Context, o *options) error {
 	pool := service.Pool()
 	defer pool.Hold()()
 
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	out := &eventWriter{out: &impatientWriter{ctx: ctx, out: os.Stdout}}
-	var feeds []*feed
+	var servers []*live.Server
 	for _, host := range o.hosts() {
 		server, err := pool.Server(ctx, host, "")
 		if err != nil {
 			return err
 		}
-		feeds = append(feeds, newFeed(server, out, c))
+		servers = append(servers, server)
 	}
-	bus := pool.Subscribe(8 * eventBacklog)
-	defer bus.Close()
-	var workers sync.WaitGroup
-	var failure error
-	var once sync.Once
-	for _, f := range feeds {
-		workers.Go(func() {
-			if err := f.run(ctx); ctx.Err() == nil {
-				once.Do(func() { failure = err })
-				stop(err)
-			}
-		})
+	feeds, ctx := errgroup.WithContext(ctx)
+	out := &eventWriter{out: &impatientWriter{ctx: ctx, out: os.Stdout}}
+	for _, server := range servers {
+		feeds.Go(func() error { return (&feed{server: server, out: out, wanted: c}).run(ctx) })
 	}
-	distribute(ctx, bus, feeds)
-	workers.Wait()
-	if errors.Is(failure, syscall.EPIPE) {
-		return nil
+	if err := feeds.Wait(); !errors.Is(err, syscall.EPIPE) {
+		return err
 	}
-	return failure
+	return nil
 }
 
 func (c *eventsCommand) check() error {
@@ -84,22 +71,4 @@ func (c *eventsCommand) check() error {
 		}
 	}
 	return nil
-}
-
-// distribute never waits for a feed, so that what a feed loses is counted in events that it would have shown.
-func distribute(ctx context.Context, bus *controlmode.Subscription[live.Event], feeds []*feed) {
-	for ctx.Err() == nil {
-		e, missed, err := bus.Next(ctx)
-		if err != nil {
-			return
-		}
-		for _, f := range feeds {
-			if missed > 0 {
-				f.queue.Publish(live.Event{Time: e.Time, Wire: &controlmode.Gap{Reason: "panewire fell behind tmux"}})
-			}
-			if f.server == e.Server && f.sieve.passes(e) {
-				f.queue.Publish(e)
-			}
-		}
-	}
 }

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
@@ -20,39 +20,29 @@ type feed struct {
 	server *live.Server
 	out    *eventWriter
 	wanted *eventsCommand
-	sieve  sieve // belongs to distribute
-	queue  controlmode.Bus[live.Event]
-	events *controlmode.Subscription[live.Event]
-
-	watching sync.WaitGroup
+	events *live.Follower
 
 	state, reason string // as last written
 	lookedAt      time.Time
-	retry         time.Duration // until the next look that nothing prompts; 0 is never
-	panes         map[string]*followedPane
-	unfollowed    map[string]bool // the panes that the last look could not follow
-}
-
-func newFeed(server *live.Server, out *eventWriter, wanted *eventsCommand) *feed {
-	f := &feed{server: server, out: out, wanted: wanted, panes: map[string]*followedPane{}}
-	f.sieve.since = map[uint64]time.Time{}
-	f.events = f.queue.Subscribe(eventBacklog)
-	return f
+	retry         time.Duration     // until the next look that nothing prompts; 0 is never
+	unfinished    map[string][]byte // the start of a character, by pane
+	unfollowed    map[string]bool   // the panes that the last look could not follow
 }
 
 func (f *feed) header(kind string, at time.Time) serverHeader {
 	return serverHeader{header{Type: kind, Time: at}, f.server.Host().Name()}
 }
 
+// run ends without an error when ctx does.
 func (f *feed) run(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer f.watching.Wait()
-	defer cancel()
-	err := f.look(ctx)
-	for err == nil && ctx.Err() == nil {
-		err = f.step(ctx)
+	f.events, f.unfinished = f.server.Follow(eventBacklog), map[string][]byte{}
+	defer f.events.Close()
+	for err := f.look(ctx); ctx.Err() == nil; err = f.step(ctx) {
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (f *feed) step(ctx context.Context) error {
@@ -70,12 +60,16 @@ func (f *feed) step(ctx context.Context) error {
 		return nil // It is time to look, or to end.
 	}
 	if missed > 0 {
-		if err := f.gap(ctx, gapEvent{Missed: missed, Reason: "the reader fell behind"}); err != nil {
+		if err := f.gap(missed, "", "the reader fell behind"); err != nil {
 			return err
 		}
 	}
 	switch wire := e.Wire.(type) {
 	case nil:
+		if e.Connection != live.Detached {
+			return nil
+		}
+		clear(f.unfinished)
 		if err := f.setState("disconnected", "the connection ended"); err != nil {
 			return err
 		}
@@ -83,14 +77,9 @@ func (f *feed) step(ctx context.Context) error {
 	case *controlmode.Output:
 		return f.output(wire, e.Time)
 	case *controlmode.Gap:
-		return f.gap(ctx, gapEvent{Reason: wire.Reason})
-	case *controlmode.Continue:
-		if pane := f.panes[wire.Pane]; pane != nil {
-			return f.out.write(f.interruption(pane)...)
-		}
-		return nil
+		return f.gap(0, e.PaneID, wire.Reason)
 	}
-	n, _ := notificationOf(e.Wire)
+	n := notificationOf(e.Wire)
 	err = f.out.write(&notificationEvent{f.header(n.kind, e.Time), n})
 	if err == nil && n.mayBringPanes() && e.Time.After(f.lookedAt) {
 		err = f.look(ctx)
@@ -98,19 +87,15 @@ func (f *feed) step(ctx context.Context) error {
 	return err
 }
 
-func (f *feed) gap(ctx context.Context, gap gapEvent) error {
-	for _, pane := range f.panes {
-		pane.partial, pane.oneMore = nil, false
+func (f *feed) gap(missed int, paneID, reason string) error {
+	if paneID != "" {
+		delete(f.unfinished, paneID)
+	} else {
+		clear(f.unfinished)
+		// Looking at once would make a feed that is behind fall further behind.
+		f.retry = cmp.Or(f.retry, slowestLook)
 	}
-	gap.serverHeader = f.header("gap", time.Time{})
-	if err := f.out.write(&gap); err != nil {
-		return err
-	}
-	// Looking at once would make a feed that is behind fall further behind.
-	if f.retry == 0 {
-		f.retry = slowestLook
-	}
-	return ctx.Err()
+	return f.out.write(&gapEvent{f.header("gap", time.Time{}), missed, paneID, reason})
 }
 
 func (f *feed) setState(state, reason string) error {
@@ -129,7 +114,6 @@ func (f *feed) look(ctx context.Context) error {
 	if ctx.Err() != nil || first && err != nil && !errors.Is(err, live.ErrNoServer) {
 		return errors.Join(err, ctx.Err())
 	}
-	f.forgetClosed()
 	retry := min(max(2*f.retry, firstLook), slowestLook)
 	if err != nil || len(panes) == 0 {
 		f.retry, f.unfollowed = retry, nil

@@ -13,18 +13,6 @@ import (
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
-type followedPane struct {
-	stream   *live.Stream
-	stop     func()
-	seededAt time.Time
-	partial  []byte // the start of a character
-	closedAt time.Time
-
-	// The output that was written as earlier also waits in the queue: all before coveredUntil, and perhaps one more.
-	coveredUntil time.Time
-	oneMore      bool
-}
-
 // followAll returns what there is to tell of the wanted panes. One that cannot be followed is told of once.
 func (f *feed) followAll(ctx context.Context, panes []live.Pane, first bool) (news []event, _ error) {
 	reported := f.unfollowed
@@ -67,74 +55,25 @@ func (f *feed) missesSplits(panes []live.Pane) bool {
 	})
 }
 
-// forgetClosed keeps a closed pane for a while, since its last output may still be in the queue.
-func (f *feed) forgetClosed() {
-	for id, pane := range f.panes {
-		switch {
-		case !pane.stream.Status().Gone:
-		case pane.closedAt.IsZero():
-			pane.closedAt = time.Now()
-			pane.stop()
-		case time.Since(pane.closedAt) > repeatWindow:
-			delete(f.panes, id)
-		}
-	}
-}
-
 // follow returns what there is to tell of the time when the pane was not followed.
-func (f *feed) follow(ctx context.Context, id string, isNew bool) ([]event, error) {
+func (f *feed) follow(ctx context.Context, id string, isNew bool) (news []event, _ error) {
 	stream, err := f.server.Stream(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if known := f.panes[id]; known != nil {
-		if known.stream == stream {
-			return f.interruption(known), nil
+	f.events.Add(stream, func(v live.View) {
+		if !isNew {
+			return
 		}
-		known.stop()
-	}
-	pane := &followedPane{stream: stream, stop: f.watch(ctx, stream)}
-	f.panes[id] = pane
-	var earlier string
-	var partial bool
-	stream.View(func(v live.View) {
-		if pane.seededAt = v.Status.SeededAt; isNew {
-			earlier, partial = textSoFar(v)
-			partial = partial || v.Status.Partial
-			pane.coveredUntil, pane.oneMore = v.Status.OutputAt, v.Status.OutputAt.After(v.Status.SeededAt)
+		earlier, partial := textSoFar(v)
+		if partial || v.Status.Partial {
+			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, id, "the pane printed more than was kept before it was followed"})
+		}
+		if earlier != "" {
+			news = append(news, &outputEvent{f.header("output", time.Time{}), id, earlier, true})
 		}
 	})
-	var news []event
-	if partial {
-		news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, id, "the pane printed more than was kept before it was followed"})
-	}
-	if earlier != "" {
-		news = append(news, &outputEvent{f.header("output", time.Time{}), id, earlier, true})
-	}
 	return news, nil
-}
-
-// watch queues a Continue whenever the pane has been read from its screen again. No notification
-// tells of every such loss, and the pane may never print again.
-func (f *feed) watch(ctx context.Context, stream *live.Stream) (stop func()) {
-	ctx, stop = context.WithCancel(ctx)
-	wake := make(chan struct{}, 1)
-	unwatch, seededAt := stream.Watch(wake, nil), stream.Status().SeededAt
-	f.watching.Go(func() {
-		defer unwatch()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-wake:
-			}
-			if latest := stream.Status().SeededAt; !latest.Equal(seededAt) {
-				seededAt = latest
-				f.queue.Publish(live.Event{Time: latest, Wire: &controlmode.Continue{Pane: stream.PaneID()}})
-			}
-		}
-	})
-	return stop
 }
 
 func textSoFar(v live.View) (_ string, partial bool) {
@@ -152,31 +91,15 @@ func textSoFar(v live.View) (_ string, partial bool) {
 	return strings.Join(lines, "\r\n"), page.MissedLines > 0
 }
 
-// interruption tells of a pane whose screen had to be read again, as after a lost connection.
-func (f *feed) interruption(pane *followedPane) []event {
-	seededAt := pane.stream.Status().SeededAt
-	if seededAt.Equal(pane.seededAt) {
-		return nil
-	}
-	pane.seededAt, pane.partial = seededAt, nil
-	return []event{&gapEvent{f.header("gap", time.Time{}), 0, pane.stream.PaneID(), "the pane's stream was interrupted"}}
-}
-
 func (f *feed) output(output *controlmode.Output, at time.Time) error {
-	pane := f.panes[output.Pane]
-	switch {
-	case pane == nil || at.Before(pane.coveredUntil):
-		return nil
-	case pane.oneMore:
-		pane.oneMore = false
+	whole, rest := splitUnfinishedRune(append(f.unfinished[output.Pane], output.Data...))
+	if f.unfinished[output.Pane] = rest; rest == nil {
+		delete(f.unfinished, output.Pane)
+	}
+	if len(whole) == 0 {
 		return nil
 	}
-	news := f.interruption(pane)
-	var whole []byte
-	if whole, pane.partial = splitUnfinishedRune(append(pane.partial, output.Data...)); len(whole) > 0 {
-		news = append(news, &outputEvent{f.header("output", at), output.Pane, string(whole), false})
-	}
-	return f.out.write(news...)
+	return f.out.write(&outputEvent{f.header("output", at), output.Pane, string(whole), false})
 }
 
 func splitUnfinishedRune(data []byte) (whole, rest []byte) {

@@ -46,8 +46,7 @@ type notification struct {
 	Text      string `json:"text,omitempty"`
 }
 
-// notificationOf reports false for what concerns only our own connections.
-func notificationOf(wire controlmode.Event) (notification, bool) {
+func notificationOf(wire controlmode.Event) notification {
 	n := notification{kind: wire.Kind()}
 	switch e := wire.(type) {
 	case *controlmode.SessionsChanged:
@@ -71,13 +70,10 @@ func notificationOf(wire controlmode.Event) (notification, bool) {
 		n.Client, n.SessionID = e.Client, e.Session
 	case *controlmode.ClientDetached:
 		n.Client = e.Client
-	case *controlmode.PasteBufferChanged, *controlmode.PasteBufferDeleted, *controlmode.ConfigError,
-		*controlmode.Message, *controlmode.Unknown, *controlmode.Text:
-		n.kind, n.Text = "other", wire.String()
 	default:
-		return n, false
+		n.kind, n.Text = "other", wire.String()
 	}
-	return n, true
+	return n
 }
 
 // mayBringPanes reports whether a pane may have appeared.

@@ -105,10 +105,15 @@ func (s *Server) stillAnswers(ctx context.Context) bool {
 	return err == nil
 }
 
-func (s *Server) attach(ctx context.Context, session string) error {
+func (s *Server) attach(ctx context.Context, session string) (err error) {
 	l, before := newLink(s), s.current(ctx, session)
 	// pause-after makes tmux tell the age of output (see fallenBehind), and drop it should we stop reading.
 	cmd := s.attachCommand(session, "pause-after=60")
+	defer func() {
+		if err != nil {
+			s.followers.publish(l.stamp(Event{Connection: Failed})) // It may have begun to report.
+		}
+	}()
 	conn, err := controlmode.Start(ctx, cmd, controlmode.Options{OnEvent: l.route, OnTraffic: l.traffic})
 	if err != nil {
 		return s.attachError(ctx, session, err)
@@ -127,6 +132,7 @@ func (s *Server) attach(ctx context.Context, session string) error {
 	s.usedAt = time.Now()
 	s.armIdle(s.pool.config.IdleDisconnect)
 	s.mu.Unlock()
+	s.pool.keep(s)
 	if s.Connections() == 1 {
 		for _, stream := range s.Streams() {
 			stream.recheck() // Its pane may have closed while we were away.
@@ -234,7 +240,7 @@ func (s *Server) detach(chosen func(*link) bool) {
 func (s *Server) forget(l *link) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.links = slices.DeleteFunc(s.links, func(other *link) bool { return other == l })
+	s.links = without(s.links, l)
 	if !l.asked.Load() {
 		s.lostAt = time.Now()
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 // ConnectionChange is what happened to one of a Server's connections.
@@ -16,7 +17,8 @@ const (
 	Failed   ConnectionChange = "failed"
 )
 
-// Event is one item on a Pool's bus. Exactly one of Wire, Traffic and Connection is set.
+// Event is one item on a Pool's bus or from a [Follower], without the panes' secrets.
+// Exactly one of Wire, Traffic and Connection is set.
 type Event struct {
 	Time       time.Time
 	Server     *Server
@@ -26,6 +28,9 @@ type Event struct {
 	Traffic    *controlmode.Traffic
 	Connection ConnectionChange
 	Err        error // why the connection failed or ended unasked
+
+	PaneID string         // whose output or gap it is
+	Pos    transcript.Pos // where that pane's transcript ended once the event was applied
 }
 
 // Subscribe returns the events of every server from now on. A subscriber that
@@ -35,30 +40,34 @@ func (p *Pool) Subscribe(capacity int) *controlmode.Subscription[Event] {
 	return p.events.Subscribe(capacity)
 }
 
-func (l *link) publish(event controlmode.Event) {
-	if bus := &l.server.pool.events; bus.Active() {
-		if renamed, ok := event.(*controlmode.WindowRenamed); ok {
-			shown := *renamed
-			shown.Name, event = l.server.pool.streams.redact(shown.Name), &shown
-		}
-		bus.Publish(Event{Time: time.Now(), Server: l.server, Client: l.serial, Session: l.sessionID(), Wire: controlmode.Clone(event)})
-	}
+// stamp says when and on which connection an event happened.
+func (l *link) stamp(e Event) Event {
+	e.Time, e.Server, e.Client, e.Session = time.Now(), l.server, l.serial, l.sessionID()
+	return e
+}
+
+func (l *link) publish(notification controlmode.Event) {
+	l.server.publish(l.stamp(Event{Wire: l.server.pool.streams.redactNotification(notification)}))
 }
 
 func (l *link) traffic(line controlmode.Traffic) {
 	if bus := &l.server.pool.events; bus.Active() {
-		shown := controlmode.Traffic{Sent: line.Sent, Text: l.server.pool.streams.redact(line.Text)}
-		bus.Publish(Event{Time: time.Now(), Server: l.server, Client: l.serial, Session: l.sessionID(), Traffic: &shown})
+		bus.Publish(l.stamp(Event{Traffic: &controlmode.Traffic{Sent: line.Sent, Text: l.server.pool.streams.redact(line.Text)}}))
 	}
 }
 
 func (l *link) announce(change ConnectionChange, err error) {
-	l.server.announce(Event{Connection: change, Client: l.serial, Session: l.sessionID(), Err: err})
+	l.server.announce(l.stamp(Event{Connection: change, Err: err}))
 }
 
 func (s *Server) announce(e Event) {
 	s.pool.config.Log.Debug().Err(e.Err).Str("host", s.machine.Name()).Str("socket", s.socket.path).
 		Str("session", e.Session).Msg(string(e.Connection))
 	e.Time, e.Server = time.Now(), s
+	s.publish(e)
+}
+
+func (s *Server) publish(e Event) {
 	s.pool.events.Publish(e)
+	s.followers.publish(e)
 }

@@ -139,18 +139,8 @@ func (l *link) streams() []*Stream {
 func (l *link) route(event controlmode.Event) {
 	switch e := event.(type) {
 	case *controlmode.Output:
-		l.outputs.Add(1)
-		stream := l.owner(e.Pane)
-		if stream == nil {
-			l.pause(e.Pane)
-			return
-		}
-		if concealed := stream.feed(l, e.Data); concealed {
-			event = &controlmode.Output{Pane: e.Pane, Data: []byte(Redacted)}
-		}
-		if stream.fallenBehind(e) {
-			stream.unlink(l, true)
-		}
+		l.routeOutput(e)
+		return
 	case *controlmode.Pause:
 		// We fell behind a flood, or another client paused us, as panewire does around a respawn.
 		if stream := l.owner(e.Pane); stream != nil && !stream.seeding() && !l.asked.Load() {
@@ -184,6 +174,25 @@ func (l *link) route(event controlmode.Event) {
 		l.unlinkAll()
 	}
 	l.publish(event)
+}
+
+func (l *link) routeOutput(output *controlmode.Output) {
+	l.outputs.Add(1)
+	stream := l.owner(output.Pane)
+	if stream == nil {
+		l.pause(output.Pane)
+		return
+	}
+	concealed, end := stream.feed(l, output.Data)
+	if stream.fallenBehind(output) {
+		stream.unlink(l, true)
+	}
+	if bus := &l.server.pool.events; bus.Active() {
+		if concealed {
+			output = &controlmode.Output{Pane: output.Pane, Data: []byte(Redacted)}
+		}
+		bus.Publish(l.stamp(Event{Wire: controlmode.Clone(output), PaneID: output.Pane, Pos: end}))
+	}
 }
 
 func (l *link) unlinkAll() {

@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -60,11 +61,13 @@ type Pool struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
-	mu      sync.Mutex
+	naming  sync.Mutex // taken before any Server's mu
 	servers []*Server
 	byName  map[serverName]*Server
-	holds   int
-	closed  bool
+
+	mu     sync.Mutex
+	holds  int
+	closed bool
 }
 
 type serverName struct{ host, socket string }
@@ -97,9 +100,9 @@ func NewPool(config Config) (*Pool, error) {
 // hostName is the first host, and an empty socketName the configured socket.
 func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server, error) {
 	name := serverName{hostName, socketName}
-	p.mu.Lock()
+	p.naming.Lock()
 	known := p.byName[name]
-	p.mu.Unlock()
+	p.naming.Unlock()
 	if known != nil {
 		return known, nil
 	}
@@ -112,10 +115,12 @@ func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server
 		return nil, err
 	}
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.byName) >= maxServers {
-		return nil, invalid("more than %d different sockets were named; reuse one", maxServers)
+	p.naming.Lock()
+	defer p.naming.Unlock()
+	for len(p.byName) >= maxServers {
+		if !p.evict() {
+			return nil, invalid("%d different sockets are in use; reuse one, or end the tmux server of one", maxServers)
+		}
 	}
 	at := slices.IndexFunc(p.servers, func(s *Server) bool { return s.machine == m && s.socket.path == found.path })
 	if at < 0 {
@@ -126,10 +131,35 @@ func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server
 	return p.servers[at], nil
 }
 
-// Servers returns the servers that have been named so far.
+// evict forgets the server that has gone unused for longest, of those without a connection. The caller holds naming.
+func (p *Pool) evict() bool {
+	var oldest *Server
+	var oldestUse time.Time
+	for _, s := range p.servers {
+		s.mu.Lock()
+		if len(s.links) == 0 && s.holds == 0 && (oldest == nil || s.usedAt.Before(oldestUse)) {
+			oldest, oldestUse = s, s.usedAt
+		}
+		s.mu.Unlock()
+	}
+	p.servers = without(p.servers, oldest)
+	maps.DeleteFunc(p.byName, func(_ serverName, s *Server) bool { return s == oldest })
+	return oldest != nil
+}
+
+// keep takes back an evicted server that has connected again, so that Close detaches from it.
+func (p *Pool) keep(s *Server) {
+	p.naming.Lock()
+	defer p.naming.Unlock()
+	if !slices.Contains(p.servers, s) {
+		p.servers = append(p.servers, s)
+	}
+}
+
+// Servers returns the servers that have been named so far. Beyond 1,024 names, those longest out of use are forgotten.
 func (p *Pool) Servers() []*Server {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.naming.Lock()
+	defer p.naming.Unlock()
 	return slices.Clone(p.servers)
 }
 

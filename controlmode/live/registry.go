@@ -3,9 +3,12 @@ package live
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/panewire/panewire/controlmode"
 )
 
 const (
@@ -112,4 +115,19 @@ func (r *registry) redact(text string) string {
 		text = stream.Redact(text)
 	}
 	return text
+}
+
+// redactNotification is redact on each text of a notification, whatever its kind. A program can make a secret its window's name.
+func (r *registry) redactNotification(e controlmode.Event) controlmode.Event {
+	if !r.secrets.Load() {
+		return e
+	}
+	shown := reflect.New(reflect.TypeOf(e).Elem())
+	shown.Elem().Set(reflect.ValueOf(e).Elem())
+	for _, field := range shown.Elem().Fields() {
+		if field.Kind() == reflect.String {
+			field.SetString(r.redact(field.String()))
+		}
+	}
+	return shown.Interface().(controlmode.Event)
 }

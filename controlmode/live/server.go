@@ -27,6 +27,7 @@ type Server struct {
 	guard   chan struct{} // see exclusively
 	flights flights
 
+	followers followers
 	channels  channels
 	distance  distance
 	lost      lostClients
@@ -50,7 +51,7 @@ type identity struct {
 }
 
 func newServer(p *Pool, m *machine, at socket) *Server {
-	return &Server{pool: p, machine: m, socket: at, guard: make(chan struct{}, 1), streams: map[string]*Stream{}}
+	return &Server{pool: p, machine: m, socket: at, usedAt: time.Now(), guard: make(chan struct{}, 1), streams: map[string]*Stream{}}
 }
 
 // Host is the machine that the server runs on.

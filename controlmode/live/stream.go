@@ -43,6 +43,7 @@ type Stream struct {
 	pace         pace
 	inputs       []*Typed
 	concealUntil time.Time
+	followers    []*Follower
 }
 
 // Status is what is known of a followed pane.
@@ -222,10 +223,7 @@ func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)
 // notify wakes the watchers. The caller holds mu.
 func (s *Stream) notify() {
 	for w := range s.watchers {
-		select {
-		case w.wake <- struct{}{}:
-		default:
-		}
+		nudge(w.wake)
 	}
 }
 
@@ -237,12 +235,12 @@ func (s *Stream) mark(payload string) {
 	}
 }
 
-// feed takes output from the reader, and reports whether it must be withheld from the bus.
-func (s *Stream) feed(from *link, data []byte) (concealed bool) {
+// feed takes output from the reader, and reports whether it must be withheld from the bus, and where the transcript then ends.
+func (s *Stream) feed(from *link, data []byte) (concealed bool, end transcript.Pos) {
 	now := time.Now()
 	s.mu.Lock()
 	s.outputs++
-	concealed = s.text.HasSecrets()
+	concealed = s.text.HasSecrets() || now.Before(s.concealUntil)
 	overflow := false
 	switch {
 	case s.link != from:
@@ -250,30 +248,36 @@ func (s *Stream) feed(from *link, data []byte) (concealed bool) {
 		s.held = append(s.held, data...)
 		overflow = len(s.held) > maxHeld
 	default:
-		var before transcript.Pos
-		if concealed {
-			before = s.text.Now().Pos
-		}
-		s.write(data, now)
-		concealed = concealed && (s.text.MayRevealSince(before) || s.Redact(string(data)) != string(data))
+		concealed = s.write(data, now)
 		s.notifyOutput(now)
 		if s.process.dead {
 			s.recheck() // Only a respawn makes a dead pane print.
 		}
 	}
-	concealed = concealed || now.Before(s.concealUntil)
+	if s.server.pool.events.Active() {
+		end = s.text.Now().Pos
+	}
 	s.mu.Unlock()
 	if overflow {
 		s.unlink(from, true)
 	}
 	s.server.pool.streams.trim()
-	return concealed
+	return concealed, end
 }
 
-func (s *Stream) write(data []byte, now time.Time) {
+// write gives output to the transcript and the followers, and reports whether it may show a secret. The caller holds mu.
+func (s *Stream) write(data []byte, now time.Time) (concealed bool) {
+	var before transcript.Pos
+	secrets := s.text.HasSecrets()
+	if secrets {
+		before = s.text.Now().Pos
+	}
 	s.text.Write(data, now)
 	s.status.OutputAt = now
 	s.account()
+	concealed = now.Before(s.concealUntil) || secrets && (s.text.MayRevealSince(before) || s.Redact(string(data)) != string(data))
+	s.publishOutput(data, concealed)
+	return concealed
 }
 
 func (s *Stream) account() {

@@ -304,6 +304,7 @@ func (s *Stream) plant(l *link, blocks []controlmode.Block, history int) bool {
 	s.status.SeededAt = now
 	s.apply(found)
 	s.account()
+	s.publish(&controlmode.Gap{Reason: "the pane's stream was interrupted"})
 	if len(s.held) > 0 {
 		s.write(s.held, now)
 	}

@@ -45,12 +45,7 @@ func (s *Stream) watchProcess(pid int) {
 }
 
 // recheck has tend compare the stream with tmux. It never blocks.
-func (s *Stream) recheck() {
-	select {
-	case s.kick <- struct{}{}:
-	default:
-	}
-}
+func (s *Stream) recheck() { nudge(s.kick) }
 
 // tend keeps the stream true between calls, until the pane closes.
 func (s *Stream) tend() {

@@ -78,11 +78,12 @@ func (v *viewer) offer(text Text) {
 
 // showStream ends when the pane's id no longer names the stream.
 func (v *viewer) showStream(ctx context.Context, stream *live.Stream, want Want) {
-	changed := make(chan struct{}, 1)
-	defer stream.Watch(changed, nil)()
+	follower := stream.Server().Follow(0)
+	defer follower.Close()
+	follower.Add(stream, nil)
 	for stream.Server().Followed(stream.PaneID()) == stream {
 		v.offer(readStream(stream, want))
-		if want.History || !pause(ctx, frameInterval, nil) || !pause(ctx, retryInterval, changed) {
+		if want.History || !follower.Await(ctx, frameInterval, retryInterval) {
 			return
 		}
 	}

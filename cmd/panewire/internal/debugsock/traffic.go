@@ -97,9 +97,6 @@ func (v *viewer) addTraffic(e live.Event, own bool, missed int) {
 		return
 	}
 	line := describeEvent(e)
-	if line.Direction == Notification || e.Connection == live.Detached || e.Connection == live.Attached {
-		nudge(v.branchOf(e.Server).changed)
-	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if missed > 0 {
@@ -138,7 +135,7 @@ func describeEvent(e live.Event) Traffic {
 		line.Direction, line.Excerpt = Output, excerptOf(output.Data, outputBytes)
 		line.Text = "%output " + output.Pane + " " + line.Text
 	case e.Wire != nil:
-		line.Direction, line.Excerpt = Notification, excerptOf(withoutSecrets(e.Server, e.Wire.String()), lineBytes)
+		line.Direction, line.Excerpt = Notification, excerptOf(e.Wire.String(), lineBytes)
 	case e.Traffic != nil && e.Traffic.Sent:
 		line.Direction, line.Excerpt = Command, excerptOf(e.Traffic.Text, lineBytes)
 	case e.Traffic != nil:
@@ -149,12 +146,4 @@ func describeEvent(e live.Event) Traffic {
 		line.Direction, line.Text = Connection, string(e.Connection)
 	}
 	return line
-}
-
-// withoutSecrets is for notifications, which the bus does not redact. A program can make a secret its window's name.
-func withoutSecrets(server *live.Server, text string) string {
-	for _, stream := range server.Streams() {
-		text = stream.Redact(text)
-	}
-	return text
 }

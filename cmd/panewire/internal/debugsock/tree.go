@@ -2,6 +2,7 @@ package debugsock
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strconv"
@@ -29,10 +30,10 @@ var paneFields = []string{
 
 // branch is one tmux server in a viewer's tree. The viewer's mutex guards it.
 type branch struct {
-	server  *live.Server // nil while the default socket cannot be located
-	changed chan struct{}
-	listed  Socket
-	asked   time.Time // when the listing under way began
+	server *live.Server // nil while the default socket cannot be located
+	stop   context.CancelFunc
+	listed Socket
+	asked  time.Time // when the listing under way began
 }
 
 func socketKey(host, path string) string { return host + ":" + path }
@@ -55,16 +56,7 @@ func (v *viewer) tendDefault() {
 	for {
 		server, err := v.pool.Server(v.ctx, "", "")
 		if err == nil {
-			v.mu.Lock()
-			v.home = server
-			v.mu.Unlock()
-			found := v.branchOf(server)
-			nudge(found.changed) // it may have been taken for another socket
-			v.mu.Lock()
-			found.listed.Default = true
-			v.branches = slices.DeleteFunc(v.branches, func(b *branch) bool { return b == unlocated || b == found })
-			v.branches = slices.Insert(v.branches, 0, found)
-			v.mu.Unlock()
+			v.addBranch(server, true)
 			return
 		}
 		v.mu.Lock()
@@ -76,24 +68,42 @@ func (v *viewer) tendDefault() {
 	}
 }
 
-// branchOf returns a server's branch, which is kept up to date from then on.
-func (v *viewer) branchOf(server *live.Server) *branch {
+// addBranch gives a server a branch, and keeps that up to date for as long as the pool has the server.
+// The default socket's takes the first place.
+func (v *viewer) addBranch(server *live.Server, isDefault bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if at := slices.IndexFunc(v.branches, func(b *branch) bool { return b.server == server }); at >= 0 {
-		return v.branches[at]
+	at := slices.IndexFunc(v.branches, func(b *branch) bool { return b.server == server })
+	if at >= 0 && !isDefault {
+		return
 	}
-	b := &branch{server: server, changed: make(chan struct{}, 1)}
-	b.listed = Socket{Key: keyOf(server), Host: server.Host().Name(), Name: server.SocketName(), State: Connecting}
-	v.branches = append(v.branches, b)
+	if at >= 0 {
+		v.branches[at].stop() // It was taken for another socket.
+		v.branches = slices.Delete(v.branches, at, at+1)
+	}
+	ctx, stop := context.WithCancel(v.ctx)
+	b := &branch{server: server, stop: stop}
+	b.listed = Socket{Key: keyOf(server), Host: server.Host().Name(), Name: server.SocketName(), Default: isDefault, State: Connecting}
+	if isDefault {
+		v.home, v.branches[0] = server, b
+	} else {
+		v.branches = append(v.branches, b)
+	}
 	v.spawn(&v.group, func() {
-		// The first pause gathers a burst of notifications into one listing, and spares a large tmux.
-		for again := true; again; {
-			took, rest := v.list(b)
-			again = pause(v.ctx, max(frameInterval, min(10*took, retryInterval)), nil) && pause(v.ctx, rest, b.changed)
+		defer stop()
+		follower := server.Follow(0)
+		defer follower.Close()
+		// The rest gathers a burst of notifications into one listing, and spares a large tmux.
+		for again := true; again && (isDefault || slices.Contains(v.pool.Servers(), server)); {
+			took, interval := v.list(b)
+			again = follower.Await(ctx, max(frameInterval, min(10*took, retryInterval)), interval)
+		}
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		if ctx.Err() == nil {
+			v.branches = slices.DeleteFunc(v.branches, func(other *branch) bool { return other == b })
 		}
 	})
-	return b
 }
 
 // list reads a branch from tmux, and returns how long tmux took and when to ask again.

@@ -128,7 +128,7 @@ func (v *viewer) collect(traffic *tap) {
 	endings, _ := v.calls.tally(0)
 	for sampled := time.Now(); pause(v.ctx, frameInterval/2, nil); {
 		for _, server := range v.pool.Servers() {
-			v.branchOf(server)
+			v.addBranch(server, false)
 		}
 		traffic.drain()
 		if now := time.Now(); now.Sub(sampled) >= sampleInterval {

@@ -1,4 +1,4 @@
-package main
+package live
 
 import (
 	"slices"
@@ -6,24 +6,23 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/live"
 )
 
-func TestSieveDropsARepeatThatFollowsTheFirstReportersEnd(t *testing.T) {
-	s := sieve{since: map[uint64]time.Time{}}
+func TestARepeatThatFollowsTheFirstReportersEndIsNoNews(t *testing.T) {
+	var r repeats
 	renamed := &controlmode.SessionRenamed{Session: "$0", Name: "a"}
 	var passed []int
-	for i, e := range []live.Event{
+	for i, e := range []Event{
 		{Client: 1, Wire: &controlmode.SessionChanged{Session: "$0"}},
-		{Client: 1, Connection: live.Attached},
+		{Client: 1, Connection: Attached},
 		{Client: 2, Wire: &controlmode.SessionChanged{Session: "$0"}},
-		{Client: 2, Connection: live.Attached},
+		{Client: 2, Connection: Attached},
 		{Client: 2, Wire: renamed},
-		{Client: 2, Connection: live.Detached},
+		{Client: 2, Connection: Detached},
 		{Client: 1, Wire: renamed},
 		{Client: 1, Wire: renamed},
 	} {
-		if e.Session, e.Time = "$0", time.Now(); s.passes(e) {
+		if e.Session, e.Time = "$0", time.Now(); r.isNews(e) && e.Connection != Attached {
 			passed = append(passed, i)
 		}
 	}
