@@ -11,7 +11,7 @@ import (
 // newestExamined is the last release of tmux that the faults were tried on.
 const newestExamined = "3.7c"
 
-// fault is a way to crash or hang a tmux server, in the releases from since up to, but not including, fixed.
+// fault is a way to crash, hang or mislead a tmux server, in the releases from since up to, but not including, fixed.
 type fault struct {
 	since, fixed string // empty for no bound
 	text         string
@@ -45,11 +45,16 @@ var knownFaults = []fault{
 		"panewire refuses to follow such a pane; leave remain-on-exit off, or upgrade."},
 	{"", "3.3", "It crashes on split-window -I from a control client, which panewire never sends."},
 	{"", "3.4", "It crashes on a paste into a dead pane. panewire checks first."},
+	{"", "3.4", "It can crash after select-pane with + or - in a window that is not the current one. panewire selects by id."},
+	{"", "3.4", "It takes a control client that attaches to your session for the current client, until your next key. " +
+		"A script's display-message or switch-client then misses you. Give panewire a server of its own with --socket-name, or upgrade."},
 	{"3.3", "3.4", "It crashes on select-layout with a layout that it cannot parse, or with a row or column of one cell. panewire checks layouts first."},
 	{"", "3.3", "It crashes on a format that asks for a time of a missing buffer or client. panewire's display_message does not pass that on."},
 	manualSizeFault,
 	{"3.6", "3.7", "It crashes on a format that holds #{S:a,b}. panewire's display_message does not pass that on."},
 	{"3.6", "", "It crashes on a second display-popup aimed at a control client. panewire opens no popups; keep hooks from opening them on attach."},
+	{"3.7", "", "It can crash after a new layout in a window with a floating pane, and hang when such a window shrinks. " +
+		"panewire refuses layouts and resizes there."},
 }
 
 func printFaults(out io.Writer, version controlmode.Version) {

@@ -9,13 +9,14 @@ import (
 )
 
 func TestFaultsAreThoseOfTheVersion(t *testing.T) {
-	marks := []string{"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "select-layout", "window-size", "display-popup", "missing buffer", "#{S:a,b}"}
+	marks := []string{"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "select-layout", "window-size", "display-popup", "missing buffer", "#{S:a,b}",
+		"select-pane", "current client", "floating pane"}
 	for text, want := range map[string][]string{
-		"3.2a": {"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "missing buffer"},
-		"3.3a": {"respawn-pane", "first milliseconds", "dead pane", "select-layout", "window-size"},
+		"3.2a": {"respawn-pane", "first milliseconds", "split-window -I", "dead pane", "missing buffer", "select-pane", "current client"},
+		"3.3a": {"respawn-pane", "first milliseconds", "dead pane", "select-layout", "window-size", "select-pane", "current client"},
 		"3.5a": {"respawn-pane", "first milliseconds", "window-size"},
 		"3.6a": {"respawn-pane", "first milliseconds", "window-size", "display-popup", "#{S:a,b}"},
-		"3.7c": {"respawn-pane", "display-popup"},
+		"3.7c": {"respawn-pane", "display-popup", "floating pane"},
 	} {
 		version, err := controlmode.ParseVersion(text)
 		if err != nil {

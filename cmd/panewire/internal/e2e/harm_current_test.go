@@ -106,7 +106,7 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 	start(t, tmux).call("capture_since", args{"pane_id": pane})
 	wantCurrent(t, tmux, "other", elsewhere.client)
 	inPane := func(command ...string) {
-		tmux.Run("run-shell", "-b", "TMUX_PANE="+pane+" tmux "+strings.Join(command, " "))
+		tmux.Run("run-shell", "-b", "TMUX_PANE="+pane+" tmux "+strings.Join(command, " ")+" >/dev/null; true")
 	}
 	inPane("display-message", "for-the-person")
 	person.sees("for-the-person")
@@ -189,4 +189,20 @@ func TestTheCurrentSessionStaysWhenPanewireStepsAside(t *testing.T) {
 	tmux.Run("set-option", "-t", "brief", "destroy-unattached", "on")
 	pw.stop()
 	wantCurrent(t, tmux, "work", person.client)
+}
+
+func TestReadOnlyAndControlModePeopleKeepTheirSession(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"attach-sessio -r", "-C attach-sessio"} {
+		tmux := tmuxtest.New(t, "")
+		other, pane := tmux.Session("other"), tmux.Session("work")
+		tmuxtest.New(t, "").Session("desk", "env -u TMUX tmux -S "+tmux.Socket+" "+how+" -t work")
+		awaitClients(t, tmux, 1)
+		person := currentFor(tmux, "client_name")
+		pw := start(t, tmux)
+		pw.call("capture_since", args{"pane_id": other})
+		wantCurrent(t, tmux, "work", person)
+		pw.call("capture_since", args{"pane_id": pane})
+		wantCurrent(t, tmux, "work", "")
+	}
 }
