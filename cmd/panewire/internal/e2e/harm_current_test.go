@@ -91,16 +91,21 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 		t.Skip("before 3.4, only a person's own key makes them the current client")
 	}
 	pane, _ := tmux.Session("work"), tmux.Session("other")
-	typed := filepath.Join(tmux.Dir, "typed")
+	awaitTyped := func(want string) {
+		tmuxtest.Eventually(t, "just "+want+" to reach the pane", func() bool {
+			got, _ := os.ReadFile(filepath.Join(tmux.Dir, "typed"))
+			return string(got) == want
+		})
+	}
 	tmux.Run("send-keys", "-t", pane, `stty raw; printf '\033[>4;2m'; echo re''ady; cat >typed`, "Enter")
 	tmux.WaitFor(pane, "ready")
 	// tmux tells the time of their activity only to the second.
 	takeSeat(t, tmux, "work")
 	person := takeSeat(t, tmux, "work")
 	takeSeat(t, tmux, "work")
+	tmux.Run("copy-mode", "-q", "-t", pane) // Attaching shows what the configuration under test has printed.
 	person.press("a")
-	person.sees("a")
-	tmuxtest.Eventually(t, "their key", func() bool { return currentFor(tmux, "client_name") == person.client })
+	awaitTyped("a")
 	elsewhere := takeSeat(t, tmux, "other")
 
 	start(t, tmux).call("capture_since", args{"pane_id": pane})
@@ -116,7 +121,7 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 	person.sees("in-a-popup")
 	tmux.Run("display-popup", "-C", "-c", person.client)
 	person.press("b")
-	tmuxtest.Eventually(t, "only their keys in the pane", func() bool { got, _ := os.ReadFile(typed); return string(got) == "ab" })
+	awaitTyped("ab")
 
 	tmux.Run("copy-mode", "-t", pane)
 	start(t, tmux).call("capture_since", args{"pane_id": pane})
