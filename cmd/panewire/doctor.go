@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,12 +96,7 @@ func (e *examination) run(ctx context.Context, pool *live.Pool, hostName string)
 
 func report(verdict, check, text string) { fmt.Printf("%-4s  %-10s  %s\n", verdict, check, text) }
 
-func (e *examination) program() string {
-	if e.options.TmuxBin == "" {
-		return "tmux"
-	}
-	return e.options.TmuxBin
-}
+func (e *examination) program() string { return cmp.Or(e.options.TmuxBin, "tmux") }
 
 func (e *examination) checkProgram(ctx context.Context) (string, error) {
 	out, err := e.server.Host().Run(ctx, nil, e.program(), "-V")

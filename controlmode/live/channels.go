@@ -153,7 +153,7 @@ func (c *channels) finish(h *helper, err error) {
 	h.dismiss()
 	h.ended, h.err = true, err
 	close(h.done)
-	c.helpers = slices.DeleteFunc(c.helpers, func(other *helper) bool { return other == h })
+	c.helpers = without(c.helpers, h)
 	c.keepUntold(h)
 }
 

@@ -28,7 +28,7 @@ func (s *Server) link(ctx context.Context, session string) (*link, error) {
 		if l := s.findLink(session); l != nil {
 			return l, nil
 		}
-		err = s.flights.do(ctx, s.pool, "attach "+session, func(ctx context.Context) error {
+		err = s.share(ctx, "attach "+session, func(ctx context.Context) error {
 			return s.dial(func() error { return s.connect(ctx, session) })
 		})
 		if err != nil && !errors.Is(err, controlmode.ErrClosed) {
@@ -221,11 +221,8 @@ func (s *Server) moved(l *link) {
 
 // detach closes the chosen links. The caller holds the lock.
 func (s *Server) detach(chosen func(*link) bool) {
-	s.mu.Lock()
-	links := slices.Clone(s.links)
-	s.mu.Unlock()
 	var leaving sync.WaitGroup
-	for _, l := range slices.DeleteFunc(links, func(l *link) bool { return !chosen(l) }) {
+	for _, l := range slices.DeleteFunc(s.attached(), func(l *link) bool { return !chosen(l) }) {
 		l.asked.Store(true)
 		s.forget(l)
 		leaving.Go(func() {

@@ -96,12 +96,5 @@ var surroundingsColumns = table[Surroundings]{
 
 // Surroundings reads a pane's surroundings.
 func (s *Server) Surroundings(ctx context.Context, paneID string) (Surroundings, error) {
-	if err := checkID("pane_id", paneID, '%'); err != nil {
-		return Surroundings{}, err
-	}
-	found, err := describe(ctx, s, surroundingsColumns, paneID)
-	if err == nil && found.paneID != paneID {
-		err = paneNotFound(paneID)
-	}
-	return found, err
+	return describePane(ctx, s, surroundingsColumns, paneID)
 }

@@ -121,7 +121,7 @@ func (s *Stream) sendOn(ctx context.Context, l *link, input Input) (Typed, error
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil && !d.sent {
-		s.inputs = slices.DeleteFunc(s.inputs, func(other *Typed) bool { return other == typed })
+		s.inputs = without(s.inputs, typed)
 	}
 	sent := *typed
 	sent.Screen, sent.LeftMode = screen, d.leftMode

@@ -54,7 +54,7 @@ func (l *link) introduce(ctx context.Context) (identity, error) {
 	if err != nil {
 		return identity{}, err
 	}
-	fields := firstRow(reply.Lines())
+	fields := controlmode.SplitFields(append(reply.Lines(), "")[0])
 	if len(fields) != 5 {
 		return identity{}, fail(ErrUnreachable, "tmux gave an unexpected answer: %q", reply.Lines())
 	}
@@ -66,13 +66,6 @@ func (l *link) introduce(ctx context.Context) (identity, error) {
 	l.client = fields[4]
 	l.server.timeReply(asked)
 	return identity{pid: fields[0], started: fields[1], version: version}, nil
-}
-
-func firstRow(lines []string) []string {
-	if len(lines) == 0 {
-		return nil
-	}
-	return controlmode.SplitFields(lines[0])
 }
 
 // reap waits for the connection's end and sets its streams loose.

@@ -35,12 +35,10 @@ func (s *Server) exclusively(ctx context.Context, work func(context.Context) err
 
 // takeGuard excludes this process's other callers.
 func (s *Server) takeGuard(ctx context.Context) error {
-	limit := time.NewTimer(answerLimit)
-	defer limit.Stop()
 	select {
 	case s.guard <- struct{}{}:
 		return nil
-	case <-limit.C:
+	case <-time.After(answerLimit):
 		return s.silentError()
 	case <-ctx.Done():
 		return ctx.Err()

@@ -115,24 +115,31 @@ func (s *Server) Option(ctx context.Context, at Place, name string, inherited bo
 		flags += "A"
 	}
 	reply, err := s.Query(ctx, at.command("show-options", flags, "--", controlmode.EscapeFormat(name))...)
-	lines := reply.Lines()
-	if err != nil || len(lines) == 0 {
+	if err != nil {
 		return Option{}, err
+	}
+	return readOption(name, reply.Lines()), nil
+}
+
+// readOption reads what show-options prints of one option.
+func readOption(name string, lines []string) Option {
+	if len(lines) == 0 {
+		return Option{}
 	}
 	if strings.HasPrefix(name, "@") {
 		// A user's option may have spaces and newlines in its name, which is not quoted.
 		words := strings.SplitN(strings.Join(lines, "\n"), " ", strings.Count(name, " ")+2)
-		return Option{Set: true, Value: unquote(words[len(words)-1])}, nil
+		return Option{Set: true, Value: unquote(words[len(words)-1])}
 	}
 	option := Option{Set: true, Entries: map[int]string{}}
 	for _, line := range lines {
 		if _, index, printed, ok := arrayEntry(line); ok {
 			option.Entries[index] = unquote(printed)
 		} else if _, printed, ok := strings.Cut(line, " "); ok {
-			return Option{Set: true, Value: unquote(printed)}, nil
+			return Option{Set: true, Value: unquote(printed)}
 		}
 	}
-	return option, nil
+	return option
 }
 
 // arrayEntry reads "name[index] value".

@@ -25,17 +25,6 @@ var paneStateColumns = table[paneState]{
 	number("pane_height", func(p *paneState) *int { return &p.height }),
 }
 
-func (s *Server) paneState(ctx context.Context, paneID string) (paneState, error) {
-	if err := checkID("pane_id", paneID, '%'); err != nil {
-		return paneState{}, err
-	}
-	state, err := describe(ctx, s, paneStateColumns, paneID)
-	if err == nil && state.id != paneID {
-		err = paneNotFound(paneID)
-	}
-	return state, err
-}
-
 // Clear resets a pane's terminal and empties its screen and history. Its program is sent nothing.
 func (s *Server) Clear(ctx context.Context, paneID string) error {
 	if err := checkID("pane_id", paneID, '%'); err != nil {
@@ -72,7 +61,7 @@ func (s *Stream) reset(ctx context.Context, l *link, cmds []controlmode.Command)
 // Pipe copies a pane's output to a file from now on. It returns the file's
 // absolute path, and whether it took the place of another pipe.
 func (s *Server) Pipe(ctx context.Context, paneID, path string, appending bool) (file string, replaced bool, err error) {
-	state, err := s.paneState(ctx, paneID)
+	state, err := describePane(ctx, s, paneStateColumns, paneID)
 	if err != nil {
 		return "", false, err
 	}
@@ -95,7 +84,7 @@ func (s *Server) Pipe(ctx context.Context, paneID, path string, appending bool) 
 
 // StopPipe closes a pane's pipe, and reports whether it had one.
 func (s *Server) StopPipe(ctx context.Context, paneID string) (bool, error) {
-	state, err := s.paneState(ctx, paneID)
+	state, err := describePane(ctx, s, paneStateColumns, paneID)
 	if err != nil || !state.piped {
 		return false, err
 	}
@@ -105,7 +94,7 @@ func (s *Server) StopPipe(ctx context.Context, paneID string) (bool, error) {
 
 // EnterCopyMode puts a pane in copy mode, if it is not yet, and scrolls up by rows.
 func (s *Server) EnterCopyMode(ctx context.Context, paneID string, rows int) error {
-	state, err := s.paneState(ctx, paneID)
+	state, err := describePane(ctx, s, paneStateColumns, paneID)
 	if err != nil {
 		return err
 	}
@@ -120,7 +109,7 @@ func (s *Server) EnterCopyMode(ctx context.Context, paneID string, rows int) err
 
 // ExitMode takes a pane out of copy mode or any other mode, and fails if it is in none.
 func (s *Server) ExitMode(ctx context.Context, paneID string) error {
-	state, err := s.paneState(ctx, paneID)
+	state, err := describePane(ctx, s, paneStateColumns, paneID)
 	if err != nil {
 		return err
 	}

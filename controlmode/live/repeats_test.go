@@ -30,3 +30,27 @@ func TestARepeatThatFollowsTheFirstReportersEndIsNoNews(t *testing.T) {
 		t.Fatalf("events %v passed, want %v", passed, want)
 	}
 }
+
+func TestANotificationIsNewsOnceHoweverEachConnectionWordsIt(t *testing.T) {
+	var r repeats
+	for i, c := range []struct {
+		e    Event
+		news bool
+	}{
+		{Event{Client: 1, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Client: 1, Connection: Attached}, true},
+		{Event{Client: 2, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Client: 2, Connection: Attached}, true},
+		{Event{Client: 1, Wire: &controlmode.WindowAdd{Window: "@1"}}, true},
+		{Event{Client: 3, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Client: 2, Wire: &controlmode.WindowAdd{Window: "@1", Unlinked: true}}, false},
+		{Event{Client: 3, Wire: &controlmode.WindowAdd{Window: "@1"}}, true}, // It came too late for the first.
+		{Event{Client: 3, Connection: Failed}, false},
+		{Event{Client: 1, Connection: Detached}, false},
+		{Event{Client: 2, Connection: Detached}, true},
+	} {
+		if got := r.isNews(c.e); got != c.news {
+			t.Errorf("event %d: news is %t", i, got)
+		}
+	}
+}

@@ -88,13 +88,19 @@ func (l *link) pausesFor(ctx context.Context, paneID string) (pauses, resumes []
 	if len(reply.Blocks) != 2 {
 		return nil, nil, unreadable("its clients")
 	}
-	for _, client := range reply.Blocks[1].Lines {
+	pauses, resumes = choosePauses(paneID, reply.Blocks[0].Lines, reply.Blocks[1].Lines)
+	return pauses, resumes, nil
+}
+
+// choosePauses takes the sessions that show the pane, and each control client's session, terminal and name.
+func choosePauses(paneID string, sessions, clients []string) (pauses, resumes []controlmode.Command) {
+	for _, client := range clients {
 		fields := strings.SplitN(client, "\t", 3)
 		if len(fields) < 3 {
 			continue
 		}
 		// For a client that continues a pane outside its session, tmux keeps all of that pane's output.
-		ours, shown := fields[1] == clientTerm, slices.Contains(reply.Blocks[0].Lines, fields[0])
+		ours, shown := fields[1] == clientTerm, slices.Contains(sessions, fields[0])
 		if ours || shown {
 			pauses = append(pauses, append(flow(paneID, "pause"), "-t", fields[2]))
 		}
@@ -103,7 +109,7 @@ func (l *link) pausesFor(ctx context.Context, paneID string) (pauses, resumes []
 			resumes = append(resumes, append(flow(paneID, "continue"), "-t", fields[2]))
 		}
 	}
-	return pauses, resumes, nil
+	return pauses, resumes
 }
 
 // restart starts the transcript afresh for a process that we have just spawned.

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/host"
 )
@@ -25,7 +27,7 @@ type Server struct {
 	machine *machine
 	socket  socket
 	guard   chan struct{} // see exclusively
-	flights flights
+	flights singleflight.Group
 
 	followers followers
 	channels  channels
@@ -52,6 +54,24 @@ type identity struct {
 
 func newServer(p *Pool, m *machine, at socket) *Server {
 	return &Server{pool: p, machine: m, socket: at, usedAt: time.Now(), guard: make(chan struct{}, 1), streams: map[string]*Stream{}}
+}
+
+// share lets callers share one run of slow work, which goes on when they give
+// up: a half-finished attach or seed must not be abandoned.
+func (s *Server) share(ctx context.Context, key string, work func(context.Context) error) error {
+	run := func() (any, error) {
+		done := make(chan error)
+		if !s.pool.spawn(func() { done <- work(s.pool.ctx) }) {
+			return nil, errPoolClosed
+		}
+		return nil, <-done
+	}
+	select {
+	case result := <-s.flights.DoChan(key, run):
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Host is the machine that the server runs on.
@@ -81,10 +101,12 @@ func (s *Server) Version() controlmode.Version {
 }
 
 // Connections is how many control clients are attached for this Server.
-func (s *Server) Connections() int {
+func (s *Server) Connections() int { return len(s.attached()) }
+
+func (s *Server) attached() []*link {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.links)
+	return slices.Clone(s.links)
 }
 
 // Info asks the server about itself, without opening a lasting connection.

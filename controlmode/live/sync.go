@@ -5,18 +5,9 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/transcript"
-)
-
-const (
-	firstHistory = 2000  // lines read when a pane is first followed
-	gapHistory   = 20000 // lines searched for what was printed in a gap
-	maxHeld      = 8 << 20
-	maxSeed      = 8 << 20 // reading a reply takes several times its size
 )
 
 // errAgain means that the pane moved or its connection ended while it was being synchronised.
@@ -43,28 +34,7 @@ var factColumns = table[facts]{
 	optional("pane_dead_status", func(f *facts) **int { return &f.exitStatus }),
 }
 
-// terminal is the state that a seed needs besides the text.
-type terminal struct {
-	transcript.Snapshot
-	history int
-	wraps   bool
-}
-
-var terminalColumns = table[terminal]{
-	number("cursor_x", func(t *terminal) *int { return &t.CursorX }),
-	number("cursor_y", func(t *terminal) *int { return &t.CursorY }),
-	number("scroll_region_upper", func(t *terminal) *int { return &t.ScrollTop }),
-	number("scroll_region_lower", func(t *terminal) *int { return &t.ScrollBottom }),
-	flag("alternate_on", func(t *terminal) *bool { return &t.Alternate }),
-	number("alternate_saved_x", func(t *terminal) *int { return &t.SavedX }),
-	number("alternate_saved_y", func(t *terminal) *int { return &t.SavedY }),
-	flag("insert_flag", func(t *terminal) *bool { return &t.Insert }),
-	flag("origin_flag", func(t *terminal) *bool { return &t.Origin }),
-	flag("wrap_flag", func(t *terminal) *bool { return &t.wraps }),
-	number("history_size", func(t *terminal) *int { return &t.history }),
-}
-
-var factFormat, terminalFormat = factColumns.format(true), terminalColumns.format(true)
+var factFormat = factColumns.format(true)
 
 // Sync brings the stream up to date in one round trip: all output printed
 // before it is then in the transcript, and the status is current. After a gap
@@ -89,7 +59,7 @@ func (s *Stream) sync(ctx context.Context) (err error) {
 		if l := s.linked(); l != nil {
 			err = s.refresh(ctx, l)
 		} else {
-			err = s.server.flights.do(ctx, s.server.pool, strconv.FormatUint(s.serial, 10), s.reattach)
+			err = s.server.share(ctx, strconv.FormatUint(s.serial, 10), s.reattach)
 		}
 		if !errors.Is(err, errAgain) {
 			break
@@ -103,20 +73,26 @@ func (s *Stream) sync(ctx context.Context) (err error) {
 	return err
 }
 
-// askFacts fails unless the pane is in the link's session, which display-message would not.
-func (l *link) askFacts(paneID string) controlmode.Command {
-	return controlmode.Cmd("list-panes", "-t", l.sessionID()+":."+paneID, "-f", "#{==:#{pane_id},"+paneID+"}", "-F", factFormat)
+// askFacts fails unless the pane is in the session, which display-message would not.
+func askFacts(paneID, sessionID string) controlmode.Command {
+	return controlmode.Cmd("list-panes", "-t", sessionID+":."+paneID, "-f", "#{==:#{pane_id},"+paneID+"}", "-F", factFormat)
 }
 
-func (s *Stream) readFacts(l *link, block controlmode.Block) (facts, bool) {
+func readFacts(block controlmode.Block, paneID, sessionID string) (facts, bool) {
 	found, ok := factColumns.first(block.Lines)
-	return found, ok && found.id == s.id && found.session == l.sessionID()
+	return found, ok && found.id == paneID && found.session == sessionID
+}
+
+// needSeed reports whether the screen may hold what the stream did not: a respawn
+// resets it unannounced, and a death drops output that it may still show.
+func (f facts) needSeed(knownPID int, known processWatch) bool {
+	return f.pid != knownPID || (f.dead && !known.dead && !known.reported)
 }
 
 func (s *Stream) refresh(ctx context.Context, l *link) error {
 	asked := time.Now()
 	_, err := l.conn.Send(controlmode.Request{
-		Commands: []controlmode.Command{l.askFacts(s.id)},
+		Commands: []controlmode.Command{askFacts(s.id, l.sessionID())},
 		OnReply: func(reply controlmode.Reply, err error) {
 			s.server.timeReply(asked)
 			if err != nil || len(reply.Blocks) == 0 || !s.confirm(l, reply.Blocks[0]) {
@@ -144,14 +120,13 @@ func (s *Stream) settle(ctx context.Context, l *link, err error) error {
 
 // confirm applies fresh facts, and reports false if the stream must be seeded again.
 func (s *Stream) confirm(l *link, block controlmode.Block) bool {
-	found, ok := s.readFacts(l, block)
+	found, ok := readFacts(block, s.id, l.sessionID())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.link != l || s.holding {
 		return true
 	}
-	// A respawn resets the screen unannounced, and a death drops output that the screen may still show.
-	if !ok || found.pid != s.status.PID || (found.dead && !s.process.dead && !s.process.reported) {
+	if !ok || found.needSeed(s.status.PID, s.process) {
 		return false
 	}
 	s.apply(found)
@@ -189,7 +164,7 @@ func (s *Stream) apply(found facts) {
 func (s *Server) sessionOf(ctx context.Context, paneID string) (string, error) {
 	cmds := []controlmode.Command{controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat)}
 	if l := s.findLink(""); l != nil {
-		cmds = append(cmds, l.askFacts(paneID))
+		cmds = append(cmds, askFacts(paneID, l.sessionID()))
 	}
 	reply, err := s.query(ctx, cmds...)
 	if err != nil && !errors.Is(err, ErrNotFound) {
@@ -228,87 +203,4 @@ func (s *Stream) reattach(ctx context.Context) error {
 	}
 	s.server.pool.streams.trim()
 	return err
-}
-
-// seed joins the screen to the stream with no gap or duplicate. Output can
-// overtake the reply that it follows, so the pane is paused first; whatever
-// comes after that reply was printed after the capture that continues it.
-//
-// A lean seed does without the history and the unfinished escape sequence, either of which can be too large for a reply.
-func (s *Stream) seed(ctx context.Context, l *link, lean bool) error {
-	history, pending := gapHistory, controlmode.Cmd("capture-pane", "-p", "-t", s.id, "-P")
-	if lean {
-		history, pending = 0, controlmode.Cmd("display-message", "-p", "")
-	} else if s.Status().PID == 0 {
-		history = firstHistory
-	}
-	if _, err := l.conn.Do(ctx, flow(s.id, "pause")); err != nil {
-		return s.settle(ctx, l, err)
-	}
-	s.mu.Lock()
-	s.link, s.held, s.holding, s.relink = l, nil, true, false
-	l.own(s)
-	s.mu.Unlock()
-
-	_, err := l.conn.Send(controlmode.Request{
-		Commands: []controlmode.Command{
-			l.askFacts(s.id),
-			controlmode.Cmd("display-message", "-p", "-t", s.id, terminalFormat),
-			controlmode.Cmd("capture-pane", "-p", "-J", "-t", s.id, "-S", strconv.Itoa(-history)),
-			controlmode.Cmd("capture-pane", "-p", "-J", "-t", s.id, "-a", "-q"),
-			pending,
-			flow(s.id, "continue"),
-		},
-		Secret: s.knownSecrets() != nil,
-		Limit:  maxSeed,
-		OnReply: func(reply controlmode.Reply, err error) {
-			if err != nil || !s.plant(l, reply.Blocks, history) {
-				s.unlink(l, true)
-			}
-		},
-	}).Wait(ctx)
-	return s.settle(ctx, l, err)
-}
-
-// plant applies the replies of seed and then the output that waited for them.
-func (s *Stream) plant(l *link, blocks []controlmode.Block, history int) bool {
-	if len(blocks) != 6 {
-		return false
-	}
-	found, here := s.readFacts(l, blocks[0])
-	state, ok := terminalColumns.first(blocks[1].Lines)
-	if !here || !ok {
-		return false
-	}
-	state.Width, state.Height, state.NoWrap = found.width, found.height, !state.wraps
-	state.Lines, state.Pending = blocks[2].Lines, strings.Join(blocks[4].Lines, "\n")
-	if state.Alternate {
-		state.Saved = blocks[3].Lines
-	}
-
-	now := time.Now()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.link != l || !s.holding {
-		return true
-	}
-	if s.status.PID == 0 {
-		s.status.Partial = state.history > history
-	}
-	before := s.text.Now().Pos
-	s.text.Seed(state.Snapshot, now)
-	// The gap itself takes one step of the clock; more is text that was printed in it.
-	if s.status.PID != 0 && s.text.Now().Pos > before+1 {
-		s.status.OutputAt = now
-	}
-	s.status.SeededAt = now
-	s.apply(found)
-	s.account()
-	s.publish(&controlmode.Gap{Reason: "the pane's stream was interrupted"})
-	if len(s.held) > 0 {
-		s.write(s.held, now)
-	}
-	s.held, s.holding = nil, false
-	s.notify()
-	return true
 }

@@ -79,11 +79,9 @@ func (s *Server) FindWindow(ctx context.Context, t Target) (Window, error) {
 			return Window{}, err
 		}
 		if t.SessionID == "" && t.SessionName == "" {
-			window, err := describe(ctx, s, windowColumns, t.WindowID)
-			if err == nil && window.ID != t.WindowID {
-				err = fail(ErrNotFound, "window %s does not exist; list_windows shows those that do", t.WindowID)
-			}
-			return window, err
+			return describe(ctx, s, windowColumns, t.WindowID, func(id string) error {
+				return fail(ErrNotFound, "window %s does not exist; list_windows shows those that do", id)
+			})
 		}
 	}
 	session, err := s.FindSession(ctx, t)
@@ -155,11 +153,11 @@ func (s *Server) FindPane(ctx context.Context, t Target) (Pane, error) {
 	if err != nil {
 		return Pane{}, err
 	}
-	pane, err := describe(ctx, s, paneColumns, id)
-	if err == nil && pane.ID != id {
-		return Pane{}, paneNotFound(id)
+	pane, err := describePane(ctx, s, paneColumns, id)
+	if err != nil {
+		return Pane{}, err
 	}
-	return s.complete(pane)[0], err
+	return s.complete(pane)[0], nil
 }
 
 // WindowsIn lists the windows of a target's session, or all for the zero Target.
@@ -203,12 +201,22 @@ func (t table[T]) listIn(ctx context.Context, s *Server, ref string, args ...str
 	return rows, err
 }
 
-// describe reads one row. display-message succeeds on a missing target, so the caller must compare ids.
-func describe[T any](ctx context.Context, s *Server, columns table[T], id string) (T, error) {
-	reply, err := s.query(ctx, controlmode.Cmd("display-message", "-p", "-t", id, columns.format(true)))
-	if nothingRuns(err) {
-		err = failure{err, ErrNotFound}
+// describePane reads one row about a pane. Its first column is the pane's id.
+func describePane[T any](ctx context.Context, s *Server, columns table[T], paneID string) (row T, err error) {
+	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return row, err
 	}
-	row, _ := columns.first(reply.Lines())
+	return describe(ctx, s, columns, paneID, paneNotFound)
+}
+
+// describe reads one row, whose first column is the id: display-message succeeds on a missing target.
+func describe[T any](ctx context.Context, s *Server, columns table[T], id string, notFound func(id string) error) (row T, err error) {
+	reply, err := s.query(ctx, controlmode.Cmd("display-message", "-p", "-t", id, columns.format(true)))
+	switch lines := reply.Lines(); {
+	case nothingRuns(err):
+		err = failure{err, ErrNotFound}
+	case err == nil && (len(lines) == 0 || !strings.HasPrefix(lines[0], id+"\t") || !columns.read(lines[0], &row)):
+		err = notFound(id)
+	}
 	return row, err
 }

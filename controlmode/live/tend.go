@@ -98,15 +98,18 @@ func (s *Stream) retireIfClosed() {
 func (s *Stream) nextRetry(last time.Duration, err error) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	watched := len(s.watchers) > 0
 	s.relink = s.relink && err == nil
-	dying := s.process.exited && !s.process.dead
+	return s.process.retry(last, err != nil, len(s.watchers) > 0)
+}
+
+func (p processWatch) retry(last time.Duration, failed, watched bool) time.Duration {
+	dying := p.exited && !p.dead
 	switch {
-	case err != nil && watched:
+	case failed && watched:
 		return min(max(2*last, settleTime), longestRetry)
 	case dying && last < blindInterval:
 		return min(max(4*last, time.Millisecond), blindInterval)
-	case watched && !s.process.dead && (dying || s.process.blind):
+	case watched && !p.dead && (dying || p.blind):
 		return blindInterval
 	}
 	return 0

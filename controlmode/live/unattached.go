@@ -80,9 +80,7 @@ func (l *link) leaveWithThePerson() {
 
 // prepareToLeave makes it safe to detach every link. The caller holds the lock.
 func (s *Server) prepareToLeave(ctx context.Context) {
-	s.mu.Lock()
-	links := slices.Clone(s.links)
-	s.mu.Unlock()
+	links := s.attached()
 	if silent, _ := s.silence(); len(links) > 0 && silent < suspectAfter {
 		ctx, cancel := context.WithTimeout(ctx, asideLimit+2*s.RoundTrip())
 		defer cancel()

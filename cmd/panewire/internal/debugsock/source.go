@@ -163,10 +163,8 @@ func (s *Source) spawn(group *sync.WaitGroup, work func()) {
 
 // pause waits for a duration or a wake-up, and reports false once ctx has ended.
 func pause(ctx context.Context, limit time.Duration, wake <-chan struct{}) bool {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(limit):
 	case <-wake:
 	case <-ctx.Done():
 	}
