@@ -34,23 +34,23 @@ func (c *tuiCommand) Run(ctx context.Context, o *options) error {
 		return usageError{err}
 	}
 	o.LogLevel, o.AuditLog = "disabled", "" // a log line would tear the screen, and no call is made
-	return tui.Run(ctx, tui.Config{PID: c.PID, Direct: o.watchTmux})
+	return tui.Run(ctx, tui.Config{PID: c.PID, Direct: o.openDirect})
 }
 
-// watchTmux gives the TUI a service of its own to look at.
-func (o *options) watchTmux() (client *debugsock.Client, release func(), err error) {
+// openDirect gives the TUI a service of its own to look at.
+func (o *options) openDirect() (client *debugsock.Client, closeAll func(), err error) {
 	service, closeService, err := o.openService()
 	if err != nil {
 		return nil, nil, err
 	}
 	source := debugsock.New(service, debugsock.Config{Version: buildVersion(), Follow: true})
-	release = func() {
+	closeAll = func() {
 		source.Close()
 		closeService()
 	}
 	if client, err = source.Attach(); err != nil {
-		release()
+		closeAll()
 		return nil, nil, err
 	}
-	return client, release, nil
+	return client, closeAll, nil
 }

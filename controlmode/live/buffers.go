@@ -70,14 +70,14 @@ func (s *Server) checkBufferRoom(ctx context.Context, size int) error {
 
 // storeBuffer sets a buffer, or leaves none. The caller holds the lock.
 func (s *Server) storeBuffer(ctx context.Context, name, content string) error {
-	l := s.findLink("")
-	if l == nil || strings.Contains(content, "\x00") { // which no command can carry
+	c := s.findConnection("")
+	if c == nil || strings.Contains(content, "\x00") { // which no command can carry
 		_, err := s.runPlain(ctx, []byte(content), "load-buffe", "-b", name, "-")
 		return err
 	}
-	err := l.fillBuffer(ctx, name, content, false)
+	err := c.fillBuffer(ctx, name, content, false)
 	if err != nil {
-		l.dropBuffer(ctx, name, err)
+		c.dropBuffer(ctx, name, err)
 	}
 	return err
 }

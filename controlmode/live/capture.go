@@ -89,11 +89,11 @@ func (s *Server) readRows(ctx context.Context, paneID string, o CaptureOptions, 
 
 // ask runs a query. The screen of a pane with secrets stays out of the traffic, which is redacted
 // a row at a time and so would miss a secret that wraps or changes colour.
-func (l *link) ask(ctx context.Context, cmds []controlmode.Command) (controlmode.Reply, error) {
-	if ctx.Err() == nil && slices.ContainsFunc(cmds, l.server.capturesSecrets) {
-		return l.conn.Send(controlmode.Request{Commands: cmds, Secret: true}).Wait(ctx)
+func (c *connection) ask(ctx context.Context, cmds []controlmode.Command) (controlmode.Reply, error) {
+	if ctx.Err() == nil && slices.ContainsFunc(cmds, c.server.capturesSecrets) {
+		return c.conn.Send(controlmode.Request{Commands: cmds, Secret: true}).Wait(ctx)
 	}
-	return l.conn.Do(ctx, cmds...)
+	return c.conn.Do(ctx, cmds...)
 }
 
 func (s *Server) capturesSecrets(cmd controlmode.Command) bool {

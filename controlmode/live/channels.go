@@ -45,13 +45,13 @@ type keptSignal struct{ channel, epoch string }
 // helper is a tmux client that waits on one channel. channels.mu guards its fields.
 type helper struct {
 	keptSignal
-	dismiss context.CancelFunc
-	done    chan struct{}
-	leaving bool // dismissed to make room
-	ended   bool
-	err     error // nil if the channel was signalled
-	waits   int
-	told    bool // a wait has returned its result
+	dismiss   context.CancelFunc
+	done      chan struct{}
+	dismissed bool // to make room
+	ended     bool
+	err       error // nil if the channel was signalled
+	waits     int
+	told      bool // a wait has returned its result
 }
 
 func checkChannel(channel string) error {
@@ -106,7 +106,7 @@ func (s *Server) joinHelper(wanted keptSignal) (*helper, error) {
 	}
 	var predecessor *helper
 	for _, h := range c.helpers {
-		if h.keptSignal == wanted && !h.leaving {
+		if h.keptSignal == wanted && !h.dismissed {
 			h.waits++
 			return h, nil
 		} else if h.keptSignal == wanted {
@@ -134,7 +134,7 @@ func (s *Server) joinHelper(wanted keptSignal) (*helper, error) {
 
 // makeRoom dismisses the oldest helper that nobody waits on, if there are too many. The caller holds mu.
 func (c *channels) makeRoom() error {
-	staying := slices.DeleteFunc(slices.Clone(c.helpers), func(h *helper) bool { return h.leaving })
+	staying := slices.DeleteFunc(slices.Clone(c.helpers), func(h *helper) bool { return h.dismissed })
 	if len(staying) < maxHelpers {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (c *channels) makeRoom() error {
 	if at < 0 || len(c.helpers) >= 2*maxHelpers {
 		return invalid("%d channels are being waited on, which is the limit; let one of those waits end first", maxHelpers)
 	}
-	staying[at].leaving = true
+	staying[at].dismissed = true
 	staying[at].dismiss()
 	return nil
 }
@@ -186,7 +186,7 @@ func (s *Server) runHelper(wanted context.Context, channel string) error {
 	farewell.Go(func() {
 		select {
 		case <-wanted.Done():
-			s.releaseHelper(alive, channel)
+			s.wakeHelper(alive, channel)
 			kill()
 		case <-alive.Done():
 		}
@@ -210,8 +210,8 @@ func (s *Server) outlivesSessions(ctx context.Context) bool {
 	return err == nil && info.Sessions == 0
 }
 
-// releaseHelper signals the channel if that wakes only our helper, and waits for the helper to end.
-func (s *Server) releaseHelper(alive context.Context, channel string) {
+// wakeHelper signals the channel if that wakes only our helper, and waits for the helper to end.
+func (s *Server) wakeHelper(alive context.Context, channel string) {
 	ctx, cancel := context.WithTimeout(alive, dismissLimit+s.timeToRun(2))
 	defer cancel()
 	processes, err := s.machine.Run(ctx, nil, "ps", "-A", "-ww", "-o", "args=")

@@ -15,18 +15,18 @@ import (
 const (
 	// clientTerm is the TERM of our control clients, by which any panewire tells them from people.
 	clientTerm = "panewire"
-	// settleTime passes between losing a link and attaching again. Whatever
+	// reattachDelay passes between losing a connection and attaching again. Whatever
 	// detached us may be detaching others, and that crashes tmux while we connect.
-	settleTime = 100 * time.Millisecond
-	closeLimit = 6 * time.Second
+	reattachDelay = 100 * time.Millisecond
+	closeLimit    = 6 * time.Second
 )
 
-// link returns the connection attached to session, or any if session is empty, and opens it if need be.
-func (s *Server) link(ctx context.Context, session string) (*link, error) {
+// connection returns the connection attached to session, or any if session is empty, and opens it if need be.
+func (s *Server) connection(ctx context.Context, session string) (*connection, error) {
 	var err error
 	for range attempts {
-		if l := s.findLink(session); l != nil {
-			return l, nil
+		if c := s.findConnection(session); c != nil {
+			return c, nil
 		}
 		err = s.share(ctx, "attach "+session, func(ctx context.Context) error {
 			return s.dial(func() error { return s.connect(ctx, session) })
@@ -35,18 +35,18 @@ func (s *Server) link(ctx context.Context, session string) (*link, error) {
 			return nil, err
 		}
 	}
-	if l := s.findLink(session); l != nil {
-		return l, nil
+	if c := s.findConnection(session); c != nil {
+		return c, nil
 	}
 	return nil, errors.Join(fail(ErrUnreachable, "tmux on %s keeps ending the connection; look for a hook that detaches clients", s.socket.path), err)
 }
 
-func (s *Server) findLink(session string) *link {
+func (s *Server) findConnection(session string) *connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, l := range s.links {
-		if !l.spare.Load() && (session == "" || l.sessionID() == session) {
-			return l
+	for _, c := range s.connections {
+		if !c.spare.Load() && (session == "" || c.sessionID() == session) {
+			return c
 		}
 	}
 	return nil
@@ -54,9 +54,9 @@ func (s *Server) findLink(session string) *link {
 
 func (s *Server) connect(ctx context.Context, session string) error {
 	s.mu.Lock()
-	settling, connected := time.Until(s.lostAt.Add(settleTime)), len(s.links) > 0
+	delay, connected := time.Until(s.lostAt.Add(reattachDelay)), len(s.connections) > 0
 	s.mu.Unlock()
-	if err := sleep(ctx, settling); err != nil {
+	if err := sleep(ctx, delay); err != nil {
 		return err
 	}
 	var err error
@@ -66,7 +66,7 @@ func (s *Server) connect(ctx context.Context, session string) error {
 	}
 	if err == nil {
 		err = s.exclusively(ctx, func(ctx context.Context) error {
-			if s.findLink(session) != nil {
+			if s.findConnection(session) != nil {
 				return nil
 			}
 			return s.attach(ctx, session)
@@ -97,38 +97,38 @@ func (s *Server) expectSessions(ctx context.Context) error {
 }
 
 func (s *Server) stillAnswers(ctx context.Context) bool {
-	l := s.findLink("")
-	if l == nil {
+	c := s.findConnection("")
+	if c == nil {
 		return false
 	}
-	_, err := l.conn.Do(ctx)
+	_, err := c.conn.Do(ctx)
 	return err == nil
 }
 
 func (s *Server) attach(ctx context.Context, session string) (err error) {
-	l, before := newLink(s), s.current(ctx, session)
+	c, before := newConnection(s), s.current(ctx, session)
 	// pause-after makes tmux tell the age of output (see fallenBehind), and drop it should we stop reading.
 	cmd := s.attachCommand(session, "pause-after=60")
 	defer func() {
 		if err != nil {
-			s.followers.publish(l.stamp(Event{Connection: Failed})) // It may have begun to report.
+			s.followers.publish(c.stamp(Event{Connection: Failed})) // It may have begun to report.
 		}
 	}()
-	conn, err := controlmode.Start(ctx, cmd, controlmode.Options{OnEvent: l.route, OnTraffic: l.traffic})
+	conn, err := controlmode.Start(ctx, cmd, controlmode.Options{OnEvent: c.route, OnTraffic: c.traffic})
 	if err != nil {
 		return s.attachError(ctx, session, err)
 	}
-	l.conn = conn
-	found, err := l.introduce(ctx)
+	c.conn = conn
+	found, err := c.introduce(ctx)
 	if err != nil {
 		return errors.Join(err, conn.Close())
 	}
 	s.adopt(found)
-	l.pauseEarly(found.version)
-	l.leaveWithThePerson()
+	c.pauseEarly(found.version)
+	c.leaveWithThePerson()
 
 	s.mu.Lock()
-	s.links = append(s.links, l)
+	s.connections = append(s.connections, c)
 	s.usedAt = time.Now()
 	s.armIdle(s.pool.config.IdleDisconnect)
 	s.mu.Unlock()
@@ -138,14 +138,14 @@ func (s *Server) attach(ctx context.Context, session string) (err error) {
 			stream.recheck() // Its pane may have closed while we were away.
 		}
 	}
-	l.announce(Attached, nil)
-	s.endLostClients(l)
-	if !s.pool.spawn(l.reap) {
+	c.announce(Attached, nil)
+	s.endLostClients(c)
+	if !s.pool.spawn(c.reap) {
 		_ = conn.Close() // The Pool is closing, which is the error that matters.
-		l.reap()
+		c.reap()
 		return errPoolClosed
 	}
-	s.restoreCurrent(ctx, l.sessionID(), before)
+	s.restoreCurrent(ctx, c.sessionID(), before)
 	return nil
 }
 
@@ -193,25 +193,25 @@ func (s *Server) adopt(found identity) {
 	}
 	if replaced {
 		// The earlier server may live on without its socket, and its ids mean other things.
-		s.detach(func(*link) bool { return true })
+		s.detach(func(*connection) bool { return true })
 	}
 }
 
-// moved follows tmux's moving a link, and sees it off if another link serves that session already. It never blocks.
-func (s *Server) moved(l *link) {
+// moved follows tmux's moving a connection, and sees it off if another connection serves that session already. It never blocks.
+func (s *Server) moved(c *connection) {
 	s.mu.Lock()
-	spare := slices.ContainsFunc(s.links, func(other *link) bool {
-		return other != l && !other.spare.Load() && other.sessionID() == l.sessionID()
+	spare := slices.ContainsFunc(s.connections, func(other *connection) bool {
+		return other != c && !other.spare.Load() && other.sessionID() == c.sessionID()
 	})
-	l.spare.Store(spare)
+	c.spare.Store(spare)
 	s.mu.Unlock()
 	s.pool.spawn(func() {
-		// Whatever ended the session may be announcing more. A link that stays is only idle.
-		if sleep(s.pool.ctx, settleTime) == nil {
+		// Whatever ended the session may be announcing more. A connection that stays is only idle.
+		if sleep(s.pool.ctx, reattachDelay) == nil {
 			_ = s.exclusively(s.pool.ctx, func(ctx context.Context) error {
-				s.detach(func(other *link) bool { return other.spare.Load() })
-				if !l.steppedAside.Swap(false) {
-					s.restoreCurrent(ctx, l.sessionID(), nil)
+				s.detach(func(other *connection) bool { return other.spare.Load() })
+				if !c.steppedAside.Swap(false) {
+					s.restoreCurrent(ctx, c.sessionID(), nil)
 				}
 				return nil
 			})
@@ -219,26 +219,26 @@ func (s *Server) moved(l *link) {
 	})
 }
 
-// detach closes the chosen links. The caller holds the lock.
-func (s *Server) detach(chosen func(*link) bool) {
-	var leaving sync.WaitGroup
-	for _, l := range slices.DeleteFunc(s.attached(), func(l *link) bool { return !chosen(l) }) {
-		l.asked.Store(true)
-		s.forget(l)
-		leaving.Go(func() {
-			l.pauseAll()
-			_ = l.conn.Close() // The client is gone either way.
-			<-l.ended
+// detach closes the chosen connections. The caller holds the lock.
+func (s *Server) detach(chosen func(*connection) bool) {
+	var closing sync.WaitGroup
+	for _, c := range slices.DeleteFunc(s.attached(), func(c *connection) bool { return !chosen(c) }) {
+		c.asked.Store(true)
+		s.forget(c)
+		closing.Go(func() {
+			c.pauseAll()
+			_ = c.conn.Close() // The client is gone either way.
+			<-c.ended
 		})
 	}
-	leaving.Wait()
+	closing.Wait()
 }
 
-func (s *Server) forget(l *link) {
+func (s *Server) forget(c *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.links = without(s.links, l)
-	if !l.asked.Load() {
+	s.connections = without(s.connections, c)
+	if !c.asked.Load() {
 		s.lostAt = time.Now()
 	}
 }
@@ -260,5 +260,5 @@ func (s *Server) close() {
 		defer s.lockSocket(ctx)()
 	}
 	s.prepareToLeave(ctx)
-	s.detach(func(*link) bool { return true })
+	s.detach(func(*connection) bool { return true })
 }

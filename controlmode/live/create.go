@@ -16,11 +16,11 @@ func (s *Server) NewSession(ctx context.Context, args ...string) (Session, error
 	}
 	// Without -E, tmux would remove from the session each variable of update-environment that our client lacks.
 	session, err := create(ctx, s.create, sessionColumns, controlmode.Cmd("new-session", "-d", "-E"), args)
-	if err != nil || s.findLink("") != nil {
+	if err != nil || s.findConnection("") != nil {
 		return session, err
 	}
 	// The ids mean nothing until the new server's epoch is known.
-	switch _, err = s.link(ctx, ""); {
+	switch _, err = s.connection(ctx, ""); {
 	case nothingRuns(err):
 		err = fail(ErrNotFound, "session %q was created and ended at once; check tmux's default-shell, default-command and destroy-unattached", session.Name)
 	case err != nil:
@@ -57,7 +57,7 @@ func create[T any](ctx context.Context, change changer, columns table[T], cmd co
 // the option for a moment is no way round, as it would resize the person's windows.
 func (s *Server) checkWindowSize(ctx context.Context) error {
 	crashes := func(v controlmode.Version) bool { return v.AtLeast("3.3") && !v.AtLeast("3.7") }
-	if s.findLink("") != nil && !crashes(s.Version()) {
+	if s.findConnection("") != nil && !crashes(s.Version()) {
 		return nil
 	}
 	reply, err := s.Query(ctx, controlmode.Cmd("show-options", "-gwv", "window-size"))

@@ -33,12 +33,12 @@ func (b blocked) synchronized() bool { return b.has(3) }
 
 // delivery gets one Input into a pane.
 type delivery struct {
-	stream   *Stream
-	link     *link
-	input    Input
-	arrived  func() // runs in stream order when tmux has taken the first part
-	sent     bool
-	leftMode bool
+	stream     *Stream
+	connection *connection
+	input      Input
+	arrived    func() // runs in stream order when tmux has taken the first part
+	sent       bool
+	leftMode   bool
 }
 
 func (d *delivery) run(ctx context.Context) error {
@@ -120,12 +120,12 @@ func (d *delivery) typeHex(ctx context.Context, text string) error {
 func (d *delivery) paste(ctx context.Context, text string, bracketed bool) error {
 	name := "panewire-paste-" + rand.Text()[:10]
 	return d.stream.server.exclusively(ctx, func(ctx context.Context) error {
-		err := d.link.fillBuffer(ctx, name, text, d.input.Secret)
+		err := d.connection.fillBuffer(ctx, name, text, d.input.Secret)
 		if err == nil {
 			err = d.pasteFrom(ctx, name, bracketed, "-d")
 		}
 		if err != nil {
-			d.link.dropBuffer(ctx, name, err)
+			d.connection.dropBuffer(ctx, name, err)
 		}
 		return err
 	})
@@ -144,12 +144,12 @@ func (d *delivery) pasteFrom(ctx context.Context, buffer string, bracketed bool,
 }
 
 // fillBuffer sets a buffer to text. The caller holds the lock.
-func (l *link) fillBuffer(ctx context.Context, name, text string, secret bool) error {
+func (c *connection) fillBuffer(ctx context.Context, name, text string, secret bool) error {
 	flags := "-b"
 	for text != "" {
 		piece := text[:min(len(text), bufferPiece)]
 		cmd := controlmode.Cmd("set-buffer", flags, name, "--", piece)
-		if _, err := l.conn.Send(controlmode.Request{Commands: []controlmode.Command{cmd}, Secret: secret}).Wait(ctx); err != nil {
+		if _, err := c.conn.Send(controlmode.Request{Commands: []controlmode.Command{cmd}, Secret: secret}).Wait(ctx); err != nil {
 			return err
 		}
 		text, flags = text[len(piece):], "-ab"
@@ -158,15 +158,15 @@ func (l *link) fillBuffer(ctx context.Context, name, text string, secret bool) e
 }
 
 // dropBuffer deletes what may be left of a buffer after a failure, which stays the error that matters. The caller holds the lock.
-func (l *link) dropBuffer(ctx context.Context, name string, failure error) {
-	deleting := l.conn.Send(controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}})
+func (c *connection) dropBuffer(ctx context.Context, name string, failure error) {
+	deleting := c.conn.Send(controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}})
 	if unanswered(failure) {
 		return // A stopped tmux deletes it when it resumes.
 	}
 	if _, err := deleting.Wait(ctx); errors.Is(err, controlmode.ErrClosed) {
 		ctx, cancel := context.WithTimeout(ctx, probeLimit)
 		defer cancel()
-		_, _ = l.server.runPlain(ctx, nil, "delete-buffe", "-b", name)
+		_, _ = c.server.runPlain(ctx, nil, "delete-buffe", "-b", name)
 	}
 }
 
@@ -184,7 +184,7 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 	if err != nil {
 		return err
 	}
-	reply, err := d.link.conn.Send(controlmode.Request{
+	reply, err := d.connection.conn.Send(controlmode.Request{
 		Commands: []controlmode.Command{controlmode.Cmd("if-shell", "-F", "-t", id, condition, report, send)},
 		Secret:   d.input.Secret,
 		OnReply: func(reply controlmode.Reply, err error) {

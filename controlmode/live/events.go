@@ -41,23 +41,23 @@ func (p *Pool) Subscribe(capacity int) *controlmode.Subscription[Event] {
 }
 
 // stamp says when and on which connection an event happened.
-func (l *link) stamp(e Event) Event {
-	e.Time, e.Server, e.Client, e.Session = time.Now(), l.server, l.serial, l.sessionID()
+func (c *connection) stamp(e Event) Event {
+	e.Time, e.Server, e.Client, e.Session = time.Now(), c.server, c.serial, c.sessionID()
 	return e
 }
 
-func (l *link) publish(notification controlmode.Event) {
-	l.server.publish(l.stamp(Event{Wire: l.server.pool.streams.redactNotification(notification)}))
+func (c *connection) publish(notification controlmode.Event) {
+	c.server.publish(c.stamp(Event{Wire: c.server.pool.streams.redactNotification(notification)}))
 }
 
-func (l *link) traffic(line controlmode.Traffic) {
-	if bus := &l.server.pool.events; bus.Active() {
-		bus.Publish(l.stamp(Event{Traffic: &controlmode.Traffic{Sent: line.Sent, Text: l.server.pool.streams.redact(line.Text)}}))
+func (c *connection) traffic(line controlmode.Traffic) {
+	if bus := &c.server.pool.events; bus.Active() {
+		bus.Publish(c.stamp(Event{Traffic: &controlmode.Traffic{Sent: line.Sent, Text: c.server.pool.streams.redact(line.Text)}}))
 	}
 }
 
-func (l *link) announce(change ConnectionChange, err error) {
-	l.server.announce(l.stamp(Event{Connection: change, Err: err}))
+func (c *connection) announce(change ConnectionChange, err error) {
+	c.server.announce(c.stamp(Event{Connection: change, Err: err}))
 }
 
 func (s *Server) announce(e Event) {

@@ -26,17 +26,17 @@ var arrangementColumns = table[arrangement]{
 // checkFloating refuses a command that floating panes make dangerous, from tmux 3.7 on. select-layout
 // drops them from the layout, and splitting or moving one then crashes tmux. A resize counts their
 // room as the tiles', and so tears the layout or loops for ever.
-func (l *link) checkFloating(ctx context.Context, cmd controlmode.Command) error {
+func (c *connection) checkFloating(ctx context.Context, cmd controlmode.Command) error {
 	is := func(names ...string) bool { return len(cmd) > 0 && slices.Contains(names, cmd[0]) }
 	resizes := is("select-layout", "resize-window", "resize-pane") && !slices.Contains(cmd, "-Z")
-	if !resizes && !is("split-window", "swap-pane") || !l.server.Version().AtLeast("3.7") {
+	if !resizes && !is("split-window", "swap-pane") || !c.server.Version().AtLeast("3.7") {
 		return nil
 	}
 	for i := 2; i < len(cmd); i++ {
 		if cmd[i-1] != "-t" && cmd[i-1] != "-s" {
 			continue
 		}
-		reply, err := l.conn.Do(ctx, controlmode.Cmd("display-message", "-p", "-t", cmd[i], arrangementColumns.format(false)))
+		reply, err := c.conn.Do(ctx, controlmode.Cmd("display-message", "-p", "-t", cmd[i], arrangementColumns.format(false)))
 		if err != nil {
 			return err
 		}

@@ -144,7 +144,7 @@ func changesArrangement(e Event) bool {
 // publish tells the pane's followers what its transcript has just taken in. The caller holds mu.
 func (s *Stream) publish(wire controlmode.Event) {
 	for _, f := range s.followers {
-		f.queue.Publish(s.link.stamp(Event{Wire: wire, PaneID: s.id, Pos: s.text.Now().Pos}))
+		f.queue.Publish(s.connection.stamp(Event{Wire: wire, PaneID: s.id, Pos: s.text.Now().Pos}))
 	}
 }
 

@@ -27,7 +27,7 @@ func (s *Server) leave() {
 
 // armIdle starts the idle clock. Being connected at all exposes tmux to one of its crashes. The caller holds mu.
 func (s *Server) armIdle(after time.Duration) {
-	if s.pool.config.IdleDisconnect <= 0 || len(s.links) == 0 {
+	if s.pool.config.IdleDisconnect <= 0 || len(s.connections) == 0 {
 		return
 	}
 	if s.idle == nil {
@@ -52,12 +52,12 @@ func (s *Server) idleLeft() time.Duration {
 
 func (s *Server) disconnectIfIdle() {
 	if s.idleLeft() <= 0 {
-		// A failure to lock leaves the links up, and the clock is armed again below.
+		// A failure to lock leaves the connections up, and the clock is armed again below.
 		_ = s.exclusively(s.pool.ctx, func(ctx context.Context) error {
 			if s.idleLeft() <= 0 {
 				s.prepareToLeave(ctx)
 			}
-			s.detach(func(*link) bool { return s.idleLeft() <= 0 })
+			s.detach(func(*connection) bool { return s.idleLeft() <= 0 })
 			return nil
 		})
 	}

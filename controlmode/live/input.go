@@ -42,7 +42,7 @@ type Typed struct {
 	Text     string      // cut if it is very long
 	Prefix   string      // the text left of the cursor
 	Modes    *host.Modes // of the terminal; nil if not known
-	Asking   bool        // Modes is still being read from a far host
+	Asking   bool        // Modes is still being read from a remote host
 	Screen   []string    // as it was before; only in what Send returns
 	LeftMode bool        // the pane had to be taken out of copy mode or the like
 }
@@ -56,8 +56,8 @@ func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
 	defer s.server.leave()
 	var err error
 	for range attempts {
-		l := s.linked()
-		if l == nil {
+		c := s.connected()
+		if c == nil {
 			if err := s.sync(ctx); err != nil {
 				return Typed{}, nothingSent(err)
 			}
@@ -68,10 +68,10 @@ func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
 			continue
 		}
 		var typed Typed
-		if typed, err = s.sendOn(ctx, l, input); !neverSent(err) {
+		if typed, err = s.sendOn(ctx, c, input); !neverSent(err) {
 			return typed, nothingSent(err)
 		}
-		l.awaitEnd(ctx)
+		c.awaitEnd(ctx)
 	}
 	return Typed{}, err
 }
@@ -93,7 +93,7 @@ func (in Input) Check() error {
 	return nil
 }
 
-func (s *Stream) sendOn(ctx context.Context, l *link, input Input) (Typed, error) {
+func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed, error) {
 	typed := &Typed{Time: time.Now(), Text: strings.Clone(input.Text[:min(len(input.Text), maxEchoed)])}
 	if err := s.readModes(ctx, input.Text, typed); err != nil {
 		return Typed{}, err
@@ -104,15 +104,15 @@ func (s *Stream) sendOn(ctx context.Context, l *link, input Input) (Typed, error
 	}
 	s.place(typed)
 	screen := s.view().Screen()
-	others := l.outputs.Load() - s.outputs
+	others := c.outputs.Load() - s.outputs
 	s.inputs = append(s.inputs[max(0, len(s.inputs)-maxInputs+1):], typed)
 	s.mu.Unlock()
 
-	d := delivery{stream: s, link: l, input: input, arrived: sync.OnceFunc(func() {
+	d := delivery{stream: s, connection: c, input: input, arrived: sync.OnceFunc(func() {
 		// The reply is the exact place, unless it queued behind another pane's output and the answer overtook it.
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if l.outputs.Load()-s.outputs == others {
+		if c.outputs.Load()-s.outputs == others {
 			s.place(typed)
 		}
 	})}
@@ -167,7 +167,7 @@ func (s *Stream) readModes(ctx context.Context, text string, typed *Typed) error
 	return nil
 }
 
-// readModesLater asks a far host beside the input, so that sending costs one round trip.
+// readModesLater asks a remote host beside the input, so that sending costs one round trip.
 func (s *Stream) readModesLater(tty string, typed *Typed) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

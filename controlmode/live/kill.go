@@ -117,7 +117,7 @@ func (s *Server) Kill(ctx context.Context) error {
 			return fail(ErrNoServer, "nothing was killed: no tmux server is running on socket %s%s", s.socket.path, s.machine.where())
 		}
 		// A server lingers for as long as a control client has unread output.
-		s.detach(func(*link) bool { return true })
+		s.detach(func(*connection) bool { return true })
 		out, err := s.machine.run(ctx, nil, s.machine.argv(s.socket, "-N", "kill-serve")...)
 		if err != nil {
 			return s.changeError(err)
@@ -136,7 +136,7 @@ func (s *Server) Kill(ctx context.Context) error {
 func (s *Server) awaitExit(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	for pause := time.Millisecond; sleep(ctx, pause) == nil; pause = min(2*pause, settleTime) {
+	for pause := time.Millisecond; sleep(ctx, pause) == nil; pause = min(2*pause, reattachDelay) {
 		if _, err := s.machine.probe(ctx, s.socket); errors.Is(err, ErrNoServer) {
 			return true
 		}

@@ -21,8 +21,8 @@ func (s *Server) exclusively(ctx context.Context, work func(context.Context) err
 		return err
 	}
 	defer s.dropGuard()
-	if silent, l := s.silence(); l != nil {
-		if err := s.awaitAnswer(ctx, min(silent, time.Since(began)), silent, l); err != nil {
+	if silent, c := s.silence(); c != nil {
+		if err := s.awaitAnswer(ctx, min(silent, time.Since(began)), silent, c); err != nil {
 			return err
 		}
 	}
@@ -49,14 +49,14 @@ func (s *Server) dropGuard() { <-s.guard }
 
 // lockSocket excludes other processes.
 func (s *Server) lockSocket(ctx context.Context) (unlock func()) {
-	release := sync.OnceFunc(s.machine.Lock(ctx, s.socket.path))
+	unlockOnce := sync.OnceFunc(s.machine.Lock(ctx, s.socket.path))
 	lease := time.AfterFunc(lockLease, func() {
-		if silent, l := s.silence(); l != nil && silent >= suspectAfter {
-			release()
+		if silent, c := s.silence(); c != nil && silent >= suspectAfter {
+			unlockOnce()
 		}
 	})
 	return func() {
 		lease.Stop()
-		release()
+		unlockOnce()
 	}
 }

@@ -35,9 +35,9 @@ func (s *Server) Clear(ctx context.Context, paneID string) error {
 		if err := stream.Sync(ctx); err != nil {
 			return err
 		}
-		if l := stream.linked(); l != nil {
+		if c := stream.connected(); c != nil {
 			// clear-history ends a mode, which tmux announces to all clients.
-			return aboutPane(paneID, s.exclusively(ctx, func(ctx context.Context) error { return stream.reset(ctx, l, cmds) }))
+			return aboutPane(paneID, s.exclusively(ctx, func(ctx context.Context) error { return stream.reset(ctx, c, cmds) }))
 		}
 	}
 	_, err := s.Change(ctx, cmds...)
@@ -45,12 +45,12 @@ func (s *Server) Clear(ctx context.Context, paneID string) error {
 }
 
 // reset runs cmds and resets the transcript's screen at the same place in the stream, as tmux announces nothing.
-func (s *Stream) reset(ctx context.Context, l *link, cmds []controlmode.Command) error {
+func (s *Stream) reset(ctx context.Context, c *connection, cmds []controlmode.Command) error {
 	const cancelAndReset = "\x18\x1bc"
-	_, err := l.conn.Send(controlmode.Request{Commands: cmds, OnReply: func(_ controlmode.Reply, err error) {
+	_, err := c.conn.Send(controlmode.Request{Commands: cmds, OnReply: func(_ controlmode.Reply, err error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if err == nil && s.link == l && !s.holding {
+		if err == nil && s.connection == c && !s.holding {
 			s.text.Write([]byte(cancelAndReset), time.Now())
 			s.account()
 		}

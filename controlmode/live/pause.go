@@ -12,36 +12,36 @@ func flow(pane, state string) controlmode.Command {
 }
 
 // pause stops output that nobody here follows.
-func (l *link) pause(pane string) {
-	if !l.ready.Load() {
+func (c *connection) pause(pane string) {
+	if !c.ready.Load() {
 		return
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.pausing[pane] || l.owned[pane] != nil {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pausing[pane] || c.owned[pane] != nil {
 		return
 	}
-	l.pausing[pane] = true
-	l.conn.Send(controlmode.Request{
+	c.pausing[pane] = true
+	c.conn.Send(controlmode.Request{
 		Commands: []controlmode.Command{flow(pane, "pause")},
 		OnReply: func(controlmode.Reply, error) {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			delete(l.pausing, pane)
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			delete(c.pausing, pane)
 		},
 	})
 }
 
-// pauseAll has tmux drop the output that it has queued for a link that is about to close. It crashes
+// pauseAll has tmux drop the output that it has queued for a connection that is about to close. It crashes
 // if a pane prints in the pass of its loop in which it sees the end of input of a client with such output.
 // It runs this in an earlier pass than that, so there is no need to wait.
-func (l *link) pauseAll() {
+func (c *connection) pauseAll() {
 	var pauses []controlmode.Command
-	for _, stream := range l.streams() {
+	for _, stream := range c.streams() {
 		pauses = append(pauses, flow(stream.id, "pause"))
 	}
 	if len(pauses) > 0 {
-		l.conn.Send(controlmode.Request{Commands: pauses})
+		c.conn.Send(controlmode.Request{Commands: pauses})
 	}
 }
 

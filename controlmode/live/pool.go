@@ -137,7 +137,7 @@ func (p *Pool) evict() bool {
 	var oldestUse time.Time
 	for _, s := range p.servers {
 		s.mu.Lock()
-		if len(s.links) == 0 && s.holds == 0 && (oldest == nil || s.usedAt.Before(oldestUse)) {
+		if len(s.connections) == 0 && s.holds == 0 && (oldest == nil || s.usedAt.Before(oldestUse)) {
 			oldest, oldestUse = s, s.usedAt
 		}
 		s.mu.Unlock()
@@ -191,11 +191,11 @@ func (p *Pool) Close() error {
 		return nil
 	}
 	p.cancel()
-	var leaving sync.WaitGroup
+	var closing sync.WaitGroup
 	for _, s := range p.Servers() {
-		leaving.Go(s.close)
+		closing.Go(s.close)
 	}
-	leaving.Wait()
+	closing.Wait()
 	p.workers.Wait()
 	p.events.Close()
 	return p.closeMachines()

@@ -147,7 +147,7 @@ func (m *machine) probe(ctx context.Context, at socket) (Info, error) {
 func (m *machine) askVersion(ctx context.Context, at socket) (host.Output, error) {
 	argv := m.argv(at, "-N", "display-messag", "-p", "#{version}", ";", "list-session", "-F", "#{session_id}")
 	out, err := m.run(ctx, nil, argv...)
-	if err == nil && hungUp(out.Stderr) && sleep(ctx, settleTime) == nil {
+	if err == nil && hungUp(out.Stderr) && sleep(ctx, reattachDelay) == nil {
 		return m.run(ctx, nil, argv...)
 	}
 	return out, err

@@ -94,7 +94,7 @@ func TestWhichSessionsEndWhenNobodyIsAttached(t *testing.T) {
 		"keep-last\t": false, "keep-last\t1": false, "keep-last\t2": true,
 		"keep-group\t": true, "keep-group\t1": false, "keep-group\t2": true,
 	} {
-		rows := tenancies([]string{"a hook prints", "$0\t" + option + "\txterm\t/dev/pts/1\troot\t42\t100"})
+		rows := attachments([]string{"a hook prints", "$0\t" + option + "\txterm\t/dev/pts/1\troot\t42\t100"})
 		wantEqual(t, option, len(rows) == 1 && rows[0].endsUnattached(), want)
 	}
 }

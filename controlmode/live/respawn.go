@@ -20,7 +20,7 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 	}
 	s.enter()
 	defer s.leave()
-	l, err := s.link(ctx, "")
+	c, err := s.connection(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -29,14 +29,14 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 		if err := stream.sync(ctx); err != nil && !errors.Is(err, ErrInvalid) {
 			return err
 		}
-		if own := stream.linked(); own != nil {
-			l = own
+		if own := stream.connected(); own != nil {
+			c = own
 		}
 	}
 	return s.exclusively(ctx, func(ctx context.Context) (err error) {
 		for range attempts {
 			// A client that left since it was listed stops the line before the respawn.
-			if err = l.respawn(ctx, paneID, stream, args); err == nil || !strings.Contains(err.Error(), "can't find client") {
+			if err = c.respawn(ctx, paneID, stream, args); err == nil || !strings.Contains(err.Error(), "can't find client") {
 				break
 			}
 		}
@@ -44,12 +44,12 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 	})
 }
 
-func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args []string) error {
-	pauses, resumes, err := l.pausesFor(ctx, paneID)
+func (c *connection) respawn(ctx context.Context, paneID string, stream *Stream, args []string) error {
+	pauses, resumes, err := c.pausesFor(ctx, paneID)
 	if err != nil {
 		return err
 	}
-	continues := l.continuesAfterRespawn(paneID)
+	continues := c.continuesAfterRespawn(paneID)
 	if continues {
 		resumes = append(resumes, flow(paneID, "continue"))
 	}
@@ -57,29 +57,29 @@ func (l *link) respawn(ctx context.Context, paneID string, stream *Stream, args 
 		append(controlmode.Cmd("respawn-pane", "-t", paneID), args...),
 		controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat),
 	}
-	_, err = l.conn.Send(controlmode.Request{
+	_, err = c.conn.Send(controlmode.Request{
 		Commands: slices.Concat(pauses, respawn, resumes),
 		OnReply: func(reply controlmode.Reply, err error) {
 			if err != nil {
 				// An error skips the rest of the line, and nobody may stay paused.
 				for _, resume := range resumes {
-					l.conn.Send(controlmode.Request{Commands: []controlmode.Command{resume}})
+					c.conn.Send(controlmode.Request{Commands: []controlmode.Command{resume}})
 				}
 			}
-			if stream != nil && (err != nil || !stream.restart(l, reply, len(pauses)+1) || !continues) {
-				stream.unlink(l, true)
+			if stream != nil && (err != nil || !stream.restart(c, reply, len(pauses)+1) || !continues) {
+				stream.beginGap(c, true)
 			}
 		},
 	}).Wait(ctx)
-	if err = l.server.changeError(err); errors.Is(err, ErrNotFound) && strings.Contains(err.Error(), "can't find pane") {
+	if err = c.server.changeError(err); errors.Is(err, ErrNotFound) && strings.Contains(err.Error(), "can't find pane") {
 		return paneNotFound(paneID)
 	}
 	return err
 }
 
 // pausesFor returns what pauses a pane for each control client that may have its output queued, and what undoes that.
-func (l *link) pausesFor(ctx context.Context, paneID string) (pauses, resumes []controlmode.Command, err error) {
-	reply, err := l.conn.Do(ctx,
+func (c *connection) pausesFor(ctx context.Context, paneID string) (pauses, resumes []controlmode.Command, err error) {
+	reply, err := c.conn.Do(ctx,
 		controlmode.Cmd("list-panes", "-a", "-f", "#{==:#{pane_id},"+paneID+"}", "-F", "#{session_id}"),
 		controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,#{session_id}\t#{client_termname}\t#{client_name},}"))
 	if err != nil {
@@ -113,14 +113,14 @@ func choosePauses(paneID string, sessions, clients []string) (pauses, resumes []
 }
 
 // restart starts the transcript afresh for a process that we have just spawned.
-func (s *Stream) restart(l *link, reply controlmode.Reply, factsAt int) bool {
+func (s *Stream) restart(c *connection, reply controlmode.Reply, factsAt int) bool {
 	if len(reply.Blocks) <= factsAt {
 		return false
 	}
 	found, ok := factColumns.first(reply.Blocks[factsAt].Lines)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !ok || s.link != l || s.holding {
+	if !ok || s.connection != c || s.holding {
 		return false
 	}
 	s.text.Restart(time.Now())

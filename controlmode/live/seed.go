@@ -43,29 +43,29 @@ var terminalFormat = terminalColumns.format(true)
 // seed joins the screen to the stream with no gap or duplicate. Output can
 // overtake the reply that it follows, so the pane is paused first; whatever
 // comes after that reply was printed after the capture that continues it.
-func (s *Stream) seed(ctx context.Context, l *link, lean bool) error {
-	history, cmds := seedCommands(s.id, l.sessionID(), s.Status().PID == 0, lean)
-	if _, err := l.conn.Do(ctx, flow(s.id, "pause")); err != nil {
-		return s.settle(ctx, l, err)
+func (s *Stream) seed(ctx context.Context, c *connection, lean bool) error {
+	history, cmds := seedCommands(s.id, c.sessionID(), s.Status().PID == 0, lean)
+	if _, err := c.conn.Do(ctx, flow(s.id, "pause")); err != nil {
+		return s.checkConnected(ctx, c, err)
 	}
 	s.mu.Lock()
-	s.link, s.held, s.holding, s.relink = l, nil, true, false
-	l.own(s)
+	s.connection, s.held, s.holding, s.resume = c, nil, true, false
+	c.own(s)
 	s.mu.Unlock()
 
-	_, err := l.conn.Send(controlmode.Request{
+	_, err := c.conn.Send(controlmode.Request{
 		Commands: cmds,
 		Secret:   s.knownSecrets() != nil,
 		Limit:    maxSeed,
 		OnReply: func(reply controlmode.Reply, err error) {
-			if found, screen, ok := readSeed(reply.Blocks, s.id, l.sessionID()); err == nil && ok {
-				s.applySeed(l, found, screen.Snapshot, screen.history > history)
+			if found, screen, ok := readSeed(reply.Blocks, s.id, c.sessionID()); err == nil && ok {
+				s.applySeed(c, found, screen.Snapshot, screen.history > history)
 			} else {
-				s.unlink(l, true)
+				s.beginGap(c, true)
 			}
 		},
 	}).Wait(ctx)
-	return s.settle(ctx, l, err)
+	return s.checkConnected(ctx, c, err)
 }
 
 // seedCommands read a pane, with that many lines of its history, and continue it. A lean seed does without
@@ -103,11 +103,11 @@ func readSeed(blocks []controlmode.Block, paneID, sessionID string) (found facts
 }
 
 // applySeed applies the screen, and then the output that waited for it. partial means that the pane has more history.
-func (s *Stream) applySeed(l *link, found facts, screen transcript.Snapshot, partial bool) {
+func (s *Stream) applySeed(c *connection, found facts, screen transcript.Snapshot, partial bool) {
 	now := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != l || !s.holding {
+	if s.connection != c || !s.holding {
 		return
 	}
 	if s.status.PID == 0 {

@@ -33,18 +33,18 @@ func unconnected(t *testing.T) *Server {
 // testPane plays tmux's part for one stream.
 type testPane struct {
 	*Stream
-	from *link
+	from *connection
 }
 
 func newTestPane(s *Server, id string) testPane {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return testPane{s.newStream(id), newLink(s)}
+	return testPane{s.newStream(id), newConnection(s)}
 }
 
 // seed shows lines with the cursor below them, and prints overtaking between the request and its reply.
 func (p testPane) seed(partial bool, overtaking string, lines ...string) {
-	p.link, p.holding = p.from, true
+	p.connection, p.holding = p.from, true
 	p.from.own(p.Stream)
 	if overtaking != "" {
 		p.print(overtaking)
@@ -123,14 +123,14 @@ func TestReadSeed(t *testing.T) {
 func TestWhatNeedsANewSeed(t *testing.T) {
 	for what, c := range map[string]struct {
 		found facts
-		known processWatch
+		known processState
 		want  bool
 	}{
-		"nothing new":                       {facts{pid: 1}, processWatch{}, false},
-		"a respawn":                         {facts{pid: 2}, processWatch{dead: true}, true},
-		"a death":                           {facts{pid: 1, dead: true}, processWatch{exited: true}, true},
-		"a death that is known":             {facts{pid: 1, dead: true}, processWatch{dead: true}, false},
-		"a death that the wrapper reported": {facts{pid: 1, dead: true}, processWatch{reported: true}, false},
+		"nothing new":                       {facts{pid: 1}, processState{}, false},
+		"a respawn":                         {facts{pid: 2}, processState{dead: true}, true},
+		"a death":                           {facts{pid: 1, dead: true}, processState{exited: true}, true},
+		"a death that is known":             {facts{pid: 1, dead: true}, processState{dead: true}, false},
+		"a death that the wrapper reported": {facts{pid: 1, dead: true}, processState{reported: true}, false},
 	} {
 		wantEqual(t, what, c.found.needSeed(1, c.known), c.want)
 	}
@@ -139,7 +139,7 @@ func TestWhatNeedsANewSeed(t *testing.T) {
 func TestWhenAStreamIsCheckedUnprompted(t *testing.T) {
 	const ms = time.Millisecond
 	for what, c := range map[string]struct {
-		process         processWatch
+		process         processState
 		last            time.Duration
 		failed, watched bool
 		want            time.Duration
@@ -148,11 +148,11 @@ func TestWhenAStreamIsCheckedUnprompted(t *testing.T) {
 		"a failure that nobody waits on": {failed: true},
 		"a first failure":                {failed: true, watched: true, want: 100 * ms},
 		"many failures":                  {last: 4000 * ms, failed: true, watched: true, want: 5000 * ms},
-		"an exit that tmux has not seen": {process: processWatch{exited: true}, last: 4 * ms, want: 16 * ms},
-		"the same, a second later":       {process: processWatch{exited: true}, last: 1000 * ms},
-		"the same, under a wait":         {process: processWatch{exited: true}, last: 1000 * ms, watched: true, want: 1000 * ms},
-		"a remote process":               {process: processWatch{blind: true}, watched: true, want: 1000 * ms},
-		"a dead remote process":          {process: processWatch{blind: true, dead: true}, watched: true},
+		"an exit that tmux has not seen": {process: processState{exited: true}, last: 4 * ms, want: 16 * ms},
+		"the same, a second later":       {process: processState{exited: true}, last: 1000 * ms},
+		"the same, under a wait":         {process: processState{exited: true}, last: 1000 * ms, watched: true, want: 1000 * ms},
+		"a remote process":               {process: processState{blind: true}, watched: true, want: 1000 * ms},
+		"a dead remote process":          {process: processState{blind: true, dead: true}, watched: true},
 	} {
 		wantEqual(t, what, c.process.retry(c.last, c.failed, c.watched), c.want)
 	}
@@ -179,8 +179,8 @@ func TestASeedAfterAGapAddsOnlyWhatIsNew(t *testing.T) {
 func TestASeedFromAnEarlierConnectionIsIgnored(t *testing.T) {
 	server := unconnected(t)
 	pane := newTestPane(server, "%1")
-	pane.link, pane.holding = pane.from, true
-	pane.applySeed(newLink(server), facts{pid: 1}, transcript.Snapshot{Lines: []string{"stale"}}, false)
+	pane.connection, pane.holding = pane.from, true
+	pane.applySeed(newConnection(server), facts{pid: 1}, transcript.Snapshot{Lines: []string{"stale"}}, false)
 	wantEqual(t, "still seeding", pane.seeding(), true)
 	wantEqual(t, "lines", len(pane.lines()), 0)
 }

@@ -29,21 +29,21 @@ type Server struct {
 	guard   chan struct{} // see exclusively
 	flights singleflight.Group
 
-	followers followers
-	channels  channels
-	distance  distance
-	lost      lostClients
-	linksMade atomic.Uint64
+	followers       followers
+	channels        channels
+	latency         latency
+	lost            lostClients
+	connectionsMade atomic.Uint64
 
-	mu       sync.Mutex
-	links    []*link
-	streams  map[string]*Stream
-	identity identity
-	lostAt   time.Time // when a link last ended unasked
-	dialling dialling
-	holds    int
-	usedAt   time.Time
-	idle     *time.Timer
+	mu          sync.Mutex
+	connections []*connection
+	streams     map[string]*Stream
+	identity    identity
+	lostAt      time.Time // when a connection last ended unasked
+	dialling    dialling
+	holds       int
+	usedAt      time.Time
+	idle        *time.Timer
 }
 
 // identity tells one tmux process from the next on the same socket.
@@ -103,16 +103,16 @@ func (s *Server) Version() controlmode.Version {
 // Connections is how many control clients are attached for this Server.
 func (s *Server) Connections() int { return len(s.attached()) }
 
-func (s *Server) attached() []*link {
+func (s *Server) attached() []*connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.links)
+	return slices.Clone(s.connections)
 }
 
 // Info asks the server about itself, without opening a lasting connection.
 func (s *Server) Info(ctx context.Context) (Info, error) {
-	if l := s.findLink(""); l != nil {
-		reply, err := l.conn.Do(ctx, controlmode.Cmd("list-sessions", "-F", "#{session_id}"))
+	if c := s.findConnection(""); c != nil {
+		reply, err := c.conn.Do(ctx, controlmode.Cmd("list-sessions", "-F", "#{session_id}"))
 		if !errors.Is(err, controlmode.ErrClosed) {
 			return Info{Version: s.Version(), Sessions: len(reply.Lines())}, err
 		}
@@ -137,14 +137,14 @@ func (s *Server) query(ctx context.Context, cmds ...controlmode.Command) (reply 
 	s.enter()
 	defer s.leave()
 	for range attempts {
-		var l *link
-		if l, err = s.link(ctx, ""); err != nil {
+		var c *connection
+		if c, err = s.connection(ctx, ""); err != nil {
 			return reply, err
 		}
-		if reply, err = l.ask(ctx, cmds); !errors.Is(err, controlmode.ErrClosed) {
+		if reply, err = c.ask(ctx, cmds); !errors.Is(err, controlmode.ErrClosed) {
 			break
 		}
-		l.awaitEnd(ctx)
+		c.awaitEnd(ctx)
 	}
 	return reply, refusal(err)
 }
@@ -166,8 +166,8 @@ func (s *Server) change(ctx context.Context, mayStart bool, cmds []controlmode.C
 	s.enter()
 	defer s.leave()
 	for range attempts {
-		var l *link
-		l, err = s.link(ctx, "")
+		var c *connection
+		c, err = s.connection(ctx, "")
 		if errors.Is(err, errNoSessions) || (mayStart && errors.Is(err, ErrNoServer)) {
 			return s.changeUnattached(ctx, mayStart, cmds)
 		}
@@ -175,13 +175,13 @@ func (s *Server) change(ctx context.Context, mayStart bool, cmds []controlmode.C
 			return reply, err
 		}
 		err = s.exclusively(ctx, func(ctx context.Context) (err error) {
-			reply, err = s.changeOn(ctx, l, cmds)
+			reply, err = s.changeOn(ctx, c, cmds)
 			return err
 		})
 		if !neverSent(err) {
 			break
 		}
-		l.awaitEnd(ctx)
+		c.awaitEnd(ctx)
 	}
 	return reply, err
 }
@@ -191,16 +191,16 @@ func neverSent(err error) bool {
 	return errors.Is(err, controlmode.ErrClosed) && errors.Is(err, controlmode.ErrNotSent)
 }
 
-func (s *Server) changeOn(ctx context.Context, l *link, cmds []controlmode.Command) (controlmode.Reply, error) {
+func (s *Server) changeOn(ctx context.Context, c *connection, cmds []controlmode.Command) (controlmode.Reply, error) {
 	for _, cmd := range cmds {
-		if err := l.checkFloating(ctx, cmd); err != nil {
+		if err := c.checkFloating(ctx, cmd); err != nil {
 			return controlmode.Reply{}, refusal(err)
 		}
 	}
 	if slices.ContainsFunc(cmds, mayEndSession) {
-		return s.endSessions(ctx, l, cmds)
+		return s.endSessions(ctx, c, cmds)
 	}
-	reply, err := l.conn.Do(ctx, cmds...)
+	reply, err := c.conn.Do(ctx, cmds...)
 	return reply, s.changeError(err)
 }
 

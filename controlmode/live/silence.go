@@ -44,17 +44,17 @@ func unanswered(err error) bool {
 	return errors.Is(err, controlmode.ErrTimeout) || errors.Is(err, context.DeadlineExceeded)
 }
 
-// silence is how long tmux has owed an answer, and on which link if on any.
-func (s *Server) silence() (longest time.Duration, on *link) {
+// silence is how long tmux has owed an answer, and on which connection if on any.
+func (s *Server) silence() (longest time.Duration, on *connection) {
 	s.mu.Lock()
-	links := slices.Clone(s.links)
-	if len(links) == 0 {
+	connections := slices.Clone(s.connections)
+	if len(connections) == 0 {
 		longest = s.dialling.owed()
 	}
 	s.mu.Unlock()
-	for _, l := range links {
-		if silent := l.conn.Silence(); silent > longest {
-			longest, on = silent, l
+	for _, c := range connections {
+		if silent := c.conn.Silence(); silent > longest {
+			longest, on = silent, c
 		}
 	}
 	return longest, on
@@ -64,22 +64,22 @@ func (s *Server) silence() (longest time.Duration, on *link) {
 // tmux, and fails when it has been silent for ten seconds of a call that began at since. So calls
 // that queued behind each other give up together, and are known to have done nothing.
 func (s *Server) AwaitAnswer(ctx context.Context, since time.Time) error {
-	silent, l := s.silence()
-	return s.awaitAnswer(ctx, min(silent, time.Since(since)), silent, l)
+	silent, c := s.silence()
+	return s.awaitAnswer(ctx, min(silent, time.Since(since)), silent, c)
 }
 
-// awaitAnswer connects if l is nil.
-func (s *Server) awaitAnswer(ctx context.Context, waited, silent time.Duration, l *link) error {
+// awaitAnswer connects if c is nil.
+func (s *Server) awaitAnswer(ctx context.Context, waited, silent time.Duration, c *connection) error {
 	if silent < suspectAfter {
 		return nil
 	}
 	limited, cancel := context.WithTimeout(ctx, answerLimit-waited)
 	defer cancel()
 	err := limited.Err()
-	if l != nil {
-		_, err = l.conn.Do(limited)
+	if c != nil {
+		_, err = c.conn.Do(limited)
 	} else if err == nil {
-		_, err = s.link(limited, "")
+		_, err = s.connection(limited, "")
 	}
 	if ctx.Err() == nil && unanswered(err) {
 		return s.silentError()

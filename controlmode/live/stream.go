@@ -19,7 +19,7 @@ type Stream struct {
 	id         string
 	epoch      string
 	serial     uint64
-	kick       chan struct{} // wakes tend
+	kick       chan struct{} // wakes resync
 	ctx        context.Context
 	cancel     context.CancelFunc
 	bytes      atomic.Int64
@@ -33,12 +33,12 @@ type Stream struct {
 	window       string
 	cellRows     int // height of the pane's layout cell, once announced
 	borderRows   int // how much of that pane-border-status takes
-	link         *link
+	connection   *connection
 	held         []byte // output that waits for the seed
 	holding      bool
 	outputs      uint64
-	relink       bool // follow it again even if nobody watches
-	process      processWatch
+	resume       bool // follow it again even if nobody watches
+	process      processState
 	watchers     map[*watcher]struct{}
 	pace         pace
 	inputs       []*Typed
@@ -115,11 +115,11 @@ func (s *Server) stream(ctx context.Context, paneID string) (*Stream, error) {
 	}
 	s.enter()
 	defer s.leave()
-	if stream := s.Followed(paneID); stream != nil && stream.linked() != nil {
+	if stream := s.Followed(paneID); stream != nil && stream.connected() != nil {
 		return stream, nil
 	}
 	// Connecting first tells whether what is known belongs to an earlier server.
-	if _, err := s.link(ctx, ""); err != nil {
+	if _, err := s.connection(ctx, ""); err != nil {
 		if stream := s.Followed(paneID); stream != nil && nothingRuns(err) {
 			return stream, nil
 		}
@@ -146,7 +146,7 @@ func (s *Server) follow(ctx context.Context, paneID string) (*Stream, error) {
 		return stream, nil
 	}
 	stream := s.newStream(paneID)
-	s.pool.spawn(stream.tend)
+	s.pool.spawn(stream.resync)
 	return stream, nil
 }
 
@@ -213,7 +213,7 @@ func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)
 	w := &watcher{wake, onMark}
 	s.mu.Lock()
 	s.watchers[w] = struct{}{}
-	unattended := s.link == nil || (s.process.blind && len(s.watchers) == 1) || s.process.exited
+	unattended := s.connection == nil || (s.process.blind && len(s.watchers) == 1) || s.process.exited
 	s.mu.Unlock()
 	if unattended {
 		s.recheck()
@@ -242,14 +242,14 @@ func (s *Stream) mark(payload string) {
 }
 
 // feed takes output from the reader, and reports whether it must be withheld from the bus, and where the transcript then ends.
-func (s *Stream) feed(from *link, data []byte) (concealed bool, end transcript.Pos) {
+func (s *Stream) feed(from *connection, data []byte) (concealed bool, end transcript.Pos) {
 	now := time.Now()
 	s.mu.Lock()
 	s.outputs++
 	concealed = s.text.HasSecrets() || now.Before(s.concealUntil)
 	overflow := false
 	switch {
-	case s.link != from:
+	case s.connection != from:
 	case s.holding:
 		s.held = append(s.held, data...)
 		overflow = len(s.held) > maxHeld
@@ -265,7 +265,7 @@ func (s *Stream) feed(from *link, data []byte) (concealed bool, end transcript.P
 	}
 	s.mu.Unlock()
 	if overflow {
-		s.unlink(from, true)
+		s.beginGap(from, true)
 	}
 	s.server.pool.streams.trim()
 	return concealed, end
@@ -319,26 +319,26 @@ func (s *Stream) seeding() bool {
 	return s.holding
 }
 
-// linked returns the connection that streams the pane, or nil while there is a gap.
-func (s *Stream) linked() *link {
+// connected returns the connection that streams the pane, or nil while there is a gap.
+func (s *Stream) connected() *connection {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.holding {
 		return nil
 	}
-	return s.link
+	return s.connection
 }
 
-// unlink begins a gap. With relink, the stream is followed again even if nobody watches.
-func (s *Stream) unlink(from *link, relink bool) {
+// beginGap takes the stream off a connection. With resume, the stream is followed again even if nobody watches.
+func (s *Stream) beginGap(from *connection, resume bool) {
 	s.mu.Lock()
-	if s.link == from {
-		s.link, s.held, s.holding, s.relink = nil, nil, false, relink
+	if s.connection == from {
+		s.connection, s.held, s.holding, s.resume = nil, nil, false, resume
 	}
 	from.disown(s)
 	s.mu.Unlock()
 	// tmux keeps all output of a pane that has left the session of an unpaused client.
-	if relink {
+	if resume {
 		from.pause(s.id)
 	}
 	s.recheck()
@@ -347,21 +347,21 @@ func (s *Stream) unlink(from *link, relink bool) {
 // retire records that the pane no longer exists.
 func (s *Stream) retire(withServer bool) {
 	s.mu.Lock()
-	already, l := s.status.Gone, s.link
+	already, c := s.status.Gone, s.connection
 	if !already {
 		s.status.ServerGone = withServer
 	}
 	s.status.die()
 	s.status.Gone, s.status.Trouble = true, nil
-	s.link, s.held, s.holding = nil, nil, false
+	s.connection, s.held, s.holding = nil, nil, false
 	s.notify()
 	s.mu.Unlock()
 	if already {
 		return
 	}
 	s.cancel()
-	if l != nil {
-		l.disown(s)
+	if c != nil {
+		c.disown(s)
 	}
 	s.server.pool.streams.retire(s)
 }

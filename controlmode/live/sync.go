@@ -44,7 +44,7 @@ func (s *Stream) Sync(ctx context.Context) error {
 	defer s.server.leave()
 	if s.Status().Gone {
 		// Connecting tells whether the stream is outdated.
-		if _, err := s.server.link(ctx, ""); !nothingRuns(err) {
+		if _, err := s.server.connection(ctx, ""); !nothingRuns(err) {
 			return err
 		}
 	}
@@ -56,8 +56,8 @@ func (s *Stream) sync(ctx context.Context) (err error) {
 		if s.Status().Gone {
 			return nil
 		}
-		if l := s.linked(); l != nil {
-			err = s.refresh(ctx, l)
+		if c := s.connected(); c != nil {
+			err = s.refresh(ctx, c)
 		} else {
 			err = s.server.share(ctx, strconv.FormatUint(s.serial, 10), s.reattach)
 		}
@@ -85,52 +85,52 @@ func readFacts(block controlmode.Block, paneID, sessionID string) (facts, bool) 
 
 // needSeed reports whether the screen may hold what the stream did not: a respawn
 // resets it unannounced, and a death drops output that it may still show.
-func (f facts) needSeed(knownPID int, known processWatch) bool {
+func (f facts) needSeed(knownPID int, known processState) bool {
 	return f.pid != knownPID || (f.dead && !known.dead && !known.reported)
 }
 
-func (s *Stream) refresh(ctx context.Context, l *link) error {
+func (s *Stream) refresh(ctx context.Context, c *connection) error {
 	asked := time.Now()
-	_, err := l.conn.Send(controlmode.Request{
-		Commands: []controlmode.Command{askFacts(s.id, l.sessionID())},
+	_, err := c.conn.Send(controlmode.Request{
+		Commands: []controlmode.Command{askFacts(s.id, c.sessionID())},
 		OnReply: func(reply controlmode.Reply, err error) {
 			s.server.timeReply(asked)
-			if err != nil || len(reply.Blocks) == 0 || !s.confirm(l, reply.Blocks[0]) {
-				s.unlink(l, true)
+			if err != nil || len(reply.Blocks) == 0 || !s.confirm(c, reply.Blocks[0]) {
+				s.beginGap(c, true)
 			}
 		},
 	}).Wait(ctx)
-	return s.settle(ctx, l, err)
+	return s.checkConnected(ctx, c, err)
 }
 
-// settle turns the end of a request on l into errAgain if the stream is not left linked.
-func (s *Stream) settle(ctx context.Context, l *link, err error) error {
+// checkConnected turns the end of a request on c into errAgain if the stream is not left connected.
+func (s *Stream) checkConnected(ctx context.Context, c *connection, err error) error {
 	var refused *controlmode.CommandError
 	switch {
 	case errors.Is(err, controlmode.ErrClosed):
-		l.awaitEnd(ctx)
-		s.unlink(l, false)
+		c.awaitEnd(ctx)
+		s.beginGap(c, false)
 	case err != nil && !errors.As(err, &refused):
 		return err
-	case s.linked() == l:
+	case s.connected() == c:
 		return nil
 	}
 	return errAgain
 }
 
 // confirm applies fresh facts, and reports false if the stream must be seeded again.
-func (s *Stream) confirm(l *link, block controlmode.Block) bool {
-	found, ok := readFacts(block, s.id, l.sessionID())
+func (s *Stream) confirm(c *connection, block controlmode.Block) bool {
+	found, ok := readFacts(block, s.id, c.sessionID())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != l || s.holding {
+	if s.connection != c || s.holding {
 		return true
 	}
 	if !ok || found.needSeed(s.status.PID, s.process) {
 		return false
 	}
 	s.apply(found)
-	return !l.fragile.Load() || !found.mayDieInPlace()
+	return !c.deathCrashes.Load() || !found.mayDieInPlace()
 }
 
 // apply records facts. The caller holds mu.
@@ -142,7 +142,7 @@ func (s *Stream) apply(found facts) {
 		}
 		s.status.PID, s.status.TTY, s.status.Dead, s.status.ExitStatus = found.pid, found.tty, false, nil
 		s.status.Wrapped, s.inputs = false, nil
-		s.watchProcess(found.pid)
+		s.trackProcess(found.pid)
 	}
 	s.window, s.process.dead, s.process.remains = found.window, found.dead, found.remains
 	if found.dead && !s.process.reported {
@@ -163,8 +163,8 @@ func (s *Stream) apply(found facts) {
 // sessionOf finds a session that holds the pane, and prefers one that we are attached to.
 func (s *Server) sessionOf(ctx context.Context, paneID string) (string, error) {
 	cmds := []controlmode.Command{controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat)}
-	if l := s.findLink(""); l != nil {
-		cmds = append(cmds, askFacts(paneID, l.sessionID()))
+	if c := s.findConnection(""); c != nil {
+		cmds = append(cmds, askFacts(paneID, c.sessionID()))
 	}
 	reply, err := s.query(ctx, cmds...)
 	if err != nil && !errors.Is(err, ErrNotFound) {
@@ -180,7 +180,7 @@ func (s *Server) sessionOf(ctx context.Context, paneID string) (string, error) {
 
 // reattach finds the pane, attaches to its session and seeds the transcript.
 func (s *Stream) reattach(ctx context.Context) error {
-	if s.linked() != nil {
+	if s.connected() != nil {
 		return nil
 	}
 	session, err := s.server.sessionOf(ctx, s.id)
@@ -191,15 +191,15 @@ func (s *Stream) reattach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l, err := s.server.link(ctx, session)
+	c, err := s.server.connection(ctx, session)
 	if nothingRuns(err) || errors.Is(err, ErrNotFound) || s.Outdated() {
 		return errAgain
 	}
 	if err != nil {
 		return err
 	}
-	if err = s.seed(ctx, l, false); errors.Is(err, controlmode.ErrReplyLost) {
-		err = s.seed(ctx, l, true)
+	if err = s.seed(ctx, c, false); errors.Is(err, controlmode.ErrReplyLost) {
+		err = s.seed(ctx, c, true)
 	}
 	s.server.pool.streams.trim()
 	return err

@@ -92,7 +92,7 @@ func dial(path string) (conn net.Conn, err error) {
 }
 
 // withAddress calls use with a name for path that fits a socket address. A long path is reached
-// through a link that lasts only as long as the call.
+// through a symlink that lasts only as long as the call.
 func withAddress(path string, use func(address string) error) error {
 	if len(path) <= longestAddress {
 		return use(path)
@@ -102,11 +102,11 @@ func withAddress(path string, use func(address string) error) error {
 		return fmt.Errorf("%s is too long for a socket, and no shorter name could be made: %w", path, err)
 	}
 	defer func() { _ = os.RemoveAll(short) }()
-	link := filepath.Join(short, "d")
-	if err := os.Symlink(filepath.Dir(path), link); err != nil {
+	symlink := filepath.Join(short, "d")
+	if err := os.Symlink(filepath.Dir(path), symlink); err != nil {
 		return err
 	}
-	return use(filepath.Join(link, filepath.Base(path)))
+	return use(filepath.Join(symlink, filepath.Base(path)))
 }
 
 // sweep removes the sockets that killed processes left, and returns the others.

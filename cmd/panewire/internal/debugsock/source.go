@@ -73,9 +73,9 @@ func (s *Source) Listen() {
 
 // Attach returns a viewer's end of a connection within this process.
 func (s *Source) Attach() (*Client, error) {
-	near, far := net.Pipe()
-	s.admit(far)
-	return greet(near)
+	clientEnd, serverEnd := net.Pipe()
+	s.admit(serverEnd)
+	return greet(clientEnd)
 }
 
 // NoteClient records the name of an MCP client, by which people tell servers apart.

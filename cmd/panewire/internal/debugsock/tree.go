@@ -47,8 +47,8 @@ func labelOf(server *live.Server) string {
 	return server.SocketName()
 }
 
-// tendDefault shows the default socket even if no call has named it yet.
-func (v *viewer) tendDefault() {
+// locateDefault shows the default socket even if no call has named it yet.
+func (v *viewer) locateDefault() {
 	unlocated := &branch{listed: Socket{Name: "tmux", Default: true, State: Connecting}}
 	v.mu.Lock()
 	v.branches = slices.Insert(v.branches, 0, unlocated)

@@ -68,7 +68,7 @@ func (s *Source) serve(conn net.Conn) {
 	select {
 	case first := <-wants:
 		defer s.pool.Hold()()
-		v.watch(first, wants)
+		v.start(first, wants)
 		v.send(out, shown{clients: info.Clients})
 	case <-ctx.Done():
 	}
@@ -90,10 +90,10 @@ func (v *viewer) receive(conn net.Conn, wants chan<- Want) {
 	}
 }
 
-func (v *viewer) watch(first Want, wants <-chan Want) {
+func (v *viewer) start(first Want, wants <-chan Want) {
 	traffic := v.newTap()
 	v.spawn(&v.group, func() { v.collect(traffic) })
-	v.spawn(&v.group, v.tendDefault)
+	v.spawn(&v.group, v.locateDefault)
 	v.spawn(&v.group, func() { v.showPanes(first, wants) })
 }
 

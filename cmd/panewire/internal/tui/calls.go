@@ -10,7 +10,7 @@ import (
 
 // callsPanel lists the calls, with those in flight on top.
 type callsPanel struct {
-	*watched
+	*serverView
 	viewport
 	chosen uint64 // 0 stays on the top row, whichever call that is
 }
@@ -19,7 +19,7 @@ func (p *callsPanel) cursor() int {
 	return max(0, slices.IndexFunc(p.calls, func(c debugsock.Call) bool { return c.ID == p.chosen }))
 }
 
-func (p *callsPanel) settle(height int) {
+func (p *callsPanel) arrange(height int) {
 	p.height = height
 	p.reveal(p.cursor(), len(p.calls))
 }
@@ -135,7 +135,7 @@ func meter(spent, whole time.Duration) line {
 	return join(text(warning, strings.Repeat("━", left)), text(border, strings.Repeat("─", cells-left)))
 }
 
-func (w *watched) elapsed(call debugsock.Call) time.Duration {
+func (w *serverView) elapsed(call debugsock.Call) time.Duration {
 	if inFlight(call) {
 		return w.clock().Sub(call.Started)
 	}
@@ -143,7 +143,7 @@ func (w *watched) elapsed(call debugsock.Call) time.Duration {
 }
 
 // verdict says how a call stands, as a sign and in words.
-func (w *watched) verdict(call debugsock.Call) (mark, words line) {
+func (w *serverView) verdict(call debugsock.Call) (mark, words line) {
 	spinner := []string{"◐", "◓", "◑", "◒"}[max(w.elapsed(call), 0)/tickInterval%4]
 	switch {
 	case inFlight(call) && w.ended():

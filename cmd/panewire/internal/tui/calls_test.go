@@ -20,7 +20,7 @@ func TestAnInterruptThatWorkedIsASuccess(t *testing.T) {
 		{"wait_for_text", "stopped", nil, text(warning, "!")},
 	} {
 		call := debugsock.Call{Tool: c.tool, Outcome: "ok", Finding: c.finding, ExitStatus: c.status}
-		if mark, _ := new(watched).verdict(call); !reflect.DeepEqual(mark, c.want) {
+		if mark, _ := new(serverView).verdict(call); !reflect.DeepEqual(mark, c.want) {
 			t.Errorf("%s %s is marked %v, want %v", c.tool, c.finding, mark, c.want)
 		}
 	}

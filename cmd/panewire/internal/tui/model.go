@@ -22,8 +22,8 @@ type screen interface {
 	// click and wheel count cells from the screen's own corner.
 	click(x, y int)
 	wheel(x, y, rows int)
-	// settle brings selections and scrolling into range, after any change.
-	settle(width, height int)
+	// arrange brings selections and scrolling into range, after any change.
+	arrange(width, height int)
 }
 
 type model struct {
@@ -32,11 +32,11 @@ type model struct {
 	columns, lines int
 	first          tea.Cmd
 
-	picker  *picker
-	watched *watched // nil until a server is chosen
-	current screen
-	pager   *pager // lies over current
-	command tea.Cmd
+	picker     *picker
+	serverView *serverView // nil until a server is chosen
+	current    screen
+	pager      *pager // lies over current
+	command    tea.Cmd
 }
 
 type (
@@ -81,7 +81,7 @@ func findLater() tea.Cmd {
 
 // findNow looks for servers, unless the person is content with one.
 func (m *model) findNow() tea.Cmd {
-	if m.current != m.picker && m.watched.path != "" && !m.watched.ended() {
+	if m.current != m.picker && m.serverView.path != "" && !m.serverView.ended() {
 		return nil
 	}
 	return func() tea.Msg { return foundMsg(m.find()) }
@@ -114,7 +114,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.pressKey(msg)
 	case tea.PasteMsg:
 		if m.typing() {
-			m.watched.traffic.insert(msg.Content)
+			m.serverView.traffic.insert(msg.Content)
 		}
 	case tea.MouseClickMsg:
 		m.clickAt(tea.Mouse(msg))
@@ -131,10 +131,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case frameMsg:
 		m.received(msg)
 	}
-	if m.watched != nil {
-		m.watched.overview.settle(m.body())
+	if m.serverView != nil {
+		m.serverView.overview.arrange(m.body())
 	}
-	m.front().settle(m.body())
+	m.front().arrange(m.body())
 	return m, m.command
 }
 
@@ -152,19 +152,19 @@ func (m *model) opened(msg openedMsg) {
 	if m.picker.opening, m.picker.failure = false, msg.err; msg.err != nil {
 		return
 	}
-	m.watched = newWatched(m, msg)
-	m.show(m.watched.overview)
+	m.serverView = newServerView(m, msg)
+	m.show(m.serverView.overview)
 	m.command = nextFrame(msg.feed)
 }
 
 func (m *model) received(msg frameMsg) {
 	switch {
-	case m.watched == nil || m.watched.feed != msg.feed:
+	case m.serverView == nil || m.serverView.feed != msg.feed:
 	case msg.err != nil:
-		m.watched.endedAt = m.now()
+		m.serverView.endedAt = m.now()
 		m.command = m.findNow()
 	default:
-		m.watched.apply(msg.frame)
+		m.serverView.apply(msg.frame)
 		m.command = nextFrame(msg.feed)
 	}
 }
@@ -179,7 +179,7 @@ func (m *model) front() screen {
 }
 
 func (m *model) typing() bool {
-	return m.watched != nil && m.front() == m.watched.traffic && m.watched.traffic.editing != nil
+	return m.serverView != nil && m.front() == m.serverView.traffic && m.serverView.traffic.editing != nil
 }
 
 func (m *model) pressKey(msg tea.KeyPressMsg) {
@@ -188,7 +188,7 @@ func (m *model) pressKey(msg tea.KeyPressMsg) {
 	case key == "ctrl+c":
 		m.command = tea.Quit
 	case m.typing() && msg.Text != "":
-		m.watched.traffic.insert(msg.Text)
+		m.serverView.traffic.insert(msg.Text)
 	case m.front().press(key):
 	case key == "q":
 		m.command = tea.Quit
@@ -203,8 +203,8 @@ func (m *model) pressKey(msg tea.KeyPressMsg) {
 		m.command = m.findNow()
 	case key == "esc" && m.pager != nil:
 		m.pager = nil
-	case key == "esc" && m.watched != nil:
-		m.show(m.watched.overview)
+	case key == "esc" && m.serverView != nil:
+		m.show(m.serverView.overview)
 	default:
 		for _, t := range m.tabs() {
 			if key == t.key || key == t.letter {

@@ -13,7 +13,7 @@ const (
 
 // overview shows the tree, the selected pane and the calls together.
 type overview struct {
-	*watched
+	*serverView
 	tree  treePanel
 	text  textPanel
 	list  callsPanel
@@ -22,20 +22,20 @@ type overview struct {
 	treeWidth, upperHeight int
 }
 
-func newOverview(w *watched) *overview {
-	return &overview{watched: w, tree: treePanel{watched: w}, text: textPanel{watched: w}, list: callsPanel{watched: w}}
+func newOverview(w *serverView) *overview {
+	return &overview{serverView: w, tree: treePanel{serverView: w}, text: textPanel{serverView: w}, list: callsPanel{serverView: w}}
 }
 
-func (o *overview) settle(width, height int) {
+func (o *overview) arrange(width, height int) {
 	o.treeWidth = clamp(width/4, min(27, width*2/5), 42)
 	o.upperHeight = height - clamp(height*3/10+2, 5, 16)
-	o.tree.settle(o.upperHeight - panelRows)
-	o.list.settle(height - o.upperHeight - panelRows)
+	o.tree.arrange(o.upperHeight - panelRows)
+	o.list.arrange(height - o.upperHeight - panelRows)
 	var ref debugsock.PaneRef
 	if row := o.tree.selectedRow(); row != nil {
 		ref = row.ref()
 	}
-	o.text.settle(ref, width-o.treeWidth-panelColumns, o.upperHeight-panelRows)
+	o.text.arrange(ref, width-o.treeWidth-panelColumns, o.upperHeight-panelRows)
 }
 
 func (o *overview) draw(width, height int) []line {

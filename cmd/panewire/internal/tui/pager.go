@@ -24,7 +24,7 @@ func (m *model) newPager(title string, write func(width int) []line) *pager {
 	return &pager{title: title, write: write, leave: func() { m.pager = nil }}
 }
 
-func (p *pager) settle(width, height int) {
+func (p *pager) arrange(width, height int) {
 	p.rows, p.height = p.write(width-panelColumns), height-panelRows
 	p.top = clamp(p.top, 0, len(p.rows)-p.height)
 }
@@ -48,7 +48,7 @@ func (p *pager) click(int, int)       {}
 func (p *pager) wheel(_, _, rows int) { p.top += rows }
 
 // callPager shows a call, and its result when that comes.
-func (w *watched) callPager(call debugsock.Call) *pager {
+func (w *serverView) callPager(call debugsock.Call) *pager {
 	return w.newPager(fmt.Sprintf("Call %d", call.ID), func(width int) []line {
 		if at := slices.IndexFunc(w.calls, func(c debugsock.Call) bool { return c.ID == call.ID }); at >= 0 {
 			call = w.calls[at]
@@ -57,7 +57,7 @@ func (w *watched) callPager(call debugsock.Call) *pager {
 	})
 }
 
-func (w *watched) describeCall(call debugsock.Call, width int) []line {
+func (w *serverView) describeCall(call debugsock.Call, width int) []line {
 	mark, verdict := w.verdict(call)
 	about := dotted(text(muted, call.Client), text(muted, "started "+w.timeOfDay(call.Started, time.TimeOnly+".000")))
 	if call.Batch != 0 {

@@ -36,7 +36,7 @@ func (p *picker) others(path string) int {
 	return len(slices.DeleteFunc(slices.Clone(p.servers), func(f debugsock.Found) bool { return f.Path == path }))
 }
 
-func (p *picker) settle(_, height int) {
+func (p *picker) arrange(_, height int) {
 	p.height, p.cursor = height-panelRows-3, clamp(p.cursor, 0, len(p.servers))
 	p.reveal(p.cursor, len(p.servers)+1)
 }
@@ -77,7 +77,7 @@ func (p *picker) draw(width, height int) []line {
 }
 
 func (p *picker) hints() []hint {
-	if p.watched != nil {
+	if p.serverView != nil {
 		return []hint{{"↑↓", "select"}, {"enter", "attach"}, {"esc", "back"}}
 	}
 	return []hint{{"↑↓", "select"}, {"enter", "attach"}}
@@ -94,8 +94,8 @@ func (p *picker) press(key string) bool {
 
 func (p *picker) choose() {
 	switch path := p.pathAt(p.cursor); {
-	case p.watched != nil && p.watched.path == path && !p.watched.ended():
-		p.show(p.watched.overview)
+	case p.serverView != nil && p.serverView.path == path && !p.serverView.ended():
+		p.show(p.serverView.overview)
 	case !p.opening:
 		p.command = p.attach(path)
 	}

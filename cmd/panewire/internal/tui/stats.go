@@ -11,7 +11,7 @@ import (
 )
 
 // statsScreen draws the samples as sparklines, one column each, with the newest at the right.
-type statsScreen struct{ *watched }
+type statsScreen struct{ *serverView }
 
 type series struct {
 	title  string
@@ -46,7 +46,7 @@ var charts = [][2]series{
 	},
 }
 
-func (s *statsScreen) settle(int, int)     {}
+func (s *statsScreen) arrange(int, int)    {}
 func (s *statsScreen) press(string) bool   { return false }
 func (s *statsScreen) click(int, int)      {}
 func (s *statsScreen) wheel(int, int, int) {}

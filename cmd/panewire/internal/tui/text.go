@@ -4,7 +4,7 @@ import "github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 
 // textPanel shows the end of the selected pane. Scrolling up freezes it, and fetches more.
 type textPanel struct {
-	*watched
+	*serverView
 	want          debugsock.Want
 	text          *debugsock.Text
 	rows          []line // text, wrapped to width
@@ -41,7 +41,7 @@ func (p *textPanel) layOut() {
 
 func (p *textPanel) scroll(rows int) { p.back = clamp(p.back-rows, 0, farthest) }
 
-func (p *textPanel) settle(pane debugsock.PaneRef, width, height int) {
+func (p *textPanel) arrange(pane debugsock.PaneRef, width, height int) {
 	if pane == p.ownPane {
 		pane = debugsock.PaneRef{}
 	}

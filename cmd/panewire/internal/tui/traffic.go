@@ -16,7 +16,7 @@ const (
 
 // trafficScreen shows what passes between the server and tmux.
 type trafficScreen struct {
-	*watched
+	*serverView
 	viewport
 	log      []*trafficLine // only ever appended to or replaced, so frozen can share it
 	frozen   []*trafficLine
@@ -80,7 +80,7 @@ func (l *trafficLine) passes(words []string) bool {
 	return true
 }
 
-func (t *trafficScreen) settle(_, height int) {
+func (t *trafficScreen) arrange(_, height int) {
 	var at *trafficLine
 	if t.cursor >= 0 && t.cursor < len(t.shown) {
 		at = t.shown[t.cursor]

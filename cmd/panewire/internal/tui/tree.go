@@ -12,7 +12,7 @@ const activeFor = 2500 * time.Millisecond
 
 // treePanel lists sockets, sessions, windows and panes. Only panes can be selected.
 type treePanel struct {
-	*watched
+	*serverView
 	viewport
 	rows   []treeRow
 	cursor int  // -1 if there is no pane
@@ -126,7 +126,7 @@ func (t *treePanel) latest(when func(treeRow) time.Time) int {
 	return best
 }
 
-func (t *treePanel) settle(height int) {
+func (t *treePanel) arrange(height int) {
 	t.height = height
 	if !slices.ContainsFunc(t.rows[min(t.cursor+1, len(t.rows)):], func(r treeRow) bool { return r.pane != nil }) {
 		t.reveal(len(t.rows)-1, len(t.rows)) // sockets without panes, which no selection reaches

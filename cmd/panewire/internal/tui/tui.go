@@ -20,8 +20,8 @@ import (
 // Config says what to show.
 type Config struct {
 	PID int // the server to attach to; 0 is the only one, or a list of several
-	// Direct connects to tmux without a server, until release.
-	Direct func() (client *debugsock.Client, release func(), err error)
+	// Direct connects to tmux without a server, until closeAll.
+	Direct func() (client *debugsock.Client, closeAll func(), err error)
 }
 
 // feed is a connection to a server.
@@ -85,19 +85,19 @@ func (o *opener) open(path string) (feed, debugsock.Info, error) {
 	if o.closed {
 		return nil, debugsock.Info{}, errors.New("the TUI has ended")
 	}
-	client, release, err := o.connect(path)
+	client, closeAll, err := o.connect(path)
 	if err != nil {
 		return nil, debugsock.Info{}, err
 	}
 	o.hangUp()
 	o.hangUp = func() {
 		client.Close()
-		release()
+		closeAll()
 	}
 	return client, client.Info, nil
 }
 
-func (o *opener) connect(path string) (client *debugsock.Client, release func(), err error) {
+func (o *opener) connect(path string) (client *debugsock.Client, closeAll func(), err error) {
 	if path == "" {
 		return o.direct()
 	}

@@ -63,10 +63,10 @@ func (m *model) body() (width, height int) {
 }
 
 func (m *model) tabs() []tab {
-	if m.watched == nil {
+	if m.serverView == nil {
 		return nil
 	}
-	return []tab{{"1", "o", "Overview", m.watched.overview}, {"2", "t", "Traffic", m.watched.traffic}, {"3", "m", "Metrics", m.watched.stats}}
+	return []tab{{"1", "o", "Overview", m.serverView.overview}, {"2", "t", "Traffic", m.serverView.traffic}, {"3", "m", "Metrics", m.serverView.stats}}
 }
 
 func (t tab) draw(current screen) line {
@@ -103,7 +103,7 @@ func (m *model) header() line {
 
 // identity describes the server, with what matters most first.
 func (m *model) identity() []line {
-	switch w := m.watched; {
+	switch w := m.serverView; {
 	case w == nil:
 		return nil
 	case w.path == "":
@@ -122,7 +122,7 @@ func clientsOf(info debugsock.Info) string {
 
 // notice says that the screen is not the live state of a server.
 func (m *model) notice() line {
-	w := m.watched
+	w := m.serverView
 	if w == nil {
 		return nil
 	}
@@ -133,8 +133,8 @@ func (m *model) notice() line {
 	switch {
 	case w.ended():
 		return join(text(bad, "✗ The server ended at "+w.timeOfDay(w.endedAt, time.TimeOnly)+"; showing its last state."), others)
-	case m.now().Sub(w.heardAt) > silenceLimit:
-		return text(warning, "! The server has said nothing for "+age(m.now().Sub(w.heardAt))+"; it may have been stopped.")
+	case m.now().Sub(w.lastFrameAt) > silenceLimit:
+		return text(warning, "! The server has said nothing for "+age(m.now().Sub(w.lastFrameAt))+"; it may have been stopped.")
 	case w.path == "" && others != nil:
 		return join(text(warning, "! Connected to tmux itself, not to a panewire server."), others)
 	case w.path == "":
@@ -151,7 +151,7 @@ func (m *model) notice() line {
 func (m *model) footer() line {
 	always := drawHints([]hint{{"?", "help"}, {"q", "quit"}})
 	if m.typing() {
-		return spread(m.watched.traffic.prompt(m.columns/2), drawHints(m.front().hints()), m.columns)
+		return spread(m.serverView.traffic.prompt(m.columns/2), drawHints(m.front().hints()), m.columns)
 	}
 	hints := m.front().hints()
 	for len(hints) > 0 && drawHints(hints).width()+always.width() >= m.columns {

@@ -9,24 +9,24 @@ import (
 	"github.com/panewire/panewire/controlmode"
 )
 
-// leaveLimit is how long the clients of a session that we have ended get to leave.
-const leaveLimit = time.Second
+// clientExitLimit is how long the clients of a session that we have ended get to leave.
+const clientExitLimit = time.Second
 
 // endSessions runs a change that may end sessions, and sees off the clients that were attached to them, ours
 // or not. They must be gone before the lock is released, as their leaving is announced to all clients.
-func (s *Server) endSessions(ctx context.Context, l *link, cmds []controlmode.Command) (controlmode.Reply, error) {
+func (s *Server) endSessions(ctx context.Context, c *connection, cmds []controlmode.Command) (controlmode.Reply, error) {
 	clients := controlmode.Cmd("list-clients", "-F", "#{client_pid}")
 	sessions := controlmode.Cmd("list-sessions", "-F", "#{session_id}")
-	reply, err := l.conn.Do(ctx, slices.Concat([]controlmode.Command{clients}, cmds, []controlmode.Command{sessions, clients})...)
+	reply, err := c.conn.Do(ctx, slices.Concat([]controlmode.Command{clients}, cmds, []controlmode.Command{sessions, clients})...)
 	end := len(reply.Blocks) - 2
 	// When no session is left, the last listing fails.
 	if end <= len(cmds) {
 		return controlmode.Reply{}, s.changeError(err)
 	}
 	before, left, after := reply.Blocks[0].Lines, reply.Blocks[end].Lines, reply.Blocks[end+1].Lines
-	s.detach(func(l *link) bool { return !slices.Contains(left, l.sessionID()) })
+	s.detach(func(c *connection) bool { return !slices.Contains(left, c.sessionID()) })
 
-	ctx, cancel := context.WithTimeout(ctx, leaveLimit)
+	ctx, cancel := context.WithTimeout(ctx, clientExitLimit)
 	defer cancel()
 	for _, client := range before {
 		if pid, err := strconv.Atoi(client); err == nil && !slices.Contains(after, client) {

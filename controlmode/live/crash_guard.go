@@ -4,12 +4,12 @@ import (
 	"github.com/panewire/panewire/controlmode"
 )
 
-// pauseEarly has a link to tmux 3.2a pause each pane that nobody follows before it prints, not after.
+// pauseEarly has a connection to tmux 3.2a pause each pane that nobody follows before it prints, not after.
 // That tmux crashes when a pane dies under remain-on-exit while any of its output is queued for a
 // control client, and the echo of a Ctrl-C is enough.
-func (l *link) pauseEarly(version controlmode.Version) {
-	l.fragile.Store(!version.AtLeast("3.3"))
-	l.pauseNewPanes()
+func (c *connection) pauseEarly(version controlmode.Version) {
+	c.deathCrashes.Store(!version.AtLeast("3.3"))
+	c.pauseNewPanes()
 }
 
 func (f facts) mayDieInPlace() bool { return f.remains && !f.dead }
@@ -24,27 +24,27 @@ func (s *Server) checkFollowable(pane facts) error {
 		"Turn that off for it (set_option with scope pane), read it with capture_pane, or use tmux 3.3 or later", pane.id, s.Version())
 }
 
-// continuesAfterRespawn reports whether l goes straight on streaming a pane that it respawns.
-func (l *link) continuesAfterRespawn(paneID string) bool {
-	stream := l.owner(paneID)
+// continuesAfterRespawn reports whether c goes straight on streaming a pane that it respawns.
+func (c *connection) continuesAfterRespawn(paneID string) bool {
+	stream := c.owner(paneID)
 	if stream == nil {
 		return false
 	}
 	stream.mu.Lock()
 	defer stream.mu.Unlock()
-	return !l.fragile.Load() || !stream.process.remains
+	return !c.deathCrashes.Load() || !stream.process.remains
 }
 
-func (l *link) pauseNewPanes() {
-	if !l.fragile.Load() {
+func (c *connection) pauseNewPanes() {
+	if !c.deathCrashes.Load() {
 		return
 	}
-	l.conn.Send(controlmode.Request{
-		Commands: []controlmode.Command{controlmode.Cmd("list-panes", "-s", "-t", l.sessionID(), "-F", "#{pane_id}")},
+	c.conn.Send(controlmode.Request{
+		Commands: []controlmode.Command{controlmode.Cmd("list-panes", "-s", "-t", c.sessionID(), "-F", "#{pane_id}")},
 		OnReply: func(reply controlmode.Reply, _ error) {
 			for _, pane := range reply.Lines() {
 				if isID(pane, '%') {
-					l.pause(pane)
+					c.pause(pane)
 				}
 			}
 		},

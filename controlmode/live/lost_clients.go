@@ -17,13 +17,13 @@ const (
 	endClients = `for pid; do case $(ps -ww -o args= -p "$pid") in *" -C attach-sessio "*) kill -s KILL "$pid" ;; esac; done`
 )
 
-// lostClients are far clients whose connection broke. The zero value is ready.
+// lostClients are remote clients whose connection broke. The zero value is ready.
 type lostClients struct {
 	mu      sync.Mutex
 	clients []string // in clientFormat
 }
 
-// noteLost remembers a far client that may not know that we have gone.
+// noteLost remembers a remote client that may not know that we have gone.
 func (s *Server) noteLost(client string) {
 	if !s.machine.Remote() || !strings.HasSuffix(client, " "+clientTerm) {
 		return
@@ -37,7 +37,7 @@ func (s *Server) noteLost(client string) {
 // endLostClients ends those that are still attached. sshd can take hours to give up a connection
 // that went silent, and tmux meanwhile keeps output for its client and stalls panes on it.
 // detach-client would wait for that output to be read.
-func (s *Server) endLostClients(l *link) {
+func (s *Server) endLostClients(c *connection) {
 	s.lost.mu.Lock()
 	lost := s.lost.clients
 	s.lost.clients = nil
@@ -47,7 +47,7 @@ func (s *Server) endLostClients(l *link) {
 	}
 	s.pool.spawn(func() {
 		// Their leaving is announced to all clients, hence the lock.
-		if s.exclusively(s.pool.ctx, func(ctx context.Context) error { return l.endClients(ctx, lost) }) != nil {
+		if s.exclusively(s.pool.ctx, func(ctx context.Context) error { return c.endClients(ctx, lost) }) != nil {
 			for _, client := range lost {
 				s.noteLost(client)
 			}
@@ -55,8 +55,8 @@ func (s *Server) endLostClients(l *link) {
 	})
 }
 
-func (l *link) endClients(ctx context.Context, clients []string) error {
-	reply, err := l.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", clientFormat))
+func (c *connection) endClients(ctx context.Context, clients []string) error {
+	reply, err := c.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", clientFormat))
 	var pids []string
 	for _, client := range reply.Lines() {
 		if pid, _, _ := strings.Cut(client, " "); slices.Contains(clients, client) {
@@ -64,7 +64,7 @@ func (l *link) endClients(ctx context.Context, clients []string) error {
 		}
 	}
 	if len(pids) > 0 {
-		_, err = l.server.machine.run(ctx, nil, append([]string{"/bin/sh", "-c", endClients, "sh"}, pids...)...)
+		_, err = c.server.machine.run(ctx, nil, append([]string{"/bin/sh", "-c", endClients, "sh"}, pids...)...)
 	}
 	return err
 }

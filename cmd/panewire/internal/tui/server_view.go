@@ -14,14 +14,14 @@ const (
 	keptSamples = 600
 )
 
-// watched is what is known of one server, and the screens that show it.
-type watched struct {
+// serverView is what is known of one server, and the screens that show it.
+type serverView struct {
 	*model
-	feed    feed
-	path    string // of its socket; empty for tmux itself
-	info    debugsock.Info
-	endedAt time.Time
-	heardAt time.Time
+	feed        feed
+	path        string // of its socket; empty for tmux itself
+	info        debugsock.Info
+	endedAt     time.Time
+	lastFrameAt time.Time
 
 	sockets []debugsock.Socket
 	calls   []debugsock.Call // those in flight, then the rest, each newest first
@@ -36,29 +36,29 @@ type watched struct {
 	stats    *statsScreen
 }
 
-func newWatched(m *model, opened openedMsg) *watched {
-	w := &watched{model: m, feed: opened.feed, path: opened.path, info: opened.info, heardAt: m.now()}
-	w.overview, w.traffic, w.stats = newOverview(w), &trafficScreen{watched: w}, &statsScreen{watched: w}
+func newServerView(m *model, opened openedMsg) *serverView {
+	w := &serverView{model: m, feed: opened.feed, path: opened.path, info: opened.info, lastFrameAt: m.now()}
+	w.overview, w.traffic, w.stats = newOverview(w), &trafficScreen{serverView: w}, &statsScreen{serverView: w}
 	w.feed.Want(debugsock.Want{})
 	return w
 }
 
-func (w *watched) ended() bool { return !w.endedAt.IsZero() }
+func (w *serverView) ended() bool { return !w.endedAt.IsZero() }
 
 // clock stops with the server, so that its last state does not seem to age.
-func (w *watched) clock() time.Time {
+func (w *serverView) clock() time.Time {
 	if w.ended() {
 		return w.endedAt
 	}
 	return w.now()
 }
 
-func (w *watched) timeOfDay(t time.Time, layout string) string {
+func (w *serverView) timeOfDay(t time.Time, layout string) string {
 	return t.In(w.now().Location()).Format(layout)
 }
 
-func (w *watched) apply(frame debugsock.Frame) {
-	w.heardAt = w.now()
+func (w *serverView) apply(frame debugsock.Frame) {
+	w.lastFrameAt = w.now()
 	if frame.Info != nil {
 		w.info = *frame.Info
 	}
@@ -84,7 +84,7 @@ func (w *watched) apply(frame debugsock.Frame) {
 	w.replayed = true
 }
 
-func (w *watched) mergeCalls(news *debugsock.Calls) {
+func (w *serverView) mergeCalls(news *debugsock.Calls) {
 	if w.replayed {
 		w.missedCalls += news.Missed
 	} else {
@@ -118,7 +118,7 @@ func inFlight(call debugsock.Call) bool { return call.Outcome == "" }
 func endOf(call debugsock.Call) time.Time { return call.Started.Add(call.Duration) }
 
 // socketOf returns the key of the socket that a call went to.
-func (w *watched) socketOf(call debugsock.Call) string {
+func (w *serverView) socketOf(call debugsock.Call) string {
 	at := slices.IndexFunc(w.sockets, func(s debugsock.Socket) bool { return s.Default })
 	if at < 0 {
 		return ""

@@ -16,32 +16,32 @@ import (
 const idleKey = "User999"
 
 // current asks, as a script outside tmux would, for the current session and client, and then for those within session.
-func (s *Server) current(ctx context.Context, session string) []tenancy {
-	format := tenancyColumns.format(false)
+func (s *Server) current(ctx context.Context, session string) []attachment {
+	format := attachmentColumns.format(false)
 	argv := s.machine.argv(s.socket, "-N", "display-messag", "-p", format, ";", "display-messag", "-p", "-t", session+":", format)
 	out, _ := s.machine.run(ctx, nil, append([]string{"/usr/bin/env", "TMUX_PANE="}, argv...)...) // Without an answer, the people's activity decides.
-	return tenancies(strings.Split(out.Stdout, "\n"))
+	return attachments(strings.Split(out.Stdout, "\n"))
 }
 
 // restoreCurrent follows our entering a session. before is what current said earlier, if it was asked.
 // It is best effort, since a person's next key does the same. The caller holds the lock.
-func (s *Server) restoreCurrent(ctx context.Context, entered string, before []tenancy) {
-	l := s.findLink("")
-	if l == nil {
+func (s *Server) restoreCurrent(ctx context.Context, entered string, before []attachment) {
+	c := s.findConnection("")
+	if c == nil {
 		return
 	}
-	reply, _ := l.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", tenancyColumns.format(false)))
-	people := slices.DeleteFunc(tenancies(reply.Lines()), func(t tenancy) bool { return !t.isPerson() })
+	reply, _ := c.conn.Do(ctx, controlmode.Cmd("list-clients", "-F", attachmentColumns.format(false)))
+	people := slices.DeleteFunc(attachments(reply.Lines()), func(t attachment) bool { return !t.isPerson() })
 	// Latest first. tmux tells activity only in seconds, so its earlier choice breaks a tie.
-	people = append(slices.DeleteFunc(slices.Clone(before), func(t tenancy) bool { return t.client == "" || !t.isPerson() }), people...)
-	slices.SortStableFunc(people, func(a, b tenancy) int { return cmp.Compare(b.activity, a.activity) })
+	people = append(slices.DeleteFunc(slices.Clone(before), func(t attachment) bool { return t.client == "" || !t.isPerson() }), people...)
+	slices.SortStableFunc(people, func(a, b attachment) int { return cmp.Compare(b.activity, a.activity) })
 
 	now := entered
 	if len(people) > 0 && s.Version().AtLeast("3.4") {
-		if at := slices.IndexFunc(people, func(t tenancy) bool { return t.session == entered }); at > 0 {
-			l.pressIdleKey(ctx, people[at])
+		if at := slices.IndexFunc(people, func(t attachment) bool { return t.session == entered }); at > 0 {
+			c.pressIdleKey(ctx, people[at])
 		}
-		l.pressIdleKey(ctx, people[0])
+		c.pressIdleKey(ctx, people[0])
 		if after := s.current(ctx, entered); len(after) > 0 {
 			now = after[0].session
 		}
@@ -53,8 +53,8 @@ func (s *Server) restoreCurrent(ctx context.Context, entered string, before []te
 
 // pressIdleKey makes a person's client the last active, unless the key would end a prefix or a mode or run a
 // binding. A prompt, menu or popup swallows it.
-func (l *link) pressIdleKey(ctx context.Context, person tenancy) {
-	reply, err := l.conn.Do(ctx, controlmode.Cmd("list-keys"))
+func (c *connection) pressIdleKey(ctx context.Context, person attachment) {
+	reply, err := c.conn.Do(ctx, controlmode.Cmd("list-keys"))
 	bindings := strings.Join(strings.Fields(strings.Join(reply.Lines(), " ")), " ")
 	for _, table := range []string{person.keyTable, "copy-mode", "copy-mode-vi"} {
 		if err != nil || strings.Contains(bindings, "-T "+table+" Any ") || strings.Contains(bindings, "-T "+table+" "+idleKey) {
@@ -64,14 +64,14 @@ func (l *link) pressIdleKey(ctx context.Context, person tenancy) {
 	// By pid, since the loop also meets clients that are too new to have a name.
 	state := "#{L:#{?#{==:#{client_pid}," + person.pid + "},#{client_prefix},}}#{pane_dead}#{pane_mode}"
 	if press, err := controlmode.Line(controlmode.Cmd("send-keys", "-K", "-c", person.client, idleKey)); err == nil {
-		_, _ = l.conn.Do(ctx, controlmode.Cmd("if-shell", "-F", "-t", person.session+":", "#{m/r:^00(copy-mode|view-mode)?$,"+state+"}", press))
+		_, _ = c.conn.Do(ctx, controlmode.Cmd("if-shell", "-F", "-t", person.session+":", "#{m/r:^00(copy-mode|view-mode)?$,"+state+"}", press))
 	}
 }
 
 // touchSession makes a session the last active by entering it. Switching a person's own client would end their prefix.
-func (s *Server) touchSession(ctx context.Context, t tenancy) {
-	if l := s.findLink(t.session); l != nil {
-		_, _ = l.conn.Do(ctx, controlmode.Cmd("switch-client", "-E", "-t", t.session))
+func (s *Server) touchSession(ctx context.Context, t attachment) {
+	if c := s.findConnection(t.session); c != nil {
+		_, _ = c.conn.Do(ctx, controlmode.Cmd("switch-client", "-E", "-t", t.session))
 	} else if !t.endsUnattached() || t.isPerson() {
 		if conn, err := controlmode.Start(ctx, s.attachCommand(t.session, "no-output"), controlmode.Options{}); err == nil {
 			_ = conn.Close()

@@ -10,22 +10,22 @@ import (
 )
 
 const (
-	// longestRoundTrip keeps a tmux that was stopped from passing for a slow link.
+	// longestRoundTrip keeps a tmux that was stopped from passing for a slow network.
 	longestRoundTrip = 2 * time.Second
 	loginShellTime   = 2 * time.Second
 )
 
-// distance is what a Server knows of the ssh link to it. The zero value is ready.
-type distance struct {
+// latency is what a Server knows of the way to it over ssh. The zero value is ready.
+type latency struct {
 	mu        sync.Mutex
 	roundTrip time.Duration
 }
 
 // RoundTrip is how long tmux has lately taken to answer over ssh. It is 0 on this machine.
 func (s *Server) RoundTrip() time.Duration {
-	s.distance.mu.Lock()
-	defer s.distance.mu.Unlock()
-	return s.distance.roundTrip
+	s.latency.mu.Lock()
+	defer s.latency.mu.Unlock()
+	return s.latency.roundTrip
 }
 
 // timeReply notes an answer to what was asked at asked. A slower one counts at once, a faster one by degrees.
@@ -33,9 +33,9 @@ func (s *Server) timeReply(asked time.Time) {
 	if !s.machine.Remote() {
 		return
 	}
-	s.distance.mu.Lock()
-	defer s.distance.mu.Unlock()
-	s.distance.roundTrip = max(min(time.Since(asked), longestRoundTrip), s.distance.roundTrip/2)
+	s.latency.mu.Lock()
+	defer s.latency.mu.Unlock()
+	s.latency.roundTrip = max(min(time.Since(asked), longestRoundTrip), s.latency.roundTrip/2)
 }
 
 // timeToRun is what ssh may add to running programs one after another, each in a session that must be opened first.

@@ -14,10 +14,10 @@ const (
 	longestRetry  = 5 * time.Second
 )
 
-// processWatch is what is known of the end of a pane's process. tmux says
+// processState is what is known of the end of a pane's process. tmux says
 // nothing of it under remain-on-exit, and its subscriptions can crash it when a
 // session is killed, so the process is watched on its own machine.
-type processWatch struct {
+type processState struct {
 	stop     context.CancelFunc
 	blind    bool // the process cannot be watched from here
 	exited   bool // it has ended, though tmux may not know yet
@@ -26,13 +26,13 @@ type processWatch struct {
 	reported bool // its wrapper has given the exit status
 }
 
-// watchProcess starts on a new process. The caller holds mu.
-func (s *Stream) watchProcess(pid int) {
+// trackProcess starts on a new process. The caller holds mu.
+func (s *Stream) trackProcess(pid int) {
 	if s.process.stop != nil {
 		s.process.stop()
 	}
 	ctx, stop := context.WithCancel(s.ctx)
-	s.process = processWatch{stop: stop}
+	s.process = processState{stop: stop}
 	s.server.pool.spawn(func() {
 		err := s.server.machine.WaitExit(ctx, pid)
 		s.mu.Lock()
@@ -44,11 +44,11 @@ func (s *Stream) watchProcess(pid int) {
 	})
 }
 
-// recheck has tend compare the stream with tmux. It never blocks.
+// recheck has resync compare the stream with tmux. It never blocks.
 func (s *Stream) recheck() { nudge(s.kick) }
 
-// tend keeps the stream true between calls, until the pane closes.
-func (s *Stream) tend() {
+// resync keeps the stream true between calls, until the pane closes.
+func (s *Stream) resync() {
 	var retry time.Duration
 	for {
 		var due <-chan time.Time
@@ -69,7 +69,7 @@ func (s *Stream) tend() {
 		}
 		retry = s.nextRetry(retry, err)
 		// A failure kicks too, which must not keep tmux busy.
-		if err != nil && sleep(s.ctx, max(retry, settleTime)) == nil && retry > 0 {
+		if err != nil && sleep(s.ctx, max(retry, reattachDelay)) == nil && retry > 0 {
 			s.recheck()
 		}
 	}
@@ -79,16 +79,16 @@ func (s *Stream) tend() {
 func (s *Stream) wanted() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.link != nil || s.relink || len(s.watchers) > 0
+	return s.connection != nil || s.resume || len(s.watchers) > 0
 }
 
 // retireIfClosed frees a stream that lost its pane together with its connection. It never connects to find out.
 func (s *Stream) retireIfClosed() {
-	l := s.server.findLink("")
-	if l == nil {
+	c := s.server.findConnection("")
+	if c == nil {
 		return
 	}
-	reply, err := l.conn.Do(s.ctx, controlmode.Cmd("display-message", "-p", "-t", s.id, "#{pane_id}"))
+	reply, err := c.conn.Do(s.ctx, controlmode.Cmd("display-message", "-p", "-t", s.id, "#{pane_id}"))
 	if err == nil && !slices.Contains(reply.Lines(), s.id) {
 		s.retire(false)
 	}
@@ -98,15 +98,15 @@ func (s *Stream) retireIfClosed() {
 func (s *Stream) nextRetry(last time.Duration, err error) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.relink = s.relink && err == nil
+	s.resume = s.resume && err == nil
 	return s.process.retry(last, err != nil, len(s.watchers) > 0)
 }
 
-func (p processWatch) retry(last time.Duration, failed, watched bool) time.Duration {
+func (p processState) retry(last time.Duration, failed, watched bool) time.Duration {
 	dying := p.exited && !p.dead
 	switch {
 	case failed && watched:
-		return min(max(2*last, settleTime), longestRetry)
+		return min(max(2*last, reattachDelay), longestRetry)
 	case dying && last < blindInterval:
 		return min(max(4*last, time.Millisecond), blindInterval)
 	case watched && !p.dead && (dying || p.blind):
