@@ -34,10 +34,11 @@ fuzz seconds="30":
     set -euo pipefail
     log=$(mktemp)
     trap 'rm -f "$log"' EXIT
-    targets=$(go test -list '^Fuzz' ./fuzz | grep '^Fuzz')
-    for target in $targets; do
+    targets=$(for package in ./fuzz ./tools/internal/panestate; do go test -list '^Fuzz' $package | sed -n "s|^Fuzz|$package:Fuzz|p"; done)
+    for each in $targets; do
+        package=${each%:*} target=${each#*:}
         echo "$target"
-        go test -run '^$' -fuzz "^$target\$" -fuzztime "$1s" -fuzzminimizetime 2s ./fuzz 2>&1 | tee "$log" && continue
+        go test -run '^$' -fuzz "^$target\$" -fuzztime "$1s" -fuzzminimizetime 2s "$package" 2>&1 | tee "$log" && continue
         # A race in Go's fuzzer can report the end of -fuzztime as a failure. A finding always comes with its input.
         grep -qx ' *context deadline exceeded' "$log" && ! grep -q 'Failing input' "$log" || exit 1
         echo "$target ran out its time and found nothing"

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -89,7 +90,33 @@ func inspectForeground(root entry, _ terminal) (State, error) {
 	}
 	group := foregroundOf(root, table)
 	withArgs(&root, group)
-	return newState(root, group, table), nil
+	var activity uint64
+	counted := true
+	for i := range group {
+		info, ok := readTaskInfo(group[i].PID)
+		group[i].Running, counted = info.running > 0, counted && ok
+		activity += uint64(info.machCalls) + uint64(info.unixCalls) + uint64(info.switches)
+	}
+	state := newState(root, group, table)
+	if counted {
+		state.Activity = activity
+	}
+	return state, nil
+}
+
+// taskInfo is XNU's struct proc_taskinfo.
+type taskInfo struct {
+	_                                          [6]uint64
+	_                                          [6]uint32
+	machCalls, unixCalls, switches, _, running uint32
+	_                                          uint32
+}
+
+// readTaskInfo is proc_pidinfo, which x/sys lacks. It fails for another user's process.
+func readTaskInfo(pid int) (info taskInfo, ok bool) {
+	const procInfo, callPIDInfo, flavorTaskInfo = 336, 2, 4
+	size, _, errno := syscall.Syscall6(procInfo, callPIDInfo, uintptr(pid), flavorTaskInfo, 0, uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
+	return info, errno == 0 && size == unsafe.Sizeof(info)
 }
 
 func (l *local) signal(_ context.Context, targets []entry, sig syscall.Signal) error {

@@ -165,9 +165,23 @@ func inspectForeground(root entry, t terminal) (State, error) {
 	}
 	withArgs(&root, group)
 	state := newState(root, group, table)
-	localDetective(root, t).examine(&state, group)
+	if likeMacOS == "" {
+		localDetective(root, t).examine(&state, group)
+		return state, nil
+	}
+	for _, member := range group {
+		for _, tid := range threadsOf(member) {
+			status, _ := readList(taskPath(member.PID, tid, "status"))
+			for _, rest := range strings.Split(status, "ctxt_switches:")[1:] {
+				state.Activity += uint64(number(strings.Fields(rest)[0]))
+			}
+		}
+	}
 	return state, nil
 }
+
+// likeMacOS is set by the linker for tests, in which Linux then tells only as much as macOS does.
+var likeMacOS string
 
 func (l *local) signal(_ context.Context, targets []entry, sig syscall.Signal) error {
 	var failures []error

@@ -95,9 +95,11 @@ func (d detective) examine(state *State, group []entry) {
 		for _, tid := range seen.threads() {
 			reading, size := d.thread(seen, tid, member)
 			state.Reading = either(state.Reading, reading)
-			if reading == ReadingTerminal {
-				state.Reader, state.ReadSize = member.Process, size
-				return
+			if reading == ReadingTerminal && (tid == member.PID || !state.SideThread) {
+				state.Reader, state.ReadSize, state.SideThread = member.Process, size, tid != member.PID
+				if !state.SideThread {
+					return
+				}
 			}
 		}
 	}

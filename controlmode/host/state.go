@@ -27,8 +27,8 @@ type Process struct {
 	// Started is opaque. It differs when the id has been given to another process.
 	Started uint64
 	Age     time.Duration
-	// Running means on a CPU or waiting for one, as opposed to asleep. macOS
-	// does not tell, so it is false there.
+	// Running means on a CPU or waiting for one, as opposed to asleep. On
+	// macOS it is set only in a State's Leader and Group.
 	Running bool
 }
 
@@ -63,6 +63,10 @@ type State struct {
 	Reader Process
 	// ReadSize is the byte count of Reader's read(2), or 0 if unknown or in another call.
 	ReadSize int
+	// SideThread reports that Reader waits in another thread than its first.
+	SideThread bool
+	// Activity changes whenever a member of Group runs. It is counted where Reading cannot be told, on macOS, and is 0 elsewhere.
+	Activity uint64
 	// Inner leads the session on a terminal that the foreground group has made for a child, as script does. It is zero if there is none.
 	Inner Process
 	// InnerJob reports that Inner has handed its terminal to a job.

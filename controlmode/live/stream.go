@@ -42,6 +42,8 @@ type Stream struct {
 	watchers     map[*watcher]struct{}
 	pace         pace
 	inputs       []*Typed
+	marks        []Mark
+	markCount    uint64
 	concealUntil time.Time
 	followers    []*Follower
 }
@@ -95,6 +97,7 @@ func (v View) ReportExit(status int) {
 	v.stream.status.die()
 	v.stream.status.ExitStatus = &status
 	v.stream.process.reported = true
+	v.stream.notify()
 }
 
 type watcher struct {
@@ -230,14 +233,6 @@ func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)
 func (s *Stream) notify() {
 	for w := range s.watchers {
 		nudge(w.wake)
-	}
-}
-
-func (s *Stream) mark(payload string) {
-	for w := range s.watchers {
-		if w.onMark != nil {
-			w.onMark(s.view(), payload)
-		}
 	}
 }
 

@@ -3,6 +3,7 @@ package transcript
 import (
 	"iter"
 	"math"
+	"slices"
 )
 
 // ScreenLine is a logical line on the active screen.
@@ -82,6 +83,21 @@ func (t *Transcript) rawScreen() []ScreenLine {
 		lines = append(lines, ScreenLine{first.shown, s.stamp, s.edited})
 	}
 	return lines
+}
+
+// Unsettled returns the lines that a prompt at the cursor would write over, with those changed after them.
+// On the alternate screen that is all of them.
+func (t *Transcript) Unsettled() []ScreenLine {
+	least := Pos(math.MaxUint64)
+	for s := range t.spans(t.screen.rows) {
+		if s.stamp > 0 && (t.Alternate() || s.to > t.screen.y && len(t.lineText(t.screen.rows[s.from:s.to])) > 0) {
+			least = min(least, s.stamp)
+		}
+	}
+	if least == math.MaxUint64 {
+		return nil
+	}
+	return slices.Clone(slices.DeleteFunc(t.Screen(), func(line ScreenLine) bool { return line.Changed < least }))
 }
 
 // LastEdit returns the stamp of the last in-place edit on the active screen.

@@ -24,7 +24,7 @@ const fishChildScript = `'eval "true;$argv"'`
 
 // fishText is the wrapper for fish. "builtin" gets past functions and
 // abbreviations, and fish cannot redirect its own output for good.
-func fishText(command, id string, subshell bool) string {
+func fishText(command string, marks Marks, subshell bool) string {
 	runner := "builtin eval"
 	if subshell {
 		runner = "command fish -c " + fishChildScript
@@ -32,7 +32,7 @@ func fishText(command, id string, subshell bool) string {
 		// eval returns 0 if nothing ran, even when a redirection failed.
 		command = "true;" + command
 	}
-	start, end := markFormats(Fish, id)
+	start, end := markFormats(Fish, marks)
 	line := func(word string) string {
 		return fmt.Sprintf("builtin printf '%s'; %s %s; builtin printf '%s' $status", start, runner, word, end)
 	}
@@ -44,7 +44,7 @@ func fishText(command, id string, subshell bool) string {
 	// fish redraws all of an unfinished command at each space, in quadratic time.
 	// So finished commands collect a long one in a list, erased before it runs.
 	// The list is counted, since Ctrl-C may have cost it a piece.
-	list := "_pw" + id
+	list := "_pw" + marks.ID
 	var b strings.Builder
 	for _, piece := range pieces {
 		fmt.Fprintf(&b, "set -ga %s %s\r ", list, piece)

@@ -14,13 +14,16 @@ const maxID = 32
 
 // markFormats returns the printf formats of the start mark and of the
 // end mark, which takes the status. Their echo holds no ESC, so it is no mark.
-func markFormats(d Dialect, id string) (start, end string) {
+func markFormats(d Dialect, marks Marks) (start, end string) {
 	escape := `\e`
 	if d == Dash || d == Unknown {
 		escape = `\33`
 	}
-	head := escape + "]" + strconv.Itoa(transcript.MarkOSC) + ";" + id
-	return head + `\a`, head + `;%d\a`
+	head := escape + "]" + strconv.Itoa(transcript.MarkOSC) + ";" + marks.ID
+	if marks.LeaveFullScreen {
+		start = escape + "[?1049l"
+	}
+	return start + head + `\a`, head + `;%d\a`
 }
 
 // ParseMark reads the payload of a mark: "ID" at the start of a command and

@@ -78,6 +78,6 @@ func ProcessID(startCommand string) (id string, ok bool) {
 }
 
 func processArgv(command, id, linger string) []string {
-	start, end := markFormats(Dash, id)
+	start, end := markFormats(Dash, Marks{ID: id})
 	return []string{"/bin/sh", "-c", processScript, "panewire", notAnOption(command), start, end, linger}
 }

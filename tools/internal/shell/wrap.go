@@ -20,25 +20,32 @@ type Wrapped struct {
 
 var errNUL = errors.New("the command contains a NUL byte, which no shell can take; produce it with printf '\\0' instead")
 
+// Marks says what is printed around a command.
+type Marks struct {
+	ID string // lower-case letters and digits
+	// LeaveFullScreen first ends the alternate screen that an earlier program left on, where output has no lines.
+	LeaveFullScreen bool
+}
+
 // Wrap returns the keys that run command in the shell itself, between a start
-// mark and an end mark that carry id, which is lower-case letters and digits.
+// mark and an end mark.
 //
 // The command is an argument of eval, so that nothing in it, not even a syntax
 // error, reaches the marks. Ctrl-C may still make the shell drop the end mark.
-func Wrap(d Dialect, command, id string) (Wrapped, error) {
+func Wrap(d Dialect, command string, marks Marks) (Wrapped, error) {
 	if strings.Contains(command, "\x00") {
 		return Wrapped{}, errNUL
 	}
-	if !validID(id) {
-		return Wrapped{}, fmt.Errorf("command id %q is not 1 to %d lower-case letters and digits", id, maxID)
+	if !validID(marks.ID) {
+		return Wrapped{}, fmt.Errorf("command id %q is not 1 to %d lower-case letters and digits", marks.ID, maxID)
 	}
 	subshell := endsShell(d, command)
 	command = notAnOption(command)
 	if d == Fish {
-		return Wrapped{Text: fishText(command, id, subshell), Subshell: subshell}, nil
+		return Wrapped{Text: fishText(command, marks, subshell), Subshell: subshell}, nil
 	}
 	run := evalLine(d, typedWord(d, command), subshell)
-	return Wrapped{Text: betweenMarks(d, run, id), Subshell: subshell}, nil
+	return Wrapped{Text: betweenMarks(d, run, marks), Subshell: subshell}, nil
 }
 
 // notAnOption keeps eval and -c from reading a command as their own options.
@@ -70,8 +77,8 @@ func evalLine(d Dialect, word string, subshell bool) string {
 // betweenMarks prints the marks to descriptor 0, which is still the terminal
 // after "exec >log 2>&1" and, unlike /dev/tty, exists under su and in a chroot.
 // Closing descriptor 2 keeps the end mark's printf out of a "set -x" trace.
-func betweenMarks(d Dialect, run, id string) string {
-	start, end := markFormats(d, id)
+func betweenMarks(d Dialect, run string, marks Marks) string {
+	start, end := markFormats(d, marks)
 	if strings.Contains(run, "\r") {
 		// Without a line editor, the continuation prompts come after the echo and would start the output.
 		start = `\n` + start

@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "panewire-e2e-")
 	if err == nil {
 		binary = filepath.Join(dir, "panewire")
-		err = buildBinary()
+		err = buildBinary(binary, "")
 	}
 	status := 1
 	if err != nil {
@@ -56,8 +56,8 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-func buildBinary() error {
-	flags := []string{"build", "-buildvcs=false", "-ldflags=-w", "-o", binary}
+func buildBinary(path, linkerFlags string) error {
+	flags := []string{"build", "-buildvcs=false", "-ldflags=-w " + linkerFlags, "-o", path}
 	if raceEnabled() {
 		flags = append(flags, "-race")
 	}

@@ -261,7 +261,7 @@ func converse(ctx context.Context, url, pane string, n int) error {
 	return nil
 }
 
-func TestHTTPClientsKeepTheirOwnCommandsAndPanes(t *testing.T) {
+func TestHTTPClientsShareCommandsAndKeepTheirOwnPanes(t *testing.T) {
 	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
@@ -283,7 +283,7 @@ func TestHTTPClientsKeepTheirOwnCommandsAndPanes(t *testing.T) {
 	} {
 		owner, other := pair[0], pair[1]
 		ran := args{"command_id": owner("run_command", args{"pane_id": pane, "command": "echo mine"}).get("structuredContent.command_id").raw}
-		other("wait_for_command", ran).want("isError", true)
+		other("wait_for_command", ran).want("structuredContent.output", []string{"mine"})
 		owner("wait_for_command", ran).want("structuredContent.output", []string{"mine"})
 
 		made := args{"pane_id": owner("split_window", args{"pane_id": pane}).str("structuredContent.pane_id")}

@@ -1,0 +1,75 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/phrase"
+)
+
+// A wait with a shorter timeout still gets this long to reach tmux.
+const leastToConnect, leastToConnectRemote = 2 * time.Second, 20 * time.Second
+
+// call adds to a dispatch.Call what the handlers share.
+type call struct{ dispatch.Call }
+
+func define[In, Out any](spec dispatch.Spec, handler func(context.Context, *call, In) (Out, error)) *dispatch.Tool {
+	return dispatch.Define(spec, func(ctx context.Context, c dispatch.Call, in In) (Out, error) { return handler(ctx, &call{c}, in) })
+}
+
+// message is the result of a tool that answers with one string.
+type message struct {
+	Result string `json:"result"`
+}
+
+func (m message) Text() string { return m.Result }
+
+// looseText is an argument published as a string that also takes a number, such as size or window_index.
+// No such type is needed for objects: every map also takes its JSON text.
+type looseText string
+
+// TakesNumber implements schema.NumberTaker.
+func (looseText) TakesNumber() {}
+
+func (c *call) elapsed() float64 { return phrase.Seconds(time.Since(c.Started())) }
+
+// within runs the steps that lead up to a wait, so that a frozen tmux cannot keep the call past its timeout.
+func (c *call) within(ctx context.Context, limit time.Duration, prepare func(context.Context) error) error {
+	limit = max(limit, leastToConnect)
+	if len(c.Config().Live.Hosts) > 0 {
+		limit = max(limit, leastToConnectRemote)
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := prepare(limited)
+	switch {
+	case err == nil || ctx.Err() != nil || errors.Is(err, live.ErrOutcomeUnknown):
+	case limited.Err() != nil && errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("tmux did not answer in %s, so nothing was sent; it may be stopped or overloaded, so try again once it runs", limit)
+	case errors.Is(err, controlmode.ErrTimeout) && !errors.Is(err, live.ErrUnreachable):
+		return fmt.Errorf("nothing was sent to the pane: %w", err)
+	}
+	return err
+}
+
+// hintFor is the next step after a wait that can be resumed with the named tool.
+func hintFor(o pane.Outcome, resume string) string {
+	switch o {
+	case panestate.PasswordPrompt:
+		return "It reads with echo off, as for a password. Answer with send_and_wait (secret: true), then go on with " + resume + "."
+	case panestate.AwaitingInput:
+		return "It is waiting for input. Answer with send_and_wait (a pager quits with q) or stop it with interrupt; " + resume + " goes on waiting."
+	case panestate.InFullScreen:
+		return "A full-screen program has the pane. Drive it with send_and_wait (a pager quits with q); " + resume + " goes on waiting."
+	case pane.TimedOut:
+		return resume + " goes on waiting, and misses nothing."
+	}
+	return ""
+}

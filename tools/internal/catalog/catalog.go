@@ -1,0 +1,71 @@
+// Package catalog holds the tools' handlers, one file for each family. They ask and format; package pane decides.
+package catalog
+
+import "github.com/panewire/panewire/tools/internal/dispatch"
+
+// Tools is every tool but those about tools, in the order in which they are listed.
+var Tools = []*dispatch.Tool{
+	// Commands, input and output.
+	runCommand,
+	waitForCommand,
+	sendAndWait,
+	startProcess,
+	waitForText,
+	captureSince,
+	interrupt,
+	sendKeys,
+	sendKeysBatch,
+	pasteText,
+	capturePane,
+	snapshotPane,
+	searchPanes,
+	displayMessage,
+	clearPane,
+	pipePane,
+	enterCopyMode,
+	exitCopyMode,
+
+	// Sessions, windows and panes.
+	listSessions,
+	listWindows,
+	listPanes,
+	listServers,
+	getServerInfo,
+	killServer,
+	createSession,
+	getSessionInfo,
+	renameSession,
+	killSession,
+	createWindow,
+	getWindowInfo,
+	renameWindow,
+	selectWindow,
+	selectLayout,
+	resizeWindow,
+	moveWindow,
+	killWindow,
+	splitWindow,
+	getPaneInfo,
+	findPaneByPosition,
+	selectPane,
+	swapPane,
+	resizePane,
+	setPaneTitle,
+	respawnPane,
+	closePane,
+	killPane,
+
+	// Options, environment, buffers and channels.
+	showOption,
+	setOption,
+	showHooks,
+	showHook,
+	showEnvironment,
+	setEnvironment,
+	loadBuffer,
+	pasteBuffer,
+	showBuffer,
+	deleteBuffer,
+	waitForChannel,
+	signalChannel,
+}

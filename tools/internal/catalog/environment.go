@@ -1,0 +1,77 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/tools/internal/dispatch"
+)
+
+var (
+	showEnvironment = define(dispatch.Spec{
+		Name: "show_environment", Tier: dispatch.Readonly, Idempotent: true,
+		Description: "Read tmux's global environment, or a session's.",
+	}, runShowEnvironment)
+
+	setEnvironment = define(dispatch.Spec{
+		Name: "set_environment", Tier: dispatch.Mutating, Ordered: true, Idempotent: true, OpenWorld: true, Destructive: true,
+		Description: "Set a variable for new panes, globally or in a session.",
+	}, runSetEnvironment)
+)
+
+type showEnvironmentInput struct {
+	sessionArgs
+	sizeArgs
+}
+
+type showEnvironmentResult struct {
+	Hint      string            `json:"hint,omitempty"`
+	Variables map[string]string `json:"variables"`
+	Removed   []string          `json:"removed" doc:"Names that new panes do not get"`
+	Omitted   []string          `json:"omitted,omitempty" doc:"Names that are set, but whose values did not fit"`
+}
+
+func runShowEnvironment(ctx context.Context, c *call, in showEnvironmentInput) (showEnvironmentResult, error) {
+	server, sessionID, err := c.optionalSession(ctx, in.sessionArgs)
+	if err != nil {
+		return showEnvironmentResult{}, err
+	}
+	env, err := server.Environment(ctx, sessionID)
+	out := showEnvironmentResult{Variables: env.Variables, Removed: env.Removed}
+	// A part of a value would pass for the value, so the longest are left out whole.
+	shortestFirst := slices.SortedFunc(maps.Keys(env.Variables), func(a, b string) int {
+		return cmp.Or(len(env.Variables[a])-len(env.Variables[b]), strings.Compare(a, b))
+	})
+	room := in.MaxBytes
+	for _, name := range shortestFirst {
+		if room -= len(name) + len(env.Variables[name]); room < 0 {
+			delete(out.Variables, name)
+			out.Omitted, out.Hint = append(out.Omitted, name), "the longest values were omitted: pass max_bytes (up to 1048576)"
+		}
+	}
+	return out, err
+}
+
+type setEnvironmentInput struct {
+	Name  string    `json:"name" required:"true"`
+	Value looseText `json:"value" required:"true" private:"true"`
+	sessionArgs
+}
+
+type setEnvironmentResult struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Status string `json:"status"`
+}
+
+func runSetEnvironment(ctx context.Context, c *call, in setEnvironmentInput) (setEnvironmentResult, error) {
+	server, sessionID, err := c.optionalSession(ctx, in.sessionArgs)
+	if err != nil {
+		return setEnvironmentResult{}, err
+	}
+	value := string(in.Value)
+	return setEnvironmentResult{in.Name, value, "set"}, server.SetEnvironment(ctx, sessionID, in.Name, value)
+}

@@ -1,0 +1,111 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/schema"
+)
+
+var (
+	listSessions = define(dispatch.Spec{
+		Name: "list_sessions", Tier: dispatch.Readonly, Core: true, Idempotent: true,
+		Description: `List sessions. filters: {"field" or "field__op": value}; op is contains, startswith, regex, in...`,
+	}, runListSessions)
+
+	listWindows = define(dispatch.Spec{
+		Name: "list_windows", Tier: dispatch.Readonly, Core: true, Idempotent: true,
+		Description: "List the windows of one session or of all.",
+	}, runListWindows)
+
+	listPanes = define(dispatch.Spec{
+		Name: "list_panes", Tier: dispatch.Readonly, Core: true, Idempotent: true,
+		Description: "List panes, everywhere by default: id, place, command, directory, busy, unread lines.",
+	}, runListPanes)
+)
+
+type listSessionsInput struct {
+	serverArgs
+	listArgs
+}
+
+func runListSessions(ctx context.Context, c *call, in listSessionsInput) (page[sessionInfo], error) {
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return page[sessionInfo]{}, err
+	}
+	family := newRelations(d)
+	return listPage(ctx, family, &family.sessionKind, in.listArgs, func() ([]live.Session, error) {
+		return d.server.Sessions(ctx)
+	}, d.session)
+}
+
+type listWindowsInput struct {
+	sessionArgs
+	listArgs
+}
+
+func runListWindows(ctx context.Context, c *call, in listWindowsInput) (page[windowInfo], error) {
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return page[windowInfo]{}, err
+	}
+	family := newRelations(d)
+	return listPage(ctx, family, &family.windowKind, in.listArgs, func() ([]live.Window, error) {
+		return d.server.WindowsIn(ctx, in.target())
+	}, d.window)
+}
+
+type listPanesInput struct {
+	windowArgs
+	listArgs
+}
+
+type panePage struct{ page[paneInfo] }
+
+func runListPanes(ctx context.Context, c *call, in listPanesInput) (panePage, error) {
+	d, err := c.describerFor(ctx, in.serverArgs)
+	if err != nil {
+		return panePage{}, err
+	}
+	family := newRelations(d)
+	out, err := listPage(ctx, family, &family.paneKind, in.listArgs, func() ([]live.Pane, error) {
+		return d.server.PanesIn(ctx, in.target())
+	}, d.pane)
+	return panePage{out}, err
+}
+
+func (p panePage) Text() string {
+	var out strings.Builder
+	out.WriteString(schema.Text(p.pageFacts))
+	for _, pane := range p.Result {
+		state := "idle"
+		switch {
+		case pane.PaneDead:
+			state = "dead"
+		case pane.Busy:
+			state = "busy"
+		}
+		fmt.Fprintf(&out, "\n%s %s:%d.%d %s %s %s", pane.PaneID, oneWord(pane.SessionName), pane.WindowIndex, pane.PaneIndex,
+			oneWord(pane.PaneCurrentCommand), oneWord(pane.PaneCurrentPath), state)
+		if pane.Unread > 0 {
+			fmt.Fprintf(&out, " unread=%d", pane.Unread)
+		}
+		if pane.IsCaller {
+			out.WriteString(" is_caller")
+		}
+	}
+	return out.String()
+}
+
+// oneWord quotes text that could pass for more than one column, or for another row.
+func oneWord(text string) string {
+	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r == '"' || !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}

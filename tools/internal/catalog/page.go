@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/filter"
+)
+
+type pageArgs struct {
+	Limit  int `json:"limit" default:"100" min:"1"`
+	Offset int `json:"offset" min:"0"`
+}
+
+// listArgs narrows a listing.
+type listArgs struct {
+	Filters map[string]filter.Operand `json:"filters" private:"true"`
+	pageArgs
+}
+
+// page is part of a listing.
+type page[Info any] struct {
+	Result []Info `json:"result"`
+	pageFacts
+}
+
+type pageFacts struct {
+	Total             int              `json:"total"`
+	NextOffset        int              `json:"next_offset,omitempty" doc:"Present when more rows follow"`
+	FilterDiagnostics *listDiagnostics `json:"filter_diagnostics,omitempty"`
+}
+
+// listDiagnostics says why filters left no row.
+type listDiagnostics struct {
+	MatchedBeforeFilters int            `json:"matched_before_filters"`
+	OmittedByFilter      map[string]int `json:"omitted_by_filter" doc:"The rows that each filter removes by itself"`
+	Suggestion           string         `json:"suggestion"`
+}
+
+func pageOf[Row any](rows []Row, args pageArgs) page[Row] {
+	from := min(args.Offset, len(rows))
+	to := from + min(args.Limit, len(rows)-from)
+	out := page[Row]{Result: rows[from:to], pageFacts: pageFacts{Total: len(rows)}}
+	if to < len(rows) {
+		out.NextOffset = to
+	}
+	return out
+}
+
+// listPage checks the filters, and only then loads the rows, describes, filters and pages them.
+func listPage[Row, Info any](ctx context.Context, family *relations, kind *filter.Kind, args listArgs,
+	load func() ([]Row, error), describe func(Row) Info,
+) (page[Info], error) {
+	filters, err := filter.Compile(kind, args.Filters)
+	if err != nil {
+		return page[Info]{}, err
+	}
+	rows, err := load()
+	if err != nil {
+		return page[Info]{}, err
+	}
+	if len(filters) == 0 {
+		shown := pageOf(rows, args.pageArgs)
+		return page[Info]{describeEach(shown.Result, describe), shown.pageFacts}, nil
+	}
+	if slices.ContainsFunc(filters, filter.Filter.Related) {
+		if err := family.load(ctx); err != nil {
+			return page[Info]{}, err
+		}
+	}
+	return filteredPage(describeEach(rows, describe), filters, args.pageArgs), nil
+}
+
+func filteredPage[Info any](rows []Info, filters []filter.Filter, args pageArgs) page[Info] {
+	removed := make(map[string]int, len(filters))
+	var kept []Info
+	for _, row := range rows {
+		passes := true
+		for _, f := range filters {
+			if !f.Matches(row) {
+				removed[f.Key]++
+				passes = false
+			}
+		}
+		if passes {
+			kept = append(kept, row)
+		}
+	}
+	out := pageOf(kept, args)
+	if len(kept) == 0 && len(rows) > 0 {
+		for _, f := range filters {
+			removed[f.Key] += 0 // A filter that removed nothing is reported too.
+		}
+		strictest := slices.MaxFunc(filters, func(a, b filter.Filter) int { return removed[a.Key] - removed[b.Key] })
+		out.FilterDiagnostics = &listDiagnostics{len(rows), removed, filterSuggestion(rows, strictest)}
+	}
+	return out
+}
+
+func filterSuggestion[Info any](rows []Info, strictest filter.Filter) string {
+	const examples, exampleBytes = 5, 40
+	var seen []string
+	for _, row := range rows {
+		for _, value := range strictest.Values(row) {
+			if quoted := strconv.Quote(cut.First(value, exampleBytes)); len(seen) < examples && !slices.Contains(seen, quoted) {
+				seen = append(seen, quoted)
+			}
+		}
+	}
+	return fmt.Sprintf("drop or loosen %s; its field has values such as %s", strictest.Key, strings.Join(seen, ", "))
+}

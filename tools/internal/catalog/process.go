@@ -1,0 +1,111 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+var startProcess = define(dispatch.Spec{
+	Name: "start_process", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
+	Description: "Start a server, build or REPL in a new background window and wait for its ready pattern or its exit. " +
+		"Keeps all output and the exit status; later waits on the pane end when it does.",
+}, handleStartProcess)
+
+type processInput struct {
+	Command string `json:"command" required:"true" private:"true"`
+	Name    string `json:"name" doc:"of the window"`
+	patternArgs
+	Timeout     float64 `json:"timeout" default:"30" min:"0"`
+	SessionName string  `json:"session_name" doc:"created if missing"`
+	spawnArgs
+	serverArgs
+}
+
+func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, error) {
+	limit := c.Config().Limit(in.Timeout)
+	expect, err := in.expect(c.Started().Add(limit), 0, false)
+	if err != nil {
+		return reply{}, err
+	}
+	if strings.TrimSpace(in.Command) == "" {
+		return reply{}, errors.New("command is empty; for a plain shell use create_window")
+	}
+	c.Waiting(limit, in.Patterns)
+	// A window that is left half started would wait for its signal for ever.
+	cmd, err := c.spawnProcess(context.WithoutCancel(ctx), in)
+	if err != nil {
+		return reply{}, err
+	}
+	c.Release()
+	ready, err := c.Panes().AwaitReady(ctx, cmd, expect, len(in.Stop) > 0)
+	return c.reply(ready, limit), err
+}
+
+func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands.Command, err error) {
+	process := pane.Process{Mark: commands.NewID()}
+	if process.Server, err = c.server(ctx, in.serverArgs); err != nil {
+		return nil, err
+	}
+	flags, err := in.flags(ctx, process.Server)
+	if err != nil {
+		return nil, err
+	}
+	session, err := c.sessionForProcess(ctx, process.Server, in.SessionName)
+	if err != nil {
+		return nil, err
+	}
+	window, err := c.openWindow(ctx, process.Server, session.ID, slices.Concat(flags, nameFlag("-n", cmp.Or(in.Name, processName(in.Command))),
+		[]string{"-d", "--"}, shell.ProcessArgv(in.Command, process.Mark, c.Panes().NextProcess())))
+	if err != nil {
+		return nil, err
+	}
+	process.PaneID = window.ActivePane
+	process.Environment, _ = in.environmentFlags() // flags has checked them
+	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {
+		return nil, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", process.PaneID, err)
+	}
+	return cmd, nil
+}
+
+func processName(command string) string {
+	if program, ok := shell.Program(command); ok {
+		return path.Base(program)
+	}
+	return "process"
+}
+
+// sessionForProcess finds or makes the session. A new one keeps its shell window:
+// tmux can crash when the last windows of a session end together.
+func (c *call) sessionForProcess(ctx context.Context, server *live.Server, name string) (live.Session, error) {
+	var failure error
+	// Another client may make it in between, so a failure to do so is followed by one more look.
+	for range 2 {
+		sessions, err := server.Sessions(ctx)
+		if err != nil {
+			return live.Session{}, err
+		}
+		asStored := strings.NewReplacer(".", "_", ":", "_").Replace(name)
+		if at := slices.IndexFunc(sessions, func(s live.Session) bool { return name == "" || s.Name == name || s.Name == asStored }); at >= 0 {
+			return sessions[at], nil
+		}
+		if failure != nil {
+			break
+		}
+		var made live.Session
+		if made, failure = c.newSession(ctx, server, name); failure == nil {
+			return made, nil
+		}
+	}
+	return live.Session{}, failure
+}

@@ -1,0 +1,129 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/schema"
+)
+
+// Resources reads and watches sessions, windows and panes by URI. A missing one is
+// [live.ErrNotFound], and any other mistake in a URI is [live.ErrInvalid].
+type Resources struct {
+	pool    *live.Pool
+	client  *pane.Client // it reads nothing, so that a resource is the same for all
+	watches resourceWatches
+}
+
+// NewResources returns the resources of the panes' tmux servers.
+func NewResources(panes *pane.Panes) *Resources {
+	return &Resources{pool: panes.Pool, client: panes.NewClient()}
+}
+
+// Resource is a resource's content.
+type Resource struct{ MIMEType, Text string }
+
+// Read returns the resource at uri.
+func (r *Resources) Read(ctx context.Context, uri string) (Resource, error) {
+	d, address, err := r.locate(ctx, uri)
+	if err != nil {
+		return Resource{}, err
+	}
+	return d.resource(ctx, address)
+}
+
+func (r *Resources) locate(ctx context.Context, uri string) (describer, resourceAddress, error) {
+	address, err := parseResourceURI(uri)
+	if err != nil {
+		return describer{}, address, err
+	}
+	server, err := r.pool.Server(ctx, address.Host, address.SocketName)
+	return describer{r.client, server, address.serverArgs}, address, err
+}
+
+type sessionResource struct {
+	sessionInfo
+	Windows []windowInfo `json:"windows"`
+}
+
+type windowResource struct {
+	windowInfo
+	Panes []paneResource `json:"panes"`
+}
+
+// paneResource leaves out unread, which differs from client to client.
+type paneResource struct {
+	paneInfo
+	Unread int `json:"unread,omitempty"`
+}
+
+func (d describer) paneResource(p live.Pane) paneResource { return paneResource{paneInfo: d.pane(p)} }
+
+func jsonResource(value any, err error) (Resource, error) {
+	if err != nil {
+		return Resource{}, err
+	}
+	return Resource{"application/json", string(schema.Encode(nil, value))}, nil
+}
+
+func (d describer) resource(ctx context.Context, address resourceAddress) (Resource, error) {
+	switch address.kind {
+	case resourceContent:
+		return d.contentResource(ctx, address.paneID)
+	case resourcePane:
+		pane, err := d.server.FindPane(ctx, live.Target{PaneID: address.paneID})
+		if err != nil {
+			return Resource{}, err
+		}
+		return jsonResource(d.paneResource(pane), nil)
+	}
+	sessions, err := d.server.Sessions(ctx)
+	if err != nil || address.kind == resourceSessions {
+		return jsonResource(describeEach(sessions, d.session), err)
+	}
+	at := slices.IndexFunc(sessions, func(s live.Session) bool { return s.Name == address.sessionName })
+	if at < 0 {
+		return Resource{}, errorOfKind(live.ErrNotFound, "session %q does not exist; tmux://sessions gives the uri of each", address.sessionName)
+	}
+	return d.resourceInSession(ctx, sessions[at], address)
+}
+
+func (d describer) resourceInSession(ctx context.Context, session live.Session, address resourceAddress) (Resource, error) {
+	windows, err := d.server.WindowsIn(ctx, live.Target{SessionID: session.ID})
+	switch {
+	case err != nil, address.kind == resourceWindows:
+		return jsonResource(describeEach(windows, d.window), err)
+	case address.kind == resourceSession:
+		return jsonResource(sessionResource{d.session(session), describeEach(windows, d.window)}, nil)
+	}
+	at := slices.IndexFunc(windows, func(w live.Window) bool { return strconv.Itoa(w.Index) == address.windowIndex })
+	if at < 0 {
+		return Resource{}, errorOfKind(live.ErrNotFound, "session %q has no window %q; list_windows gives the uri of each", session.Name, address.windowIndex)
+	}
+	panes, err := d.server.PanesIn(ctx, live.Target{SessionID: session.ID, WindowID: windows[at].ID})
+	return jsonResource(windowResource{d.window(windows[at]), describeEach(panes, d.paneResource)}, err)
+}
+
+func (d describer) contentResource(ctx context.Context, paneID string) (Resource, error) {
+	lines, err := d.server.Capture(ctx, paneID, live.CaptureOptions{})
+	if err != nil {
+		// Capture does not call a pane missing when tmux has no session at all.
+		if _, missing := d.server.FindPane(ctx, live.Target{PaneID: paneID}); errors.Is(missing, live.ErrNotFound) {
+			err = missing
+		}
+		return Resource{}, err
+	}
+	lines, omitted := cut.Budget{Lines: len(lines), Bytes: cut.Default.Bytes}.Tail(lines)
+	text := strings.Join(lines, "\n")
+	if omitted.Any() {
+		text = fmt.Sprintf("[the first %d lines (%d bytes) were cut; capture_pane takes max_bytes]\n%s", omitted.Lines, omitted.Bytes, text)
+	}
+	return Resource{"text/plain", text}, nil
+}

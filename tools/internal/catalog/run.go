@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/phrase"
+	"github.com/panewire/panewire/tools/internal/schema"
+)
+
+var runCommand = define(dispatch.Spec{
+	Name: "run_command", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
+	Description: "Run a command in a pane's shell and get its exact output and exit status; cd and export persist. " +
+		"Returns early if it asks for input. After a timeout use wait_for_command, never rerun.",
+}, handleRunCommand)
+
+var waitForCommand = define(dispatch.Spec{
+	Name: "wait_for_command", Tier: dispatch.Readonly, Core: true, OpenWorld: true,
+	Description: "Go on waiting for a run_command, or fetch its result.",
+}, handleWaitForCommand)
+
+type runInput struct {
+	Command         string  `json:"command" required:"true" private:"true"`
+	Timeout         float64 `json:"timeout" default:"30" min:"0"`
+	MaxLines        int     `json:"max_lines" default:"500" min:"1"`
+	Force           bool    `json:"force" doc:"a shell is at its prompt inside ssh or a container"`
+	SuppressHistory *bool   `json:"suppress_history" doc:"start the line with a space; true unless configured otherwise"`
+	paneArgs
+}
+
+type commandResult struct {
+	ExitStatus       *int         `json:"exit_status"`
+	Outcome          pane.Outcome `json:"outcome"`
+	PaneID           string       `json:"pane_id"`
+	CommandID        string       `json:"command_id"`
+	TimedOut         bool         `json:"timed_out" terse:"true"`
+	MayStillRun      bool         `json:"command_may_still_run" terse:"true"`
+	StatePersisted   bool         `json:"state_persisted"`
+	Truncated        bool         `json:"output_truncated" terse:"true"`
+	TruncatedLines   int          `json:"output_truncated_lines" terse:"true"`
+	TruncatedBytes   int          `json:"output_truncated_bytes,omitempty"`
+	HeadLines        int          `json:"output_head_lines,omitempty"`
+	LinesMissed      bool         `json:"lines_missed,omitempty"`
+	ElapsedSeconds   float64      `json:"elapsed_seconds"`
+	EffectiveTimeout float64      `json:"effective_timeout"`
+	Hint             string       `json:"hint,omitempty"`
+	Note             string       `json:"note,omitempty"`
+	Output           []string     `json:"output"`
+	Screen           []string     `json:"screen,omitempty"`
+}
+
+// Text shows where lines were left out.
+func (r commandResult) Text() string {
+	if r.TruncatedLines > 0 {
+		r.Output = slices.Insert(slices.Clone(r.Output), r.HeadLines, "[… "+phrase.Count(r.TruncatedLines, "line")+" left out …]")
+	}
+	return schema.Text(&r)
+}
+
+func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult, error) {
+	if strings.TrimSpace(in.Command) == "" {
+		return commandResult{}, errors.New("command is empty; to press Enter use send_keys")
+	}
+	limit := c.Config().Limit(in.Timeout)
+	c.Waiting(limit, nil)
+	var cmd *commands.Command
+	if err := c.within(ctx, limit+pane.PromptGrace, func(ctx context.Context) (err error) {
+		cmd, err = c.submit(ctx, in, c.Started().Add(limit))
+		return err
+	}); err != nil {
+		return commandResult{}, err
+	}
+	c.Release()
+	return c.awaitCommand(ctx, cmd, limit)
+}
+
+func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*commands.Command, error) {
+	if err := (live.Input{Text: in.Command}).Check(); err != nil {
+		return nil, err
+	}
+	p, err := c.pane(ctx, in.paneArgs)
+	if err != nil {
+		return nil, err
+	}
+	return c.Panes().Submit(ctx, p, pane.Request{
+		Text: in.Command, MaxLines: in.MaxLines, Force: in.Force, Discard: in.PaneID != "", Deadline: deadline, Yield: c.Release,
+		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
+	})
+}
+
+type waitCommandInput struct {
+	CommandID string  `json:"command_id" required:"true"`
+	Timeout   float64 `json:"timeout" default:"30" min:"0"`
+	serverArgs
+}
+
+func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (commandResult, error) {
+	cmd, err := c.Panes().Commands.Find(in.CommandID)
+	if err != nil {
+		return commandResult{}, err
+	}
+	limit := c.Config().Limit(in.Timeout)
+	c.Waiting(limit, nil)
+	return c.awaitCommand(ctx, cmd, limit)
+}
+
+func (c *call) awaitCommand(ctx context.Context, cmd *commands.Command, limit time.Duration) (commandResult, error) {
+	r, err := c.Panes().Await(ctx, cmd, c.Started().Add(limit))
+	return commandResult{
+		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == pane.TimedOut,
+		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,
+		TruncatedBytes: r.Omitted.Bytes, HeadLines: r.HeadLines, LinesMissed: r.Missed, ElapsedSeconds: c.elapsed(),
+		EffectiveTimeout: phrase.Seconds(limit), Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
+		Note: r.Note, Output: r.Lines, Screen: r.Screen,
+	}, err
+}
+
+// restHint says how much of the output that was left out can still be read.
+func restHint(r pane.Report) string {
+	switch {
+	case !r.Omitted.Any():
+		return ""
+	case r.LostLines > 0:
+		return "Its first " + phrase.Count(r.LostLines, "line") + " can no longer be read; capture_since with this command_id can grep or page the rest."
+	case r.Lost:
+		return "Some or all of its output is lost; capture_since with this command_id can grep or page what is kept."
+	}
+	return "capture_since with this command_id can grep or page all of its output."
+}

@@ -1,0 +1,147 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/nearmiss"
+)
+
+// scopeArgs chooses a table of options or hooks.
+type scopeArgs struct {
+	Scope  string `json:"scope" enum:"server,session,window,pane"`
+	Target string `json:"target" doc:"Session name, or window or pane id"`
+	Global bool   `json:"global_"`
+	serverArgs
+}
+
+// asked is the scope that the caller named. As in tmux, it is the session's if there is none.
+func (a scopeArgs) asked() live.Scope {
+	for scope := live.ScopeServer; scope <= live.ScopePane; scope++ {
+		if a.Scope == scope.String() {
+			return scope
+		}
+	}
+	return live.ScopeSession
+}
+
+// tables are the tables that one choice of scope and target reaches.
+type tables struct {
+	scopeArgs
+	server    *live.Server
+	ids       [live.ScopePane + 1]string // by scope; all empty for the global tables
+	noSession error                      // why only the server's table is left, when no target was named
+}
+
+// tables resolves the target. Without one it is the first session, its current window and its active pane.
+func (c *call) tables(ctx context.Context, args scopeArgs) (tables, error) {
+	server, err := c.server(ctx, args.serverArgs)
+	t := tables{scopeArgs: args, server: server}
+	switch everywhere := args.Global || args.asked() == live.ScopeServer; {
+	case err != nil:
+		return t, err
+	case args.Target != "" && args.Scope == "":
+		return t, errors.New("target needs a scope: session for a session's name, window or pane for an id")
+	case everywhere && args.Target != "":
+		return tables{scopeArgs: args, server: server}, t.resolve(ctx)
+	case everywhere:
+		return t, nil
+	}
+	if err = t.resolve(ctx); errors.Is(err, live.ErrNotFound) && args.Scope == "" {
+		t.noSession, err = err, nil
+	}
+	return t, err
+}
+
+func (t *tables) resolve(ctx context.Context) error {
+	switch t.asked() {
+	case live.ScopePane:
+		pane, err := t.server.FindPane(ctx, live.Target{PaneID: t.Target})
+		t.ids = [...]string{"", pane.SessionID, pane.WindowID, pane.ID}
+		return err
+	case live.ScopeWindow:
+		window, err := t.server.FindWindow(ctx, live.Target{WindowID: t.Target})
+		t.ids = [...]string{"", window.SessionID, window.ID, window.ActivePane}
+		return err
+	default:
+		session, err := sessionByNameOrID(ctx, t.server, t.Target)
+		t.ids = [...]string{"", session.ID, session.ActiveWindow, session.ActivePane}
+		return err
+	}
+}
+
+// at returns the table of a scope. Panes have no global table of their own.
+func (t tables) at(scope live.Scope) live.Place {
+	if scope == live.ScopePane && t.ids[scope] == "" {
+		scope = live.ScopeWindow
+	}
+	return live.Place{Scope: scope, ID: t.ids[scope]}
+}
+
+// locate returns an option's full name, as tmux completes it, and the table that holds it.
+func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (string, live.Place, error) {
+	name, index, indexed := strings.Cut(option, "[")
+	if strings.HasPrefix(option, "@") && !hooksOnly {
+		if indexed {
+			return "", live.Place{}, errors.New(`a user option's name cannot hold "[", which tmux reads as an index`)
+		}
+		return option, t.at(t.asked()), t.noSession
+	}
+	paneID := ""
+	if t.asked() == live.ScopePane {
+		paneID = t.ids[live.ScopePane]
+	}
+	known, err := t.server.BuiltinOptions(ctx, paneID)
+	if err != nil {
+		return "", live.Place{}, err
+	}
+	kind := "option"
+	if hooksOnly {
+		kind = "hook"
+		maps.DeleteFunc(known, func(_ string, o live.BuiltinOption) bool { return !o.Hook })
+	}
+	if name, err = completeOption(kind, name, slices.Sorted(maps.Keys(known))); err != nil {
+		return "", live.Place{}, err
+	}
+	place := t.at(known[name].Scope)
+	if t.noSession != nil && place.Scope != live.ScopeServer && !hooksOnly {
+		return "", place, t.noSession
+	}
+	if indexed {
+		if digits, closed := strings.CutSuffix(index, "]"); !closed || digits == "" || len(digits) > 9 || strings.Trim(digits, "0123456789") != "" {
+			return "", place, fmt.Errorf("%.100q has no valid index; write it as %s[0]", option, name)
+		}
+		name += "[" + index
+	}
+	return name, place, nil
+}
+
+// completeOption accepts what tmux does: a name, the start of only one name, and "color" for "colour".
+func completeOption(kind, name string, names []string) (string, error) {
+	spelt := strings.ReplaceAll(name, "color", "colour")
+	if slices.Contains(names, spelt) {
+		return spelt, nil
+	}
+	started := slices.DeleteFunc(slices.Clone(names), func(full string) bool { return !strings.HasPrefix(full, spelt) })
+	switch {
+	case len(started) == 1:
+		return started[0], nil
+	case len(started) > 1:
+		return "", fmt.Errorf("%s %q is the start of several names, such as %s; give one in full",
+			kind, name, strings.Join(started[:min(len(started), 5)], ", "))
+	}
+	return "", fmt.Errorf("this tmux has no %s %.100q%s", kind, name, nearmiss.Hint(name, names))
+}
+
+// tableInfo says which table an answer is about.
+type tableInfo struct {
+	Global bool   `json:"global"`
+	Target string `json:"target,omitempty"`
+}
+
+func tableOf(place live.Place) tableInfo { return tableInfo{place.ID == "", place.ID} }

@@ -1,0 +1,247 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+)
+
+const (
+	// So many captures are in flight at once. One of history can be megabytes, hence fewer of those.
+	screenSearchers  = 64
+	historySearchers = 4
+
+	longestMatchedLine = 1000
+	matchOverhead      = 400 // about what a match costs besides its lines
+)
+
+var searchPanes = define(dispatch.Spec{
+	Name: "search_panes", Tier: dispatch.Readonly, Core: true, Idempotent: true, OpenWorld: true,
+	Description: "Find the panes whose screen shows a text; a negative content_start also searches history.",
+}, runSearchPanes)
+
+type searchPanesInput struct {
+	Pattern      string `json:"pattern" required:"true" min:"1" max:"4096" private:"true"`
+	Regex        bool   `json:"regex"`
+	MatchCase    bool   `json:"match_case"`
+	ContentStart *int   `json:"content_start"`
+	ContentEnd   *int   `json:"content_end"`
+	MaxLines     int    `json:"max_matched_lines_per_pane" default:"50" min:"1"`
+	Limit        int    `json:"limit" default:"500" min:"1"`
+	Offset       int    `json:"offset" min:"0"`
+	sizeArgs
+	sessionArgs
+}
+
+type searchPanesResult struct {
+	SearchedScope     string           `json:"searched_scope" enum:"visible,scrollback"`
+	PanesSearched     int              `json:"panes_searched"`
+	TotalPanesMatched int              `json:"total_panes_matched"`
+	Offset            int              `json:"offset"`
+	Limit             int              `json:"limit"`
+	Truncated         bool             `json:"truncated" doc:"A limit left out panes, lines or parts of lines"`
+	Hint              string           `json:"hint,omitempty"`
+	Matches           []paneMatch      `json:"matches"`
+	TruncatedPanes    []string         `json:"truncated_panes" doc:"Matching panes after this page"`
+	UnsearchedPanes   []unsearchedPane `json:"unsearched_panes,omitempty"`
+}
+
+type paneMatch struct {
+	paneDetails
+	WindowID     string   `json:"window_id"`
+	WindowName   string   `json:"window_name"`
+	SessionID    string   `json:"session_id"`
+	SessionName  string   `json:"session_name"`
+	OmittedLines int      `json:"omitted_lines,omitempty" doc:"Earlier matches that were left out"`
+	MatchedLines []string `json:"matched_lines"`
+}
+
+type unsearchedPane struct {
+	PaneID string `json:"pane_id"`
+	Error  string `json:"error"`
+}
+
+// paneSearch is the search of one pane.
+type paneSearch struct {
+	pane    live.Pane
+	matched int
+	lines   []string // the last of those that matched
+	clipped bool
+	err     error
+}
+
+func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPanesResult, error) {
+	out := searchPanesResult{SearchedScope: "visible", Offset: in.Offset, Limit: in.Limit}
+	pattern, err := in.compile()
+	if err != nil {
+		return out, err
+	}
+	if err := in.rows().Check(); err != nil {
+		return out, err
+	}
+	server, sessionID, err := c.optionalSession(ctx, in.sessionArgs)
+	if err != nil {
+		return out, err
+	}
+	windows, err := server.Windows(ctx, sessionID)
+	if err != nil {
+		return out, err
+	}
+	panes, err := server.Panes(ctx, sessionID)
+	if err != nil {
+		return out, err
+	}
+	matching, err := out.tally(in.searchEach(ctx, server, eachPaneOnce(panes), pattern))
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return out, err
+	}
+	out.page(in, matching[min(in.Offset, len(matching)):], windows)
+	if in.readsHistory() {
+		out.SearchedScope = "scrollback"
+	} else if len(matching) == 0 && len(panes) > 0 {
+		out.Hint = "only screens were searched: content_start=-2000 also searches that much history"
+	}
+	return out, nil
+}
+
+func (in searchPanesInput) rows() live.CaptureOptions {
+	return live.CaptureOptions{Start: in.ContentStart, End: in.ContentEnd, Join: true}
+}
+
+func (in searchPanesInput) compile() (*regexp.Regexp, error) {
+	pattern := in.Pattern
+	if strings.Contains(pattern, "\n") {
+		return nil, errors.New("pattern holds a newline, but lines are searched one by one; search for one line")
+	}
+	if !in.Regex {
+		pattern = regexp.QuoteMeta(pattern)
+	}
+	if !in.MatchCase {
+		pattern = "(?i)" + pattern
+	}
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("pattern is not valid RE2 (no look-around or back-references): %w", err)
+	}
+	return compiled, nil
+}
+
+func (in searchPanesInput) readsHistory() bool {
+	return in.ContentStart != nil && *in.ContentStart < 0 || in.ContentEnd != nil && *in.ContentEnd < 0
+}
+
+// eachPaneOnce sorts panes by id, and drops the repeats that linked windows and grouped sessions bring.
+func eachPaneOnce(panes []live.Pane) []live.Pane {
+	slices.SortStableFunc(panes, func(a, b live.Pane) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
+	return slices.CompactFunc(panes, func(a, b live.Pane) bool { return a.ID == b.ID })
+}
+
+func (in searchPanesInput) searchEach(ctx context.Context, server *live.Server, panes []live.Pane, pattern *regexp.Regexp) []paneSearch {
+	searchers := screenSearchers
+	if in.readsHistory() {
+		searchers = historySearchers
+	}
+	searches, slots := make([]paneSearch, len(panes)), make(chan struct{}, searchers)
+	blanks := in.Pattern[len(strings.TrimRight(in.Pattern, " ")):]
+	var running sync.WaitGroup
+	for i, pane := range panes {
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			lines, err := server.Capture(ctx, pane.ID, in.rows())
+			searches[i] = paneSearch{pane: pane, err: err}
+			searches[i].match(lines, blanks, pattern, cut.Budget{Lines: in.MaxLines, Bytes: in.MaxBytes})
+		})
+	}
+	running.Wait()
+	return searches
+}
+
+// match puts blanks back at the end of each line, where a pattern for a prompt such as "Password: " needs them.
+func (s *paneSearch) match(lines []string, blanks string, pattern *regexp.Regexp, room cut.Budget) {
+	var found []string
+	for _, line := range lines {
+		if at := pattern.FindStringIndex(line + blanks); at != nil {
+			s.clipped = s.clipped || len(line) > longestMatchedLine
+			found = append(found, aroundMatch(line, min(at[0], len(line))))
+		}
+	}
+	kept, omitted := room.Tail(found)
+	s.matched, s.clipped = len(found), s.clipped || omitted.Any()
+	for _, line := range kept {
+		s.lines = append(s.lines, strings.Clone(line)) // or it would keep the whole capture alive
+	}
+}
+
+// aroundMatch shortens a long line to the part where its match starts.
+func aroundMatch(line string, at int) string {
+	if len(line) <= longestMatchedLine {
+		return line
+	}
+	before := cut.Last(line[:at], longestMatchedLine/4)
+	after := cut.First(line[at:], longestMatchedLine-len(before))
+	if len(before) < at {
+		before = "…" + before
+	}
+	if at+len(after) < len(line) {
+		after += "…"
+	}
+	return before + after
+}
+
+// tally counts the searches and returns those that matched. It fails if no pane could be searched.
+func (r *searchPanesResult) tally(searches []paneSearch) (matching []paneSearch, err error) {
+	for _, search := range searches {
+		switch {
+		case errors.Is(search.err, live.ErrNotFound): // It closed meanwhile.
+		case search.err != nil:
+			err = search.err
+			r.UnsearchedPanes = append(r.UnsearchedPanes, unsearchedPane{search.pane.ID, err.Error()})
+		default:
+			r.PanesSearched++
+			if search.matched > 0 {
+				matching = append(matching, search)
+			}
+		}
+	}
+	r.TotalPanesMatched = len(matching)
+	if r.PanesSearched > 0 {
+		return matching, nil
+	}
+	return nil, err
+}
+
+// page adds matches until the limit or the room runs out. Each gets an equal share of the room.
+func (r *searchPanesResult) page(in searchPanesInput, matching []paneSearch, windows []live.Window) {
+	room := in.MaxBytes
+	for i, search := range matching {
+		if i >= in.Limit || i > 0 && room < matchOverhead+longestMatchedLine {
+			r.Truncated, r.TruncatedPanes = true, append(r.TruncatedPanes, search.pane.ID)
+			continue
+		}
+		share := max(room/(min(len(matching), in.Limit)-i)-matchOverhead, longestMatchedLine+len("……\n"))
+		lines, omitted := cut.Budget{Lines: in.MaxLines, Bytes: share}.Tail(search.lines)
+		room -= matchOverhead + cut.Size(lines)
+		p := search.pane
+		match := paneMatch{
+			paneDetails: detailsOf(p), WindowID: p.WindowID, SessionID: p.SessionID, SessionName: p.SessionName,
+			OmittedLines: search.matched - len(lines), MatchedLines: lines,
+		}
+		if at := slices.IndexFunc(windows, func(w live.Window) bool { return w.ID == p.WindowID }); at >= 0 {
+			match.WindowName = windows[at].Name
+		}
+		r.Truncated, r.Matches = r.Truncated || search.clipped || omitted.Any(), append(r.Matches, match)
+	}
+	if r.Truncated {
+		r.Hint = "narrow the pattern, page with offset, or raise max_matched_lines_per_pane or max_bytes"
+	}
+}

@@ -1,0 +1,172 @@
+package catalog
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/phrase"
+)
+
+var sendKeys = define(dispatch.Spec{
+	Name: "send_keys", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
+	Description: "Type text, or press one named key (C-c, Up, Escape), then Enter. Does not wait: to get the reply use send_and_wait.",
+}, handleSendKeys)
+
+var sendKeysBatch = define(dispatch.Spec{
+	Name: "send_keys_batch", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
+	Description: "Several send_keys, in order.",
+}, handleSendKeysBatch)
+
+var pasteText = define(dispatch.Spec{
+	Name: "paste_text", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
+	Description: "Paste text into a pane byte for byte, with no Enter.",
+}, handlePasteText)
+
+// keysArgs is one send_keys, short of the server.
+type keysArgs struct {
+	Keys            string `json:"keys" required:"true" private:"true"`
+	Enter           bool   `json:"enter" default:"true"`
+	Literal         bool   `json:"literal" doc:"never read keys as a key name"`
+	SuppressHistory bool   `json:"suppress_history" doc:"start with a space"`
+	PaneID          string `json:"pane_id" target:"true"`
+	WindowID        string `json:"window_id" target:"true"`
+	SessionName     string `json:"session_name" target:"true"`
+	SessionID       string `json:"session_id" target:"true"`
+}
+
+type sendKeysInput struct {
+	keysArgs
+	serverArgs
+}
+
+func (a keysArgs) input() (input live.Input, what string) {
+	switch {
+	case !a.Literal && live.IsKeyName(a.Keys):
+		input.Keys, what = []string{a.Keys}, "key "+a.Keys
+	case a.Keys != "":
+		input.Text, what = a.Keys, phrase.Count(len(a.Keys), "byte")
+		if a.SuppressHistory {
+			input.Text = " " + a.Keys
+		}
+	}
+	if a.Enter {
+		input.Keys, what = append(input.Keys, "Enter"), strings.TrimPrefix(what+" and Enter", " and ")
+	}
+	return input, what
+}
+
+func leftModeNote(typed live.Typed) string {
+	if typed.LeftMode {
+		return "The pane was in copy mode or the like, and was taken out of it."
+	}
+	return ""
+}
+
+type sendKeysResult struct {
+	message
+	paneID string
+}
+
+func handleSendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysResult, error) {
+	p, err := c.pane(ctx, paneArgs{in.PaneID, in.WindowID, sessionArgs{in.SessionName, in.SessionID, in.serverArgs}})
+	if err != nil {
+		return sendKeysResult{}, err
+	}
+	input, what := in.input()
+	if what == "" {
+		return sendKeysResult{message{"Nothing to send to " + p.ID() + "."}, p.ID()}, nil
+	}
+	sent, err := c.Panes().Send(ctx, p, input)
+	return sendKeysResult{message{phrase.Sentences("Sent "+what+" to "+p.ID()+".", leftModeNote(sent.Typed))}, p.ID()}, err
+}
+
+type keysBatchInput struct {
+	Operations []keysArgs `json:"operations" required:"true" min:"1" max:"1000"`
+	OnError    string     `json:"on_error" default:"stop" enum:"stop,continue"`
+	Timeout    *float64   `json:"timeout" min:"0"`
+	serverArgs
+}
+
+type keysBatchResult struct {
+	Succeeded int       `json:"succeeded"`
+	Failed    int       `json:"failed"`
+	StoppedAt *int      `json:"stopped_at"`
+	Results   []keysRow `json:"results"`
+}
+
+type keysRow struct {
+	Index          int     `json:"index"`
+	PaneID         *string `json:"pane_id"`
+	Success        bool    `json:"success"`
+	Error          *string `json:"error"`
+	ElapsedSeconds float64 `json:"elapsed_seconds"`
+}
+
+func handleSendKeysBatch(ctx context.Context, c *call, in keysBatchInput) (out keysBatchResult, err error) {
+	limited := ctx
+	if in.Timeout != nil {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Config().Limit(*in.Timeout))
+		defer cancel()
+	}
+	for i, operation := range in.Operations {
+		began, row := time.Now(), keysRow{Index: i}
+		sent, result := c.Row(limited, sendKeys, &sendKeysInput{operation, in.serverArgs})
+		if sent, ok := sent.(*sendKeysResult); ok && sent.paneID != "" {
+			row.PaneID = &sent.paneID
+		} else if operation.PaneID != "" {
+			row.PaneID = &operation.PaneID
+		}
+		if result.Outcome == dispatch.OutcomeCancelled {
+			result.Text = "not sent: the batch's timeout had passed"
+		}
+		if row.Success, row.ElapsedSeconds = !result.Failed(), phrase.Seconds(time.Since(began)); row.Success {
+			out.Succeeded++
+		} else {
+			out.Failed++
+			row.Error = &result.Text
+		}
+		out.Results = append(out.Results, row)
+		if result.Failed() && (in.OnError == "stop" || limited.Err() != nil) {
+			out.StoppedAt = &i
+			break
+		}
+	}
+	return out, ctx.Err()
+}
+
+type pasteInput struct {
+	Text    string `json:"text" required:"true" private:"true"`
+	Bracket bool   `json:"bracket" default:"true"`
+	paneArgs
+}
+
+func handlePasteText(ctx context.Context, c *call, in pasteInput) (message, error) {
+	p, err := c.pane(ctx, in.paneArgs)
+	if err != nil {
+		return message{}, err
+	}
+	if in.Text == "" {
+		return message{"Nothing to paste into " + p.ID() + ": the text is empty."}, nil
+	}
+	sent, err := c.Panes().Send(ctx, p, live.Input{Text: in.Text, Bracketed: in.Bracket})
+	return pasted(p, in.Text, in.Bracket, sent), err
+}
+
+// pasted says what became of pasted text.
+func pasted(p *pane.Pane, text string, bracket bool, sent pane.Sent) message {
+	said := "Pasted " + phrase.Count(len(text), "byte") + " into " + p.ID() + "."
+	switch {
+	case !bracket || !strings.HasSuffix(text, "\n"):
+	case sent.PasteMode:
+		said += " It went as a bracketed paste, so its trailing newline was not submitted: send Enter to submit it."
+	case sent.Modes == nil || !sent.Modes.Canonical:
+		// The program may have asked for bracketed paste before the pane was followed.
+		said += " If the program uses bracketed paste, as shells do, the trailing newline was not submitted: send Enter to submit it."
+	}
+	return message{said}
+}

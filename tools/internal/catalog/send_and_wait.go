@@ -1,0 +1,87 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/phrase"
+)
+
+var sendAndWait = define(dispatch.Spec{
+	Name: "send_and_wait", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
+	Description: "Talk to a REPL, prompt, debugger or editor: send text, then keys, then Enter, and get the reply without its echo " +
+		"once a pattern shows or the pane goes quiet.",
+}, handleSendAndWait)
+
+type sendAndWaitInput struct {
+	Text  string   `json:"text" private:"true" doc:"literal"`
+	Keys  []string `json:"keys" private:"true" max:"10000" doc:"named keys: Escape, Down, C-d"`
+	Enter bool     `json:"enter" default:"true"`
+	patternArgs
+	QuietMS int     `json:"quiet_ms" min:"0" max:"3600000"`
+	Timeout float64 `json:"timeout" default:"30" min:"0"`
+	Secret  bool    `json:"secret" doc:"keep text out of logs and results"`
+	paneArgs
+}
+
+// reply is the result of a tool that causes output and waits for it.
+type reply struct {
+	pane.TextResult
+	CommandID        string   `json:"command_id,omitempty" doc:"The command that was started, or that has ended with exit_status"`
+	TruncatedLines   int      `json:"truncated_lines,omitempty"`
+	TruncatedBytes   int      `json:"truncated_bytes,omitempty"`
+	AlternateScreen  bool     `json:"alternate_screen,omitempty"`
+	ElapsedSeconds   float64  `json:"elapsed_seconds"`
+	EffectiveTimeout float64  `json:"effective_timeout"`
+	Hint             string   `json:"hint,omitempty"`
+	Note             string   `json:"note,omitempty"`
+	Lines            []string `json:"lines"`
+	Screen           []string `json:"screen,omitempty"`
+}
+
+func (c *call) reply(r pane.Reply, limit time.Duration) reply {
+	out := reply{
+		TextResult: r.TextResult, CommandID: r.CommandID, TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
+		AlternateScreen: r.Alternate, ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
+		Hint: hintFor(r.Outcome, "wait_for_text"), Note: r.Note, Lines: r.Lines, Screen: r.Screen,
+	}
+	if r.Outcome == pane.Quiet && r.Working {
+		out.Hint = "It is silent but still at work; capture_since with this cursor reads what follows."
+	}
+	return out
+}
+
+func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply, error) {
+	input := live.Input{Text: in.Text, Keys: in.Keys, Secret: in.Secret}
+	if in.Enter {
+		input.Keys = append(slices.Clip(in.Keys), "Enter")
+	}
+	if in.Text == "" && len(input.Keys) == 0 {
+		return reply{}, errors.New("there is nothing to send; give text or keys, or use wait_for_text only to wait")
+	}
+	limit := c.Config().Limit(in.Timeout)
+	expect, err := in.expect(c.Started().Add(limit), in.QuietMS, false)
+	if err != nil {
+		return reply{}, err
+	}
+	var sent pane.Message
+	if err := c.within(ctx, limit, func(ctx context.Context) error {
+		p, err := c.pane(ctx, in.paneArgs)
+		if err == nil {
+			sent, err = c.Panes().Say(ctx, p, input)
+		}
+		return err
+	}); err != nil {
+		return reply{}, err
+	}
+	c.Release()
+	c.Waiting(limit, in.Patterns)
+	answer, err := c.Panes().AwaitReply(ctx, sent, expect)
+	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note)
+	return c.reply(answer, limit), err
+}

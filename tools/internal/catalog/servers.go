@@ -1,0 +1,112 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+)
+
+var (
+	listServers = define(dispatch.Spec{
+		Name: "list_servers", Tier: dispatch.Readonly, Idempotent: true,
+		Description: "Find the running tmux servers and their socket names.",
+	}, runListServers)
+
+	getServerInfo = define(dispatch.Spec{
+		Name: "get_server_info", Tier: dispatch.Readonly, Idempotent: true,
+		Description: "Say whether a tmux server runs, its version, or why it is unreachable.",
+	}, runGetServerInfo)
+
+	killServer = define(dispatch.Spec{
+		Name: "kill_server", Tier: dispatch.Destructive, Ordered: true,
+		Description: "Kill a tmux server with all its sessions.",
+	}, runKillServer)
+)
+
+type tmuxServerInfo struct {
+	IsAlive           bool    `json:"is_alive" doc:"False too when it is unreachable"`
+	SocketName        string  `json:"socket_name"`
+	SocketPath        string  `json:"socket_path"`
+	SessionCount      *int    `json:"session_count" doc:"Null when it is not known"`
+	Version           *string `json:"version"`
+	Host              string  `json:"host,omitempty"`
+	UnreachableReason string  `json:"unreachable_reason,omitempty"`
+	Note              string  `json:"note,omitempty"`
+}
+
+func describeServer(found live.Found) tmuxServerInfo {
+	out := tmuxServerInfo{IsAlive: found.Err == nil, SocketName: found.SocketName, SocketPath: found.SocketPath, Host: found.Host}
+	if version := found.Info.Version.String(); version != "" {
+		out.Version = &version
+	}
+	if found.Err == nil || errors.Is(found.Err, live.ErrNoServer) {
+		out.SessionCount = &found.Info.Sessions
+	} else {
+		out.UnreachableReason = found.Err.Error()
+	}
+	if out.IsAlive && !found.Reachable {
+		out.Note = "socket_name does not reach this socket; start panewire with --socket-path to use it"
+	}
+	return out
+}
+
+type listServersInput struct {
+	ExtraSocketPaths []string `json:"extra_socket_paths" max:"100"`
+	Host             string   `json:"host" hidden:"true"`
+	pageArgs
+}
+
+type serverPage struct {
+	page[tmuxServerInfo]
+	NoServerAt []string `json:"no_server_at,omitempty" doc:"The extra paths where none runs"`
+}
+
+func runListServers(ctx context.Context, c *call, in listServersInput) (out serverPage, err error) {
+	if slices.ContainsFunc(in.ExtraSocketPaths, func(path string) bool { return path == "" || strings.Contains(path, "\x00") }) {
+		return out, errors.New("extra_socket_paths holds a path that is empty or has a NUL byte; leave it out")
+	}
+	found, err := c.Panes().Pool.Discover(ctx, in.Host, in.ExtraSocketPaths)
+	var servers []tmuxServerInfo
+	for _, f := range found {
+		if errors.Is(f.Err, live.ErrNoServer) {
+			out.NoServerAt = append(out.NoServerAt, strings.TrimPrefix(f.Host+":"+f.SocketPath, ":"))
+		} else {
+			servers = append(servers, describeServer(f))
+		}
+	}
+	out.page = pageOf(servers, in.pageArgs)
+	return out, err
+}
+
+func runGetServerInfo(ctx context.Context, c *call, in serverArgs) (tmuxServerInfo, error) {
+	found := live.Found{Host: c.Config().Host(in.Host), SocketName: in.SocketName, Reachable: true}
+	server, err := c.server(ctx, in)
+	if errors.Is(err, live.ErrInvalid) {
+		return tmuxServerInfo{}, err
+	}
+	if found.Err = err; err == nil {
+		found.Host, found.SocketName, found.SocketPath = server.Host().Name(), server.SocketName(), server.SocketPath()
+		found.Info, found.Err = server.Info(ctx)
+	}
+	return describeServer(found), ctx.Err()
+}
+
+// killServerInput is serverArgs in which an empty name does not mean the default.
+type killServerInput struct {
+	SocketName string `json:"socket_name" target:"true"`
+	Host       string `json:"host" hidden:"true"`
+}
+
+func (in killServerInput) ChosenServer() (host, socketName string) { return in.Host, in.SocketName }
+
+func runKillServer(ctx context.Context, c *call, in killServerInput) (message, error) {
+	server, err := c.server(ctx, serverArgs(in))
+	if err != nil {
+		return message{}, err
+	}
+	return message{"Server killed: " + server.SocketPath()}, server.Kill(ctx)
+}

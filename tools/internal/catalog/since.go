@@ -1,0 +1,113 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/screen"
+)
+
+var captureSince = define(dispatch.Spec{
+	Name: "capture_since", Tier: dispatch.Readonly, Core: true, OpenWorld: true,
+	Description: "Tail a pane: each line printed since cursor (the screen if none), and the next cursor. " +
+		"Or read one command's whole output, or grep either.",
+}, handleCaptureSince)
+
+type sinceInput struct {
+	Cursor    string `json:"cursor" target:"true"`
+	CommandID string `json:"command_id" target:"true"`
+	Grep      string `json:"grep" private:"true" doc:"regular expression; with no cursor, searches all that is kept"`
+	Context   int    `json:"context" min:"0" max:"1000" doc:"lines around each grep hit"`
+	Keep      string `json:"keep" default:"tail" enum:"tail,head" doc:"head pages: call again while more"`
+	MaxLines  int    `json:"max_lines" default:"500" min:"1"`
+	MaxBytes  int    `json:"max_bytes" default:"32000" min:"1" max:"1048576"`
+	paneArgs
+}
+
+type sinceResult struct {
+	PaneID          string   `json:"pane_id"`
+	Cursor          string   `json:"cursor"`
+	More            bool     `json:"more" terse:"true"`
+	LinesMissed     bool     `json:"lines_missed" terse:"true"`
+	MissedCount     int      `json:"lines_missed_count,omitempty"`
+	Truncated       bool     `json:"truncated" terse:"true"`
+	TruncatedLines  int      `json:"truncated_lines" terse:"true"`
+	TruncatedBytes  int      `json:"truncated_bytes" terse:"true"`
+	MatchCount      *int     `json:"match_count,omitempty"`
+	Respawned       bool     `json:"respawned,omitempty"`
+	AlternateScreen bool     `json:"alternate_screen,omitempty"`
+	PaneDead        bool     `json:"pane_dead,omitempty"`
+	ExitStatus      *int     `json:"exit_status,omitempty"`
+	ElapsedSeconds  float64  `json:"elapsed_seconds"`
+	Note            string   `json:"note,omitempty"`
+	Lines           []string `json:"lines"`
+}
+
+func handleCaptureSince(ctx context.Context, c *call, in sinceInput) (sinceResult, error) {
+	query, err := in.query()
+	if err != nil {
+		return sinceResult{}, err
+	}
+	p, err := in.locate(ctx, c, &query)
+	if err != nil {
+		return sinceResult{}, err
+	}
+	page, err := c.Panes().Read(ctx, p, query)
+	out := sinceResult{
+		PaneID: p.ID(), Cursor: page.Cursor, More: page.More, LinesMissed: page.Missed, MissedCount: page.MissedLines,
+		Truncated: page.OmittedLines > 0 || page.OmittedBytes > 0, TruncatedLines: page.OmittedLines, TruncatedBytes: page.OmittedBytes,
+		Respawned: page.Respawned, AlternateScreen: page.Alternate, PaneDead: page.Status.Dead, ExitStatus: page.Status.ExitStatus,
+		ElapsedSeconds: c.elapsed(), Note: page.Note, Lines: page.Lines,
+	}
+	if query.Grep != nil {
+		out.MatchCount = &query.Grep.Matches
+	}
+	return out, err
+}
+
+func (in sinceInput) query() (pane.Query, error) {
+	query := pane.Query{Within: cut.Budget{Lines: in.MaxLines, Bytes: in.MaxBytes}, Head: in.Keep == "head"}
+	if in.Grep == "" {
+		if in.Context > 0 {
+			return query, errors.New("context counts lines around each hit of grep, which is missing; give grep, or leave context out")
+		}
+		return query, nil
+	}
+	pattern, err := regexp.Compile(in.Grep)
+	if err != nil {
+		return query, fmt.Errorf("grep is not a valid regular expression (RE2: no lookaround or backreferences): %w", err)
+	}
+	query.Grep = &screen.Grep{Pattern: pattern, Context: in.Context, Within: query.Within, Head: query.Head}
+	return query, nil
+}
+
+// locate finds the pane by cursor, command or target, and brings it up to date.
+func (in sinceInput) locate(ctx context.Context, c *call, query *pane.Query) (p *pane.Pane, err error) {
+	if in.CommandID != "" {
+		if query.Command, err = c.Panes().Commands.Find(in.CommandID); err != nil {
+			return nil, err
+		}
+	}
+	switch cmd := query.Command; {
+	case in.Cursor != "":
+		if p, query.From, err = c.Panes().OpenCursor(in.Cursor); err != nil {
+			return nil, err
+		}
+		if cmd != nil && c.Panes().Of(cmd.Stream) != p {
+			return nil, errors.New("the cursor belongs to another pane than the command; leave it out to read the command's output from its start")
+		}
+		return p, c.resume(ctx, "the cursor", p, in.paneArgs)
+	case cmd != nil:
+		p = c.Panes().Of(cmd.Stream)
+		return p, c.resume(ctx, "the command", p, in.paneArgs)
+	}
+	if p, err = c.pane(ctx, in.paneArgs); err != nil {
+		return nil, err
+	}
+	return p, p.Sync(ctx)
+}

@@ -1,0 +1,131 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+// spawnArgs is what a new process starts with.
+type spawnArgs struct {
+	StartDirectory            string            `json:"start_directory"`
+	Environment               map[string]string `json:"environment" private:"true"`
+	SuppressPersistentHistory bool              `json:"suppress_persistent_history" doc:"write no history file"`
+}
+
+// withoutHistory is the environment that keeps bash, zsh and fish from writing a history file.
+var withoutHistory = map[string]string{"HISTFILE": "", "fish_history": "", "fish_private_mode": "1"}
+
+// flags checks the arguments and returns them as tmux's -c and -e.
+func (a spawnArgs) flags(ctx context.Context, server *live.Server) ([]string, error) {
+	flags, err := a.environmentFlags()
+	if err != nil || a.StartDirectory == "" {
+		return flags, err
+	}
+	dir, err := a.directory(ctx, server)
+	return append(flags, directoryFlag(dir)...), err
+}
+
+// directory checks start_directory, since tmux would silently start somewhere else.
+func (a spawnArgs) directory(ctx context.Context, server *live.Server) (string, error) {
+	dir, err := server.Host().CheckDir(ctx, a.StartDirectory)
+	if err != nil {
+		return "", fmt.Errorf("start_directory: %w", err)
+	}
+	return dir, nil
+}
+
+func directoryFlag(dir string) []string { return []string{"-c", controlmode.EscapeFormat(dir)} }
+
+// nameFlag returns a flag whose value tmux expands as a format, or nothing for an empty name.
+func nameFlag(flag, name string) []string {
+	if name == "" {
+		return nil
+	}
+	return []string{flag, controlmode.EscapeFormat(name)}
+}
+
+func (a spawnArgs) environmentFlags() ([]string, error) {
+	variables := maps.Clone(a.Environment)
+	if a.SuppressPersistentHistory {
+		variables = maps.Clone(withoutHistory)
+		for name, value := range a.Environment {
+			if needed, ok := withoutHistory[name]; ok && value != needed {
+				return nil, fmt.Errorf("environment sets %s, which suppress_persistent_history must set to %q; leave one of them out", name, needed)
+			}
+			variables[name] = value
+		}
+		if control := variables["HISTCONTROL"]; !strings.Contains(control, "ignorespace") && !strings.Contains(control, "ignoreboth") {
+			variables["HISTCONTROL"] = strings.TrimPrefix(control+":ignorespace", ":")
+		}
+	}
+	var flags []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return nil, errors.New(`environment has a name that is empty or holds "=" or NUL; give {"NAME": "value"}`)
+		}
+		if strings.Contains(variables[name], "\x00") {
+			return nil, fmt.Errorf("environment: the value of %q holds a NUL byte, which no variable can", name)
+		}
+		flags = append(flags, "-e", name+"="+variables[name])
+	}
+	return flags, nil
+}
+
+// newSession creates a detached session, which tmux names if name is empty. Flags may end with "--" and a command.
+func (c *call) newSession(ctx context.Context, server *live.Server, name string, flags ...string) (live.Session, error) {
+	// tmux would use the directory of whichever session we happen to be attached to. A later -c wins.
+	var here []string
+	if server.Host().Remote() {
+		here = []string{"-c", "#{HOME}"}
+	} else if dir, err := os.Getwd(); err == nil {
+		here = directoryFlag(dir)
+	}
+	session, err := server.NewSession(ctx, slices.Concat(here, nameFlag("-s", name), flags)...)
+	if err != nil {
+		return session, explainRefusal(err)
+	}
+	c.Panes().Own(server, session.ActivePane)
+	return session, nil
+}
+
+func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, args []string) (live.Window, error) {
+	window, err := server.NewWindow(ctx, append([]string{"-t", sessionID + ":"}, args...)...)
+	if err != nil {
+		return window, explainRefusal(err)
+	}
+	c.Panes().Own(server, window.ActivePane)
+	return window, nil
+}
+
+// refusalAdvice is the next step after each of tmux's refusals that does not give one.
+var refusalAdvice = []struct{ words, advice string }{
+	{"duplicate session", "use that session, or choose another name"},
+	{"invalid session", "this tmux takes no control characters in a name"},
+	{"invalid window name", "this tmux takes no control characters in a name"},
+	{"no space for", "split a larger pane, or use select_layout, resize_window or create_window"},
+	{"index in use", "choose a free destination_index, or leave it out"},
+	{"still active", "pass kill=true to end its process first"},
+	{"no next window", "the session has only one"},
+	{"no previous window", "the session has only one"},
+	{"no last ", "no other has been selected yet, so give an id"},
+	{"sessions are grouped", "they already share every window"},
+}
+
+func explainRefusal(err error) error {
+	if refused, ok := errors.AsType[*controlmode.CommandError](err); ok {
+		for _, known := range refusalAdvice {
+			if strings.Contains(refused.Message, known.words) {
+				return fmt.Errorf("%w; %s", err, known.advice)
+			}
+		}
+	}
+	return err
+}

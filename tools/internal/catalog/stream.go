@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/schema"
+)
+
+// Command is one command to stream.
+type Command struct {
+	Text    string
+	Timeout time.Duration // from its start; 0 is none, and Config.MaxWait does not apply
+
+	// PaneID is the pane whose shell runs it, under the rules of run_command. If it is empty the
+	// command gets a session of its own, with this process's directory and environment unless tmux is remote.
+	PaneID string
+	Force  bool // as for run_command
+}
+
+type streamInput struct {
+	Command string `json:"command" private:"true"`
+	PaneID  string `json:"pane_id,omitempty"`
+	Force   bool   `json:"force,omitempty"`
+}
+
+// Stream runs a command as a call of run_command, or without a pane of start_process, whose handler passes all output on.
+func Stream(ctx context.Context, client *dispatch.Client, command Command, listener pane.Listener) (ending pane.Ending, err error) {
+	spec := runCommand.Spec
+	if command.PaneID == "" {
+		spec = startProcess.Spec
+	}
+	streaming := define(spec, func(ctx context.Context, c *call, _ streamInput) (_ pane.Ending, err error) {
+		ending, err = c.stream(ctx, command, listener)
+		return ending, err
+	})
+	request := dispatch.Request{Tool: spec.Name, Arguments: schema.Encode(nil, &streamInput{command.Text, command.PaneID, command.Force})}
+	if result := client.BeginTool(streaming, request).Run(ctx); result.Failed() {
+		return pane.Ending{}, errors.New(result.Text)
+	}
+	return ending, nil
+}
+
+func (c *call) stream(ctx context.Context, in Command, listener pane.Listener) (_ pane.Ending, err error) {
+	var cmd *commands.Command
+	var session *scratchSession
+	switch {
+	case strings.TrimSpace(in.Text) == "":
+		err = errors.New("the command is empty")
+	case in.PaneID == "":
+		// A session that is left half started would wait for its signal for ever.
+		session, cmd, err = c.startInScratchSession(context.WithoutCancel(ctx), in.Text)
+	default:
+		run := runInput{Command: in.Text, Force: in.Force, MaxLines: 1, paneArgs: paneArgs{PaneID: in.PaneID}}
+		cmd, err = c.submit(ctx, run, time.Now().Add(min(cmp.Or(in.Timeout, panestate.StartingAge), panestate.StartingAge)))
+	}
+	if err != nil {
+		return pane.Ending{}, err
+	}
+	c.Release()
+	return c.Panes().Stream(ctx, cmd, in.Timeout, listener, func() string {
+		if session != nil {
+			if err := session.remove(context.WithoutCancel(ctx)); err != nil {
+				return err.Error() + "."
+			}
+		}
+		return ""
+	}), nil
+}

@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/pane"
+)
+
+// serverArgs chooses the tmux server. Every tool that speaks to tmux embeds it.
+type serverArgs struct {
+	SocketName string `json:"socket_name"`
+	Host       string `json:"host" hidden:"true"`
+}
+
+func (a serverArgs) ChosenServer() (host, socketName string) { return a.Host, a.SocketName }
+
+// sessionArgs chooses a session.
+type sessionArgs struct {
+	SessionName string `json:"session_name" target:"true"`
+	SessionID   string `json:"session_id" target:"true"`
+	serverArgs
+}
+
+func (a sessionArgs) target() live.Target {
+	return live.Target{SessionID: a.SessionID, SessionName: a.SessionName}
+}
+
+// windowArgs chooses a window.
+type windowArgs struct {
+	WindowID    string    `json:"window_id" target:"true"`
+	WindowIndex looseText `json:"window_index" target:"true"`
+	sessionArgs
+}
+
+func (a windowArgs) target() live.Target {
+	t := a.sessionArgs.target()
+	t.WindowID, t.WindowIndex = a.WindowID, string(a.WindowIndex)
+	return t
+}
+
+// paneArgs chooses a pane.
+type paneArgs struct {
+	PaneID   string `json:"pane_id" target:"true"`
+	WindowID string `json:"window_id" target:"true"`
+	sessionArgs
+}
+
+func (a paneArgs) target() live.Target {
+	t := a.sessionArgs.target()
+	t.PaneID, t.WindowID = a.PaneID, a.WindowID
+	return t
+}
+
+// server returns the tmux server that the arguments choose, unless it has stopped answering.
+func (c *call) server(ctx context.Context, args serverArgs) (*live.Server, error) {
+	server, err := c.Panes().Pool.Server(ctx, args.Host, args.SocketName)
+	if err == nil {
+		err = server.AwaitAnswer(ctx, c.Arrived())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return server, nil
+}
+
+// paneID resolves the arguments to a server and a pane's id.
+func (c *call) paneID(ctx context.Context, args paneArgs) (*live.Server, string, error) {
+	server, err := c.server(ctx, args.serverArgs)
+	if err != nil {
+		return nil, "", err
+	}
+	id, err := server.PaneID(ctx, args.target())
+	return server, id, err
+}
+
+// pane resolves the arguments to a followed pane.
+func (c *call) pane(ctx context.Context, args paneArgs) (*pane.Pane, error) {
+	server, id, err := c.paneID(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	return c.Panes().Follow(ctx, server, id)
+}
+
+// resume brings a known pane up to date, and checks it against any pane that the arguments name.
+// What is "the cursor" or "the command".
+func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneArgs) error {
+	server := p.Server()
+	if err := server.AwaitAnswer(ctx, c.Arrived()); err != nil {
+		return err
+	}
+	if err := p.Sync(ctx); err != nil {
+		return err
+	}
+	if p.Outdated() {
+		return fmt.Errorf("%s is from an earlier tmux server, whose panes are gone; leave it out to start afresh", what)
+	}
+	if args.serverArgs != (serverArgs{}) {
+		named, err := c.server(ctx, args.serverArgs)
+		if err != nil {
+			return err
+		}
+		if named != server {
+			return fmt.Errorf("%s belongs to another pane, %s on socket %s; leave it out, or name that socket", what, p.ID(), server.SocketName())
+		}
+	}
+	if args.target() == (live.Target{}) {
+		return nil
+	}
+	id, err := server.PaneID(ctx, args.target())
+	if err == nil && id != p.ID() {
+		err = fmt.Errorf("%s belongs to another pane, %s and not %s; leave it out to start afresh in %s", what, p.ID(), id, id)
+	}
+	return err
+}
+
+// optionalSession resolves the arguments to a server and a session's id, which is empty if they name none.
+func (c *call) optionalSession(ctx context.Context, args sessionArgs) (*live.Server, string, error) {
+	server, err := c.server(ctx, args.serverArgs)
+	if err != nil || args.SessionID+args.SessionName == "" {
+		return server, "", err
+	}
+	session, err := server.FindSession(ctx, args.target())
+	return server, session.ID, err
+}
+
+func sessionByNameOrID(ctx context.Context, server *live.Server, nameOrID string) (live.Session, error) {
+	session, err := server.FindSession(ctx, live.Target{SessionName: nameOrID})
+	if errors.Is(err, live.ErrNotFound) && strings.HasPrefix(nameOrID, "$") {
+		return server.FindSession(ctx, live.Target{SessionID: nameOrID})
+	}
+	return session, err
+}

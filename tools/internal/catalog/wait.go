@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/match"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/phrase"
+)
+
+var waitForText = define(dispatch.Spec{
+	Name: "wait_for_text", Tier: dispatch.Readonly, Core: true, Ordered: true, OpenWorld: true,
+	Description: "Wait until a pane prints a pattern (any output if none). Looks from your last input or hit there, " +
+		"so nothing is missed between calls; the echo never matches.",
+}, handleWaitForText)
+
+// patternArgs say what a wait looks for.
+type patternArgs struct {
+	Patterns  []string `json:"patterns" private:"true"`
+	Stop      []string `json:"stop" private:"true" doc:"failure patterns"`
+	Regex     bool     `json:"regex"`
+	MatchCase bool     `json:"match_case"`
+}
+
+// expect compiles the patterns. With anyOutput, that ends a wait which has none.
+func (a patternArgs) expect(deadline time.Time, quietMS int, anyOutput bool) (pane.Expect, error) {
+	set, err := match.Compile(a.Patterns, a.Stop, match.Options{Regex: a.Regex, MatchCase: a.MatchCase, AnyOutput: anyOutput})
+	return pane.Expect{Set: set, Patterns: len(a.Patterns) > 0, Quiet: time.Duration(quietMS) * time.Millisecond, Deadline: deadline}, err
+}
+
+type waitInput struct {
+	patternArgs
+	Timeout  float64  `json:"timeout" default:"8" min:"0"`
+	QuietMS  int      `json:"quiet_ms" min:"0" max:"3600000" doc:"also end after this much silence"`
+	Cursor   string   `json:"cursor" target:"true"`
+	PaneIDs  []string `json:"pane_ids" target:"true" max:"1000" doc:"wait on several; the first hit wins"`
+	All      bool     `json:"all" doc:"wait for each of pane_ids"`
+	Interval float64  `json:"interval" default:"0.05" doc:"ignored"`
+	paneArgs
+}
+
+type waitResult struct {
+	pane.TextResult
+	StopPaneID         string            `json:"stop_pane_id,omitempty" doc:"Where stop_line is, if in another pane"`
+	SawNewOutput       bool              `json:"saw_new_output"`
+	MatchedAtEntry     bool              `json:"matched_at_entry" terse:"true"`
+	StopMatchedAtEntry bool              `json:"stop_matched_at_entry" terse:"true"`
+	AlternateScreen    bool              `json:"alternate_screen" terse:"true"`
+	ElapsedSeconds     float64           `json:"elapsed_seconds"`
+	EffectiveTimeout   float64           `json:"effective_timeout"`
+	Note               string            `json:"note,omitempty"`
+	Tail               []string          `json:"tail" terse:"true"`
+	Panes              []pane.TextResult `json:"panes,omitempty"`
+}
+
+func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, error) {
+	limit := c.Config().Limit(in.Timeout)
+	expect, err := in.expect(c.Started().Add(limit), in.QuietMS, in.QuietMS == 0)
+	if err != nil {
+		return waitResult{}, err
+	}
+	wait := c.Panes().NewGroupWait(expect, in.All)
+	if err := c.within(ctx, limit, func(ctx context.Context) error { return in.addPanes(ctx, c, wait) }); err != nil {
+		return waitResult{}, err
+	}
+	c.Release()
+	c.Waiting(limit, in.Patterns)
+	r, err := wait.Wait(ctx)
+	return waitResult{
+		TextResult: r.TextResult, StopPaneID: r.StopPaneID, SawNewOutput: r.SawNewOutput, MatchedAtEntry: r.MatchedAtEntry,
+		StopMatchedAtEntry: r.StopMatchedAtEntry, AlternateScreen: r.AlternateScreen, ElapsedSeconds: c.elapsed(),
+		EffectiveTimeout: phrase.Seconds(limit), Note: r.Note, Tail: r.Tail, Panes: r.Panes,
+	}, err
+}
+
+func (in waitInput) addPanes(ctx context.Context, c *call, wait *pane.GroupWait) error {
+	if in.Cursor != "" {
+		if len(in.PaneIDs) > 0 {
+			return errors.New("a cursor belongs to one pane, so it cannot go with pane_ids; leave one of them out")
+		}
+		p, at, err := c.Panes().OpenCursor(in.Cursor)
+		if err == nil {
+			err = c.resume(ctx, "the cursor", p, in.paneArgs)
+		}
+		if err != nil {
+			return err
+		}
+		return wait.Add(ctx, p, at)
+	}
+	if slices.Contains(in.PaneIDs, "") {
+		return errors.New(`pane_ids holds an empty id; each looks like "%3"`)
+	}
+	ids := slices.Clone(in.PaneIDs)
+	if in.PaneID != "" || len(ids) == 0 {
+		ids = append(ids, in.PaneID)
+	}
+	for i, id := range ids {
+		if slices.Contains(ids[:i], id) {
+			continue
+		}
+		in.PaneID = id
+		p, err := c.pane(ctx, in.paneArgs)
+		if err == nil {
+			err = wait.Add(ctx, p, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

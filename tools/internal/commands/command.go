@@ -1,0 +1,156 @@
+// Package commands keeps one record for each command, whoever started it and however.
+package commands
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/screen"
+)
+
+// Command is one command, from its typing until its result is dropped. Its exported fields do not change.
+// Only its pane's owner calls the methods that take a transcript, one at a time.
+type Command struct {
+	ID       string
+	Stream   *live.Stream
+	Client   uint64 // who started it
+	Process  bool   // it is its pane's own process, and not a line typed into a shell
+	Subshell bool
+	Note     string // on what happened before it was typed
+	Within   cut.Budget
+
+	from    transcript.Cursor
+	started atomic.Bool
+	head    []string // its first lines, kept in case the transcript evicts them
+	end     atomic.Pointer[End]
+}
+
+// Cutoff is where a command's output stops.
+type Cutoff struct {
+	At   transcript.Cursor
+	to   transcript.Pos          // its settled lines are stamped up to here
+	rest []transcript.ScreenLine // the others, as they were then
+}
+
+// End is how a command ended.
+type End struct {
+	panestate.Event
+	Cutoff
+	Note   string
+	Output Output
+}
+
+// Output is a command's lines, cut in the middle if they are too many.
+type Output struct {
+	Lines     []string
+	HeadLines int
+	Omitted   cut.Omitted
+	Missed    bool
+}
+
+// Typed records where the command was sent.
+func (c *Command) Typed(at transcript.Cursor) { c.from = at }
+
+// Start records where its output begins.
+func (c *Command) Start(at transcript.Cursor) {
+	c.from = at
+	c.started.Store(true)
+}
+
+// Started reports that its start was seen.
+func (c *Command) Started() bool { return c.started.Load() }
+
+// Begun reports that it has started, or may have in a gap.
+func (c *Command) Begun(text *transcript.Transcript) bool {
+	return c.Started() || text.GapSince(c.from.Pos)
+}
+
+// End is nil until the command has ended.
+func (c *Command) End() *End { return c.end.Load() }
+
+// CutoffAt ends the output at a place. Unsettled is the rows that a prompt may yet change there;
+// they are left out if the prompt has come already.
+func (c *Command) CutoffAt(at transcript.Cursor, unsettled []transcript.ScreenLine, atPrompt bool) Cutoff {
+	cutoff := Cutoff{At: at, to: at.Pos}
+	for _, row := range unsettled {
+		if row.Changed > c.from.Pos {
+			cutoff.to = min(cutoff.to, row.Changed-1)
+			if !atPrompt {
+				cutoff.rest = append(cutoff.rest, row)
+			}
+		}
+	}
+	return cutoff
+}
+
+// Finish fixes the result.
+func (c *Command) Finish(text *transcript.Transcript, end End) {
+	if end.Outcome != panestate.Exited && !c.Begun(text) {
+		c.from = end.At // Nothing is its output.
+	}
+	end.Output, c.head = c.collect(text, c.Span(text, transcript.Cursor{}, &end.Cutoff)), nil
+	c.end.Store(&end)
+}
+
+// Span is the command's output after a cursor, up to a cutoff. Without one it goes to the command's end, or to now.
+func (c *Command) Span(text *transcript.Transcript, from transcript.Cursor, cutoff *Cutoff) screen.Span {
+	if from.Pos < c.from.Pos {
+		from = c.from
+	}
+	if end := c.End(); cutoff == nil && end != nil {
+		cutoff = &end.Cutoff
+	}
+	now := text.Now()
+	switch {
+	case cutoff != nil:
+		return screen.Span{From: from, To: max(cutoff.to, 1), Rest: screen.Since(cutoff.rest, from.Pos), End: cutoff.At}
+	case !c.Started() && !c.Process:
+		from = now // So far there is only its echo.
+	}
+	return screen.Span{From: from, To: now.Pos, End: now}
+}
+
+// Output reads what it has printed.
+func (c *Command) Output(text *transcript.Transcript) Output {
+	if end := c.End(); end != nil {
+		return end.Output
+	}
+	return c.collect(text, c.Span(text, transcript.Cursor{}, nil))
+}
+
+// KeepHead saves the first lines once there are more than a result holds.
+func (c *Command) KeepHead(text *transcript.Transcript) {
+	if c.head == nil && c.Started() && text.Now().Pos-c.from.Pos > transcript.Pos(c.Within.Bytes) {
+		c.head = c.readHead(text, 0)
+	}
+}
+
+func (c *Command) collect(text *transcript.Transcript, span screen.Span) Output {
+	page := span.Read(text, c.Within, false)
+	out := Output{Lines: page.Lines, Missed: page.Missed}
+	out.Omitted = cut.Omitted{Lines: page.OmittedLines + page.MissedLines, Bytes: page.OmittedBytes + page.MissedBytes}
+	if out.Omitted.Lines == 0 {
+		return out
+	}
+	head := c.head
+	if page.MissedLines == 0 {
+		head = c.readHead(text, span.To)
+	}
+	head = head[:min(len(head), out.Omitted.Lines+len(page.Lines)-1)]
+	total := out.Omitted.Plus(cut.Omitted{Lines: len(page.Lines), Bytes: cut.Size(page.Lines)})
+	tail, _ := cut.Budget{Lines: min(c.Within.Lines, total.Lines) - len(head), Bytes: c.Within.Bytes - cut.Size(head)}.Tail(page.Lines)
+	out.Lines, out.HeadLines = slices.Concat(head, tail), len(head)
+	out.Omitted = cut.Omitted{Lines: total.Lines - len(out.Lines), Bytes: max(total.Bytes-cut.Size(out.Lines), 0)}
+	return out
+}
+
+func (c *Command) readHead(text *transcript.Transcript, to transcript.Pos) []string {
+	if c.Within.Lines < 2 {
+		return nil
+	}
+	return text.Read(transcript.Query{From: c.from, To: to, Head: true, MaxLines: c.Within.Lines / 2, MaxBytes: c.Within.Bytes / 2}).Lines
+}

@@ -1,0 +1,69 @@
+package commands
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/panewire/panewire/tools/internal/cut"
+)
+
+const (
+	// keptForClient and keptInAll bound the finished commands, so that a busy client does not push out another's.
+	keptForClient, keptInAll = 256, 2048
+	idLength                 = 10
+
+	// OtherProcess says why a handle is not known here.
+	OtherProcess = "was made by another panewire process, and does not carry over (each `panewire call` is a process of its own)"
+)
+
+// ProcessTag starts every cursor and command id, because they mean nothing to another process.
+var ProcessTag = sync.OnceValue(func() string { return randomWord(4) })
+
+func randomWord(length int) string { return strings.ToLower(rand.Text()[:length]) }
+
+// NewID returns an id for a command.
+func NewID() string { return ProcessTag() + randomWord(idLength-len(ProcessTag())) }
+
+// Store is the commands of a service. The zero value is ready.
+type Store struct {
+	mu       sync.Mutex
+	commands []*Command // oldest first
+}
+
+// Add keeps a command, and drops the oldest finished one if there are too many.
+func (s *Store) Add(added *Command) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.commands = append(s.commands, added)
+	own := 0
+	for _, c := range s.commands {
+		if c.Client == added.Client {
+			own++
+		}
+	}
+	if own <= keptForClient && len(s.commands) <= keptInAll {
+		return
+	}
+	if at := slices.IndexFunc(s.commands, func(c *Command) bool {
+		return c.End() != nil && (c.Client == added.Client || own <= keptForClient)
+	}); at >= 0 {
+		s.commands = slices.Delete(s.commands, at, at+1)
+	}
+}
+
+// Find returns the command with an id.
+func (s *Store) Find(id string) (*Command, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at := slices.IndexFunc(s.commands, func(c *Command) bool { return c.ID == id }); at >= 0 {
+		return s.commands[at], nil
+	}
+	if len(id) == idLength && !strings.HasPrefix(id, ProcessTag()) {
+		return nil, fmt.Errorf("command_id %q %s; capture_pane shows what the pane is doing", id, OtherProcess)
+	}
+	return nil, fmt.Errorf("command_id %q is unknown: it must come from run_command or start_process, and only a client's last %d are kept",
+		cut.First(id, 40), keptForClient)
+}

@@ -1,0 +1,95 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"sync/atomic"
+	"time"
+
+	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/rawjson"
+)
+
+// Client is one MCP client's view of a Service. Its methods may be called concurrently.
+type Client struct {
+	service *Service
+	name    atomic.Pointer[string]
+	panes   *pane.Client
+	lanes   fifo.Queues[lane]
+}
+
+// NewClient returns a Client. The name is for logs and observers.
+func (s *Service) NewClient(name string) *Client {
+	c := &Client{service: s, panes: s.Panes.NewClient()}
+	c.SetName(name)
+	return c
+}
+
+// Name returns the client's name.
+func (c *Client) Name() string { return *c.name.Load() }
+
+// SetName names the client, once it has said who it is.
+func (c *Client) SetName(name string) { c.name.Store(&name) }
+
+// Request is a call to a tool.
+type Request struct {
+	Tool      string
+	Arguments json.RawMessage // kept, not copied
+
+	// Progress, if not nil, is called now and then while the tool waits, and never after Run returns.
+	Progress func(elapsed, total time.Duration, message string)
+}
+
+// Pending is a call that has its place in the client's order and has not run yet.
+type Pending struct{ call call }
+
+// Begin gives a call its place in the order, without blocking. Calls that send input take effect in
+// the order in which they began. The caller must Run the result, or later calls wait for ever.
+func (c *Client) Begin(request Request) *Pending {
+	return c.BeginTool(c.service.byName[request.Tool], request)
+}
+
+// BeginTool is Begin for a tool that need not be in the Service's table.
+func (c *Client) BeginTool(tool *Tool, request Request) *Pending {
+	p := new(Pending)
+	p.call.prepare(c, tool, request, nil)
+	p.call.takeTurns()
+	return p
+}
+
+// Run waits for the call's turn and makes it. A failure of any kind, a panic included, is a Result.
+func (p *Pending) Run(ctx context.Context) Result { return p.call.run(ctx) }
+
+// Outcome says how a call ended.
+type Outcome string
+
+// The outcomes. A wait that times out has answered, so its outcome is OutcomeOK.
+const (
+	OutcomeOK          Outcome = "ok"
+	OutcomeError       Outcome = "error"
+	OutcomeInvalid     Outcome = "invalid_arguments"
+	OutcomeDenied      Outcome = "denied"
+	OutcomeUnknownTool Outcome = "unknown_tool"
+	OutcomeCancelled   Outcome = "cancelled"
+	OutcomePanic       Outcome = "panic"
+)
+
+// Result is a call's answer in two forms, each complete by itself.
+type Result struct {
+	Outcome    Outcome
+	Text       string          // the error, unless the outcome is OutcomeOK
+	Structured json.RawMessage // nil, unless the outcome is OutcomeOK
+}
+
+// Failed reports whether the result is an error.
+func (r Result) Failed() bool { return r.Outcome != OutcomeOK }
+
+// AppendMembers appends the result as the members of MCP's CallToolResult object, without its braces.
+func (r Result) AppendMembers(dst []byte) []byte {
+	dst = rawjson.AppendString(append(dst, `"content":[{"type":"text","text":`...), r.Text)
+	if r.Failed() {
+		return append(dst, `}],"isError":true`...)
+	}
+	return append(append(dst, `}],"structuredContent":`...), r.Structured...)
+}

@@ -1,0 +1,160 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/schema"
+)
+
+// Phase says which moment of a call an event reports.
+type Phase string
+
+// Every call, a refused one too, has one start and one end, with any number of waits between them.
+const (
+	PhaseStart   Phase = "start"
+	PhaseWaiting Phase = "waiting"
+	PhaseEnd     Phase = "end"
+)
+
+// CallEvent reports a moment in a call. Its slices are shared, can be large and must not be changed.
+type CallEvent struct {
+	Phase     Phase
+	ID        uint64 // unique in the Service
+	Batch     uint64 // the ID of the batch of which this is a row, or 0
+	Client    string
+	ClientID  uint64 // tells apart clients of one name
+	Tool      string
+	Started   time.Time
+	Arguments json.RawMessage // valid JSON; without private values if Secret
+	Secret    bool            // the call or a row of it holds a secret, so its patterns and answer are withheld too
+
+	Deadline time.Time // PhaseWaiting
+	Patterns []string  // PhaseWaiting
+
+	Result   Result        // PhaseEnd
+	Duration time.Duration // PhaseEnd
+
+	input reflect.Type
+}
+
+// AuditArguments returns the arguments with typed text, commands and values reduced to their
+// length and hash.
+func (e CallEvent) AuditArguments() json.RawMessage {
+	if e.Secret {
+		return e.Arguments
+	}
+	return schema.Digest(e.input, e.Arguments)
+}
+
+type observer struct {
+	notify  func(CallEvent)
+	stopped atomic.Bool
+}
+
+// observers is copied on change, so that a call reads it with one atomic load.
+type observers struct {
+	mu   sync.Mutex
+	list atomic.Pointer[[]*observer]
+}
+
+func (o *observers) current() []*observer {
+	if list := o.list.Load(); list != nil {
+		return *list
+	}
+	return nil
+}
+
+func (o *observers) change(edit func([]*observer) []*observer) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	list := edit(slices.Clone(o.current()))
+	o.list.Store(&list)
+}
+
+// Observe reports to notify every call that starts from now until stop. notify runs on the call's own
+// goroutine, so it must be quick and safe for concurrent use.
+func (s *Service) Observe(notify func(CallEvent)) (stop func()) {
+	added := &observer{notify: notify}
+	s.observers.change(func(list []*observer) []*observer { return append(list, added) })
+	return func() {
+		added.stopped.Store(true)
+		s.observers.change(func(list []*observer) []*observer {
+			return slices.DeleteFunc(list, func(o *observer) bool { return o == added })
+		})
+	}
+}
+
+// audience is a call's observers and what all of its events share.
+type audience struct {
+	observers []*observer
+	event     CallEvent
+}
+
+func observed(ctx context.Context, c *call, next func(context.Context) Result) Result {
+	c.observeStart()
+	result := next(ctx)
+	c.observeEnd(result)
+	return result
+}
+
+func (a *audience) send(event CallEvent) {
+	for _, o := range a.observers {
+		if !o.stopped.Load() {
+			o.notify(event)
+		}
+	}
+}
+
+func (c *call) observeStart() {
+	observers := c.client.service.observers.current()
+	if len(observers) == 0 {
+		return
+	}
+	const longestToolName = 100
+	event := CallEvent{
+		Phase: PhaseStart, ID: c.id, Client: c.client.Name(), ClientID: c.client.panes.ID, Started: c.started,
+		Tool: cut.First(c.request.Tool, longestToolName), input: c.inputType(),
+		Arguments: c.request.Arguments, Secret: schema.HasSecret(c.request.Arguments),
+	}
+	if c.parent != nil {
+		event.Batch = c.parent.id
+	}
+	if event.Secret {
+		event.Arguments, _ = schema.Withhold(event.input, event.Arguments)
+	} else if len(event.Arguments) == 0 {
+		event.Arguments = json.RawMessage("{}")
+	}
+	c.audience = &audience{observers, event}
+	c.audience.send(event)
+}
+
+func (c *call) observeWait(limit time.Duration, patterns []string) {
+	if c.audience == nil {
+		return
+	}
+	event := c.audience.event
+	event.Phase, event.Deadline = PhaseWaiting, time.Now().Add(limit)
+	if !event.Secret {
+		event.Patterns = patterns
+	}
+	c.audience.send(event)
+}
+
+func (c *call) observeEnd(result Result) {
+	if c.audience == nil {
+		return
+	}
+	event := c.audience.event
+	if event.Secret && !result.Failed() {
+		result = Result{Outcome: result.Outcome, Text: schema.Withheld}
+	}
+	event.Phase, event.Result, event.Duration = PhaseEnd, result, time.Since(c.started)
+	c.audience.send(event)
+}

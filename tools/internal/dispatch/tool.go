@@ -1,0 +1,122 @@
+// Package dispatch is the one path that every call to a tool takes, over any transport and as a batch's row:
+// tier, decode, order, run, observe. It knows nothing of MCP's wire, and no tool but those about tools.
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"time"
+
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/schema"
+)
+
+// Call is all that a handler gets of the call that it serves.
+type Call interface {
+	Config() Config
+	// Panes is the client's use of tmux.
+	Panes() *pane.Client
+	// Started is when the call began to run. Arrived is since when its caller has been waiting, which is earlier for a row.
+	Started() time.Time
+	Arrived() time.Time
+	// Release lets the client's next ordered call start. An ordered tool calls it once its input is
+	// sent, before any long wait; otherwise the turn passes when the handler returns.
+	Release()
+	// Waiting announces that the handler is about to wait for up to limit, for the patterns if any. Progress then goes to
+	// a client that asked for it, and observers are told. It may be called again for a later stage.
+	Waiting(limit time.Duration, patterns []string)
+	// Row makes a call inside this one and in its turn. Input points to the tool's arguments, and out to its result.
+	Row(ctx context.Context, tool *Tool, input any) (out any, result Result)
+}
+
+// Spec declares a tool.
+type Spec struct {
+	Name        string
+	Description string
+	Tier        Tier
+	Core        bool // listed under --toolset core
+	Ordered     bool // starts only after the client's previous ordered call to that tmux has released its turn
+	Idempotent  bool
+	// A tool that can cause a program to run, now or later, sets both: a host may run others without asking.
+	OpenWorld   bool // reaches programs, files or text beyond tmux itself
+	Destructive bool // implied by the Destructive tier
+}
+
+// Tool is a Spec with its handler, whose types are erased.
+type Tool struct {
+	Spec
+	input, output reflect.Type
+	handle        func(ctx context.Context, c *call, in any) (any, error)
+}
+
+// Define makes a tool of a typed function. In and Out are structs, tagged as package schema
+// describes. In may be a [ServerChooser], and Out may have a method Text() string to replace the generic text form.
+func Define[In, Out any](s Spec, handler func(context.Context, Call, In) (Out, error)) *Tool {
+	return define(s, func(ctx context.Context, c *call, in In) (Out, error) { return handler(ctx, c, in) })
+}
+
+func define[In, Out any](s Spec, handler func(context.Context, *call, In) (Out, error)) *Tool {
+	return &Tool{
+		Spec:   s,
+		input:  reflect.TypeFor[In](),
+		output: reflect.TypeFor[Out](),
+		handle: func(ctx context.Context, c *call, in any) (any, error) {
+			out, err := handler(ctx, c, *in.(*In))
+			return &out, err
+		},
+	}
+}
+
+// render returns both forms of a handler's result.
+func render(out any) Result {
+	var text string
+	if own, ok := out.(interface{ Text() string }); ok {
+		text = own.Text()
+	} else {
+		text = schema.Text(out)
+	}
+	structured := schema.Encode(make([]byte, 0, len(text)+len(text)/4+256), out)
+	return Result{Outcome: OutcomeOK, Text: text, Structured: structured}
+}
+
+// Info describes a tool. Its JSON form is the tool's entry in MCP's tools/list.
+type Info struct {
+	Name         string          `json:"name"`
+	Description  string          `json:"description"`
+	InputSchema  json.RawMessage `json:"inputSchema"`
+	OutputSchema json.RawMessage `json:"outputSchema"`
+	Annotations  Annotations     `json:"annotations"`
+	Tier         Tier            `json:"-"`
+}
+
+// Annotations are MCP's hints about what a tool does.
+type Annotations struct {
+	ReadOnly    bool `json:"readOnlyHint"`
+	Destructive bool `json:"destructiveHint"`
+	Idempotent  bool `json:"idempotentHint"`
+	OpenWorld   bool `json:"openWorldHint"`
+}
+
+func (t *Tool) annotations() Annotations {
+	return Annotations{
+		ReadOnly:    t.Tier == Readonly,
+		Destructive: t.Destructive || t.Tier == Destructive,
+		Idempotent:  t.Idempotent,
+		OpenWorld:   t.OpenWorld,
+	}
+}
+
+func (t *Tool) inputSchema(hosts []string) json.RawMessage {
+	if len(hosts) < 2 {
+		hosts = nil
+	}
+	return schema.Input(t.input, map[string][]string{"host": hosts})
+}
+
+func (t *Tool) info(hosts []string) Info {
+	return Info{
+		Name: t.Name, Description: t.Description, Tier: t.Tier,
+		InputSchema: t.inputSchema(hosts), OutputSchema: schema.Output(t.output), Annotations: t.annotations(),
+	}
+}

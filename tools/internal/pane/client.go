@@ -1,0 +1,120 @@
+package pane
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// Client is one client's use of the panes: where it is in each, and which it made.
+type Client struct {
+	*Panes
+	ID uint64
+
+	mu     sync.Mutex
+	owned  map[paneKey]bool
+	places byStream[place]
+}
+
+// paneKey names a pane for good: ids repeat when tmux restarts.
+type paneKey struct {
+	server    *live.Server
+	epoch, id string
+}
+
+// place is where a client is in one pane.
+type place struct {
+	anchor      *anchor
+	read        *transcript.Cursor   // lines up to here have been shown to it
+	toldOf      time.Time            // the pane's last activity when it was last told of a need for input
+	vouched     panestate.Foreground // the relay behind which it said that there is a shell
+	environment []string             // tmux's -e flags, if its start_process made the pane
+}
+
+// anchor is where a client's next wait looks from.
+type anchor struct {
+	at     transcript.Cursor
+	screen []string
+}
+
+// NewClient returns a client that has touched no pane.
+func (ps *Panes) NewClient() *Client {
+	return &Client{Panes: ps, ID: ps.lastClient.Add(1), owned: map[paneKey]bool{}, places: byStream[place]{}}
+}
+
+// Own records that the client created a pane. Call it once the pane has been described, when the server's epoch is known.
+func (c *Client) Own(server *live.Server, paneID string) {
+	key := paneKey{server, server.Epoch(), paneID}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.owned)%pruneEvery == pruneEvery-1 {
+		maps.DeleteFunc(c.owned, func(key paneKey, _ bool) bool { return key.epoch != key.server.Epoch() })
+	}
+	c.owned[key] = true
+}
+
+// Owns reports that the client created a pane.
+func (c *Client) Owns(server *live.Server, paneID string) bool {
+	key := paneKey{server, server.Epoch(), paneID}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.owned[key]
+}
+
+func (c *Client) placeIn(p *Pane) (now place) {
+	c.move(p, func(at *place) { now = *at })
+	return now
+}
+
+func (c *Client) move(p *Pane, change func(*place)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(c.places.of(c.Pool, p.stream))
+}
+
+// advance moves the client's anchor, but never back: its calls may end in any order.
+func (c *Client) advance(p *Pane, to anchor) {
+	c.move(p, func(at *place) {
+		if at.anchor == nil || at.anchor.at.Pos <= to.at.Pos {
+			at.anchor = &to
+		}
+		if at.read == nil {
+			at.read = &to.at
+		}
+	})
+}
+
+// shown records that the client has been given a pane's lines up to a cursor.
+func (c *Client) shown(p *Pane, upTo transcript.Cursor) {
+	c.move(p, func(at *place) {
+		if at.read == nil || at.read.Pos < upTo.Pos {
+			at.read = &upTo
+		}
+	})
+}
+
+// Activity says whether a pane is at work, and how many of its lines the client has not read.
+// Unread is 0 for a pane that no tool has followed. It never asks tmux.
+func (c *Client) Activity(server *live.Server, listed live.Pane) (busy bool, unread int) {
+	_, isShell, _ := shell.Detect(listed.Command, nil)
+	p := c.Followed(server, listed.ID)
+	if p == nil || p.Status().PID != listed.PID {
+		return !listed.Dead && !isShell, 0
+	}
+	busy = !listed.Dead && p.busy(isShell)
+	if read := c.placeIn(p).read; read != nil {
+		p.text(func(text *transcript.Transcript) {
+			page := text.Read(transcript.Query{From: *read, MaxLines: 1, MaxBytes: 64})
+			unread = len(page.Lines) + page.OmittedLines + page.MissedLines
+			if prompt, _ := text.CursorLine(); prompt != "" && !busy && unread > 0 {
+				unread--
+			}
+		})
+	}
+	return busy, unread
+}

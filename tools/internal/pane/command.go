@@ -1,0 +1,201 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/phrase"
+	"github.com/panewire/panewire/tools/internal/screen"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// killLine discards whatever was typed in the instant before the command. The space spares an empty line readline's bell,
+// and the A takes an editor out of vi's command mode.
+const killLine = " A\x15"
+
+// toLineEnd goes before killLine only where text follows the cursor, since people bind this key to other things.
+const toLineEnd = "\x05"
+
+// Request is a command for a pane's shell.
+type Request struct {
+	Text            string
+	MaxLines        int
+	Force           bool // a shell is at its prompt behind the relay
+	Discard         bool // text that is half typed may be discarded
+	SuppressHistory bool
+	Deadline        time.Time // for a prompt to show
+	// Yield is called, perhaps often, once the command has its place in the pane's queue and must wait there.
+	Yield func()
+}
+
+// Submit types a command once the pane's shell is ready for it. The pane then follows it to its end.
+func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (*commands.Command, error) {
+	ticket := &fifo.Ticket[*Pane]{Key: p}
+	defer c.input.Leave(ticket)
+	if !c.input.Join(ticket) {
+		r.Yield()
+	}
+	if err := c.input.Await(ctx, ticket); errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("not run: another run_command is still waiting to type in pane %s; try again, or use another pane", p.ID())
+	} else if err != nil {
+		return nil, err
+	}
+	p.hold(time.Now())
+	defer p.hold(time.Time{})
+	ready := promptWait{Request: r, client: c, pane: p}
+	if err := ready.wait(ctx); err != nil {
+		return nil, err
+	}
+
+	cmd := &commands.Command{ID: commands.NewID(), Note: ready.note, Within: cut.Budget{Lines: r.MaxLines, Bytes: cut.Default.Bytes}}
+	line := ready.state.Screen
+	wrapped, err := shell.Wrap(ready.state.Foreground.Dialect, r.Text, shell.Marks{ID: cmd.ID, LeaveFullScreen: line.Alternate})
+	if err != nil {
+		return nil, err
+	}
+	keys := killLine
+	if ready.state.Kind == panestate.Relay && !line.NothingAfter() {
+		keys = toLineEnd + keys
+	}
+	if r.SuppressHistory {
+		keys += " "
+	}
+	cmd.Subshell = wrapped.Subshell
+	fact := panestate.Command{ID: cmd.ID, Mark: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
+	return cmd, c.start(ctx, p, cmd, fact, live.Input{Text: keys + wrapped.Text, Keys: []string{"Enter"}})
+}
+
+func (p *Pane) hold(since time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.heldAt = since
+}
+
+// start sends the input that lets a command begin, and keeps the command's record.
+func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, input live.Input) error {
+	cmd.Stream, cmd.Client = p.stream, c.ID
+	p.view(func(v live.View) {
+		cmd.Typed(v.Text.Now())
+		p.running = append(p.running, cmd)
+		p.step(&v, time.Now(), fact)
+	})
+	_, err := c.send(ctx, p, input)
+	if err != nil && !errors.Is(err, live.ErrOutcomeUnknown) {
+		p.tell(panestate.Withdrawn{ID: cmd.ID})
+		return err
+	}
+	c.Commands.Add(cmd)
+	// Only now, since a link's delay is not the command's silence.
+	p.view(func(live.View) { p.startTracking() })
+	if err != nil {
+		return fmt.Errorf("%w. If it runs, it is command %s for wait_for_command", err, cmd.ID)
+	}
+	return nil
+}
+
+// Report is a command's result, or its state so far.
+type Report struct {
+	commands.Output
+	Outcome     Outcome
+	Status      *int
+	MayStillRun bool
+	Note        string
+	Screen      []string // with an outcome that needs input
+
+	// If lines were omitted: whether some can no longer be read at all, and how many if that is known.
+	Lost      bool
+	LostLines int
+}
+
+// Await waits until a command ends or needs input.
+func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time.Time) (Report, error) {
+	p := c.Of(cmd.Stream)
+	out := Report{MayStillRun: true}
+	needs := panestate.Wait{Began: time.Now()}
+	w := waiter{state: p, deadline: deadline, check: func(final bool) (done bool, again time.Duration) {
+		out.Outcome, again = c.needForInput(p, cmd, needs, final)
+		return out.Outcome != "" || cmd.End() != nil, again
+	}}
+	if _, err := w.wait(ctx); err != nil {
+		return Report{}, err
+	}
+	var end *commands.End
+	var rows []string
+	p.view(func(v live.View) {
+		span := cmd.Span(v.Text, transcript.Cursor{}, nil)
+		if out.Output = cmd.Output(v.Text); out.Omitted.Any() {
+			out.Lost, out.LostLines = v.Text.Scan(span.From, span.To, func([]byte, transcript.Cursor) bool { return false })
+		}
+		switch end = cmd.End(); {
+		case end != nil:
+			out.Outcome, out.Status, out.MayStillRun, out.Note = end.Outcome, end.Status, end.Suspended, end.Note
+			rows = screen.Until(v.Text.Screen(), end.At.Pos)
+		case out.Outcome != "":
+			out.Screen, out.Note = screen.Question(v.Text, span.From.Pos), guessNote(out.Outcome, p.result.State)
+		case !cmd.Begun(v.Text):
+			out.Outcome, out.Note = TimedOut, "It was typed but has not started; capture_pane shows why."
+		default:
+			out.Outcome = TimedOut
+		}
+	})
+	out.Lines = p.stream.RedactLines(slices.Clone(out.Lines)) // A secret may have been sent since they were read.
+	out.Note = phrase.Sentences(cmd.Note, out.Note, w.note())
+	if end != nil {
+		c.advance(p, anchor{end.At, rows})
+		c.shown(p, end.At)
+	}
+	return out, nil
+}
+
+// needForInput returns a command's need for input, if that is news. One that the client has been told of is not,
+// until the deadline, since a person may be about to answer it.
+func (c *Client) needForInput(p *Pane, cmd *commands.Command, needs panestate.Wait, final bool) (need Outcome, again time.Duration) {
+	var s panestate.State
+	var begun bool
+	p.view(func(v live.View) { s, begun = p.result.State, cmd.Begun(v.Text) })
+	if need, again = needs.Ends(s, time.Now(), final); need == "" || !begun || cmd.End() != nil {
+		return "", again
+	}
+	c.move(p, func(at *place) {
+		if at.toldOf.Equal(s.ActiveAt) && !final {
+			need = ""
+		}
+		at.toldOf = s.ActiveAt
+	})
+	return need, 0
+}
+
+const serverGoneNote = "Its tmux server has ended, and took any last output with it. A new server gives the same ids to other panes."
+
+func endNote(cmd *commands.Command, e panestate.Event, status live.Status, respawned bool) string {
+	switch {
+	case e.Suspended && e.Outcome == panestate.Exited:
+		return "Its output shows ^Z. If someone pressed that, a part of it is only suspended; run jobs to see."
+	case e.Suspended:
+		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
+	case e.Signalled && e.Status != nil && !cmd.Process:
+		return "interrupt ended a job of it with a signal. The shell then ran whatever followed, and the status is that of the last part."
+	case e.Outcome == panestate.Unknown:
+		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. It was not run again."
+	case e.Outcome != panestate.PaneDied:
+		return ""
+	case status.ServerGone:
+		return serverGoneNote
+	case respawned:
+		return "The pane was respawned, so the last lines may be those of its new process."
+	case cmd.Process:
+		return "The command's pane closed before its exit status was seen, and its last output may be missing."
+	case !status.Dead:
+		return "The shell that ran it has ended; the pane is back in the shell around it."
+	}
+	return "The pane's shell has ended, and tmux may have dropped its last output."
+}

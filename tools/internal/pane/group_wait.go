@@ -1,0 +1,156 @@
+package pane
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/phrase"
+	"github.com/panewire/panewire/tools/internal/screen"
+)
+
+// A tail explains a failure, and only gives a success some context.
+var (
+	successTail = cut.Budget{Lines: 5, Bytes: 1000}
+	failureTail = cut.Budget{Lines: 20, Bytes: 4000}
+)
+
+// GroupWait is one wait on the text of one or more panes.
+type GroupWait struct {
+	client *Client
+	expect Expect
+	all    bool
+	each   []*groupMember
+}
+
+type groupMember struct {
+	*textWait
+	oldPattern, oldStop bool // what matched text on screen from before the anchor
+}
+
+// GroupResult is about the pane that decided the wait.
+type GroupResult struct {
+	TextResult
+	Panes                              []TextResult
+	StopPaneID                         string
+	SawNewOutput, AlternateScreen      bool
+	MatchedAtEntry, StopMatchedAtEntry bool
+	Note                               string
+	Tail                               []string
+}
+
+// NewGroupWait returns a wait that ends with the first of its panes to decide it, or with all of them.
+func (c *Client) NewGroupWait(expect Expect, all bool) *GroupWait {
+	return &GroupWait{client: c, expect: expect, all: all}
+}
+
+// Add has the wait look at a pane from a cursor or, if that is nil, from the client's anchor, which a first wait sets to now.
+func (g *GroupWait) Add(ctx context.Context, p *Pane, cursor *transcript.Cursor) error {
+	from := g.client.placeIn(p).anchor
+	// After a death the pane may have been respawned, which tmux does not announce.
+	if cursor == nil && (from == nil || p.Status().Dead) {
+		if err := p.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	var old []string
+	p.stream.View(func(v live.View) {
+		switch {
+		case cursor != nil && (from == nil || from.at.Pos != cursor.Pos):
+			from = &anchor{*cursor, screen.Until(v.Text.Screen(), cursor.Pos)}
+		case from == nil:
+			from = &anchor{v.Text.Now(), v.Screen()}
+		}
+		old = screen.Until(v.Text.Screen(), from.at.Pos)
+	})
+	if cursor == nil {
+		g.client.advance(p, *from)
+	}
+	member := &groupMember{textWait: p.newTextWait(*from, g.expect)}
+	member.oldPattern, member.oldStop = g.expect.Set.Matches(old)
+	g.each = append(g.each, member)
+	return nil
+}
+
+// Wait waits, and describes how that ended.
+func (g *GroupWait) Wait(ctx context.Context) (GroupResult, error) {
+	w := waiter{deadline: g.expect.Deadline, check: func(final bool) (done bool, again time.Duration) {
+		var pending, tmuxSilent bool
+		for _, m := range g.each {
+			ended, delay := m.check(ctx, final, &tmuxSilent)
+			pending, again = pending || !ended, sooner(again, delay)
+			done = done || g.decides(m)
+		}
+		return done || !pending, again
+	}}
+	for _, m := range g.each {
+		w.output = append(w.output, m.pane)
+	}
+	if _, err := w.wait(ctx); err != nil {
+		return GroupResult{}, err
+	}
+	out := g.result()
+	out.Note = phrase.Sentences(out.Note, w.note())
+	return out, nil
+}
+
+// decides reports whether one pane's end ends the whole wait. A process that succeeded does not: the others may still fail.
+func (g *GroupWait) decides(m *groupMember) bool {
+	if g.all || m.outcome == "" {
+		return m.outcome == Stopped
+	}
+	status := m.pane.Status().ExitStatus
+	return m.outcome != panestate.PaneDied || status == nil || *status != 0
+}
+
+// chosen is the pane that the result is about: the first to decide the wait, or else the first that fell short.
+func (g *GroupWait) chosen() *groupMember {
+	byEnd := slices.SortedStableFunc(slices.Values(g.each), func(a, b *groupMember) int { return a.endedAt.Compare(b.endedAt) })
+	for _, qualifies := range []func(*groupMember) bool{
+		g.decides,
+		func(m *groupMember) bool { return m.outcome == "" },
+		func(m *groupMember) bool {
+			return m.outcome == panestate.PaneDied || (m.outcome == Quiet && m.Patterns)
+		},
+	} {
+		if at := slices.IndexFunc(byEnd, qualifies); at >= 0 {
+			return byEnd[at]
+		}
+	}
+	return byEnd[len(byEnd)-1]
+}
+
+func (g *GroupWait) result() GroupResult {
+	chosen := g.chosen()
+	out := GroupResult{TextResult: g.client.result(chosen.textWait), MatchedAtEntry: chosen.oldPattern, StopMatchedAtEntry: chosen.oldStop}
+	for _, m := range g.each {
+		// Without all, another pane's hit is left for the next wait to find.
+		if len(g.each) > 1 && (g.all || m.outcome == panestate.PaneDied) {
+			out.Panes = append(out.Panes, g.client.result(m.textWait))
+		} else if m != chosen && out.StopLine == "" && out.Outcome != Stopped {
+			if stop := m.stopHit(); stop != nil {
+				out.StopLine, out.StopPaneID = stop.Line, m.pane.ID()
+			}
+		}
+	}
+	tail := failureTail
+	if out.Found {
+		tail = successTail
+	}
+	chosen.pane.stream.View(func(v live.View) {
+		// The rest of the line in which an earlier hit left the anchor does not count.
+		rest, _ := v.Text.Journal(nil, chosen.from.at.Pos, 4096)
+		_, nextLine, _ := bytes.Cut(rest, []byte("\n"))
+		out.SawNewOutput = chosen.hit != nil || len(nextLine) > 0 || v.Status.OutputAt.After(chosen.began)
+		out.AlternateScreen, out.Tail = v.Text.Alternate(), screen.Tail(v.Text, tail)
+		if out.Outcome == panestate.PaneDied {
+			out.Note = lastWordsNote(v.Status)
+		}
+	})
+	return out
+}

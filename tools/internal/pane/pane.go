@@ -1,0 +1,263 @@
+package pane
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/screen"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// How much of the output before a command's end is searched for the echo of a control key.
+const nearEnd, farFromEnd = 2 << 10, 64 << 10
+
+// Pane is the owner of one followed pane.
+type Pane struct {
+	panes  *Panes
+	stream *live.Stream
+	wake   chan struct{} // of the goroutine that tracks it
+
+	mu       sync.Mutex
+	machine  panestate.Machine
+	result   panestate.Result
+	seen     seen
+	running  []*commands.Command
+	watchers []chan<- struct{}
+	tracking bool
+	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
+}
+
+// seen is how much of the stream the machine has been told of.
+type seen struct {
+	marks  uint64
+	pos    transcript.Pos
+	status live.Status
+}
+
+// ID is the pane's id, such as "%3".
+func (p *Pane) ID() string { return p.stream.PaneID() }
+
+// Server is the tmux server that the pane belongs to.
+func (p *Pane) Server() *live.Server { return p.stream.Server() }
+
+func (p *Pane) remote() bool { return p.Server().Host().Remote() }
+
+// Sync brings the pane up to date in one round trip.
+func (p *Pane) Sync(ctx context.Context) error { return p.stream.Sync(ctx) }
+
+// Outdated reports that another tmux server has since taken the pane's socket.
+func (p *Pane) Outdated() bool { return p.stream.Outdated() }
+
+// State is what the pane is doing, as far as is known without a look.
+func (p *Pane) State() (state panestate.State) {
+	p.view(func(live.View) { state = p.result.State })
+	return state
+}
+
+// Status is what tmux and the wrapper have told of the pane's process.
+func (p *Pane) Status() live.Status {
+	status := p.stream.Status()
+	if status.Dead && status.ExitStatus == nil {
+		p.view(func(v live.View) { status = v.Status }) // The wrapper's last mark may not have been read.
+	}
+	return status
+}
+
+// view calls read with the machine and the commands up to date, and with both locks held.
+func (p *Pane) view(read func(live.View)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stream.View(func(v live.View) {
+		p.observe(&v)
+		read(v)
+	})
+}
+
+// tell passes on a fact of this moment.
+func (p *Pane) tell(fact panestate.Fact) {
+	p.view(func(v live.View) { p.step(&v, time.Now(), fact) })
+}
+
+// observe tells the machine what the stream has recorded since the last time.
+func (p *Pane) observe(v *live.View) {
+	var marks []live.Mark
+	marks, p.seen.marks = v.MarksSince(p.seen.marks)
+	for _, mark := range marks {
+		p.observeMark(v, mark)
+	}
+	was, now := p.seen.status, v.Text.Now().Pos
+	if known := !was.SeededAt.IsZero(); known && v.Status.PID != was.PID {
+		p.step(v, time.Now(), panestate.Respawn{})
+	} else if known && v.Text.GapSince(p.seen.pos) {
+		p.step(v, v.Status.SeededAt, panestate.Gap{})
+	}
+	if now != p.seen.pos || v.Status.PID != was.PID || !v.Status.OutputAt.Equal(was.OutputAt) {
+		p.observeScreen(v)
+	}
+	if v.Status.Dead && p.result.State.Kind != panestate.Dead {
+		p.step(v, time.Now(), panestate.Death{})
+	}
+	p.seen.pos, p.seen.status = now, v.Status
+	for _, cmd := range p.running {
+		cmd.KeepHead(v.Text)
+	}
+}
+
+func (p *Pane) observeMark(v *live.View, mark live.Mark) {
+	id, status, end, ok := shell.ParseMark(mark.Payload)
+	if !ok || len(p.running) == 0 {
+		return
+	}
+	fact := panestate.Mark{ID: id, End: end, Status: status}
+	if status == 130 {
+		fact.Recent = recent(v.Text, mark.At.Pos, farFromEnd)
+	} else if end {
+		fact.Recent = recent(v.Text, mark.At.Pos, nearEnd)
+	}
+	p.apply(v, panestate.Observation{Time: mark.Time, Pos: mark.At.Pos, Fact: fact}, &mark)
+}
+
+func (p *Pane) observeScreen(v *live.View) {
+	fact := panestate.Screen{Alternate: v.Text.Alternate(), Paste: v.Text.PasteMode()}
+	fact.Width, _ = v.Text.Dimensions()
+	fact.Before, fact.After = v.Text.CursorLine()
+	fact.Drawn = fact.Alternate && (p.result.State.Screen.Drawn || screen.Since(v.Text.Screen(), 0) != nil)
+	p.step(v, v.Status.OutputAt, fact)
+}
+
+func recent(text *transcript.Transcript, to, size transcript.Pos) string {
+	from := to - min(to, size)
+	data, start := text.Journal(nil, from, int(to-from))
+	return string(data[:min(transcript.Pos(len(data)), to-min(to, start))])
+}
+
+func (p *Pane) step(v *live.View, at time.Time, fact panestate.Fact) {
+	p.apply(v, panestate.Observation{Time: at, Pos: v.Text.Now().Pos, Fact: fact}, nil)
+}
+
+// apply is the only caller of the machine. Mark is the one that the observation is about, or nil.
+func (p *Pane) apply(v *live.View, o panestate.Observation, mark *live.Mark) {
+	before := p.result
+	p.result = p.machine.Step(o)
+	if p.panes.Trace != nil {
+		p.panes.Trace(o, p.result)
+	}
+	for _, event := range p.result.Events {
+		p.record(v, event, mark)
+	}
+	was, is := before.State, p.result.State
+	if len(p.result.Events) > 0 || is.Kind != was.Kind || is.Screen.Drawn != was.Screen.Drawn ||
+		!is.LookedAt.Equal(was.LookedAt) || !is.SyncedAt.Equal(was.SyncedAt) {
+		for _, wake := range p.watchers {
+			signal(wake)
+		}
+	}
+	if at := p.result.LookAt; p.tracking && (!p.needed() || !at.IsZero() && (before.LookAt.IsZero() || at.Before(before.LookAt))) {
+		signal(p.wake)
+	}
+}
+
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+// record writes a command's start or end into its record.
+func (p *Pane) record(v *live.View, event panestate.Event, mark *live.Mark) {
+	at := slices.IndexFunc(p.running, func(cmd *commands.Command) bool { return cmd.ID == event.ID })
+	cmd := p.running[at]
+	if event.Outcome == "" {
+		if cmd.Start(mark.At); cmd.Process {
+			v.ReportWrapped()
+		}
+		return
+	}
+	p.running = slices.Delete(p.running, at, at+1)
+	if mark == nil {
+		mark = &live.Mark{At: v.Text.Now(), Unsettled: v.Text.Unsettled()}
+	}
+	if cmd.Process && event.Status != nil && v.Status.PID == p.seen.status.PID {
+		v.ReportExit(*event.Status)
+		v.Status.Dead, v.Status.ExitStatus = true, event.Status
+	}
+	cmd.Finish(v.Text, commands.End{
+		Event: event, Cutoff: cmd.CutoffAt(mark.At, mark.Unsettled, event.AtPrompt),
+		Note: endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID),
+	})
+}
+
+// watch has the pane looked at, and sends on wake when its state has changed, until stop is called.
+func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
+	p.view(func(v live.View) {
+		p.watchers = append(p.watchers, wake)
+		p.step(&v, time.Now(), panestate.Watch{On: true})
+		p.startTracking()
+	})
+	return func() {
+		p.view(func(v live.View) {
+			if p.watchers = slices.DeleteFunc(p.watchers, func(other chan<- struct{}) bool { return other == wake }); len(p.watchers) == 0 {
+				p.step(&v, time.Now(), panestate.Watch{})
+			}
+		})
+	}
+}
+
+func (p *Pane) needed() bool { return len(p.running)+len(p.watchers) > 0 }
+
+// startTracking is called with mu held.
+func (p *Pane) startTracking() {
+	if !p.tracking && p.needed() && p.panes.ctx.Err() == nil {
+		p.tracking = true
+		p.panes.workers.Go(p.track)
+	}
+}
+
+// track keeps the machine up to date for as long as a command runs or a call waits.
+func (p *Pane) track() {
+	defer p.stream.Watch(p.wake, nil)()
+	ctx, cancel := context.WithCancel(p.panes.ctx)
+	defer cancel()
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	var looked chan struct{} // nil unless a look is under way
+	for {
+		var next panestate.Result
+		var needed bool
+		p.view(func(live.View) {
+			next, needed = p.result, p.needed()
+			p.tracking = needed
+		})
+		switch left := time.Until(next.LookAt); {
+		case !needed:
+			return
+		case looked != nil || next.LookAt.IsZero():
+			timer.Stop()
+		case left > 0:
+			timer.Reset(left)
+		default:
+			// Apart, since a slow look must not delay a mark.
+			done := make(chan struct{})
+			looked = done
+			p.panes.workers.Go(func() {
+				defer close(done)
+				p.look(ctx, lookOptions{sync: next.Sync})
+			})
+		}
+		select {
+		case <-p.wake:
+		case <-timer.C:
+		case <-looked:
+			looked = nil
+		case <-ctx.Done():
+			return
+		}
+	}
+}

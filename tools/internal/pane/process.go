@@ -1,0 +1,101 @@
+package pane
+
+import (
+	"context"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/phrase"
+)
+
+const (
+	// With no pattern, a process counts as started after this much silence, or this long in all.
+	startQuiet, startAtMost = 500 * time.Millisecond, 2 * time.Second
+	// lastWordsTime lets a process that has just printed its failure go on to exit.
+	lastWordsTime = 150 * time.Millisecond
+)
+
+// Process is a pane whose own process is a wrapper that waits to be let go.
+type Process struct {
+	Server      *live.Server
+	PaneID      string
+	Mark        string   // the id in the wrapper's marks
+	Environment []string // tmux's -e flags, which it forgets on a respawn; nil leaves those known
+}
+
+// NextProcess numbers the wrappers, which stagger their ends by it.
+func (ps *Panes) NextProcess() int { return int(ps.processes.Add(1)) }
+
+// StartProcess follows the pane, and only then lets its command begin. The client's waits look from there.
+func (c *Client) StartProcess(ctx context.Context, process Process) (*commands.Command, error) {
+	if server := process.Server; !server.Version().AtLeast("3.3") {
+		// There, a pane cannot be followed under remain-on-exit. If this fails, following it says why.
+		_, _ = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", process.PaneID, "remain-on-exit", "off"))
+	}
+	p, err := c.Follow(ctx, process.Server, process.PaneID)
+	if err != nil {
+		return nil, err
+	}
+	if process.Environment != nil {
+		c.move(p, func(at *place) { at.environment = process.Environment })
+	}
+	cmd := &commands.Command{ID: commands.NewID(), Process: true, Subshell: true, Within: cut.Default}
+	fact := panestate.Command{ID: cmd.ID, Mark: process.Mark, Process: true}
+	if err := c.start(ctx, p, cmd, fact, live.Input{Keys: []string{"C-d"}}); err != nil {
+		return nil, err
+	}
+	w := waiter{state: p, deadline: time.Now().Add(inspectLimit), check: func(bool) (bool, time.Duration) {
+		return cmd.Started() || cmd.End() != nil, 0
+	}}
+	_, err = w.wait(ctx)
+	return cmd, err
+}
+
+// Environment is the flags with which the client started a pane's process.
+func (c *Client) Environment(p *Pane) []string { return c.placeIn(p).environment }
+
+// Respawned has the client's waits look from where the pane's new process began, as they do from input.
+func (c *Client) Respawned(p *Pane) {
+	var start transcript.Cursor
+	p.view(func(v live.View) { start = v.Text.CursorAt(v.Status.RespawnedAt) })
+	if start.Pos > 0 {
+		c.advance(p, anchor{at: start})
+	}
+}
+
+// AwaitReady waits for a process's pattern or its end. Without a pattern it waits only a little, unless it is to watch for a stop.
+func (c *Client) AwaitReady(ctx context.Context, cmd *commands.Command, expect Expect, watchForStop bool) (Reply, error) {
+	p := c.Of(cmd.Stream)
+	var start live.Typed
+	p.view(func(v live.View) { start.At = cmd.Span(v.Text, transcript.Cursor{}, nil).From })
+	t := p.newTextWait(anchor{at: start.At}, expect)
+	t.needs = &panestate.Wait{Began: t.began, Patient: t.Patterns}
+	if !t.Patterns {
+		if t.Quiet = startQuiet; !watchForStop {
+			t.Deadline = t.began.Add(min(startAtMost, time.Until(t.Deadline)))
+		}
+	}
+	note, err := t.wait(ctx)
+	if err == nil && t.outcome == Stopped {
+		err = p.awaitSilence(ctx, lastWordsTime, 2*lastWordsTime)
+	} else if err == nil && t.hit != nil {
+		err = p.awaitSilence(ctx, 4*afterHit, afterHitAtMost)
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	if !t.Patterns && (t.outcome == "" || t.outcome == Quiet) {
+		t.outcome = Running
+	}
+	out := c.reply(t, start)
+	if out.Outcome == panestate.PaneDied && out.ExitStatus != nil {
+		out.Outcome = panestate.Exited
+	}
+	out.CommandID, out.Note = cmd.ID, phrase.Sentences(out.Note, note)
+	return out, nil
+}

@@ -1,0 +1,71 @@
+package pane
+
+import (
+	"context"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/screen"
+)
+
+// Query chooses lines of a pane. With neither From nor Command it is the screen, or all that is kept for a Grep.
+type Query struct {
+	From    *transcript.Cursor
+	Command *commands.Command
+	Grep    *screen.Grep
+	Within  cut.Budget
+	Head    bool
+}
+
+// Page is the answer to a Query.
+type Page struct {
+	transcript.Page
+	Cursor               string
+	Respawned, Alternate bool
+	Status               live.Status
+	Note                 string
+}
+
+// text lends out the transcript, for as long as read runs.
+func (p *Pane) text(read func(*transcript.Transcript)) {
+	p.stream.View(func(v live.View) { read(v.Text) })
+}
+
+// Read returns lines that are in the transcript already.
+func (c *Client) Read(ctx context.Context, p *Pane, q Query) (out Page, err error) {
+	var span screen.Span
+	var from transcript.Cursor
+	if q.From != nil {
+		from = *q.From
+	}
+	fresh := q.From == nil && q.Command == nil
+	p.view(func(v live.View) {
+		switch {
+		case q.Command != nil:
+			span = q.Command.Span(v.Text, from, nil)
+		case fresh && q.Grep == nil:
+			span = screen.Visible(v.Text)
+		default:
+			span = screen.After(v.Text, from)
+		}
+		out = Page{Respawned: !fresh && v.Status.RespawnedAt > span.From.Pos, Alternate: v.Text.Alternate(), Status: v.Status}
+		if q.Grep == nil {
+			out.Page = span.Read(v.Text, q.Within, q.Head)
+			out.Missed = out.Missed && !fresh // An old gap says nothing about the screen as it is.
+		}
+	})
+	if q.Grep != nil {
+		if out.Page, err = q.Grep.Search(ctx, span, p.text); err != nil {
+			return Page{}, err
+		}
+		out.Missed = out.Missed || fresh && out.Status.Partial
+	}
+	if q.Command == nil {
+		out.Note = lastWordsNote(out.Status)
+	}
+	out.Cursor = p.cursor(out.Next)
+	c.shown(p, out.Next)
+	return out, nil
+}

@@ -1,0 +1,141 @@
+package panestate
+
+import (
+	"time"
+
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+// Machine follows one pane. The zero Machine is that of a local pane of which nothing is known.
+type Machine struct {
+	// Remote says that looks are costly, and do not come in order with the output.
+	Remote bool
+
+	state    State
+	events   []Event
+	commands []*command // those that have not ended, outermost first
+
+	input     Input
+	outputAt  time.Time
+	changedAt time.Time // a look that began before this tells nothing: input, a mark or a gap has come since
+	watchedAt time.Time // zero while no call waits
+	gapAt     time.Time
+
+	prompts prompts
+	looks   looks
+}
+
+// prompts is what has been seen of the pane's prompts.
+type prompts struct {
+	empty   string     // an unusual one that is known to have nothing typed at it
+	last    string     // the one at which the last command was typed
+	shownBy Foreground // the shell that was last seen at one
+	owedAt  time.Time  // when a command ended, if no prompt or input has followed
+	endPos  transcript.Pos
+}
+
+// looks is what one look needs to know of those before it.
+type looks struct {
+	triedAt     time.Time // when the last began, even if it told nothing
+	failed      bool
+	unconfirmed bool      // its finding needs one more
+	kind        Kind      // what the processes alone showed
+	since       time.Time // since when they have, in the same process
+	activity    uint64
+	stillSince  time.Time // since when activity has not changed
+}
+
+// Step applies an observation.
+func (m *Machine) Step(o Observation) Result {
+	m.events = nil
+	if _, revives := o.Fact.(Respawn); revives || m.state.Kind != Dead {
+		o.Fact.apply(m, o)
+	} else if c, ok := o.Fact.(Command); ok {
+		m.events = []Event{{ID: c.ID, Outcome: PaneDied}}
+	}
+	s := &m.state
+	if s.Kind == "" {
+		s.Kind = Running
+	}
+	if s.Command = ""; len(m.commands) > 0 {
+		s.Command = m.commands[len(m.commands)-1].ID
+	}
+	if s.Unechoed = (time.Time{}); m.outputAt.Before(m.input.Sent) {
+		s.Unechoed = m.input.Sent
+	}
+	return Result{State: *s, Events: m.events, LookAt: m.nextLook(), Sync: m.Remote || m.looks.unconfirmed}
+}
+
+// guess sets the state after activity, which outdates the last look.
+func (m *Machine) guess(at time.Time, kind Kind) {
+	s := &m.state
+	switch {
+	case s.Screen.Alternate && (kind == Running || kind == FullScreen):
+		kind = FullScreen
+	case s.Kind == Relay:
+		kind = Relay
+	case kind == FullScreen:
+		kind = Running
+	}
+	s.Kind, s.Certain, s.ActiveAt = kind, false, latest(s.ActiveAt, at)
+	s.Empty, s.Password, s.Reading, s.Blocked = false, false, false, false
+	m.looks.stillSince = time.Time{}
+}
+
+func (f Screen) apply(m *Machine, o Observation) {
+	s := &m.state
+	entered := f.Alternate && !s.Screen.Alternate
+	if entered {
+		s.FullScreenAt = o.Time
+	}
+	changed := f.Alternate != s.Screen.Alternate
+	s.Screen = f
+	if !o.Time.After(m.outputAt) && !changed {
+		return
+	}
+	m.outputAt = latest(m.outputAt, o.Time)
+	if entered || s.Kind == Asking || s.Kind == "" {
+		m.guess(o.Time, Running)
+	} else {
+		m.guess(o.Time, s.Kind)
+	}
+}
+
+func (f Input) apply(m *Machine, o Observation) {
+	m.input, m.changedAt = f, latest(m.changedAt, o.Time)
+	kind := m.state.Kind
+	// What it caused may have been observed already.
+	if f.Sent.After(m.prompts.owedAt) {
+		if m.prompts.owedAt = (time.Time{}); f.Enter {
+			kind = Running
+		}
+	}
+	m.guess(o.Time, kind)
+}
+
+func (EmptyPrompt) apply(m *Machine, _ Observation) { m.prompts.empty = m.state.Screen.Before }
+
+func (Gap) apply(m *Machine, o Observation) {
+	m.gapAt, m.changedAt = o.Time, latest(m.changedAt, o.Time)
+	for _, c := range m.commands {
+		c.gap = true
+	}
+	m.guess(o.Time, m.state.Kind)
+}
+
+func (Death) apply(m *Machine, o Observation) {
+	m.endFrom(0, o)
+	m.state = State{Kind: Dead, Certain: true, Screen: m.state.Screen, ActiveAt: m.state.ActiveAt}
+}
+
+func (Respawn) apply(m *Machine, o Observation) {
+	Death{}.apply(m, o)
+	*m = Machine{Remote: m.Remote, events: m.events, watchedAt: m.watchedAt, changedAt: o.Time, outputAt: m.outputAt}
+	m.guess(o.Time, Running)
+}
+
+func (f Watch) apply(m *Machine, o Observation) {
+	if m.watchedAt = (time.Time{}); f.On {
+		m.watchedAt = o.Time
+	}
+}

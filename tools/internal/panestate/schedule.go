@@ -1,0 +1,95 @@
+package panestate
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// Silence passes without output or input before a program counts as waiting.
+	Silence = 100 * time.Millisecond
+	// promptSilence is enough when the prompt at which input was typed has come back.
+	promptSilence = 15 * time.Millisecond
+	// loopSilence is needed of a program that watches its terminal among other things, since it may be waiting for those.
+	loopSilence = 600 * time.Millisecond
+	// stillTime is how long a job must not run at all to be taken for waiting, where the system tells no more.
+	stillTime = 500 * time.Millisecond
+	// animationTime is how long a full-screen program may keep drawing before it is reported.
+	animationTime = time.Second
+	// A program can start to read without printing anything, so it is looked at this often while a call waits.
+	interval, remoteInterval = 250 * time.Millisecond, time.Second
+	// confirmDelay lets a wait that needs no second look over ssh end before it is taken.
+	confirmDelay = 20 * time.Millisecond
+
+	// endSilence passes before a command without its end mark is suspected of having ended.
+	endSilence = 25 * time.Millisecond
+	// endPatience is how long after the last output that suspicion is checked.
+	endPatience = 2 * time.Second
+	// retryTime parts the looks under constant output, and after one that failed.
+	retryTime = 500 * time.Millisecond
+
+	// StartingAge is how long a shell that has not yet shown a prompt counts as starting.
+	StartingAge = 30 * time.Second
+	// slowPrompt is how long a shell may take to draw its prompt after a command.
+	slowPrompt = 10 * time.Second
+)
+
+// nextLook is when a look could next tell something that somebody needs.
+func (m *Machine) nextLook() time.Time {
+	typed := m.hasTypedCommand()
+	watched := !m.watchedAt.IsZero()
+	var next time.Time
+	switch tried := m.looks.triedAt; {
+	case m.state.Kind == Dead || !typed && !watched:
+		return time.Time{}
+	case m.looks.failed:
+		return tried.Add(retryTime)
+	case m.looks.unconfirmed && m.Remote && tried.After(m.changedAt):
+		return m.state.SyncedAt.Add(confirmDelay)
+	case m.looks.unconfirmed && tried.After(m.changedAt):
+		return tried
+	}
+	if watched {
+		next = m.nextForWait()
+	}
+	if end := m.nextForEnd(); typed && !end.IsZero() && (!watched || end.Before(next)) {
+		return end
+	}
+	return next
+}
+
+func (m *Machine) nextForWait() time.Time {
+	tried, active := m.looks.triedAt, m.state.ActiveAt
+	switch {
+	case m.Remote && tried.Before(active.Add(Silence)):
+		return active.Add(Silence)
+	case m.promptIsBack() && tried.Before(active.Add(promptSilence)):
+		return active.Add(promptSilence)
+	case tried.Before(active.Add(Silence)):
+		return active.Add(Silence)
+	case tried.Before(m.watchedAt):
+		return m.watchedAt
+	case m.Remote:
+		return tried.Add(remoteInterval)
+	}
+	return tried.Add(interval)
+}
+
+// nextForEnd looks less and less often after output, and at last not at all: a prompt is output too.
+func (m *Machine) nextForEnd() time.Time {
+	tried, active := m.looks.triedAt, m.state.ActiveAt
+	switch silence := tried.Sub(active); {
+	case silence >= endPatience && slices.ContainsFunc(m.commands, func(c *command) bool { return !c.doubtedAt.IsZero() && !c.started }):
+		return tried.Add(retryTime)
+	case silence >= endPatience:
+		return time.Time{}
+	case m.state.Screen.Before == "" && !m.state.Screen.Paste:
+		return active.Add(endPatience) // No prompt is showing.
+	case silence >= endSilence:
+		return tried.Add(min(silence, endPatience-silence))
+	}
+	if regular := latest(tried, m.changedAt).Add(retryTime); regular.Before(active.Add(endSilence)) {
+		return regular
+	}
+	return active.Add(endSilence)
+}

@@ -1,0 +1,71 @@
+// Package screen picks from a transcript the lines that a result shows. It does no I/O.
+package screen
+
+import (
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// Since is the rows that changed after pos, or all if that is 0, without the blank ones at either end.
+func Since(rows []transcript.ScreenLine, pos transcript.Pos) []string {
+	var lines []string
+	for _, row := range rows {
+		if (row.Changed > pos || pos == 0) && (row.Text != "" || lines != nil) {
+			lines = append(lines, row.Text)
+		}
+	}
+	for len(lines) > 0 && lines[len(lines)-1] == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// Until is the rows that have not changed after pos.
+func Until(rows []transcript.ScreenLine, pos transcript.Pos) (lines []string) {
+	for _, row := range rows {
+		if row.Changed <= pos {
+			lines = append(lines, row.Text)
+		}
+	}
+	return lines
+}
+
+// Changed is the rows that are not blank and differ from what stood in their place.
+func Changed(before, after []string) (changed []string) {
+	for i, row := range after {
+		if strings.TrimSpace(row) != "" && (i >= len(before) || before[i] != row) {
+			changed = append(changed, strings.TrimRight(row, " "))
+		}
+	}
+	return changed
+}
+
+// Tail is the end of the screen, for a result that must show why a wait ended.
+func Tail(text *transcript.Transcript, within cut.Budget) []string {
+	lines := Since(text.Screen(), 0)
+	for i, line := range lines {
+		lines[i] = shell.WithoutMarks(line)
+	}
+	lines, _ = within.Tail(lines)
+	return lines
+}
+
+// Question is what someone at the pane would need to see to answer: a full screen, or the end of what was printed since.
+func Question(text *transcript.Transcript, since transcript.Pos) []string {
+	within := cut.Budget{Lines: 3, Bytes: 2000}
+	if text.Alternate() {
+		within, since = cut.Budget{Lines: 100, Bytes: 12000}, 0
+	}
+	lines := Since(text.Screen(), since)
+	if len(lines) == 0 {
+		within.Lines, lines = 1, Since(text.Screen(), 0)
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(shell.WithoutMarks(line), " ")
+	}
+	lines, _ = within.Tail(lines)
+	return lines
+}

@@ -1,0 +1,85 @@
+// Package tools holds panewire's tools and the one path that every call to them takes: the safety
+// gate, decoding, ordering, the handler, rendering and the observers. It knows nothing of MCP's wire.
+//
+// A Service is shared by all clients, and owns the panes and their commands. Each Client has its own
+// place in every pane and its own order of calls.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/catalog"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+)
+
+// Service runs tools for any number of clients over one pool of tmux connections.
+type Service struct{ inner *dispatch.Service }
+
+// NewService returns a Service. It does not touch tmux.
+func NewService(config Config) (*Service, error) {
+	inner, err := dispatch.NewService(config, catalog.Tools)
+	if err != nil {
+		return nil, err
+	}
+	return &Service{inner}, nil
+}
+
+// Config returns the configuration, with defaults filled in.
+func (s *Service) Config() Config { return s.inner.Config() }
+
+// Pool returns the tmux connections that the tools use.
+func (s *Service) Pool() *live.Pool { return s.inner.Panes.Pool }
+
+// Tools describes the tools that the tier and the toolset list.
+func (s *Service) Tools() []Info { return s.inner.Tools() }
+
+// Observe reports to notify every call that starts from now until stop. notify runs on the call's own
+// goroutine, so it must be quick and safe for concurrent use.
+func (s *Service) Observe(notify func(CallEvent)) (stop func()) { return s.inner.Observe(notify) }
+
+// PaneState says what a followed pane is doing: starting, prompt, running, asking, full_screen, relay or dead. It never asks tmux.
+func (s *Service) PaneState(stream *live.Stream) string {
+	return string(s.inner.Panes.Of(stream).Current().Kind)
+}
+
+// Close disconnects from tmux. Close the clients first.
+func (s *Service) Close() { s.inner.Close() }
+
+// Client is one MCP client's view of a Service: its wait anchors, the panes that it made and the
+// order of its calls. Its methods may be called concurrently.
+type Client struct{ inner *dispatch.Client }
+
+// NewClient returns a Client, which the caller must close. The name is for logs and observers.
+func (s *Service) NewClient(name string) *Client { return &Client{s.inner.NewClient(name)} }
+
+// Name returns the client's name.
+func (c *Client) Name() string { return c.inner.Name() }
+
+// SetName names the client, once it has said who it is.
+func (c *Client) SetName(name string) { c.inner.SetName(name) }
+
+// Close ends the client. Cancel its calls and let them return first. Its commands run on, and stay known to the Service.
+func (c *Client) Close() {}
+
+// Begin gives a call its place in the order, without blocking. Calls that send input take effect in
+// the order in which they began. The caller must Run the result, or later calls wait for ever.
+func (c *Client) Begin(request Request) *Pending { return c.inner.Begin(request) }
+
+// Call begins and runs one call.
+func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessage) Result {
+	return c.Begin(Request{Tool: tool, Arguments: arguments}).Run(ctx)
+}
+
+// Stream runs a command to its end and hands its output to listener as it comes. When its time is up,
+// ctx ends or listener fails, the command is stopped. A listener that blocks delays neither that nor the
+// removal of the command's session. The gate and the observers see a run_command, or without a pane a start_process.
+//
+// An error means that the command did not start.
+func (c *Client) Stream(ctx context.Context, command Command, listener Listener) (Ending, error) {
+	return catalog.Stream(ctx, c.inner, command, listener)
+}
+
+// NewResources returns the resources of a Service's tmux servers.
+func NewResources(service *Service) *Resources { return catalog.NewResources(service.inner.Panes) }

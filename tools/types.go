@@ -1,0 +1,73 @@
+package tools
+
+import (
+	"github.com/panewire/panewire/tools/internal/catalog"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+)
+
+type (
+	// Config configures a Service.
+	Config = dispatch.Config
+	// Tier says how much a tool may change.
+	Tier = dispatch.Tier
+	// Toolset chooses which tools are listed.
+	Toolset = dispatch.Toolset
+	// Info describes a tool.
+	Info = dispatch.Info
+	// Annotations are MCP's hints about what a tool does.
+	Annotations = dispatch.Annotations
+	// Request is a call to a tool.
+	Request = dispatch.Request
+	// Pending is a call that has its place in the client's order.
+	Pending = dispatch.Pending
+	// Result is a call's answer.
+	Result = dispatch.Result
+	// Outcome says how a call ended.
+	Outcome = dispatch.Outcome
+	// CallEvent reports a moment in a call.
+	CallEvent = dispatch.CallEvent
+	// Phase says which moment that is.
+	Phase = dispatch.Phase
+	// Command is one command for [Client.Stream].
+	Command = catalog.Command
+	// Listener receives what a streamed command does.
+	Listener = pane.Listener
+	// Ending is how a streamed command ended.
+	Ending = pane.Ending
+	// Resources reads and watches sessions, windows and panes by URI.
+	Resources = catalog.Resources
+	// Resource is a resource's content.
+	Resource = catalog.Resource
+)
+
+// The tiers, weakest first.
+const (
+	Readonly    = dispatch.Readonly
+	Mutating    = dispatch.Mutating
+	Destructive = dispatch.Destructive
+)
+
+// The toolsets.
+const (
+	ToolsetAll  = dispatch.ToolsetAll
+	ToolsetCore = dispatch.ToolsetCore
+)
+
+// The outcomes. A wait that times out has answered, so its outcome is OutcomeOK.
+const (
+	OutcomeOK          = dispatch.OutcomeOK
+	OutcomeError       = dispatch.OutcomeError
+	OutcomeInvalid     = dispatch.OutcomeInvalid
+	OutcomeDenied      = dispatch.OutcomeDenied
+	OutcomeUnknownTool = dispatch.OutcomeUnknownTool
+	OutcomeCancelled   = dispatch.OutcomeCancelled
+	OutcomePanic       = dispatch.OutcomePanic
+)
+
+// Every call, a refused one too, has one start and one end, with any number of waits between them.
+const (
+	PhaseStart   = dispatch.PhaseStart
+	PhaseWaiting = dispatch.PhaseWaiting
+	PhaseEnd     = dispatch.PhaseEnd
+)
