@@ -17,9 +17,8 @@ import (
 // Resources reads and watches sessions, windows and panes by URI. A missing one is
 // [live.ErrNotFound], and any other mistake in a URI is [live.ErrInvalid].
 type Resources struct {
-	pool    *live.Pool
-	client  *pane.Client // it reads nothing, so that a resource is the same for all
-	watches resourceWatches
+	pool   *live.Pool
+	client *pane.Client // it reads nothing, so that a resource is the same for all
 }
 
 // NewResources returns the resources of the panes' tmux servers.
