@@ -93,6 +93,7 @@ type Pane struct {
 	Closed      bool      `json:"closed,omitempty"`
 	ExitStatus  *int      `json:"exit_status,omitempty"`
 	Followed    bool      `json:"followed,omitempty"`
+	Doing       string    `json:"doing,omitempty"`    // as tools.Service.PaneState says, if it is followed
 	OutputAt    time.Time `json:"output_at,omitzero"` // its window's, unless it is followed
 	InputAt     time.Time `json:"input_at,omitzero"`  // when a tool last typed there
 }

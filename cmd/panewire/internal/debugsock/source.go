@@ -36,6 +36,7 @@ type Config struct {
 type Source struct {
 	config  Config
 	pool    *live.Pool
+	doing   func(*live.Stream) string
 	safety  string
 	started time.Time
 	calls   recorder
@@ -54,7 +55,7 @@ type Source struct {
 // New returns a Source that remembers the Service's calls from now on.
 func New(service *tools.Service, config Config) *Source {
 	s := &Source{
-		config: config, pool: service.Pool(), safety: service.Config().Safety.String(), started: time.Now(),
+		config: config, pool: service.Pool(), doing: service.PaneState, safety: service.Config().Safety.String(), started: time.Now(),
 		marker: sync.OnceValue(rand.Text), seats: make(chan struct{}, maxViewers),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
@@ -120,6 +121,14 @@ func (v *viewer) list(b *branch) (took, rest time.Duration) {
 		took = time.Since(began)
 	}
 	panes := readPanes(b.server, rows)
+	// Here and not in each frame, since a pane's state can take a moment to learn.
+	var asking sync.WaitGroup
+	for i := range panes {
+		if stream := b.server.Followed(panes[i].ID); stream != nil {
+			v.spawn(&asking, func() { panes[i].Doing = v.doing(stream) })
+		}
+	}
+	asking.Wait()
 
 	defer nudge(v.ready)
 	v.mu.Lock()

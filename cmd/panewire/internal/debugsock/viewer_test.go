@@ -216,3 +216,19 @@ func TestBadWantsChangeNothing(t *testing.T) {
 	}
 	r.call("list_panes", `{}`)
 }
+
+func TestTheTreeSaysWhatAFollowedPaneIsDoing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, Config{}, 0)
+	pane := r.tmux.Session("work")
+	o := r.watch()
+	o.untilState(Connected)
+	if doing := o.socket.Panes[0].Doing; doing != "" {
+		t.Errorf("a pane that is not followed is %q", doing)
+	}
+	r.call("run_command", `{"command":"true"}`)
+	for _, step := range []struct{ keys, doing string }{{"", "prompt"}, {`printf '\033[?1049h'; sleep 600`, "full_screen"}} {
+		r.tmux.Run("send-keys", "-t", pane, step.keys, "Enter")
+		o.until(step.doing, func() bool { return o.socket.Panes[0].Doing == step.doing })
+	}
+}

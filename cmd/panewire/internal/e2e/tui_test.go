@@ -89,6 +89,8 @@ func TestTUIShowsAnAgentAtWork(t *testing.T) {
 	tui := openTUI(t, tmux, nil)
 	tui.shows(fmt.Sprint("e2e · pid ", pw.pid()), "default +connected", "alpha", "▸● "+second, "│ before +│", "run_command +"+second+" .* exit 3")
 
+	tui.shows("▸● " + second + ` \S+ +prompt`)
+
 	wait := pw.async("wait_for_text", args{"pane_id": first, "patterns": []string{"ready", "steady"}, "timeout": 45})
 	tui.shows("▸● "+first, `wait_for_text `+first+` +"ready" "steady" +\d+\.\ds left`, "1 in flight")
 	tmux.Run("send-keys", "-t", first, "echo rea''dy", "Enter")

@@ -139,6 +139,7 @@ func busyFrame() debugsock.Frame {
 		return debugsock.Pane{
 			ID: id, SessionID: map[string]string{"shop": "$0", "notes": "$1"}[session], SessionName: session, WindowIndex: index,
 			WindowName: window, Command: command, Size: "120x40", Followed: command != "vim", OutputAt: ago(quiet),
+			Doing: map[string]string{"bash": "prompt", "make": "running"}[command],
 		}
 	}
 	frame := debugsock.Frame{

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
@@ -209,7 +210,8 @@ func (t *treePanel) drawPane(row treeRow, chosen bool, width int) line {
 	if pane.Followed {
 		mark = text(accent, "●")
 	}
-	switch quiet := t.clock().Sub(pane.OutputAt); {
+	quiet := t.clock().Sub(pane.OutputAt)
+	switch {
 	case pane.Dead:
 		mark, state = text(muted, "✗"), fate(pane)
 	case row.ref() == t.ownPane:
@@ -220,7 +222,24 @@ func (t *treePanel) drawPane(row treeRow, chosen bool, width int) line {
 	default:
 		state = text(muted, age(quiet))
 	}
-	return spread(join(text(accent, pointer), mark, text(plain, " "+pane.ID+" "), text(muted, pane.Command)), state, width)
+	name := join(text(accent, pointer), mark, text(plain, " "+pane.ID+" "), text(muted, pane.Command))
+	if pane.Doing != "" && !pane.Dead && row.ref() != t.ownPane {
+		doing := drawDoing(pane.Doing)
+		if both := join(doing, spaces(1), state); state != nil && name.width()+both.width() < width {
+			state = both
+		} else if quiet >= activeFor {
+			state = doing
+		}
+	}
+	return spread(name, state, width)
+}
+
+// drawDoing makes a question stand out, since it waits for somebody.
+func drawDoing(doing string) line {
+	if doing == "asking" {
+		return text(warning, doing)
+	}
+	return text(plain, strings.ReplaceAll(doing, "_", " "))
 }
 
 func fate(pane *debugsock.Pane) line {
