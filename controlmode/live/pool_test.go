@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
 func TestThePoolForgetsSocketsThatAreOutOfUse(t *testing.T) {
@@ -34,4 +36,23 @@ func TestThePoolForgetsSocketsThatAreOutOfUse(t *testing.T) {
 	if _, err := name(-1); err != nil {
 		t.Errorf("once one is free: %v", err)
 	}
+}
+
+func TestAForgottenServerStillWorksAndIsClosedWithThePool(t *testing.T) {
+	tmux := tmuxtest.New(t, "")
+	tmux.Session("work")
+	pool, err := NewPool(Config{TmuxBin: tmuxtest.Binary(), SocketPath: tmux.Socket})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pool.Close()
+	server, err := pool.Server(t.Context(), "", "")
+	if err != nil || !pool.evict() {
+		t.Fatalf("the server was not evicted: %v", err)
+	}
+	panes, err := server.Panes(t.Context(), "")
+	wantEqual(t, "panes and error", []any{len(panes), err}, []any{1, nil})
+	wantEqual(t, "it is evicted while connected", pool.evict(), false)
+	wantEqual(t, "closing", pool.Close(), nil)
+	wantEqual(t, "clients left", tmux.Run("list-client"), "")
 }
