@@ -50,8 +50,9 @@ const (
 
 // The toolsets.
 const (
-	ToolsetAll  = dispatch.ToolsetAll
-	ToolsetCore = dispatch.ToolsetCore
+	ToolsetAll   = dispatch.ToolsetAll
+	ToolsetCore  = dispatch.ToolsetCore
+	ToolsetSmall = dispatch.ToolsetSmall
 )
 
 // The outcomes. A wait that times out has answered, so its outcome is OutcomeOK.

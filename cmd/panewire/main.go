@@ -78,6 +78,7 @@ func newParser(line *commandLine) *kong.Kong {
 	return kong.Must(line,
 		kong.Name("panewire"),
 		kong.Description(description),
+		kong.Resolvers(kong.ResolverFunc(profileDefault)),
 		kong.Vars{"version": "panewire " + buildVersion()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 	)

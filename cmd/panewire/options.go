@@ -18,7 +18,10 @@ import (
 )
 
 // options are the flags that every subcommand takes. Where a flag has two variables, the first wins.
+// The tag agent gives a flag's default under --profile agent.
 type options struct {
+	Profile string `default:"default" enum:"default,agent" env:"PANEWIRE_PROFILE" help:"A set of defaults for the other flags. agent suits a coding agent: it sets --toolset small."`
+
 	SocketName     string   `group:"tmux" short:"L" placeholder:"NAME" env:"PANEWIRE_SOCKET_NAME,PANEWIRE_SOCKET,LIBTMUX_SOCKET" help:"The tmux socket to use when a call names none, as in tmux -L."`
 	SocketPath     string   `group:"tmux" short:"S" placeholder:"PATH" env:"PANEWIRE_SOCKET_PATH,LIBTMUX_SOCKET_PATH" help:"The same as a path, as in tmux -S."`
 	TmuxBin        string   `group:"tmux" placeholder:"PATH" env:"PANEWIRE_TMUX_BIN,LIBTMUX_TMUX_BIN" help:"The tmux program, if not the one on PATH."`
@@ -28,7 +31,7 @@ type options struct {
 	IdleDisconnect seconds  `group:"tmux" default:"30m" env:"PANEWIRE_IDLE_DISCONNECT" help:"Disconnect from tmux after this long without use; 0 is never."`
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
-	Toolset         tools.Toolset `group:"Tools" default:"all" enum:"all,core" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, or core for the everyday ones. The rest stay callable."`
+	Toolset         tools.Toolset `group:"Tools" default:"all" agent:"small" enum:"all,core,small" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, core for the everyday ones, or small for the fewest bytes. The rest stay callable."`
 	MaxWait         seconds       `group:"Tools" default:"50s" env:"PANEWIRE_MAX_WAIT,LIBTMUX_MCP_WAIT_MAX_SECONDS" help:"The cap on every wait, up to an hour."`
 	SuppressHistory bool          `group:"Tools" default:"true" negatable:"" env:"PANEWIRE_SUPPRESS_HISTORY,LIBTMUX_SUPPRESS_HISTORY" help:"Keep run_command's commands out of the shell's history, unless a call says otherwise. On by default."`
 

@@ -12,15 +12,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/pane"
 )
 
-// Toolset chooses which tools are listed. Those that are not stay callable.
-type Toolset string
-
-// The toolsets.
-const (
-	ToolsetAll  Toolset = "all"
-	ToolsetCore Toolset = "core"
-)
-
 // defaultMaxWait ends a wait before the 60 seconds after which common hosts give a call up.
 const defaultMaxWait = 50 * time.Second
 
@@ -68,8 +59,8 @@ func NewService(config Config, tools []*Tool) (*Service, error) {
 	switch {
 	case !config.Safety.valid():
 		return nil, errors.New("the safety tier must be readonly, mutating or destructive")
-	case config.Toolset != ToolsetAll && config.Toolset != ToolsetCore:
-		return nil, fmt.Errorf("the toolset must be all or core, not %q", config.Toolset)
+	case !slices.Contains([]Toolset{ToolsetAll, ToolsetCore, ToolsetSmall}, config.Toolset):
+		return nil, fmt.Errorf("the toolset must be all, core or small, not %q", config.Toolset)
 	case config.MaxWait < 0:
 		return nil, errors.New("the longest wait must be positive")
 	}
@@ -91,7 +82,7 @@ func (s *Service) Config() Config { return s.config }
 func (s *Service) Tools() []Info {
 	var listed []Info
 	for _, t := range s.tools {
-		if s.config.Safety.allows(t.Tier) && (t.Core || s.config.Toolset == ToolsetAll) {
+		if s.config.Safety.allows(t.Tier) && s.config.Toolset.lists(t) {
 			listed = append(listed, t.info(s.config.Live.Hosts))
 		}
 	}
