@@ -26,6 +26,17 @@ func NewService(config Config) (*Service, error) {
 	return &Service{inner}, nil
 }
 
+// Share returns a Service with its own configuration and observers, which uses the connections, panes and commands
+// of s. Of config.Live, only Caller, SocketName, SocketPath, PassEnv and Log count. The observers of s see its calls too.
+// It needs no closing, and works until s is closed.
+func (s *Service) Share(config Config) (*Service, error) {
+	inner, err := s.inner.Share(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Service{inner}, nil
+}
+
 // Config returns the configuration, with defaults filled in.
 func (s *Service) Config() Config { return s.inner.Config() }
 
@@ -82,4 +93,4 @@ func (c *Client) Stream(ctx context.Context, command Command, listener Listener)
 }
 
 // NewResources returns the resources of a Service's tmux servers.
-func NewResources(service *Service) *Resources { return catalog.NewResources(service.inner.Panes) }
+func NewResources(service *Service) *Resources { return catalog.NewResources(service.inner) }

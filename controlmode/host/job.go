@@ -39,7 +39,7 @@ func (h *Host) Job(ctx context.Context, state State) (Job, error) {
 			m.group, m.session = e.Group, e.session
 		}
 	}
-	if holdsUs(m.update(table)) {
+	if holdsUs(ctx, m.update(table)) {
 		return Job{}, errOwnJob
 	}
 	return Job{m}, nil
@@ -52,7 +52,7 @@ func (h *Host) Signal(ctx context.Context, job Job, sig syscall.Signal) error {
 	if err != nil || len(alive) == 0 {
 		return err
 	}
-	if holdsUs(alive) {
+	if holdsUs(ctx, alive) {
 		return errOwnJob
 	}
 	return h.machine.signal(ctx, alive, sig)
@@ -131,9 +131,9 @@ func (m *members) checkGroup(table []entry) {
 
 // holdsUs compares start times too, so it also serves an ssh host, which may be
 // this very machine.
-func holdsUs(job []entry) bool {
+func holdsUs(ctx context.Context, job []entry) bool {
 	for _, e := range job {
-		if e.PID == os.Getpid() {
+		if e.PID == os.Getpid() || e.PID == callerOf(ctx).pid() {
 			self, err := readEntry(e.PID)
 			return err != nil || self.Started == e.Started
 		}

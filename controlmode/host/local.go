@@ -45,6 +45,10 @@ func (l *local) run(ctx context.Context, stdin []byte, argv []string) (Output, e
 	overflow := func() { stop(errTooMuchOutput) }
 	stdout, stderr := boundedText{overflow: overflow}, boundedText{overflow: overflow}
 	cmd := newChild(ctx, syscall.SIGKILL, argv)
+	if caller := callerOf(ctx); caller != nil {
+		cmd.Env = append([]string{}, caller.Env...) // nil would mean ours
+		cmd.Dir, _ = caller.Getwd()
+	}
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if len(stdin) > 0 {
 		cmd.Stdin = bytes.NewReader(stdin)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +28,8 @@ func (l *local) socketDir(ctx context.Context) (string, error) {
 	})
 }
 
-func (l *local) resolve(_ context.Context, path string) (string, error) {
-	path, err := anchor(path)
+func (l *local) resolve(ctx context.Context, path string) (string, error) {
+	path, err := callerOf(ctx).anchor(path)
 	if err != nil {
 		return "", err
 	}
@@ -45,11 +46,11 @@ func (l *local) resolve(_ context.Context, path string) (string, error) {
 }
 
 // anchor makes path absolute without cleaning it: link/.. is not the same as ".".
-func anchor(path string) (string, error) {
+func (c *Caller) anchor(path string) (string, error) {
 	if filepath.IsAbs(path) {
 		return path, nil
 	}
-	dir, err := os.Getwd()
+	dir, err := c.Getwd()
 	if err != nil {
 		return "", fmt.Errorf("cannot place %q, so give its full path: %w", path, err)
 	}
@@ -71,20 +72,21 @@ func (l *local) sockets(_ context.Context, dir string) ([]string, error) {
 	return paths, nil
 }
 
-func expand(path string) (string, error) {
+func (c *Caller) expand(path string) (string, error) {
 	if name, rest, _ := strings.Cut(path, "/"); strings.HasPrefix(name, "~") {
-		home := homeOf(name[1:])
+		home := c.homeOf(name[1:])
 		if home == "" {
 			return "", noHome.at(path, "")
 		}
 		path = home + "/" + rest
 	}
-	return filepath.Abs(path)
+	path, err := c.anchor(path)
+	return filepath.Clean(path), err
 }
 
-func homeOf(name string) string {
+func (c *Caller) homeOf(name string) string {
 	if name == "" {
-		return os.Getenv("HOME")
+		return c.Getenv("HOME")
 	}
 	account, err := user.Lookup(name)
 	if err != nil {
@@ -93,8 +95,8 @@ func homeOf(name string) string {
 	return account.HomeDir
 }
 
-func (l *local) checkDir(_ context.Context, path string) (string, error) {
-	path, err := expand(path)
+func (l *local) checkDir(ctx context.Context, path string) (string, error) {
+	path, err := callerOf(ctx).expand(path)
 	if err != nil {
 		return "", err
 	}
@@ -112,7 +114,12 @@ func (l *local) checkDir(_ context.Context, path string) (string, error) {
 	return path, nil
 }
 
-func (l *local) checkProgram(_ context.Context, name, dir, pathVar string) error {
+func (l *local) checkProgram(ctx context.Context, name, dir, pathVar string) error {
+	caller := callerOf(ctx)
+	if dir == "" {
+		dir, _ = caller.Getwd() // without one, no relative name is found
+	}
+	pathVar = cmp.Or(pathVar, caller.Getenv("PATH"))
 	path, err := findProgram(name, dir, pathVar)
 	if err != nil {
 		return err
@@ -147,9 +154,6 @@ func interpreters(path string) []string {
 }
 
 func findProgram(name, dir, pathVar string) (string, error) {
-	if pathVar == "" {
-		pathVar = os.Getenv("PATH")
-	}
 	refusal := programNotFound(name, "")
 	for _, path := range programPaths(name, pathVar) {
 		if !filepath.IsAbs(path) && dir != "" {
@@ -178,8 +182,8 @@ func programPaths(name, pathVar string) []string {
 	return paths
 }
 
-func (l *local) checkWritable(_ context.Context, given string) (string, error) {
-	path, err := expand(given)
+func (l *local) checkWritable(ctx context.Context, given string) (string, error) {
+	path, err := callerOf(ctx).expand(given)
 	if err != nil {
 		return "", err
 	}

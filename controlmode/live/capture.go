@@ -168,7 +168,7 @@ func (s *Server) Snapshot(ctx context.Context, paneID string) (Snapshot, error) 
 	if len(lines) < 2 || !snapshotColumns.read(lines[0], &shot) || !paneColumns.read(lines[1], &shot.Pane) {
 		return Snapshot{}, unreadable("the pane")
 	}
-	shot.Pane, shot.StyledRows = s.complete(shot.Pane)[0], rows
+	shot.Pane, shot.StyledRows = s.complete(ctx, shot.Pane)[0], rows
 	return shot, nil
 }
 

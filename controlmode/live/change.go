@@ -20,7 +20,7 @@ func (s *Server) ChangePane(ctx context.Context, ref string, cmds ...controlmode
 	if err != nil {
 		return pane, err
 	}
-	return s.complete(pane)[0], nil
+	return s.complete(ctx, pane)[0], nil
 }
 
 func changeAndDescribe[T any](ctx context.Context, s *Server, columns table[T], ref string, cmds []controlmode.Command) (row T, err error) {

@@ -78,7 +78,7 @@ func (p *Pool) candidates(ctx context.Context, m *machine, extraPaths []string) 
 	if err != nil {
 		return nil, err
 	}
-	configured, err := p.locate(ctx, m, "")
+	configured, err := m.locate(ctx, p.choose(ctx, "", ""))
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func (s *Server) kill(ctx context.Context, kind, id string, within func(Pane) bo
 	if len(panes) == 0 {
 		return fail(ErrNotFound, "%s %s does not exist; list_%ss shows those that do", kind, id, kind)
 	}
-	if err := s.SpareCaller("kill "+kind+" "+id, panes...); err != nil {
+	if err := s.SpareCallerContext(ctx, "kill "+kind+" "+id, panes...); err != nil {
 		return err
 	}
 	epoch := s.Epoch()
@@ -88,28 +88,13 @@ func (s *Server) panesWithin(ctx context.Context, within func(Pane) bool) ([]Pan
 	return slices.DeleteFunc(panes, func(p Pane) bool { return !within(p) }), err
 }
 
-// SpareCaller refuses an action that would end one of panes, if this process or the program that asked for it may run there.
-func (s *Server) SpareCaller(action string, panes ...Pane) error {
-	seemsOurs, shared := s.callerTest(), s.machine.SharedLauncher()
-	for _, pane := range panes {
-		if slices.Contains(shared, pane.PID) {
-			return invalid("refusing to %s: pane %s runs the same program as panewire's host, and may be the caller's own; "+
-				"if that is meant, the person can do it in tmux", action, pane.ID)
-		}
-		if seemsOurs(pane.ID, pane.PID) {
-			return invalid("refusing to %s: panewire itself runs in pane %s (is_caller); if that is meant, the person can do it in tmux", action, pane.ID)
-		}
-	}
-	return nil
-}
-
 // Kill ends the tmux server and waits until it has gone, unless this process runs inside it.
 func (s *Server) Kill(ctx context.Context) error {
 	panes, err := s.Panes(ctx, "")
 	if err != nil {
 		return err
 	}
-	if err := s.SpareCaller("kill the tmux server", panes...); err != nil {
+	if err := s.SpareCallerContext(ctx, "kill the tmux server", panes...); err != nil {
 		return err
 	}
 	return s.exclusively(ctx, func(ctx context.Context) error {

@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"github.com/panewire/panewire/controlmode"
@@ -47,7 +46,7 @@ type Pane struct {
 	WindowZoomed                     bool
 	WindowID, SessionID, SessionName string
 	WindowIndex                      int
-	Caller                           bool // this process runs inside it
+	Caller                           bool // the caller runs inside it
 }
 
 // noProgram is pane_dead, which from tmux 3.7 on leaves out a pane that never had a program.
@@ -155,41 +154,18 @@ func (s *Server) Panes(ctx context.Context, id string) ([]Pane, error) {
 		args = []string{"list-panes", "-t", id}
 	}
 	panes, err := paneColumns.list(ctx, s, args...)
-	return s.complete(panes...), err
+	return s.complete(ctx, panes...), err
 }
 
 // complete adds to tmux's description of panes what only we know: which is ours, and what a title must not show.
-func (s *Server) complete(panes ...Pane) []Pane {
-	seemsOurs := s.callerTest()
+func (s *Server) complete(ctx context.Context, panes ...Pane) []Pane {
+	seemsOurs, shared := s.callerTest(ctx)
 	for i := range panes {
 		pane := &panes[i]
-		pane.Caller = seemsOurs(pane.ID, pane.PID) && !slices.Contains(s.machine.SharedLauncher(), pane.PID)
+		pane.Caller = seemsOurs(pane.ID, pane.PID) && !slices.Contains(shared(), pane.PID)
 		if stream := s.Followed(pane.ID); stream != nil {
 			pane.Title, pane.Command = stream.Redact(pane.Title), stream.Redact(pane.Command)
 		}
 	}
 	return panes
-}
-
-// IsCaller reports whether this process is known to run inside the pane.
-func (s *Stream) IsCaller() bool {
-	return s.server.complete(Pane{ID: s.id, PID: s.Status().PID})[0].Caller
-}
-
-// callerTest knows our own pane by the environment or, where a host has stripped that, by ancestry.
-func (s *Server) callerTest() func(paneID string, panePID int) bool {
-	if s.machine.Remote() {
-		return func(string, int) bool { return false }
-	}
-	s.mu.Lock()
-	serverPID := s.identity.pid
-	s.mu.Unlock()
-	own := ""
-	if _, pid := enclosingServer(); pid == serverPID {
-		own = os.Getenv("TMUX_PANE")
-	}
-	self, ancestors := os.Getpid(), s.machine.ancestors()
-	return func(paneID string, panePID int) bool {
-		return paneID == own || panePID == self || slices.Contains(ancestors, panePID)
-	}
 }

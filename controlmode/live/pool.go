@@ -16,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -48,11 +47,15 @@ type Config struct {
 	TotalBytes     int           // bound of all transcripts; default 128 MiB
 	Log            zerolog.Logger
 	PassEnv        []string // the MCP host's variables and model providers' keys that tmux may have; it gets no others of them
+
+	// Caller has the directory, the environment and the pane that count as our own. Nil is this process.
+	Caller *host.Caller
 }
 
 // Pool is the set of tmux servers that one process talks to.
 type Pool struct {
 	config   Config
+	caller   *caller
 	machines []*machine
 	events   controlmode.Bus[Event]
 	streams  registry
@@ -70,7 +73,8 @@ type Pool struct {
 	closed bool
 }
 
-type serverName struct{ host, socket string }
+// serverName is a socket as it was asked for: by a name, or else by a path.
+type serverName struct{ host, socket, path string }
 
 // NewPool returns a Pool. It starts no process.
 func NewPool(config Config) (*Pool, error) {
@@ -80,7 +84,7 @@ func NewPool(config Config) (*Pool, error) {
 	if err := checkSocketName(config.SocketName); err != nil {
 		return nil, err
 	}
-	p := &Pool{config: config, byName: map[serverName]*Server{}}
+	p := &Pool{config: config, caller: newCaller(config), byName: map[serverName]*Server{}}
 	p.streams.limit = int64(config.TotalBytes)
 	for _, destination := range config.Hosts {
 		remote, err := host.SSH(destination, host.SSHOptions{ConfigFile: config.SSHConfig})
@@ -99,7 +103,7 @@ func NewPool(config Config) (*Pool, error) {
 // Server returns the model of a socket, without connecting to it. An empty
 // hostName is the first host, and an empty socketName the configured socket.
 func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server, error) {
-	name := serverName{hostName, socketName}
+	name := p.choose(ctx, hostName, socketName)
 	p.naming.Lock()
 	known := p.byName[name]
 	p.naming.Unlock()
@@ -110,7 +114,7 @@ func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server
 	if err != nil {
 		return nil, err
 	}
-	found, err := p.locate(ctx, m, socketName)
+	found, err := m.locate(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -245,23 +249,32 @@ func (s socket) flags() []string {
 	return []string{"-S", s.path}
 }
 
-// locate chooses a socket as tmux does, and resolves it so that one server has one path.
-func (p *Pool) locate(ctx context.Context, m *machine, name string) (socket, error) {
-	if err := checkSocketName(name); err != nil {
+// choose picks a socket as the caller's own tmux command would.
+func (p *Pool) choose(ctx context.Context, hostName, socketName string) serverName {
+	if socketName != "" {
+		return serverName{host: hostName, socket: socketName}
+	}
+	c, local := p.callerOf(ctx), len(p.config.Hosts) == 0
+	name := serverName{hostName, c.socketName, c.socketPath}
+	if local && name.socket+name.path == "" {
+		name.path, _ = c.enclosingServer()
+	}
+	if local && c.Caller != nil && name.path != "" && !path.IsAbs(name.path) {
+		name.path = c.Dir + "/" + name.path
+	}
+	return name
+}
+
+// locate resolves a socket, so that one server has one path.
+func (m *machine) locate(ctx context.Context, chosen serverName) (socket, error) {
+	if err := checkSocketName(chosen.socket); err != nil {
 		return socket{}, err
 	}
-	explicit := ""
-	if name == "" {
-		explicit, name = p.config.SocketPath, p.config.SocketName
+	if chosen.path != "" {
+		resolved, err := m.Resolve(ctx, chosen.path)
+		return socket{name: path.Base(chosen.path), path: resolved}, err
 	}
-	if explicit == "" && name == "" && !m.Remote() {
-		explicit, _ = enclosingServer()
-	}
-	if explicit != "" {
-		resolved, err := m.Resolve(ctx, explicit)
-		return socket{name: path.Base(explicit), path: resolved}, err
-	}
-	name = cmp.Or(name, defaultSocketName)
+	name := cmp.Or(chosen.socket, defaultSocketName)
 	dir, err := m.SocketDir(ctx)
 	if err != nil {
 		if !errors.Is(err, host.ErrLink) {
@@ -278,13 +291,4 @@ func checkSocketName(name string) error {
 		return invalid("socket name %q is a path; give a plain name as for tmux -L, or start panewire with --socket-path", name)
 	}
 	return nil
-}
-
-// enclosingServer reads $TMUX, which is "path,pid,session" inside a pane.
-func enclosingServer() (socketPath, pid string) {
-	parts := strings.Split(os.Getenv("TMUX"), ",")
-	if len(parts) < 3 {
-		return parts[0], ""
-	}
-	return strings.Join(parts[:len(parts)-2], ","), parts[len(parts)-2]
 }

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -24,15 +25,14 @@ const (
 // machine is a host with its tmux program.
 type machine struct {
 	*host.Host
-	bin       string
-	withheld  func() []string
-	version   atomic.Pointer[controlmode.Version]
-	ancestors func() []int
+	bin      string
+	withheld func() []string
+	version  atomic.Pointer[controlmode.Version]
 }
 
 func newMachine(h *host.Host, config Config) *machine {
-	names := sync.OnceValue(func() []string { return withheldNames(config.PassEnv) })
-	return &machine{Host: h, bin: config.TmuxBin, withheld: names, ancestors: sync.OnceValue(h.Ancestors)}
+	names := sync.OnceValue(func() []string { return withheldNames(os.Environ(), config.PassEnv) })
+	return &machine{Host: h, bin: config.TmuxBin, withheld: names}
 }
 
 func (m *machine) where() string {
@@ -83,7 +83,11 @@ func (m *machine) clientVersion(ctx context.Context) (controlmode.Version, error
 }
 
 func (m *machine) argv(at socket, args ...string) []string {
-	return slices.Concat(m.withholding(), []string{m.bin, "-u"}, at.flags(), args)
+	return m.argvWithout(m.withheld(), at, args...)
+}
+
+func (m *machine) argvWithout(variables []string, at socket, args ...string) []string {
+	return slices.Concat(withholding(variables), []string{m.bin, "-u"}, at.flags(), args)
 }
 
 // script runs commands through a process of their own, where no connection is

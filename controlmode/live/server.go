@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"errors"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -209,21 +208,23 @@ func mayEndSession(cmd controlmode.Command) bool {
 }
 
 func (s *Server) changeUnattached(ctx context.Context, mayStart bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
-	argv := s.machine.argv(s.socket, "-N")
+	// A new server and its shells get the environment of whoever asked for them.
+	c := s.pool.callerOf(ctx)
+	argv := s.machine.argvWithout(c.withheld(), s.socket, "-N")
 	if mayStart {
-		argv = append(s.localeForNewServer(), s.machine.argv(s.socket, "start", ";")...)
+		argv = append(s.localeForNewServer(c), s.machine.argvWithout(c.withheld(), s.socket, "start", ";")...)
 	}
 	err = s.exclusively(ctx, func(ctx context.Context) (err error) {
-		reply, err = s.machine.script(ctx, argv, cmds...)
+		reply, err = s.machine.script(c.bind(ctx), argv, cmds...)
 		return s.changeError(err)
 	})
 	return reply, err
 }
 
 // localeForNewServer is an argv prefix that gives a new server's shells UTF-8,
-// when the MCP host has stripped the locale from our environment.
-func (s *Server) localeForNewServer() []string {
-	if s.machine.Remote() || os.Getenv("LC_ALL")+os.Getenv("LC_CTYPE")+os.Getenv("LANG") != "" {
+// when the MCP host has stripped the locale from the caller's environment.
+func (s *Server) localeForNewServer(c *caller) []string {
+	if s.machine.Remote() || c.Getenv("LC_ALL")+c.Getenv("LC_CTYPE")+c.Getenv("LANG") != "" {
 		return nil
 	}
 	if runtime.GOOS == "darwin" {

@@ -157,7 +157,7 @@ func (s *Server) FindPane(ctx context.Context, t Target) (Pane, error) {
 	if err != nil {
 		return Pane{}, err
 	}
-	return s.complete(pane)[0], nil
+	return s.complete(ctx, pane)[0], nil
 }
 
 // WindowsIn lists the windows of a target's session, or all for the zero Target.
@@ -189,7 +189,7 @@ func (s *Server) PanesIn(ctx context.Context, t Target) (panes []Pane, err error
 		return nil, err
 	}
 	panes, err = paneColumns.listIn(ctx, s, ref, args...)
-	return s.complete(panes...), err
+	return s.complete(ctx, panes...), err
 }
 
 // listIn is list for one session or window. Neither is ever empty, so no row means that nothing runs.

@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,10 +17,10 @@ const withheld = `^(` +
 	`LITELLM|MINIMAX|MISTRAL|MOONSHOT|OLLAMA|OPENAI|OPENROUTER|PERPLEXITY|REPLICATE|SAMBANOVA|TOGETHER|VOYAGE|XAI|ZAI|ZHIPU)_(.*_)?(KEY|TOKEN)|` +
 	`(AZURE|CO|GOOGLE|NVIDIA)_API_KEY|AWS_BEARER_TOKEN_BEDROCK)$`
 
-// withheldNames lists those that this process has, short of the ones in pass.
-func withheldNames(pass []string) (names []string) {
+// withheldNames lists those of an environment, short of the ones in pass.
+func withheldNames(environ, pass []string) (names []string) {
 	pattern := regexp.MustCompile(withheld)
-	for _, entry := range os.Environ() {
+	for _, entry := range environ {
 		if name, _, _ := strings.Cut(entry, "="); pattern.MatchString(name) && !slices.Contains(pass, name) {
 			names = append(names, name)
 		}
@@ -31,8 +30,8 @@ func withheldNames(pass []string) (names []string) {
 
 // withholding is an argv prefix that keeps them from tmux. Every client needs it:
 // one starts the server with its own environment, and update-environment copies from any.
-func (m *machine) withholding() (prefix []string) {
-	for _, name := range m.withheld() {
+func withholding(names []string) (prefix []string) {
+	for _, name := range names {
 		prefix = append(prefix, "-u", name)
 	}
 	if prefix == nil {
@@ -42,10 +41,10 @@ func (m *machine) withholding() (prefix []string) {
 }
 
 // Withhold takes the MCP host's variables and model providers' keys out of a session
-// that was given this process's environment. Programs that already run keep them.
+// that was given the caller's environment. Programs that already run keep them.
 func (s *Server) Withhold(ctx context.Context, sessionID string) (err error) {
 	var cmds []controlmode.Command
-	for _, name := range s.machine.withheld() {
+	for _, name := range s.pool.callerOf(ctx).withheld() {
 		cmds = append(cmds, environmentPlace(sessionID).command("set-environment", "-u", "--", name)...)
 	}
 	if cmds != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/schema"
 )
@@ -17,13 +18,13 @@ import (
 // Resources reads and watches sessions, windows and panes by URI. A missing one is
 // [live.ErrNotFound], and any other mistake in a URI is [live.ErrInvalid].
 type Resources struct {
-	pool   *live.Pool
-	client *pane.Client // it reads nothing, so that a resource is the same for all
+	service *dispatch.Service
+	client  *pane.Client // it reads nothing, so that a resource is the same for all
 }
 
-// NewResources returns the resources of the panes' tmux servers.
-func NewResources(panes *pane.Panes) *Resources {
-	return &Resources{pool: panes.Pool, client: panes.NewClient()}
+// NewResources returns the resources of a service's tmux servers.
+func NewResources(service *dispatch.Service) *Resources {
+	return &Resources{service: service, client: service.Panes.NewClient()}
 }
 
 // Resource is a resource's content.
@@ -31,6 +32,7 @@ type Resource struct{ MIMEType, Text string }
 
 // Read returns the resource at uri.
 func (r *Resources) Read(ctx context.Context, uri string) (Resource, error) {
+	ctx = r.service.OnBehalf(ctx)
 	d, address, err := r.locate(ctx, uri)
 	if err != nil {
 		return Resource{}, err
@@ -43,7 +45,7 @@ func (r *Resources) locate(ctx context.Context, uri string) (describer, resource
 	if err != nil {
 		return describer{}, address, err
 	}
-	server, err := r.pool.Server(ctx, address.Host, address.SocketName)
+	server, err := r.client.Pool.Server(ctx, address.Host, address.SocketName)
 	return describer{r.client, server, address.serverArgs}, address, err
 }
 

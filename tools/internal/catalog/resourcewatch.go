@@ -21,6 +21,7 @@ const (
 // Watch calls changed, a few times a second at most, when the resource at uri has changed,
 // ended or come back. Until stop is called its server stays connected. ctx covers the setting up.
 func (r *Resources) Watch(ctx context.Context, uri string, changed func()) (stop func(), err error) {
+	ctx = r.service.OnBehalf(ctx)
 	d, address, err := r.locate(ctx, uri)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ func (c *call) startInScratchSession(ctx context.Context, text string) (*scratch
 	if err != nil {
 		return nil, nil, err
 	}
-	flags, launcher, err := asCaller(ctx, server)
+	flags, launcher, err := c.asCaller(ctx, server)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,18 +99,18 @@ func isAbsent(err error) bool {
 	return errors.Is(err, live.ErrNotFound) || errors.Is(err, live.ErrNoServer)
 }
 
-// asCaller returns the flags and the start of an argv that give a new session this process's
+// asCaller returns the flags and the start of an argv that give a new session the caller's
 // directory and environment, and nothing of the tmux server's. Values go in the flags, which ps does not show.
-func asCaller(ctx context.Context, server *live.Server) (flags, launcher []string, err error) {
+func (c *call) asCaller(ctx context.Context, server *live.Server) (flags, launcher []string, err error) {
 	if server.Host().Remote() {
 		flags, err = spawnArgs{StartDirectory: "~"}.flags(ctx, server)
 		return flags, nil, err
 	}
 	here := spawnArgs{Environment: map[string]string{}}
-	if here.StartDirectory, err = os.Getwd(); err != nil {
+	if here.StartDirectory, err = c.Config().Live.Caller.Getwd(); err != nil {
 		return nil, nil, fmt.Errorf("finding the current directory: %w", err)
 	}
-	for _, entry := range os.Environ() {
+	for _, entry := range c.Config().Live.Caller.Environ() {
 		if name, value, _ := strings.Cut(entry, "="); name != "" && !slices.Contains(terminalVariables, name) {
 			here.Environment[name] = value
 		}

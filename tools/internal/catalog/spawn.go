@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -85,7 +84,7 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 	var here []string
 	if server.Host().Remote() {
 		here = []string{"-c", "#{HOME}"}
-	} else if dir, err := os.Getwd(); err == nil {
+	} else if dir, err := c.Config().Live.Caller.Getwd(); err == nil {
 		here = directoryFlag(dir)
 	}
 	session, err := server.NewSession(ctx, slices.Concat(here, nameFlag("-s", name), flags)...)

@@ -59,7 +59,9 @@ func (c *Client) BeginTool(tool *Tool, request Request) *Pending {
 }
 
 // Run waits for the call's turn and makes it. A failure of any kind, a panic included, is a Result.
-func (p *Pending) Run(ctx context.Context) Result { return p.call.run(ctx) }
+func (p *Pending) Run(ctx context.Context) Result {
+	return p.call.run(p.call.client.service.OnBehalf(ctx))
+}
 
 // Outcome says how a call ended.
 type Outcome string

@@ -91,6 +91,18 @@ func (s *Service) Observe(notify func(CallEvent)) (stop func()) {
 	}
 }
 
+// allObservers includes those of the Service whose panes s shares.
+func (s *Service) allObservers() []*observer {
+	own := s.observers.current()
+	switch {
+	case s.parent == nil:
+		return own
+	case len(own) == 0:
+		return s.parent.allObservers()
+	}
+	return slices.Concat(own, s.parent.allObservers())
+}
+
 // audience is a call's observers and what all of its events share.
 type audience struct {
 	observers []*observer
@@ -113,7 +125,7 @@ func (a *audience) send(event CallEvent) {
 }
 
 func (c *call) observeStart() {
-	observers := c.client.service.observers.current()
+	observers := c.client.service.allObservers()
 	if len(observers) == 0 {
 		return
 	}

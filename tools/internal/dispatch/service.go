@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +16,8 @@ import (
 // defaultMaxWait ends a wait before the 60 seconds after which common hosts give a call up.
 const defaultMaxWait = 50 * time.Second
 
-// Config configures a Service.
+// Config configures a Service. A handler reads its own client's through [Call], and takes the directory and
+// the environment from Live.Caller, never from the process, which may be a daemon.
 type Config struct {
 	Safety          Tier          // required
 	Toolset         Toolset       // ToolsetAll if empty
@@ -40,39 +42,68 @@ func (c Config) Host(name string) string {
 	return name
 }
 
-// Service runs tools for any number of clients over one pool of tmux connections.
+// Service runs tools under one configuration, for any number of clients. Several may share their panes.
 type Service struct {
-	Panes *pane.Panes
+	*shared
+	// OnBehalf marks a context with the configuration's caller and default socket, for the layers below.
+	OnBehalf func(context.Context) context.Context
 
 	config    Config
-	tools     []*Tool
-	byName    map[string]*Tool
+	parent    *Service // nil for the one that owns what is shared
 	observers observers
-	lastCall  atomic.Uint64
+}
+
+// shared is what a Service has in common with those made by Share.
+type shared struct {
+	Panes *pane.Panes
+
+	tools    []*Tool
+	byName   map[string]*Tool
+	lastCall atomic.Uint64
 }
 
 // NewService returns a Service of these tools, followed by those about tools. It does not touch tmux.
 func NewService(config Config, tools []*Tool) (*Service, error) {
-	tools = append(slices.Clip(tools), retrieveTools, callReadonlyToolsBatch, callMutatingToolsBatch, callDestructiveToolsBatch)
-	config.Toolset = cmp.Or(config.Toolset, ToolsetAll)
-	config.MaxWait = cmp.Or(config.MaxWait, defaultMaxWait)
-	switch {
-	case !config.Safety.valid():
-		return nil, errors.New("the safety tier must be readonly, mutating or destructive")
-	case !slices.Contains([]Toolset{ToolsetAll, ToolsetCore, ToolsetSmall}, config.Toolset):
-		return nil, fmt.Errorf("the toolset must be all, core or small, not %q", config.Toolset)
-	case config.MaxWait < 0:
-		return nil, errors.New("the longest wait must be positive")
+	s, err := configure(config)
+	if err != nil {
+		return nil, err
 	}
 	pool, err := live.NewPool(config.Live)
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{config: config, Panes: pane.NewPanes(pool), tools: tools, byName: make(map[string]*Tool, len(tools))}
+	tools = append(slices.Clip(tools), retrieveTools, callReadonlyToolsBatch, callMutatingToolsBatch, callDestructiveToolsBatch)
+	s.shared = &shared{Panes: pane.NewPanes(pool), tools: tools, byName: make(map[string]*Tool, len(tools))}
 	for _, t := range tools {
 		s.byName[t.Name] = t
 	}
 	return s, nil
+}
+
+// Share returns a Service with the panes and commands of s, and its own configuration and observers.
+func (s *Service) Share(config Config) (*Service, error) {
+	config.Live.Hosts = s.config.Live.Hosts
+	other, err := configure(config)
+	if err != nil {
+		return nil, err
+	}
+	other.shared, other.parent = s.shared, s
+	return other, nil
+}
+
+func configure(config Config) (*Service, error) {
+	config.Toolset = cmp.Or(config.Toolset, ToolsetAll)
+	config.MaxWait = cmp.Or(config.MaxWait, defaultMaxWait)
+	switch {
+	case !config.Safety.valid():
+		return nil, errors.New("the safety tier must be readonly, mutating or destructive")
+	case config.Toolset != ToolsetAll && config.Toolset != ToolsetCore:
+		return nil, fmt.Errorf("the toolset must be all or core, not %q", config.Toolset)
+	case config.MaxWait < 0:
+		return nil, errors.New("the longest wait must be positive")
+	}
+	onBehalf, err := live.Share(config.Live)
+	return &Service{config: config, OnBehalf: onBehalf}, err
 }
 
 // Config returns the configuration, with defaults filled in.
@@ -89,8 +120,11 @@ func (s *Service) Tools() []Info {
 	return listed
 }
 
-// Close disconnects from tmux. Close the clients first.
+// Close disconnects from tmux, unless the connections are another Service's. Close the clients first.
 func (s *Service) Close() {
+	if s.parent != nil {
+		return
+	}
 	s.Panes.Close()
 	s.Panes.Pool.Close()
 }
