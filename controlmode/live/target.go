@@ -13,6 +13,7 @@ import (
 // Target names a session, window or pane. Names match exactly, never by prefix
 // or pattern as in tmux. The most specific field decides; what is left out is
 // the first session, its current window, and that window's active pane.
+// PaneID and WindowID also take a place, such as main:0.1, main:0 or main:editor.
 type Target struct {
 	PaneID      string
 	WindowID    string
@@ -74,6 +75,9 @@ func some(items []string) string {
 
 // FindWindow resolves a target's window. A session given with a window id must hold that window.
 func (s *Server) FindWindow(ctx context.Context, t Target) (Window, error) {
+	if isPlace(t.WindowID) {
+		return s.windowAt(ctx, t.WindowID)
+	}
 	if t.WindowID != "" {
 		if err := checkID("window_id", t.WindowID, '@'); err != nil {
 			return Window{}, err
@@ -123,7 +127,7 @@ func (s *Server) SessionID(ctx context.Context, t Target) (string, error) {
 
 // WindowRef resolves a target to a window as tmux's -t takes it. A lone id is checked only for its form.
 func (s *Server) WindowRef(ctx context.Context, t Target) (string, error) {
-	if t.WindowID != "" && t.SessionID == "" && t.SessionName == "" {
+	if t.WindowID != "" && !isPlace(t.WindowID) && t.SessionID == "" && t.SessionName == "" {
 		return t.WindowID, checkID("window_id", t.WindowID, '@')
 	}
 	window, err := s.FindWindow(ctx, t)
@@ -137,6 +141,8 @@ func (w Window) Ref() string { return w.SessionID + ":" + w.ID }
 // for its form, which saves a round trip where the next command checks it anyway.
 func (s *Server) PaneID(ctx context.Context, t Target) (string, error) {
 	switch {
+	case isPlace(t.PaneID):
+		return s.paneAt(ctx, t.PaneID)
 	case t.PaneID != "":
 		return t.PaneID, checkID("pane_id", t.PaneID, '%')
 	case t.WindowID == "" && t.WindowIndex == "":

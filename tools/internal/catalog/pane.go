@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,10 +96,11 @@ func runSetPaneTitle(ctx context.Context, c *call, in setPaneTitleInput) (out no
 }
 
 func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error) {
-	d, _, err := c.findPane(ctx, in.pane())
+	d, found, err := c.findPane(ctx, in.pane())
 	if d.server == nil {
 		return message{}, err
 	}
+	in.PaneID = cmp.Or(found.ID, in.PaneID)
 	// Asked only now, as the look-up has found out whether tmux was restarted and the id given to another pane.
 	owned := c.Panes().Owns(d.server, in.PaneID)
 	switch {
@@ -119,9 +121,9 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 }
 
 func runKillPane(ctx context.Context, c *call, in onePaneArgs) (message, error) {
-	server, err := c.server(ctx, in.serverArgs)
+	server, id, err := c.paneID(ctx, in.pane())
 	if err != nil {
 		return message{}, err
 	}
-	return message{"Pane killed: " + in.PaneID}, server.KillPane(ctx, in.PaneID)
+	return message{"Pane killed: " + id}, server.KillPane(ctx, id)
 }

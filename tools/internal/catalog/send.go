@@ -7,6 +7,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/keyname"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
@@ -43,11 +44,16 @@ type sendKeysInput struct {
 	serverArgs
 }
 
-func (a keysArgs) input() (input live.Input, what string) {
+func (a keysArgs) input() (input live.Input, what, note string) {
+	key, couldBeText := keyname.Translate(a.Keys)
+	isKey := !a.Literal && live.IsKeyName(key)
 	switch {
-	case !a.Literal && live.IsKeyName(a.Keys):
-		input.Keys, what = []string{a.Keys}, "key "+a.Keys
+	case isKey && !couldBeText:
+		input.Keys, what = []string{key}, "key "+key
 	case a.Keys != "":
+		if isKey {
+			note = "That was typed as text; the key is named " + key + "."
+		}
 		input.Text, what = a.Keys, phrase.Count(len(a.Keys), "byte")
 		if a.SuppressHistory {
 			input.Text = " " + a.Keys
@@ -56,7 +62,7 @@ func (a keysArgs) input() (input live.Input, what string) {
 	if a.Enter {
 		input.Keys, what = append(input.Keys, "Enter"), strings.TrimPrefix(what+" and Enter", " and ")
 	}
-	return input, what
+	return input, what, note
 }
 
 func leftModeNote(typed live.Typed) string {
@@ -76,12 +82,12 @@ func handleSendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysRes
 	if err != nil {
 		return sendKeysResult{}, err
 	}
-	input, what := in.input()
+	input, what, note := in.input()
 	if what == "" {
 		return sendKeysResult{message{"Nothing to send to " + p.ID() + "."}, p.ID()}, nil
 	}
 	sent, err := c.Panes().Send(ctx, p, input)
-	return sendKeysResult{message{phrase.Sentences("Sent "+what+" to "+p.ID()+".", leftModeNote(sent.Typed))}, p.ID()}, err
+	return sendKeysResult{message{phrase.Sentences("Sent "+what+" to "+p.ID()+".", note, leftModeNote(sent.Typed))}, p.ID()}, err
 }
 
 type keysBatchInput struct {

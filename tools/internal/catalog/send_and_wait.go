@@ -3,11 +3,11 @@ package catalog
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/keyname"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
@@ -57,9 +57,13 @@ func (c *call) reply(r pane.Reply, limit time.Duration) reply {
 }
 
 func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply, error) {
-	input := live.Input{Text: in.Text, Keys: in.Keys, Secret: in.Secret}
+	input := live.Input{Text: in.Text, Secret: in.Secret}
+	for _, key := range in.Keys {
+		key, _ = keyname.Translate(key)
+		input.Keys = append(input.Keys, key)
+	}
 	if in.Enter {
-		input.Keys = append(slices.Clip(in.Keys), "Enter")
+		input.Keys = append(input.Keys, "Enter")
 	}
 	if in.Text == "" && len(input.Keys) == 0 {
 		return reply{}, errors.New("there is nothing to send; give text or keys, or use wait_for_text only to wait")

@@ -241,5 +241,9 @@ func runKillWindow(ctx context.Context, c *call, in killWindowInput) (message, e
 	if err != nil {
 		return message{}, err
 	}
-	return message{"Window killed: " + in.WindowID}, server.KillWindow(ctx, in.WindowID)
+	window, err := server.FindWindow(ctx, live.Target{WindowID: in.WindowID})
+	if err != nil {
+		return message{}, err
+	}
+	return message{"Window killed: " + window.ID}, server.KillWindow(ctx, window.ID)
 }

@@ -18,8 +18,8 @@ import (
 // Decode fills the struct that target points to from a tool's arguments, applying defaults and
 // checking every tag. An error names the argument and never quotes a string that was given for it.
 //
-// It accepts null for an omitted argument, 5.0 for an integer, a lone string for a list of strings,
-// an object's JSON text for an object, and a number or boolean for a string inside a map.
+// It accepts null for an omitted argument, 5.0 for an integer, a lone string for a list of strings, digits for a string,
+// a number or boolean for a string inside a map, and the spellings in lenient.go.
 func Decode(arguments []byte, target any) error {
 	arguments = bytes.TrimSpace(arguments)
 	if len(arguments) == 0 || string(arguments) == "null" {
@@ -75,7 +75,7 @@ func isNumber(data []byte) bool { return data[0] == '-' || data[0] >= '0' && dat
 func isBool(data []byte) bool   { return data[0] == 't' || data[0] == 'f' }
 
 func (s *shape) decode(data []byte, v reflect.Value) *argumentError {
-	switch s.kind {
+	switch data = s.unquote(data); s.kind {
 	case kindString:
 		return s.decodeString(data, v)
 	case kindBool:
@@ -124,6 +124,8 @@ func (s *shape) decodeString(data []byte, v reflect.Value) *argumentError {
 		} else {
 			v.SetString(text)
 		}
+	case len(bytes.Trim(data, "0123456789")) == 0:
+		v.SetString(string(data))
 	default:
 		return mismatch("a string", data)
 	}
@@ -176,27 +178,17 @@ func countElements(array []byte) (n int) {
 	return n
 }
 
-// asObject returns the object that data is, or that the string data holds.
-func asObject(data []byte) ([]byte, bool) {
-	if data[0] != '"' {
-		return data, data[0] == '{'
-	}
-	inner := bytes.TrimSpace([]byte(rawjson.String(data)))
-	return inner, json.Valid(inner) && inner[0] == '{'
-}
-
 func (s *shape) decodeObject(data []byte, v reflect.Value) *argumentError {
-	object, ok := asObject(data)
 	switch {
-	case !ok:
+	case data[0] != '{':
 		return mismatch("an object", data)
 	case s.kind == kindRaw:
-		v.SetBytes(object)
+		v.SetBytes(data)
 		return nil
 	case s.kind == kindMap:
-		return s.decodeMap(object, v)
+		return s.decodeMap(data, v)
 	}
-	return s.decodeStruct(object, v)
+	return s.decodeStruct(data, v)
 }
 
 func (s *shape) decodeMap(object []byte, v reflect.Value) *argumentError {
@@ -280,6 +272,7 @@ func (s *shape) unknown(name string) *argumentError {
 }
 
 func (f *field) set(data []byte, parent reflect.Value) *argumentError {
+	data = f.inUnits(f.value().unquote(data))
 	// Counting first refuses a list of millions before it takes any memory.
 	if f.max != nil && data[0] == '[' && f.value().kind == kindList {
 		if problem := f.checkBounds(float64(countElements(data)), " items", false); problem != nil {
@@ -317,6 +310,10 @@ func (f *field) check(v reflect.Value) *argumentError {
 
 func (f *field) checkEnum(v reflect.Value) *argumentError {
 	if f.enum == nil || slices.Contains(f.enum, v.String()) {
+		return nil
+	}
+	if meant, ok := respell(v.String(), f.enum); ok {
+		v.SetString(meant)
 		return nil
 	}
 	return problemf("must be one of %s%s", strings.Join(f.enum, ", "), nearmiss.Hint(v.String(), f.enum))

@@ -44,11 +44,14 @@ func hasSecret(data []byte, depth int) bool {
 		if bytes.IndexByte(data, '{') < 0 && !bytes.Contains(data, []byte(`\u007`)) {
 			return false
 		}
-		inner, ok := asObject(data)
-		if ok {
+		inner := bytes.TrimSpace([]byte(rawjson.String(data)))
+		if len(inner) == 0 || inner[0] != '{' && inner[0] != '[' {
+			return false
+		}
+		if json.Valid(inner) {
 			return hasSecret(inner, depth+1)
 		}
-		return len(inner) > 0 && (inner[0] == '{' || inner[0] == '[') && bytes.Contains(inner, []byte("secret"))
+		return bytes.Contains(inner, []byte("secret"))
 	}
 	return false
 }
@@ -92,15 +95,13 @@ func redact(t reflect.Type, arguments []byte, conceal concealer) json.RawMessage
 	case t == nil, !json.Valid(arguments):
 		return conceal(nil, arguments)
 	}
-	if object, ok := asObject(arguments); ok {
-		arguments = object
-	}
 	return shapeOf(t).redact(nil, arguments, conceal)
 }
 
 func (s *shape) redact(dst, data []byte, conceal concealer) []byte {
 	const longestPlainValue = 512
-	switch s = s.value(); {
+	s = s.value()
+	switch data = s.unquote(data); {
 	case s.kind == kindStruct && data[0] == '{':
 		dst = append(dst, '{')
 		for name, value := range rawjson.Members(data) {
@@ -108,7 +109,7 @@ func (s *shape) redact(dst, data []byte, conceal concealer) []byte {
 			if i := s.fieldIndex(name); i < 0 || s.fields[i].private && value[0] != 'n' {
 				dst = conceal(dst, value)
 			} else {
-				dst = s.fields[i].redact(dst, value, conceal)
+				dst = s.fields[i].redact(dst, s.fields[i].inUnits(value), conceal)
 			}
 		}
 		return append(dst, '}')
@@ -118,8 +119,7 @@ func (s *shape) redact(dst, data []byte, conceal concealer) []byte {
 			dst = s.elem.redact(appendComma(dst), element, conceal)
 		}
 		return append(dst, ']')
-	case len(data) > longestPlainValue, s.decode(data, reflect.New(s.typ).Elem()) != nil && data[0] != 'n',
-		s.kind == kindStruct && data[0] == '"':
+	case len(data) > longestPlainValue, s.decode(data, reflect.New(s.typ).Elem()) != nil && data[0] != 'n':
 		return conceal(dst, data)
 	}
 	compact := bytes.NewBuffer(dst)

@@ -44,6 +44,12 @@ func TestDecodeIsLenientAboutForm(t *testing.T) {
 		`{"environment":"{\"A\":1,\"B\":\"}\"}","steps":[{"keys":"\\\"\u00e9"},{"keys":"","enter":false}]}`: {
 			Timeout: 30, Keep: "tail", Env: map[string]string{"A": "1", "B": "}"}, Steps: []step{{`\"é`, true}, {}},
 		},
+		`{"timeout":" 5 ","max_lines":"3","keep":"HEAD","socket_name":0,"patterns":"[\"a\", \"b\"]"}`: {
+			shared: shared{Socket: "0"}, Timeout: 5, Lines: new(3), Keep: "head", Patterns: []string{"a", "b"},
+		},
+		`{"timeout":"1m30s","steps":"[{\"keys\":\"5\",\"enter\":\"False\"}]"}`: {Timeout: 90, Keep: "tail", Steps: []step{{Keys: "5"}}},
+		`{"timeout":"2 Seconds","patterns":"[1]"}`:                             {Timeout: 2, Keep: "tail", Patterns: []string{"[1]"}},
+		`{"timeout":"500ms","patterns":"[]"}`:                                  {Timeout: 0.5, Keep: "tail", Patterns: []string{"[]"}},
 	} {
 		var got input
 		if err := Decode([]byte(arguments), &got); err != nil || !reflect.DeepEqual(got, want) {
@@ -54,29 +60,43 @@ func TestDecodeIsLenientAboutForm(t *testing.T) {
 
 func TestDecodeNamesTheArgument(t *testing.T) {
 	for arguments, want := range map[string]string{
-		`{"timout":1}`:               `argument "timout" is unknown; did you mean timeout?`,
-		`{"socketName":"a"}`:         `argument "socketName" is unknown; did you mean socket_name?`,
-		`{"zzz":1}`:                  `argument "zzz" is unknown; the arguments are socket_name, timeout, max_lines, keep, size, patterns, environment, steps`,
-		`{"timeout":"5"}`:            `argument "timeout" must be a number, not a string`,
-		`{"timeout":1e999}`:          `argument "timeout" is too large`,
-		`{"timeout":1,"timeout":2}`:  `argument "timeout" is given twice`,
-		`{"max_lines":1.5}`:          `argument "max_lines" must be an integer, not a fraction`,
-		`{"max_lines":1e30}`:         `argument "max_lines" is out of range`,
-		`{"max_lines":0}`:            `argument "max_lines" must be at least 1, not 0`,
-		`{"keep":"haed"}`:            `argument "keep" must be one of head, tail; did you mean head?`,
-		`{"socket_name":5}`:          `argument "socket_name" must be a string, not a number`,
-		`{"patterns":["a","b","c"]}`: `argument "patterns" must be at most 2 items, not 3`,
-		`{"patterns":["a",null]}`:    `argument "patterns[1]" must be a string, not null`,
-		`{"environment":""}`:         `argument "environment" must be an object, not a string`,
-		`{"environment":{"A":[]}}`:   `argument "environment.A" must be a string, not a list`,
-		`{"steps":[{"keys":""},{}]}`: `argument "steps[1].keys" is required`,
-		`{"steps":[{"key":"x"}]}`:    `argument "steps[0].key" is unknown; did you mean keys?`,
-		`[]`:                         `the arguments must be an object, not a list`,
-		`{`:                          `the arguments are not valid JSON`,
+		`{"timout":1}`:                       `argument "timout" is unknown; did you mean timeout?`,
+		`{"socketName":"a"}`:                 `argument "socketName" is unknown; did you mean socket_name?`,
+		`{"zzz":1}`:                          `argument "zzz" is unknown; the arguments are socket_name, timeout, max_lines, keep, size, patterns, environment, steps`,
+		`{"timeout":"soon"}`:                 `argument "timeout" must be a number, not a string`,
+		`{"timeout":1e999}`:                  `argument "timeout" is too large`,
+		`{"timeout":1,"timeout":2}`:          `argument "timeout" is given twice`,
+		`{"max_lines":1.5}`:                  `argument "max_lines" must be an integer, not a fraction`,
+		`{"max_lines":1e30}`:                 `argument "max_lines" is out of range`,
+		`{"max_lines":0}`:                    `argument "max_lines" must be at least 1, not 0`,
+		`{"keep":"haed"}`:                    `argument "keep" must be one of head, tail; did you mean head?`,
+		`{"max_lines":"5s"}`:                 `argument "max_lines" must be an integer, not a string`,
+		`{"timeout":"-1s"}`:                  `argument "timeout" must be at least 0, not -1`,
+		`{"timeout":"NaN"}`:                  `argument "timeout" must be a number, not a string`,
+		`{"keep":"up"}`:                      `argument "keep" must be one of head, tail`,
+		`{"patterns":"[\"a\",\"b\",\"c\"]"}`: `argument "patterns" must be at most 2 items, not 3`,
+		`{"socket_name":1.10}`:               `argument "socket_name" must be a string, not a number`,
+		`{"patterns":["a","b","c"]}`:         `argument "patterns" must be at most 2 items, not 3`,
+		`{"patterns":["a",null]}`:            `argument "patterns[1]" must be a string, not null`,
+		`{"environment":""}`:                 `argument "environment" must be an object, not a string`,
+		`{"environment":{"A":[]}}`:           `argument "environment.A" must be a string, not a list`,
+		`{"steps":[{"keys":""},{}]}`:         `argument "steps[1].keys" is required`,
+		`{"steps":[{"key":"x"}]}`:            `argument "steps[0].key" is unknown; did you mean keys?`,
+		`[]`:                                 `the arguments must be an object, not a list`,
+		`{`:                                  `the arguments are not valid JSON`,
 	} {
 		if err := Decode([]byte(arguments), new(input)); err == nil || err.Error() != want {
 			t.Errorf("%s:\n got %v\nwant %s", arguments, err, want)
 		}
+	}
+}
+
+func TestJSONTextIsRedactedAsItsValue(t *testing.T) {
+	arguments := []byte(`{"timeout":"5s","steps":"[{\"keys\":\"hunter2\",\"\\u0073ecret\":true}]"}`)
+	rest, taken := Withhold(reflect.TypeFor[input](), arguments)
+	if want := `{"timeout":5,"steps":[{"keys":"[withheld]","secret":"[withheld]"}]}`; string(rest) != want || !HasSecret(arguments) ||
+		!reflect.DeepEqual(taken, []string{"hunter2"}) {
+		t.Errorf("left %s and took %q; want %s", rest, taken, want)
 	}
 }
 

@@ -45,7 +45,7 @@ func TestMistakenArgumentsAreNamed(t *testing.T) {
 	anyTmux(t)
 	pw := start(t, tmuxtest.New(t, ""))
 	pw.fail("capture_pane", args{"pane": "%0"}, `"pane" is unknown`, "did you mean pane_id")
-	pw.fail("capture_pane", args{"max_lines": "5"}, `"max_lines" must be an integer, not a string`)
+	pw.fail("capture_pane", args{"max_lines": "five"}, `"max_lines" must be an integer, not a string`)
 	pw.fail("send_keys", nil, `"keys" is required`)
 	pw.fail("call_readonly_tools_batch", args{"operations": []args{{"tool": "x", "args": args{}}}}, `"operations[0].args" is unknown`, "arguments")
 }

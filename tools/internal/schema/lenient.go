@@ -1,0 +1,74 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/tools/internal/rawjson"
+)
+
+// unquote returns the value that a string spells as JSON, if that is of the kind wanted. Other data is returned as it is.
+func (s *shape) unquote(data []byte) []byte {
+	if data[0] != '"' || s.kind == kindString || s.kind == kindPointer || s.kind == kindOpaque {
+		return data
+	}
+	inner := bytes.TrimSpace([]byte(rawjson.String(data)))
+	if s.kind == kindBool {
+		inner = bytes.ToLower(inner)
+	}
+	if json.Valid(inner) && s.fits(inner) {
+		return inner
+	}
+	return data
+}
+
+func (s *shape) fits(data []byte) bool {
+	switch s.kind {
+	case kindBool:
+		return isBool(data)
+	case kindInteger, kindNumber:
+		return isNumber(data)
+	case kindList:
+		// A lone string stands for a list of itself, and [1] and [] are things that programs print.
+		return data[0] == '[' && (s.elem.kind != kindString || bytes.HasPrefix(bytes.TrimSpace(data[1:]), []byte(`"`)))
+	}
+	return data[0] == '{'
+}
+
+var unitWords = strings.NewReplacer(" ", "", "milliseconds", "ms", "seconds", "s", "second", "s", "secs", "s", "sec", "s",
+	"minutes", "m", "minute", "m", "mins", "m", "min", "m")
+
+// inUnits turns a duration such as "30s" into a number, for a field whose name says what it counts.
+func (f *field) inUnits(data []byte) []byte {
+	if data[0] != '"' || f.value().kind == kindString {
+		return data
+	}
+	unit := time.Second
+	if strings.HasSuffix(f.name, "_ms") {
+		unit = time.Millisecond
+	} else if f.name != "timeout" && f.name != "interval" && !strings.HasSuffix(f.name, "_seconds") {
+		return data
+	}
+	d, err := time.ParseDuration(unitWords.Replace(strings.ToLower(rawjson.String(data))))
+	if err != nil {
+		return data
+	}
+	return []byte(formatNumber(float64(d) / float64(unit)))
+}
+
+var synonyms = map[string]string{"up": "above", "above": "up", "down": "below", "below": "down", "prev": "previous"}
+
+// respell finds the choice that differs from text only in case and separators, or is its synonym.
+func respell(text string, choices []string) (meant string, ok bool) {
+	fold := strings.NewReplacer("_", "", "-", "", " ", "").Replace
+	text = fold(strings.ToLower(text))
+	for _, wanted := range []string{text, synonyms[text]} {
+		if at := slices.IndexFunc(choices, func(choice string) bool { return fold(choice) == wanted }); at >= 0 {
+			return choices[at], true
+		}
+	}
+	return "", false
+}
