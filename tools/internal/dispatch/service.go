@@ -97,8 +97,8 @@ func configure(config Config) (*Service, error) {
 	switch {
 	case !config.Safety.valid():
 		return nil, errors.New("the safety tier must be readonly, mutating or destructive")
-	case config.Toolset != ToolsetAll && config.Toolset != ToolsetCore:
-		return nil, fmt.Errorf("the toolset must be all or core, not %q", config.Toolset)
+	case !slices.Contains([]Toolset{ToolsetAll, ToolsetCore, ToolsetSmall}, config.Toolset):
+		return nil, fmt.Errorf("the toolset must be all, core or small, not %q", config.Toolset)
 	case config.MaxWait < 0:
 		return nil, errors.New("the longest wait must be positive")
 	}
