@@ -44,7 +44,7 @@ func New(service *tools.Service, config Config) *Server {
 	s.resources = tools.NewResources(service)
 	hooks := &mcpserver.Hooks{}
 	s.mcp = mcpserver.NewMCPServer(serverName, config.Version,
-		mcpserver.WithInstructions(instructions),
+		mcpserver.WithInstructions(instructionsFor(service.Config())),
 		mcpserver.WithToolCapabilities(false),
 		mcpserver.WithPromptCapabilities(false),
 		mcpserver.WithResourceCapabilities(true, false),

@@ -52,7 +52,7 @@ func (c *callCommand) Run(ctx context.Context, o *options) error {
 		return usageErrorf("%s (see panewire tools)", result.Text)
 	case result.Failed():
 		return errors.New(result.Text)
-	case c.Text:
+	case c.Text || result.Structured == nil:
 		_, err = fmt.Println(result.Text)
 	default:
 		_, err = fmt.Printf("%s\n", result.Structured)

@@ -20,7 +20,7 @@ import (
 // options are the flags that every subcommand takes. Where a flag has two variables, the first wins.
 // The tag agent gives a flag's default under --profile agent.
 type options struct {
-	Profile string `default:"default" enum:"default,agent" env:"PANEWIRE_PROFILE" help:"A set of defaults for the other flags. agent suits a coding agent: it sets --toolset small."`
+	Profile string `default:"default" enum:"default,agent" env:"PANEWIRE_PROFILE" help:"A set of defaults for the other flags. agent suits a coding agent: it sets --own-pane, --results text and --toolset small."`
 
 	SocketName     string   `group:"tmux" short:"L" placeholder:"NAME" env:"PANEWIRE_SOCKET_NAME,PANEWIRE_SOCKET,LIBTMUX_SOCKET" help:"The tmux socket to use when a call names none, as in tmux -L."`
 	SocketPath     string   `group:"tmux" short:"S" placeholder:"PATH" env:"PANEWIRE_SOCKET_PATH,LIBTMUX_SOCKET_PATH" help:"The same as a path, as in tmux -S."`
@@ -32,6 +32,7 @@ type options struct {
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
 	Toolset         tools.Toolset `group:"Tools" default:"all" agent:"small" enum:"all,core,small" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, core for the everyday ones, or small for the fewest bytes. The rest stay callable."`
+	Results         string        `group:"Tools" default:"structured" agent:"text" enum:"structured,text,json" env:"PANEWIRE_RESULTS" help:"The form of results: structured, with compact text beside it; text, which says only what is news; or json, whose text is the JSON."`
 	MaxWait         seconds       `group:"Tools" default:"50s" env:"PANEWIRE_MAX_WAIT,LIBTMUX_MCP_WAIT_MAX_SECONDS" help:"The cap on every wait, up to an hour."`
 	SuppressHistory bool          `group:"Tools" default:"true" negatable:"" env:"PANEWIRE_SUPPRESS_HISTORY,LIBTMUX_SUPPRESS_HISTORY" help:"Keep run_command's commands out of the shell's history, unless a call says otherwise. On by default."`
 
@@ -108,7 +109,7 @@ func (o *options) logger() zerolog.Logger {
 // toolsConfig returns the configuration that the flags describe.
 func (o *options) toolsConfig() tools.Config {
 	return tools.Config{
-		Safety: o.Safety, Toolset: o.Toolset, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
+		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),

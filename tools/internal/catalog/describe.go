@@ -35,15 +35,15 @@ type windowInfo struct {
 // paneDetails is where a pane lies in its window, and what runs in it.
 type paneDetails struct {
 	PaneID             string `json:"pane_id"`
-	PaneLeft           int    `json:"pane_left"`
-	PaneTop            int    `json:"pane_top"`
-	PaneRight          int    `json:"pane_right"`
-	PaneBottom         int    `json:"pane_bottom"`
-	PaneAtLeft         bool   `json:"pane_at_left"`
-	PaneAtRight        bool   `json:"pane_at_right"`
-	PaneAtTop          bool   `json:"pane_at_top"`
-	PaneAtBottom       bool   `json:"pane_at_bottom"`
-	PaneTTY            string `json:"pane_tty"`
+	PaneLeft           int    `json:"pane_left" usual:"0"`
+	PaneTop            int    `json:"pane_top" usual:"0"`
+	PaneRight          int    `json:"pane_right" usual:"*"`
+	PaneBottom         int    `json:"pane_bottom" usual:"*"`
+	PaneAtLeft         bool   `json:"pane_at_left" usual:"*"`
+	PaneAtRight        bool   `json:"pane_at_right" usual:"*"`
+	PaneAtTop          bool   `json:"pane_at_top" usual:"*"`
+	PaneAtBottom       bool   `json:"pane_at_bottom" usual:"*"`
+	PaneTTY            string `json:"pane_tty" usual:"*"`
 	PaneCurrentCommand string `json:"pane_current_command"`
 	PaneCurrentPath    string `json:"pane_current_path"`
 	IsCaller           bool   `json:"is_caller"`
@@ -72,7 +72,7 @@ type paneInfo struct {
 	SessionID    string `json:"session_id"`
 	SessionName  string `json:"session_name"`
 	Busy         bool   `json:"busy"`
-	Unread       int    `json:"unread"`
+	Unread       int    `json:"unread" usual:"0"`
 	URI          string `json:"uri"`
 }
 

@@ -20,7 +20,7 @@ type interruptInput struct {
 type interruptResult struct {
 	PaneID         string       `json:"pane_id"`
 	Outcome        pane.Outcome `json:"outcome"`
-	Stopped        bool         `json:"stopped"`
+	Stopped        bool         `json:"stopped" usual:"*"`
 	StoppedBy      string       `json:"stopped_by,omitempty"`
 	Job            string       `json:"job,omitempty"`
 	ExitStatus     *int         `json:"exit_status,omitempty"`

@@ -79,10 +79,22 @@ func runListPanes(ctx context.Context, c *call, in listPanesInput) (panePage, er
 	return panePage{out}, err
 }
 
-func (p panePage) Text() string {
+func (p panePage) Text() string { return p.text(false) }
+
+// Brief names a directory once for the panes in a row that are in it.
+func (p panePage) Brief() string { return p.text(true) }
+
+func (p panePage) text(brief bool) string {
 	var out strings.Builder
 	out.WriteString(schema.Text(p.pageFacts))
-	for _, pane := range p.Result {
+	for i, pane := range p.Result {
+		dir := " " + oneWord(pane.PaneCurrentPath)
+		if brief {
+			if i == 0 || p.Result[i-1].PaneCurrentPath != pane.PaneCurrentPath {
+				out.WriteString("\nin" + dir + ":")
+			}
+			dir = ""
+		}
 		state := "idle"
 		switch {
 		case pane.PaneDead:
@@ -90,8 +102,8 @@ func (p panePage) Text() string {
 		case pane.Busy:
 			state = "busy"
 		}
-		fmt.Fprintf(&out, "\n%s %s:%d.%d %s %s %s", pane.PaneID, oneWord(pane.SessionName), pane.WindowIndex, pane.PaneIndex,
-			oneWord(pane.PaneCurrentCommand), oneWord(pane.PaneCurrentPath), state)
+		fmt.Fprintf(&out, "\n%s %s:%d.%d %s%s %s", pane.PaneID, oneWord(pane.SessionName), pane.WindowIndex, pane.PaneIndex,
+			oneWord(pane.PaneCurrentCommand), dir, state)
 		if pane.Unread > 0 {
 			fmt.Fprintf(&out, " unread=%d", pane.Unread)
 		}

@@ -38,16 +38,16 @@ type runInput struct {
 
 type commandResult struct {
 	ExitStatus       *int         `json:"exit_status"`
-	Outcome          pane.Outcome `json:"outcome"`
+	Outcome          pane.Outcome `json:"outcome" usual:"exited"`
 	PaneID           string       `json:"pane_id"`
 	CommandID        string       `json:"command_id"`
-	TimedOut         bool         `json:"timed_out" terse:"true"`
+	TimedOut         bool         `json:"timed_out" terse:"true" usual:"*"`
 	MayStillRun      bool         `json:"command_may_still_run" terse:"true"`
-	StatePersisted   bool         `json:"state_persisted"`
-	Truncated        bool         `json:"output_truncated" terse:"true"`
+	StatePersisted   bool         `json:"state_persisted" usual:"true"`
+	Truncated        bool         `json:"output_truncated" terse:"true" usual:"*"`
 	TruncatedLines   int          `json:"output_truncated_lines" terse:"true"`
 	TruncatedBytes   int          `json:"output_truncated_bytes,omitempty"`
-	HeadLines        int          `json:"output_head_lines,omitempty"`
+	HeadLines        int          `json:"output_head_lines,omitempty" usual:"*"`
 	LinesMissed      bool         `json:"lines_missed,omitempty"`
 	ElapsedSeconds   float64      `json:"elapsed_seconds"`
 	EffectiveTimeout float64      `json:"effective_timeout"`
@@ -57,12 +57,15 @@ type commandResult struct {
 	Screen           []string     `json:"screen,omitempty"`
 }
 
-// Text shows where lines were left out.
-func (r commandResult) Text() string {
+func (r commandResult) Text() string  { return schema.Text(r.withGap()) }
+func (r commandResult) Brief() string { return schema.Brief(r.withGap()) }
+
+// withGap shows where lines were left out.
+func (r commandResult) withGap() *commandResult {
 	if r.TruncatedLines > 0 {
 		r.Output = slices.Insert(slices.Clone(r.Output), r.HeadLines, "[… "+phrase.Count(r.TruncatedLines, "line")+" left out …]")
 	}
-	return schema.Text(&r)
+	return &r
 }
 
 func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult, error) {

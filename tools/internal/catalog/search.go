@@ -46,8 +46,8 @@ type searchPanesResult struct {
 	SearchedScope     string           `json:"searched_scope" enum:"visible,scrollback"`
 	PanesSearched     int              `json:"panes_searched"`
 	TotalPanesMatched int              `json:"total_panes_matched"`
-	Offset            int              `json:"offset"`
-	Limit             int              `json:"limit"`
+	Offset            int              `json:"offset" usual:"*"`
+	Limit             int              `json:"limit" usual:"*"`
 	Truncated         bool             `json:"truncated" doc:"A limit left out panes, lines or parts of lines"`
 	Hint              string           `json:"hint,omitempty"`
 	Matches           []paneMatch      `json:"matches"`

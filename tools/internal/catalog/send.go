@@ -107,7 +107,7 @@ type keysBatchResult struct {
 type keysRow struct {
 	Index          int     `json:"index"`
 	PaneID         *string `json:"pane_id"`
-	Success        bool    `json:"success"`
+	Success        bool    `json:"success" usual:"true"`
 	Error          *string `json:"error"`
 	ElapsedSeconds float64 `json:"elapsed_seconds"`
 }

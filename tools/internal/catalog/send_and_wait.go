@@ -10,6 +10,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/keyname"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
+	"github.com/panewire/panewire/tools/internal/schema"
+	"github.com/panewire/panewire/tools/internal/screen"
 )
 
 var sendAndWait = define(dispatch.Spec{
@@ -42,6 +44,11 @@ type reply struct {
 	Note             string   `json:"note,omitempty"`
 	Lines            []string `json:"lines"`
 	Screen           []string `json:"screen,omitempty"`
+}
+
+func (r reply) Brief() string {
+	r.MatchedLines = screen.Besides(r.MatchedLines, r.Lines)
+	return schema.Brief(&r)
 }
 
 func (c *call) reply(r pane.Reply, limit time.Duration) reply {

@@ -28,7 +28,7 @@ var (
 )
 
 type tmuxServerInfo struct {
-	IsAlive           bool    `json:"is_alive" doc:"False too when it is unreachable"`
+	IsAlive           bool    `json:"is_alive" doc:"False too when it is unreachable" usual:"true"`
 	SocketName        string  `json:"socket_name"`
 	SocketPath        string  `json:"socket_path"`
 	SessionCount      *int    `json:"session_count" doc:"Null when it is not known"`

@@ -35,7 +35,7 @@ type sinceResult struct {
 	More            bool     `json:"more" terse:"true"`
 	LinesMissed     bool     `json:"lines_missed" terse:"true"`
 	MissedCount     int      `json:"lines_missed_count,omitempty"`
-	Truncated       bool     `json:"truncated" terse:"true"`
+	Truncated       bool     `json:"truncated" terse:"true" usual:"*"`
 	TruncatedLines  int      `json:"truncated_lines" terse:"true"`
 	TruncatedBytes  int      `json:"truncated_bytes" terse:"true"`
 	MatchCount      *int     `json:"match_count,omitempty"`

@@ -25,7 +25,7 @@ type snapshotPaneInput struct {
 type cutContent struct {
 	Content               string `json:"content"`
 	ContentTruncated      bool   `json:"content_truncated"`
-	ContentTruncatedLines int    `json:"content_truncated_lines"`
+	ContentTruncatedLines int    `json:"content_truncated_lines" usual:"0"`
 	ContentTruncatedBytes int    `json:"content_truncated_bytes,omitempty"`
 }
 
@@ -40,13 +40,13 @@ type snapshotPaneResult struct {
 	CursorY           int             `json:"cursor_y"`
 	PaneWidth         int             `json:"pane_width"`
 	PaneHeight        int             `json:"pane_height"`
-	PanePID           int             `json:"pane_pid"`
+	PanePID           int             `json:"pane_pid" usual:"*"`
 	PaneDead          bool            `json:"pane_dead"`
 	AlternateOn       bool            `json:"alternate_on"`
 	PaneInMode        bool            `json:"pane_in_mode"`
 	PaneMode          *string         `json:"pane_mode"`
 	ScrollPosition    *int            `json:"scroll_position"`
-	HistorySize       int             `json:"history_size"`
+	HistorySize       int             `json:"history_size" usual:"0"`
 	Title             string          `json:"title"`
 	Highlights        []highlightSpan `json:"highlights" doc:"Text in reverse video or on a distinct background"`
 	HighlightsOmitted int             `json:"highlights_omitted,omitempty"`

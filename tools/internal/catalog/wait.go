@@ -10,6 +10,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/match"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
+	"github.com/panewire/panewire/tools/internal/schema"
+	"github.com/panewire/panewire/tools/internal/screen"
 )
 
 var waitForText = define(dispatch.Spec{
@@ -46,7 +48,7 @@ type waitInput struct {
 type waitResult struct {
 	pane.TextResult
 	StopPaneID         string            `json:"stop_pane_id,omitempty" doc:"Where stop_line is, if in another pane"`
-	SawNewOutput       bool              `json:"saw_new_output"`
+	SawNewOutput       bool              `json:"saw_new_output" usual:"true"`
 	MatchedAtEntry     bool              `json:"matched_at_entry" terse:"true"`
 	StopMatchedAtEntry bool              `json:"stop_matched_at_entry" terse:"true"`
 	AlternateScreen    bool              `json:"alternate_screen" terse:"true"`
@@ -55,6 +57,11 @@ type waitResult struct {
 	Note               string            `json:"note,omitempty"`
 	Tail               []string          `json:"tail" terse:"true"`
 	Panes              []pane.TextResult `json:"panes,omitempty"`
+}
+
+func (r waitResult) Brief() string {
+	r.MatchedLines = screen.Besides(r.MatchedLines, r.Tail)
+	return schema.Brief(&r)
 }
 
 func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, error) {

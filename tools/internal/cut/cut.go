@@ -1,13 +1,19 @@
 // Package cut keeps text within bounds, and counts what it leaves out.
 package cut
 
-import "unicode/utf8"
+import (
+	"fmt"
+	"unicode/utf8"
+)
 
 // Budget bounds the lines of a result. Each line costs its bytes and one more.
 type Budget struct{ Lines, Bytes int }
 
 // Default is the most that a result has unless more is asked for. Hosts warn about or cut larger ones.
 var Default = Budget{500, 32000}
+
+// Brief leaves room within Default for the rest of a result, and for a batch around it.
+var Brief = Budget{500, 30000}
 
 // Omitted is what a cut left out. A line that was only shortened counts in bytes alone.
 type Omitted struct{ Lines, Bytes int }
@@ -75,4 +81,14 @@ func Last(text string, n int) string {
 		from++
 	}
 	return text[from:]
+}
+
+// Middle cuts text to at most n bytes, and says so where it has cut. If n is very small, only that is left.
+func Middle(text string, n int) string {
+	const notice = 100
+	if len(text) <= max(n, notice) {
+		return text
+	}
+	head, tail := First(text, (n-notice)/2), Last(text, (n-notice)/2)
+	return fmt.Sprintf("%s\n[… %d bytes did not fit here; ask for less at a time …]\n%s", head, len(text)-len(head)-len(tail), tail)
 }

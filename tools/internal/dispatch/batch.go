@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -51,6 +53,8 @@ type batchResult struct {
 	ResponseTruncated      bool       `json:"response_truncated"`
 	ResponseTruncatedBytes int        `json:"response_truncated_bytes"`
 	Hint                   string     `json:"hint,omitempty"`
+
+	brief bool
 }
 
 type batchRow struct {
@@ -84,7 +88,7 @@ func (c *call) prepareRows(operations []batchOperation) {
 }
 
 func runBatch(ctx context.Context, c *call, in batchInput) (batchResult, error) {
-	var out batchResult
+	out := batchResult{brief: c.Config().Results == resultsText}
 	room := in.MaxBytes
 	for i, row := range c.rows {
 		if err := ctx.Err(); err != nil {
@@ -123,6 +127,11 @@ func (b *batchResult) add(c *call, result Result, room int) int {
 	case size <= room:
 		b.Succeeded++
 		row.rendered, row.StructuredContent = result.Text, result.Structured
+	case b.brief:
+		// Text can be cut, and its start has the status and the handles.
+		b.Succeeded++
+		row.rendered = cut.Middle(result.Text, max(room, 2*shortError))
+		kept = min(size, len(row.rendered))
 	default:
 		b.Succeeded++
 		kept = 0
@@ -131,7 +140,9 @@ func (b *batchResult) add(c *call, result Result, room int) int {
 		b.ResponseTruncated = true
 		b.ResponseTruncatedBytes += size - kept
 	}
-	b.Results = append(b.Results, row)
+	if b.Results = append(b.Results, row); b.brief {
+		kept += len("[999] \n")
+	}
 	return kept
 }
 
@@ -169,4 +180,25 @@ func (b batchResult) Text() string {
 		}
 	}
 	return out.String()
+}
+
+// likeRow finds the lines of a pane's text that could pass for the start of the next row.
+var likeRow = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n\[\d+\] `) })
+
+func (b batchResult) Brief() string {
+	var lines []string
+	for _, row := range b.Results {
+		text := likeRow().ReplaceAllStringFunc(row.rendered, func(start string) string { return "\n " + start[1:] })
+		if !row.Success {
+			text = "failed: " + text
+		}
+		if !row.Success && row.Truncated {
+			text += "…"
+		}
+		lines = append(lines, fmt.Sprintf("[%d] %s", row.Index, text))
+	}
+	if b.StoppedAt != nil {
+		lines = append(lines, "Later rows did not run.")
+	}
+	return strings.Join(lines, "\n")
 }

@@ -21,7 +21,7 @@ type stage func(ctx context.Context, c *call, next func(context.Context) Result)
 
 // path is what a call goes through after prepare has applied the tier and decoded it, outermost first.
 // It is a function since a batch's handler leads back to it.
-func path() [4]stage { return [...]stage{observed, admitted, recovered, ordered} }
+func path() [5]stage { return [...]stage{observed, bounded, admitted, recovered, ordered} }
 
 // call is one use of a tool, direct or as a row.
 type call struct {
@@ -128,7 +128,7 @@ func (c *call) runFrom(ctx context.Context, at int) Result {
 	var err error
 	switch c.output, err = c.tool.handle(ctx, c, c.input); {
 	case err == nil:
-		return render(c.output)
+		return render(c.output, c.Config().Results)
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) && !errors.Is(err, live.ErrOutcomeUnknown):
 		return *failure(OutcomeCancelled, "cancelled while it ran; what it had already done stays done")
 	}

@@ -22,6 +22,7 @@ type Client struct {
 // NewClient returns a Client. The name is for logs and observers.
 func (s *Service) NewClient(name string) *Client {
 	c := &Client{service: s, panes: s.Panes.NewClient()}
+	c.panes.OnlyNews = s.config.Results == resultsText
 	c.SetName(name)
 	return c
 }
@@ -81,7 +82,7 @@ const (
 type Result struct {
 	Outcome    Outcome
 	Text       string          // the error, unless the outcome is OutcomeOK
-	Structured json.RawMessage // nil, unless the outcome is OutcomeOK
+	Structured json.RawMessage // nil for an error, and if results are only text
 }
 
 // Failed reports whether the result is an error.
@@ -92,6 +93,9 @@ func (r Result) AppendMembers(dst []byte) []byte {
 	dst = rawjson.AppendString(append(dst, `"content":[{"type":"text","text":`...), r.Text)
 	if r.Failed() {
 		return append(dst, `}],"isError":true`...)
+	}
+	if r.Structured == nil {
+		return append(dst, `}]`...)
 	}
 	return append(append(dst, `}],"structuredContent":`...), r.Structured...)
 }

@@ -23,6 +23,7 @@ type Config struct {
 	Toolset         Toolset       // ToolsetAll if empty
 	MaxWait         time.Duration // the cap on every wait; 50 s if zero
 	SuppressHistory bool          // run_command's suppress_history when the caller omits it
+	Results         string        // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
 	Live            live.Config   // Live.Log is the tools' log too
 }
 
@@ -99,6 +100,8 @@ func configure(config Config) (*Service, error) {
 		return nil, errors.New("the safety tier must be readonly, mutating or destructive")
 	case !slices.Contains([]Toolset{ToolsetAll, ToolsetCore, ToolsetSmall}, config.Toolset):
 		return nil, fmt.Errorf("the toolset must be all, core or small, not %q", config.Toolset)
+	case !slices.Contains([]string{"", resultsStructured, resultsText, resultsJSON}, config.Results):
+		return nil, fmt.Errorf("the results must be structured, text or json, not %q", config.Results)
 	case config.MaxWait < 0:
 		return nil, errors.New("the longest wait must be positive")
 	}
@@ -113,8 +116,8 @@ func (s *Service) Config() Config { return s.config }
 func (s *Service) Tools() []Info {
 	var listed []Info
 	for _, t := range s.tools {
-		if s.config.Safety.allows(t.Tier) && s.config.Toolset.lists(t) {
-			listed = append(listed, t.info(s.config.Live.Hosts))
+		if s.config.lists(t) {
+			listed = append(listed, t.info(s.config))
 		}
 	}
 	return listed

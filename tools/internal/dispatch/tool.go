@@ -51,7 +51,7 @@ type Tool struct {
 }
 
 // Define makes a tool of a typed function. In and Out are structs, tagged as package schema
-// describes. In may be a [ServerChooser], and Out may have a method Text() string to replace the generic text form.
+// describes. In may be a [ServerChooser], and Out may have methods Text() string and Brief() string to replace the generic text forms.
 func Define[In, Out any](s Spec, handler func(context.Context, Call, In) (Out, error)) *Tool {
 	return define(s, func(ctx context.Context, c *call, in In) (Out, error) { return handler(ctx, c, in) })
 }
@@ -68,24 +68,12 @@ func define[In, Out any](s Spec, handler func(context.Context, *call, In) (Out, 
 	}
 }
 
-// render returns both forms of a handler's result.
-func render(out any) Result {
-	var text string
-	if own, ok := out.(interface{ Text() string }); ok {
-		text = own.Text()
-	} else {
-		text = schema.Text(out)
-	}
-	structured := schema.Encode(make([]byte, 0, len(text)+len(text)/4+256), out)
-	return Result{Outcome: OutcomeOK, Text: text, Structured: structured}
-}
-
 // Info describes a tool. Its JSON form is the tool's entry in MCP's tools/list.
 type Info struct {
 	Name         string          `json:"name"`
 	Description  string          `json:"description"`
 	InputSchema  json.RawMessage `json:"inputSchema"`
-	OutputSchema json.RawMessage `json:"outputSchema"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"` // nil if results are only text
 	Annotations  Annotations     `json:"annotations"`
 	Tier         Tier            `json:"-"`
 }
@@ -107,16 +95,20 @@ func (t *Tool) annotations() Annotations {
 	}
 }
 
-func (t *Tool) inputSchema(hosts []string) json.RawMessage {
+func (t *Tool) inputSchema(hosts []string, omit ...string) json.RawMessage {
 	if len(hosts) < 2 {
 		hosts = nil
 	}
-	return schema.Input(t.input, map[string][]string{"host": hosts})
+	return schema.Input(t.input, map[string][]string{"host": hosts}, omit...)
 }
 
-func (t *Tool) info(hosts []string) Info {
-	return Info{
+func (t *Tool) info(config Config) Info {
+	info := Info{
 		Name: t.Name, Description: t.Description, Tier: t.Tier,
-		InputSchema: t.inputSchema(hosts), OutputSchema: schema.Output(t.output), Annotations: t.annotations(),
+		InputSchema: t.inputSchema(config.Live.Hosts, config.Toolset.unlistedArguments()...), Annotations: t.annotations(),
 	}
+	if config.Results != resultsText {
+		info.OutputSchema = schema.Output(t.output)
+	}
+	return info
 }

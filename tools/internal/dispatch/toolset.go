@@ -12,13 +12,29 @@ const (
 	ToolsetSmall Toolset = "small"
 )
 
-// smallToolset may name at most 17 tools, whose listing may take at most 10 KB.
+// smallToolset is listed with the strongest batch that the tier allows: at most 17 tools, in 10 KB.
 var smallToolset = []string{
 	"run_command", "wait_for_command", "list_commands", "start_process", "send_and_wait", "wait_for_text", "capture_since", "interrupt",
-	"snapshot_pane", "screenshot_pane", "click", "ask_person", "list_panes", "close_pane",
-	"retrieve_tools", "call_readonly_tools_batch", "call_mutating_tools_batch",
+	"capture_pane", "snapshot_pane", "screenshot_pane", "click", "ask_person", "list_panes", "close_pane", "retrieve_tools",
 }
 
-func (s Toolset) lists(t *Tool) bool {
-	return s == ToolsetAll || s == ToolsetCore && t.Core || s == ToolsetSmall && slices.Contains(smallToolset, t.Name)
+func (c Config) lists(t *Tool) bool {
+	switch {
+	case !c.Safety.allows(t.Tier):
+		return false
+	case c.Toolset == ToolsetSmall:
+		return slices.Contains(smallToolset, t.Name) || t.Name == batchName(c.Safety)
+	}
+	return t.Core || c.Toolset == ToolsetAll
+}
+
+// unlistedArguments are seldom needed. They still work, and retrieve_tools shows them.
+func (s Toolset) unlistedArguments() []string {
+	if s != ToolsetSmall {
+		return nil
+	}
+	return []string{
+		"socket_name", "session_id", "session_name", "window_id", "window_index", "suppress_history", "suppress_persistent_history",
+		"interval", "filters", "read_only_only", "exclude_destructive", "exclude_open_world",
+	}
 }

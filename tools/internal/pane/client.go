@@ -15,6 +15,8 @@ import (
 type Client struct {
 	*Panes
 	ID uint64
+	// OnlyNews, if it is set before first use, keeps from results what the client has been shown.
+	OnlyNews bool
 
 	mu     sync.Mutex
 	owned  map[paneKey]bool
@@ -30,7 +32,8 @@ type paneKey struct {
 // place is where a client is in one pane.
 type place struct {
 	anchor      *anchor
-	read        *transcript.Cursor   // lines up to here have been shown to it
+	read        *transcript.Cursor // lines up to here have been shown to it
+	given       given
 	toldOf      time.Time            // the pane's last activity when it was last told of a need for input
 	vouched     panestate.Foreground // the relay behind which it said that there is a shell
 	environment []string             // tmux's -e flags, if its start_process made the pane

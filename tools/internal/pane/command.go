@@ -56,7 +56,7 @@ func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (*commands.Comm
 		return nil, err
 	}
 
-	cmd := &commands.Command{ID: commands.NewID(), Note: ready.note, Within: cut.Budget{Lines: r.MaxLines, Bytes: cut.Default.Bytes}}
+	cmd := &commands.Command{ID: commands.NewID(), Note: ready.note, Within: cut.Budget{Lines: r.MaxLines, Bytes: c.budget().Bytes}}
 	line := ready.state.Screen
 	wrapped, err := shell.Wrap(ready.state.Foreground.Dialect, r.Text, shell.Marks{ID: cmd.ID, LeaveFullScreen: line.Alternate})
 	if err != nil {
@@ -130,9 +130,11 @@ func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time
 	}
 	var end *commands.End
 	var rows []string
+	var span screen.Span
+	before := c.placeIn(p).given
 	p.view(func(v live.View) {
-		span := cmd.Span(v.Text, transcript.Cursor{}, nil)
-		if out.Output = cmd.Output(v.Text); out.Omitted.Any() {
+		span = cmd.Span(v.Text, transcript.Cursor{}, nil)
+		if out.Output = before.news(v.Text, cmd, span); out.Omitted.Any() {
 			out.Lost, out.LostLines = v.Text.Scan(span.From, span.To, func([]byte, transcript.Cursor) bool { return false })
 		}
 		switch end = cmd.End(); {
@@ -148,7 +150,8 @@ func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time
 		}
 	})
 	out.Lines = p.stream.RedactLines(slices.Clone(out.Lines)) // A secret may have been sent since they were read.
-	out.Note = phrase.Sentences(cmd.Note, out.Note, w.note())
+	out.Screen, out.Note = c.newScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, out.Note, w.note(), before.note(span)))
+	c.gave(p, span.From, span.End)
 	if end != nil {
 		c.advance(p, anchor{end.At, rows})
 		c.shown(p, end.At)

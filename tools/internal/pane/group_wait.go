@@ -147,10 +147,11 @@ func (g *GroupWait) result() GroupResult {
 		rest, _ := v.Text.Journal(nil, chosen.from.at.Pos, 4096)
 		_, nextLine, _ := bytes.Cut(rest, []byte("\n"))
 		out.SawNewOutput = chosen.hit != nil || len(nextLine) > 0 || v.Status.OutputAt.After(chosen.began)
-		out.AlternateScreen, out.Tail = v.Text.Alternate(), screen.Tail(v.Text, tail)
+		out.AlternateScreen = v.Text.Alternate()
 		if out.Outcome == panestate.PaneDied {
 			out.Note = lastWordsNote(v.Status)
 		}
 	})
+	out.Tail = g.client.tail(chosen.pane, tail)
 	return out
 }

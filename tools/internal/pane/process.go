@@ -8,7 +8,6 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
-	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
@@ -44,7 +43,7 @@ func (c *Client) StartProcess(ctx context.Context, process Process) (*commands.C
 	if process.Environment != nil {
 		c.move(p, func(at *place) { at.environment = process.Environment })
 	}
-	cmd := &commands.Command{ID: commands.NewID(), Process: true, Subshell: true, Within: cut.Default}
+	cmd := &commands.Command{ID: commands.NewID(), Process: true, Subshell: true, Within: c.budget()}
 	fact := panestate.Command{ID: cmd.ID, Mark: process.Mark, Process: true}
 	if err := c.start(ctx, p, cmd, fact, live.Input{Keys: []string{"C-d"}}); err != nil {
 		return nil, err

@@ -67,5 +67,8 @@ func (c *Client) Read(ctx context.Context, p *Pane, q Query) (out Page, err erro
 	}
 	out.Cursor = p.cursor(out.Next)
 	c.shown(p, out.Next)
+	if q.Grep == nil && out.OmittedBytes == 0 {
+		c.gave(p, span.From, out.Next)
+	}
 	return out, nil
 }

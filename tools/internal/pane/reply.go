@@ -97,9 +97,9 @@ func (c *Client) reply(t *textWait, typed live.Typed) Reply {
 	var page transcript.Page
 	var now transcript.Cursor
 	t.pane.view(func(v live.View) {
-		page = match.Response(v, typed, transcript.Query{MaxLines: cut.Default.Lines, MaxBytes: cut.Default.Bytes})
+		page = match.Response(v, typed, transcript.Query{MaxLines: c.budget().Lines, MaxBytes: c.budget().Bytes})
 		now = v.Text.Now()
-		if out.Alternate = v.Text.Alternate(); out.Alternate {
+		if out.Alternate = v.Text.Alternate(); out.Alternate && (!c.OnlyNews || !out.Outcome.NeedsInput()) {
 			changed := screen.Changed(typed.Screen, v.Screen())
 			if changed == nil {
 				changed = screen.Since(v.Text.Screen(), typed.At.Pos) // Only their look changed, as when a menu's highlight moves.
@@ -112,10 +112,12 @@ func (c *Client) reply(t *textWait, typed live.Typed) Reply {
 			out.Screen, out.Note = screen.Question(v.Text, typed.At.Pos), guessNote(out.Outcome, t.state)
 		}
 	})
-	out.Lines, out.Omitted = cut.Default.Tail(page.Lines)
+	out.Lines, out.Omitted = c.budget().Tail(page.Lines)
 	out.Omitted = out.Omitted.Plus(cut.Omitted{Lines: page.MissedLines + page.OmittedLines, Bytes: page.MissedBytes + page.OmittedBytes})
 	out.LinesMissed, out.Cursor = out.LinesMissed || page.Missed, t.pane.cursor(now)
 	c.shown(t.pane, now)
+	c.gave(t.pane, typed.At, now)
+	out.Screen, out.Note = c.newScreen(t.pane, out.Screen, out.Lines, out.Note)
 	return out
 }
 

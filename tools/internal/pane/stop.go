@@ -9,9 +9,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
-	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/panestate"
-	"github.com/panewire/panewire/tools/internal/screen"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -59,7 +57,7 @@ func (c *Client) Stop(ctx context.Context, p *Pane, how Stop) (StopResult, error
 	s := stopper{Stop: how, client: c, pane: p, out: StopResult{Outcome: Idle}}
 	err := s.run(ctx)
 	if s.out.Outcome != Idle {
-		p.text(func(text *transcript.Transcript) { s.out.Tail = screen.Tail(text, successTail) })
+		s.out.Tail = c.tail(p, successTail)
 	}
 	return s.out, err
 }

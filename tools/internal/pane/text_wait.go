@@ -177,13 +177,13 @@ func (t *textWait) wait(ctx context.Context) (note string, err error) {
 
 // TextResult is the part of a result that every wait on text has.
 type TextResult struct {
-	Found        bool     `json:"found"`
+	Found        bool     `json:"found" usual:"*"`
 	Outcome      Outcome  `json:"outcome"`
 	PaneID       string   `json:"pane_id"`
 	MatchedIndex *int     `json:"matched_index" terse:"true"`
 	MatchedLines []string `json:"matched_lines" terse:"true"`
 	StopLine     string   `json:"stop_line,omitempty" doc:"A line with a stop pattern that has followed the hit"`
-	MatchAge     *float64 `json:"match_age_seconds,omitempty"`
+	MatchAge     *float64 `json:"match_age_seconds,omitempty" usual:"*"`
 	ExitStatus   *int     `json:"exit_status,omitempty"`
 	Cursor       string   `json:"cursor"`
 	LinesMissed  bool     `json:"lines_missed,omitempty"`

@@ -35,6 +35,31 @@ func Decode(arguments []byte, target any) error {
 	return nil
 }
 
+// Given reports whether arguments that Decode has accepted set name.
+func Given(arguments []byte, name string) bool {
+	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 {
+		return false
+	}
+	if arguments = (&shape{kind: kindStruct}).unquote(arguments); arguments[0] == '{' {
+		for member, value := range rawjson.Members(arguments) {
+			if member == name && value[0] != 'n' {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Lower makes the integer argument name at most limit, if the struct that target points to has one.
+func Lower(target any, name string, limit int) {
+	v := reflect.ValueOf(target).Elem()
+	s := shapeOf(v.Type())
+	if i := s.fieldIndex(name); i >= 0 && s.fields[i].kind == kindInteger {
+		v = v.FieldByIndex(s.fields[i].index)
+		v.SetInt(min(v.Int(), int64(limit)))
+	}
+}
+
 // argumentError gains its path on the way out, so that a good call never builds one.
 type argumentError struct{ path, problem string }
 

@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/panewire/panewire/tools/internal/rawjson"
 )
@@ -12,10 +13,10 @@ var typeNames = map[kind]string{
 	kindList: "array", kindMap: "object", kindStruct: "object", kindRaw: "object",
 }
 
-// Input returns the schema of a tool's arguments: one type for each property and no references,
-// which is all that every host accepts. choices publishes hidden fields, by name, as enums.
-func Input(t reflect.Type, choices map[string][]string) json.RawMessage {
-	p := publisher{choices: choices}
+// Input returns the schema of a tool's arguments: one type for each property and no references, which is all that
+// every host accepts. choices publishes hidden fields, by name, as enums. The optional fields in omit are left out.
+func Input(t reflect.Type, choices map[string][]string, omit ...string) json.RawMessage {
+	p := publisher{choices: choices, omit: omit}
 	p.schema(&field{shape: shapeOf(t)})
 	return p.out
 }
@@ -31,6 +32,7 @@ type publisher struct {
 	out     []byte
 	output  bool
 	choices map[string][]string
+	omit    []string
 }
 
 func (p *publisher) schema(f *field) {
@@ -89,6 +91,9 @@ func (p *publisher) properties(s *shape) {
 	var required []string
 	p.raw("properties", "{")
 	for _, f := range s.fields {
+		if !f.required && slices.Contains(p.omit, f.name) {
+			continue
+		}
 		if f.hidden {
 			if p.choices[f.name] == nil {
 				continue

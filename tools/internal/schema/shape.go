@@ -11,6 +11,7 @@
 //	required:"true"        the argument must be given
 //	target:"true"          it chooses what to act on, so it may be empty only beside another that is not
 //	terse:"true"           the text form leaves it out when it is false, 0, null or empty
+//	usual:"true"           the brief form leaves it out when it has this value, which replaces false and null; "*" is any
 //	private:"true"         logs hold only its length and hash
 //	hidden:"true"          accepted but not published, unless the caller of Input gives its choices
 //
@@ -60,6 +61,7 @@ type shape struct {
 type field struct {
 	*shape
 	name, doc string
+	usual     string
 	key       []byte // name, as it starts a member of an object
 	index     []int
 	enum      []string
@@ -148,7 +150,7 @@ func newField(sf reflect.StructField) *field {
 	}
 	f := &field{
 		shape: shapeOf(sf.Type), name: name, key: append(rawjson.AppendString(nil, name), ':'), index: sf.Index, doc: sf.Tag.Get("doc"),
-		min: bound(sf, "min"), max: bound(sf, "max"),
+		min: bound(sf, "min"), max: bound(sf, "max"), usual: sf.Tag.Get("usual"),
 		required:  sf.Tag.Get("required") == "true",
 		target:    sf.Tag.Get("target") == "true",
 		terse:     sf.Tag.Get("terse") == "true",

@@ -10,9 +10,34 @@ import (
 // Text renders a result struct compactly and completely: one line of key=value pairs, then under
 // their names the multi-line strings and lists of lines, verbatim, and the lists of structs, one
 // row a line.
-func Text(result any) string {
+func Text(result any) string { return (&renderer{}).text(result) }
+
+// Brief is Text without what goes without saying: false, null, empty lists and usual values.
+func Brief(result any) string {
+	if text := (&renderer{brief: true}).text(result); text != "" {
+		return text
+	}
+	return Text(result)
+}
+
+// isNews reports whether the brief form has a field with this value.
+func (f *field) isNews(v reflect.Value) bool {
+	const noticeableSeconds = 5
+	switch {
+	case f.usual == "*", f.name == "effective_timeout", f.name == "uri":
+		return false
+	case f.name == "elapsed_seconds" && v.CanFloat():
+		return v.Float() >= noticeableSeconds
+	case f.usual != "":
+		return strings.Trim(string(f.encode(nil, v)), `"`) != f.usual
+	case f.kind == kindList, f.kind == kindMap:
+		return v.Len() > 0
+	}
+	return f.kind != kindBool && f.kind != kindPointer || !v.IsZero()
+}
+
+func (r *renderer) text(result any) string {
 	v := reflect.Indirect(reflect.ValueOf(result))
-	var r renderer
 	r.record(shapeOf(v.Type()), v, "")
 	return strings.TrimSuffix(string(r.out), "\n")
 }
@@ -20,6 +45,7 @@ func Text(result any) string {
 type renderer struct {
 	out       []byte
 	lineBegun bool
+	brief     bool
 }
 
 // block is a value that takes lines of its own.
@@ -45,7 +71,7 @@ func (r *renderer) record(s *shape, v reflect.Value, indent string) {
 func (r *renderer) pairs(blocks []block, prefix string, s *shape, v reflect.Value) []block {
 	for _, f := range s.fields {
 		value, present := f.of(v)
-		if !present || (f.terse && (value.IsZero() || (value.Kind() == reflect.Slice && value.Len() == 0))) {
+		if !present || r.brief && !f.isNews(value) || (f.terse && (value.IsZero() || (value.Kind() == reflect.Slice && value.Len() == 0))) {
 			continue
 		}
 		inner := f.shape

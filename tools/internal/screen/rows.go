@@ -2,6 +2,7 @@
 package screen
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -43,9 +44,9 @@ func Changed(before, after []string) (changed []string) {
 	return changed
 }
 
-// Tail is the end of the screen, for a result that must show why a wait ended.
-func Tail(text *transcript.Transcript, within cut.Budget) []string {
-	lines := Since(text.Screen(), 0)
+// Tail is the end of the screen's rows that changed after pos, for a result that must show why a wait ended.
+func Tail(text *transcript.Transcript, pos transcript.Pos, within cut.Budget) []string {
+	lines := Since(text.Screen(), pos)
 	for i, line := range lines {
 		lines[i] = shell.WithoutMarks(line)
 	}
@@ -68,4 +69,14 @@ func Question(text *transcript.Transcript, since transcript.Pos) []string {
 	}
 	lines, _ = within.Tail(lines)
 	return lines
+}
+
+// Besides returns excerpt, or nothing if lines hold all of it.
+func Besides(excerpt, lines []string) []string {
+	for _, row := range excerpt {
+		if row = strings.TrimRight(row, " "); !slices.ContainsFunc(lines, func(line string) bool { return strings.TrimRight(line, " ") == row }) {
+			return excerpt
+		}
+	}
+	return nil
 }

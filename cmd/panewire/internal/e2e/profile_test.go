@@ -29,3 +29,20 @@ func TestProfileOnlyChangesDefaults(t *testing.T) {
 		}
 	}
 }
+
+func TestSmallToolsetFitsItsBudget(t *testing.T) {
+	anyTmux(t)
+	for _, tier := range []string{"readonly", "mutating", "destructive"} {
+		pw := newClient(spawn(t, tmuxtest.New(t, ""), nil, "--profile", "agent", "--safety", tier))
+		if instructions := pw.initialize().str("instructions"); len(instructions) > 600 {
+			t.Errorf("the instructions take %d bytes", len(instructions))
+		}
+		listing := pw.request("tools/list", nil).get("result")
+		names, size := listing.pluck("tools", "name"), len(listing.String())
+		t.Logf("%s: %d tools in %d bytes", tier, len(names), size)
+		if len(names) > 17 || size > 10000 || strings.Contains(listing.String(), "outputSchema") || !slices.Contains(names, "call_"+tier+"_tools_batch") {
+			t.Errorf("%s lists %v in %d bytes", tier, names, size)
+		}
+		wantContains(t, pw.text("retrieve_tools", args{"query": "capture_pane", "limit": 1}), `"socket_name"`)
+	}
+}
