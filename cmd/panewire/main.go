@@ -29,6 +29,9 @@ type commandLine struct {
 	Tools  toolsCommand  `cmd:"" help:"List the tools."`
 	Events eventsCommand `cmd:"" help:"Stream what happens in tmux as JSON Lines."`
 	Doctor doctorCommand `cmd:"" help:"Check that panewire can work here, and say how to mend what is wrong."`
+
+	Install installCommand `cmd:"" help:"Register panewire with an MCP host."`
+	Attach  attachCommand  `cmd:"" help:"Show the agents' session in this terminal."`
 }
 
 const description = `An MCP server that gives AI agents a terminal they can trust, over one live tmux connection.
@@ -36,6 +39,7 @@ const description = `An MCP server that gives AI agents a terminal they can trus
 Examples:
 
   panewire                           serve MCP on stdio, with your own tmux
+  panewire install claude            register it with an MCP host
   panewire --socket-name agents      give agents a tmux of their own
   panewire --safety readonly         let them look but not type
   panewire --ssh build1              use tmux on another machine

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/panewire/panewire/cmd/panewire/internal/install"
+)
+
+// privateSocket names the tmux that install --private gives to agents alone.
+const privateSocket = "agents"
+
+type installCommand struct {
+	Host    string `arg:"" help:"claude, claude-desktop, codex, cursor, gemini, opencode or vscode."`
+	Print   bool   `xor:"print" help:"Print a new entry, and change nothing."`
+	Remove  bool   `xor:"print,private" help:"Remove the entry."`
+	Private bool   `xor:"private" help:"Give agents a tmux of their own, on the socket named agents."`
+}
+
+func (*installCommand) Help() string {
+	return `It registers this binary for your user, with --profile agent, the longest wait that the host allows and any other flag that you give here. Flags that the entry already has are kept, as is every other setting and comment. The host's approvals stay as they are.
+
+Examples:
+
+  panewire install claude
+  panewire install codex --private
+  panewire install cursor --safety readonly --ssh build1
+  panewire install gemini --remove`
+}
+
+// Run prints, writes or removes the host's entry.
+func (c *installCommand) Run(ctx context.Context, o *options, command *kong.Context) error {
+	host, err := install.Find(c.Host)
+	if err = errors.Join(err, o.check()); err != nil {
+		return usageError{err}
+	}
+	var settings install.Settings
+	if !c.Print {
+		if settings, err = host.Read(); err != nil {
+			return err
+		}
+	}
+	var argv []string
+	if !c.Remove {
+		if argv, err = c.commandLine(host, settings, command.Args); err != nil {
+			return err
+		}
+	}
+	if c.Print {
+		snippet, err := host.Snippet(argv)
+		fmt.Print(snippet)
+		return err
+	}
+	switch changed, err := settings.Register(ctx, argv); {
+	case err != nil:
+		return err
+	case c.Remove && changed:
+		fmt.Printf("Removed panewire from %s.\n", settings.Path)
+	case c.Remove:
+		fmt.Printf("panewire is not in %s.\n", settings.Path)
+	case changed:
+		fmt.Printf("Registered in %s:\n  %s\nRestart %s to use it. `panewire attach` shows what its agents do.\n", settings.Path, strings.Join(argv, " "), host.Title)
+	default:
+		fmt.Printf("Already registered in %s:\n  %s\n", settings.Path, strings.Join(argv, " "))
+	}
+	return nil
+}
+
+// commandLine returns what the host is to start. A flag given now replaces one that the entry has, which
+// replaces a default: installing again must not drop a person's --safety readonly.
+func (c *installCommand) commandLine(host install.Host, settings install.Settings, arguments []string) ([]string, error) {
+	self, err := lastingPath()
+	if err != nil {
+		return nil, err
+	}
+	kept, err := serverFlags(settings.Arguments(), false)
+	if err != nil {
+		return nil, fmt.Errorf("%s was not changed: the entry there has arguments that are not panewire's (%w). Take it out with --remove, and install again", settings.Path, err)
+	}
+	given, err := serverFlags(arguments, true)
+	if err != nil {
+		return nil, err
+	}
+	if c.Private && given.has("socket") {
+		return nil, usageErrorf("--private chooses the socket; leave out --socket-name and --socket-path")
+	} else if c.Private {
+		given = append(given, writtenFlag{"socket", []string{"--socket-name", privateSocket}})
+	}
+	flags := writtenFlags{{"profile", []string{"--profile", "agent"}}, {"max-wait", []string{"--max-wait", host.MaxWait}}}
+	if given.has("ssh") && !kept.has("ssh") {
+		kept = slices.DeleteFunc(kept, func(flag writtenFlag) bool { return flag.setting == "tmux-bin" }) // a path on this machine
+	}
+	flags = flags.with(kept).with(given)
+	if tmux, err := exec.LookPath("tmux"); err == nil && host.Desktop && !flags.has("ssh") && !flags.has("tmux-bin") {
+		flags = append(flags, writtenFlag{"tmux-bin", []string{"--tmux-bin", tmux}})
+	}
+	argv := []string{self}
+	for _, flag := range flags {
+		argv = append(argv, flag.words...)
+	}
+	return argv, nil
+}
+
+var temporaryBuild = regexp.MustCompile(`/go-build\d*/|/_npx/`)
+
+// lastingPath returns the absolute path by which this binary was started. A package manager's link
+// outlives an upgrade, and the file behind it does not.
+func lastingPath() (string, error) {
+	path, err := exec.LookPath(os.Args[0])
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err == nil && temporaryBuild.MatchString(path) {
+		return "", fmt.Errorf("%s is a temporary copy, made by go run or npx; install panewire, and run that", path)
+	}
+	return path, err
+}
+
+// writtenFlag is a flag as it stands on a command line. Flags of one setting replace each other.
+type writtenFlag struct {
+	setting string
+	words   []string
+}
+
+type writtenFlags []writtenFlag
+
+func (f writtenFlags) has(setting string) bool {
+	return slices.ContainsFunc(f, func(flag writtenFlag) bool { return flag.setting == setting })
+}
+
+// with replaces each setting where it stands, so that installing twice gives the same line.
+func (f writtenFlags) with(newer writtenFlags) (merged writtenFlags) {
+	for _, flag := range slices.Concat(f, newer) {
+		if !newer.has(flag.setting) {
+			merged = append(merged, flag)
+		} else if !merged.has(flag.setting) {
+			merged = append(merged, slices.DeleteFunc(slices.Clone(newer), func(n writtenFlag) bool { return n.setting != flag.setting })...)
+		}
+	}
+	return merged
+}
+
+// serverFlags returns the flags among arguments, except install's own. Paths that were typed here are
+// made absolute, since a host starts its servers elsewhere.
+func serverFlags(arguments []string, typedHere bool) (flags writtenFlags, err error) {
+	trace, err := kong.Trace(newParser(&commandLine{}), arguments)
+	if err = errors.Join(err, trace.Error); err != nil {
+		return nil, err
+	}
+	start := 0
+	for _, step := range trace.Path {
+		end := max(start, len(arguments)-len(step.Remainder()))
+		flag, words := step.Flag, arguments[start:end]
+		if start = end; flag == nil || typedHere && !slices.Contains(trace.Model.Flags, flag) {
+			continue
+		}
+		if path := fmt.Sprint(trace.Value(step)); typedHere && isRelativePath(flag, path) {
+			if path, err = filepath.Abs(path); err != nil {
+				return nil, err
+			}
+			words = []string{"--" + flag.Name, path}
+		}
+		setting := flag.Name
+		if strings.HasPrefix(setting, "socket-") {
+			setting = "socket"
+		}
+		flags = append(flags, writtenFlag{setting, words})
+	}
+	return flags, nil
+}
+
+func isRelativePath(flag *kong.Flag, value string) bool {
+	isPath := flag.PlaceHolder == "FILE" || flag.PlaceHolder == "PATH"
+	isOnPATH := flag.Name == "tmux-bin" && !strings.Contains(value, "/")
+	return isPath && !flag.IsSlice() && !isOnPATH && value != "" && !strings.ContainsAny(value[:1], "/~")
+}

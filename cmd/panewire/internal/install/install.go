@@ -1,0 +1,138 @@
+// Package install registers panewire in the user's settings of MCP hosts. It changes only the fields
+// of panewire's entry that hosts.go lists, and none of those is about approvals.
+package install
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+)
+
+// Settings is a host's file as it was read.
+type Settings struct {
+	Path string
+
+	host  Host
+	text  string
+	entry object // nil if panewire is not registered
+}
+
+// Read returns the host's file that has panewire's entry, or else the first that exists, or else the one to create.
+func (h Host) Read() (found Settings, err error) {
+	home, homeErr := os.UserHomeDir()
+	config, configErr := os.UserConfigDir()
+	if err := errors.Join(homeErr, configErr); err != nil {
+		return found, err
+	}
+	exists := false
+	for _, path := range h.files(home, config) {
+		text, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return found, err
+		}
+		s := Settings{Path: path, host: h, text: string(text)}
+		if s.entry, _, err = h.split(s.text); err != nil {
+			return s, s.refuse(err)
+		}
+		if s.entry != nil {
+			return s, nil
+		}
+		if !exists {
+			found, exists = s, text != nil
+		}
+	}
+	return found, nil
+}
+
+func (s Settings) refuse(cause error) error {
+	return fmt.Errorf("%s was not changed: %w. Mend it, or edit it by hand; `panewire install %s --print` shows the entry", s.Path, cause, s.host.Name)
+}
+
+// Arguments returns the arguments that the registered command has now.
+func (s Settings) Arguments() (arguments []string) {
+	words, _ := s.entry["args"].([]any)
+	if argv, _ := s.entry["command"].([]any); len(argv) > 0 {
+		words = argv[1:]
+	}
+	for _, word := range words {
+		arguments = append(arguments, fmt.Sprint(word))
+	}
+	return arguments
+}
+
+// Snippet returns a settings file that holds only an entry which starts argv.
+func (h Host) Snippet(argv []string) (string, error) { return h.edit("", argv) }
+
+// Register makes the entry start argv, or removes it if argv is nil. It reports whether anything had to change.
+func (s Settings) Register(ctx context.Context, argv []string) (changed bool, err error) {
+	edited, err := s.host.edit(s.text, argv)
+	if err != nil {
+		return false, s.refuse(err)
+	}
+	if edited == s.text {
+		return false, nil
+	}
+	if program, err := exec.LookPath(s.host.program); err == nil {
+		entry, _, _ := s.host.split(edited) // edit has read it
+		return true, s.replaceThrough(ctx, program, entry)
+	}
+	if err := write(s.Path, edited); err != nil {
+		return false, s.refuse(err)
+	}
+	return true, nil
+}
+
+// write replaces a file in one step, keeping its mode and any symbolic link to it.
+func write(path, text string) error {
+	target, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(text), 0o600)
+	}
+	if err == nil {
+		err = unix.Access(target, unix.W_OK) // a rename would not ask
+	}
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(target, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(target)))
+}
+
+// replaceThrough has Claude Code change its own file, which its running copies also write.
+func (s Settings) replaceThrough(ctx context.Context, program string, entry object) error {
+	run := func(verb string, entry object) error {
+		arguments := []string{"mcp", verb, "--scope", "user", entryName}
+		if entry != nil {
+			encoded, _ := json.Marshal(entry) // it was decoded from JSON
+			arguments = append(arguments, string(encoded))
+		}
+		if output, err := exec.CommandContext(ctx, program, arguments...).CombinedOutput(); err != nil {
+			return fmt.Errorf("`%s mcp %s` failed (%w): %s", program, verb, err, strings.TrimSpace(string(output)))
+		}
+		return nil
+	}
+	// It refuses to add a name that it has.
+	if s.entry != nil {
+		if err := run("remove", nil); err != nil || entry == nil {
+			return err
+		}
+	}
+	err := run("add-json", entry)
+	if err != nil && s.entry != nil {
+		if run("add-json", s.entry) != nil {
+			return fmt.Errorf("%w; the earlier entry is gone too, and started panewire with %q", err, s.Arguments())
+		}
+	}
+	return err
+}
