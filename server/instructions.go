@@ -22,7 +22,7 @@ Which tool:
 - Keys only: send_keys. Large text: paste_text.
 - Wait for output: wait_for_text, with stop for failure patterns, quiet_ms for silence, pane_ids for several panes. It looks from your last input or match, so nothing in between is missed.
 - New output: capture_since with its cursor; grep or command_id finds a line in a long log.
-- The screen now: capture_pane. snapshot_pane adds the cursor and the highlighted menu row.
+- The screen now: capture_pane. snapshot_pane adds the cursor, highlights and colours; screenshot_pane draws it. The mouse: click.
 - What exists: list_panes, list_windows, list_sessions. Which pane shows some text: search_panes.
 - A place to work: create_session, create_window, split_window.
 - Stop a job: interrupt. Remove a pane that you made: close_pane.

@@ -52,6 +52,8 @@ func (c *callCommand) Run(ctx context.Context, o *options) error {
 		return usageErrorf("%s (see panewire tools)", result.Text)
 	case result.Failed():
 		return errors.New(result.Text)
+	case !c.Text && result.Structured == nil && result.Images != nil:
+		_, err = fmt.Printf("{%s}\n", result.AppendMembers(nil))
 	case c.Text || result.Structured == nil:
 		_, err = fmt.Println(result.Text)
 	default:

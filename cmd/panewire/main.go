@@ -32,6 +32,8 @@ type commandLine struct {
 
 	Install installCommand `cmd:"" help:"Register panewire with an MCP host."`
 	Attach  attachCommand  `cmd:"" help:"Show the agents' session in this terminal."`
+
+	Screenshot screenshotCommand `cmd:"" help:"Save a picture of a pane or a window as a PNG file."`
 }
 
 const description = `An MCP server that gives AI agents a terminal they can trust, over one live tmux connection.

@@ -139,6 +139,9 @@ type Snapshot struct {
 	Mode             string // such as "copy-mode"; empty outside a mode
 	Scroll           *int   // how far copy mode has scrolled up
 	History          int
+	CursorShown      bool
+	// Mouse says that the program has asked for mouse reports, and the other two in which encoding.
+	Mouse, MouseSGR, MouseUTF8 bool
 
 	// StyledRows are all rows, with escape sequences and trailing spaces, and without secrets.
 	StyledRows []string
@@ -151,6 +154,10 @@ var snapshotColumns = table[Snapshot]{
 	text("pane_mode", func(s *Snapshot) *string { return &s.Mode }),
 	optional("scroll_position", func(s *Snapshot) **int { return &s.Scroll }),
 	number("history_size", func(s *Snapshot) *int { return &s.History }),
+	flag("cursor_flag", func(s *Snapshot) *bool { return &s.CursorShown }),
+	flag("mouse_any_flag", func(s *Snapshot) *bool { return &s.Mouse }),
+	flag("mouse_sgr_flag", func(s *Snapshot) *bool { return &s.MouseSGR }),
+	flag("mouse_utf8_flag", func(s *Snapshot) *bool { return &s.MouseUTF8 }),
 }
 
 // Snapshot reads a pane in one round trip. tmux takes no output between the commands of one line.

@@ -100,6 +100,16 @@ func (t *Transcript) Unsettled() []ScreenLine {
 	return slices.Clone(slices.DeleteFunc(t.Screen(), func(line ScreenLine) bool { return line.Changed < least }))
 }
 
+// Drawn reports that a program draws the screen rather than prints lines: it is on the
+// alternate screen, or has put text below the cursor's line.
+func (t *Transcript) Drawn() bool {
+	g := t.screen
+	_, below := lineAt(g.rows, g.y)
+	return t.Alternate() || slices.ContainsFunc(g.rows[below:], func(r *row) bool {
+		return slices.ContainsFunc(r.cells, func(cell byte) bool { return cell != cellBlank && cell != ' ' })
+	})
+}
+
 // LastEdit returns the stamp of the last in-place edit on the active screen.
 func (t *Transcript) LastEdit() Pos { return t.screen.lastEdit }
 

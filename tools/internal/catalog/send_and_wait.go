@@ -28,22 +28,28 @@ type sendAndWaitInput struct {
 	QuietMS int     `json:"quiet_ms" min:"0" max:"3600000"`
 	Timeout float64 `json:"timeout" default:"30" min:"0"`
 	Secret  bool    `json:"secret" doc:"keep text out of logs and results"`
+	Paste   string  `json:"paste" default:"auto" enum:"auto,always,never"`
 	paneArgs
 }
 
 // reply is the result of a tool that causes output and waits for it.
 type reply struct {
 	pane.TextResult
-	CommandID        string   `json:"command_id,omitempty" doc:"The command that was started, or that has ended with exit_status"`
-	TruncatedLines   int      `json:"truncated_lines,omitempty"`
-	TruncatedBytes   int      `json:"truncated_bytes,omitempty"`
-	AlternateScreen  bool     `json:"alternate_screen,omitempty"`
-	ElapsedSeconds   float64  `json:"elapsed_seconds"`
-	EffectiveTimeout float64  `json:"effective_timeout"`
-	Hint             string   `json:"hint,omitempty"`
-	Note             string   `json:"note,omitempty"`
-	Lines            []string `json:"lines"`
-	Screen           []string `json:"screen,omitempty"`
+	CommandID         string          `json:"command_id,omitempty" doc:"The command that was started, or that has ended with exit_status"`
+	TruncatedLines    int             `json:"truncated_lines,omitempty"`
+	TruncatedBytes    int             `json:"truncated_bytes,omitempty"`
+	AlternateScreen   bool            `json:"alternate_screen,omitempty"`
+	ElapsedSeconds    float64         `json:"elapsed_seconds"`
+	EffectiveTimeout  float64         `json:"effective_timeout"`
+	Hint              string          `json:"hint,omitempty"`
+	Note              string          `json:"note,omitempty"`
+	CursorX           *int            `json:"cursor_x,omitempty" doc:"With a program that draws its screen"`
+	CursorY           *int            `json:"cursor_y,omitempty"`
+	ChangedRows       []int           `json:"changed_rows,omitempty" doc:"The screen rows, from 0, that the last of lines are"`
+	Highlights        []highlightSpan `json:"highlights,omitempty"`
+	HighlightsOmitted int             `json:"highlights_omitted,omitempty"`
+	Lines             []string        `json:"lines"`
+	Screen            []string        `json:"screen,omitempty"`
 }
 
 func (r reply) Brief() string {
@@ -56,6 +62,10 @@ func (c *call) reply(r pane.Reply, limit time.Duration) reply {
 		TextResult: r.TextResult, CommandID: r.CommandID, TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		AlternateScreen: r.Alternate, ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
 		Hint: hintFor(r.Outcome, "wait_for_text"), Note: r.Note, Lines: r.Lines, Screen: r.Screen,
+		ChangedRows: r.ChangedRows, Highlights: highlightSpans(r.Highlights), HighlightsOmitted: r.HighlightsOmitted,
+	}
+	if r.CursorAt != nil {
+		out.CursorX, out.CursorY = &r.CursorAt.Column, &r.CursorAt.Row
 	}
 	if r.Outcome == pane.Quiet && r.Working {
 		out.Hint = "It is silent but still at work; capture_since with this cursor reads what follows."
@@ -75,23 +85,32 @@ func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply
 	if in.Text == "" && len(input.Keys) == 0 {
 		return reply{}, errors.New("there is nothing to send; give text or keys, or use wait_for_text only to wait")
 	}
-	limit := c.Config().Limit(in.Timeout)
-	expect, err := in.expect(c.Started().Add(limit), in.QuietMS, false)
+	return c.sendAndAwait(ctx, in.paneArgs, in.patternArgs, in.QuietMS, in.Timeout, func(ctx context.Context, p *pane.Pane) (pane.Message, error) {
+		return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste))
+	})
+}
+
+// sendAndAwait has send give a pane input, and waits for the reply.
+func (c *call) sendAndAwait(ctx context.Context, target paneArgs, patterns patternArgs, quietMS int, timeout float64,
+	send func(context.Context, *pane.Pane) (pane.Message, error),
+) (reply, error) {
+	limit := c.Config().Limit(timeout)
+	expect, err := patterns.expect(c.Started().Add(limit), quietMS, false)
 	if err != nil {
 		return reply{}, err
 	}
 	var sent pane.Message
 	if err := c.within(ctx, limit, func(ctx context.Context) error {
-		p, err := c.pane(ctx, in.paneArgs)
+		p, err := c.pane(ctx, target)
 		if err == nil {
-			sent, err = c.Panes().Say(ctx, p, input)
+			sent, err = send(ctx, p)
 		}
 		return err
 	}); err != nil {
 		return reply{}, err
 	}
 	c.Release()
-	c.Waiting(limit, in.Patterns)
+	c.Waiting(limit, patterns.Patterns)
 	answer, err := c.Panes().AwaitReply(ctx, sent, expect)
 	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note)
 	return c.reply(answer, limit), err

@@ -2,11 +2,13 @@ package catalog
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/cells"
 	"github.com/panewire/panewire/tools/internal/dispatch"
-	"github.com/panewire/panewire/tools/internal/highlight"
+	"github.com/panewire/panewire/tools/internal/pane"
 )
 
 const maxHighlights = 30
@@ -18,6 +20,7 @@ var snapshotPane = define(dispatch.Spec{
 
 type snapshotPaneInput struct {
 	paneArgs
+	Colors bool `json:"colors" doc:"add runs of styled text"`
 	tailArgs
 }
 
@@ -50,7 +53,18 @@ type snapshotPaneResult struct {
 	Title             string          `json:"title"`
 	Highlights        []highlightSpan `json:"highlights" doc:"Text in reverse video or on a distinct background"`
 	HighlightsOmitted int             `json:"highlights_omitted,omitempty"`
+	Colors            []colorRun      `json:"colors,omitempty" doc:"Text that is not in the default style"`
+	ColorsOmitted     int             `json:"colors_omitted,omitempty" doc:"Earlier runs, over max_lines or max_bytes"`
 	cutContent
+}
+
+type colorRun struct {
+	Row        int    `json:"row"`
+	Column     int    `json:"column"`
+	Text       string `json:"text"`
+	FG         string `json:"fg"`
+	BG         string `json:"bg"`
+	Attributes string `json:"attributes,omitempty" doc:"Of bold dim italic underline blink reverse hidden strikethrough overline"`
 }
 
 type highlightSpan struct {
@@ -66,7 +80,7 @@ func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapsh
 	if err != nil {
 		return snapshotPaneResult{}, err
 	}
-	shot, err := server.Snapshot(ctx, id)
+	shot, err := pane.ReadDisplay(ctx, server, id)
 	if err != nil {
 		return snapshotPaneResult{}, err
 	}
@@ -78,11 +92,32 @@ func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapsh
 	if out.PaneInMode {
 		out.PaneMode = &shot.Mode
 	}
-	screen := highlight.Read(shot.StyledRows, shot.Width)
-	for _, span := range screen.Rarest(maxHighlights) {
-		out.Highlights = append(out.Highlights, highlightSpan{span.Row, span.Start, span.End, span.Style, strings.TrimSpace(span.Text)})
+	spans, omitted := shot.Grid.Highlights(maxHighlights)
+	out.Highlights, out.HighlightsOmitted = highlightSpans(spans), omitted
+	out.cutContent = in.content(live.TrimRows(shot.Grid.Lines()))
+	if in.Colors {
+		out.Colors, out.ColorsOmitted = colorRuns(shot.Grid.Runs(), out.ContentTruncatedLines, in.MaxBytes-len(out.Content))
 	}
-	out.HighlightsOmitted = len(screen.Spans) - len(out.Highlights)
-	out.cutContent = in.content(live.TrimRows(screen.Rows))
 	return out, nil
+}
+
+func highlightSpans(spans []cells.Span) (out []highlightSpan) {
+	for _, span := range spans {
+		out = append(out, highlightSpan{span.Row, span.Column, span.End, span.Style.Background(), strings.TrimSpace(span.Text)})
+	}
+	return out
+}
+
+// colorRuns keeps, as the content does, the last that fit: from a row on, in so many bytes.
+func colorRuns(runs []cells.Span, firstRow, room int) (kept []colorRun, omitted int) {
+	const names = len(`{"row":100,"column":100,"text":"","fg":"","bg":"","attributes":""},`)
+	for _, span := range slices.Backward(runs) {
+		run := colorRun{span.Row, span.Column, span.Text, span.Style.FG.String(), span.Style.BG.String(), span.Style.Names()}
+		if room -= names + len(run.Text) + len(run.FG) + len(run.BG) + len(run.Attributes); room < 0 || run.Row < firstRow {
+			break
+		}
+		kept = append(kept, run)
+	}
+	slices.Reverse(kept)
+	return kept, len(runs) - len(kept)
 }

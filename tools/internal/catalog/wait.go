@@ -36,6 +36,7 @@ func (a patternArgs) expect(deadline time.Time, quietMS int, anyOutput bool) (pa
 
 type waitInput struct {
 	patternArgs
+	Gone     bool     `json:"gone" doc:"until no pattern is on screen"`
 	Timeout  float64  `json:"timeout" default:"8" min:"0"`
 	QuietMS  int      `json:"quiet_ms" min:"0" max:"3600000" doc:"also end after this much silence"`
 	Cursor   string   `json:"cursor" target:"true"`
@@ -66,7 +67,7 @@ func (r waitResult) Brief() string {
 
 func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, error) {
 	limit := c.Config().Limit(in.Timeout)
-	expect, err := in.expect(c.Started().Add(limit), in.QuietMS, in.QuietMS == 0)
+	expect, err := in.expectation(c.Started().Add(limit))
 	if err != nil {
 		return waitResult{}, err
 	}
@@ -82,6 +83,21 @@ func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, 
 		StopMatchedAtEntry: r.StopMatchedAtEntry, AlternateScreen: r.AlternateScreen, ElapsedSeconds: c.elapsed(),
 		EffectiveTimeout: phrase.Seconds(limit), Note: r.Note, Tail: r.Tail, Panes: r.Panes,
 	}, err
+}
+
+func (in waitInput) expectation(deadline time.Time) (pane.Expect, error) {
+	if !in.Gone {
+		return in.expect(deadline, in.QuietMS, in.QuietMS == 0)
+	}
+	if len(in.Patterns) == 0 {
+		return pane.Expect{}, errors.New("gone needs patterns: give the text that is to leave the screen")
+	}
+	patterns, stops := in.patternArgs, in.patternArgs
+	patterns.Stop, stops.Patterns = nil, nil
+	leaving, err := patterns.expect(deadline, 0, false)
+	expect, stopErr := stops.expect(deadline, in.QuietMS, false)
+	expect.Gone, expect.Patterns = leaving.Set, true
+	return expect, errors.Join(err, stopErr)
 }
 
 func (in waitInput) addPanes(ctx context.Context, c *call, wait *pane.GroupWait) error {

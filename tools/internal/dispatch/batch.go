@@ -54,7 +54,8 @@ type batchResult struct {
 	ResponseTruncatedBytes int        `json:"response_truncated_bytes"`
 	Hint                   string     `json:"hint,omitempty"`
 
-	brief bool
+	brief  bool
+	images [][]byte
 }
 
 type batchRow struct {
@@ -94,7 +95,7 @@ func runBatch(ctx context.Context, c *call, in batchInput) (batchResult, error) 
 		if err := ctx.Err(); err != nil {
 			return out, err
 		}
-		result := row.run(ctx)
+		result := out.takeImages(row.run(ctx))
 		room -= out.add(row, result, room)
 		if result.Failed() && in.OnError == "stop" {
 			out.StoppedAt = &i
@@ -149,7 +150,7 @@ func (b *batchResult) add(c *call, result Result, room int) int {
 // addContent repeats the answers as text, in the room that the structured forms have left.
 func (b *batchResult) addContent(room int) {
 	for i, row := range b.Results {
-		if row.StructuredContent != nil && len(row.rendered) <= room {
+		if row.Success && !row.Truncated && len(row.rendered) <= room {
 			room -= len(row.rendered)
 			b.Results[i].Content = []batchContent{{Type: "text", Text: row.rendered}}
 		}

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"sync/atomic"
 	"time"
@@ -82,7 +83,8 @@ const (
 type Result struct {
 	Outcome    Outcome
 	Text       string          // the error, unless the outcome is OutcomeOK
-	Structured json.RawMessage // nil for an error, and if results are only text
+	Structured json.RawMessage // nil for an error, a picture, and if results are only text
+	Images     [][]byte        // PNG files
 }
 
 // Failed reports whether the result is an error.
@@ -93,6 +95,9 @@ func (r Result) AppendMembers(dst []byte) []byte {
 	dst = rawjson.AppendString(append(dst, `"content":[{"type":"text","text":`...), r.Text)
 	if r.Failed() {
 		return append(dst, `}],"isError":true`...)
+	}
+	for _, image := range r.Images {
+		dst = append(base64.StdEncoding.AppendEncode(append(dst, `},{"type":"image","mimeType":"image/png","data":"`...), image), '"')
 	}
 	if r.Structured == nil {
 		return append(dst, `}]`...)

@@ -12,11 +12,20 @@ const resultsStructured, resultsText, resultsJSON = "structured", "text", "json"
 
 // render returns a handler's result in the form that is configured.
 func render(out any, form string) Result {
-	if form == resultsJSON {
-		structured := schema.Encode(nil, out)
-		return Result{Outcome: OutcomeOK, Text: string(structured), Structured: structured}
+	result := Result{Outcome: OutcomeOK}
+	switch out := out.(type) {
+	case *Picture:
+		result.Text, result.Images = out.Caption, [][]byte{out.PNG}
+		return result
+	case *batchResult:
+		result.Images = out.images
 	}
-	result := Result{Outcome: OutcomeOK, Text: textOf(out, form == resultsText)}
+	if form == resultsJSON {
+		result.Structured = schema.Encode(nil, out)
+		result.Text = string(result.Structured)
+		return result
+	}
+	result.Text = textOf(out, form == resultsText)
 	if form != resultsText {
 		result.Structured = schema.Encode(make([]byte, 0, len(result.Text)+len(result.Text)/4+256), out)
 	}

@@ -73,7 +73,7 @@ type Info struct {
 	Name         string          `json:"name"`
 	Description  string          `json:"description"`
 	InputSchema  json.RawMessage `json:"inputSchema"`
-	OutputSchema json.RawMessage `json:"outputSchema,omitempty"` // nil if results are only text
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"` // nil if results are only text or a picture
 	Annotations  Annotations     `json:"annotations"`
 	Tier         Tier            `json:"-"`
 }
@@ -107,7 +107,7 @@ func (t *Tool) info(config Config) Info {
 		Name: t.Name, Description: t.Description, Tier: t.Tier,
 		InputSchema: t.inputSchema(config.Live.Hosts, config.Toolset.unlistedArguments()...), Annotations: t.annotations(),
 	}
-	if config.Results != resultsText {
+	if config.Results != resultsText && t.output != reflect.TypeFor[Picture]() {
 		info.OutputSchema = schema.Output(t.output)
 	}
 	return info

@@ -143,6 +143,7 @@ func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time
 			rows = screen.Until(v.Text.Screen(), end.At.Pos)
 		case out.Outcome != "":
 			out.Screen, out.Note = screen.Question(v.Text, span.From.Pos), guessNote(out.Outcome, p.result.State)
+			out.Lines = screen.Unpadded(v.Text, slices.Clone(out.Lines))
 		case !cmd.Begun(v.Text):
 			out.Outcome, out.Note = TimedOut, "It was typed but has not started; capture_pane shows why."
 		default:

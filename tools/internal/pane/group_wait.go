@@ -153,5 +153,6 @@ func (g *GroupWait) result() GroupResult {
 		}
 	})
 	out.Tail = g.client.tail(chosen.pane, tail)
+	out.Note = phrase.Sentences(out.Note, chosen.goneNote())
 	return out
 }

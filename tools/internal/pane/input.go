@@ -3,8 +3,10 @@ package pane
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -12,12 +14,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
-const (
-	// Longer text goes as a paste.
-	longestTyped = 200
-	// Chat-style programs take an Enter that comes right behind a paste as part of it.
-	afterPaste, afterPasteAtMost = 60 * time.Millisecond, 2 * time.Second
-)
+// Longer text goes as a paste.
+const longestTyped = 200
 
 // Sent is input that has reached tmux.
 type Sent struct {
@@ -28,7 +26,7 @@ type Sent struct {
 // Send delivers input in its turn, and moves the client's anchor to it.
 func (c *Client) Send(ctx context.Context, p *Pane, input live.Input) (Sent, error) {
 	defer p.queue(ctx)()
-	return c.send(ctx, p, input)
+	return c.submit(ctx, p, input)
 }
 
 // PasteBuffer is Send for a tmux buffer that holds content.
@@ -85,51 +83,36 @@ func (p *Pane) deliver(input live.Input, send func() (live.Typed, error)) (Sent,
 	}
 	if err == nil || errors.Is(err, live.ErrOutcomeUnknown) {
 		p.tell(fact)
+		p.noteTyping(input)
 	}
 	return Sent{typed, line.Paste}, err
 }
 
 func isCtrlC(key string) bool { return strings.EqualFold(key, "C-c") || strings.EqualFold(key, "^c") }
 
-// pastes reports whether a message's text goes as a paste. An escape could end one early, and tmux cannot paste NUL.
-func pastes(text string) bool {
-	return (len(text) > longestTyped || strings.Contains(text, "\n")) && !strings.ContainsAny(text, "\x00\x1b")
-}
+// Paste says whether a message's text goes as a paste.
+type Paste string
 
-// sendMessage sends long text as a paste, with its keys apart, and returns where it began.
-func (c *Client) sendMessage(ctx context.Context, p *Pane, input live.Input) (Sent, error) {
-	defer p.queue(ctx)()
-	if !pastes(input.Text) || p.readsLines(ctx) {
-		return c.send(ctx, p, input)
-	}
-	keys := live.Input{Keys: input.Keys}
-	if err := keys.Check(); err != nil {
-		return Sent{}, err
-	}
-	sent, err := c.send(ctx, p, live.Input{Text: input.Text, Bracketed: true, Secret: input.Secret})
-	if err != nil || len(keys.Keys) == 0 {
-		return sent, err
-	}
-	// With the text in place the keys must follow, or half a message would wait in the pane.
-	ctx = context.WithoutCancel(ctx)
-	if sent.Modes == nil || !sent.Modes.Canonical {
-		err = p.awaitSilence(ctx, afterPaste, afterPasteAtMost)
-	}
-	if err == nil {
-		_, err = p.send(ctx, keys)
-	}
-	if err != nil {
-		err = errors.New("the text was pasted, but the keys after it failed: " + err.Error())
-	}
-	return sent, err
-}
+// Any other value leaves the choice to pastes.
+const (
+	PasteAlways Paste = "always"
+	PasteNever  Paste = "never"
+)
 
-// readsLines reports a terminal in line mode, where the answer to one line would overtake an Enter that is sent apart.
-// A remote host is not asked, which would cost a round trip.
-func (p *Pane) readsLines(ctx context.Context) bool {
-	if p.remote() || p.State().Screen.Paste {
+// debuggerPrompt is one such as "(gdb) ", by which gdb is known where its process cannot be seen.
+var debuggerPrompt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\(\w+\)|gef➤ |pwndbg>|gdb-peda\$) $`) })
+
+// pastes decides for one text. An escape could end a paste early, tmux cannot paste NUL, and gdb takes pasted lines for one command.
+func (p *Pane) pastes(ctx context.Context, text string, choice Paste) bool {
+	switch lines := strings.Contains(text, "\n"); {
+	case choice == PasteAlways || choice == PasteNever:
+		return choice == PasteAlways && text != ""
+	case !lines && len(text) <= longestTyped, strings.ContainsAny(text, "\x00\x1b"), p.readsLines(ctx):
+		return false
+	case !lines:
+		return true
+	case debuggerPrompt().MatchString(p.State().Screen.Before):
 		return false
 	}
-	modes, err := p.Server().Host().Terminal(ctx, p.Status().TTY)
-	return err == nil && modes.Canonical
+	return p.remote() || !strings.Contains(p.look(ctx, lookOptions{}).Foreground.Name, "gdb")
 }

@@ -30,6 +30,7 @@ type Pane struct {
 	running  []*commands.Command
 	watchers []chan<- struct{}
 	tracking bool
+	typedAt  time.Time // when it was last sent text with no Enter
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 }
 

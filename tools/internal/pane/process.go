@@ -91,7 +91,7 @@ func (c *Client) AwaitReady(ctx context.Context, cmd *commands.Command, expect E
 	if !t.Patterns && (t.outcome == "" || t.outcome == Quiet) {
 		t.outcome = Running
 	}
-	out := c.reply(t, start)
+	out := c.reply(ctx, t, start, nil)
 	if out.Outcome == panestate.PaneDied && out.ExitStatus != nil {
 		out.Outcome = panestate.Exited
 	}

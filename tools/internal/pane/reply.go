@@ -2,11 +2,13 @@ package pane
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/cells"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/match"
@@ -17,6 +19,8 @@ import (
 
 const (
 	defaultQuiet = 250 * time.Millisecond
+
+	replyHighlights = 8
 	// defaultBusyQuiet applies while the program is seen to be at work, so that more is likely to come.
 	defaultBusyQuiet = 1500 * time.Millisecond
 	// afterHit lets the rest of a reply follow the line that matched.
@@ -29,6 +33,8 @@ type Message struct {
 	pane          *Pane
 	input         live.Input
 	wasFullScreen bool
+	before        *Display          // nil unless its program was drawing
+	silent        bool              // it has no echo, so that any output is an answer
 	command       *commands.Command // the one that was running, or nil
 }
 
@@ -42,19 +48,37 @@ type Reply struct {
 	Working   bool
 	Note      string
 	Screen    []string // with an outcome that needs input
+
+	// These are for a program that draws.
+	ChangedRows       []int // the rows that the last of Lines are
+	CursorAt          *cells.Point
+	Highlights        []cells.Span
+	HighlightsOmitted int
 }
 
 // Say sends a message.
-func (c *Client) Say(ctx context.Context, p *Pane, input live.Input) (m Message, err error) {
-	m = Message{pane: p, input: input}
+func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste) (Message, error) {
+	defer p.queue(ctx)()
+	input.Bracketed = p.pastes(ctx, input.Text, paste)
+	before, err := p.drawing(ctx)
+	if err != nil {
+		return Message{}, fmt.Errorf("nothing was sent, since the screen could not be read: %w", err)
+	}
+	m := p.newMessage(input, before)
+	m.silent = before != nil && input.Text == ""
+	m.Sent, err = c.submit(ctx, p, input)
+	return m, err
+}
+
+func (p *Pane) newMessage(input live.Input, before *Display) Message {
+	m := Message{pane: p, input: input, before: before}
 	p.view(func(v live.View) {
 		if n := len(p.running); n > 0 {
 			m.command = p.running[n-1]
 		}
 		m.wasFullScreen = v.Text.Alternate()
 	})
-	m.Sent, err = c.sendMessage(ctx, p, input)
-	return m, err
+	return m
 }
 
 // AwaitReply waits for a pattern or, without one, until the pane has answered and gone quiet.
@@ -66,6 +90,9 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 	if t.wantsAnswer = t.Quiet > 0 || !t.Patterns; t.wantsAnswer {
 		t.answer = match.NewScanner(match.AnyOutput(), m.pane.stream, m.At.Pos, nil)
 	}
+	if m.silent {
+		t.outputAfter = m.Time
+	}
 	if t.wantsAnswer && t.Quiet == 0 {
 		t.Quiet, t.busyQuiet, t.prompt = defaultQuiet, defaultBusyQuiet, m.Prefix
 	}
@@ -76,10 +103,10 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 	if err != nil {
 		return Reply{}, err
 	}
-	out := c.reply(t, m.Typed)
+	out := c.reply(ctx, t, m.Typed, m.before)
 	out.Note = phrase.Sentences(out.Note, note)
-	if m.wasFullScreen && pastes(m.input.Text) {
-		out.Note = phrase.Sentences(out.Note, "The text went as a paste, which an editor inserts as it is; give commands as keys.")
+	if m.wasFullScreen && m.input.Bracketed {
+		out.Note = phrase.Sentences(out.Note, "The text went as a paste, which an editor inserts as it is; give commands as keys, or with paste: never.")
 	}
 	if m.command != nil {
 		if end := m.command.End(); end != nil {
@@ -92,19 +119,17 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 	return out, nil
 }
 
-func (c *Client) reply(t *textWait, typed live.Typed) Reply {
+// reply reads what has come since some input. Before is what the program had drawn then, or nil.
+func (c *Client) reply(ctx context.Context, t *textWait, typed live.Typed, before *Display) Reply {
 	out := Reply{TextResult: c.result(t), Working: t.working()}
 	var page transcript.Page
 	var now transcript.Cursor
+	var repainted []string
 	t.pane.view(func(v live.View) {
 		page = match.Response(v, typed, transcript.Query{MaxLines: c.budget().Lines, MaxBytes: c.budget().Bytes})
 		now = v.Text.Now()
-		if out.Alternate = v.Text.Alternate(); out.Alternate && (!c.OnlyNews || !out.Outcome.NeedsInput()) {
-			changed := screen.Changed(typed.Screen, v.Screen())
-			if changed == nil {
-				changed = screen.Since(v.Text.Screen(), typed.At.Pos) // Only their look changed, as when a menu's highlight moves.
-			}
-			page.Lines = append(page.Lines, changed...)
+		if out.Alternate = v.Text.Alternate(); out.Alternate {
+			repainted = screen.Since(v.Text.Screen(), typed.At.Pos)
 		}
 		if out.Outcome == panestate.PaneDied {
 			out.Note = lastWordsNote(v.Status)
@@ -112,13 +137,57 @@ func (c *Client) reply(t *textWait, typed live.Typed) Reply {
 			out.Screen, out.Note = screen.Question(v.Text, typed.At.Pos), guessNote(out.Outcome, t.state)
 		}
 	})
-	out.Lines, out.Omitted = c.budget().Tail(page.Lines)
+	lines := page.Lines
+	switch after, err := t.pane.drawing(ctx); {
+	case err != nil:
+		out.Note = phrase.Sentences(out.Note, fmt.Sprintf("The cursor and highlights could not be read: %v.", err))
+		fallthrough
+	case after == nil || after.Alternate != out.Alternate:
+		lines = append(lines, live.TrimRows(repainted)...)
+	default:
+		if lines = live.TrimRows(lines); !c.OnlyNews || out.Screen == nil {
+			lines = out.withChangedRows(lines, before, after)
+		}
+		out.CursorAt = &cells.Point{Row: after.CursorY, Column: after.CursorX}
+		out.Highlights, out.HighlightsOmitted = after.Grid.Selections(replyHighlights, out.ChangedRows)
+	}
+	out.Lines, out.Omitted = c.budget().Tail(lines)
+	out.ChangedRows = out.ChangedRows[max(0, len(out.ChangedRows)-len(out.Lines)):]
 	out.Omitted = out.Omitted.Plus(cut.Omitted{Lines: page.MissedLines + page.OmittedLines, Bytes: page.MissedBytes + page.OmittedBytes})
 	out.LinesMissed, out.Cursor = out.LinesMissed || page.Missed, t.pane.cursor(now)
 	c.shown(t.pane, now)
 	c.gave(t.pane, typed.At, now)
 	out.Screen, out.Note = c.newScreen(t.pane, out.Screen, out.Lines, out.Note)
 	return out
+}
+
+// withChangedRows adds a full-screen program's changed rows to the lines printed on the main screen.
+func (r *Reply) withChangedRows(printed []string, before, after *Display) []string {
+	var old cells.Grid
+	same := before != nil && before.Alternate == after.Alternate
+	switch {
+	case after.Alternate:
+	case same && after.Mouse && before.History == after.History:
+		printed = nil // It has the main screen to itself, as dialog does, and nothing has scrolled away.
+	default:
+		return printed
+	}
+	if same {
+		old = before.Grid
+	}
+	r.ChangedRows = after.Grid.ChangedSince(old)
+	switch {
+	case len(r.ChangedRows) == 0:
+		r.Note = phrase.Sentences(r.Note, "No row of the screen changed.")
+	case len(printed) == 0:
+		r.Note = phrase.Sentences(r.Note, "The lines are the changed rows.")
+	default:
+		r.Note = phrase.Sentences(r.Note, fmt.Sprintf("The changed rows are the last %s.", phrase.Count(len(r.ChangedRows), "line")))
+	}
+	for _, y := range r.ChangedRows {
+		printed = append(printed, after.Grid.Rows[y].String())
+	}
+	return printed
 }
 
 // withhold covers a secret too short for the pane to remember.
@@ -128,6 +197,9 @@ func (r *Reply) withhold(secret string) {
 			continue
 		}
 		r.StopLine = strings.ReplaceAll(r.StopLine, part, live.Redacted)
+		for i, span := range r.Highlights {
+			r.Highlights[i].Text = strings.ReplaceAll(span.Text, part, live.Redacted)
+		}
 		for _, lines := range [][]string{r.Lines, r.MatchedLines, r.Screen} {
 			for i, line := range lines {
 				lines[i] = strings.ReplaceAll(line, part, live.Redacted)

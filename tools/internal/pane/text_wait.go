@@ -19,6 +19,7 @@ const (
 	Matched      Outcome = "matched"
 	AnyOutput    Outcome = "any_output"
 	Stopped      Outcome = "stopped"
+	Gone         Outcome = "gone"
 	Quiet        Outcome = "quiet"
 	TimedOut     Outcome = "timeout"
 	Cancelled    Outcome = "cancelled"
@@ -30,6 +31,7 @@ const (
 // Expect is what a wait on text looks for.
 type Expect struct {
 	Set      *match.Set
+	Gone     *match.Set    // if set, the wait is for these to leave the screen, and Set has only stop patterns
 	Patterns bool          // there are some, so that only a match is found
 	Quiet    time.Duration // end after this long without output; 0 is never
 	Deadline time.Time
@@ -46,9 +48,13 @@ type textWait struct {
 	needs       *panestate.Wait // nil if a need for input does not end it
 	ignoreReads bool            // of those needs, a read does not
 	answer      *match.Scanner  // until it hits, the pane has not answered, and silence is not quiet
+	outputAfter time.Time       // if set, so does output after then that prints no text
 	wantsAnswer bool            // after the answer, a read is the quiet that was asked for
 	prompt      string          // the prompt that means that the answer is whole
 	busyQuiet   time.Duration   // the silence needed while the program is seen to be at work
+
+	seen   bool      // Gone's patterns have been on the screen
+	goneAt time.Time // since when they have not; zero while they are
 
 	state   panestate.State // at the last check, if needs is set
 	outcome Outcome         // empty until it has ended
@@ -83,24 +89,36 @@ func (t *textWait) check(ctx context.Context, final bool, tmuxSilent *bool) (don
 	case again > 0:
 		return false, again
 	}
+	if t.Gone != nil {
+		if left := t.checkGone(); left > 0 && (t.seen || !final) {
+			return false, left
+		} else if !t.goneAt.IsZero() {
+			return t.confirmGone(ctx, tmuxSilent)
+		}
+	}
 	isQuiet, left := t.checkQuiet(status, final)
 	switch {
 	case !isQuiet:
 		return false, sooner(needIn, left)
 	case t.state.SyncedAt.Sub(t.began) >= t.Quiet && t.state.SyncedAt.Sub(status.OutputAt) >= t.Quiet:
 		// A look has confirmed it already.
-	case *tmuxSilent:
+	case !t.caughtUp(ctx, tmuxSilent):
 		return false, lastLook
-	default:
-		if asked := time.Now(); !t.pane.caughtUp(ctx) {
-			*tmuxSilent = time.Since(asked) >= lastLook
-			return false, lastLook
-		}
 	}
 	if fresh := t.pane.Status(); !fresh.OutputAt.Equal(status.OutputAt) || fresh.Dead {
 		return false, time.Millisecond
 	}
 	return t.end(Quiet, time.Now())
+}
+
+func (t *textWait) caughtUp(ctx context.Context, tmuxSilent *bool) bool {
+	if *tmuxSilent {
+		return false
+	}
+	asked := time.Now()
+	current := t.pane.caughtUp(ctx)
+	*tmuxSilent = !current && time.Since(asked) >= lastLook
+	return current
 }
 
 // checkState returns the end that the pane's state gives the wait, or how soon it may.
@@ -142,7 +160,7 @@ func (t *textWait) checkQuiet(status live.Status, final bool) (bool, time.Durati
 func (t *textWait) working() bool { return t.state.Working && t.state.LookedAt.After(t.began) }
 
 func (t *textWait) answered(final bool) (bool, time.Duration) {
-	if t.answer == nil {
+	if t.answer == nil || !t.outputAfter.IsZero() && t.pane.Status().OutputAt.After(t.outputAfter) {
 		return true, 0
 	}
 	hit, again := t.answer.Scan(final)
@@ -193,7 +211,7 @@ type TextResult struct {
 // result describes how a wait ended, and moves the client's anchor past a hit.
 func (c *Client) result(t *textWait) TextResult {
 	out := TextResult{Outcome: cmp.Or(t.outcome, TimedOut), PaneID: t.pane.ID()}
-	out.Found = out.Outcome == Matched || out.Outcome == AnyOutput || (out.Outcome == Quiet && !t.Patterns)
+	out.Found = out.Outcome == Matched || out.Outcome == AnyOutput || out.Outcome == Gone || (out.Outcome == Quiet && !t.Patterns)
 	next := t.from
 	t.pane.view(func(v live.View) {
 		out.LinesMissed = t.scanner.Missed() || v.Text.GapSince(t.from.at.Pos)

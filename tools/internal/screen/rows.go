@@ -14,11 +14,11 @@ import (
 func Since(rows []transcript.ScreenLine, pos transcript.Pos) []string {
 	var lines []string
 	for _, row := range rows {
-		if (row.Changed > pos || pos == 0) && (row.Text != "" || lines != nil) {
+		if (row.Changed > pos || pos == 0) && (strings.TrimSpace(row.Text) != "" || lines != nil) {
 			lines = append(lines, row.Text)
 		}
 	}
-	for len(lines) > 0 && lines[len(lines)-1] == "" {
+	for len(lines) > 0 && strings.TrimSpace(lines[len(lines)-1]) == "" {
 		lines = lines[:len(lines)-1]
 	}
 	return lines
@@ -34,14 +34,14 @@ func Until(rows []transcript.ScreenLine, pos transcript.Pos) (lines []string) {
 	return lines
 }
 
-// Changed is the rows that are not blank and differ from what stood in their place.
-func Changed(before, after []string) (changed []string) {
-	for i, row := range after {
-		if strings.TrimSpace(row) != "" && (i >= len(before) || before[i] != row) {
-			changed = append(changed, strings.TrimRight(row, " "))
+// Unpadded trims, in place, the rows of a program that draws. Elsewhere a line's last space may be part of a prompt.
+func Unpadded(text *transcript.Transcript, lines []string) []string {
+	if text.Drawn() {
+		for i, line := range lines {
+			lines[i] = strings.TrimRight(line, " ")
 		}
 	}
-	return changed
+	return lines
 }
 
 // Tail is the end of the screen's rows that changed after pos, for a result that must show why a wait ended.
@@ -50,14 +50,14 @@ func Tail(text *transcript.Transcript, pos transcript.Pos, within cut.Budget) []
 	for i, line := range lines {
 		lines[i] = shell.WithoutMarks(line)
 	}
-	lines, _ = within.Tail(lines)
+	lines, _ = within.Tail(Unpadded(text, lines))
 	return lines
 }
 
-// Question is what someone at the pane would need to see to answer: a full screen, or the end of what was printed since.
+// Question is what someone at the pane would need to see to answer: a screen that a program has drawn, or the end of what was printed since.
 func Question(text *transcript.Transcript, since transcript.Pos) []string {
 	within := cut.Budget{Lines: 3, Bytes: 2000}
-	if text.Alternate() {
+	if text.Drawn() {
 		within, since = cut.Budget{Lines: 100, Bytes: 12000}, 0
 	}
 	lines := Since(text.Screen(), since)

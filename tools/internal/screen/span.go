@@ -18,7 +18,7 @@ type Span struct {
 func After(text *transcript.Transcript, from transcript.Cursor) Span {
 	span := Span{From: from, To: text.Now().Pos, End: text.Now()}
 	if text.Alternate() {
-		span.Rest = Since(text.Screen(), from.Pos)
+		span.Rest = Unpadded(text, Since(text.Screen(), from.Pos))
 	}
 	return span
 }

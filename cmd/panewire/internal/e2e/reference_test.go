@@ -66,7 +66,7 @@ func TestToolReferenceMatchesItsSnapshot(t *testing.T) {
 		}
 		fmt.Fprintf(&index, "| [%s](#%[1]s) | %s | %s |\n", tool.Name, tier, core)
 		fmt.Fprintf(&sections, "\n## %s\n\n%s\n\n%sReturns %s.\n", tool.Name, tool.Description,
-			argumentTable(parseSchema(t, tool.Input)), resultFields(parseSchema(t, tool.Output)))
+			argumentTable(parseSchema(t, tool.Input)), cmp.Or(resultFields(parseSchema(t, tool.Output)), "a PNG image and a caption, with no structured form"))
 	}
 	wantSnapshot(t, "../../../../docs/tools.md", strings.ReplaceAll(referenceIntroduction, "~", "`")+index.String()+sections.String())
 }

@@ -84,7 +84,11 @@ func TestToolDeclarationsSuitEveryHost(t *testing.T) {
 		if construct := rejected.Find(tool.Input); construct != nil {
 			t.Errorf("%s: some hosts reject %s in an input schema", tool.Name, construct)
 		}
-		outputSchema(t, tool.Name)
+		if tool.Name != "screenshot_pane" {
+			outputSchema(t, tool.Name)
+		} else if tool.Output != nil {
+			t.Error("screenshot_pane has an output schema, so clients will demand structured content")
+		}
 	}
 }
 
@@ -168,7 +172,9 @@ func (ps *schemaProperties) UnmarshalJSON(data []byte) error {
 
 func parseSchema(t *testing.T, raw json.RawMessage) (schema publishedSchema) {
 	t.Helper()
-	check(t, json.Unmarshal(raw, &schema))
+	if raw != nil {
+		check(t, json.Unmarshal(raw, &schema))
+	}
 	return schema
 }
 

@@ -16,7 +16,7 @@ await client.connect(new StdioClientTransport({
 
 const { tools } = await client.listTools();
 const uncalled = new Set(tools.map((tool) => tool.name));
-assert.deepEqual(tools.filter((tool) => !tool.outputSchema), []);
+assert.deepEqual(tools.filter((tool) => !tool.outputSchema).map((tool) => tool.name), ["screenshot_pane"]);
 
 async function call(name, args = {}) {
   const result = await client.callTool({ name, arguments: args });
@@ -42,6 +42,11 @@ assert.equal((await call("search_panes", { pattern: "said2" })).total_panes_matc
 for (const name of ["capture_pane", "capture_since", "snapshot_pane", "get_pane_info", "pipe_pane", "enter_copy_mode", "exit_copy_mode", "clear_pane"]) {
   await call(name, pane);
 }
+const picture = await client.callTool({ name: "screenshot_pane", arguments: pane });
+assert.deepEqual([picture.content[1].mimeType, picture.structuredContent], ["image/png", undefined]);
+uncalled.delete("screenshot_pane");
+const mouse = await call("start_process", { command: "printf '\\033[?1000hpress'; cat", patterns: ["press"] });
+await call("click", { pane_id: mouse.pane_id, text: "press", timeout: 0 });
 await call("paste_text", { ...pane, text: "# pasted" });
 await call("send_keys_batch", { operations: [{ ...pane, keys: "" }] });
 await call("display_message", { ...pane, format_string: "#{pane_id}" });

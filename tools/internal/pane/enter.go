@@ -1,0 +1,128 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+const (
+	// Chat-style programs take fast keys for a paste, and an Enter right behind them as part of it: Codex for 120 ms.
+	afterBurst, afterBurstAtMost = 150 * time.Millisecond, 500 * time.Millisecond
+	// Any line editor gets time to take a paste in.
+	afterPaste, afterPasteAtMost = 60 * time.Millisecond, 2 * time.Second
+)
+
+// composerPrompt is the bare sign before a chat-style program's input.
+var composerPrompt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\s│┃|]*[>›▌][ \x{a0}]`) })
+
+func isEnter(key string) bool {
+	return strings.EqualFold(key, "Enter") || strings.EqualFold(key, "C-m") || strings.EqualFold(key, "KPEnter")
+}
+
+// submit sends input so that an Enter in it is taken as one, and returns where it began.
+func (c *Client) submit(ctx context.Context, p *Pane, input live.Input) (sent Sent, err error) {
+	if err := input.Check(); err != nil {
+		return Sent{}, err
+	}
+	first, rest := input, live.Input{}
+	var pause func(context.Context) error
+	switch at := slices.IndexFunc(input.Keys, isEnter); {
+	case at >= 0 && (endsInText(live.Input{Text: input.Text, Keys: input.Keys[:at]}) || p.justTyped()) && p.swallowsEnter(ctx):
+		first.Keys, rest.Keys, pause = input.Keys[:at], input.Keys[at:], p.awaitBurstEnd
+	case input.Bracketed && len(input.Keys) > 0 && !p.readsLines(ctx):
+		first.Keys, rest.Keys = nil, input.Keys
+		pause = func(ctx context.Context) error { return p.awaitSilence(ctx, afterPaste, afterPasteAtMost) }
+	default:
+		return c.send(ctx, p, input)
+	}
+	if first.Text == "" && len(first.Keys) == 0 {
+		if err := pause(ctx); err != nil {
+			return Sent{}, err
+		}
+		return c.send(ctx, p, rest)
+	}
+	if sent, err = c.send(ctx, p, first); err != nil {
+		return sent, err
+	}
+	// With the text in place the keys must follow, or half a message would wait in the pane.
+	ctx = context.WithoutCancel(ctx)
+	if err = pause(ctx); err == nil {
+		_, err = p.send(ctx, rest)
+	}
+	if err != nil {
+		err = errors.New("the text was sent, but the keys after it failed: " + err.Error())
+	}
+	return sent, err
+}
+
+func (p *Pane) noteTyping(input live.Input) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if slices.ContainsFunc(input.Keys, isEnter) {
+		p.typedAt = time.Time{}
+	} else if endsInText(input) {
+		p.typedAt = time.Now()
+	}
+}
+
+// endsInText reports input that has text, or whose last key is a character.
+func endsInText(input live.Input) bool {
+	return input.Text != "" || len(input.Keys) > 0 && !live.IsKeyName(input.Keys[len(input.Keys)-1])
+}
+
+// justTyped reports that an earlier call's text may still count as a paste.
+func (p *Pane) justTyped() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return time.Since(p.typedAt) < afterBurstAtMost
+}
+
+// swallowsEnter reports that the program may be chat-style. It takes no round trip, and no look at an ordinary prompt.
+func (p *Pane) swallowsEnter(ctx context.Context) bool {
+	var drawn bool
+	p.view(func(v live.View) { drawn = v.Text.Drawn() })
+	line := p.State().Screen
+	// Some programs draw a cursor of their own, and leave the real one below their box.
+	looksIt := drawn || composerPrompt().MatchString(line.Before) || line.Paste && line.Before == ""
+	if p.remote() {
+		return looksIt
+	}
+	modes, err := p.Server().Host().Terminal(ctx, p.Status().TTY)
+	if err != nil {
+		return looksIt
+	}
+	// The line editors of shells and REPLs leave Ctrl-C to the terminal.
+	if modes.Canonical || modes.Signals && line.Before != "" && !looksIt {
+		return false
+	}
+	s := p.look(ctx, lookOptions{})
+	return !s.Foreground.Shell && (looksIt || !s.Relayed)
+}
+
+// awaitBurstEnd waits until the program has read what it was sent, and then until it must have stopped counting.
+func (p *Pane) awaitBurstEnd(ctx context.Context) error {
+	if p.remote() {
+		return p.awaitSilence(ctx, afterBurst, afterPasteAtMost/2)
+	}
+	if _, err := p.poll(ctx, afterPasteAtMost, func(bool) bool { return !p.look(ctx, lookOptions{}).processes.Unread }); err != nil {
+		return err
+	}
+	return p.awaitSilence(ctx, afterBurst, afterBurstAtMost)
+}
+
+// readsLines reports a terminal in line mode, where the answer to one line would overtake an Enter that is sent apart.
+// A remote host is not asked, which would cost a round trip.
+func (p *Pane) readsLines(ctx context.Context) bool {
+	if p.remote() || p.State().Screen.Paste {
+		return false
+	}
+	modes, err := p.Server().Host().Terminal(ctx, p.Status().TTY)
+	return err == nil && modes.Canonical
+}
