@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -23,9 +24,8 @@ const (
 // the error holds tmux's own words, and the process is gone.
 //
 // The Conn owns the process: Start sets its standard streams and gives it a
-// process group, out of reach of the terminal's Ctrl-C. On Linux it is ended
-// if this process dies. Elsewhere it then leaves as its input closes, unless
-// tmux has output queued for it.
+// process group, out of reach of the terminal's Ctrl-C. It is ended if this
+// process dies.
 //
 // ctx bounds only the start. Killing a client that is still connecting can
 // crash tmux before 3.7, so a cancelled Start gives it a second to leave.
@@ -109,7 +109,7 @@ func startClient(cmd *exec.Cmd, stderr *os.File) (*client, error) {
 		attr = *cmd.SysProcAttr
 	}
 	attr.Setpgid = !attr.Setsid
-	dieWithParent(&attr)
+	needsGuardian := !dieWithParent(&attr)
 	cmd.SysProcAttr = &attr
 	cmd.Cancel, cmd.WaitDelay = nil, 0 // exec.CommandContext would kill at any moment
 
@@ -121,9 +121,14 @@ func startClient(cmd *exec.Cmd, stderr *os.File) (*client, error) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()
+		dismiss := func() {}
+		if err == nil && needsGuardian {
+			dismiss = startGuardian(cmd.Process.Pid)
+		}
 		started <- err
 		if err == nil {
 			c.err = cmd.Wait()
+			dismiss()
 			close(c.exited)
 		}
 	}()
@@ -133,6 +138,21 @@ func startClient(cmd *exec.Cmd, stderr *os.File) (*client, error) {
 	c.process = cmd.Process
 	go c.readStderr()
 	return c, nil
+}
+
+// startGuardian stands in for the parent-death signal: a shell that sends SIGTERM to pid if our pipe to it closes
+// without a word. A client that was left behind with output queued would freeze the pane's program.
+func startGuardian(pid int) (dismiss func()) {
+	guardian := exec.CommandContext(context.Background(), "/bin/sh", "-c", `read -r _ || kill "$0"`, strconv.Itoa(pid))
+	guardian.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	pipe, err := guardian.StdinPipe()
+	if err != nil || guardian.Start() != nil {
+		return func() {}
+	}
+	return func() {
+		_, _ = io.WriteString(pipe, "\n")
+		_ = guardian.Wait()
+	}
 }
 
 func (c *client) readStderr() {

@@ -55,6 +55,9 @@ func (s *Service) PaneState(stream *live.Stream) string {
 	return string(s.inner.Panes.Of(stream).Current().Kind)
 }
 
+// Backlog counts the commands that run, and those that ended within Config.KeepResults without any client being told.
+func (s *Service) Backlog() (running, unread int) { return s.inner.Panes.Commands.Backlog() }
+
 // Close disconnects from tmux. Close the clients first.
 func (s *Service) Close() { s.inner.Close() }
 
@@ -65,6 +68,9 @@ type Client struct{ inner *dispatch.Client }
 // NewClient returns a Client, which the caller must close. The name is for logs and observers.
 func (s *Service) NewClient(name string) *Client { return &Client{s.inner.NewClient(name)} }
 
+// ResumeClient is NewClient with the wait anchors of the last client that was so made in the same directory.
+func (s *Service) ResumeClient(name string) *Client { return &Client{s.inner.ResumeClient(name)} }
+
 // Name returns the client's name.
 func (c *Client) Name() string { return c.inner.Name() }
 
@@ -72,7 +78,8 @@ func (c *Client) Name() string { return c.inner.Name() }
 func (c *Client) SetName(name string) { c.inner.SetName(name) }
 
 // Close ends the client. Cancel its calls and let them return first. Its commands run on, and stay known to the Service.
-func (c *Client) Close() {}
+// The panes that it made pass to the clients of its directory.
+func (c *Client) Close() { c.inner.Close() }
 
 // Begin gives a call its place in the order, without blocking. Calls that send input take effect in
 // the order in which they began. The caller must Run the result, or later calls wait for ever.

@@ -26,7 +26,7 @@ type callCommand struct {
 func (*callCommand) Help() string {
 	return `The call passes the same safety gate and audit log as one made through MCP. The exit status is 0, or 1 if the tool failed or was refused, or 2 for bad usage such as an unknown tool or argument.
 
-Each call is a process of its own, so cursors, command ids and wait positions do not carry over to the next. To follow a long command, use panewire run.
+Cursors and command ids carry over to later calls through the daemon, and so do wait positions within one directory.
 
 Examples:
 
@@ -41,12 +41,10 @@ func (c *callCommand) Run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	client, closeClient, err := o.openClient("panewire call")
+	result, err := o.call(ctx, c.Tool, arguments)
 	if err != nil {
 		return err
 	}
-	result := client.Call(ctx, c.Tool, arguments)
-	closeClient() // before printing, which can block
 	switch {
 	case result.Outcome == tools.OutcomeUnknownTool || result.Outcome == tools.OutcomeInvalid:
 		return usageErrorf("%s (see panewire tools)", result.Text)

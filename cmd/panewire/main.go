@@ -28,6 +28,7 @@ type commandLine struct {
 	Call   callCommand   `cmd:"" help:"Call one tool and print its result as JSON."`
 	Tools  toolsCommand  `cmd:"" help:"List the tools."`
 	Events eventsCommand `cmd:"" help:"Stream what happens in tmux as JSON Lines."`
+	Daemon daemonCommand `cmd:"" help:"Look at or stop the daemon that agents and calls share."`
 	Doctor doctorCommand `cmd:"" help:"Check that panewire can work here, and say how to mend what is wrong."`
 
 	Install installCommand `cmd:"" help:"Register panewire with an MCP host."`
@@ -90,15 +91,25 @@ func newParser(line *commandLine) *kong.Kong {
 	)
 }
 
-func execute(args []string) error {
+// parse reads a command line and the settings in the environment. Relative names of files are in dir, if that is given.
+func parse(args []string, dir string) (*commandLine, *kong.Context, error) {
 	dropEmptySettings()
-	var line commandLine
-	command, err := newParser(&line).Parse(args)
+	line := new(commandLine)
+	command, err := newParser(line).Parse(args)
 	if err != nil {
-		return usageErrorf("%w (see panewire --help)", err)
+		return nil, nil, usageErrorf("%w (see panewire --help)", err)
 	}
 	if err := line.reconcile(command); err != nil {
-		return usageError{err}
+		return nil, nil, usageError{err}
+	}
+	line.placeFiles(command, dir)
+	return line, command, nil
+}
+
+func execute(args []string) error {
+	line, command, err := parse(args, "")
+	if err != nil {
+		return err
 	}
 	line.Serve.environmentToken = takeHTTPToken() // whichever subcommand runs
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/rs/zerolog"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/server"
 	"github.com/panewire/panewire/tools"
@@ -39,8 +42,14 @@ type options struct {
 	TranscriptBytes      byteSize `group:"Tools" default:"8MiB" env:"PANEWIRE_TRANSCRIPT_BYTES" help:"The output to keep for each pane."`
 	TranscriptTotalBytes byteSize `group:"Tools" default:"128MiB" env:"PANEWIRE_TRANSCRIPT_TOTAL_BYTES" help:"The output to keep for all panes together."`
 
+	NoDaemon    bool    `group:"Daemon" env:"PANEWIRE_NO_DAEMON" help:"Work in this process. Commands, cursors and results are then forgotten when it ends."`
+	KeepResults seconds `group:"Daemon" default:"24h" env:"PANEWIRE_KEEP_RESULTS" help:"How long the daemon stays for a result that nobody has read."`
+
 	LogLevel string `group:"Logs" default:"warn" enum:"trace,debug,info,warn,error,disabled" env:"PANEWIRE_LOG_LEVEL" help:"What to log on standard error: ${enum}."`
 	AuditLog string `group:"Logs" placeholder:"FILE" env:"PANEWIRE_AUDIT_LOG" help:"Append a JSON line for every call to this file."`
+
+	client  *daemon.Client // in the daemon: whose options these are
+	ownFile string         // a file that they name and only this process can open
 }
 
 // source is where a setting came from, weakest first.
@@ -80,6 +89,26 @@ func (o *options) reconcile(command *kong.Context) error {
 	return nil
 }
 
+// placeFiles makes the value of each flag that takes a FILE mean the same in the daemon, given the front's directory.
+func (o *options) placeFiles(command *kong.Context, dir string) {
+	place := func(path *string) {
+		if strings.HasPrefix(*path, "/dev/") || strings.HasPrefix(*path, "/proc/self/") {
+			o.ownFile = *path
+		} else if dir != "" && *path != "" && !filepath.IsAbs(*path) {
+			*path = dir + "/" + *path
+		}
+	}
+	for _, flag := range command.Flags() {
+		// The front opens the audit log.
+		if path, ok := flag.Target.Addr().Interface().(*string); ok && flag.PlaceHolder == "FILE" && path != &o.AuditLog {
+			place(path)
+		}
+	}
+	if len(o.SSH) == 0 && strings.Contains(o.TmuxBin, "/") {
+		place(&o.TmuxBin)
+	}
+}
+
 const longestWait = time.Hour
 
 func (o *options) check() error {
@@ -103,13 +132,18 @@ func (o *options) check() error {
 // logger returns the log on standard error.
 func (o *options) logger() zerolog.Logger {
 	level, _ := zerolog.ParseLevel(o.LogLevel) // the flag's enum has checked it
-	return zerolog.New(os.Stderr).Level(level).With().Timestamp().Logger()
+	var stderr io.Writer = os.Stderr
+	if o.client != nil {
+		stderr = o.client
+	}
+	return zerolog.New(stderr).Level(level).With().Timestamp().Logger()
 }
 
 // toolsConfig returns the configuration that the flags describe.
 func (o *options) toolsConfig() tools.Config {
 	return tools.Config{
 		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
+		KeepResults: time.Duration(o.KeepResults),
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),
@@ -125,7 +159,11 @@ func (o *options) openService() (service *tools.Service, closeService func(), er
 	if err := o.check(); err != nil {
 		return nil, nil, usageError{err}
 	}
-	if service, err = tools.NewService(o.toolsConfig()); err != nil {
+	newService := tools.NewService
+	if o.client != nil {
+		newService = o.client.Share
+	}
+	if service, err = newService(o.toolsConfig()); err != nil {
 		return nil, nil, usageError{err}
 	}
 	if o.AuditLog == "" {
@@ -134,10 +172,10 @@ func (o *options) openService() (service *tools.Service, closeService func(), er
 		}
 		return service, service.Close, nil
 	}
-	file, err := os.OpenFile(o.AuditLog, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := o.openAuditLog()
 	if err != nil {
 		service.Close()
-		return nil, nil, usageErrorf("--audit-log: %w", err)
+		return nil, nil, err
 	}
 	stopAudit := server.Audit(service, zerolog.New(file).With().Timestamp().Logger())
 	return service, func() {
@@ -145,6 +183,17 @@ func (o *options) openService() (service *tools.Service, closeService func(), er
 		stopAudit()
 		_ = file.Close() // every record was written, or reported, as it came
 	}, nil
+}
+
+func (o *options) openAuditLog() (*os.File, error) {
+	if o.client != nil {
+		return o.client.Audit, nil
+	}
+	file, err := os.OpenFile(o.AuditLog, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, usageErrorf("--audit-log: %w", err)
+	}
+	return file, nil
 }
 
 // openClient is openService for a subcommand that is the only client.

@@ -2,11 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
 	"time"
 
+	"github.com/charmbracelet/x/term"
+
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 	"github.com/panewire/panewire/server"
 )
@@ -21,24 +25,45 @@ type serveCommand struct {
 
 // Run serves MCP until the client leaves or a signal arrives.
 func (c *serveCommand) Run(ctx context.Context, o *options) error {
+	// The daemon could not give a terminal back: nothing ends a read from it.
+	switch {
+	case c.HTTP != "":
+	case term.IsTerminal(uintptr(syscall.Stdin)):
+		fmt.Fprintln(os.Stderr, "panewire: serving MCP on standard input, for an MCP host to talk to. Ctrl-C stops it; see panewire --help.")
+	case !term.IsTerminal(uintptr(syscall.Stdout)):
+		err := o.handOver(ctx)
+		if !errors.Is(err, daemon.ErrUnavailable) {
+			return err
+		}
+		if log := o.logger(); !o.NoDaemon && ctx.Err() == nil {
+			log.Warn().Err(err).Msg("serving in this process, so results end with it; --no-daemon silences this")
+		}
+	}
+	return c.serveHere(ctx, o)
+}
+
+// serveHere serves in this process, which may be the daemon.
+func (c *serveCommand) serveHere(ctx context.Context, o *options) error {
 	service, closeService, err := o.openService()
 	if err != nil {
 		return err
 	}
 	defer closeService()
 	config := server.Config{Version: buildVersion(), Log: o.logger()}
-	if !c.NoDebugSocket {
+	if o.client != nil {
+		config.OnClient = o.client.SetName
+	} else if !c.NoDebugSocket {
 		debug := debugsock.New(service, debugsock.Config{Version: config.Version, Transport: c.transport(), Log: config.Log})
 		defer debug.Close()
+		config.OnClient, _ = debug.Watch(service, true)
 		debug.Listen()
-		config.OnClient = debug.NoteClient
 	}
 	mcp := server.New(service, config)
+	if o.client != nil {
+		return mcp.ServeStdio(ctx, o.client.In, o.client.Out)
+	}
 	if c.HTTP != "" {
 		return c.serveHTTP(ctx, mcp, c.environmentToken)
-	}
-	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 && !isNullDevice(info) {
-		fmt.Fprintln(os.Stderr, "panewire: serving MCP on standard input, for an MCP host to talk to. Ctrl-C stops it; see panewire --help.")
 	}
 	in, restoreIn := pollable(os.Stdin)
 	defer restoreIn()
@@ -52,11 +77,6 @@ func (c *serveCommand) transport() string {
 		return "http"
 	}
 	return "stdio"
-}
-
-func isNullDevice(info os.FileInfo) bool {
-	null, err := os.Stat(os.DevNull)
-	return err == nil && os.SameFile(info, null)
 }
 
 // pollable puts a pipe or socket under Go's network poller. One thread can then carry a call from the

@@ -44,6 +44,7 @@ func (o *options) openDirect() (client *debugsock.Client, closeAll func(), err e
 		return nil, nil, err
 	}
 	source := debugsock.New(service, debugsock.Config{Version: buildVersion(), Follow: true})
+	source.Watch(service, true)
 	closeAll = func() {
 		source.Close()
 		closeService()

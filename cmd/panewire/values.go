@@ -49,8 +49,13 @@ func dropEmptySettings() {
 		name, value, _ := strings.Cut(entry, "=")
 		if value == "" && (name == "PANEWIRE_SAFETY" || name == "LIBTMUX_SAFETY") {
 			_ = os.Setenv(name, "readonly")
-		} else if value == "" && (strings.HasPrefix(name, "PANEWIRE_") || strings.HasPrefix(name, "LIBTMUX_")) {
+		} else if value == "" && isSetting(name) {
 			_ = os.Unsetenv(name)
 		}
 	}
+}
+
+// isSetting reports whether a variable is one of those that flags are read from.
+func isSetting(name string) bool {
+	return strings.HasPrefix(name, "PANEWIRE_") || strings.HasPrefix(name, "LIBTMUX_")
 }

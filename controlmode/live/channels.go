@@ -147,6 +147,18 @@ func (c *channels) makeRoom() error {
 	return nil
 }
 
+// dismissUnwanted dismisses every helper that nobody waits on.
+func (c *channels) dismissUnwanted() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, h := range c.helpers {
+		if h.waits == 0 {
+			h.dismissed = true
+			h.dismiss()
+		}
+	}
+}
+
 func (c *channels) finish(h *helper, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -50,17 +50,41 @@ func (s *Server) idleLeft() time.Duration {
 	return limit - time.Since(s.usedAt)
 }
 
-func (s *Server) disconnectIfIdle() {
-	if s.idleLeft() <= 0 {
-		// A failure to lock leaves the connections up, and the clock is armed again below.
-		_ = s.exclusively(s.pool.ctx, func(ctx context.Context) error {
-			if s.idleLeft() <= 0 {
-				s.prepareToLeave(ctx)
-			}
-			s.detach(func(*connection) bool { return s.idleLeft() <= 0 })
-			return nil
-		})
+// Disconnect leaves each server that nothing holds, as if it had been idle. The transcripts stay, and the next use connects again.
+func (p *Pool) Disconnect() {
+	var leaving sync.WaitGroup
+	for _, s := range p.Servers() {
+		if s.unheld() {
+			s.channels.dismissUnwanted()
+			leaving.Go(func() { s.disconnectIf(s.unheld) })
+		}
 	}
+	leaving.Wait()
+}
+
+func (s *Server) unheld() bool {
+	held := s.pool.held()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !held && s.holds == 0
+}
+
+// disconnectIf asks again at each step, since a call may come at any of them. A failure to lock leaves the connections up.
+func (s *Server) disconnectIf(unused func() bool) {
+	if s.Connections() == 0 || !unused() {
+		return
+	}
+	_ = s.exclusively(s.pool.ctx, func(ctx context.Context) error {
+		if unused() {
+			s.prepareToLeave(ctx)
+		}
+		s.detach(func(*connection) bool { return unused() })
+		return nil
+	})
+}
+
+func (s *Server) disconnectIfIdle() {
+	s.disconnectIf(func() bool { return s.idleLeft() <= 0 })
 	left := s.idleLeft()
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -102,7 +102,7 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 	}
 	in.PaneID = cmp.Or(found.ID, in.PaneID)
 	// Asked only now, as the look-up has found out whether tmux was restarted and the id given to another pane.
-	owned := c.Panes().Owns(d.server, in.PaneID)
+	owned := c.Panes().Owns(d.server, in.PaneID) || err == nil && c.Panes().Reclaim(ctx, d.server, in.PaneID)
 	switch {
 	case err == nil && owned:
 		var survivors string

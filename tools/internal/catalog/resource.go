@@ -24,7 +24,7 @@ type Resources struct {
 
 // NewResources returns the resources of a service's tmux servers.
 func NewResources(service *dispatch.Service) *Resources {
-	return &Resources{service: service, client: service.Panes.NewClient()}
+	return &Resources{service: service, client: service.Panes.NewClient(pane.Origin{})}
 }
 
 // Resource is a resource's content.

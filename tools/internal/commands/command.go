@@ -4,6 +4,7 @@ package commands
 import (
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -22,11 +23,14 @@ type Command struct {
 	Subshell bool
 	Note     string // on what happened before it was typed
 	Within   cut.Budget
+	Keep     time.Duration // how long its result is worth staying for, unread
 
 	from    transcript.Cursor
 	started atomic.Bool
 	head    []string // its first lines, kept in case the transcript evicts them
 	end     atomic.Pointer[End]
+
+	keptUntil atomic.Pointer[time.Time] // nil while it runs, and once its result is read
 }
 
 // Cutoff is where a command's output stops.
@@ -93,6 +97,7 @@ func (c *Command) Finish(text *transcript.Transcript, end End) {
 		c.from = end.At // Nothing is its output.
 	}
 	end.Output, c.head = c.collect(text, c.Span(text, transcript.Cursor{}, &end.Cutoff)), nil
+	c.keptUntil.Store(new(time.Now().Add(c.Keep)))
 	c.end.Store(&end)
 }
 

@@ -16,7 +16,7 @@ const (
 	idLength                 = 10
 
 	// OtherProcess says why a handle is not known here.
-	OtherProcess = "was made by another panewire process, and does not carry over (each `panewire call` is a process of its own)"
+	OtherProcess = "was made by another panewire process, or by a daemon that has since ended, and what that one kept is lost"
 )
 
 // ProcessTag starts every cursor and command id, because they mean nothing to another process.
@@ -33,7 +33,7 @@ type Store struct {
 	commands []*Command // oldest first
 }
 
-// Add keeps a command, and drops the oldest finished one if there are too many.
+// Add keeps a command, and drops the oldest finished one if there are too many, one that has been read if it can.
 func (s *Store) Add(added *Command) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -47,10 +47,13 @@ func (s *Store) Add(added *Command) {
 	if own <= keptForClient && len(s.commands) <= keptInAll {
 		return
 	}
-	if at := slices.IndexFunc(s.commands, func(c *Command) bool {
-		return c.End() != nil && (c.Client == added.Client || own <= keptForClient)
-	}); at >= 0 {
-		s.commands = slices.Delete(s.commands, at, at+1)
+	for _, evenUnread := range []bool{false, true} {
+		if at := slices.IndexFunc(s.commands, func(c *Command) bool {
+			return c.End() != nil && (c.Client == added.Client || own <= keptForClient) && (evenUnread || !c.Unread())
+		}); at >= 0 {
+			s.commands = slices.Delete(s.commands, at, at+1)
+			return
+		}
 	}
 }
 

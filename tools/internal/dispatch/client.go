@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -21,12 +23,27 @@ type Client struct {
 }
 
 // NewClient returns a Client. The name is for logs and observers.
-func (s *Service) NewClient(name string) *Client {
-	c := &Client{service: s, panes: s.Panes.NewClient()}
+func (s *Service) NewClient(name string) *Client { return s.newClient(name, s.Panes.NewClient) }
+
+// ResumeClient is NewClient with the anchors of the last client that was so made in the same directory.
+func (s *Service) ResumeClient(name string) *Client { return s.newClient(name, s.Panes.ResumeClient) }
+
+func (s *Service) newClient(name string, use func(pane.Origin) *pane.Client) *Client {
+	from, caller := pane.Origin{PID: os.Getpid(), KeepResults: s.config.KeepResults}, s.config.Live.Caller
+	if from.Dir, _ = caller.Getwd(); caller != nil {
+		from.PID = caller.PID
+	}
+	if resolved, err := filepath.EvalSymlinks(from.Dir); err == nil && from.Dir != "" {
+		from.Dir = resolved
+	}
+	c := &Client{service: s, panes: use(from)}
 	c.panes.OnlyNews = s.config.Results == resultsText
 	c.SetName(name)
 	return c
 }
+
+// Close ends the client.
+func (c *Client) Close() { c.panes.Leave() }
 
 // Name returns the client's name.
 func (c *Client) Name() string { return *c.name.Load() }

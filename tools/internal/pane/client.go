@@ -1,7 +1,7 @@
 package pane
 
 import (
-	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,15 +18,17 @@ type Client struct {
 	// OnlyNews, if it is set before first use, keeps from results what the client has been shown.
 	OnlyNews bool
 
-	mu     sync.Mutex
-	owned  map[paneKey]bool
+	maker  *maker
+	keep   time.Duration // its commands' unread results
+	mu     *sync.Mutex   // shared, as places is, with the clients that resume it
 	places byStream[place]
 }
 
-// paneKey names a pane for good: ids repeat when tmux restarts.
-type paneKey struct {
-	server    *live.Server
-	epoch, id string
+// Origin is where a client comes from.
+type Origin struct {
+	PID         int
+	Dir         string
+	KeepResults time.Duration
 }
 
 // place is where a client is in one pane.
@@ -46,27 +48,27 @@ type anchor struct {
 }
 
 // NewClient returns a client that has touched no pane.
-func (ps *Panes) NewClient() *Client {
-	return &Client{Panes: ps, ID: ps.lastClient.Add(1), owned: map[paneKey]bool{}, places: byStream[place]{}}
-}
-
-// Own records that the client created a pane. Call it once the pane has been described, when the server's epoch is known.
-func (c *Client) Own(server *live.Server, paneID string) {
-	key := paneKey{server, server.Epoch(), paneID}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.owned)%pruneEvery == pruneEvery-1 {
-		maps.DeleteFunc(c.owned, func(key paneKey, _ bool) bool { return key.epoch != key.server.Epoch() })
+func (ps *Panes) NewClient(from Origin) *Client {
+	id := ps.lastClient.Add(1)
+	return &Client{
+		Panes: ps, ID: id, maker: &maker{client: id, pid: from.PID, dir: from.Dir}, keep: from.KeepResults,
+		mu: new(sync.Mutex), places: byStream[place]{},
 	}
-	c.owned[key] = true
 }
 
-// Owns reports that the client created a pane.
-func (c *Client) Owns(server *live.Server, paneID string) bool {
-	key := paneKey{server, server.Epoch(), paneID}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.owned[key]
+// ResumeClient returns a client that is where the last one so made in its directory was, in every pane.
+func (ps *Panes) ResumeClient(from Origin) *Client {
+	const maxDirectories = 256
+	c := ps.NewClient(from)
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if at := slices.IndexFunc(ps.resumable, func(earlier *Client) bool { return earlier.maker.dir == from.Dir }); at >= 0 {
+		earlier := ps.resumable[at]
+		c.ID, c.maker.client, c.mu, c.places = earlier.ID, earlier.ID, earlier.mu, earlier.places
+		ps.resumable = slices.Delete(ps.resumable, at, at+1)
+	}
+	ps.resumable = append(ps.resumable[max(0, len(ps.resumable)-maxDirectories+1):], c)
+	return c
 }
 
 func (c *Client) placeIn(p *Pane) (now place) {

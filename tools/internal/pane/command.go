@@ -82,7 +82,7 @@ func (p *Pane) hold(since time.Time) {
 
 // start sends the input that lets a command begin, and keeps the command's record.
 func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, input live.Input) error {
-	cmd.Stream, cmd.Client = p.stream, c.ID
+	cmd.Stream, cmd.Client, cmd.Keep = p.stream, c.ID, c.keep
 	p.view(func(v live.View) {
 		cmd.Typed(v.Text.Now())
 		p.running = append(p.running, cmd)
@@ -154,6 +154,7 @@ func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time
 	out.Screen, out.Note = c.newScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, out.Note, w.note(), before.note(span)))
 	c.gave(p, span.From, span.End)
 	if end != nil {
+		cmd.MarkRead()
 		c.advance(p, anchor{end.At, rows})
 		c.shown(p, end.At)
 	}

@@ -34,13 +34,16 @@ type Panes struct {
 	lastClient atomic.Uint64
 	processes  atomic.Int64
 
-	mu    sync.Mutex
-	panes byStream[Pane]
+	mu        sync.Mutex
+	panes     byStream[Pane]
+	makers    map[paneKey]*maker
+	made      []paneKey // the keys of makers, oldest first
+	resumable []*Client // longest unused first
 }
 
 // NewPanes returns the panes of a pool.
 func NewPanes(pool *live.Pool) *Panes {
-	ps := &Panes{Pool: pool, panes: byStream[Pane]{}}
+	ps := &Panes{Pool: pool, panes: byStream[Pane]{}, makers: map[paneKey]*maker{}}
 	ps.ctx, ps.cancel = context.WithCancel(context.Background())
 	return ps
 }

@@ -94,6 +94,7 @@ func (c *Client) AwaitReady(ctx context.Context, cmd *commands.Command, expect E
 	out := c.reply(ctx, t, start, nil)
 	if out.Outcome == panestate.PaneDied && out.ExitStatus != nil {
 		out.Outcome = panestate.Exited
+		cmd.MarkRead()
 	}
 	out.CommandID, out.Note = cmd.ID, phrase.Sentences(out.Note, note)
 	return out, nil

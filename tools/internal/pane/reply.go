@@ -111,6 +111,7 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 	if m.command != nil {
 		if end := m.command.End(); end != nil {
 			out.CommandID, out.ExitStatus = m.command.ID, end.Status
+			m.command.MarkRead()
 		}
 	}
 	if m.input.Secret {

@@ -65,7 +65,7 @@ func record(t *testing.T, script string) string {
 		defer mu.Unlock()
 		w.write(shortened(o))
 	}
-	client := panes.NewClient()
+	client := panes.NewClient(pane.Origin{})
 	var p *pane.Pane
 	var cmd *commands.Command
 	for line := range strings.Lines(script) {

@@ -42,9 +42,9 @@ type record struct {
 // callCursor is how far a viewer has read.
 type callCursor struct{ revision, endings uint64 }
 
-func (r *recorder) record(e tools.CallEvent) {
+func (r *recorder) record(pid int, e tools.CallEvent) {
 	next := &record{call: Call{
-		ID: e.ID, Batch: e.Batch, Client: e.Client, Tool: e.Tool, Started: e.Started, Secret: e.Secret,
+		ID: e.ID, Batch: e.Batch, Client: e.Client, PID: pid, Tool: e.Tool, Started: e.Started, Secret: e.Secret,
 		Deadline: e.Deadline, Outcome: string(e.Result.Outcome), Duration: e.Duration,
 	}}
 	switch e.Phase {

@@ -11,14 +11,14 @@ import (
 )
 
 func runThrough(r *recorder, id uint64, arguments string, result tools.Result) {
-	r.record(tools.CallEvent{Phase: tools.PhaseStart, ID: id, Arguments: json.RawMessage(arguments)})
-	r.record(tools.CallEvent{Phase: tools.PhaseEnd, ID: id, Result: result})
+	r.record(1, tools.CallEvent{Phase: tools.PhaseStart, ID: id, Arguments: json.RawMessage(arguments)})
+	r.record(1, tools.CallEvent{Phase: tools.PhaseEnd, ID: id, Result: result})
 }
 
 func TestCallsAreReplayedAndTheRestCounted(t *testing.T) {
 	var r recorder
 	var at callCursor
-	r.record(tools.CallEvent{Phase: tools.PhaseStart, ID: 1})
+	r.record(1, tools.CallEvent{Phase: tools.PhaseStart, ID: 1})
 	for id := range uint64(keptCalls + 30) {
 		runThrough(&r, id+2, "{}", tools.Result{Outcome: tools.OutcomeOK})
 	}
@@ -29,7 +29,7 @@ func TestCallsAreReplayedAndTheRestCounted(t *testing.T) {
 	if again := r.since(&at); again != nil {
 		t.Fatalf("sent twice: %+v", again)
 	}
-	r.record(tools.CallEvent{Phase: tools.PhaseEnd, ID: 1, Result: tools.Result{Outcome: tools.OutcomeCancelled}})
+	r.record(1, tools.CallEvent{Phase: tools.PhaseEnd, ID: 1, Result: tools.Result{Outcome: tools.OutcomeCancelled}})
 	if news = r.since(&at); len(news.Changed) != 1 || news.Missed != 0 || len(news.Running) != 0 {
 		t.Fatalf("got %+v", news)
 	}
@@ -59,8 +59,8 @@ func BenchmarkRecord(b *testing.B) {
 	for b.Loop() {
 		event.ID++
 		event.Phase = tools.PhaseStart
-		r.record(event)
+		r.record(1, event)
 		event.Phase = tools.PhaseEnd
-		r.record(event)
+		r.record(1, event)
 	}
 }

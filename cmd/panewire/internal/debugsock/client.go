@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 )
 
 const greetingLimit = 2 * time.Second
@@ -25,11 +27,7 @@ type Found struct {
 
 // Find returns this user's running servers, oldest first, and removes the sockets of dead ones.
 func Find() []Found {
-	dir, err := socketDir()
-	if err != nil {
-		return nil
-	}
-	paths := sweep(dir)
+	paths := sockdir.Sweep(socketSuffix)
 	found := make([]Found, len(paths))
 	var asking sync.WaitGroup
 	for i, path := range paths {
@@ -68,7 +66,7 @@ type Client struct {
 
 // Dial connects to the server on a socket. Frames follow the first [Client.Want].
 func Dial(path string) (*Client, error) {
-	conn, err := dial(path)
+	conn, err := sockdir.Dial(path)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
@@ -21,7 +22,7 @@ func TestSocketIsPrivateAndRemoved(t *testing.T) {
 			check(t, os.MkdirAll(dir, 0o755))
 			t.Setenv("HOME", filepath.Dir(dir))
 			r.source.Listen()
-			r.source.NoteClient("agent")
+			r.noteClient("agent")
 			tmuxtest.Eventually(t, "the socket", func() bool { return len(Find()) == 1 })
 
 			found := Find()[0]
@@ -47,17 +48,17 @@ func TestSocketIsPrivateAndRemoved(t *testing.T) {
 
 func TestOnlyThisMachinesStaleSocketsAreRemoved(t *testing.T) {
 	t.Setenv("HOME", tmuxtest.New(t, "").Dir)
-	dir, err := socketDir()
+	dir, err := sockdir.Path()
 	check(t, err)
 	var paths [2]string
 	for i := range paths {
-		listener, path, err := listen(dir)
+		listener, path, err := listen()
 		check(t, err)
 		check(t, listener.Close())
 		paths[i] = path
 	}
 	check(t, os.Rename(paths[0], filepath.Join(dir, "elsewhere-1-0000.sock")))
-	notes := machinePrefix() + "notes.sock"
+	notes := sockdir.MachinePrefix() + "notes.sock"
 	check(t, os.WriteFile(filepath.Join(dir, notes), nil, 0o600))
 
 	if found := Find(); len(found) > 0 {

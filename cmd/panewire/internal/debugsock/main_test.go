@@ -18,10 +18,11 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // rig is a Source on a private tmux, with an agent.
 type rig struct {
-	t      testing.TB
-	tmux   *tmuxtest.Server
-	source *Source
-	agent  *tools.Client
+	t          testing.TB
+	tmux       *tmuxtest.Server
+	source     *Source
+	agent      *tools.Client
+	noteClient func(string)
 }
 
 func newRig(t testing.TB, config Config, idle time.Duration) *rig {
@@ -31,7 +32,8 @@ func newRig(t testing.TB, config Config, idle time.Duration) *rig {
 		Safety: tools.Mutating, Live: live.Config{TmuxBin: tmuxtest.Binary(), SocketPath: tmux.Socket, IdleDisconnect: idle},
 	})
 	check(t, err)
-	r := &rig{t, tmux, New(service, config), service.NewClient("agent")}
+	r := &rig{t: t, tmux: tmux, source: New(service, config), agent: service.NewClient("agent")}
+	r.noteClient, _ = r.source.Watch(service, true)
 	t.Cleanup(func() {
 		r.agent.Close()
 		r.source.Close()

@@ -38,7 +38,7 @@ type Frame struct {
 	MissedTraffic int `json:"missed_traffic,omitempty"`
 }
 
-// Info describes a panewire process.
+// Info describes a panewire process. A daemon with one front gives that one's PID, Dir and Safety.
 type Info struct {
 	Protocol  int       `json:"protocol"`
 	Version   string    `json:"version"`
@@ -47,7 +47,8 @@ type Info struct {
 	Started   time.Time `json:"started"`
 	Transport string    `json:"transport"`
 	Safety    string    `json:"safety"`
-	Clients   []string  `json:"clients"` // the names of the latest MCP clients
+	Clients   []string  `json:"clients"`        // the names of the latest MCP clients
+	PIDs      []int     `json:"pids,omitempty"` // a daemon and its fronts
 }
 
 // State is how things stand with a tmux server.
@@ -130,6 +131,7 @@ type Call struct {
 	ID        uint64    `json:"id"`
 	Batch     uint64    `json:"batch,omitempty"`
 	Client    string    `json:"client"`
+	PID       int       `json:"pid,omitempty"` // of the panewire that the client started
 	Tool      string    `json:"tool"`
 	Started   time.Time `json:"started"`
 	Secret    bool      `json:"secret,omitempty"`

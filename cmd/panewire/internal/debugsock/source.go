@@ -3,24 +3,20 @@ package debugsock
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"net"
 	"os"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools"
 )
 
-const (
-	maxViewers     = 32
-	maxClientNames = 4
-)
+const maxViewers = 32
 
 // Config configures a Source.
 type Config struct {
@@ -37,10 +33,8 @@ type Source struct {
 	config  Config
 	pool    *live.Pool
 	doing   func(*live.Stream) string
-	safety  string
 	started time.Time
 	calls   recorder
-	forget  func()
 	marker  func() string // see query
 
 	ctx     context.Context
@@ -48,23 +42,27 @@ type Source struct {
 	workers sync.WaitGroup
 	seats   chan struct{}
 
-	mu      sync.Mutex
-	clients []string
+	listening sync.Once
+
+	mu       sync.Mutex
+	agents   []*agent
+	asLatest func(context.Context) context.Context
 }
 
-// New returns a Source that remembers the Service's calls from now on.
+// New returns a Source of the Service's panes. It shows no call before [Source.Watch].
 func New(service *tools.Service, config Config) *Source {
 	s := &Source{
-		config: config, pool: service.Pool(), doing: service.PaneState, safety: service.Config().Safety.String(), started: time.Now(),
+		config: config, pool: service.Pool(), doing: service.PaneState, started: time.Now(),
 		marker: sync.OnceValue(rand.Text), seats: make(chan struct{}, maxViewers),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.forget = service.Observe(s.calls.record)
 	return s
 }
 
-// Listen opens the debug socket in the background. A failure is logged and costs only the socket.
-func (s *Source) Listen() {
+// Listen opens the debug socket in the background, unless it has done so. A failure is logged and costs only the socket.
+func (s *Source) Listen() { s.listening.Do(s.startListening) }
+
+func (s *Source) startListening() {
 	s.spawn(&s.workers, func() {
 		if err := s.accept(); err != nil {
 			s.config.Log.Warn().Err(err).Msg("no debug socket, so panewire tui cannot attach; --no-debug-socket silences this")
@@ -79,43 +77,14 @@ func (s *Source) Attach() (*Client, error) {
 	return greet(clientEnd)
 }
 
-// NoteClient records the name of an MCP client, by which people tell servers apart.
-func (s *Source) NoteClient(name string) {
-	name = excerptOf(name, 100).Text
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !slices.Contains(s.clients, name) {
-		s.clients = append(slices.Clip(s.clients[max(0, len(s.clients)-maxClientNames+1):]), name)
-	}
-}
-
 // Close removes the socket, and waits until the viewers have been sent their last frame or dropped.
 func (s *Source) Close() {
 	s.cancel()
 	s.workers.Wait()
-	s.forget()
-}
-
-func (s *Source) clientNames() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.clients
-}
-
-func (s *Source) info() *Info {
-	dir, _ := os.Getwd() // empty if it has been removed
-	return &Info{
-		Protocol: Protocol, Version: s.config.Version, PID: os.Getpid(), Dir: dir, Started: s.started,
-		Transport: s.config.Transport, Safety: s.safety, Clients: s.clientNames(),
-	}
 }
 
 func (s *Source) accept() error {
-	dir, err := socketDir()
-	if err != nil {
-		return err
-	}
-	listener, path, err := listen(dir)
+	listener, path, err := listen()
 	if err != nil {
 		return err
 	}
@@ -124,18 +93,13 @@ func (s *Source) accept() error {
 	s.spawn(&s.workers, func() {
 		// Not at once: it would compete with the answer to the client's first request.
 		if pause(s.ctx, 100*time.Millisecond, nil) {
-			sweep(dir)
+			sockdir.Sweep(socketSuffix)
 		}
 	})
-	for {
-		conn, err := listener.Accept()
-		switch {
-		case err == nil:
-			s.admit(conn)
-		case errors.Is(err, net.ErrClosed) || !pause(s.ctx, time.Second, nil): // out of descriptors, for now
-			return nil
-		}
+	for conn := sockdir.Accept(listener); conn != nil; conn = sockdir.Accept(listener) {
+		s.admit(conn)
 	}
+	return nil
 }
 
 func (s *Source) admit(conn net.Conn) {

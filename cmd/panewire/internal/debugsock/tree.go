@@ -55,7 +55,7 @@ func (v *viewer) locateDefault() {
 	v.branches = slices.Insert(v.branches, 0, unlocated)
 	v.mu.Unlock()
 	for {
-		server, err := v.pool.Server(v.ctx, "", "")
+		server, err := v.defaultServer(v.ctx)
 		if err == nil {
 			v.addBranch(server, true)
 			return

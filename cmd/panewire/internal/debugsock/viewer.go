@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/metrics"
-	"slices"
 	"sync"
 	"time"
 
@@ -41,7 +40,7 @@ type viewer struct {
 
 // shown is what a viewer has been sent.
 type shown struct {
-	clients []string
+	info    *Info
 	sockets []Socket
 	calls   callCursor
 }
@@ -69,7 +68,7 @@ func (s *Source) serve(conn net.Conn) {
 	case first := <-wants:
 		defer s.pool.Hold()()
 		v.start(first, wants)
-		v.send(out, shown{clients: info.Clients})
+		v.send(out, shown{info: info})
 	case <-ctx.Done():
 	}
 }
@@ -111,9 +110,8 @@ func (v *viewer) take(sent *shown) Frame {
 	frame := v.pending
 	v.pending = Frame{}
 	v.mu.Unlock()
-	if !slices.Equal(v.clientNames(), sent.clients) {
-		frame.Info = v.info()
-		sent.clients = frame.Info.Clients
+	if info := v.info(); !reflect.DeepEqual(info, sent.info) {
+		frame.Info, sent.info = info, info
 	}
 	if sockets := v.tree(); !reflect.DeepEqual(sockets, sent.sockets) {
 		frame.Sockets, sent.sockets = sockets, sockets

@@ -15,7 +15,7 @@ import (
 // wantPeakUnder checks the peak resident memory, where the system reports it and the race detector does not inflate it.
 func (p *process) wantPeakUnder(mebibytes int) {
 	p.t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.pid()))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.worker()))
 	if err != nil || raceEnabled() {
 		return
 	}

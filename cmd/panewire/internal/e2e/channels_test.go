@@ -145,7 +145,7 @@ func TestChannelHelpersDieWithPanewire(t *testing.T) {
 	r := newChannelRig(t)
 	r.wait(50)
 	r.awaitWaiters(1)
-	r.pw.signal(syscall.SIGKILL)
+	r.pw.signalWorker(syscall.SIGKILL)
 	r.awaitWaiters(0)
 }
 

@@ -34,8 +34,11 @@ func TestCLICall(t *testing.T) {
 	cursor := parseValue(t, call("capture_since").stdout).str("cursor")
 	wantContains(t, call("--text", "list_sessions").stdout, "work")
 
-	call("wait_for_command", toJSON(t, args{"command_id": ran.str("command_id")})).want(1, "", "does not carry over")
-	call("capture_since", toJSON(t, args{"cursor": cursor})).want(1, "", "does not carry over")
+	byID, byCursor := toJSON(t, args{"command_id": ran.str("command_id")}), toJSON(t, args{"cursor": cursor})
+	parseValue(t, call("wait_for_command", byID).stdout).want("exit_status", 1, "output", []string{"hi"})
+	parseValue(t, call("capture_since", byCursor).stdout).want("pane_id", pane)
+	call("--no-daemon", "wait_for_command", byID).want(1, "", "another panewire process")
+	call("--no-daemon", "capture_since", byCursor).want(1, "", "another panewire process")
 	call("kill_session", `{"session_name": "work"}`).want(1, "", "--safety destructive")
 	call("list_pane").want(2, "", "list_panes")
 	call("capture_pane", `{"pane": "%0"}`).want(2, "", "pane_id")

@@ -301,13 +301,13 @@ func TestASignalLeavesNoProcessBehind(t *testing.T) {
 				flood.waitFor("999")
 				flood.arm(args{"patterns": "never"})
 				term.async("wait_for_channel", args{"channel": "never", "timeout": 50})
-				tmuxtest.Eventually(t, "two clients and a helper", func() bool { return len(offspring(t, term.pid())) >= 3 })
+				tmuxtest.Eventually(t, "two clients and a helper", func() bool { return len(offspring(t, term.worker())) >= 3 })
 				thaw := func() {}
 				if state == "frozen" {
 					thaw = freeze(t, term.tmux.PID())
 				}
-				started := offspring(t, term.pid())
-				term.signal(signal)
+				started := offspring(t, term.worker())
+				term.signalWorker(signal)
 				term.wait()
 				awaitGone(t, started...)
 				thaw()

@@ -125,6 +125,7 @@ type process struct {
 func spawn(t testing.TB, tmux *tmuxtest.Server, env []string, arguments ...string) *process {
 	t.Helper()
 	p := &process{t: t, cmd: panewireCommand(tmux, env, arguments...), exited: make(chan struct{})}
+	stopDaemonsAfter(t, homeOf(p.cmd))
 	stdout, childStdout, err := os.Pipe()
 	check(t, err)
 	p.stdout, p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = stdout, childStdout, &p.log, time.Second

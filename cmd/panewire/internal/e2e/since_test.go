@@ -83,7 +83,7 @@ func TestCaptureSinceRefusesCursorsThatDoNotFit(t *testing.T) {
 	term.fail("capture_since", args{"cursor": cursor[:5] + "9" + cursor[5:]}, "malformed")
 	term.fail("capture_since", args{"cursor": cursor, "pane_id": term.tmux.Session("other")}, "another pane")
 	term.fail("capture_since", args{"cursor": cursor, "socket_name": "elsewhere"}, "another pane")
-	start(t, term.tmux).fail("capture_since", args{"cursor": cursor}, "another panewire process")
+	start(t, term.tmux, "--no-daemon").fail("capture_since", args{"cursor": cursor}, "another panewire process")
 
 	term.tmux.Run("respawn-pane", "-k", "-t", term.pane, "echo reborn; cat")
 	term.tmux.WaitFor(term.pane, "reborn")

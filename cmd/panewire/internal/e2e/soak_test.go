@@ -155,7 +155,7 @@ func (g *usageGauge) read() usage {
 		now.heap = min(now.heap, sample.HeapBytes-sample.TranscriptBytes)
 	}
 	g.samples = nil
-	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", g.term.pid())) // Only Linux tells.
+	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", g.term.worker())) // Only Linux tells.
 	now.descriptors = len(open)
 	return now
 }

@@ -132,7 +132,7 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(farTerminal){
 		"exit":    func(term farTerminal) { term.stop() },
-		"SIGKILL": func(term farTerminal) { term.signal(syscall.SIGKILL); term.wait() },
+		"SIGKILL": func(term farTerminal) { term.signalWorker(syscall.SIGKILL); term.wait() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

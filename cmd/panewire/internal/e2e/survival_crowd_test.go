@@ -109,7 +109,7 @@ func TestTmuxSurvivesPanewireKilledWhileItConnects(t *testing.T) {
 	defer starting.Close()
 
 	for round := range 120 {
-		pw := startEnv(t, tmux, []string{"STARTING=" + fifo}, "--tmux-bin", telling)
+		pw := startEnv(t, tmux, []string{"STARTING=" + fifo}, "--tmux-bin", telling, "--no-daemon")
 		pw.async("list_sessions", nil)
 		_ = starting.SetReadDeadline(time.Now().Add(10 * time.Second)) // macOS has none for a FIFO.
 		_, err := starting.Read(make([]byte, 1))

@@ -157,7 +157,7 @@ func TestTmuxDropsAFloodThatWeFallBehindOn(t *testing.T) {
 	cursor := term.call("capture_since", term.at(nil)).str("cursor")
 	term.run("mkfifo ~/gate")
 	term.keys("cat ~/gate; seq -f %0100g 50000; sleep 2.5; echo late$((1+1))") // The sleep ages the output.
-	thaw := freeze(t, term.pid())
+	thaw := freeze(t, term.worker())
 	term.file("gate", "")
 	term.tmux.WaitFor(term.pane, "late2")
 	thaw()

@@ -141,7 +141,7 @@ func TestTUIOffersAListOfSeveralServers(t *testing.T) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("work")
-	killed := start(t, tmux)
+	killed := start(t, tmux, "--no-daemon")
 	awaitDebugSockets(t, tmux.Dir, 1)
 	stdio, hidden := start(t, tmux), start(t, tmux, "--no-debug-socket")
 	web := startTokenWeb(t, tmux)

@@ -96,8 +96,14 @@ func (p *callsPanel) drawCall(call debugsock.Call, toolWidth, width int) line {
 	if width >= 72 {
 		left = join(left, text(muted, p.timeOfDay(call.Started, time.TimeOnly)+" "))
 	}
-	if width >= 110 && len(p.info.Clients) > 1 {
-		left = join(left, text(muted, call.Client).fit(12), spaces(1))
+	// Copies of one host all give the same name, so it takes the pid to tell them apart.
+	severalProcesses := len(p.info.Clients) > 1 && p.info.Transport == "daemon" ||
+		slices.ContainsFunc(p.calls, func(other debugsock.Call) bool { return other.PID != call.PID })
+	if width >= 110 && (len(p.info.Clients) > 1 || severalProcesses) {
+		left = join(left, text(muted, call.Client).fit(13), spaces(1))
+	}
+	if severalProcesses {
+		left = join(left, textf(muted, "%d", call.PID), spaces(1))
 	}
 	pane := text(accent, call.PaneID)
 	left = join(left, drawTool(call).fit(toolWidth), spaces(1), pane.fit(max(3, pane.width())), spaces(1), subject(call))

@@ -45,7 +45,9 @@ type world struct {
 // Run shows the TUI until the person quits or ctx ends.
 func Run(ctx context.Context, config Config) error {
 	servers := debugsock.Find()
-	at := slices.IndexFunc(servers, func(f debugsock.Found) bool { return f.Info.PID == config.PID })
+	at := slices.IndexFunc(servers, func(f debugsock.Found) bool {
+		return f.Info.PID == config.PID || slices.Contains(f.Info.PIDs, config.PID)
+	})
 	if config.PID != 0 && at < 0 {
 		return fmt.Errorf("no panewire with a debug socket has the pid %d; leave it out to see those that run", config.PID)
 	}

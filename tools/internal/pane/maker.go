@@ -1,0 +1,99 @@
+package pane
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+)
+
+const (
+	// makerOption holds "PID PLACE" on each pane that panewire made, for a process that comes after this one.
+	makerOption = "@panewire-maker"
+	maxMade     = 16 << 10
+)
+
+// paneKey names a pane for good: ids repeat when tmux restarts.
+type paneKey struct {
+	server    *live.Server
+	epoch, id string
+}
+
+// maker is what a pane remembers of the client that made it.
+type maker struct {
+	client uint64
+	pid    int
+	dir    string // empty if it has none
+	left   atomic.Bool
+}
+
+// place stands for the maker's machine and directory, for one tmux process.
+func (m *maker) place(epoch string) string {
+	machine, _ := os.Hostname()
+	sum := sha256.Sum256([]byte(machine + "\x00" + m.dir + "\x00" + epoch))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// Leave hands the client's panes on to the clients of its directory.
+func (c *Client) Leave() { c.maker.left.Store(true) }
+
+// Own records that the client created a pane. Call it once the pane has been described, when the server's epoch is known.
+func (c *Client) Own(server *live.Server, paneID string) {
+	key := paneKey{server, server.Epoch(), paneID}
+	c.record(key)
+	c.workers.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second+2*server.RoundTrip())
+		defer cancel()
+		// Repeating it is harmless, as it holds the epoch. Without it, a later process only refuses to close the pane.
+		value := strconv.Itoa(c.maker.pid) + " " + c.maker.place(key.epoch)
+		_, _ = server.Query(ctx, controlmode.Cmd("set-option", "-q", "-p", "-t", paneID, makerOption, value))
+	})
+}
+
+func (c *Client) record(key paneKey) {
+	ps := c.Panes
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if ps.made = append(ps.made, key); len(ps.made) > maxMade {
+		delete(ps.makers, ps.made[0])
+		ps.made = ps.made[1:]
+	}
+	ps.makers[key] = c.maker
+}
+
+func (ps *Panes) makerOf(key paneKey) *maker {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	return ps.makers[key]
+}
+
+// Owns reports that the client created a pane, or that one in its directory did and has left.
+func (c *Client) Owns(server *live.Server, paneID string) bool {
+	m := c.makerOf(paneKey{server, server.Epoch(), paneID})
+	return m != nil && (m.client == c.ID || m.left.Load() && m.dir != "" && m.dir == c.maker.dir)
+}
+
+// Reclaim is Owns that also asks tmux, about a pane that an earlier panewire process made.
+func (c *Client) Reclaim(ctx context.Context, server *live.Server, paneID string) bool {
+	key := paneKey{server, server.Epoch(), paneID}
+	if c.makerOf(key) != nil || c.maker.dir == "" {
+		return c.Owns(server, paneID)
+	}
+	reply, err := server.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
+	first, place, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
+	pid, _ := strconv.Atoi(first)
+	if err != nil || pid <= 0 || place != c.maker.place(key.epoch) || !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		return false
+	}
+	c.record(key)
+	return true
+}
