@@ -26,12 +26,10 @@ func (c *screenshotCommand) Run(ctx context.Context, o *options) error {
 		argument = "window_id"
 	}
 	arguments, _ := json.Marshal(map[string]string{argument: c.Target}) // Strings always encode.
-	client, closeClient, err := o.openClient("panewire screenshot")
+	result, err := o.call(ctx, "screenshot_pane", arguments)
 	if err != nil {
 		return err
 	}
-	result := client.Call(ctx, "screenshot_pane", arguments)
-	closeClient() // before writing, which can block
 	if result.Failed() {
 		return errors.New(result.Text)
 	}

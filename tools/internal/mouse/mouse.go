@@ -34,9 +34,10 @@ func (e Encoding) Click(button Button, row, column int) (string, error) {
 		return "", fmt.Errorf("the program's kind of mouse report reaches only rows and columns up to %d", most-1)
 	}
 	report := func(code Button, end rune) string {
-		if e == SGR {
+		switch e {
+		case SGR:
 			return fmt.Sprintf("\x1b[<%d;%d;%d%c", button, x, y, end)
-		} else if e == UTF8 {
+		case UTF8:
 			return fmt.Sprintf("\x1b[M%c%c%c", code+offset, x+offset, y+offset)
 		}
 		return "\x1b[M" + string([]byte{byte(code + offset), byte(x + offset), byte(y + offset)})

@@ -31,7 +31,7 @@ func (c *Client) submit(ctx context.Context, p *Pane, input live.Input) (sent Se
 	if err := input.Check(); err != nil {
 		return Sent{}, err
 	}
-	first, rest := input, live.Input{}
+	first, rest := input, live.Input{Secret: input.Secret}
 	var pause func(context.Context) error
 	switch at := slices.IndexFunc(input.Keys, isEnter); {
 	case at >= 0 && (endsInText(live.Input{Text: input.Text, Keys: input.Keys[:at]}) || p.justTyped()) && p.swallowsEnter(ctx):
@@ -103,7 +103,7 @@ func (p *Pane) swallowsEnter(ctx context.Context) bool {
 		return false
 	}
 	s := p.look(ctx, lookOptions{})
-	return !s.Foreground.Shell && (looksIt || !s.Relayed)
+	return !s.Foreground.Shell && !s.processes.Modes.Canonical && (looksIt || !s.Relayed)
 }
 
 // awaitBurstEnd waits until the program has read what it was sent, and then until it must have stopped counting.

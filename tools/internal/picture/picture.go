@@ -14,8 +14,11 @@ import (
 // Models' APIs refuse a longer side in a conversation with many images, and more than 5 MB in base64.
 const maxSide, maxBytes = 2000, 3 << 20
 
-// MaxColumns and MaxRows are the most that a picture shows, at its smallest scale.
-const MaxColumns, MaxRows = maxSide, maxSide / 2
+// The most that a picture shows, at its smallest scale.
+const (
+	MaxColumns = maxSide
+	MaxRows    = maxSide / 2
+)
 
 var fullCell = image.Pt(9, 20)
 

@@ -101,6 +101,11 @@ func TestAScreenshotWithholdsSecrets(t *testing.T) {
 	if got, _ := term.picture(echoing.at(nil)); !bytes.Equal(got.Pix, want.Pix) {
 		t.Error("the picture is not that of the redacted text")
 	}
+	// The daemon knows the secret, so the command line withholds it too.
+	printed, _ := spawn(t, term.tmux, nil, "screenshot", echoing.pane, "-o", "-").output()
+	if !bytes.Equal(decodePNG(t, []byte(printed)).Pix, want.Pix) {
+		t.Error("panewire screenshot shows the secret")
+	}
 }
 
 func TestABatchCarriesItsRowsPictures(t *testing.T) {
