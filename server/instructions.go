@@ -3,10 +3,14 @@ package server
 import "github.com/panewire/panewire/tools"
 
 func instructionsFor(config tools.Config) string {
+	text := instructions
 	if config.Toolset == tools.ToolsetSmall {
-		return shortInstructions
+		text = shortInstructions
 	}
-	return instructions
+	if config.OwnPane {
+		text += " With no pane_id, a call uses your own shell in the project's directory; no set-up is needed."
+	}
+	return text
 }
 
 // shortInstructions must stay under 600 bytes, since Codex repeats them in every tool.

@@ -35,6 +35,7 @@ type options struct {
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
 	Toolset         tools.Toolset `group:"Tools" default:"all" agent:"small" enum:"all,core,small" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, core for the everyday ones, or small for the fewest bytes. The rest stay callable."`
+	OwnPane         bool          `group:"Tools" agent:"true" negatable:"" env:"PANEWIRE_OWN_PANE" help:"Give each client a shell of its own, in its directory, for calls with no target."`
 	Results         string        `group:"Tools" default:"structured" agent:"text" enum:"structured,text,json" env:"PANEWIRE_RESULTS" help:"The form of results: structured, with compact text beside it; text, which says only what is news; or json, whose text is the JSON."`
 	MaxWait         seconds       `group:"Tools" default:"50s" env:"PANEWIRE_MAX_WAIT,LIBTMUX_MCP_WAIT_MAX_SECONDS" help:"The cap on every wait, up to an hour."`
 	SuppressHistory bool          `group:"Tools" default:"true" negatable:"" env:"PANEWIRE_SUPPRESS_HISTORY,LIBTMUX_SUPPRESS_HISTORY" help:"Keep run_command's commands out of the shell's history, unless a call says otherwise. On by default."`
@@ -143,7 +144,7 @@ func (o *options) logger() zerolog.Logger {
 func (o *options) toolsConfig() tools.Config {
 	return tools.Config{
 		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
-		KeepResults: time.Duration(o.KeepResults),
+		KeepResults: time.Duration(o.KeepResults), OwnPane: o.OwnPane,
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),

@@ -59,15 +59,21 @@ func (s *Server) connect(ctx context.Context, session string) error {
 	if err := sleep(ctx, delay); err != nil {
 		return err
 	}
+	var home string
 	var err error
 	if !connected {
 		// Before the lock, which a stopped server would keep from the sockets beside it.
-		err = s.expectSessions(ctx)
+		home, err = s.expectSessions(ctx)
 	}
 	if err == nil {
 		err = s.exclusively(ctx, func(ctx context.Context) error {
 			if s.findConnection(session) != nil {
 				return nil
+			}
+			if session == "" && home != "" {
+				if err := s.attach(ctx, home); !errors.Is(err, ErrNotFound) {
+					return err
+				}
 			}
 			return s.attach(ctx, session)
 		})
@@ -78,14 +84,14 @@ func (s *Server) connect(ctx context.Context, session string) error {
 	return err
 }
 
-// expectSessions checks that there is something to attach to, and retires the streams if not.
-func (s *Server) expectSessions(ctx context.Context) error {
+// expectSessions checks that there is something to attach to, and retires the streams if not. It returns any home session.
+func (s *Server) expectSessions(ctx context.Context) (home string, err error) {
 	info, err := s.machine.probe(ctx, s.socket)
 	if err == nil && info.Sessions == 0 {
 		err = fail(errNoSessions, "the tmux server on %s has no session; create_session makes one", s.socket.path)
 	}
 	if errors.Is(err, ErrNoServer) && s.stillAnswers(ctx) {
-		return fail(ErrUnreachable, "tmux still runs but its socket %s was removed, so no further session can be attached to; "+
+		return "", fail(ErrUnreachable, "tmux still runs but its socket %s was removed, so no further session can be attached to; "+
 			"SIGUSR1 makes tmux create the socket again", s.socket.path)
 	}
 	if nothingRuns(err) {
@@ -93,7 +99,7 @@ func (s *Server) expectSessions(ctx context.Context) error {
 			stream.retire(errors.Is(err, ErrNoServer))
 		}
 	}
-	return err
+	return info.home, err
 }
 
 func (s *Server) stillAnswers(ctx context.Context) bool {
@@ -163,7 +169,7 @@ func (s *Server) attachError(ctx context.Context, session string, err error) err
 		return fail(ErrNotFound, "session %s has ended", session)
 	}
 	if !errors.Is(err, controlmode.ErrTimeout) {
-		if gone := s.expectSessions(ctx); gone != nil {
+		if _, gone := s.expectSessions(ctx); gone != nil {
 			return gone
 		}
 	}

@@ -116,6 +116,8 @@ func (m *machine) script(ctx context.Context, argv []string, cmds ...controlmode
 type Info struct {
 	Version  controlmode.Version
 	Sessions int
+
+	home string // the id of the agents' session, if there is one
 }
 
 // probe asks a socket with a plain client, which never starts a server. It comes
@@ -149,7 +151,7 @@ func (m *machine) probe(ctx context.Context, at socket) (Info, error) {
 
 // askVersion asks twice when the server hangs up, which one that is just exiting also does.
 func (m *machine) askVersion(ctx context.Context, at socket) (host.Output, error) {
-	argv := m.argv(at, "-N", "display-messag", "-p", "#{version}", ";", "list-session", "-F", "#{session_id}")
+	argv := m.argv(at, "-N", "display-messag", "-p", "#{version}", ";", "list-session", "-F", "#{session_id} #{"+homeOption+"}")
 	out, err := m.run(ctx, nil, argv...)
 	if err == nil && hungUp(out.Stderr) && sleep(ctx, reattachDelay) == nil {
 		return m.run(ctx, nil, argv...)
@@ -169,8 +171,10 @@ func (m *machine) readProbe(client controlmode.Version, at socket, stdout string
 	}
 	info := Info{Version: version}
 	for line := range strings.Lines(rest) {
-		if isID(strings.TrimSpace(line), '$') {
-			info.Sessions++
+		if id, mark, _ := strings.Cut(strings.TrimSpace(line), " "); isID(id, '$') {
+			if info.Sessions++; mark == "1" {
+				info.home = id
+			}
 		}
 	}
 	switch {

@@ -39,6 +39,10 @@ func checkID(argument, id string, sigil byte) error {
 
 // FindSession resolves a target's session.
 func (s *Server) FindSession(ctx context.Context, t Target) (Session, error) {
+	t, err := s.withDefault(ctx, t)
+	if err != nil {
+		return Session{}, err
+	}
 	if t.SessionID != "" {
 		if err := checkID("session_id", t.SessionID, '$'); err != nil {
 			return Session{}, err
@@ -75,6 +79,10 @@ func some(items []string) string {
 
 // FindWindow resolves a target's window. A session given with a window id must hold that window.
 func (s *Server) FindWindow(ctx context.Context, t Target) (Window, error) {
+	t, err := s.withDefault(ctx, t)
+	if err != nil {
+		return Window{}, err
+	}
 	if isPlace(t.WindowID) {
 		return s.windowAt(ctx, t.WindowID)
 	}
@@ -140,7 +148,10 @@ func (w Window) Ref() string { return w.SessionID + ":" + w.ID }
 // PaneID resolves a target to a pane's id. An id that is given is checked only
 // for its form, which saves a round trip where the next command checks it anyway.
 func (s *Server) PaneID(ctx context.Context, t Target) (string, error) {
+	t, err := s.withDefault(ctx, t)
 	switch {
+	case err != nil:
+		return "", err
 	case isPlace(t.PaneID):
 		return s.paneAt(ctx, t.PaneID)
 	case t.PaneID != "":

@@ -18,10 +18,16 @@ import (
 const leastToConnect, leastToConnectRemote = 2 * time.Second, 20 * time.Second
 
 // call adds to a dispatch.Call what the handlers share.
-type call struct{ dispatch.Call }
+type call struct {
+	dispatch.Call
+	note string // on the pane that it was given by default
+}
 
 func define[In, Out any](spec dispatch.Spec, handler func(context.Context, *call, In) (Out, error)) *dispatch.Tool {
-	return dispatch.Define(spec, func(ctx context.Context, c dispatch.Call, in In) (Out, error) { return handler(ctx, &call{c}, in) })
+	return dispatch.Define(spec, func(ctx context.Context, inner dispatch.Call, in In) (Out, error) {
+		c := &call{Call: inner}
+		return handler(c.withOwnPane(ctx, spec.Tier), c, in)
+	})
 }
 
 // message is the result of a tool that answers with one string.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -13,7 +14,8 @@ var interrupt = define(dispatch.Spec{
 }, handleInterrupt)
 
 type interruptInput struct {
-	onePaneArgs
+	PaneID string `json:"pane_id" min:"1"`
+	serverArgs
 	GraceSeconds float64 `json:"grace_seconds" default:"2" min:"0"`
 }
 
@@ -30,7 +32,10 @@ type interruptResult struct {
 }
 
 func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
-	p, err := c.pane(ctx, in.pane())
+	if in.PaneID == "" && !c.Config().OwnPane {
+		return interruptResult{}, errors.New(`argument "pane_id" is required`)
+	}
+	p, err := c.pane(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane())
 	if err != nil {
 		return interruptResult{}, err
 	}

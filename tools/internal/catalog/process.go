@@ -88,6 +88,9 @@ func processName(command string) string {
 // sessionForProcess finds or makes the session. A new one keeps its shell window:
 // tmux can crash when the last windows of a session end together.
 func (c *call) sessionForProcess(ctx context.Context, server *live.Server, name string) (live.Session, error) {
+	if name == "" && c.Config().OwnPane {
+		return server.FindSession(ctx, live.Target{})
+	}
 	var failure error
 	// Another client may make it in between, so a failure to do so is followed by one more look.
 	for range 2 {

@@ -90,6 +90,9 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 		return nil, err
 	}
 	p, err := c.pane(ctx, in.paneArgs)
+	if isAbsent(err) && in.target() == (live.Target{}) && !c.Config().OwnPane {
+		p, err = c.firstPane(ctx, in.serverArgs)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +100,19 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 		Text: in.Command, MaxLines: in.MaxLines, Force: in.Force, Discard: in.PaneID != "", Deadline: deadline, Yield: c.Release,
 		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
 	})
+}
+
+// firstPane makes a session in a tmux that has none.
+func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, error) {
+	server, err := c.server(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	session, err := c.sessionForProcess(ctx, server, "")
+	if err != nil {
+		return nil, err
+	}
+	return c.Panes().Follow(ctx, server, session.ActivePane)
 }
 
 type waitCommandInput struct {
@@ -122,7 +138,7 @@ func (c *call) awaitCommand(ctx context.Context, cmd *commands.Command, limit ti
 		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,
 		TruncatedBytes: r.Omitted.Bytes, HeadLines: r.HeadLines, LinesMissed: r.Missed, ElapsedSeconds: c.elapsed(),
 		EffectiveTimeout: phrase.Seconds(limit), Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
-		Note: r.Note, Output: r.Lines, Screen: r.Screen,
+		Note: phrase.Sentences(c.note, r.Note), Output: r.Lines, Screen: r.Screen,
 	}, err
 }
 

@@ -61,7 +61,7 @@ func (c *call) reply(r pane.Reply, limit time.Duration) reply {
 	out := reply{
 		TextResult: r.TextResult, CommandID: r.CommandID, TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		AlternateScreen: r.Alternate, ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
-		Hint: hintFor(r.Outcome, "wait_for_text"), Note: r.Note, Lines: r.Lines, Screen: r.Screen,
+		Hint: hintFor(r.Outcome, "wait_for_text"), Note: phrase.Sentences(c.note, r.Note), Lines: r.Lines, Screen: r.Screen,
 		ChangedRows: r.ChangedRows, Highlights: highlightSpans(r.Highlights), HighlightsOmitted: r.HighlightsOmitted,
 	}
 	if r.CursorAt != nil {

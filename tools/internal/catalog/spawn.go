@@ -96,6 +96,9 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 }
 
 func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, args []string) (live.Window, error) {
+	if dir := c.ownDirectory(server); dir != "" {
+		args = append(directoryFlag(dir), args...) // A later -c wins.
+	}
 	window, err := server.NewWindow(ctx, append([]string{"-t", sessionID + ":"}, args...)...)
 	if err != nil {
 		return window, explainRefusal(err)

@@ -131,7 +131,7 @@ func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time
 	var end *commands.End
 	var rows []string
 	var span screen.Span
-	before := c.placeIn(p).given
+	before := c.givenOf(p)
 	p.view(func(v live.View) {
 		span = cmd.Span(v.Text, transcript.Cursor{}, nil)
 		if out.Output = before.news(v.Text, cmd, span); out.Omitted.Any() {

@@ -3,13 +3,11 @@ package pane
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
@@ -91,7 +89,7 @@ func (c *Client) Reclaim(ctx context.Context, server *live.Server, paneID string
 	reply, err := server.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
 	first, place, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
 	pid, _ := strconv.Atoi(first)
-	if err != nil || pid <= 0 || place != c.maker.place(key.epoch) || !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+	if err != nil || pid <= 0 || place != c.maker.place(key.epoch) || !hasEnded(pid) {
 		return false
 	}
 	c.record(key)

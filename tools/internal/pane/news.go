@@ -10,7 +10,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/screen"
 )
 
-// given is what a client that wants only news has had of a pane. It stays empty for other clients.
+// given is what a client that wants only news has had of a pane.
 type given struct {
 	from, to transcript.Cursor // its latest stretch of lines without a gap
 	tailAt   transcript.Pos
@@ -23,6 +23,14 @@ func (c *Client) budget() cut.Budget {
 		return cut.Brief
 	}
 	return cut.Default
+}
+
+// givenOf is empty unless the client wants only news, though one that it resumes may have.
+func (c *Client) givenOf(p *Pane) given {
+	if !c.OnlyNews {
+		return given{}
+	}
+	return c.placeIn(p).given
 }
 
 // gave records that a result has the lines between two cursors, or says that it has cut them.
@@ -84,7 +92,7 @@ func (c *Client) newScreen(p *Pane, rows, lines []string, note string) ([]string
 
 // tail is the end of the screen, short of what has been given.
 func (c *Client) tail(p *Pane, within cut.Budget) (lines []string) {
-	g := c.placeIn(p).given
+	g := c.givenOf(p)
 	var now transcript.Pos
 	p.text(func(text *transcript.Transcript) {
 		lines, now = screen.Tail(text, max(g.to.Pos, g.tailAt), within), text.Now().Pos
