@@ -12,8 +12,9 @@ import (
 // A tmux command that names no target takes the session and the client that were last active, and
 // attaching or switching counts as activity. This file gives that place back to whoever had it.
 
-// idleKey is a key that no terminal sends and that tmux passes to no program.
-const idleKey = "User999"
+// idleKey is a key that no terminal sends and that tmux passes to no program. To a program without extended keys,
+// tmux 3.5 and 3.6 pass it as a "g", but drop it with Ctrl; to one with them, it is the other way round.
+const idleKey, plainIdleKey = "User999", "C-User999"
 
 // current asks, as a script outside tmux would, for the current session and client, and then for those within session.
 func (s *Server) current(ctx context.Context, session string) []attachment {
@@ -57,15 +58,18 @@ func (c *connection) pressIdleKey(ctx context.Context, person attachment) {
 	reply, err := c.conn.Do(ctx, controlmode.Cmd("list-keys"))
 	bindings := strings.Join(strings.Fields(strings.Join(reply.Lines(), " ")), " ")
 	for _, table := range []string{person.keyTable, "copy-mode", "copy-mode-vi"} {
-		if err != nil || strings.Contains(bindings, "-T "+table+" Any ") || strings.Contains(bindings, "-T "+table+" "+idleKey) {
+		isBound := func(key string) bool { return strings.Contains(bindings, "-T "+table+" "+key+" ") }
+		if err != nil || slices.ContainsFunc([]string{"Any", idleKey, plainIdleKey}, isBound) {
 			return
 		}
 	}
 	// By pid, since the loop also meets clients that are too new to have a name.
-	state := "#{L:#{?#{==:#{client_pid}," + person.pid + "},#{client_prefix},}}#{pane_dead}#{pane_mode}"
-	if press, err := controlmode.Line(controlmode.Cmd("send-keys", "-K", "-c", person.client, idleKey)); err == nil {
-		_, _ = c.conn.Do(ctx, controlmode.Cmd("if-shell", "-F", "-t", person.session+":", "#{m/r:^00(copy-mode|view-mode)?$,"+state+"}", press))
+	state := "#{L:#{?#{==:#{client_pid}," + person.pid + "},#{client_prefix},}}#{pane_dead}#{pane_synchronized}#{pane_mode}/#{pane_key_mode}"
+	pressIn := func(keyMode, key string) controlmode.Command {
+		press, _ := controlmode.Line(controlmode.Cmd("send-keys", "-K", "-c", person.client, key)) // tmux gave the name.
+		return controlmode.Cmd("if-shell", "-F", "-t", person.session+":", "#{m/r:^000(copy-mode|view-mode)?/"+keyMode+"$,"+state+"}", press)
 	}
+	_, _ = c.conn.Do(ctx, pressIn("VT10x", plainIdleKey), pressIn("(Ext [12])?", idleKey))
 }
 
 // touchSession makes a session the last active by entering it. Switching a person's own client would end their prefix.

@@ -129,6 +129,23 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 	person.sees("[other]")
 }
 
+func TestConnectingTypesNothingIntoThePersonsProgram(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "set -s extended-keys off")
+	pane := tmux.Session("work", "cat")
+	person := takeSeat(t, tmux, "work")
+	tmux.Run("copy-mode", "-q", "-t", pane) // Attaching shows what the configuration under test has printed.
+	start(t, tmux).call("capture_since", args{"pane_id": pane})
+	if tmuxVersion(t, tmux).AtLeast("3.4") {
+		wantCurrent(t, tmux, "work", person.client)
+	}
+	person.press("x")
+	tmux.WaitFor(pane, "x")
+	if typed := strings.TrimSpace(tmux.Capture(pane)); typed != "x" {
+		t.Fatalf("the program got %q", typed)
+	}
+}
+
 func TestConnectingLeavesABusyPersonAlone(t *testing.T) {
 	t.Parallel()
 	const conf = `set -g @did nothing
