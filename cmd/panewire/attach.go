@@ -13,9 +13,6 @@ import (
 	"github.com/panewire/panewire/controlmode"
 )
 
-// agentsSession is where --profile agent keeps the agents' panes.
-const agentsSession = "panewire"
-
 type attachCommand struct{}
 
 func (*attachCommand) Help() string {
@@ -29,12 +26,12 @@ Examples:
 
 // Run replaces this process with tmux, or with ssh.
 func (*attachCommand) Run(ctx context.Context, o *options) error {
-	socket, err := findAgentsSession(ctx, o)
+	socket, session, err := findAgentsSession(ctx, o)
 	if err != nil {
 		return err
 	}
 	// -E keeps this terminal's variables out of the agents' session.
-	argv := []string{cmp.Or(o.TmuxBin, "tmux"), "-S", socket, "attach-session", "-E", "-t", "=" + agentsSession}
+	argv := []string{cmp.Or(o.TmuxBin, "tmux"), "-S", socket, "attach-session", "-E", "-t", session}
 	env := os.Environ()
 	enclosing, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
 	switch {
@@ -58,11 +55,12 @@ func (*attachCommand) Run(ctx context.Context, o *options) error {
 	return syscall.Exec(program, argv, env)
 }
 
-// findAgentsSession returns the path of the socket that has the session. It attaches to nothing.
-func findAgentsSession(ctx context.Context, o *options) (string, error) {
+// findAgentsSession returns the path of its socket, and its id. A person's session may have its name, but not its option.
+// It attaches to nothing.
+func findAgentsSession(ctx context.Context, o *options) (socket, id string, err error) {
 	service, closeService, err := o.openService()
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	defer closeService()
 	names := []string{""}
@@ -73,15 +71,16 @@ func findAgentsSession(ctx context.Context, o *options) (string, error) {
 	for _, name := range names {
 		server, err := service.Pool().Server(ctx, "", name)
 		if err != nil {
-			return "", err
+			return "", "", err
 		}
-		out, err := server.Host().Run(ctx, nil, cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath(), "has-session", "-t", "="+agentsSession)
-		if err != nil || out.Status == 0 {
-			return server.SocketPath(), err
+		out, err := server.Host().Run(ctx, nil, cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath(),
+			"list-sessions", "-f", "#{@panewire}", "-F", "#{session_id}")
+		if id, _, _ = strings.Cut(out.Stdout, "\n"); err != nil || id != "" {
+			return server.SocketPath(), id, err
 		}
-		searched = append(searched, fmt.Sprintf("%s (%s)", server.SocketPath(), strings.TrimSpace(out.Stderr)))
+		searched = append(searched, fmt.Sprintf("%s (%s)", server.SocketPath(), cmp.Or(strings.TrimSpace(out.Stderr), "only other sessions")))
 	}
-	return "", fmt.Errorf("found no session named %s; an agent's first command makes it. Looked on:\n  %s", agentsSession, strings.Join(searched, "\n  "))
+	return "", "", fmt.Errorf("found no session named panewire that is the agents'; an agent's first command makes it. Looked on:\n  %s", strings.Join(searched, "\n  "))
 }
 
 func sameFile(a, b string) bool {
