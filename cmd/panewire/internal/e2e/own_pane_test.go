@@ -38,7 +38,7 @@ func TestOwnPaneKeepsOutOfThePersonsWay(t *testing.T) {
 	tmux := tmuxtest.New(t, "")
 	theirs := tmux.Session("panewire", "cat")
 	takeSeat(t, tmux, "panewire")
-	pw := start(t, tmux, "--own-pane")
+	pw := start(t, tmux, "--own-pane", "--no-daemon")
 	pw.call("list_panes", nil)
 	own := pw.call("run_command", args{"command": "true"}).str("pane_id")
 	job := pw.call("start_process", args{"command": "echo up; cat", "patterns": "up"}).str("pane_id")
@@ -66,9 +66,15 @@ func TestOwnPaneKeepsOutOfThePersonsWay(t *testing.T) {
 }
 
 func TestOwnPaneIsFoundAgainAndNeverShared(t *testing.T) {
+	for _, daemon := range []string{"--no-daemon", "--no-daemon=false"} {
+		t.Run(daemon, func(t *testing.T) { testOwnPaneIsFoundAgain(t, "--own-pane", daemon) })
+	}
+}
+
+func testOwnPaneIsFoundAgain(t *testing.T, flags ...string) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
-	first, second := start(t, tmux, "--own-pane"), start(t, tmux, "--own-pane")
+	first, second := start(t, tmux, flags...), start(t, tmux, flags...)
 	a, b := first.async("run_command", args{"command": "kept=yes; cd /"}), second.async("run_command", args{"command": "true"})
 	own := a.result().str("pane_id")
 	if b.result().str("pane_id") == own {
@@ -79,14 +85,14 @@ func TestOwnPaneIsFoundAgainAndNeverShared(t *testing.T) {
 	elsewhere := filepath.Join(tmux.Dir, "other #{project}")
 	check(t, os.Mkdir(elsewhere, 0o700))
 	for _, tool := range []string{"run_command", "start_process"} {
-		call := panewireCommand(tmux, nil, "--own-pane", "call", tool, `{"command": "pwd -P"}`)
+		call := panewireCommand(tmux, nil, slices.Concat(flags, []string{"call", tool, `{"command": "pwd -P"}`})...)
 		call.Dir = elsewhere
 		out, err := call.Output()
 		check(t, err)
 		wantContains(t, string(out), `["`+elsewhere+`"]`)
 	}
 
-	again := start(t, tmux, "--own-pane").call("run_command", args{"command": "echo $kept"})
+	again := start(t, tmux, flags...).call("run_command", args{"command": "echo $kept"})
 	again.want("pane_id", own, "output.0", "yes", "note", "This is your shell from before, which was left in /.")
 	if tmux.Run("list-sessions", "-F", "#{session_name}") != "panewire" {
 		t.Errorf("the sessions are %q", tmux.Run("list-sessions"))
