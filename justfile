@@ -58,20 +58,6 @@ alias docs := snapshots
 snapshots:
     UPDATE_SNAPSHOTS=1 go test -count=1 ./...
 
-# Build static archives for Linux and macOS, with checksums, in dist/
+# Build archives for Linux and macOS, npm packages, an .mcpb bundle and server.json in dist/
 dist:
-    #!/usr/bin/env bash
-    set -euo pipefail
-    rm -rf dist
-    for os in linux darwin; do
-        for arch in amd64 arm64; do
-            name="panewire_{{ if version == "" { "devel" } else { version } }}_${os}_$arch"
-            CGO_ENABLED=0 GOOS=$os GOARCH=$arch \
-                go build -trimpath -ldflags "-s -w {{ stamp }}" -o "dist/$name/panewire" ./cmd/panewire
-            cp -R LICENSE README.md docs "dist/$name"
-            COPYFILE_DISABLE=1 tar -C dist -czf "dist/$name.tar.gz" "$name"
-            rm -r "dist/$name"
-        done
-    done
-    cd dist
-    if command -v sha256sum >/dev/null; then sha256sum *.tar.gz; else shasum -a 256 *.tar.gz; fi | tee checksums.txt
+    cmd/panewire/packaging/build "{{ version }}"
