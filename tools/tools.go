@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // Service runs tools for any number of clients over one pool of tmux connections.
@@ -101,3 +102,6 @@ func (c *Client) Stream(ctx context.Context, command Command, listener Listener)
 
 // NewResources returns the resources of a Service's tmux servers.
 func NewResources(service *Service) *Resources { return catalog.NewResources(service.inner) }
+
+// ShellInit returns the script with which bash, zsh or fish marks its commands, for a person's rc file.
+func ShellInit(name string) (string, error) { return shell.Hooks(name) }

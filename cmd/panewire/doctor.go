@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools"
 )
 
 // doctorLimit bounds the checks of one host.
@@ -21,7 +22,7 @@ const doctorLimit = time.Minute
 type doctorCommand struct{}
 
 func (*doctorCommand) Help() string {
-	return `It checks the tmux program, the socket, the running server's version and a real round trip, on this machine or on each --ssh host, and names the known faults of that tmux. It starts nothing on your socket: with no session there, the round trip uses a throwaway server. The exit status is 1 if panewire cannot work.
+	return `It checks the tmux program, the socket, the running server's version, a real round trip and a command in your shell with your rc files, on this machine or on each --ssh host. What is wrong comes first, and the known faults of that tmux last. It starts nothing on your socket: the shell runs in a throwaway server. The exit status is 1 if panewire cannot work.
 
 Examples:
 
@@ -47,6 +48,7 @@ func (*doctorCommand) Run(ctx context.Context, o *options) error {
 		limited, cancel := context.WithTimeout(ctx, doctorLimit)
 		e := examination{options: o}
 		healthy = e.run(limited, service.Pool(), name) && healthy
+		e.print()
 		cancel()
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -66,35 +68,55 @@ type examination struct {
 	server   *live.Server
 	version  controlmode.Version // the server's if one runs, or else the program's
 	sessions int
+	aside    *tools.Service // of the throwaway server
+	endAside func()
+
+	wrong, right []string
+	finished     bool
 }
 
 func (e *examination) run(ctx context.Context, pool *live.Pool, hostName string) bool {
 	var err error
 	if e.server, err = pool.Server(ctx, hostName, ""); err != nil {
-		report("FAIL", "host", err.Error())
+		e.report("FAIL", "host", err.Error())
 		return false
 	}
+	e.endAside = func() {}
+	defer func() { e.endAside() }()
 	for _, check := range []struct {
 		name string
 		run  func(context.Context) (string, error)
 	}{
 		{"tmux", e.checkProgram}, {"server", e.checkServer}, {"socket", e.checkSocket}, {"round trip", e.checkRoundTrip},
+		{"shell", e.checkShell},
 	} {
 		found, err := check.run(ctx)
 		if err != nil {
-			report("FAIL", check.name, err.Error())
+			e.report("FAIL", check.name, err.Error())
 			return false
 		}
-		report("ok", check.name, found)
+		e.report("ok", check.name, found)
 	}
 	if e.sessions > 0 {
 		e.checkSettings(ctx)
 	}
-	printFaults(os.Stdout, e.version)
+	e.finished = true
 	return true
 }
 
-func report(verdict, check, text string) { fmt.Printf("%-4s  %-10s  %s\n", verdict, check, text) }
+func (e *examination) report(verdict, check, text string) {
+	if line := fmt.Sprintf("%-4s  %-10s  %s\n", verdict, check, text); verdict == "ok" {
+		e.right = append(e.right, line)
+	} else {
+		e.wrong = append(e.wrong, line)
+	}
+}
+
+func (e *examination) print() {
+	if fmt.Print(strings.Join(append(e.wrong, e.right...), "")); e.finished {
+		printFaults(os.Stdout, e.version)
+	}
+}
 
 func (e *examination) program() string { return cmp.Or(e.options.TmuxBin, "tmux") }
 
@@ -152,11 +174,15 @@ func (e *examination) checkSocket(ctx context.Context) (string, error) {
 }
 
 func (e *examination) checkRoundTrip(ctx context.Context) (string, error) {
+	aside, err := e.startAside(ctx)
+	if err != nil {
+		return "", err
+	}
 	if e.sessions > 0 {
 		took, err := roundTrip(ctx, e.server)
 		return fmt.Sprintf("%s over a control connection", took), err
 	}
-	took, err := e.roundTripAside(ctx)
+	took, err := roundTrip(ctx, aside)
 	return fmt.Sprintf("%s over a control connection to a throwaway server", took), err
 }
 
@@ -177,36 +203,33 @@ func roundTrip(ctx context.Context, server *live.Server) (took time.Duration, er
 	return took.Round(10 * time.Microsecond), nil
 }
 
-// roundTripAside uses a server that reads no configuration, and ends by itself should we be killed.
-func (e *examination) roundTripAside(ctx context.Context) (time.Duration, error) {
+// startAside starts a server that reads no configuration. Should we be killed, its first pane ends it.
+func (e *examination) startAside(ctx context.Context) (*live.Server, error) {
 	machine := e.server.Host()
 	dir, err := runOn(ctx, machine, "mktemp", "-d", "/tmp/panewire-doctor.XXXXXX")
 	if err != nil {
-		return 0, fmt.Errorf("no throwaway server could be made; check that /tmp can be written: %w", err)
+		return nil, fmt.Errorf("no throwaway server could be made; check that /tmp can be written: %w", err)
 	}
-	config := e.options.toolsConfig().Live
-	config.SocketPath = path.Join(dir, "tmux")
-	defer func() {
+	socket := path.Join(dir, "tmux")
+	e.endAside = func() {
+		if e.aside != nil {
+			e.aside.Close()
+		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), doctorLimit/4)
 		defer cancel()
 		// What is left if these fail is harmless, and would only hide the check's own result.
-		_, _ = runOn(ctx, machine, e.program(), "-N", "-S", config.SocketPath, "kill-server")
-		_, _ = runOn(ctx, machine, "rm", "-f", config.SocketPath)
+		_, _ = runOn(ctx, machine, e.program(), "-N", "-S", socket, "kill-server")
+		_, _ = runOn(ctx, machine, "rm", "-f", socket)
 		_, _ = runOn(ctx, machine, "rmdir", dir)
-	}()
-	if _, err := runOn(ctx, machine, e.program(), "-f", "/dev/null", "-S", config.SocketPath, "new-session", "-d", "sleep", "60"); err != nil {
-		return 0, fmt.Errorf("tmux cannot start a session; mend what it reports, and check with tmux new-session -d: %w", err)
 	}
-	pool, err := live.NewPool(config)
-	if err != nil {
-		return 0, err
+	if _, err := runOn(ctx, machine, e.program(), "-f", "/dev/null", "-S", socket, "new-session", "-d",
+		"/bin/sh", "-c", `sleep 90; "$0" -S "$1" kill-server`, e.program(), socket); err != nil {
+		return nil, fmt.Errorf("tmux cannot start a session; mend what it reports, and check with tmux new-session -d: %w", err)
 	}
-	defer pool.Close()
-	server, err := pool.Server(ctx, machine.Name(), "")
-	if err != nil {
-		return 0, err
+	if e.aside, err = tools.NewService(e.asideConfig(socket)); err != nil {
+		return nil, err
 	}
-	return roundTrip(ctx, server)
+	return e.aside.Pool().Server(ctx, machine.Name(), "")
 }
 
 func runOn(ctx context.Context, machine *host.Host, argv ...string) (string, error) {
@@ -224,10 +247,10 @@ func (e *examination) checkSettings(ctx context.Context) {
 		return option.Value
 	}
 	if global(live.ScopeWindow, "window-size") == "manual" && manualSizeFault.affects(e.version) {
-		report("warn", "settings", "window-size is manual globally, so a new window would crash this tmux and panewire makes none; "+
+		e.report("warn", "settings", "window-size is manual globally, so a new window would crash this tmux and panewire makes none; "+
 			"run tmux set -g window-size latest")
 	}
 	if value := global(live.ScopeSession, "destroy-unattached"); value != "" && value != "off" {
-		report("warn", "settings", "destroy-unattached ends the detached sessions that panewire makes; run tmux set -g destroy-unattached off")
+		e.report("warn", "settings", "destroy-unattached ends the detached sessions that panewire makes; run tmux set -g destroy-unattached off")
 	}
 }

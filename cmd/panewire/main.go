@@ -34,6 +34,7 @@ type commandLine struct {
 	Install installCommand `cmd:"" help:"Register panewire with an MCP host."`
 	Attach  attachCommand  `cmd:"" help:"Show the agents' session in this terminal."`
 
+	ShellInit  shellInitCommand  `cmd:"" help:"Print hooks for your own shell, so that agents can tell what your commands did."`
 	Screenshot screenshotCommand `cmd:"" help:"Save a picture of a pane or a window as a PNG file."`
 }
 

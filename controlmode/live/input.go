@@ -24,6 +24,9 @@ const (
 	shortestLineLimit, linuxLineLimit = 1023, 4095
 )
 
+// pasteFrame removes the brackets that a sender has put round a paste itself, which are never echoed.
+var pasteFrame = strings.NewReplacer("\x1b[200~", "", "\x1b[201~", "")
+
 // Input is what to send to a pane: Text, then Keys.
 type Input struct {
 	Text      string   // sent byte for byte
@@ -94,7 +97,7 @@ func (in Input) Check() error {
 }
 
 func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed, error) {
-	typed := &Typed{Time: time.Now(), Text: strings.Clone(input.Text[:min(len(input.Text), maxEchoed)])}
+	typed := &Typed{Time: time.Now(), Text: strings.Clone(pasteFrame.Replace(input.Text[:min(len(input.Text), maxEchoed)]))}
 	if err := s.readModes(ctx, input.Text, typed); err != nil {
 		return Typed{}, err
 	}

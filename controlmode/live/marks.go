@@ -11,7 +11,7 @@ const maxMarks = 256
 
 // Mark is a mark in a pane's output, as it was when it arrived.
 type Mark struct {
-	Payload   string
+	Payload   string // that of an OSC 133 or 633 starts with the number
 	At        transcript.Cursor
 	Time      time.Time
 	Unsettled []transcript.ScreenLine // see [transcript.Transcript.Unsettled]
@@ -23,10 +23,14 @@ func (v View) MarksSince(count uint64) (marks []Mark, total uint64) {
 	return kept[len(kept)-int(min(total-min(count, total), uint64(len(kept)))):], total
 }
 
-// mark runs on the reader, inside a write to the transcript.
-func (s *Stream) mark(payload string) {
+// keepMark runs on the reader, inside a write to the transcript.
+func (s *Stream) keepMark(payload string) {
 	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], Mark{payload, s.text.Now(), time.Now(), s.text.Unsettled()})
 	s.markCount++
+}
+
+func (s *Stream) mark(payload string) {
+	s.keepMark(payload)
 	for w := range s.watchers {
 		if w.onMark != nil {
 			w.onMark(s.view(), payload)

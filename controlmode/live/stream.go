@@ -156,7 +156,7 @@ func (s *Server) follow(ctx context.Context, paneID string) (*Stream, error) {
 // newStream makes a stream that is still to be seeded. The caller holds mu.
 func (s *Server) newStream(paneID string) *Stream {
 	stream := &Stream{server: s, id: paneID, epoch: s.identity.epoch(), kick: make(chan struct{}, 1), watchers: map[*watcher]struct{}{}}
-	stream.text = transcript.New(transcript.Options{Width: 80, Height: 24, MaxBytes: s.pool.config.PaneBytes, OnMark: stream.mark})
+	stream.text = transcript.New(transcript.Options{Width: 80, Height: 24, MaxBytes: s.pool.config.PaneBytes, OnMark: stream.mark, OnShellMark: stream.keepMark})
 	stream.ctx, stream.cancel = context.WithCancel(s.pool.ctx)
 	s.pool.streams.add(stream)
 	s.streams[paneID] = stream

@@ -16,6 +16,7 @@ func (t *Transcript) edit(final byte, p *params) {
 	case 'K':
 		t.eraseInRow(p.values[0])
 	case 'J':
+		t.noteErasure()
 		t.eraseInScreen(p.values[0])
 	case 'L':
 		t.insertRows(g.y, g.lowestRow(inRegion)+1, n)

@@ -231,7 +231,7 @@ func (t *Transcript) lineFeed() {
 		r.stamp = t.journal.end + 1
 	}
 	t.journal.addByte('\n')
-	t.pen.row = nil
+	t.pen.row, t.timeline.leaving = nil, false
 	if g.y == g.bottom {
 		t.scrollUp(false)
 	} else if g.y < len(g.rows)-1 {

@@ -15,7 +15,7 @@ const (
 	del = 0x7f
 
 	maxParamBytes = 63 // tmux discards a sequence with more
-	maxMarkBytes  = 128
+	maxMarkBytes  = 4096
 	// stringTimeout is how long tmux waits for the end of a string sequence.
 	stringTimeout = 5 * time.Second
 )
@@ -283,5 +283,8 @@ func (t *Transcript) endOSC() {
 	if payload, ok := bytes.CutPrefix(s.sequence, markPrefix); ok && !s.overflow && t.onMark != nil {
 		t.trim()
 		t.onMark(string(payload))
+	} else if t.onShellMark != nil && (bytes.HasPrefix(s.sequence, []byte("133;")) || bytes.HasPrefix(s.sequence, []byte("633;"))) {
+		t.trim()
+		t.onShellMark(string(s.sequence))
 	}
 }

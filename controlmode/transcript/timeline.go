@@ -17,6 +17,8 @@ const (
 
 // timeline holds bounded tables of what was true where in the journal.
 type timeline struct {
+	leaving  bool  // bracketed paste has gone off, and no line feed has followed
+	redraws  []Pos // where the screen was erased in that state
 	arrivals []arrival
 	pastes   []span
 	gaps     []span // each covers one gap, or several old ones
@@ -89,9 +91,34 @@ func (t *Transcript) PasteSpan(p Pos) (from Pos, on bool) {
 	return pastes[i].from, true
 }
 
+// PastesSince counts the times that bracketed paste went on at p or later, as it does for
+// each line that a line editor reads, and says where it last did.
+func (t *Transcript) PastesSince(p Pos) (count int, last Pos) {
+	pastes := t.timeline.pastes
+	if count = len(pastes) - sort.Search(len(pastes), func(i int) bool { return pastes[i].from >= p }); count > 0 {
+		last = pastes[len(pastes)-1].from
+	}
+	return count, last
+}
+
+// RedrawAfter returns the first place after p where a line editor erased its line on giving up the terminal, as it does for a transient prompt.
+func (t *Transcript) RedrawAfter(p Pos) (at Pos, ok bool) {
+	redraws := t.timeline.redraws
+	if i, _ := slices.BinarySearch(redraws, p); i < len(redraws) {
+		return redraws[i], true
+	}
+	return 0, false
+}
+
+func (t *Transcript) noteErasure() {
+	if l := &t.timeline; l.leaving {
+		l.leaving, l.redraws = false, append(l.redraws[max(0, len(l.redraws)-maxPasteSpans+1):], t.journal.end)
+	}
+}
+
 func (t *Transcript) setPasteMode(on bool) {
 	l := &t.timeline
-	switch {
+	switch l.leaving = !on; {
 	case on == t.PasteMode():
 	case on:
 		if len(l.pastes) == maxPasteSpans {

@@ -46,20 +46,23 @@ type Options struct {
 	// MaxBytes bounds Size; 8 MiB if not positive, and at least 1 KiB.
 	MaxBytes int
 	// OnMark is called inside Write for ESC ] 7770 ; payload, ended by BEL or
-	// ST, with a payload of at most 128 bytes. It may read the transcript, but
+	// ST, with a payload of at most 4,096 bytes. It may read the transcript, but
 	// not write to it.
 	OnMark func(payload string)
+	// OnShellMark is the same for the OSC 133 and 633 of other terminals' shell hooks. It gets the number too.
+	OnShellMark func(sequence string)
 }
 
 // Transcript is the text of one pane.
 type Transcript struct {
-	journal  journal
-	log      lineLog
-	maxBytes int
-	timeline timeline
-	onMark   func(string)
-	scanner  scanner
-	secrets  Secrets
+	journal     journal
+	log         lineLog
+	maxBytes    int
+	timeline    timeline
+	onMark      func(string)
+	onShellMark func(string)
+	scanner     scanner
+	secrets     Secrets
 
 	main   grid
 	screen *grid // &main, or the alternate screen
@@ -84,7 +87,7 @@ func New(o Options) *Transcript {
 	if o.Height <= 0 {
 		o.Height = 24
 	}
-	t := &Transcript{onMark: o.OnMark, main: newGrid(dimension(o.Width), dimension(o.Height))}
+	t := &Transcript{onMark: o.OnMark, onShellMark: o.OnShellMark, main: newGrid(dimension(o.Width), dimension(o.Height))}
 	t.screen = &t.main
 	if o.MaxBytes <= 0 {
 		o.MaxBytes = defaultMaxBytes

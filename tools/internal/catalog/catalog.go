@@ -8,6 +8,7 @@ var Tools = []*dispatch.Tool{
 	// Commands, input and output.
 	runCommand,
 	waitForCommand,
+	listCommands,
 	sendAndWait,
 	click,
 	startProcess,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -53,7 +54,7 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 }
 
 func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands.Command, err error) {
-	process := pane.Process{Mark: commands.NewID()}
+	process := pane.Process{Mark: commands.NewMark(), Text: in.Command}
 	if process.Server, err = c.server(ctx, in.serverArgs); err != nil {
 		return nil, err
 	}
@@ -65,8 +66,12 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	if err != nil {
 		return nil, err
 	}
+	argv, err := paneShell(ctx, process.Server, session.ID)
+	if err != nil {
+		return nil, err
+	}
 	window, err := c.openWindow(ctx, process.Server, session.ID, slices.Concat(flags, nameFlag("-n", cmp.Or(in.Name, processName(in.Command))),
-		[]string{"-d", "--"}, shell.ProcessArgv(in.Command, process.Mark, c.Panes().NextProcess())))
+		[]string{"-d", "--"}, shell.ProcessArgv(in.Command, process.Mark, c.Panes().NextProcess(), argv, slices.Collect(maps.Keys(in.Environment)))))
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (c *call) startInScratchSession(ctx context.Context, text string) (*scratch
 	}
 	var cmd *commands.Command
 	if err == nil {
-		cmd, err = c.Panes().StartProcess(ctx, pane.Process{Server: server, PaneID: made.ActivePane, Mark: mark})
+		cmd, err = c.Panes().StartProcess(ctx, pane.Process{Server: server, PaneID: made.ActivePane, Mark: mark, Text: text})
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, session.remove(ctx))

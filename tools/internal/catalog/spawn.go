@@ -87,7 +87,7 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 	} else if dir, err := c.Config().Live.Caller.Getwd(); err == nil {
 		here = directoryFlag(dir)
 	}
-	session, err := server.NewSession(ctx, slices.Concat(here, nameFlag("-s", name), flags)...)
+	session, err := newShellSession(ctx, server, slices.Concat(here, nameFlag("-s", name), flags))
 	if err != nil {
 		return session, explainRefusal(err)
 	}
@@ -99,7 +99,7 @@ func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID st
 	if dir := c.ownDirectory(server); dir != "" {
 		args = append(directoryFlag(dir), args...) // A later -c wins.
 	}
-	window, err := server.NewWindow(ctx, append([]string{"-t", sessionID + ":"}, args...)...)
+	window, err := server.NewWindow(ctx, append([]string{"-t", sessionID + ":"}, withShell(ctx, server, sessionID, args)...)...)
 	if err != nil {
 		return window, explainRefusal(err)
 	}

@@ -67,7 +67,7 @@ func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPan
 	if err != nil {
 		return notedPane{}, err
 	}
-	born, err := d.server.SplitPane(ctx, slices.Concat([]string{"-d", "-t", id}, splitFlags[in.Direction], size, program)...)
+	born, err := d.server.SplitPane(ctx, slices.Concat([]string{"-d", "-t", id}, splitFlags[in.Direction], size, withShell(ctx, d.server, id, program))...)
 	if err != nil {
 		return notedPane{}, explainRefusal(err)
 	}

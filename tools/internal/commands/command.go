@@ -18,10 +18,14 @@ import (
 type Command struct {
 	ID       string
 	Stream   *live.Stream
-	Client   uint64 // who started it
-	Process  bool   // it is its pane's own process, and not a line typed into a shell
+	Client   uint64 // who started it; 0 if its shell's marks told of it
+	Text     string // its start, if it is long
+	ByPerson bool
+	Began    time.Time // zero if that is not known
+	Process  bool      // it is its pane's own process, and not a line typed into a shell
 	Subshell bool
 	Note     string // on what happened before it was typed
+	Why      string // it runs in a subshell
 	Within   cut.Budget
 	Keep     time.Duration // how long its result is worth staying for, unread
 
@@ -45,6 +49,8 @@ type End struct {
 	panestate.Event
 	Cutoff
 	Note   string
+	Time   time.Time
+	Text   string // the command, if its shell has given it only now
 	Output Output
 }
 
@@ -91,13 +97,30 @@ func (c *Command) CutoffAt(at transcript.Cursor, unsettled []transcript.ScreenLi
 	return cutoff
 }
 
+// Recalled is the cutoff of a command whose lines are not from the transcript, which ends at now.
+func Recalled(now transcript.Cursor, lines []string) Cutoff {
+	cutoff := Cutoff{At: now, to: now.Pos}
+	for _, line := range lines {
+		cutoff.rest = append(cutoff.rest, transcript.ScreenLine{Text: line, Changed: now.Pos + 1})
+	}
+	return cutoff
+}
+
+// EndingAt leaves out the lines after a position, where a prompt has begun.
+func (c Cutoff) EndingAt(pos transcript.Pos) Cutoff {
+	c.to = min(c.to, pos)
+	return c
+}
+
 // Finish fixes the result.
 func (c *Command) Finish(text *transcript.Transcript, end End) {
-	if end.Outcome != panestate.Exited && !c.Begun(text) {
+	if end.Outcome != panestate.Exited && !c.Begun(text) && !end.Unstarted {
 		c.from = end.At // Nothing is its output.
 	}
+	missed := end.Output.Missed
 	end.Output, c.head = c.collect(text, c.Span(text, transcript.Cursor{}, &end.Cutoff)), nil
 	c.keptUntil.Store(new(time.Now().Add(c.Keep)))
+	end.Output.Missed = end.Output.Missed || missed
 	c.end.Store(&end)
 }
 

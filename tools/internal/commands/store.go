@@ -3,7 +3,9 @@ package commands
 import (
 	"crypto/rand"
 	"fmt"
+	mathrand "math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -26,6 +28,9 @@ func randomWord(length int) string { return strings.ToLower(rand.Text()[:length]
 
 // NewID returns an id for a command.
 func NewID() string { return ProcessTag() + randomWord(idLength-len(ProcessTag())) }
+
+// NewMark returns an id for a wrapper's marks. It has no letters, which a person may have bound in pairs.
+func NewMark() string { return strconv.FormatUint(mathrand.Uint64N(1e10), 10) }
 
 // Store is the commands of a service. The zero value is ready.
 type Store struct {
@@ -55,6 +60,18 @@ func (s *Store) Add(added *Command) {
 			return
 		}
 	}
+}
+
+// List returns the commands that are wanted, newest first.
+func (s *Store) List(wanted func(*Command) bool) (found []*Command) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range slices.Backward(s.commands) {
+		if wanted(c) {
+			found = append(found, c)
+		}
+	}
+	return found
 }
 
 // Find returns the command with an id.

@@ -31,6 +31,9 @@ func isFrame(text []byte) bool { return len(bytes.TrimFunc(text, notWord)) == 0 
 
 // repeat finds a line editor's repeat of type-ahead in a row, or its redraw of input that it has rendered.
 func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
+	if redraw, ok := in.finalRedraw(text); ok && redraw.overlaps(r.span) {
+		return redraw, true
+	}
 	if in.redrawsFirstRow(r) || in.redrawsPiece(text, r) {
 		return span{max(r.from, in.at), r.to}, true
 	}
@@ -42,6 +45,27 @@ func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
 		}
 		if in.redrawsLine(text, r, i) {
 			return r.span, true
+		}
+	}
+	return span{}, false
+}
+
+// finalRedraw finds a transient prompt: on Enter, the editor erases the line and draws it again behind another prompt.
+func (in *input) finalRedraw(text *transcript.Transcript) (span, bool) {
+	const longestPrompt = 2 << 10
+	at, ok := text.RedrawAfter(in.at)
+	if !ok || len(in.whole) == 0 || pasteSpan(text, at-1) > in.at+1 { // Then it is that of a later line.
+		return span{}, false
+	}
+	ending, end := in.whole[max(0, len(in.whole)-leastPiece):], min(text.Now().Pos, at+transcript.Pos(longestPrompt+2*len(in.whole)))
+	var drawn []byte
+	for from := at; from < end; {
+		r := readRow(text, from, longestPrompt)
+		for _, v := range r.versions {
+			drawn = append(drawn, v.text...)
+		}
+		if from = r.to + 1; len(drawn) >= len(in.whole) && bytes.Contains(drawn, ending) {
+			return span{at, r.to}, true
 		}
 	}
 	return span{}, false

@@ -22,6 +22,10 @@ func Response(v live.View, typed live.Typed, query transcript.Query) transcript.
 	query.From = typed.At
 	var later [][]byte
 	leading, now := true, v.Text.Now().Pos
+	if redraw, ok := in.finalRedraw(v.Text); ok {
+		from = redraw.to + 1
+		query.From = v.Text.CursorAt(min(from, now))
+	}
 	for window := in.pos + echoWindow; from < min(now, window); {
 		r := readRow(v.Text, from, rowBytes)
 		from = r.to + 1

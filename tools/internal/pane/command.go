@@ -15,15 +15,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/screen"
-	"github.com/panewire/panewire/tools/internal/shell"
 )
-
-// killLine discards whatever was typed in the instant before the command. The space spares an empty line readline's bell,
-// and the A takes an editor out of vi's command mode.
-const killLine = " A\x15"
-
-// toLineEnd goes before killLine only where text follows the cursor, since people bind this key to other things.
-const toLineEnd = "\x05"
 
 // Request is a command for a pane's shell.
 type Request struct {
@@ -57,21 +49,15 @@ func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (*commands.Comm
 	}
 
 	cmd := &commands.Command{ID: commands.NewID(), Note: ready.note, Within: cut.Budget{Lines: r.MaxLines, Bytes: c.budget().Bytes}}
-	line := ready.state.Screen
-	wrapped, err := shell.Wrap(ready.state.Foreground.Dialect, r.Text, shell.Marks{ID: cmd.ID, LeaveFullScreen: line.Alternate})
+	cmd.Text = p.shown(r.Text)
+	line, err := p.lineFor(ctx, r, ready, cmd)
 	if err != nil {
 		return nil, err
 	}
-	keys := killLine
-	if ready.state.Kind == panestate.Relay && !line.NothingAfter() {
-		keys = toLineEnd + keys
+	if err = c.start(ctx, p, cmd, line.fact, line.inputs...); err != nil && line.file != "" && !errors.Is(err, live.ErrOutcomeUnknown) {
+		_, _ = p.Server().Host().Run(context.WithoutCancel(ctx), nil, "rm", "-f", line.file) // The failure to send is what matters.
 	}
-	if r.SuppressHistory {
-		keys += " "
-	}
-	cmd.Subshell = wrapped.Subshell
-	fact := panestate.Command{ID: cmd.ID, Mark: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
-	return cmd, c.start(ctx, p, cmd, fact, live.Input{Text: keys + wrapped.Text, Keys: []string{"Enter"}})
+	return cmd, err
 }
 
 func (p *Pane) hold(since time.Time) {
@@ -81,14 +67,16 @@ func (p *Pane) hold(since time.Time) {
 }
 
 // start sends the input that lets a command begin, and keeps the command's record.
-func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, input live.Input) error {
-	cmd.Stream, cmd.Client, cmd.Keep = p.stream, c.ID, c.keep
+func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...live.Input) (err error) {
+	cmd.Stream, cmd.Client, cmd.Keep, cmd.Began = p.stream, c.ID, c.keep, time.Now()
 	p.view(func(v live.View) {
 		cmd.Typed(v.Text.Now())
 		p.running = append(p.running, cmd)
 		p.step(&v, time.Now(), fact)
 	})
-	_, err := c.send(ctx, p, input)
+	for i := 0; i < len(inputs) && err == nil; i++ {
+		_, err = c.send(ctx, p, inputs[i])
+	}
 	if err != nil && !errors.Is(err, live.ErrOutcomeUnknown) {
 		p.tell(panestate.Withdrawn{ID: cmd.ID})
 		return err
@@ -151,7 +139,7 @@ func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time
 		}
 	})
 	out.Lines = p.stream.RedactLines(slices.Clone(out.Lines)) // A secret may have been sent since they were read.
-	out.Screen, out.Note = c.newScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, out.Note, w.note(), before.note(span)))
+	out.Screen, out.Note = c.newScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, cmd.Why, out.Note, w.note(), before.note(span)))
 	c.gave(p, span.From, span.End)
 	if end != nil {
 		cmd.MarkRead()
@@ -177,30 +165,4 @@ func (c *Client) needForInput(p *Pane, cmd *commands.Command, needs panestate.Wa
 		at.toldOf = s.ActiveAt
 	})
 	return need, 0
-}
-
-const serverGoneNote = "Its tmux server has ended, and took any last output with it. A new server gives the same ids to other panes."
-
-func endNote(cmd *commands.Command, e panestate.Event, status live.Status, respawned bool) string {
-	switch {
-	case e.Suspended && e.Outcome == panestate.Exited:
-		return "Its output shows ^Z. If someone pressed that, a part of it is only suspended; run jobs to see."
-	case e.Suspended:
-		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
-	case e.Signalled && e.Status != nil && !cmd.Process:
-		return "interrupt ended a job of it with a signal. The shell then ran whatever followed, and the status is that of the last part."
-	case e.Outcome == panestate.Unknown:
-		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. It was not run again."
-	case e.Outcome != panestate.PaneDied:
-		return ""
-	case status.ServerGone:
-		return serverGoneNote
-	case respawned:
-		return "The pane was respawned, so the last lines may be those of its new process."
-	case cmd.Process:
-		return "The command's pane closed before its exit status was seen, and its last output may be missing."
-	case !status.Dead:
-		return "The shell that ran it has ended; the pane is back in the shell around it."
-	}
-	return "The pane's shell has ended, and tmux may have dropped its last output."
 }

@@ -72,12 +72,14 @@ func (p *Pane) send(ctx context.Context, input live.Input) (Sent, error) {
 
 // deliver is the one way in which input reaches a pane, so that its machine knows of all.
 func (p *Pane) deliver(input live.Input, send func() (live.Typed, error)) (Sent, error) {
-	line := p.State().Screen
-	fact := panestate.Input{Sent: time.Now(), Line: line.Before, Paste: line.Paste}
+	fact := panestate.Input{Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC)}
+	fact.Enter = len(input.Keys) > 0 && strings.EqualFold(input.Keys[len(input.Keys)-1], "Enter")
+	p.view(func(live.View) {
+		if fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste; fact.Enter || strings.HasSuffix(input.Text, "\n") {
+			p.enterAt = fact.Sent
+		}
+	})
 	typed, err := send()
-	if n := len(input.Keys); n > 0 {
-		fact.Enter, fact.CtrlC = strings.EqualFold(input.Keys[n-1], "Enter"), slices.ContainsFunc(input.Keys, isCtrlC)
-	}
 	if input.Text != "" {
 		fact.Line = typed.Prefix
 	}
@@ -85,7 +87,7 @@ func (p *Pane) deliver(input live.Input, send func() (live.Typed, error)) (Sent,
 		p.tell(fact)
 		p.noteTyping(input)
 	}
-	return Sent{typed, line.Paste}, err
+	return Sent{typed, fact.Paste}, err
 }
 
 func isCtrlC(key string) bool { return strings.EqualFold(key, "C-c") || strings.EqualFold(key, "^c") }

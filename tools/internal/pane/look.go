@@ -11,6 +11,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
@@ -65,12 +66,31 @@ func (p *Pane) look(ctx context.Context, options lookOptions) (s sample) {
 			if fact.Rows = v.Text.Screen(); len(p.running) > 0 {
 				fact.Recent = recent(v.Text, v.Text.Now().Pos, farFromEnd)
 			}
+			fact.Editor = editorOf(v, p.result.State)
 			p.step(&v, time.Now(), fact)
 		}
 		s.State = p.result.State
 	})
 	s.fresh = !s.LookedAt.Before(fact.Began)
 	return s
+}
+
+// editorOf describes the line editor that has asked for pastes, if one has.
+func editorOf(v live.View, s panestate.State) (e panestate.Editor) {
+	const oneGo, longest = 20 * time.Millisecond, 4096
+	if !v.Text.PasteMode() {
+		return e
+	}
+	if s.PromptFrom > 0 {
+		e.Lines, _ = v.Text.PastesSince(s.PromptFrom)
+	}
+	_, from := v.Text.PastesSince(0)
+	now := v.Text.Now().Pos
+	if e.Silent = from == now; now-from < longest && !v.Text.GapSince(from) {
+		at := strings.Index(recent(v.Text, now, now-from), s.Screen.Before)
+		e.AtOnce = at >= 0 && v.Text.TimeAt(now-1).Sub(v.Text.TimeAt(from+transcript.Pos(at))) < oneGo
+	}
+	return e
 }
 
 // settle looks until the pane is no longer between a command and its prompt, or a job and the next.

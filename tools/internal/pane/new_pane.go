@@ -52,6 +52,9 @@ func hasStarted(ctx context.Context, server *live.Server, pane live.Pane, progra
 	if machine := server.Host(); pane.PID != 0 && !machine.Remote() {
 		if state, err := machine.Inspect(ctx, pane.PID, pane.TTY); err == nil {
 			root := state.Root
+			if shell.IsLauncher(root.Args) {
+				return false
+			}
 			if _, isShell, interactive := shell.Detect(root.Name, root.Args); isShell && !interactive {
 				return graceOver && !root.Running
 			}

@@ -3,6 +3,7 @@ package pane
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +32,9 @@ type Pane struct {
 	watchers []chan<- struct{}
 	tracking bool
 	typedAt  time.Time // when it was last sent text with no Enter
+	enterAt  time.Time // when we last pressed Enter, unless a command has started since
+	asked    int       // the shell about whose hooks tmux has been asked
+	recalled bool      // the command that ran before we followed it has a record
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 }
 
@@ -111,17 +115,26 @@ func (p *Pane) observe(v *live.View) {
 }
 
 func (p *Pane) observeMark(v *live.View, mark live.Mark) {
-	id, status, end, ok := shell.ParseMark(mark.Payload)
-	if !ok || len(p.running) == 0 {
+	before := func(status int) string {
+		if status == 130 {
+			return recent(v.Text, mark.At.Pos, farFromEnd)
+		}
+		return recent(v.Text, mark.At.Pos, nearEnd)
+	}
+	o := panestate.Observation{Time: mark.Time, Pos: mark.At.Pos}
+	if hook, ok := shell.ParseHookMark(mark.Payload); ok && hook.End {
+		o.Fact = panestate.Hook{HookMark: hook, Recent: before(hook.Status)}
+	} else if ok {
+		above := v.Text.Read(transcript.Query{From: v.Text.CursorAt(mark.At.Pos - min(mark.At.Pos, nearEnd)), To: max(mark.At.Pos, 1), MaxLines: 3})
+		o.Fact = panestate.Hook{HookMark: hook, ID: commands.NewID(), Above: strings.TrimSpace(strings.Join(above.Lines, "\n"))}
+	} else if id, status, end, ok := shell.ParseMark(mark.Payload); ok && end {
+		o.Fact = panestate.Mark{ID: id, End: true, Status: status, Recent: before(status)}
+	} else if ok {
+		o.Fact = panestate.Mark{ID: id}
+	} else {
 		return
 	}
-	fact := panestate.Mark{ID: id, End: end, Status: status}
-	if status == 130 {
-		fact.Recent = recent(v.Text, mark.At.Pos, farFromEnd)
-	} else if end {
-		fact.Recent = recent(v.Text, mark.At.Pos, nearEnd)
-	}
-	p.apply(v, panestate.Observation{Time: mark.Time, Pos: mark.At.Pos, Fact: fact}, &mark)
+	p.apply(v, o, &mark)
 }
 
 func (p *Pane) observeScreen(v *live.View) {
@@ -150,7 +163,7 @@ func (p *Pane) apply(v *live.View, o panestate.Observation, mark *live.Mark) {
 		p.panes.Trace(o, p.result)
 	}
 	for _, event := range p.result.Events {
-		p.record(v, event, mark)
+		p.record(v, o, event, mark)
 	}
 	was, is := before.State, p.result.State
 	if len(p.result.Events) > 0 || is.Kind != was.Kind || is.Screen.Drawn != was.Screen.Drawn ||
@@ -171,30 +184,6 @@ func signal(wake chan<- struct{}) {
 	}
 }
 
-// record writes a command's start or end into its record.
-func (p *Pane) record(v *live.View, event panestate.Event, mark *live.Mark) {
-	at := slices.IndexFunc(p.running, func(cmd *commands.Command) bool { return cmd.ID == event.ID })
-	cmd := p.running[at]
-	if event.Outcome == "" {
-		if cmd.Start(mark.At); cmd.Process {
-			v.ReportWrapped()
-		}
-		return
-	}
-	p.running = slices.Delete(p.running, at, at+1)
-	if mark == nil {
-		mark = &live.Mark{At: v.Text.Now(), Unsettled: v.Text.Unsettled()}
-	}
-	if cmd.Process && event.Status != nil && v.Status.PID == p.seen.status.PID {
-		v.ReportExit(*event.Status)
-		v.Status.Dead, v.Status.ExitStatus = true, event.Status
-	}
-	cmd.Finish(v.Text, commands.End{
-		Event: event, Cutoff: cmd.CutoffAt(mark.At, mark.Unsettled, event.AtPrompt),
-		Note: endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID),
-	})
-}
-
 // watch has the pane looked at, and sends on wake when its state has changed, until stop is called.
 func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
 	p.view(func(v live.View) {
@@ -211,7 +200,10 @@ func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
 	}
 }
 
-func (p *Pane) needed() bool { return len(p.running)+len(p.watchers) > 0 }
+// needed leaves out a person's commands, whose marks can be read later, and which must not keep us connected.
+func (p *Pane) needed() bool {
+	return len(p.watchers) > 0 || slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
+}
 
 // startTracking is called with mu held.
 func (p *Pane) startTracking() {

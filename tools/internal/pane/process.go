@@ -23,6 +23,7 @@ const (
 type Process struct {
 	Server      *live.Server
 	PaneID      string
+	Text        string   // its command
 	Mark        string   // the id in the wrapper's marks
 	Environment []string // tmux's -e flags, which it forgets on a respawn; nil leaves those known
 }
@@ -43,7 +44,7 @@ func (c *Client) StartProcess(ctx context.Context, process Process) (*commands.C
 	if process.Environment != nil {
 		c.move(p, func(at *place) { at.environment = process.Environment })
 	}
-	cmd := &commands.Command{ID: commands.NewID(), Process: true, Subshell: true, Within: c.budget()}
+	cmd := &commands.Command{ID: commands.NewID(), Text: p.shown(process.Text), Process: true, Subshell: true, Within: c.budget()}
 	fact := panestate.Command{ID: cmd.ID, Mark: process.Mark, Process: true}
 	if err := c.start(ctx, p, cmd, fact, live.Input{Keys: []string{"C-d"}}); err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 const (
@@ -32,12 +33,15 @@ type promptWait struct {
 	pane   *Pane
 	began  time.Time
 
-	state     panestate.State
-	note      string
-	started   time.Duration // how long the shell was seen to be starting; it gets the usual grace from there
-	doubted   bool          // over ssh: a look has found a line that may not be empty
-	cleared   *panestate.Screen
-	clearedBy Sent
+	state      panestate.State
+	processes  host.State
+	note       string
+	recalled   bool          // tmux has told of hooks that were loaded before we followed the pane
+	unanswered bool          // the shell has not answered our Ctrl-C
+	started    time.Duration // how long the shell was seen to be starting; it gets the usual grace from there
+	doubted    bool          // over ssh: a look has found a line that may not be empty
+	cleared    *panestate.Screen
+	clearedBy  Sent
 }
 
 func (w *promptWait) wait(ctx context.Context) error {
@@ -75,7 +79,10 @@ func (w *promptWait) step(ctx context.Context, final bool) (ready bool, err erro
 	case !s.fresh, s.unseen != nil && !byName:
 		return false, nil
 	}
-	switch w.state = s.State; {
+	switch w.state, w.processes = s.State, s.processes; {
+	case s.Kind == panestate.Prompt && p.recallHooks(ctx, s.State):
+		w.recalled = true
+		return false, nil
 	case s.Kind == panestate.Starting:
 		w.started = waited
 	case w.echoPending():
@@ -128,7 +135,8 @@ func (w *promptWait) considerRelay() (bool, error) {
 	case !s.Empty && !w.Discard:
 		return false, w.mayBeTyping()
 	case !s.Empty && (s.Screen.TextAfterSign() || !s.Screen.NothingAfter()):
-		w.discarded(s.Screen.Typed(""))
+		typed, _ := s.Screen.Discarded("")
+		w.discarded(typed)
 	}
 	return true, nil
 }
@@ -157,13 +165,14 @@ func (w *promptWait) considerLine(ctx context.Context) (ready bool, err error) {
 	case time.Since(s.Unechoed) < busyGrace:
 		return false, nil
 	}
-	switch was := *w.cleared; {
+	was := *w.cleared
+	switch text, typed := was.Discarded(s.Screen.Before); {
 	case was.Before == "" && was.NothingAfter(), restless && !s.Empty:
 		w.note = "Output hid the prompt, so Ctrl-C was pressed to discard anything half typed."
-	case was.Before != s.Screen.Before || !was.NothingAfter():
-		w.discarded(was.Typed(s.Screen.Before))
+	case typed:
+		w.discarded(text)
 	case s.Screen.TextAfterSign() && !w.lineEnded():
-		w.note = "The shell has not answered Ctrl-C yet; anything half typed is discarded, not run."
+		w.note, w.unanswered = "The shell has not answered Ctrl-C yet; anything half typed is discarded, not run.", true
 		return true, nil
 	}
 	if !restless {
@@ -198,7 +207,9 @@ func (w *promptWait) refusal() error {
 	if s.Command != "" {
 		command = fmt.Sprintf(" It is still running command_id %q, which wait_for_command waits for.", s.Command)
 	}
-	switch {
+	switch foreign := shell.Foreign(s.Foreground.Name, s.Foreground.Args); {
+	case foreign != "":
+		return fmt.Errorf("not run: pane %s is in %s, a shell that run_command cannot drive.%s Give it commands with send_and_wait, or use another pane", id, foreign, command)
 	case s.Kind == panestate.Starting:
 		return fmt.Errorf("not run: pane %s has not shown a shell prompt yet and is in `%s`. If its shell is still starting, "+
 			"try again; otherwise use send_keys or send_and_wait", id, job)

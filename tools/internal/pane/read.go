@@ -62,7 +62,10 @@ func (c *Client) Read(ctx context.Context, p *Pane, q Query) (out Page, err erro
 		}
 		out.Missed = out.Missed || fresh && out.Status.Partial
 	}
-	if q.Command == nil {
+	if q.Command != nil && q.Command.Began.IsZero() {
+		end := q.Command.End()
+		out.Note, out.Missed = end.Note, end.Output.Missed
+	} else if q.Command == nil {
 		out.Note = lastWordsNote(out.Status)
 	}
 	out.Cursor = p.cursor(out.Next)

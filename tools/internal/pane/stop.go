@@ -89,8 +89,8 @@ func (s *stopper) run(ctx context.Context) (err error) {
 		return s.pressOnly(ctx, "the pane kept changing while panewire looked at it")
 	case s.before.Relayed:
 		return s.pressOnly(ctx, "the job is inside "+front.Name+", which a signal would end instead")
-	case shell.IsForeign(front.Name):
-		return s.pressOnly(ctx, front.Name+" is a shell whose prompt panewire cannot recognise, and a signal would end it")
+	case shell.Foreign(front.Name, front.Args) != "":
+		return s.pressOnly(ctx, shell.Foreign(front.Name, front.Args)+" is a shell whose prompt panewire cannot recognise, and a signal would end it")
 	case front.Shell:
 		return s.stopBuiltin(ctx)
 	}

@@ -20,6 +20,10 @@ type command struct {
 	from    transcript.Pos
 	typedAt time.Time
 
+	found bool   // a mark has told of it
+	key   string // with count, the start mark that its shell's hooks gave it
+	count int
+
 	started   bool
 	gap       bool
 	signalled bool
@@ -27,6 +31,9 @@ type command struct {
 }
 
 func (f Command) apply(m *Machine, o Observation) {
+	if open := m.find(func(c *command) bool { return c.found && c.key == "" }); open != nil {
+		m.end(o, Event{ID: open.ID, Outcome: Unknown, AtPrompt: true})
+	}
 	c := &command{Command: f, from: o.Pos, typedAt: o.Time}
 	if !f.Process {
 		c.shell, c.relayed, c.prompt = m.state.Foreground, m.state.Kind == Relay, m.state.Screen.Before
@@ -47,22 +54,34 @@ func (Signal) apply(m *Machine, _ Observation) {
 }
 
 func (f Mark) apply(m *Machine, o Observation) {
-	at := slices.IndexFunc(m.commands, func(c *command) bool { return c.Mark == f.ID })
-	if at < 0 || !f.End && m.commands[at].started {
-		return
+	switch c := m.find(func(c *command) bool { return c.Mark == f.ID }); {
+	case c != nil && f.End:
+		m.endAtMark(c, o, f)
+	case c != nil && !c.started:
+		m.start(c, o, Event{})
 	}
-	c := m.commands[at]
-	m.changedAt = latest(m.changedAt, o.Time)
-	if !f.End {
-		c.started, c.from = true, o.Pos
-		m.events = append(m.events, Event{ID: c.ID})
-		m.guess(o.Time, Running)
-		return
+}
+
+// find returns the outermost command that is wanted, or nil.
+func (m *Machine) find(wanted func(*command) bool) *command {
+	if at := slices.IndexFunc(m.commands, wanted); at >= 0 {
+		return m.commands[at]
 	}
-	m.endFrom(at+1, o) // Their shells were part of what has ended.
-	e := c.endAt(f, c.own(f.Recent, o.Pos))
+	return nil
+}
+
+func (m *Machine) start(c *command, o Observation, e Event) {
+	c.started, c.from, e.ID = true, o.Pos, c.ID
+	m.events, m.changedAt = append(m.events, e), latest(m.changedAt, o.Time)
+	m.guess(o.Time, Running)
+}
+
+func (m *Machine) endAtMark(c *command, o Observation, mark Mark) {
+	m.endFrom(slices.Index(m.commands, c)+1, o) // Their shells were part of what has ended.
+	e := c.endAt(mark, c.own(mark.Recent, o.Pos))
 	e.ID = c.ID
 	m.end(o, e)
+	m.changedAt, m.state.PromptFrom = latest(m.changedAt, o.Time), o.Pos
 	m.guess(o.Time, Starting)
 }
 
@@ -113,12 +132,7 @@ func echoed(output, key string) bool {
 
 // commandIn returns the command that was typed into a process.
 func (m *Machine) commandIn(process Foreground) *command {
-	for _, c := range m.commands {
-		if !c.Process && c.shell.Is(process) {
-			return c
-		}
-	}
-	return nil
+	return m.find(func(c *command) bool { return c.shell.PID != 0 && c.shell.Is(process) })
 }
 
 // unmarkedEnds finds the ends that leave no mark: Ctrl-C, a nested shell's death, and a mark lost in a gap.
@@ -129,6 +143,10 @@ func (m *Machine) unmarkedEnds(l Look, o Observation) (ends []Event) {
 		var e Event
 		switch {
 		case c.Process:
+		case c.found && c.key == "":
+			if front.Shell {
+				e.Outcome = Unknown
+			}
 		case c.shell.Is(front):
 			e = m.unmarkedEnd(c, l, o)
 		case front.Shell && (front.PID == c.shell.Parent || front.PID == l.Processes.Root.PID):
@@ -156,6 +174,9 @@ func (m *Machine) unmarkedEnd(c *command, l Look, o Observation) Event {
 	case c.gap && possible && (!c.Reads || silence >= endPatience && usual):
 		return Event{Outcome: Unknown}
 	case c.relayed:
+	case c.key != "" && c.Mark == "" && possible && !c.Reads && silence >= Silence:
+		return Event{Outcome: Unknown} // Its shell has lost the hooks.
+	case c.key != "" && c.Mark == "":
 	case c.started && usual && !c.Reads && silence >= 0 && (line.Paste || l.Processes.Modes.Canonical):
 		return Event{Outcome: Interrupted}
 	case !c.started && silence >= endPatience && c.doubtedAt.IsZero():

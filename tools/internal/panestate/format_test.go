@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/transcript"
 	. "github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // A scenario file has an observation on each line: its time in milliseconds, its position, its
@@ -25,7 +26,7 @@ import (
 
 var (
 	epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	facts = []Fact{Screen{}, Input{}, Command{}, Withdrawn{}, Mark{}, Look{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}}
+	facts = []Fact{Screen{}, Input{}, Command{}, Withdrawn{}, Mark{}, Hook{}, Look{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}}
 	token = regexp.MustCompile(`([\w@.*-]+)(?:=("(?:[^"\\]|\\.)*"|\S*))?`)
 )
 
@@ -70,7 +71,7 @@ func summary(r Result) (state string, events []string) {
 func eachField(v reflect.Value, visit func(name string, field reflect.Value)) {
 	for i := range v.NumField() {
 		switch field := v.Field(i); field.Interface().(type) {
-		case host.State, host.Modes:
+		case host.State, host.Modes, shell.HookMark, Editor:
 			eachField(field, visit)
 		default:
 			visit(strings.ToLower(v.Type().Field(i).Name), field)
@@ -119,10 +120,13 @@ func (w *writer) write(o Observation) {
 		if field.IsZero() {
 			return
 		}
+		if name == "pid" {
+			field = reflect.ValueOf(w.pid(int(field.Int())))
+		}
 		switch value := field.Interface().(type) {
 		case bool:
 			line += " " + name
-		case string:
+		case string, shell.Limits:
 			line += fmt.Sprintf(" %s=%q", name, value)
 		case time.Time:
 			line += " " + name + "=" + millis(value.Sub(w.began))
@@ -192,6 +196,8 @@ func (r reader) read(line string) (o Observation, ok bool, err error) {
 				*target = true
 			case *string:
 				*target = text
+			case *shell.Limits:
+				*target = shell.Limits(text)
 			case *time.Time:
 				*target = moment(text)
 			case *host.Process:

@@ -1,6 +1,7 @@
 package panestate_test
 
 import (
+	"cmp"
 	"strconv"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/transcript"
 	. "github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 var (
@@ -46,10 +48,14 @@ func checkMachine(t *rapid.T) {
 		state = r.State
 		_, looked := fact.(Look)
 		for _, e := range r.Events {
+			if hook, _ := fact.(Hook); e.Found {
+				shells[e.ID] = Foreground{Process: host.Process{PID: cmp.Or(hook.PID, -1)}}
+			}
 			if _, open := shells[e.ID]; !open || e.Outcome == "" && started[e.ID] {
 				t.Fatalf("%+v is not the first of its kind", e)
 			}
-			if mark, _ := fact.(Mark); e.Status != nil && !mark.End {
+			mark, _ := fact.(Mark)
+			if hook, _ := fact.(Hook); e.Status != nil && !mark.End && !hook.End {
 				t.Fatalf("%+v has a status without an end mark", e)
 			}
 			if started[e.ID] = true; e.Outcome != "" {
@@ -59,7 +65,7 @@ func checkMachine(t *rapid.T) {
 			}
 		}
 		for id, shell := range shells {
-			if state.Kind == Prompt && shell.Is(state.Foreground) {
+			if state.Kind == Prompt && shell.PID != 0 && shell.Is(state.Foreground) {
 				t.Fatalf("it is at a prompt while %s runs", id)
 			}
 		}
@@ -85,7 +91,7 @@ func drawFact(t *rapid.T, now time.Time, commands *int) Fact {
 	rare := func() bool { return rapid.IntRange(0, 7).Draw(t, "rare") == 7 }
 	line, text := rapid.SampledFrom(lines).Draw(t, "line"), rapid.SampledFrom(recent).Draw(t, "recent")
 	id := strconv.Itoa(*commands - rapid.IntRange(0, 1).Draw(t, "id"))
-	switch kind := rapid.IntRange(0, 15).Draw(t, "kind"); {
+	switch kind := rapid.IntRange(0, 18).Draw(t, "kind"); {
 	case kind < 5:
 		leader := rapid.SampledFrom(others).Draw(t, "leader")
 		return Look{
@@ -103,8 +109,19 @@ func drawFact(t *rapid.T, now time.Time, commands *int) Fact {
 	case kind < 12:
 		*commands++
 		id = strconv.Itoa(*commands)
+		if flag() {
+			return Command{ID: id, Plain: "make"}
+		}
 		return Command{ID: id, Mark: id, Process: rare(), Reads: rare()}
-	case kind < 14:
+	case kind < 15:
+		*commands++
+		mark := shell.HookMark{End: flag(), Status: rapid.IntRange(-1, 1).Draw(t, "status"), Text: rapid.SampledFrom([]string{"", "make", "read x"}).Draw(t, "text")}
+		if !rare() {
+			mark.PID, mark.Count = rapid.IntRange(1, 2).Draw(t, "pid"), rapid.IntRange(0, 3).Draw(t, "count")
+			mark.Key = strconv.Itoa(mark.PID) + strconv.FormatBool(rare())
+		}
+		return Hook{HookMark: mark, ID: strconv.Itoa(*commands), Above: "$ make", Recent: text}
+	case kind < 17:
 		return Input{Sent: now, Line: line, Enter: flag(), CtrlC: flag(), Paste: flag()}
 	}
 	return rapid.SampledFrom([]Fact{Watch{On: true}, Watch{}, Gap{}, Signal{}, EmptyPrompt{}, Withdrawn{ID: id}, Respawn{}, Death{}}).Draw(t, "fact")

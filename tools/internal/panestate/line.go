@@ -1,6 +1,7 @@
 package panestate
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,13 +24,33 @@ var (
 	// The continuation prompts of sh and zsh.
 	continuation = lazily(`^[a-z ]*> `)
 	replPrompt   = lazily(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`)
-	question     = lazily(`([?:>$#❯»›] *|[/?].*[\])] *|^\(\w+\) )$`)
+	// laterPrompt is what a continuation prompt of a person's own may look like, and plainSign a sign that only ever ends a prompt.
+	laterPrompt = lazily(`^[^\pL\pN]*$|[>:.] ?$`)
+	plainSign   = lazily(`[$#%>❯][ \x{a0}].*[^$#%>❯ \x{a0}]\s*$`)
+	promptLike  = lazily(`\S.*[^\pL\pN]$`)
+	question    = lazily(`([?:>$#❯»›] *|[/?].*[\])] *|^\(\w+\) )$`)
 )
 
 // isEmptyPrompt reports whether the line looks like a first prompt with nothing typed.
 func (s Screen) isEmptyPrompt() bool {
 	sign := promptSign().FindStringIndex(s.Before)
 	return sign != nil && sign[1] == len(s.Before) && !continuation().MatchString(s.Before) && s.NothingAfter()
+}
+
+// isUntouched reports a first prompt of any shape, by the way in which it came: what a person types comes later.
+// Only what was typed ahead comes with it, and that seldom ends as a prompt does.
+func (s Screen) isUntouched(e Editor) bool {
+	first := e.Lines == 1 || !laterPrompt().MatchString(s.Before)
+	return first && s.NothingAfter() && s.Before != "" &&
+		(e.Silent || e.AtOnce && promptLike().MatchString(s.Before) && !plainSign().MatchString(s.Before))
+}
+
+// AfterPrompt is the part of a line that follows its prompt's sign, or all of it.
+func AfterPrompt(line string) string {
+	if sign := promptSign().FindStringIndex(line); sign != nil {
+		line = line[sign[1]:]
+	}
+	return strings.TrimSpace(line)
 }
 
 func (s Screen) hasPromptSign() bool { return promptSign().MatchString(s.Before) }
@@ -54,13 +75,28 @@ func (s Screen) NothingAfter() bool {
 	return strings.HasPrefix(s.After, "   ") && s.Width-ansi.StringWidth(s.Before)%max(s.Width, 1)-ansi.StringWidth(s.After) <= widestMargin
 }
 
-// Typed is the text of the line that is not its prompt, as far as that can be told.
-func (s Screen) Typed(prompt string) string {
-	text := s.Before
+// Discarded compares a line with the fresh prompt that Ctrl-C has led to, which may differ from the
+// one before by a status or a clock. It returns the text that was typed, if there was any.
+func (s Screen) Discarded(fresh string) (text string, typed bool) {
+	text = s.Before
 	if !s.NothingAfter() {
 		text += s.After
 	}
-	return strings.TrimSpace(continuation().ReplaceAllString(strings.TrimPrefix(text, prompt), ""))
+	rest, same := strings.CutPrefix(text, fresh)
+	digits := func(r rune) bool { return r >= '0' && r <= '9' }
+	ending := fresh[max(0, len(fresh)-2):]
+	switch {
+	case same && fresh != "":
+		text = rest
+	case continuation().MatchString(text):
+		return strings.TrimSpace(continuation().ReplaceAllString(text, "")), true
+	case fresh != "" && s.NothingAfter() && !plainSign().MatchString(text) && strings.HasSuffix(text, strings.TrimLeftFunc(ending, digits)) &&
+		(len(strings.Fields(text)) <= len(strings.Fields(fresh))+1 && !laterPrompt().MatchString(text) || laterPrompt().MatchString(fresh)):
+		return "", false
+	default:
+		return AfterPrompt(text), true
+	}
+	return strings.TrimSpace(text), text != ""
 }
 
 // notAPrompt says why the line itself shows that no shell could take a command, or is empty.
@@ -78,19 +114,15 @@ func (s Screen) notAPrompt() string {
 	return ""
 }
 
-// rowAbove is the last row with text before the cursor's.
-func (s Screen) rowAbove(rows []transcript.ScreenLine) (transcript.ScreenLine, bool) {
-	at := len(rows) - 1
-	for at > 0 && strings.TrimSpace(rows[at].Text) == "" {
-		at--
+// rowsAbove is the rows before the cursor's, without the blank ones at their end.
+func (s Screen) rowsAbove(rows []transcript.ScreenLine) []transcript.ScreenLine {
+	for len(rows) > 0 && strings.TrimSpace(rows[len(rows)-1].Text) == "" {
+		rows = rows[:len(rows)-1]
 	}
-	if strings.TrimSpace(s.Before+s.After) != "" {
-		at--
+	if len(rows) > 0 && strings.TrimSpace(s.Before+s.After) != "" {
+		return rows[:len(rows)-1]
 	}
-	if at < 0 {
-		return transcript.ScreenLine{}, false
-	}
-	return rows[at], true
+	return rows
 }
 
 // answers reports that the line above is another prompt, with a command that runs the shell's read.
@@ -104,4 +136,21 @@ func (s Screen) answers(above string) bool {
 
 func showsPrompt(rows []transcript.ScreenLine, from transcript.Pos) bool {
 	return slices.ContainsFunc(rows, func(row transcript.ScreenLine) bool { return row.Changed >= from && usedPrompt().MatchString(row.Text) })
+}
+
+// LastCommand finds a command's line among those that end with its output, by its text or, if that is not known,
+// by a prompt. Column is where the output ended, after which a prompt may stand. Whole is false if the line is not there.
+func LastCommand(lines []string, text string, column int) (command string, output []string, whole bool) {
+	if n := len(lines) - 1; column > 0 && n >= 0 {
+		lines[n] = ansi.Truncate(lines[n], column, "")
+	}
+	last := strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
+	for at, line := range slices.Backward(lines) {
+		line = strings.TrimSpace(line)
+		typed := usedPrompt().MatchString(line+" ") && (text == "" || strings.HasPrefix(AfterPrompt(line), last))
+		if typed || text != "" && (strings.HasSuffix(line, " "+last) && promptSign().MatchString(line) || line == last && last != text) {
+			return cmp.Or(text, AfterPrompt(line)), lines[at+1:], true
+		}
+	}
+	return text, nil, false
 }

@@ -51,7 +51,7 @@ func (l Look) apply(m *Machine, o Observation) {
 }
 
 func (m *Machine) hasTypedCommand() bool {
-	return slices.ContainsFunc(m.commands, func(c *command) bool { return !c.Process })
+	return m.find(func(c *command) bool { return !c.Process && !c.found }) != nil
 }
 
 func (m *Machine) noteActivity(l Look) {
@@ -157,7 +157,8 @@ func inLineEditor(p host.State, dialect shell.Dialect, line Screen) bool {
 func (m *Machine) refine(l Look) {
 	s := &m.state
 	c := m.commandIn(s.Foreground)
-	empty := s.Screen.isEmptyPrompt() || s.Screen.Before == m.prompts.empty && s.Screen.Before != "" && s.Screen.NothingAfter()
+	learnt := s.Screen.Before == m.prompts.empty && s.Screen.Before != "" && s.Screen.NothingAfter()
+	empty := s.Screen.isEmptyPrompt() || learnt || s.Screen.isUntouched(l.Editor)
 	switch {
 	case s.Kind == Prompt && c != nil && (!c.started && !c.gap || c.gap && empty):
 		s.Kind = Running // It has yet to start, or may have ended unseen.
@@ -183,9 +184,9 @@ func (m *Machine) inRead(rows []transcript.ScreenLine, empty bool) bool {
 		return true
 	}
 	// Output can look like a command line too.
-	above, ok := line.rowAbove(rows)
+	above := line.rowsAbove(rows)
 	known := line.Before != "" && (line.Before == m.prompts.last || line.Before == m.input.Line)
-	return ok && !known && above.Changed > m.prompts.endPos && line.answers(above.Text)
+	return len(above) > 0 && !known && above[len(above)-1].Changed > m.prompts.endPos && line.answers(above[len(above)-1].Text)
 }
 
 // starting reports that a shell has yet to show its first prompt, or the one after a command.
@@ -197,9 +198,10 @@ func (m *Machine) starting(l Look) bool {
 	if front.Shell && front.PID != root.PID {
 		return front.Age < StartingAge && m.state.Screen.Before == "" && !m.prompts.shownBy.Is(front)
 	}
+	// An instant prompt is drawn before the rc file has run. A command would have moved the cursor off its prompt.
 	_, isShell, _ := shell.Detect(root.Name, root.Args)
 	return root.Age < StartingAge && len(m.commands) == 0 && m.prompts.shownBy.PID == 0 &&
-		(isShell || strings.HasPrefix(root.Name, "tmux")) && !showsPrompt(l.Rows, 0)
+		(isShell || strings.HasPrefix(root.Name, "tmux")) && !showsPrompt(m.state.Screen.rowsAbove(l.Rows), 0)
 }
 
 // blocked reports that the pane has waited for input for long enough.

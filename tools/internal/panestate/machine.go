@@ -23,6 +23,7 @@ type Machine struct {
 
 	prompts prompts
 	looks   looks
+	hooked  []hooks
 }
 
 // prompts is what has been seen of the pane's prompts.
@@ -62,6 +63,10 @@ func (m *Machine) Step(o Observation) Result {
 	}
 	if s.Unechoed = (time.Time{}); m.outputAt.Before(m.input.Sent) {
 		s.Unechoed = m.input.Sent
+	}
+	s.Hooked, s.Limits = false, ""
+	if h := m.hooksOf(s.Foreground.PID); h != nil {
+		s.Hooked, s.Limits = h.ready && !h.broken, h.limits
 	}
 	return Result{State: *s, Events: m.events, LookAt: m.nextLook(), Sync: m.Remote || m.looks.unconfirmed}
 }
@@ -116,7 +121,7 @@ func (f Input) apply(m *Machine, o Observation) {
 func (EmptyPrompt) apply(m *Machine, _ Observation) { m.prompts.empty = m.state.Screen.Before }
 
 func (Gap) apply(m *Machine, o Observation) {
-	m.gapAt, m.changedAt = o.Time, latest(m.changedAt, o.Time)
+	m.gapAt, m.changedAt, m.state.PromptFrom = o.Time, latest(m.changedAt, o.Time), 0
 	for _, c := range m.commands {
 		c.gap = true
 	}
@@ -125,7 +130,7 @@ func (Gap) apply(m *Machine, o Observation) {
 
 func (Death) apply(m *Machine, o Observation) {
 	m.endFrom(0, o)
-	m.state = State{Kind: Dead, Certain: true, Screen: m.state.Screen, ActiveAt: m.state.ActiveAt}
+	m.state = State{Kind: Dead, Certain: true, Marked: m.state.Marked, Screen: m.state.Screen, ActiveAt: m.state.ActiveAt}
 }
 
 func (Respawn) apply(m *Machine, o Observation) {

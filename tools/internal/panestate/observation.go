@@ -5,6 +5,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // Observation is one fact about a pane, with when it came about and where its transcript then ended.
@@ -38,7 +39,8 @@ type Input struct {
 // Command is a command that is about to be typed into the foreground shell, or let go by a process's wrapper.
 type Command struct {
 	ID      string
-	Mark    string // the id in its marks
+	Mark    string // the id in its wrapper's marks
+	Plain   string // its text, if it has no wrapper and the shell's hooks mark it
 	Process bool   // it is the pane's own process, in a wrapper
 	Reads   bool   // it uses the shell's own read, which can look like a prompt
 }
@@ -54,6 +56,21 @@ type Mark struct {
 	Recent string // the journal up to an end
 }
 
+// Hook is a mark from a shell's own hooks.
+type Hook struct {
+	shell.HookMark
+	ID     string // for the command that it starts, should that not be ours
+	Above  string // the last lines before a start
+	Recent string // the journal up to an end
+}
+
+// Editor is what the stream shows of a line editor that has asked for bracketed pastes.
+type Editor struct {
+	Lines  int  // how many it has begun to read since State.PromptFrom; 0 if that is not known
+	Silent bool // it has printed nothing since it began
+	AtOnce bool // it has printed the cursor's line in one go, and nothing later
+}
+
 // Look is a sample of the pane's processes. The screen is observed after it was taken, and before it is applied.
 type Look struct {
 	Began     time.Time
@@ -63,6 +80,7 @@ type Look struct {
 	Failed    bool // nothing was learnt
 	Rows      []transcript.ScreenLine
 	Recent    string // the end of the journal, while a command runs
+	Editor    Editor
 }
 
 // EmptyPrompt says that the cursor's line is a prompt with nothing typed, however it looks.
@@ -99,7 +117,10 @@ type Event struct {
 	Outcome Outcome // empty for a start
 	Status  *int
 
-	AtPrompt  bool // the cursor's line is a prompt, and not the command's own
-	Suspended bool // its job lives on, stopped; if it exited, one may
-	Signalled bool // we sent one of its jobs a signal
+	Found     bool   // it starts, and was not announced by a Command
+	Text      string // at a start, the command as the shell or the screen gives it
+	Unstarted bool   // its shell gave a new prompt without starting it
+	AtPrompt  bool   // the cursor's line is a prompt, and not the command's own
+	Suspended bool   // its job lives on, stopped; if it exited, one may
+	Signalled bool   // we sent one of its jobs a signal
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/match"
 	"github.com/panewire/panewire/tools/internal/pane"
 	. "github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // TestRecord plays the script at the top of each file that $RECORD matches in a real shell, and
@@ -60,7 +61,11 @@ func record(t *testing.T, script string) string {
 	defer pool.Close()
 	panes, w := pane.NewPanes(pool), &writer{began: time.Now(), known: map[string]bool{}}
 	var mu sync.Mutex
-	panes.Trace = func(o Observation, _ Result) {
+	panes.Trace = func(o Observation, r Result) {
+		if hook, ok := o.Fact.(Hook); ok && !slices.ContainsFunc(r.Events, func(e Event) bool { return e.Found }) {
+			hook.ID = ""
+			o.Fact = hook
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		w.write(shortened(o))
@@ -72,7 +77,9 @@ func record(t *testing.T, script string) string {
 		deadline := time.Now().Add(4 * time.Second)
 		switch verb, text, _ := strings.Cut(strings.TrimSpace(line[1:]), ": "); verb {
 		case "shell":
-			id := tmux.Session("scenario", "sh", "-c", "exec "+text)
+			hooks, _ := shell.Hooks("bash")
+			must(t, os.WriteFile(tmux.Dir+"/hooks", []byte("PS1='$ ' __pw_own=1\n"+hooks), 0o600))
+			id := tmux.Session("scenario", "sh", "-c", "HOOKS=~/hooks; exec "+text)
 			server, _ := pool.Server(ctx, "", "")
 			p, err = panes.Follow(ctx, server, id)
 		case "person":

@@ -20,7 +20,7 @@ var relays = []string{
 func isRelay(state host.State, s Screen) bool {
 	named := func(p host.Process) bool { return slices.Contains(relays, p.Name) }
 	_, isShell, interactive := shell.Detect(state.Inner.Name, state.Inner.Args)
-	idleShell := isShell && interactive || shell.IsForeign(state.Inner.Name)
+	idleShell := isShell && interactive || shell.Foreign(state.Inner.Name, state.Inner.Args) != ""
 	return !state.Modes.Canonical && !state.Modes.Signals &&
 		(state.InnerJob || idleShell && !s.Alternate || named(state.Inner) || slices.ContainsFunc(state.Group, named))
 }

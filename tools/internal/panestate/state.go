@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -33,6 +34,11 @@ type State struct {
 	Foreground Foreground
 	Screen     Screen
 	Command    string // the innermost command that has not ended, if there is one
+
+	Marked     bool           // some shell in the pane marks its commands
+	Hooked     bool           // the foreground does, and will for the next
+	Limits     shell.Limits   // of that shell's prompt
+	PromptFrom transcript.Pos // where the last end mark was, after which a first prompt comes; 0 if not known
 
 	Empty    bool   // the cursor follows a prompt at which nothing is typed
 	Password bool   // it asks with echo off
@@ -80,7 +86,7 @@ type Foreground struct {
 
 // Is reports that other is the same process, and not one that has been given its id.
 func (f Foreground) Is(other Foreground) bool {
-	return f.PID == other.PID && f.Started == other.Started
+	return f.PID == other.PID && (f.Started == other.Started || f.Started == 0 || other.Started == 0)
 }
 
 // Outcome says why a command or a wait ended.

@@ -70,12 +70,21 @@ func Detect(name string, args []string) (d Dialect, isShell, interactive bool) {
 	}
 }
 
-// IsForeign reports a shell that we cannot drive, and so cannot tell to be at its prompt.
-func IsForeign(name string) bool {
-	return slices.Contains(foreignShells, programName(name))
+// Foreign names a shell that we cannot drive, and so cannot tell to be at its prompt. It is empty for any other program.
+func Foreign(name string, args []string) string {
+	if strings.HasPrefix(name, "python") && len(args) > 1 {
+		name = args[1]
+		if name == "-m" && len(args) > 2 {
+			name = args[2]
+		}
+	}
+	if name = programName(name); slices.Contains(foreignShells, name) {
+		return name
+	}
+	return ""
 }
 
-var foreignShells = strings.Fields("csh tcsh bsd-csh nu xonsh elvish pwsh yash osh ysh rc es ion murex rbash posh pdksh loksh")
+var foreignShells = strings.Fields("csh tcsh bsd-csh nu xonsh elvish pwsh pwsh-preview powershell yash osh ysh rc es ion murex rbash posh pdksh loksh")
 
 // programName drops the directory and the dash that marks a login shell.
 func programName(name string) string {

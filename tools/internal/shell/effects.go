@@ -7,11 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// endsShell says whether command, run by the shell itself, could end it.
-func endsShell(d Dialect, command string) bool {
-	return effectsOf(d, command).endsShell
-}
-
 // ReadsTerminal says whether command uses the shell's own read, vared or
 // select on the terminal. A shell waiting in those can look like one at its prompt.
 func ReadsTerminal(command string) bool {
@@ -24,6 +19,8 @@ func ReadsTerminal(command string) bool {
 type effects struct {
 	endsShell     bool
 	readsTerminal bool
+	sources       bool // it reads a file, which may do anything, such as set -e
+	lateOutput    bool // a process substitution may print after it has ended
 }
 
 // scope is where in a command a piece of it runs.
@@ -50,8 +47,12 @@ type analysis struct {
 	visited   map[visit]bool
 }
 
+func newAnalysis(d Dialect) *analysis {
+	return &analysis{dialect: d, functions: map[string][]func(scope){}, visited: map[visit]bool{}}
+}
+
 func effectsOf(d Dialect, command string) effects {
-	a := analysis{dialect: d, functions: map[string][]func(scope){}, visited: map[visit]bool{}}
+	a := newAnalysis(d)
 	a.script(command, scope{})
 	return a.effects
 }
@@ -81,6 +82,7 @@ func (a *analysis) walk(root syntax.Node, in scope) {
 		case *syntax.CmdSubst:
 			a.statements(node.Stmts, child)
 		case *syntax.ProcSubst:
+			a.lateOutput = a.lateOutput || node.Op == syntax.CmdOut
 			a.statements(node.Stmts, child)
 		case *syntax.CoprocClause:
 			a.statement(node.Stmt, child)
@@ -199,6 +201,8 @@ func (a *analysis) call(words []string, in scope) {
 		}
 	case "read", "select":
 		a.readsTerminal = a.readsTerminal || !in.redirected
+	case "source", ".":
+		a.sources = a.sources || !in.inChild
 	case "vared":
 		a.readsTerminal = true
 	case "return":

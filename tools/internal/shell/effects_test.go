@@ -44,7 +44,7 @@ func TestEndsShell(t *testing.T) {
 	for _, c := range cases {
 		for _, d := range c.dialects {
 			for _, command := range c.commands {
-				if got := endsShell(d, command); got != c.want {
+				if got := effectsOf(d, command).endsShell; got != c.want {
 					t.Errorf("in %v, endsShell(%q) = %v", d, command, got)
 				}
 			}
@@ -69,7 +69,7 @@ func TestALeadingExitIsSeenWhateverFollows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := rapid.SampledFrom([]Dialect{Unknown, Bash, Zsh, Dash, Fish}).Draw(t, "dialect")
 		rest := strings.Join(rapid.SliceOf(rapid.SampledFrom(append(tokens, " ", " ", " ", "\n"))).Draw(t, "rest"), "")
-		if !endsShell(d, "exit\n:\n"+rest) {
+		if !effectsOf(d, "exit\n:\n"+rest).endsShell {
 			t.Fatal("not seen")
 		}
 	})
@@ -77,7 +77,7 @@ func TestALeadingExitIsSeenWhateverFollows(t *testing.T) {
 
 func TestDeepNestingIsBounded(t *testing.T) {
 	for _, opener := range []string{"(", "$(", "{ ", "eval ", "if "} {
-		if !endsShell(Bash, "exit\n"+strings.Repeat(opener, 40_000)) {
+		if !effectsOf(Bash, "exit\n"+strings.Repeat(opener, 40_000)).endsShell {
 			t.Errorf("exit before many %q was not seen", opener)
 		}
 	}

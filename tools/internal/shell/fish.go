@@ -24,17 +24,24 @@ const fishChildScript = `'eval "true;$argv"'`
 
 // fishText is the wrapper for fish. "builtin" gets past functions and
 // abbreviations, and fish cannot redirect its own output for good.
-func fishText(command string, marks Marks, subshell bool) string {
-	runner := "builtin eval"
-	if subshell {
-		runner = "command fish -c " + fishChildScript
-	} else if strings.ContainsAny(command, "<>") {
+func fishText(c Command, start, end string, subshell, returning bool) string {
+	command, run := c.Text, "builtin eval %s"
+	switch {
+	case subshell:
+		run = "command fish -c " + fishChildScript + " %s"
+	case returning:
+		run = `builtin source (builtin printf '%%s\n' %s|psub)`
+	case strings.ContainsAny(command, "<>"):
 		// eval returns 0 if nothing ran, even when a redirection failed.
 		command = "true;" + command
 	}
-	start, end := markFormats(Fish, marks)
-	line := func(word string) string {
-		return fmt.Sprintf("builtin printf '%s'; %s %s; builtin printf '%s' $status", start, runner, word, end)
+	// Only a function can print and then restore the status.
+	mark := func(format string) string {
+		return `builtin eval "function _pw;functions -e _pw;builtin printf '` + strings.Replace(format, "%d", "$status", 1) + `';return $status;end;_pw"`
+	}
+	line := func(word string) string { return mark(start) + "; " + fmt.Sprintf(run, word) + "; " + mark(end) }
+	if file := c.stored(command); file != "" {
+		return line(fmt.Sprintf("(begin;command cat %s;and command rm %[1]s;or echo false;end|string collect)", fishQuotes.word(file)))
 	}
 	pieces := fishQuotes.pieces(command)
 	if len(pieces) == 1 {
@@ -44,7 +51,7 @@ func fishText(command string, marks Marks, subshell bool) string {
 	// fish redraws all of an unfinished command at each space, in quadratic time.
 	// So finished commands collect a long one in a list, erased before it runs.
 	// The list is counted, since Ctrl-C may have cost it a piece.
-	list := "_pw" + marks.ID
+	list := "_pw" + c.ID
 	var b strings.Builder
 	for _, piece := range pieces {
 		fmt.Fprintf(&b, "set -ga %s %s\r ", list, piece)

@@ -1,10 +1,8 @@
 package shell
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/panewire/panewire/controlmode/transcript"
 )
@@ -14,16 +12,16 @@ const maxID = 32
 
 // markFormats returns the printf formats of the start mark and of the
 // end mark, which takes the status. Their echo holds no ESC, so it is no mark.
-func markFormats(d Dialect, marks Marks) (start, end string) {
-	escape := `\e`
+func markFormats(d Dialect, id string) (start, end string) {
+	head := escape(d) + "]" + strconv.Itoa(transcript.MarkOSC) + ";" + id
+	return head + `\a`, head + `;%d\a`
+}
+
+func escape(d Dialect) string {
 	if d == Dash || d == Unknown {
-		escape = `\33`
+		return `\33`
 	}
-	head := escape + "]" + strconv.Itoa(transcript.MarkOSC) + ";" + marks.ID
-	if marks.LeaveFullScreen {
-		start = escape + "[?1049l"
-	}
-	return start + head + `\a`, head + `;%d\a`
+	return `\e`
 }
 
 // ParseMark reads the payload of a mark: "ID" at the start of a command and
@@ -48,15 +46,12 @@ func validID(id string) bool {
 	return id != "" && len(id) <= maxID && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
 }
 
-var typedMark = sync.OnceValue(func() *regexp.Regexp {
-	printf := `(?:builtin )?\\?printf '[^']*\]` + strconv.Itoa(transcript.MarkOSC) + `;[a-z0-9]+`
-	return regexp.MustCompile(` *` + printf + `\\a'(?:>&0)?;|(?:; | always \{ )(?:\{ )?` + printf + `;%d\\a'.*$`)
-})
+var typedMark = lazily(`(\{ \\eval "\\printf '[^']*\]7770;.*?2>&- &&:|builtin eval "function _pw;.*?;end;_pw")(; ?)?|;\} always \{ |;\}$|"\$\(c=|;\[ "\$\(\\printf.*126\)'\)"`)
 
 // WithoutMarks shortens the echo of a wrapped command to the part that runs it.
 func WithoutMarks(line string) string {
 	if !strings.Contains(line, "]"+strconv.Itoa(transcript.MarkOSC)+";") {
 		return line
 	}
-	return typedMark().ReplaceAllString(line, "")
+	return strings.TrimSuffix(typedMark().ReplaceAllString(line, ""), "; ")
 }

@@ -3,23 +3,34 @@ package shell
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 // processScript takes the command, the formats of the two marks and the
-// seconds to linger.
+// seconds to linger. A script and the shell of a new pane may follow.
+//
+//   - That shell reads the person's files and runs the script, which writes its
+//     environment to a file. A pipe would be held open by an agent that they start.
 //
 //   - With "set -m" the command is a foreground job, so signals to its group
 //     miss the wrapper.
+//
 //   - When a job dies of SIGINT, dash raises that on itself and bash exits, hence
 //     the traps. bash also runs the EXIT trap when it is killed itself; then the
 //     job is still there, and no status is claimed for it.
+//
 //   - Standard error is the terminal opened only for reading: bash hands the
 //     terminal over through it, and no shell can report killed jobs on it.
+//
 //   - A job that was only stopped has not ended, and nobody else could resume it.
+//
 //   - tmux drops unread output when a pane's process exits, hence the sleep.
 const processScript = `read -r _
 [ -t 0 ] || exit
@@ -43,7 +54,16 @@ trap : INT
 trap pw_finish EXIT
 set -m
 exec 3>&2 2</dev/tty
-printf "$2"
+pw_command=$1 pw_start=$2
+if [ $# -gt 4 ] && pw_file=$(mktemp); then
+	pw_script=$5
+	shift 5
+	PANEWIRE_FILE=$pw_file "$@" -i -c "$pw_script" </dev/null >/dev/null 2>&1 3>&-
+	command . "$pw_file"
+	command -p rm -f "$pw_file"
+fi
+set -- "$pw_command"
+printf "$pw_start"
 case $SHELL in
 */fish) set -- ` + fishChildScript + ` "$1" ;;
 *) set -- "$1" ;;
@@ -57,8 +77,24 @@ pw_resume`
 //
 // It lingers 1.0 to 1.9 seconds, by serial, because windows that end together
 // can crash tmux.
-func ProcessArgv(command, id string, serial int) []string {
-	return processArgv(command, id, fmt.Sprintf("1.%d", uint(serial)%10))
+//
+// If paneShell is not nil, the command gets the environment that this shell has at its first prompt, but for the variables in keep.
+func ProcessArgv(command, id string, serial int, paneShell, keep []string) []string {
+	argv := processArgv(command, id, fmt.Sprintf("1.%d", uint(serial)%10))
+	if paneShell == nil {
+		return argv
+	}
+	keep = slices.DeleteFunc(slices.Clone(keep), func(name string) bool { return !syntax.ValidName(name) })
+	// Hooks such as direnv's run only before a prompt. The last command keeps the shell from replacing itself.
+	script := beforePrompt[dialectOf(paneShell[0])] + `/bin/sh -c 'exec >"$PANEWIRE_FILE"; unset PANEWIRE_FILE PWD OLDPWD SHLVL SHELL _ ` +
+		strings.Join(keep, " ") + `; export -p'; true`
+	return slices.Concat(argv, []string{script}, paneShell)
+}
+
+var beforePrompt = map[Dialect]string{
+	Bash: `for pw_hook in "${PROMPT_COMMAND[@]}"; do [[ $pw_hook = *__pw_* ]] || eval "$pw_hook"; done; `,
+	Zsh:  `for pw_hook in precmd ${precmd_functions:#(__pw_|_p9k_)*}; do $pw_hook; done; `,
+	Fish: `functions -e __pw_first; emit fish_prompt; `,
 }
 
 // PatientProcessArgv is ProcessArgv for a pane that its owner removes itself, so
@@ -78,6 +114,6 @@ func ProcessID(startCommand string) (id string, ok bool) {
 }
 
 func processArgv(command, id, linger string) []string {
-	start, end := markFormats(Dash, Marks{ID: id})
+	start, end := markFormats(Dash, id)
 	return []string{"/bin/sh", "-c", processScript, "panewire", notAnOption(command), start, end, linger}
 }

@@ -7,7 +7,7 @@ import (
 
 // maxPiece bounds the part of a command on one physical line. With the wrapper
 // it stays under 1024 bytes, all that busybox and macOS terminals keep of a line.
-const maxPiece = 800
+const maxPiece = 500
 
 // A spelling writes any bytes as one shell word made of printable ASCII, which
 // no line editor, locale or history expansion alters.

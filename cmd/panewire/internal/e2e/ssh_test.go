@@ -43,6 +43,7 @@ func TestEveryToolWorksOverSSH(t *testing.T) {
 	far.Run("copy-mode", "-q", "-t", pane) // Errors in the configuration under test may cover the first pane.
 	tr.use("list_servers", nil, far.Socket)
 	tr.terminalTools(pane)
+	tr.use("list_commands", args{"pane_id": pane}, `"by":"agent"`)
 	tr.screenTools(pane)
 	tr.settingTools(pane)
 	tr.layoutTools()
@@ -75,6 +76,9 @@ func (tr *tour) screenTools(pane string) {
 	at := args{"pane_id": pane}
 	tr.use("capture_pane", at, "c2")
 	tr.use("snapshot_pane", at, "c2")
+	tr.called = append(tr.called, "click", "screenshot_pane")
+	tr.fail("click", args{"pane_id": pane, "row": 0, "column": 0}, "mouse")
+	wantContains(tr.t, tr.request("tools/call", args{"name": "screenshot_pane", "arguments": at}).String(), "image/png")
 	tr.use("search_panes", args{"pattern": "c2"}, pane)
 	tr.use("display_message", args{"pane_id": pane, "format_string": "#{socket_path}"}, tr.far.Socket)
 	tr.use("enter_copy_mode", at)

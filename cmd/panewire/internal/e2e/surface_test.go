@@ -122,7 +122,7 @@ func TestFlagsMatchTheirSnapshot(t *testing.T) {
 	}
 	snapshot := help()
 	_, commands, _ := strings.Cut(snapshot, "\nCommands:\n")
-	for _, command := range regexp.MustCompile(`(?m)^  (\w+)`).FindAllStringSubmatch(commands, -1) {
+	for _, command := range regexp.MustCompile(`(?m)^  ([\w-]+)`).FindAllStringSubmatch(commands, -1) {
 		// The sections of shared flags are in the snapshot already.
 		snapshot += "\n====\n"
 		for section := range strings.SplitSeq(help(command[1]), "\n\n") {

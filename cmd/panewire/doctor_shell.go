@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools"
+)
+
+// checkShell runs a command as an agent would, in the person's shell with their rc files, on the throwaway server.
+func (e *examination) checkShell(ctx context.Context) (string, error) {
+	aside, err := e.aside.Pool().Server(ctx, e.server.Host().Name(), "")
+	if err != nil {
+		return "", err
+	}
+	global := live.Place{Scope: live.ScopeSession}
+	var program string
+	for _, name := range []string{"default-shell", "default-command"} {
+		option, err := aside.Option(ctx, global, name, false)
+		if e.sessions > 0 {
+			if option, err = e.server.Option(ctx, global, name, false); err == nil {
+				err = aside.SetOption(ctx, global, name, option.Value)
+			}
+		}
+		if program = cmp.Or(option.Value, program); err != nil {
+			return "", err
+		}
+	}
+	client := e.aside.NewClient("doctor")
+	defer client.Close()
+	var result struct {
+		PaneID     string   `json:"active_pane_id"`
+		Output     []string `json:"output"`
+		Outcome    string   `json:"outcome"`
+		ExitStatus *int     `json:"exit_status"`
+		Note       string   `json:"note"`
+	}
+	call := func(tool, arguments string) error {
+		answer := client.Call(ctx, tool, json.RawMessage(arguments))
+		if answer.Failed() {
+			return errors.New(answer.Text)
+		}
+		return json.Unmarshal(answer.Structured, &result)
+	}
+	began := time.Now()
+	if err = call("create_window", `{}`); err == nil {
+		err = call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"sh -c 'echo dijkstra \"(é)\"; exit 7'"}`, result.PaneID))
+	}
+	if err == nil && (!slices.Equal(result.Output, []string{"dijkstra (é)"}) || result.ExitStatus == nil || *result.ExitStatus != 7) {
+		err = fmt.Errorf("a test command came out as %s with the output %q. %s", result.Outcome, result.Output, result.Note)
+	}
+	if err != nil {
+		screen, _ := aside.Capture(ctx, result.PaneID, live.CaptureOptions{}) // The first error is the one to report.
+		return "", fmt.Errorf("run_command does not work in %s: %w\n%18sIts screen ends in %q. Look for the cause in its rc files, or set tmux's default-shell to bash, zsh or fish",
+			program, err, "", screen[max(0, len(screen)-3):])
+	}
+	return fmt.Sprintf("%s started with your rc files and ran a command in %s", program, time.Since(began).Round(time.Millisecond)), nil
+}
+
+// asideConfig lets the examination run a command on the throwaway server, whatever the flags allow elsewhere.
+func (e *examination) asideConfig(socket string) tools.Config {
+	config := e.options.toolsConfig().Live
+	if config.SocketPath, config.Hosts = socket, nil; e.server.Host().Remote() {
+		config.Hosts = []string{e.server.Host().Name()}
+	}
+	return tools.Config{Safety: tools.Mutating, SuppressHistory: true, Live: config}
+}

@@ -1,0 +1,87 @@
+package pane
+
+import (
+	"context"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+const (
+	// killLine discards whatever was typed in the instant before the command. The space spares an empty line readline's bell,
+	// and the A takes an editor out of vi's command mode.
+	killLine = " A\x15"
+	// toLineEnd goes before killLine only where text follows the cursor, since people bind this key to other things.
+	toLineEnd = "\x05"
+
+	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+)
+
+// commandLine is how a command is given to a shell.
+type commandLine struct {
+	fact   panestate.Command
+	inputs []live.Input
+	file   string // that holds its text until the shell has read it
+}
+
+// lineFor gives the command as itself where the shell's hooks will mark it, and in a wrapper elsewhere. It goes
+// as a paste wherever a line editor takes one, since typed text passes through the person's key bindings.
+func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *commands.Command) (line commandLine, err error) {
+	s := ready.state
+	dialect, editing := s.Foreground.Dialect, s.Kind == panestate.Relay || !ready.processes.Modes.Canonical
+	line.fact = panestate.Command{ID: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
+	text := strings.TrimSpace(r.Text)
+	if s.Hooked && editing && !s.Screen.Alternate && !ready.unanswered && (s.Screen.Paste || ready.recalled) && shell.IsPlain(dialect, text, s.Limits) {
+		line.fact.Plain = text
+	} else {
+		line.fact.Mark = commands.NewMark()
+		command := shell.Command{Text: r.Text, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste}
+		// Under su, a shell could not read our file. bash is quick enough without.
+		if s.Kind == panestate.Prompt && editing && (dialect != shell.Bash || s.Foreground.PID == ready.processes.Root.PID) {
+			command.Store = func(text string) string {
+				line.file = p.store(ctx, text)
+				return line.file
+			}
+		}
+		wrapped, err := shell.Wrap(dialect, command)
+		if err != nil {
+			return line, err
+		}
+		if text, cmd.Subshell = wrapped.Text, wrapped.Subshell != ""; cmd.Subshell {
+			cmd.Why = "It ran in a child shell, since " + wrapped.Subshell + "; its cd and variables do not persist."
+		}
+	}
+	keys, enter := killLine, []string{"Enter"}
+	if s.Kind == panestate.Relay && !s.Screen.NothingAfter() {
+		keys = toLineEnd + keys
+	}
+	if r.SuppressHistory {
+		keys += " "
+	}
+	if line.fact.Plain != "" && dialect == shell.Fish {
+		text += " " // Enter would expand an abbreviation at the cursor.
+	}
+	switch {
+	case s.Screen.Paste:
+		line.inputs = []live.Input{{Text: keys + pasteStart + text + pasteEnd, Keys: enter}}
+	case editing && s.Kind == panestate.Prompt:
+		// It may have asked for pastes before we followed the pane, which only tmux knows.
+		line.inputs = []live.Input{{Text: keys}, {Text: text, Bracketed: true, Keys: enter}}
+	default:
+		line.inputs = []live.Input{{Text: keys + text, Keys: enter}}
+	}
+	return line, nil
+}
+
+// store puts text into a private file on tmux's machine. If it cannot, the text is typed after all.
+func (p *Pane) store(ctx context.Context, text string) string {
+	const script = `f=$(mktemp "${TMPDIR:-/tmp}/panewire.XXXXXX") && cat >"$f" && echo "$f"`
+	out, err := p.Server().Host().Run(ctx, []byte(text), "/bin/sh", "-c", script)
+	if err != nil || out.Status != 0 {
+		return ""
+	}
+	return strings.TrimSpace(out.Stdout)
+}

@@ -1,0 +1,92 @@
+package pane
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/panestate"
+)
+
+// ourEnterTime is how soon after an Enter of ours a command that starts counts as an agent's.
+const ourEnterTime = 2 * time.Second
+
+// record writes a command's start or end into its record. Mark is the one that it came with, or nil.
+func (p *Pane) record(v *live.View, o panestate.Observation, event panestate.Event, mark *live.Mark) {
+	if event.Found {
+		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < ourEnterTime
+		found := &commands.Command{ID: event.ID, Stream: p.stream, Text: p.shown(event.Text), ByPerson: !byUs, Began: o.Time, Within: cut.Default}
+		p.running = append(p.running, found)
+		p.panes.Commands.Add(found)
+	}
+	at := slices.IndexFunc(p.running, func(cmd *commands.Command) bool { return cmd.ID == event.ID })
+	cmd := p.running[at]
+	if event.Outcome == "" {
+		if cmd.Start(mark.At); cmd.Process {
+			v.ReportWrapped()
+		}
+		p.enterAt = time.Time{}
+		return
+	}
+	p.running = slices.Delete(p.running, at, at+1)
+	if mark == nil {
+		mark = &live.Mark{At: v.Text.Now(), Unsettled: v.Text.Unsettled()}
+	}
+	if cmd.Process && event.Status != nil && v.Status.PID == p.seen.status.PID {
+		v.ReportExit(*event.Status)
+		v.Status.Dead, v.Status.ExitStatus = true, event.Status
+	}
+	end := commands.End{
+		Event: event, Cutoff: cmd.CutoffAt(mark.At, mark.Unsettled, event.AtPrompt), Time: o.Time,
+		Note: endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID),
+	}
+	if hook, ok := o.Fact.(panestate.Hook); ok && cmd.Client == 0 && event.Status != nil {
+		end.Text = p.shown(hook.Text)
+	}
+	// A prompt may have several lines. Most line editors ask for pastes before they draw it.
+	if count, from := v.Text.PastesSince(cmd.Span(v.Text, transcript.Cursor{}, &end.Cutoff).From.Pos); event.AtPrompt && count > 0 && v.Text.PasteMode() {
+		end.Cutoff = end.EndingAt(from)
+	}
+	cmd.Finish(v.Text, end)
+}
+
+// shown is a command's text as its record keeps it.
+func (p *Pane) shown(text string) string {
+	const longest = 500
+	if text = p.stream.RedactLines([]string{cut.First(text, 64<<10)})[0]; len(text) > longest {
+		return cut.First(text, longest) + "…"
+	}
+	return strings.Clone(text)
+}
+
+const serverGoneNote = "Its tmux server has ended, and took any last output with it. A new server gives the same ids to other panes."
+
+func endNote(cmd *commands.Command, e panestate.Event, status live.Status, respawned bool) string {
+	switch {
+	case e.Suspended && e.Outcome == panestate.Exited:
+		return "Its output shows ^Z. If someone pressed that, a part of it is only suspended; run jobs to see."
+	case e.Suspended:
+		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
+	case e.Signalled && e.Status != nil && !cmd.Process:
+		return "interrupt ended a job of it with a signal. The shell then ran whatever followed, and the status is that of the last part."
+	case e.Unstarted:
+		return "The shell gave a new prompt without marking the command's start, so it may not have run; the output includes its echo."
+	case e.Outcome == panestate.Unknown:
+		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. It was not run again."
+	case e.Outcome != panestate.PaneDied:
+		return ""
+	case status.ServerGone:
+		return serverGoneNote
+	case respawned:
+		return "The pane was respawned, so the last lines may be those of its new process."
+	case cmd.Process:
+		return "The command's pane closed before its exit status was seen, and its last output may be missing."
+	case !status.Dead:
+		return "The shell that ran it has ended; the pane is back in the shell around it."
+	}
+	return "The pane's shell has ended, and tmux may have dropped its last output."
+}

@@ -1,0 +1,6 @@
+# Hands back to the person's own files. The hooks act only from the first prompt on.
+typeset -g __pw_own=$PANEWIRE_HOOKS
+if [[ -n $PANEWIRE_ZDOTDIR ]]; then ZDOTDIR=$PANEWIRE_ZDOTDIR; else unset ZDOTDIR; fi
+unset PANEWIRE_HOOKS PANEWIRE_ZDOTDIR
+source $__pw_own/hooks.zsh
+if [[ -r ${ZDOTDIR-$HOME}/.zshenv ]]; then source ${ZDOTDIR-$HOME}/.zshenv; fi

@@ -1,0 +1,42 @@
+# Marks where each command starts and ends, for panewire. The marks are not shown.
+if [[ $- == *i* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
+	: "${__pw_key:=$$-$RANDOM}" "${__pw_count:=0}"
+	__pw_end() {
+		local status=$? limits= text= entry letter=é number='\#'
+		[[ $- == *e* ]] && limits+=w
+		((${#letter} == 1)) || limits+=a
+		((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502)) || limits+=1
+		number=${number@P}
+		if [[ -z ${__pw_own-} ]]; then
+			# History is the only source of the text, and a command may have been kept out of it.
+			entry=$(HISTTIMEFORMAT= builtin history 1)
+			[[ $__pw_count != 0 && $entry != "${__pw_entry-}" && $entry =~ ^\ *[0-9]+[\ *]\ ([^\ ].*) ]] && text=${BASH_REMATCH[1]:0:500}
+			__pw_entry=$entry text=${text//\\/\\\\}
+			text=${text//$'\n'/\\n}
+			text=${text//[[:cntrl:]]/ }
+		fi
+		builtin printf '\e]7770;@%s;%d;E;%d;%s;%s\a' "$__pw_key" "$__pw_count" "$status" "$limits" "$text" >&0
+		if [[ -z ${TMUX_PANE-} ]]; then
+			:
+		elif ((__pw_count == 0)); then
+			[[ $(bind -v) == *'enable-bracketed-paste on'* ]] || limits+=w
+			command tmux set -p -t "$TMUX_PANE" @panewire-hooks "@$__pw_key;0;E;;$limits;." >/dev/null || :
+		elif [[ -z ${__pw_own-} && $number != "${__pw_number-}" ]]; then
+			command tmux set -p -t "$TMUX_PANE" @panewire-command "@$__pw_key;$__pw_count;E;$status;;$text ." \; \
+				set -pF -t "$TMUX_PANE" @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}' >/dev/null || :
+		fi
+		__pw_number=$number PS0=${PS0-}
+		PS0=${PS0//"${__pw_start-}"/}
+		__pw_start="\\e]7770;@$__pw_key;$((++__pw_count));C;\\a"
+		PS0+=$__pw_start
+		return "$status"
+	}
+	if [[ ${PROMPT_COMMAND[*]-} != *__pw_end* ]]; then
+		export -n PROMPT_COMMAND PS0
+		if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
+			PROMPT_COMMAND=('{ __pw_end && :; } 2>/dev/null' "${PROMPT_COMMAND[@]}")
+		else
+			PROMPT_COMMAND=$'{ __pw_end && :; } 2>/dev/null\n'${PROMPT_COMMAND-}
+		fi
+	fi
+fi

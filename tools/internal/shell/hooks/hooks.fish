@@ -1,0 +1,26 @@
+# Marks where each command starts and ends, for panewire. The marks are not shown.
+if status is-interactive; and not set -q __pw_key
+	set -g __pw_key $fish_pid-(random)
+	set -g __pw_count 1
+	function __pw_start --on-event fish_preexec
+		set -g __pw_text (string sub -l 500 -- $argv[1] | string replace -a \\ \\\\ | string replace -ra '[[:cntrl:]]' ' ' | string join '\n')
+		builtin printf '\e[J\e]7770;@%s;%d;C;%s\a' $__pw_key $__pw_count "$__pw_text"
+	end
+	function __pw_end --on-event fish_postexec
+		set -l result $status
+		builtin printf '\e]7770;@%s;%d;E;%d;;\a' $__pw_key $__pw_count $result
+		if set -q TMUX_PANE; and not set -q __pw_own; and command -q tmux
+			string match -q -- ' *' "$__pw_text"; and set __pw_text
+			command tmux set -p -t $TMUX_PANE @panewire-command "@$__pw_key;$__pw_count;E;$result;;$__pw_text ." \; \
+				set -pF -t $TMUX_PANE @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}' &>/dev/null
+		end
+		set -g __pw_count (math $__pw_count + 1)
+	end
+	function __pw_first --on-event fish_prompt
+		functions -e __pw_first
+		builtin printf '\e]7770;@%s;0;E;;;\a' $__pw_key
+		if set -q TMUX_PANE; and command -q tmux
+			command tmux set -p -t $TMUX_PANE @panewire-hooks "@$__pw_key;0;E;;;." &>/dev/null
+		end
+	end
+end

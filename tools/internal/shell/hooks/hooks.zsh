@@ -1,0 +1,36 @@
+# Marks where each command starts and ends, for panewire. The marks are not shown.
+if [[ -o interactive ]]; then
+	typeset -g __pw_key=${__pw_key:-$$-$RANDOM} __pw_count=${__pw_count:-0}
+	__pw_start() {
+		emulate -L zsh
+		local text=${${1:-$3}[1,500]}
+		typeset -g __pw_text=${${${text//\\/\\\\}//$'\n'/\\n}//[[:cntrl:]]/ }
+		# zsh fills the last line of output before any hook runs, so the end is marked at the start of that filler.
+		typeset -g __pw_filler=$'%{\e]7770;@'"$__pw_key;$__pw_count"$';E;%?;;\a%}'
+		typeset -g PROMPT_EOL_MARK=$__pw_filler${PROMPT_EOL_MARK-%B%S%#%s%b}
+		{ print -rn -- $'\e[J\e]7770;@'"$__pw_key;$__pw_count;C;$__pw_text"$'\a' >$TTY; } 2>/dev/null
+	}
+	__pw_end() {
+		local result=$? limits= letter=é
+		[[ -o errexit || -o correct || -o correct_all ]] && limits+=w
+		emulate -L zsh
+		(( $#letter == 1 )) || limits+=a
+		{ print -rn -- $'\e]7770;@'"$__pw_key;$__pw_count;E;$result;$limits;"$'\a' >$TTY; } 2>/dev/null
+		if [[ -z ${TMUX_PANE-} ]]; then
+			:
+		elif (( __pw_count == 0 )); then
+			zmodload -e zsh/zle && (( ! $+zle_bracketed_paste )) && limits+=w
+			command tmux set -p -t $TMUX_PANE @panewire-hooks "@$__pw_key;0;E;;$limits;." &>/dev/null
+		elif [[ -z ${__pw_own-} && -n ${__pw_filler-} ]]; then
+			command tmux set -p -t $TMUX_PANE @panewire-command "@$__pw_key;$__pw_count;E;$result;;${__pw_text:# *} ." \; \
+				set -pF -t $TMUX_PANE @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}' &>/dev/null
+		fi
+		[[ -n ${__pw_filler-} && -n ${PROMPT_EOL_MARK-} ]] && PROMPT_EOL_MARK=${PROMPT_EOL_MARK//$__pw_filler}
+		typeset -g __pw_filler= __pw_count=$((__pw_count + 1))
+		# Last, so that what other hooks print is no command's output.
+		typeset -ga preexec_functions=(${preexec_functions:#__pw_start} __pw_start)
+		return 0
+	}
+	typeset -ga precmd_functions
+	precmd_functions=(__pw_end "${(@)precmd_functions:#__pw_end}")
+fi
