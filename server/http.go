@@ -33,7 +33,6 @@ type HTTPConfig struct {
 // httpTransport is MCP's streamable HTTP. It gives each message to its client's session.
 type httpTransport struct {
 	sessions *httpSessions
-	checker  *mcpserver.MCPServer // offers nothing, and so only checks frames
 }
 
 // ServeStreamableHTTP serves MCP at HTTPPath until ctx ends. It closes the listener.
@@ -77,18 +76,16 @@ func (s *Server) ServeStreamableHTTP(ctx context.Context, listener net.Listener,
 }
 
 func (s *Server) newHTTPTransport(idle time.Duration) *httpTransport {
-	return &httpTransport{
-		sessions: &httpSessions{server: s, idle: idle, byKey: make(map[string]*httpSession)},
-		checker:  mcpserver.NewMCPServer(serverName, ""),
-	}
+	return &httpTransport{&httpSessions{server: s, idle: idle, byKey: make(map[string]*httpSession)}}
 }
 
 func (t *httpTransport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out := &httpStream{w: w}
-	stateless := mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion))
+	version := r.Header.Get(mcp.HeaderProtocolVersion)
+	stateless := mcp.IsModernProtocol(version)
 	if r.Method != http.MethodPost && (stateless || r.Method != http.MethodGet && r.Method != http.MethodDelete) {
 		w.Header().Set("Allow", http.MethodPost)
-		out.respond(http.StatusMethodNotAllowed, rpcErrorf(mcp.INVALID_REQUEST, "%.20s is not served here; use POST", r.Method).answer(nil))
+		out.respond(http.StatusMethodNotAllowed, rpcErrorf(mcp.INVALID_REQUEST, "%.20s is not served here; use POST", r.Method).answerIn(version, nil))
 		return
 	}
 	m, frame, status, problem := t.read(r)
@@ -97,7 +94,7 @@ func (t *httpTransport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		ses, status, problem = t.sessions.enter(r, m, stateless)
 	}
 	if problem != nil {
-		out.respond(status, problem.answer(m.ID))
+		out.respond(status, problem.answerIn(version, m.ID))
 		return
 	}
 	defer t.sessions.leave(ses)
@@ -131,12 +128,8 @@ func (t *httpTransport) read(r *http.Request) (m *message, frame []byte, status 
 	if m, problem = parseMessage(frame); problem == nil {
 		problem = checkHeaders(r, m)
 	}
-	if problem == nil && m.mayBlock() {
-		// A proxy could read a repeated or miscased member as another call. encoding/json lets those pass.
-		failure, _ := t.checker.HandleMessage(r.Context(), frame).(mcp.JSONRPCError)
-		if code := failure.Error.Code; code == mcp.INVALID_REQUEST || code == mcp.INVALID_PARAMS {
-			problem = (*rpcError)(&failure.Error)
-		}
+	if problem == nil {
+		problem = t.sessions.server.checkMembers(r.Context(), m, frame)
 	}
 	return m, frame, http.StatusBadRequest, problem
 }
@@ -157,8 +150,7 @@ func checkHeaders(r *http.Request, m *message) *rpcError {
 	case (stateless || m.isStateless()) && version != m.Params.Meta.Version:
 		return rpcErrorf(mcp.HEADER_MISMATCH, "the %s header must be %.20s, as in _meta", mcp.HeaderProtocolVersion, m.Params.Meta.Version)
 	case version != "" && !mcp.IsValidProtocolVersion(version) && (stateless || m.Method != mcp.MethodInitialize):
-		failure := mcp.UnsupportedProtocolVersionError{Version: version, Supported: mcp.ValidProtocolVersions}.JSONRPCError()
-		return (*rpcError)(&failure.Error)
+		return errUnsupported(version)
 	case !stateless || m.ID == nil:
 		return nil
 	}
@@ -177,7 +169,10 @@ func (t *httpTransport) post(ctx context.Context, ses *httpSession, m *message, 
 	if r != nil {
 		defer r.finish()
 		defer context.AfterFunc(ctx, func() { r.cancel(errClientCancelled) })()
-		a = r.run()
+		if a = r.run(); r.forgotten() {
+			out.offer(nil) // A request must get a stream or an answer, and a stream may be empty.
+			return
+		}
 	}
 	if m.Method == mcp.MethodInitialize && !ses.shared {
 		if a.frame == nil || a.errorCode != 0 {
@@ -193,14 +188,15 @@ func (t *httpTransport) post(ctx context.Context, ses *httpSession, m *message, 
 	if a.errorCode == 0 {
 		_ = ses.subscriptions.flush(ctx, out) // for a client that opens no stream of its own
 	}
-	out.respond(httpStatus(a.errorCode, ses.shared), a)
+	out.respond(httpStatus(a.errorCode, ses.shared || m.batch != nil), a)
 }
 
-func httpStatus(errorCode int, stateless bool) int {
+// httpStatus is 200 for most errors, unless it is to be telling.
+func httpStatus(errorCode int, telling bool) int {
 	switch {
 	case errorCode == codeBusy:
 		return http.StatusTooManyRequests
-	case !stateless || errorCode == 0 || errorCode == mcp.INTERNAL_ERROR:
+	case !telling || errorCode == 0 || errorCode == mcp.INTERNAL_ERROR:
 		return http.StatusOK
 	case errorCode == mcp.METHOD_NOT_FOUND:
 		return http.StatusNotFound

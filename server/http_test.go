@@ -90,10 +90,14 @@ func TestHTTPClientThatLeavesIsCancelledAndFreed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHTTPRig(t)
 		id := h.subscribedSession()
-		go h.do(t.Context(), "POST", id, block)
+		cancelled := make(chan *httptest.ResponseRecorder, 1)
+		go func() { cancelled <- h.do(t.Context(), "POST", id, block) }()
 		h.want("waiting", 1, 1)
 		h.do(t.Context(), "POST", id, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":3}}`)
 		h.want("cancelled", 1, 0)
+		if response := <-cancelled; response.Body.Len() > 0 || response.Header().Get("Content-Type") != "text/event-stream" {
+			t.Errorf("a cancelled request got %v %s", response.Header(), response.Body)
+		}
 		go h.do(t.Context(), "POST", id, block)
 		h.want("waiting again", 1, 1)
 		h.do(t.Context(), "DELETE", id, "")
@@ -144,6 +148,8 @@ func TestHTTPChecksHeadersAndMembers(t *testing.T) {
 	)
 	h := newHTTPRig(t)
 	session := []string{mcpserver.HeaderKeySessionID, h.subscribedSession()}
+	old := h.do(t.Context(), "POST", "", `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}`)
+	withBatches := []string{mcpserver.HeaderKeySessionID, old.Header().Get(mcpserver.HeaderKeySessionID)}
 	stateless := []string{version, "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", "retrieve_tools"}
 	with := func(headers []string, more ...string) []string { return slices.Concat(headers, more) }
 	for _, c := range []struct {
@@ -172,6 +178,12 @@ func TestHTTPChecksHeadersAndMembers(t *testing.T) {
 		{"POST", strings.Replace(modern, "retrieve_tools", "nothing", 1), with(stateless, "Mcp-Name", "nothing"), 400, "-32602"},
 		{"POST", strings.Replace(modern, "tools/call", "no/such", 1), with(stateless, "Mcp-Method", "no/such"), 404, "-32601"},
 		{"POST", `{"jsonrpc":"2.0","id":1,"result":{"a":1}}`, stateless, 400, "-32600"},
+		{"POST", "[" + legacy + "]", session, 400, `{"jsonrpc":"2.0","error":{"code":-32600`},
+		{"POST", "[" + legacy + "]", withBatches, 200, `[{"jsonrpc":"2.0","id":1,"result":`},
+		{"POST", "[" + call + `,"name":"list_panes"}}]`, withBatches, 200, "duplicate member"},
+		{"POST", `[{"jsonrpc":"2.0","method":"notifications/initialized"}]`, withBatches, 202, ""},
+		{"POST", "{", with(session, version, "2025-06-18"), 400, `"id":null`},
+		{"POST", "{", stateless, 400, `{"jsonrpc":"2.0","error":{"code":-32700`},
 		{"GET", "", stateless, 405, "use POST"},
 	} {
 		response := httptest.NewRecorder()

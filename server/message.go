@@ -2,8 +2,10 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -16,14 +18,15 @@ type message struct {
 	Result  json.RawMessage `json:"result"`
 	Error   json.RawMessage `json:"error"`
 	Params  struct {
-		Name          string                 `json:"name"`
-		Arguments     json.RawMessage        `json:"arguments"`
-		URI           string                 `json:"uri"`
-		Cursor        string                 `json:"cursor"` // read only to check its type
-		RequestID     json.RawMessage        `json:"requestId"`
-		ClientInfo    clientInfo             `json:"clientInfo"`
-		Notifications mcp.SubscriptionFilter `json:"notifications"`
-		Meta          struct {
+		Name            string                 `json:"name"`
+		Arguments       json.RawMessage        `json:"arguments"`
+		URI             string                 `json:"uri"`
+		Cursor          string                 `json:"cursor"`
+		ProtocolVersion string                 `json:"protocolVersion"`
+		RequestID       json.RawMessage        `json:"requestId"`
+		ClientInfo      clientInfo             `json:"clientInfo"`
+		Notifications   mcp.SubscriptionFilter `json:"notifications"`
+		Meta            struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
 			Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
 			ClientInfo    clientInfo      `json:"io.modelcontextprotocol/clientInfo"`
@@ -31,7 +34,8 @@ type message struct {
 		} `json:"_meta"`
 	} `json:"params"`
 
-	size int // of the frame
+	size  int               // of the frame
+	batch []json.RawMessage // not nil if the frame is a list
 }
 
 type clientInfo struct {
@@ -47,8 +51,10 @@ func parseMessage(frame []byte) (*message, *rpcError) {
 	switch {
 	case err != nil && !illTyped:
 		return m, rpcErrorf(mcp.PARSE_ERROR, "the frame is not valid JSON")
+	case illTyped && wrongType.Field == "" && json.Unmarshal(frame, &m.batch) == nil:
+		return m, nil
 	case illTyped && wrongType.Field == "":
-		return m, rpcErrorf(mcp.INVALID_REQUEST, "a frame must be one JSON object; for several calls use a batch tool")
+		return m, rpcErrorf(mcp.INVALID_REQUEST, "a frame must be one JSON object")
 	case m.isResponse():
 		return m, nil
 	case m.ID != nil && !isID(m.ID):
@@ -62,14 +68,27 @@ func parseMessage(frame []byte) (*message, *rpcError) {
 		return m, nil // a notification is never answered
 	case illTyped:
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "%s has the wrong type", wrongType.Field)
+	case m.Params.Meta.Version != "" && !mcp.IsValidProtocolVersion(m.Params.Meta.Version):
+		return m, errUnsupported(m.Params.Meta.Version)
+	case m.Params.Cursor != "" && strings.HasSuffix(string(m.Method), "/list"):
+		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.cursor is not one of this server's: every list comes whole, so leave it out")
 	case m.Method == mcp.MethodToolsCall && m.Params.Name == "":
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.name must name a tool")
+	case m.Method == mcp.MethodToolsCall && !mayBeObject(m.Params.Arguments):
+		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.arguments must be an object")
 	case m.Method == mcp.MethodPromptsGet && m.Params.Arguments != nil && json.Unmarshal(m.Params.Arguments, new(map[string]string)) != nil:
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.arguments must be an object of strings")
 	case (m.Method == mcp.MethodResourcesRead || m.Method == mcp.MethodResourcesSubscribe || m.Method == mcp.MethodResourcesUnsubscribe) && m.Params.URI == "":
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.uri must name a resource")
 	}
 	return m, nil
+}
+
+// mayBeObject lets null pass, and a string that starts as an object's JSON text does.
+func mayBeObject(value json.RawMessage) bool {
+	var text string
+	return len(value) == 0 || value[0] == '{' || value[0] == 'n' ||
+		json.Unmarshal(value, &text) == nil && strings.HasPrefix(strings.TrimSpace(text), "{")
 }
 
 func isID(value json.RawMessage) bool {
@@ -92,7 +111,7 @@ func (m *message) isStateless() bool { return mcp.IsModernProtocol(m.Params.Meta
 
 // isWellVersioned reports whether mcp-go would accept the request's protocol metadata.
 func (m *message) isWellVersioned() bool {
-	return !m.isStateless() || mcp.IsValidProtocolVersion(m.Params.Meta.Version) && m.Params.Meta.Capabilities != nil
+	return !m.isStateless() || m.Params.Meta.Capabilities != nil
 }
 
 // clientName returns the name that the client gives itself in this message, if it does.
@@ -112,5 +131,23 @@ func (m *message) mayBlock() bool {
 		mcp.MethodResourcesUnsubscribe, mcp.MethodSubscriptionsListen:
 		return m.ID != nil
 	}
-	return false
+	return m.batch != nil
+}
+
+// checkMembers refuses a repeated or miscased member, which encoding/json lets pass and a proxy could read as another call.
+func (s *Server) checkMembers(ctx context.Context, m *message, frame []byte) *rpcError {
+	if !m.mayBlock() || m.batch != nil {
+		return nil // mcp-go checks those that it answers
+	}
+	failure, _ := s.checker().HandleMessage(ctx, frame).(mcp.JSONRPCError)
+	if code := failure.Error.Code; code == mcp.INVALID_REQUEST || code == mcp.INVALID_PARAMS {
+		return (*rpcError)(&failure.Error)
+	}
+	return nil
+}
+
+// looksWellSpelt spares nearly every call over stdio, which has no proxy, the cost of checkMembers.
+func (m *message) looksWellSpelt(frame []byte) bool {
+	has := func(name string) bool { return bytes.Contains(frame, []byte(name)) }
+	return has(`"jsonrpc"`) && has(`"id"`) && has(`"method"`) && has(`"params"`) && has(`"name"`) && (m.Params.Arguments == nil || has(`"arguments"`))
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"context"
+	"errors"
 	"runtime/debug"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -33,7 +34,11 @@ type request struct {
 // on the order of arrival. It returns the answer, if there is one yet, or else a request that the
 // caller must run and then finish.
 func (s *session) receive(m *message, frame []byte, out stream) (answer, *request) {
+	if m.batch != nil {
+		return s.receiveBatch(m, out)
+	}
 	s.introduce(m)
+	s.noteRevision(m)
 	r := &request{message: m, session: s, stream: out}
 	switch {
 	case m.isResponse():
@@ -45,7 +50,7 @@ func (s *session) receive(m *message, frame []byte, out stream) (answer, *reques
 		return r.delegate(s.ctx, frame), nil
 	default:
 		if problem := s.begin(r); problem != nil {
-			return problem.answer(m.ID), nil
+			return s.refuse(problem, m.ID), nil
 		}
 		r.work = r.route(frame)
 		return answer{}, r
@@ -107,3 +112,6 @@ func (*request) Initialize()                                         {}
 func (*request) Initialized() bool                                   { return true }
 func (*request) SessionID() string                                   { return "" }
 func (*request) NotificationChannel() chan<- mcp.JSONRPCNotification { return nil }
+
+// forgotten reports that the client has cancelled the request. Some report an answer to it as an error.
+func (r *request) forgotten() bool { return errors.Is(context.Cause(r.ctx), errClientCancelled) }

@@ -34,6 +34,7 @@ type Server struct {
 	onClient  func(name string)
 	mcp       *mcpserver.MCPServer
 	resources resourceProvider
+	checker   func() *mcpserver.MCPServer // offers nothing, and so only checks frames
 
 	statelessMembers string
 }
@@ -42,6 +43,7 @@ type Server struct {
 func New(service *tools.Service, config Config) *Server {
 	s := &Server{service: service, log: config.Log, onClient: config.OnClient, statelessMembers: statelessMembers(config.Version)}
 	s.resources = tools.NewResources(service)
+	s.checker = sync.OnceValue(func() *mcpserver.MCPServer { return mcpserver.NewMCPServer(serverName, "") })
 	hooks := &mcpserver.Hooks{}
 	s.mcp = mcpserver.NewMCPServer(serverName, config.Version,
 		mcpserver.WithInstructions(instructionsFor(service.Config())),

@@ -34,6 +34,7 @@ type session struct {
 	questions     questions
 	subscriptions *subscriptions
 	subscribed    atomic.Int32    // how many those and its listen requests hold
+	revision      atomic.Value    // a string
 	ctx           context.Context // ends with the session
 	cancel        context.CancelCauseFunc
 	running       sync.WaitGroup

@@ -107,7 +107,7 @@ func (c *stdio) read() *request {
 		}
 		frame, err := readFrame(c.in)
 		if oversized, ok := errors.AsType[oversizedError](err); ok {
-			c.out.post(errFrameTooLarge.answer(oversized.id).frame)
+			c.out.post(c.session.refuse(errFrameTooLarge, oversized.id).frame)
 		} else if err != nil {
 			c.endInput(err)
 			return nil
@@ -121,11 +121,14 @@ func (c *stdio) read() *request {
 // dispatch deals with a frame as far as it can without blocking, and returns the request if work is left.
 func (c *stdio) dispatch(frame []byte) *request {
 	m, problem := parseMessage(frame)
+	if problem == nil && !m.looksWellSpelt(frame) {
+		problem = c.session.server.checkMembers(c.session.ctx, m, frame)
+	}
 	if problem == nil && m.mayBlock() && c.out.congested() {
 		problem = rpcErrorf(codeBusy, "the client has left too many answers unread; this request did not run")
 	}
 	if problem != nil {
-		c.out.post(problem.answer(m.ID).frame)
+		c.out.post(c.session.refuse(problem, m.ID).frame)
 		return nil
 	}
 	a, r := c.session.receive(m, frame, c)
@@ -137,8 +140,8 @@ func (c *stdio) run(r *request) {
 	const small = 2 << 10
 	frame := r.run().frame
 	switch {
-	case errors.Is(context.Cause(r.ctx), errClientCancelled):
-		frame = nil // the client has forgotten the id, and some report an answer to it as an error
+	case r.forgotten():
+		frame = nil
 	case len(frame) > small && c.out.congested():
 		frame = rpcErrorf(mcp.INTERNAL_ERROR,
 			"the request ran, but its answer of %d bytes was dropped because the client has left too many unread", len(frame)).answer(r.ID).frame

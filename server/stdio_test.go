@@ -300,10 +300,10 @@ func TestSubscribeAndUnsubscribeTakeEffectInOrder(t *testing.T) {
 	}
 }
 
-func TestAMadeUpCursorHidesNoResource(t *testing.T) {
+func TestAMadeUpCursorIsRefused(t *testing.T) {
 	c := newPipedClient(t)
 	c.request(1, "resources/list", `{"cursor":"enp6"}`)
-	c.expect(`"uri":"tmux://sessions"`)
+	c.expect(`"code":-32602`, "cursor")
 }
 
 func TestFrameLimitIsExact(t *testing.T) {

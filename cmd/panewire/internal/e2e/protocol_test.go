@@ -80,6 +80,10 @@ func TestBrokenFramesAreAnsweredAndSurvived(t *testing.T) {
 		{`{"jsonrpc":"2.0","id":"a","method":"resources/subscribe","params":{}}`, -32602, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"resources/list","params":{"cursor":5}}`, -32602, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"resources/list","params":{"cursor":"?"}}`, -32602, "a"},
+		{`{"jsonrpc":"2.0","id":"a","method":"tools/list","params":{"cursor":"enp6"}}`, -32602, "a"},
+		{`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"list_panes","arguments":[1]}}`, -32602, "a"},
+		{`{"jsonrpc":"2.0","id":"a","Method":"tools/call","params":{"name":"list_panes"}}`, -32600, "a"},
+		{`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"list_panes","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-01-01"}}}`, -32022, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"resources/read","params":{"uri":"tmux://nothing"}}`, -32002, "a"},
 		{`{"jsonrpc":"2.0","id":"a","method":"prompts/get","params":{"name":"run_and_wait","arguments":{"timeout":5}}}`, -32602, "a"},
 		{`{"jsonrpc":"2.0","id":"first","method":"ping","params":{"id":1,"x":"` + huge + `"}}`, -32600, "first"},
@@ -87,7 +91,11 @@ func TestBrokenFramesAreAnsweredAndSurvived(t *testing.T) {
 	}
 	for i, c := range cases {
 		pw.send(c.frame)
-		pw.notification("", i+1).want("error.code", c.code, "id", c.id)
+		refusal := pw.notification("", i+1)
+		refusal.want("error.code", c.code)
+		if id, present := refusal.raw.(args)["id"]; id != c.id || present != (c.id != nil) {
+			t.Errorf("%.100s is answered with %s", c.frame, refusal)
+		}
 	}
 	for _, unanswered := range []string{
 		"", "  \r", `{"jsonrpc":"2.0","id":"a","result":{}}`, `{"jsonrpc":"2.0","id":null,"error":{"code":1,"message":"x"}}`,
@@ -100,6 +108,18 @@ func TestBrokenFramesAreAnsweredAndSurvived(t *testing.T) {
 	if got := len(pw.notifications("")); got != len(cases) {
 		t.Errorf("%d stray answers, want %d", got, len(cases))
 	}
+}
+
+func TestABatchIsAnsweredUnderTheRevisionThatHasThem(t *testing.T) {
+	anyTmux(t)
+	p := spawn(t, tmuxtest.New(t, ""), nil)
+	_, err := fmt.Fprint(p.stdin, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}
+[{"jsonrpc":"2.0","method":"notifications/initialized"}]
+[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_sessions"}}, 7, {"jsonrpc":"2.0","id":2,"method":"ping"}]`)
+	check(t, err)
+	stdout, _ := p.output()
+	_, batch, _ := strings.Cut(stdout, "\n")
+	parseValue(t, batch).want("0.id", 1, "0.result.structuredContent.total", 0, "1.id", nil, "1.error.code", -32600, "2.result", args{})
 }
 
 func TestPipedRequestIsAnswered(t *testing.T) {
