@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/prompt"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -105,3 +106,11 @@ func NewResources(service *Service) *Resources { return catalog.NewResources(ser
 
 // ShellInit returns the script with which bash, zsh or fish marks its commands, for a person's rc file.
 func ShellInit(name string) (string, error) { return shell.Hooks(name) }
+
+// Prompts describes the recipes for agents. The result must not be changed.
+func Prompts() []Prompt { return prompt.All }
+
+// RenderPrompt fills in the prompt of that name.
+func RenderPrompt(name string, arguments map[string]string) (description, text string, err error) {
+	return prompt.Render(name, arguments)
+}

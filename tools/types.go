@@ -4,6 +4,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/prompt"
 )
 
 type (
@@ -35,6 +36,8 @@ type (
 	Listener = pane.Listener
 	// Ending is how a streamed command ended.
 	Ending = pane.Ending
+	// Prompt is a recipe for an agent.
+	Prompt = prompt.Prompt
 	// Resources reads and watches sessions, windows and panes by URI.
 	Resources = catalog.Resources
 	// Resource is a resource's content.

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"text/tabwriter"
 
 	"github.com/panewire/panewire/tools"
@@ -18,9 +20,10 @@ import (
 const longestArguments = 64 << 20
 
 type callCommand struct {
-	Text      bool   `help:"Print the compact text that a model reads instead."`
-	Tool      string `arg:"" help:"The tool's name; panewire tools lists them."`
-	Arguments string `arg:"" optional:"" name:"json" help:"The arguments as a JSON object, or - to read it from standard input."`
+	Text      bool     `help:"Print the compact text that a model reads instead."`
+	Tool      string   `arg:"" help:"The tool's name; panewire tools lists them."`
+	Arguments string   `arg:"" optional:"" name:"json" help:"The arguments as a JSON object, or - to read it from standard input."`
+	Pairs     []string `arg:"" optional:"" name:"key=value" help:"The arguments one by one, in place of the JSON. Repeat a key for a list."`
 }
 
 func (*callCommand) Help() string {
@@ -32,6 +35,7 @@ Examples:
 
   panewire call list_panes
   panewire call run_command '{"pane_id": "%1", "command": "make test"}'
+  panewire call wait_for_text pane_id=%1 patterns=ready patterns=listening timeout=2m
   echo '{"session_name": "work"}' | panewire call create_session -`
 }
 
@@ -61,6 +65,9 @@ func (c *callCommand) Run(ctx context.Context, o *options) error {
 }
 
 func (c *callCommand) readArguments(ctx context.Context) (json.RawMessage, error) {
+	if len(c.Pairs) > 0 || pairStart().MatchString(c.Arguments) {
+		return fromPairs(append([]string{c.Arguments}, c.Pairs...))
+	}
 	text := []byte(c.Arguments)
 	switch c.Arguments {
 	case "":
@@ -75,9 +82,30 @@ func (c *callCommand) readArguments(ctx context.Context) (json.RawMessage, error
 		if _, malformed := errors.AsType[*json.SyntaxError](err); !malformed {
 			err = errors.New("this is another kind of value")
 		}
-		return nil, usageErrorf(`the arguments must be one JSON object, such as '{"pane_id": "%%1"}': %w`, err)
+		return nil, usageErrorf(`the arguments must be key=value pairs or one JSON object, such as '{"pane_id": "%%1"}': %w`, err)
 	}
 	return text, nil
+}
+
+var pairStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]+=`) })
+
+// fromPairs leaves every value a string, which the tool reads as its argument's type.
+func fromPairs(pairs []string) (json.RawMessage, error) {
+	values := map[string][]string{}
+	for i, pair := range pairs {
+		if !pairStart().MatchString(pair) {
+			return nil, usageErrorf("argument %d of the tool is not key=value; quote a value that has spaces, and do not mix pairs with JSON", i+1)
+		}
+		key, value, _ := strings.Cut(pair, "=")
+		values[key] = append(values[key], value)
+	}
+	arguments := map[string]any{}
+	for key, list := range values {
+		if arguments[key] = list; len(list) == 1 {
+			arguments[key] = list[0]
+		}
+	}
+	return json.Marshal(arguments)
 }
 
 // readStandardInput gives way to a signal. The read itself then ends with the process.
@@ -118,7 +146,7 @@ Examples:
 // Run lists the tools, or describes one.
 func (c *toolsCommand) Run(o *options) error {
 	if c.Tool != "" {
-		o.Safety, o.Toolset = tools.Destructive, tools.ToolsetAll
+		o.Safety, o.Toolset, o.PromptsAsTools = tools.Destructive, tools.ToolsetAll, true
 	}
 	service, closeService, err := o.openService()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -36,6 +37,10 @@ type commandLine struct {
 
 	ShellInit  shellInitCommand  `cmd:"" help:"Print hooks for your own shell, so that agents can tell what your commands did."`
 	Screenshot screenshotCommand `cmd:"" help:"Save a picture of a pane or a window as a PNG file."`
+
+	Completion  completionCommand `cmd:"" help:"Print the code that makes a shell complete panewire's words."`
+	ShowVersion versionCommand    `cmd:"" name:"version" help:"Print the version."`
+	ShowHelp    helpCommand       `cmd:"" name:"help" help:"Show this text, or a subcommand's."`
 }
 
 const description = `An MCP server that gives AI agents a terminal they can trust, over one live tmux connection.
@@ -65,6 +70,7 @@ func usageErrorf(format string, args ...any) error { return usageError{fmt.Error
 
 func main() {
 	tuneCollector()
+	completeIfAsked()
 	err := execute(os.Args[1:])
 	if err == nil {
 		return
@@ -86,6 +92,7 @@ func newParser(line *commandLine) *kong.Kong {
 	return kong.Must(line,
 		kong.Name("panewire"),
 		kong.Description(description),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeWord)),
 		kong.Resolvers(kong.ResolverFunc(profileDefault)),
 		kong.Vars{"version": "panewire " + buildVersion()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
@@ -98,11 +105,12 @@ func parse(args []string, dir string) (*commandLine, *kong.Context, error) {
 	line := new(commandLine)
 	command, err := newParser(line).Parse(args)
 	if err != nil {
-		return nil, nil, usageErrorf("%w (see panewire --help)", err)
+		return nil, nil, usageErrorf("%w (see panewire --help)", withSuggestion(err, args))
 	}
 	if err := line.reconcile(command); err != nil {
 		return nil, nil, usageError{err}
 	}
+	line.expandHome(command)
 	line.placeFiles(command, dir)
 	return line, command, nil
 }

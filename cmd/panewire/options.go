@@ -37,6 +37,7 @@ type options struct {
 	Toolset         tools.Toolset `group:"Tools" default:"all" agent:"small" enum:"all,core,small" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, core for the everyday ones, or small for the fewest bytes. The rest stay callable."`
 	OwnPane         bool          `group:"Tools" agent:"true" negatable:"" env:"PANEWIRE_OWN_PANE" help:"Give each client a shell of its own, in its directory, for calls with no target."`
 	Results         string        `group:"Tools" default:"structured" agent:"text" enum:"structured,text,json" env:"PANEWIRE_RESULTS" help:"The form of results: structured, with compact text beside it; text, which says only what is news; or json, whose text is the JSON."`
+	PromptsAsTools  bool          `group:"Tools" env:"PANEWIRE_PROMPTS_AS_TOOLS,LIBTMUX_MCP_PROMPTS_AS_TOOLS" help:"List list_prompts and get_prompt, for a host that has no prompts."`
 	MaxWait         seconds       `group:"Tools" default:"50s" env:"PANEWIRE_MAX_WAIT,LIBTMUX_MCP_WAIT_MAX_SECONDS" help:"The cap on every wait, up to an hour."`
 	SuppressHistory bool          `group:"Tools" default:"true" negatable:"" env:"PANEWIRE_SUPPRESS_HISTORY,LIBTMUX_SUPPRESS_HISTORY" help:"Keep run_command's commands out of the shell's history, unless a call says otherwise. On by default."`
 
@@ -144,7 +145,7 @@ func (o *options) logger() zerolog.Logger {
 func (o *options) toolsConfig() tools.Config {
 	return tools.Config{
 		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
-		KeepResults: time.Duration(o.KeepResults), OwnPane: o.OwnPane,
+		KeepResults: time.Duration(o.KeepResults), OwnPane: o.OwnPane, PromptsAsTools: o.PromptsAsTools,
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/alecthomas/kong"
 )
 
 // seconds is a duration written as a bare number of seconds, or with a unit.
@@ -28,18 +31,40 @@ func (s *seconds) UnmarshalText(text []byte) error {
 // byteSize is a number of bytes, written bare or with a binary unit.
 type byteSize int
 
-// UnmarshalText reads "65536", "64KiB", "8MiB" or "1G".
+// UnmarshalText reads "65536", "64KiB", "8MiB", "8 MB" or "1G".
 func (b *byteSize) UnmarshalText(text []byte) error {
 	digits := strings.TrimRight(string(text), "KMGkmgiBb")
 	shift, known := map[string]int{
-		"": 0, "b": 0, "k": 10, "kib": 10, "m": 20, "mib": 20, "g": 30, "gib": 30,
+		"": 0, "b": 0, "k": 10, "kib": 10, "m": 20, "mib": 20, "g": 30, "gib": 30, "kb": 10, "mb": 20, "gb": 30,
 	}[strings.ToLower(string(text[len(digits):]))]
-	n, err := strconv.Atoi(digits)
+	n, err := strconv.Atoi(strings.TrimSpace(digits))
 	if err != nil || !known || n < 0 || n > math.MaxInt>>shift {
 		return fmt.Errorf("%q is not a size such as 65536, 64KiB or 8MiB", text)
 	}
 	*b = byteSize(n << shift)
 	return nil
+}
+
+// decodeWord is kong's mapper for strings. A flag with choices takes them in any case.
+func decodeWord(ctx *kong.DecodeContext, target reflect.Value) error {
+	err := ctx.Scan.PopValueInto("string", target.Addr().Interface())
+	if word := strings.ToLower(target.String()); ctx.Value.Enum != "" && ctx.Value.EnumMap()[word] {
+		target.SetString(word)
+	}
+	return err
+}
+
+// expandHome does for ~/ what no shell has done in a host's configuration. With --ssh, a PATH is on the other machine.
+func (o *options) expandHome(command *kong.Context) {
+	for _, flag := range command.Flags() {
+		path, ok := flag.Target.Addr().Interface().(*string)
+		if !ok || !strings.HasPrefix(*path, "~/") || flag.PlaceHolder != "FILE" && (flag.PlaceHolder != "PATH" || len(o.SSH) > 0) {
+			continue
+		}
+		if home, err := os.UserHomeDir(); err == nil {
+			*path = home + (*path)[1:]
+		}
+	}
 }
 
 // dropEmptySettings makes an empty variable count as unset, which is what a host's form means by it.

@@ -71,4 +71,7 @@ var Tools = []*dispatch.Tool{
 	deleteBuffer,
 	waitForChannel,
 	signalChannel,
+
+	listPrompts,
+	getPrompt,
 }

@@ -31,10 +31,10 @@ func (t Tier) String() string {
 	return tierNames[t-Readonly]
 }
 
-// UnmarshalText reads a tier's name.
+// UnmarshalText reads a tier's name, in any case and also as read-only.
 func (t *Tier) UnmarshalText(text []byte) error {
 	for i, name := range tierNames {
-		if name == string(text) {
+		if strings.EqualFold(name, strings.NewReplacer("-", "", "_", "").Replace(string(text))) {
 			*t = Readonly + Tier(i)
 			return nil
 		}

@@ -24,6 +24,7 @@ type Config struct {
 	MaxWait         time.Duration // the cap on every wait; 50 s if zero
 	SuppressHistory bool          // run_command's suppress_history when the caller omits it
 	OwnPane         bool          // a call with no target means a shell of the client's own
+	PromptsAsTools  bool          // list the tools that give the prompts to a host without them
 	Results         string        // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
 	KeepResults     time.Duration // how long an unread result counts in the backlog
 	Live            live.Config   // Live.Log is the tools' log too

@@ -37,6 +37,7 @@ type Spec struct {
 	Tier        Tier
 	Core        bool // listed under --toolset core
 	Ordered     bool // starts only after the client's previous ordered call to that tmux has released its turn
+	ForPrompts  bool // listed only with Config.PromptsAsTools, and then in every toolset
 	Idempotent  bool
 	// A tool that can cause a program to run, now or later, sets both: a host may run others without asking.
 	OpenWorld   bool // reaches programs, files or text beyond tmux itself

@@ -22,6 +22,8 @@ func (c Config) lists(t *Tool) bool {
 	switch {
 	case !c.Safety.allows(t.Tier):
 		return false
+	case t.ForPrompts:
+		return c.PromptsAsTools
 	case c.Toolset == ToolsetSmall:
 		return slices.Contains(smallToolset, t.Name) || t.Name == batchName(c.Safety)
 	}

@@ -17,8 +17,8 @@ func TestBadSettingsStopStartUp(t *testing.T) {
 	missing := filepath.Join(tmux.Dir, "no", "such")
 	for _, c := range []struct{ env, flags, want string }{
 		{"", "--safety root", "readonly, mutating, destructive"},
-		{"PANEWIRE_SAFETY=Readonly", "", "PANEWIRE_SAFETY"},
-		{"LIBTMUX_SAFETY=read-only", "", "LIBTMUX_SAFETY"},
+		{"PANEWIRE_SAFETY=Readonlyy", "", "PANEWIRE_SAFETY"},
+		{"LIBTMUX_SAFETY=read", "", "LIBTMUX_SAFETY"},
 		{"LIBTMUX_SUPPRESS_HISTORY=maybe", "", "suppress-history"},
 		{"", "--toolset few", "core"},
 		{"", "--max-wait 0", "--max-wait"},
@@ -113,4 +113,57 @@ func TestVersionIsTheSameEverywhere(t *testing.T) {
 	if status != 0 || printed != "panewire "+served+"\n" || served != "devel" {
 		t.Errorf("--version printed %q with status %d and initialize said %q; a build with no stamp is devel", printed, status, served)
 	}
+}
+
+func TestSettingsAsPeopleWriteThem(t *testing.T) {
+	anyTmux(t)
+	tmux := tmuxtest.New(t, "")
+	pw := startEnv(t, tmux, []string{"PANEWIRE_LOG_LEVEL=DEBUG", "LIBTMUX_SAFETY=Read-Only"},
+		"--transcript-bytes", "8MB", "--audit-log", "~/a.log", "--toolset", "Core")
+	pw.fail("create_session", nil, "the tier in force is readonly")
+	audit, err := os.ReadFile(filepath.Join(tmux.Dir, "a.log"))
+	check(t, err)
+	wantContains(t, string(audit), "create_session")
+}
+
+func TestHelpVersionAndCompletionAreSubcommands(t *testing.T) {
+	anyTmux(t)
+	tmux := tmuxtest.New(t, "")
+	for words, flags := range map[string]string{"help": "--help", "help call": "call --help", "version": "--version"} {
+		want, _ := spawn(t, tmux, nil, strings.Fields(flags)...).output()
+		runCLI(t, tmux, nil, strings.Fields(words)...).want(0, want)
+	}
+	runCLI(t, tmux, nil, "doctr").want(2, "", `did you mean "doctor"`)
+	runCLI(t, tmux, nil, "completion", "bash").want(0, "complete -C "+binary+" panewire\n")
+	runCLI(t, tmux, nil, "completion", "csh").want(2, "", "bash, zsh or fish")
+	runCLI(t, tmux, []string{"COMP_LINE=panewire doc"}).want(0, "doctor\n")
+	runCLI(t, tmux, []string{"COMP_LINE=panewire --profile a"}).want(0, "agent\n")
+}
+
+func TestCallTakesPairs(t *testing.T) {
+	anyTmux(t)
+	tmux := tmuxtest.New(t, "")
+	call := func(words ...string) finishedCLI {
+		return runCLI(t, tmux, nil, append([]string{"call", "--text"}, words...)...)
+	}
+	printed, _ := spawn(t, tmux, nil, "call", "start_process", "command=echo a=b; cat", "patterns=never", "patterns=a=b", "timeout=20s", "regex=false").output()
+	parseValue(t, printed).want("matched_index", 1, "effective_timeout", 20)
+	call("display_message", "format_string=1.10").want(0, "1.10\n")
+	call("run_command", "command=echo", "hi").want(2, "", "argument 2 of the tool is not key=value")
+}
+
+func TestPromptsAreToolsOnlyWhenAskedFor(t *testing.T) {
+	anyTmux(t)
+	tmux := tmuxtest.New(t, "")
+	pw := startEnv(t, tmux, []string{"LIBTMUX_MCP_PROMPTS_AS_TOOLS=1"})
+	if !slices.Contains(listedTools(pw), "get_prompt") || slices.Contains(listedTools(start(t, tmux)), "list_prompts") {
+		t.Error("the variable does not decide whether they are listed")
+	}
+	text := func(tool string, arguments args) value {
+		return parseValue(t, pw.async(tool, arguments).response().str("result.content.0.text"))
+	}
+	text("list_prompts", nil).want("0.name", "run_and_wait", "0.arguments.0.required", true, "0.arguments.2.required", false)
+	asked := args{"name": "diagnose_failing_pane", "arguments": args{"pane_id": "%3"}}
+	text("get_prompt", asked).want("messages.0.role", "user", "messages.0.content", pw.request("prompts/get", asked).str("result.messages.0.content.text"))
+	pw.fail("get_prompt", args{"name": "nope"}, "run_and_wait")
 }
