@@ -13,6 +13,7 @@ import (
 	"sync"
 	"text/tabwriter"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -45,7 +46,7 @@ func (c *callCommand) Run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	result, err := o.call(ctx, c.Tool, arguments)
+	result, err := o.call(ctx, daemon.Request{Tool: c.Tool, Arguments: arguments, Stay: true})
 	if err != nil {
 		return err
 	}

@@ -72,17 +72,17 @@ func (o *options) handOver(ctx context.Context) error {
 }
 
 // call makes one call through the daemon, or else in this process.
-func (o *options) call(ctx context.Context, tool string, arguments json.RawMessage) (result tools.Result, err error) {
+func (o *options) call(ctx context.Context, request daemon.Request) (result tools.Result, err error) {
 	conn, err := o.connect(ctx)
 	if err == nil {
-		result, err = o.ask(ctx, conn, daemon.Request{Tool: tool, Arguments: arguments, Stay: true})
+		result, err = o.ask(ctx, conn, request)
 	}
 	if !errors.Is(err, daemon.ErrUnavailable) {
 		return result, err
 	}
 	log := o.logger()
 	log.Info().Err(err).Msg("calling from this process")
-	return o.callHere(ctx, tool, arguments)
+	return o.callHere(ctx, request.Tool, request.Arguments)
 }
 
 func (o *options) callHere(ctx context.Context, tool string, arguments json.RawMessage) (tools.Result, error) {

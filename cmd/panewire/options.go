@@ -84,6 +84,9 @@ func (o *options) reconcile(command *kong.Context) error {
 	case name > path:
 		o.SocketPath = ""
 	}
+	if selected := command.Selected(); selected != nil && (selected.Name == "jobs" || selected.Name == "wait") {
+		o.Results = "structured" // they read their calls' results themselves
+	}
 	// libtmux-mcp clamps its variable, so a value that works there must not stop us.
 	if sourceOf(command, "max-wait", "PANEWIRE_MAX_WAIT") == fromLibtmux {
 		o.MaxWait = min(cmp.Or(o.MaxWait, seconds(time.Second)), seconds(longestWait))

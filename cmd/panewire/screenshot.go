@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/term"
+
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 )
 
 type screenshotCommand struct {
@@ -26,7 +28,7 @@ func (c *screenshotCommand) Run(ctx context.Context, o *options) error {
 		argument = "window_id"
 	}
 	arguments, _ := json.Marshal(map[string]string{argument: c.Target}) // Strings always encode.
-	result, err := o.call(ctx, "screenshot_pane", arguments)
+	result, err := o.call(ctx, daemon.Request{Tool: "screenshot_pane", Arguments: arguments})
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Caller is a process of this machine on whose behalf work is done. A nil Caller is this process.
@@ -69,3 +70,12 @@ func (c *Caller) Getenv(name string) string {
 
 // Lineage lists the caller and its ancestors, nearest first.
 func (c *Caller) Lineage() []int { return lineage(c.pid()) }
+
+// Ended reports that the caller's process has gone, or only waits to be reaped.
+func (c *Caller) Ended() bool {
+	if errors.Is(syscall.Kill(c.pid(), 0), syscall.ESRCH) {
+		return true
+	}
+	e, err := readEntry(c.pid())
+	return err == nil && e.dead
+}

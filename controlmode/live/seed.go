@@ -20,8 +20,8 @@ const (
 // terminal is the state that a seed needs besides the text.
 type terminal struct {
 	transcript.Snapshot
-	history int
-	wraps   bool
+	history, historyLimit int
+	wraps                 bool
 }
 
 var terminalColumns = table[terminal]{
@@ -36,6 +36,7 @@ var terminalColumns = table[terminal]{
 	flag("origin_flag", func(t *terminal) *bool { return &t.Origin }),
 	flag("wrap_flag", func(t *terminal) *bool { return &t.wraps }),
 	number("history_size", func(t *terminal) *int { return &t.history }),
+	number("history_limit", func(t *terminal) *int { return &t.historyLimit }),
 }
 
 var terminalFormat = terminalColumns.format(true)
@@ -59,7 +60,8 @@ func (s *Stream) seed(ctx context.Context, c *connection, lean bool) error {
 		Limit:    maxSeed,
 		OnReply: func(reply controlmode.Reply, err error) {
 			if found, screen, ok := readSeed(reply.Blocks, s.id, c.sessionID()); err == nil && ok {
-				s.applySeed(c, found, screen.Snapshot, screen.history > history)
+				// tmux drops a tenth of a history that is full.
+				s.applySeed(c, found, screen.Snapshot, screen.history > history || screen.history >= screen.historyLimit-screen.historyLimit/10)
 			} else {
 				s.beginGap(c, true)
 			}
@@ -102,7 +104,7 @@ func readSeed(blocks []controlmode.Block, paneID, sessionID string) (found facts
 	return found, screen, here && ok
 }
 
-// applySeed applies the screen, and then the output that waited for it. partial means that the pane has more history.
+// applySeed applies the screen, and then the output that waited for it. partial means that the pane has more history, or may have had.
 func (s *Stream) applySeed(c *connection, found facts, screen transcript.Snapshot, partial bool) {
 	now := time.Now()
 	s.mu.Lock()

@@ -61,7 +61,7 @@ type Status struct {
 	OutputAt    time.Time      // when it last printed
 	SeededAt    time.Time      // when it was last read from the screen, as after a gap
 	Wrapped     bool           // its program runs in a wrapper that will report the exit
-	Partial     bool           // it had more history than was read when it was first followed
+	Partial     bool           // when it was first followed, it had more history than was read, or a full one
 	Trouble     error          // why it cannot be followed at the moment
 }
 

@@ -74,7 +74,11 @@ func runListPanes(ctx context.Context, c *call, in listPanesInput) (panePage, er
 	}
 	family := newRelations(d)
 	out, err := listPage(ctx, family, &family.paneKind, in.listArgs, func() ([]live.Pane, error) {
-		return d.server.PanesIn(ctx, in.target())
+		panes, err := d.server.PanesIn(ctx, in.target())
+		if len(panes) > 0 {
+			c.Panes().AdoptOnce(ctx, d.server)
+		}
+		return panes, err
 	}, d.pane)
 	return panePage{out}, err
 }

@@ -3,8 +3,10 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -18,9 +20,10 @@ var listCommands = define(dispatch.Spec{
 }, handleListCommands)
 
 type listCommandsInput struct {
-	PaneID  string `json:"pane_id" target:"true"`
-	Running *bool  `json:"running"`
-	Limit   int    `json:"limit" default:"20" min:"1" max:"1000"`
+	PaneID   string `json:"pane_id" target:"true"`
+	Running  *bool  `json:"running"`
+	JobsOnly bool   `json:"jobs_only" doc:"only start_process, and what runs or is unread"`
+	Limit    int    `json:"limit" default:"20" min:"1" max:"1000"`
 	serverArgs
 }
 
@@ -32,7 +35,10 @@ type listCommandsResult struct {
 
 type commandRow struct {
 	CommandID      string       `json:"command_id"`
+	Name           string       `json:"name,omitempty"`
 	PaneID         string       `json:"pane_id"`
+	SocketName     string       `json:"socket_name,omitempty" doc:"If it is not the socket of this call"`
+	Host           string       `json:"host,omitempty" doc:"Likewise"`
 	Command        string       `json:"command"`
 	By             string       `json:"by" enum:"agent,person"`
 	Outcome        pane.Outcome `json:"outcome"`
@@ -46,18 +52,20 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 	if err == nil && in.PaneID != "" {
 		p, err = c.pane(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane())
 	}
+	if err == nil {
+		err = c.Panes().Adopt(ctx, server)
+	}
 	if err != nil {
 		return out, err
 	}
 	history, err := c.Panes().History(ctx, p)
-	room := cut.Default.Bytes
-	for _, cmd := range history.Commands {
-		if cmd.Stream.Server() != server || cmd.Stream.Outdated() || in.Running != nil && *in.Running != (cmd.End() == nil) {
-			continue
-		}
-		if out.Total++; out.Total <= in.Limit && room > 0 {
-			out.Result, room = append(out.Result, rowOf(cmd)), room-len(cmd.Text)-200
-		}
+	wanted := slices.DeleteFunc(history.Commands, func(cmd *commands.Command) bool {
+		return in.serverArgs != (serverArgs{}) && cmd.Stream.Server() != server || cmd.Stream.Outdated() && !isOpen(cmd) ||
+			in.Running != nil && *in.Running != (cmd.End() == nil) || in.JobsOnly && !cmd.Process && !isOpen(cmd)
+	})
+	out.Total = len(wanted)
+	for _, cmd := range fitCommands(wanted, in.Limit) {
+		out.Result = append(out.Result, rowOf(cmd, server))
 	}
 	switch {
 	case history.Unmarked:
@@ -71,8 +79,30 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 	return out, err
 }
 
-func rowOf(cmd *commands.Command) commandRow {
+// isOpen reports that an agent's command runs, or that nobody has read its result.
+func isOpen(cmd *commands.Command) bool { return cmd.Client != 0 && cmd.End() == nil || cmd.Unread() }
+
+// fitCommands keeps as many as a result holds, in their order. Open ones are the last to go, so that no job is buried.
+func fitCommands(all []*commands.Command, limit int) []*commands.Command {
+	kept, room := map[*commands.Command]bool{}, cut.Default.Bytes
+	for _, onlyOpen := range []bool{true, false} {
+		for _, cmd := range all {
+			if len(kept) < limit && room > 0 && !kept[cmd] && (!onlyOpen || isOpen(cmd)) {
+				kept[cmd], room = true, room-len(cmd.Text)-200
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(cmd *commands.Command) bool { return !kept[cmd] })
+}
+
+func rowOf(cmd *commands.Command, asked *live.Server) commandRow {
 	row := commandRow{CommandID: cmd.ID, PaneID: cmd.Stream.PaneID(), Command: cmd.Text, By: "agent", Outcome: pane.Running}
+	if server := cmd.Stream.Server(); server != asked {
+		row.SocketName = server.SocketName()
+		if server.Host() != asked.Host() {
+			row.Host = server.Host().Name()
+		}
+	}
 	if cmd.ByPerson {
 		row.By = "person"
 	}
@@ -83,6 +113,6 @@ func rowOf(cmd *commands.Command) commandRow {
 	if !cmd.Began.IsZero() {
 		row.ElapsedSeconds = new(phrase.Seconds(until.Sub(cmd.Began)))
 	}
-	row.Command = cmd.Stream.Redact(row.Command) // A secret may have been sent since.
+	row.Command, row.Name = cmd.Stream.Redact(row.Command), cmd.Stream.Redact(cmd.Name) // A secret may have been sent since.
 	return row
 }

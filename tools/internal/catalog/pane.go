@@ -51,6 +51,9 @@ func (c *call) findPane(ctx context.Context, args paneArgs) (describer, live.Pan
 		return d, live.Pane{}, err
 	}
 	pane, err := d.server.FindPane(ctx, args.target())
+	if err == nil {
+		c.Panes().AdoptOnce(ctx, d.server)
+	}
 	return d, pane, err
 }
 

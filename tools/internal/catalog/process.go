@@ -25,9 +25,11 @@ var startProcess = define(dispatch.Spec{
 
 type processInput struct {
 	Command string `json:"command" required:"true" private:"true"`
-	Name    string `json:"name" doc:"of the window"`
+	Name    string `json:"name" doc:"of the job and its window"`
 	patternArgs
 	Timeout     float64 `json:"timeout" default:"30" min:"0"`
+	UntilExit   bool    `json:"until_exit" doc:"wait for its end, as for a build"`
+	MaxLines    int     `json:"max_lines" min:"1"`
 	SessionName string  `json:"session_name" doc:"created if missing"`
 	spawnArgs
 	serverArgs
@@ -49,12 +51,16 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 		return reply{}, err
 	}
 	c.Release()
-	ready, err := c.Panes().AwaitReady(ctx, cmd, expect, len(in.Stop) > 0)
-	return c.reply(ready, limit), err
+	ready, err := c.Panes().AwaitReady(ctx, cmd, expect, len(in.Stop) > 0, in.UntilExit)
+	out := c.reply(ready, limit)
+	if in.UntilExit {
+		out.Hint = hintFor(ready.Outcome, "wait_for_command")
+	}
+	return out, err
 }
 
 func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands.Command, err error) {
-	process := pane.Process{Mark: commands.NewMark(), Text: in.Command}
+	process := pane.Process{Mark: commands.NewMark(), Text: in.Command, Name: cmp.Or(in.Name, processName(in.Command))}
 	if process.Server, err = c.server(ctx, in.serverArgs); err != nil {
 		return nil, err
 	}
@@ -70,12 +76,12 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	if err != nil {
 		return nil, err
 	}
-	window, err := c.openWindow(ctx, process.Server, session.ID, slices.Concat(flags, nameFlag("-n", cmp.Or(in.Name, processName(in.Command))),
+	window, err := c.openWindow(ctx, process.Server, session.ID, slices.Concat(flags, nameFlag("-n", process.Name),
 		[]string{"-d", "--"}, shell.ProcessArgv(in.Command, process.Mark, c.Panes().NextProcess(), argv, slices.Collect(maps.Keys(in.Environment)))))
 	if err != nil {
 		return nil, err
 	}
-	process.PaneID = window.ActivePane
+	process.PaneID, process.MaxLines = window.ActivePane, in.MaxLines
 	process.Environment, _ = in.environmentFlags() // flags has checked them
 	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {
 		return nil, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", process.PaneID, err)

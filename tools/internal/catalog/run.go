@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ var runCommand = define(dispatch.Spec{
 
 var waitForCommand = define(dispatch.Spec{
 	Name: "wait_for_command", Tier: dispatch.Readonly, Core: true, OpenWorld: true,
-	Description: "Go on waiting for a run_command, or fetch its result.",
+	Description: "Go on waiting for a run_command or start_process, or fetch its result, also after a restart.",
 }, handleWaitForCommand)
 
 type runInput struct {
@@ -82,7 +83,7 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 		return commandResult{}, err
 	}
 	c.Release()
-	return c.awaitCommand(ctx, cmd, limit)
+	return c.awaitCommand(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}}, limit)
 }
 
 func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*commands.Command, error) {
@@ -116,23 +117,82 @@ func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, erro
 }
 
 type waitCommandInput struct {
-	CommandID string  `json:"command_id" required:"true"`
-	Timeout   float64 `json:"timeout" default:"30" min:"0"`
+	CommandID  string   `json:"command_id"`
+	CommandIDs []string `json:"command_ids" max:"1000" doc:"several; the first to end wins"`
+	All        bool     `json:"all" doc:"wait for each of them"`
+	OnlyNew    *bool    `json:"only_new" doc:"leave out output you have had"`
+	Timeout    float64  `json:"timeout" default:"30" min:"0"`
 	serverArgs
 }
 
-func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (commandResult, error) {
-	cmd, err := c.Panes().Commands.Find(in.CommandID)
-	if err != nil {
-		return commandResult{}, err
+// waitCommandResult is about the command that ended the wait. With all, that is the first that failed, or that still runs.
+type waitCommandResult struct {
+	commandResult
+	Commands []commandState `json:"commands,omitempty" doc:"Each of command_ids"`
+}
+
+type commandState struct {
+	CommandID  string       `json:"command_id"`
+	Name       string       `json:"name,omitempty"`
+	Outcome    pane.Outcome `json:"outcome"`
+	ExitStatus *int         `json:"exit_status"`
+}
+
+func (r waitCommandResult) Text() string {
+	return schema.Text(&waitCommandResult{*r.withGap(), r.Commands})
+}
+func (r waitCommandResult) Brief() string {
+	return schema.Brief(&waitCommandResult{*r.withGap(), r.Commands})
+}
+
+func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (out waitCommandResult, err error) {
+	ids := in.CommandIDs
+	if in.CommandID != "" && !slices.Contains(ids, in.CommandID) {
+		ids = append([]string{in.CommandID}, ids...)
+	}
+	if len(ids) == 0 {
+		return out, errors.New(`"command_id" or "command_ids" is required; list_commands shows the ids`)
+	}
+	wait := pane.CommandWait{All: in.All, OnlyNew: *cmp.Or(in.OnlyNew, &c.Panes().OnlyNews)}
+	for _, id := range ids {
+		cmd, err := c.command(ctx, id, in.serverArgs)
+		if err != nil {
+			return out, err
+		}
+		wait.Commands = append(wait.Commands, cmd)
 	}
 	limit := c.Config().Limit(in.Timeout)
 	c.Waiting(limit, nil)
-	return c.awaitCommand(ctx, cmd, limit)
+	if out.commandResult, err = c.awaitCommand(ctx, wait, limit); len(in.CommandIDs) == 0 {
+		return out, err
+	}
+	for _, cmd := range wait.Commands {
+		state := commandState{CommandID: cmd.ID, Name: cmd.Stream.Redact(cmd.Name), Outcome: pane.Running}
+		if end := cmd.End(); end != nil {
+			state.Outcome, state.ExitStatus = end.Outcome, end.Status
+		}
+		out.Commands = append(out.Commands, state)
+	}
+	return out, err
 }
 
-func (c *call) awaitCommand(ctx context.Context, cmd *commands.Command, limit time.Duration) (commandResult, error) {
-	r, err := c.Panes().Await(ctx, cmd, c.Started().Add(limit))
+// command finds a command by its id. It may be a job that another process has left in tmux.
+func (c *call) command(ctx context.Context, id string, args serverArgs) (*commands.Command, error) {
+	cmd, err := c.Panes().Commands.Find(id)
+	if err == nil || strings.HasPrefix(id, commands.ProcessTag()) {
+		return cmd, err
+	}
+	if server, err := c.server(ctx, args); err == nil {
+		if err := c.Panes().Adopt(ctx, server); err != nil {
+			return nil, fmt.Errorf("command_id %.40q is not known here, and tmux could not be asked: %w", id, err)
+		}
+	}
+	return c.Panes().Commands.Find(id)
+}
+
+func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, limit time.Duration) (commandResult, error) {
+	wait.Deadline = c.Started().Add(limit)
+	cmd, r, err := c.Panes().Await(ctx, wait)
 	return commandResult{
 		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == pane.TimedOut,
 		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,

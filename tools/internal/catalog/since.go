@@ -89,7 +89,7 @@ func (in sinceInput) query() (pane.Query, error) {
 // locate finds the pane by cursor, command or target, and brings it up to date.
 func (in sinceInput) locate(ctx context.Context, c *call, query *pane.Query) (p *pane.Pane, err error) {
 	if in.CommandID != "" {
-		if query.Command, err = c.Panes().Commands.Find(in.CommandID); err != nil {
+		if query.Command, err = c.command(ctx, in.CommandID, in.serverArgs); err != nil {
 			return nil, err
 		}
 	}

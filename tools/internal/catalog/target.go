@@ -83,7 +83,11 @@ func (c *call) pane(ctx context.Context, args paneArgs) (*pane.Pane, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Panes().Follow(ctx, server, id)
+	p, err := c.Panes().Follow(ctx, server, id)
+	if err == nil {
+		c.Panes().AdoptOnce(ctx, server)
+	}
+	return p, err
 }
 
 // resume brings a known pane up to date, and checks it against any pane that the arguments name.

@@ -24,6 +24,7 @@ type Command struct {
 	Began    time.Time // zero if that is not known
 	Process  bool      // it is its pane's own process, and not a line typed into a shell
 	Subshell bool
+	Name     string // of a job that start_process started
 	Note     string // on what happened before it was typed
 	Why      string // it runs in a subshell
 	Within   cut.Budget

@@ -30,7 +30,7 @@ type Request struct {
 }
 
 // Submit types a command once the pane's shell is ready for it. The pane then follows it to its end.
-func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (*commands.Command, error) {
+func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (typed *commands.Command, _ error) {
 	ticket := &fifo.Ticket[*Pane]{Key: p}
 	defer c.input.Leave(ticket)
 	if !c.input.Join(ticket) {
@@ -43,6 +43,10 @@ func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (*commands.Comm
 	}
 	p.hold(time.Now())
 	defer p.hold(time.Time{})
+	if err := p.lockTyping(ctx, r); err != nil {
+		return nil, err
+	}
+	defer func() { p.unlockTypingAfter(typed) }()
 	ready := promptWait{Request: r, client: c, pane: p}
 	if err := ready.wait(ctx); err != nil {
 		return nil, err
@@ -104,26 +108,24 @@ type Report struct {
 	LostLines int
 }
 
-// Await waits until a command ends or needs input.
-func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time.Time) (Report, error) {
+// report describes a command as it is. Need is what it is waiting for, if that is known.
+func (c *Client) report(cmd *commands.Command, need Outcome, onlyNew bool) Report {
 	p := c.Of(cmd.Stream)
-	out := Report{MayStillRun: true}
-	needs := panestate.Wait{Began: time.Now()}
-	w := waiter{state: p, deadline: deadline, check: func(final bool) (done bool, again time.Duration) {
-		out.Outcome, again = c.needForInput(p, cmd, needs, final)
-		return out.Outcome != "" || cmd.End() != nil, again
-	}}
-	if _, err := w.wait(ctx); err != nil {
-		return Report{}, err
-	}
+	out := Report{Outcome: need, MayStillRun: true}
 	var end *commands.End
 	var rows []string
 	var span screen.Span
-	before := c.givenOf(p)
+	var before given
+	if onlyNew {
+		before = c.placeIn(p).given
+	}
 	p.view(func(v live.View) {
 		span = cmd.Span(v.Text, transcript.Cursor{}, nil)
 		if out.Output = before.news(v.Text, cmd, span); out.Omitted.Any() {
 			out.Lost, out.LostLines = v.Text.Scan(span.From, span.To, func([]byte, transcript.Cursor) bool { return false })
+		}
+		if span.From.Pos == 0 && v.Status.Partial && !before.hasStartOf(span) { // It began before the pane was followed.
+			out.Missed, out.Lost, out.LostLines = true, true, 0
 		}
 		switch end = cmd.End(); {
 		case end != nil:
@@ -139,14 +141,14 @@ func (c *Client) Await(ctx context.Context, cmd *commands.Command, deadline time
 		}
 	})
 	out.Lines = p.stream.RedactLines(slices.Clone(out.Lines)) // A secret may have been sent since they were read.
-	out.Screen, out.Note = c.newScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, cmd.Why, out.Note, w.note(), before.note(span)))
+	out.Screen, out.Note = c.newScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, cmd.Why, out.Note, before.note(span)))
 	c.gave(p, span.From, span.End)
 	if end != nil {
 		cmd.MarkRead()
 		c.advance(p, anchor{end.At, rows})
 		c.shown(p, end.At)
 	}
-	return out, nil
+	return out
 }
 
 // needForInput returns a command's need for input, if that is news. One that the client has been told of is not,

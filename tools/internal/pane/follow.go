@@ -132,7 +132,7 @@ func (l *lineReader) next(text *transcript.Transcript, cmd *commands.Command, cu
 func (f *follower) supervise(ctx context.Context, timeout time.Duration) Ending {
 	defer f.cutOff()
 	needs, told := panestate.Wait{Began: time.Now()}, false
-	w := waiter{state: f.pane, deadline: needs.Began.Add(sooner(timeout, 100*365*24*time.Hour))}
+	w := waiter{states: []*Pane{f.pane}, deadline: needs.Began.Add(sooner(timeout, 100*365*24*time.Hour))}
 	w.check = func(final bool) (bool, time.Duration) {
 		s := f.pane.State()
 		if left := noticeSilence - time.Since(s.ActiveAt); f.cmd.End() != nil || final || told || left > 0 {

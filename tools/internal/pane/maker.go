@@ -34,10 +34,10 @@ type maker struct {
 	left   atomic.Bool
 }
 
-// place stands for the maker's machine and directory, for one tmux process.
-func (m *maker) place(epoch string) string {
+// placeOf stands for this machine and a directory, for one tmux process.
+func placeOf(dir, epoch string) string {
 	machine, _ := os.Hostname()
-	sum := sha256.Sum256([]byte(machine + "\x00" + m.dir + "\x00" + epoch))
+	sum := sha256.Sum256([]byte(machine + "\x00" + dir + "\x00" + epoch))
 	return fmt.Sprintf("%x", sum[:8])
 }
 
@@ -48,12 +48,16 @@ func (c *Client) Leave() { c.maker.left.Store(true) }
 func (c *Client) Own(server *live.Server, paneID string) {
 	key := paneKey{server, server.Epoch(), paneID}
 	c.record(key)
-	c.workers.Go(func() {
+	c.leaveOnPane(server, paneID, makerOption, strconv.Itoa(c.maker.pid)+" "+placeOf(c.maker.dir, key.epoch))
+}
+
+// leaveOnPane sets an option in the background. Repeating that is harmless, as each value holds the epoch.
+// If it fails, a later process only takes the pane for somebody else's.
+func (ps *Panes) leaveOnPane(server *live.Server, paneID, option, value string) {
+	ps.workers.Go(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second+2*server.RoundTrip())
 		defer cancel()
-		// Repeating it is harmless, as it holds the epoch. Without it, a later process only refuses to close the pane.
-		value := strconv.Itoa(c.maker.pid) + " " + c.maker.place(key.epoch)
-		_, _ = server.Query(ctx, controlmode.Cmd("set-option", "-q", "-p", "-t", paneID, makerOption, value))
+		_, _ = server.Query(ctx, controlmode.Cmd("set-option", "-q", "-p", "-t", paneID, option, value))
 	})
 }
 
@@ -89,7 +93,7 @@ func (c *Client) Reclaim(ctx context.Context, server *live.Server, paneID string
 	reply, err := server.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
 	first, place, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
 	pid, _ := strconv.Atoi(first)
-	if err != nil || pid <= 0 || place != c.maker.place(key.epoch) || !hasEnded(pid) {
+	if err != nil || pid <= 0 || place != placeOf(c.maker.dir, key.epoch) || !hasEnded(pid) {
 		return false
 	}
 	c.record(key)

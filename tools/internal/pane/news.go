@@ -10,7 +10,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/screen"
 )
 
-// given is what a client that wants only news has had of a pane.
+// given is what a client has had of a pane.
 type given struct {
 	from, to transcript.Cursor // its latest stretch of lines without a gap
 	tailAt   transcript.Pos
@@ -25,7 +25,7 @@ func (c *Client) budget() cut.Budget {
 	return cut.Default
 }
 
-// givenOf is empty unless the client wants only news, though one that it resumes may have.
+// givenOf is empty unless the client wants only news.
 func (c *Client) givenOf(p *Pane) given {
 	if !c.OnlyNews {
 		return given{}
@@ -35,9 +35,6 @@ func (c *Client) givenOf(p *Pane) given {
 
 // gave records that a result has the lines between two cursors, or says that it has cut them.
 func (c *Client) gave(p *Pane, from, to transcript.Cursor) {
-	if !c.OnlyNews {
-		return
-	}
 	c.move(p, func(at *place) {
 		switch g := &at.given; {
 		case from.Pos > g.to.Pos:

@@ -39,13 +39,14 @@ type Panes struct {
 	mu        sync.Mutex
 	panes     byStream[Pane]
 	makers    map[paneKey]*maker
-	made      []paneKey // the keys of makers, oldest first
-	resumable []*Client // longest unused first
+	made      []paneKey               // the keys of makers, oldest first
+	searched  map[*live.Server]string // the epoch in which each was last searched for jobs to adopt
+	resumable []*Client               // longest unused first
 }
 
 // NewPanes returns the panes of a pool.
 func NewPanes(pool *live.Pool) *Panes {
-	ps := &Panes{Pool: pool, panes: byStream[Pane]{}, makers: map[paneKey]*maker{}}
+	ps := &Panes{Pool: pool, panes: byStream[Pane]{}, makers: map[paneKey]*maker{}, searched: map[*live.Server]string{}}
 	ps.ctx, ps.cancel = context.WithCancel(context.Background())
 	return ps
 }

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -23,8 +24,10 @@ const (
 type Process struct {
 	Server      *live.Server
 	PaneID      string
-	Text        string   // its command
-	Mark        string   // the id in the wrapper's marks
+	Text        string // its command
+	Mark        string // the id in the wrapper's marks
+	Name        string
+	MaxLines    int      // of its results; 0 is the usual
 	Environment []string // tmux's -e flags, which it forgets on a respawn; nil leaves those known
 }
 
@@ -45,14 +48,17 @@ func (c *Client) StartProcess(ctx context.Context, process Process) (*commands.C
 		c.move(p, func(at *place) { at.environment = process.Environment })
 	}
 	cmd := &commands.Command{ID: commands.NewID(), Text: p.shown(process.Text), Process: true, Subshell: true, Within: c.budget()}
+	cmd.Name, cmd.Within.Lines = process.Name, cmp.Or(process.MaxLines, cmd.Within.Lines)
 	fact := panestate.Command{ID: cmd.ID, Mark: process.Mark, Process: true}
 	if err := c.start(ctx, p, cmd, fact, live.Input{Keys: []string{"C-d"}}); err != nil {
 		return nil, err
 	}
-	w := waiter{state: p, deadline: time.Now().Add(inspectLimit), check: func(bool) (bool, time.Duration) {
+	w := waiter{states: []*Pane{p}, deadline: time.Now().Add(inspectLimit), check: func(bool) (bool, time.Duration) {
 		return cmd.Started() || cmd.End() != nil, 0
 	}}
-	_, err = w.wait(ctx)
+	if _, err = w.wait(ctx); cmd.Name != "" {
+		p.saveJob(cmd, process.Mark)
+	}
 	return cmd, err
 }
 
@@ -68,14 +74,16 @@ func (c *Client) Respawned(p *Pane) {
 	}
 }
 
-// AwaitReady waits for a process's pattern or its end. Without a pattern it waits only a little, unless it is to watch for a stop.
-func (c *Client) AwaitReady(ctx context.Context, cmd *commands.Command, expect Expect, watchForStop bool) (Reply, error) {
+// AwaitReady waits for a process's pattern or its end. Without a pattern it waits only a little, unless it is to watch for a stop
+// or for the exit.
+func (c *Client) AwaitReady(ctx context.Context, cmd *commands.Command, expect Expect, watchForStop, untilExit bool) (Reply, error) {
 	p := c.Of(cmd.Stream)
 	var start live.Typed
 	p.view(func(v live.View) { start.At = cmd.Span(v.Text, transcript.Cursor{}, nil).From })
 	t := p.newTextWait(anchor{at: start.At}, expect)
 	t.needs = &panestate.Wait{Began: t.began, Patient: t.Patterns}
-	if !t.Patterns {
+	briefly := !t.Patterns && !untilExit
+	if briefly {
 		if t.Quiet = startQuiet; !watchForStop {
 			t.Deadline = t.began.Add(min(startAtMost, time.Until(t.Deadline)))
 		}
@@ -89,12 +97,12 @@ func (c *Client) AwaitReady(ctx context.Context, cmd *commands.Command, expect E
 	if err != nil {
 		return Reply{}, err
 	}
-	if !t.Patterns && (t.outcome == "" || t.outcome == Quiet) {
+	if briefly && (t.outcome == "" || t.outcome == Quiet) {
 		t.outcome = Running
 	}
-	out := c.reply(ctx, t, start, nil)
+	out := c.reply(ctx, t, start, nil, cmd.Within)
 	if out.Outcome == panestate.PaneDied && out.ExitStatus != nil {
-		out.Outcome = panestate.Exited
+		out.Outcome, out.Found = panestate.Exited, untilExit && !t.Patterns
 		cmd.MarkRead()
 	}
 	out.CommandID, out.Note = cmd.ID, phrase.Sentences(out.Note, note)

@@ -68,6 +68,9 @@ func (c *Client) Read(ctx context.Context, p *Pane, q Query) (out Page, err erro
 	} else if q.Command == nil {
 		out.Note = lastWordsNote(out.Status)
 	}
+	if q.Command != nil {
+		out.Missed = out.Missed || span.From.Pos == 0 && out.Status.Partial // It began before the pane was followed.
+	}
 	out.Cursor = p.cursor(out.Next)
 	c.shown(p, out.Next)
 	if q.Grep == nil && out.OmittedBytes == 0 {

@@ -103,7 +103,7 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 	if err != nil {
 		return Reply{}, err
 	}
-	out := c.reply(ctx, t, m.Typed, m.before)
+	out := c.reply(ctx, t, m.Typed, m.before, c.budget())
 	out.Note = phrase.Sentences(out.Note, note)
 	if m.wasFullScreen && m.input.Bracketed {
 		out.Note = phrase.Sentences(out.Note, "The text went as a paste, which an editor inserts as it is; give commands as keys, or with paste: never.")
@@ -121,13 +121,13 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 }
 
 // reply reads what has come since some input. Before is what the program had drawn then, or nil.
-func (c *Client) reply(ctx context.Context, t *textWait, typed live.Typed, before *Display) Reply {
+func (c *Client) reply(ctx context.Context, t *textWait, typed live.Typed, before *Display, within cut.Budget) Reply {
 	out := Reply{TextResult: c.result(t), Working: t.working()}
 	var page transcript.Page
 	var now transcript.Cursor
 	var repainted []string
 	t.pane.view(func(v live.View) {
-		page = match.Response(v, typed, transcript.Query{MaxLines: c.budget().Lines, MaxBytes: c.budget().Bytes})
+		page = match.Response(v, typed, transcript.Query{MaxLines: within.Lines, MaxBytes: within.Bytes})
 		now = v.Text.Now()
 		if out.Alternate = v.Text.Alternate(); out.Alternate {
 			repainted = screen.Since(v.Text.Screen(), typed.At.Pos)
@@ -152,7 +152,7 @@ func (c *Client) reply(ctx context.Context, t *textWait, typed live.Typed, befor
 		out.CursorAt = &cells.Point{Row: after.CursorY, Column: after.CursorX}
 		out.Highlights, out.HighlightsOmitted = after.Grid.Selections(replyHighlights, out.ChangedRows)
 	}
-	out.Lines, out.Omitted = c.budget().Tail(lines)
+	out.Lines, out.Omitted = within.Tail(lines)
 	out.ChangedRows = out.ChangedRows[max(0, len(out.ChangedRows)-len(out.Lines)):]
 	out.Omitted = out.Omitted.Plus(cut.Omitted{Lines: page.MissedLines + page.OmittedLines, Bytes: page.MissedBytes + page.OmittedBytes})
 	out.LinesMissed, out.Cursor = out.LinesMissed || page.Missed, t.pane.cursor(now)

@@ -187,7 +187,7 @@ func outcomeOf(hit *match.Hit) Outcome {
 
 // wait waits for this pane alone, which a need for input ends too, and returns a note on any doubt.
 func (t *textWait) wait(ctx context.Context) (note string, err error) {
-	w := waiter{output: []*Pane{t.pane}, state: t.pane, deadline: t.Deadline}
+	w := waiter{output: []*Pane{t.pane}, states: []*Pane{t.pane}, deadline: t.Deadline}
 	w.check = func(final bool) (bool, time.Duration) { return t.check(ctx, final, new(bool)) }
 	_, err = w.wait(ctx)
 	return w.note(), err

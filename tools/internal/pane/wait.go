@@ -15,7 +15,7 @@ const lastLook = 500 * time.Millisecond
 // waiter is the one way to wait.
 type waiter struct {
 	output   []*Pane // it wakes when one of these prints or dies
-	state    *Pane   // if set, it wakes when the state of this one changes
+	states   []*Pane // it wakes when the state of one of these changes
 	deadline time.Time
 	// check looks at the panes. If it is not done, a positive again is when to look even if
 	// nothing happens. Final is set for the last look, at the deadline.
@@ -33,8 +33,8 @@ func (w *waiter) wait(ctx context.Context) (bool, error) {
 	for _, p := range w.output {
 		defer p.stream.Watch(wake, nil)()
 	}
-	if w.state != nil {
-		defer w.state.watch(wake)()
+	for _, p := range w.states {
+		defer p.watch(wake)()
 	}
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
@@ -64,7 +64,7 @@ func (w *waiter) catchUp(ctx context.Context) {
 	if w.brief {
 		return
 	} else if panes == nil {
-		panes = []*Pane{w.state}
+		panes = w.states
 	}
 	// Together, so that many panes on a slow link cost one round trip.
 	current := make([]bool, len(panes))

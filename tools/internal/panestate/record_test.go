@@ -92,9 +92,9 @@ func record(t *testing.T, script string) string {
 		case "run":
 			cmd, err = client.Submit(ctx, p, pane.Request{Text: text, MaxLines: 9, Force: true, Discard: true, Deadline: deadline, Yield: func() {}})
 			must(t, err)
-			_, err = client.Await(ctx, cmd, time.Now().Add(1500*time.Millisecond))
+			_, _, err = client.Await(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}, Deadline: time.Now().Add(1500 * time.Millisecond)})
 		case "wait":
-			_, err = client.Await(ctx, cmd, deadline)
+			_, _, err = client.Await(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}, Deadline: deadline})
 		case "say":
 			err = say(ctx, client, p, text, deadline)
 		case "stop":

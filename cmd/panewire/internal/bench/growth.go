@@ -32,7 +32,7 @@ func (l *lab) grow(command string, sizes ...int) (rows []row) {
 		for _, median := range append(l.medians(7, f.capturePane(), s.capturePane(), s.sendKeys(), s.captureSince()), run...) {
 			r = append(r, millis(median))
 		}
-		rows = append(rows, append(r, mebibytes(l.peakMemory(s.pid))))
+		rows = append(rows, append(r, mebibytes(l.peakMemory(s.worker()))))
 	}
 	return rows
 }
@@ -47,7 +47,7 @@ func measureWaits(l *lab) (rows []row) {
 		flood := l.medians(3, s.flood(s, floodCommand), f.flood(f, floodCommand))
 		release()
 		rows = append(rows, row{
-			strconv.Itoa(waits), millis(wake[0]), millis(wake[1]), millis(flood[0]), millis(flood[1]), mebibytes(l.peakMemory(s.pid)),
+			strconv.Itoa(waits), millis(wake[0]), millis(wake[1]), millis(flood[0]), millis(flood[1]), mebibytes(l.peakMemory(s.worker())),
 		})
 	}
 	return rows
@@ -58,9 +58,9 @@ func measureLongLine(l *lab) (rows []row) {
 	s.follow(s.shell)
 	for _, megabytes := range []int{1, 4, 16} {
 		command := fmt.Sprintf(`head -c %d000000 /dev/zero | tr '\0' x`, megabytes)
-		before := l.cpuTime(s.pid)
+		before := l.cpuTime(s.worker())
 		all := l.interleave(3, s.flood(s, command), f.flood(f, command))
-		perMegabyte := (l.cpuTime(s.pid) - before).Seconds() * 1e3 / float64(megabytes*len(all[0]))
+		perMegabyte := (l.cpuTime(s.worker()) - before).Seconds() * 1e3 / float64(megabytes*len(all[0]))
 		server, floor := all[0].median(), all[1].median()
 		rows = append(rows, row{fmt.Sprint(megabytes, " MB"), millis(server), millis(floor), ratio(server, floor), number(perMegabyte) + " ms"})
 	}

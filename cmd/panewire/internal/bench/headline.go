@@ -88,12 +88,12 @@ func measureIdle(l *lab) []row {
 
 	tmuxPID, err := strconv.Atoi(s.show(s.shell, "pid"))
 	l.check(err)
-	before := l.cpuTime(s.pid) + l.cpuTime(tmuxPID)
+	before := l.cpuTime(s.worker()) + l.cpuTime(tmuxPID)
 	l.sleep(span)
-	used := l.cpuTime(s.pid) + l.cpuTime(tmuxPID) - before
+	used := l.cpuTime(s.worker()) + l.cpuTime(tmuxPID) - before
 	release()
 	return []row{
 		{"CPU with 20 idle waits, tmux included", fmt.Sprintf("%.2f%%", 100*used.Seconds()/span.Seconds())},
-		{"Peak resident memory", mebibytes(l.peakMemory(s.pid))},
+		{"Peak resident memory", mebibytes(l.peakMemory(s.worker()))},
 	}
 }

@@ -124,7 +124,12 @@ type process struct {
 // race or a panic.
 func spawn(t testing.TB, tmux *tmuxtest.Server, env []string, arguments ...string) *process {
 	t.Helper()
-	p := &process{t: t, cmd: panewireCommand(tmux, env, arguments...), exited: make(chan struct{})}
+	return spawnCommand(t, panewireCommand(tmux, env, arguments...))
+}
+
+func spawnCommand(t testing.TB, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{t: t, cmd: cmd, exited: make(chan struct{})}
 	stopDaemonsAfter(t, homeOf(p.cmd))
 	stdout, childStdout, err := os.Pipe()
 	check(t, err)

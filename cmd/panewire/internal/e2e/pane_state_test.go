@@ -133,7 +133,8 @@ func TestWhereTheSystemTellsAsLittleAsMacOS(t *testing.T) {
 	usual := binary
 	defer func() { binary = usual }()
 	binary = t.TempDir() + "/panewire"
-	check(t, buildBinary(binary, "-X github.com/panewire/panewire/controlmode/host.likeMacOS=1"))
+	check(t, buildBinary(binary, "-X github.com/panewire/panewire/controlmode/host.likeMacOS=1 -X github.com/panewire/panewire/controlmode.likeMacOS=1"))
+	t.Run("a killed daemon freezes no pane", killDaemonDuringAFlood)
 
 	term := openTerminal(t, "bash")
 	term.run("sleep 0.8").want("outcome", "exited")

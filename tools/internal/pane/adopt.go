@@ -1,0 +1,101 @@
+package pane
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/panestate"
+)
+
+// jobOption holds a savedJob, as JSON in base64, on each pane of start_process.
+const jobOption = "@panewire-job"
+
+// savedJob lets another process take a job over, if the one that follows it ends first.
+type savedJob struct {
+	Follower             int    // its pid
+	Place                string // of that pid
+	Wrapper              int    // the pane's pid, which a respawn changes
+	ID, Mark, Name, Text string
+	Began                time.Time
+}
+
+func (p *Pane) saveJob(cmd *commands.Command, mark string) {
+	job, _ := json.Marshal(savedJob{
+		Follower: os.Getpid(), Place: placeOf("", p.Server().Epoch()), Wrapper: p.stream.Status().PID,
+		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Began: cmd.Began,
+	})
+	p.panes.leaveOnPane(p.Server(), p.ID(), jobOption, base64.StdEncoding.EncodeToString(job))
+}
+
+// AdoptOnce is Adopt, the first time that it is called for a tmux process.
+func (c *Client) AdoptOnce(ctx context.Context, server *live.Server) {
+	c.Panes.mu.Lock()
+	done := c.searched[server] == server.Epoch()
+	c.Panes.mu.Unlock()
+	if !done {
+		_ = c.Adopt(ctx, server) // The call goes on without, and the next one tries again.
+	}
+}
+
+// Adopt takes over the running jobs of panewire processes that have ended.
+func (c *Client) Adopt(ctx context.Context, server *live.Server) error {
+	reply, err := server.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", "#{pane_id} #{"+jobOption+"}", "-f", "#{?pane_dead,0,#{"+jobOption+"}}"))
+	// With no session, tmux refuses.
+	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, live.ErrNoServer) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	epoch := server.Epoch()
+	for _, line := range reply.Lines() {
+		var job savedJob
+		paneID, encoded, _ := strings.Cut(line, " ")
+		text, _ := base64.StdEncoding.DecodeString(encoded)
+		if json.Unmarshal(text, &job) != nil || job.Place != placeOf("", epoch) || !hasEnded(job.Follower) {
+			continue
+		}
+		if p, err := c.Follow(ctx, server, paneID); err == nil {
+			c.adopt(p, job)
+		} else if !errors.Is(err, live.ErrNotFound) {
+			return err
+		}
+	}
+	c.Panes.mu.Lock()
+	defer c.Panes.mu.Unlock()
+	if len(c.searched) >= maxMade {
+		clear(c.searched)
+	}
+	c.searched[server] = epoch
+	return nil
+}
+
+func (c *Client) adopt(p *Pane, job savedJob) {
+	cmd := &commands.Command{
+		ID: job.ID, Stream: p.stream, Client: c.ID, Name: job.Name, Text: job.Text, Began: job.Began,
+		Process: true, Subshell: true, Within: cut.Default, Keep: c.keep,
+		Note: "The panewire process that started it has ended, so its earlier output is what tmux's history had.",
+	}
+	adopted := false
+	p.view(func(v live.View) {
+		if adopted = v.Status.PID == job.Wrapper && !v.Status.Wrapped && !v.Status.Dead; adopted {
+			p.running = append(p.running, cmd)
+			p.step(&v, time.Now(), panestate.Command{ID: cmd.ID, Mark: job.Mark, Process: true})
+			// It began before anything in the transcript.
+			p.apply(&v, panestate.Observation{Time: time.Now(), Pos: v.Text.Now().Pos, Fact: panestate.Mark{ID: job.Mark}}, &live.Mark{})
+			c.Commands.Add(cmd)
+			p.startTracking()
+		}
+	})
+	if adopted {
+		p.saveJob(cmd, job.Mark)
+	}
+}
