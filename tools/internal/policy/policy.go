@@ -1,0 +1,141 @@
+// Package policy reads a person's rules, and decides by them whether something may run. It does no I/O.
+//
+// It guards against accidents. It reads what a command says, and cannot know what a program then does.
+package policy
+
+import (
+	"bytes"
+	_ "embed"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// Starter is a policy file to begin with.
+//
+//go:embed starter.toml
+var Starter string
+
+// Decision says whether something may run. A greater one is stricter.
+type Decision int
+
+// The decisions. The zero Decision is none.
+const (
+	Allow Decision = iota + 1
+	Ask
+	Deny
+)
+
+var decisionNames = []string{"", "allow", "ask", "deny"}
+
+func (d Decision) String() string { return decisionNames[d] }
+
+// Policy is a person's rules. It does not change once it is parsed.
+type Policy struct {
+	fallback Decision
+	rules    []rule
+}
+
+type rule struct {
+	words    []string
+	decision Decision
+	reason   string
+}
+
+// document is the file's format.
+type document[D, C any] struct {
+	Default D `toml:"default"`
+	Rules   []struct {
+		Command  C      `toml:"command"`
+		Decision D      `toml:"decision"`
+		Reason   string `toml:"reason"`
+	} `toml:"rule"`
+}
+
+type (
+	decisionName struct{ is Decision }
+	leadingWords struct{ words []string }
+)
+
+func (d *decisionName) UnmarshalText(text []byte) error {
+	if d.is = Decision(slices.Index(decisionNames, string(text))); d.is < Allow {
+		return fmt.Errorf(`%q is not a decision; write "allow", "ask" or "deny"`, text)
+	}
+	return nil
+}
+
+func (l *leadingWords) UnmarshalText(text []byte) error {
+	l.words = strings.Fields(string(text))
+	switch all := strings.Join(l.words, " "); {
+	case all == "":
+		return errors.New("the command is empty; default covers what no rule does")
+	case all != Spell(all):
+		return fmt.Errorf("the command holds an invisible character: %s", Spell(all))
+	case strings.ContainsAny(strings.TrimPrefix(all+" ", "> "), "*?|;&$`\"'‘’“”()<>\\"):
+		return fmt.Errorf("%q is not plain words; a rule gives the leading words of one command, with no patterns, quotes or operators", text)
+	case strings.Contains(l.words[0], "=") && strings.Index(all, "=") != len(all)-1:
+		return fmt.Errorf("%q starts with an assignment; a variable has a rule of its own, such as \"CI=\"", text)
+	}
+	return nil
+}
+
+func (r *rule) String() string { return strings.Join(r.words, " ") }
+
+// Parse reads a policy file. An error names the line.
+func Parse(text []byte) (*Policy, error) {
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	// Into plain strings first: for a value of another type, only then does the decoder tell the line.
+	file := document[decisionName, leadingWords]{Default: decisionName{Ask}}
+	for _, into := range []any{new(document[string, string]), &file} {
+		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into); err != nil {
+			return nil, located(err)
+		}
+	}
+	p := &Policy{fallback: file.Default.is}
+	for i, r := range file.Rules {
+		if r.Command.words == nil || r.Decision.is == 0 {
+			return nil, fmt.Errorf("line %d: this rule needs both a command and a decision", lineOfRule(text, i))
+		}
+		p.rules = append(p.rules, rule{r.Command.words, r.Decision.is, r.Reason})
+	}
+	return p, nil
+}
+
+func located(err error) error {
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("line %d: unknown key %q; the file has default, and then [[rule]] tables with command, decision and reason",
+			line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if mistake, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := mistake.Position()
+		what := strings.TrimPrefix(mistake.Error(), "toml: ")
+		if strings.HasPrefix(what, "cannot ") { // It goes on to name our Go types.
+			what = "this is of the wrong type; each value is text in quotes, and each rule starts with [[rule]]"
+		}
+		return fmt.Errorf("line %d: %s", line, what)
+	}
+	return err
+}
+
+// lineOfRule finds a rule's heading, or the list that holds them all.
+func lineOfRule(text []byte, index int) int {
+	headings := regexp.MustCompile(`(?mi)^[ \t\[]*["']?rule\b`).FindAllIndex(text, -1)
+	if len(headings) == 0 {
+		return 1
+	}
+	return 1 + bytes.Count(text[:headings[min(index, len(headings)-1)][0]], []byte("\n"))
+}
+
+// Check judges a command line. It returns "allow", "ask" or "deny", and a line of explanation for each part of the command.
+func (p *Policy) Check(command string) (decision string, explanation []string) {
+	verdict := Judge(p, Command(command))
+	for _, finding := range verdict {
+		explanation = append(explanation, fmt.Sprintf("%-5s  %s", finding.Decision, finding))
+	}
+	return verdict.Strictest().Decision.String(), explanation
+}
