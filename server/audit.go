@@ -17,6 +17,9 @@ func Audit(service *tools.Service, log zerolog.Logger) (stop func()) {
 		if e.Batch != 0 {
 			record.Uint64("batch", e.Batch)
 		}
+		if e.Ruling.Decision != "" {
+			record.Any("policy", e.Ruling)
+		}
 		record.Str("client", e.Client).Uint64("client_id", e.ClientID).Str("tool", e.Tool).
 			Str("outcome", string(e.Result.Outcome)).Float64("duration_ms", float64(e.Duration.Microseconds())/1e3).
 			RawJSON("arguments", e.AuditArguments()).Send()

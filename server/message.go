@@ -18,19 +18,22 @@ type message struct {
 	Result  json.RawMessage `json:"result"`
 	Error   json.RawMessage `json:"error"`
 	Params  struct {
-		Name            string                 `json:"name"`
-		Arguments       json.RawMessage        `json:"arguments"`
-		URI             string                 `json:"uri"`
-		Cursor          string                 `json:"cursor"`
-		ProtocolVersion string                 `json:"protocolVersion"`
-		RequestID       json.RawMessage        `json:"requestId"`
-		ClientInfo      clientInfo             `json:"clientInfo"`
-		Notifications   mcp.SubscriptionFilter `json:"notifications"`
+		Name            string                    `json:"name"`
+		Arguments       json.RawMessage           `json:"arguments"`
+		URI             string                    `json:"uri"`
+		Cursor          string                    `json:"cursor"`
+		ProtocolVersion string                    `json:"protocolVersion"`
+		RequestID       json.RawMessage           `json:"requestId"`
+		ClientInfo      clientInfo                `json:"clientInfo"`
+		Notifications   mcp.SubscriptionFilter    `json:"notifications"`
+		Capabilities    *capabilities             `json:"capabilities"`
+		RequestState    string                    `json:"requestState"`
+		InputResponses  map[string]approvalResult `json:"inputResponses"`
 		Meta            struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
 			Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
 			ClientInfo    clientInfo      `json:"io.modelcontextprotocol/clientInfo"`
-			Capabilities  *struct{}       `json:"io.modelcontextprotocol/clientCapabilities"`
+			Capabilities  *capabilities   `json:"io.modelcontextprotocol/clientCapabilities"`
 		} `json:"_meta"`
 	} `json:"params"`
 

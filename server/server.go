@@ -35,6 +35,7 @@ type Server struct {
 	mcp       *mcpserver.MCPServer
 	resources resourceProvider
 	checker   func() *mcpserver.MCPServer // offers nothing, and so only checks frames
+	parked    sync.Map                    // requestState to *parkable
 
 	statelessMembers string
 }

@@ -32,6 +32,7 @@ type session struct {
 	client        *tools.Client
 	shared        bool // several clients may use it, so an id does not identify a request
 	questions     questions
+	hasForms      atomic.Bool // its handshake has declared elicitation
 	subscriptions *subscriptions
 	subscribed    atomic.Int32    // how many those and its listen requests hold
 	revision      atomic.Value    // a string
@@ -51,8 +52,11 @@ func (s *Server) newSession(shared bool) *session {
 	return ses
 }
 
-// introduce takes the client's name from a message that gives it.
+// introduce takes the client's name and capabilities from a message that gives them.
 func (s *session) introduce(m *message) {
+	if m.Method == mcp.MethodInitialize {
+		s.hasForms.Store(m.Params.Capabilities.hasForms())
+	}
 	if name := m.clientName(); name != "" && name != s.client.Name() {
 		s.client.SetName(name)
 		if s.server.onClient != nil {

@@ -30,6 +30,15 @@ func (r *request) callTool() func(context.Context) answer {
 	if isID(r.Params.Meta.ProgressToken) {
 		call.Progress = r.progress
 	}
+	switch stateless := r.isStateless(); {
+	case r.session.server.service.Config().Policy == nil:
+	case stateless && r.Params.RequestState != "":
+		return r.resumeParked
+	case stateless && r.Params.Meta.Capabilities.hasForms():
+		return r.beginParkable(call)
+	case !stateless && r.session.hasForms.Load():
+		call.Ask = r.askInline
+	}
 	pending := r.session.client.Begin(call)
 	return func(ctx context.Context) answer { return r.session.server.toolAnswer(r.message, pending.Run(ctx)) }
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/prompt"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -51,6 +52,9 @@ func (s *Service) Tools() []Info { return s.inner.Tools() }
 // Observe reports to notify every call that starts from now until stop. notify runs on the call's own
 // goroutine, so it must be quick and safe for concurrent use.
 func (s *Service) Observe(notify func(CallEvent)) (stop func()) { return s.inner.Observe(notify) }
+
+// UseDesk has the calls of s post at desk what they need of a person.
+func (s *Service) UseDesk(desk *Desk) { s.inner.Desk.Store(desk) }
 
 // PaneState says what a followed pane is doing: starting, prompt, running, asking, full_screen, relay or dead. It never asks tmux.
 func (s *Service) PaneState(stream *live.Stream) string {
@@ -100,6 +104,12 @@ func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessag
 func (c *Client) Stream(ctx context.Context, command Command, listener Listener) (Ending, error) {
 	return catalog.Stream(ctx, c.inner, command, listener)
 }
+
+// ParsePolicy reads the text of a policy file. An error names the line.
+func ParsePolicy(text []byte) (*Policy, error) { return policy.Parse(text) }
+
+// StarterPolicy returns the text of a policy file to begin with.
+func StarterPolicy() string { return policy.Starter }
 
 // NewResources returns the resources of a Service's tmux servers.
 func NewResources(service *Service) *Resources { return catalog.NewResources(service.inner) }

@@ -4,6 +4,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/prompt"
 )
 
@@ -30,6 +31,16 @@ type (
 	CallEvent = dispatch.CallEvent
 	// Phase says which moment that is.
 	Phase = dispatch.Phase
+	// Policy is a person's rules on what may run.
+	Policy = policy.Policy
+	// Ruling is what a Policy decided on a call.
+	Ruling = dispatch.Ruling
+	// Question is what a call needs of a person.
+	Question = dispatch.Question
+	// Answer is what they say to it.
+	Answer = dispatch.Answer
+	// Desk holds the questions that wait for a person.
+	Desk = dispatch.Desk
 	// Command is one command for [Client.Stream].
 	Command = catalog.Command
 	// Listener receives what a streamed command does.
@@ -49,6 +60,14 @@ const (
 	Readonly    = dispatch.Readonly
 	Mutating    = dispatch.Mutating
 	Destructive = dispatch.Destructive
+)
+
+// The answers. Any other counts as NoAnswer.
+const (
+	NoAnswer    = dispatch.NoAnswer
+	Refuse      = dispatch.Refuse
+	AllowOnce   = dispatch.AllowOnce
+	AllowAlways = dispatch.AllowAlways
 )
 
 // The toolsets.

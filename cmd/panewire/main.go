@@ -32,6 +32,9 @@ type commandLine struct {
 	Tools  toolsCommand  `cmd:"" help:"List the tools."`
 	Events eventsCommand `cmd:"" help:"Stream what happens in tmux as JSON Lines."`
 	Daemon daemonCommand `cmd:"" help:"Look at or stop the daemon that agents and calls share."`
+	Pause  pauseCommand  `cmd:"" help:"Take over: stop all input from agents to a pane, or to all."`
+	Resume resumeCommand `cmd:"" help:"Hand back what pause took over."`
+	Rules  policyCommand `cmd:"" name:"policy" help:"Write or try the rules on what agents may run."`
 	Doctor doctorCommand `cmd:"" help:"Check that panewire can work here, and say how to mend what is wrong."`
 
 	Install installCommand `cmd:"" help:"Register panewire with an MCP host."`

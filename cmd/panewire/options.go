@@ -34,6 +34,7 @@ type options struct {
 	IdleDisconnect seconds  `group:"tmux" default:"30m" env:"PANEWIRE_IDLE_DISCONNECT" help:"Disconnect from tmux after this long without use; 0 is never."`
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
+	Policy          string        `group:"Tools" placeholder:"FILE" env:"PANEWIRE_POLICY" help:"The rules on what may run. The default is ~/.config/panewire/policy.toml, if that exists."`
 	Toolset         tools.Toolset `group:"Tools" default:"all" agent:"small" enum:"all,core,small" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, core for the everyday ones, or small for the fewest bytes. The rest stay callable."`
 	OwnPane         bool          `group:"Tools" agent:"true" negatable:"" env:"PANEWIRE_OWN_PANE" help:"Give each client a shell of its own, in its directory, for calls with no target."`
 	Results         string        `group:"Tools" default:"structured" agent:"text" enum:"structured,text,json" env:"PANEWIRE_RESULTS" help:"The form of results: structured, with compact text beside it; text, which says only what is news; or json, whose text is the JSON."`
@@ -164,11 +165,15 @@ func (o *options) openService() (service *tools.Service, closeService func(), er
 	if err := o.check(); err != nil {
 		return nil, nil, usageError{err}
 	}
+	config := o.toolsConfig()
+	if config.Policy, err = o.loadPolicy(); err != nil {
+		return nil, nil, err
+	}
 	newService := tools.NewService
 	if o.client != nil {
 		newService = o.client.Share
 	}
-	if service, err = newService(o.toolsConfig()); err != nil {
+	if service, err = newService(config); err != nil {
 		return nil, nil, usageError{err}
 	}
 	if o.AuditLog == "" {

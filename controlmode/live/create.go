@@ -15,7 +15,7 @@ func (s *Server) NewSession(ctx context.Context, args ...string) (Session, error
 		return Session{}, err
 	}
 	// Without -E, tmux would remove from the session each variable of update-environment that our client lacks.
-	session, err := create(ctx, s.create, sessionColumns, controlmode.Cmd("new-session", "-d", "-E"), args)
+	session, err := create(ctx, s, s.create, sessionColumns, controlmode.Cmd("new-session", "-d", "-E"), args)
 	if err != nil || s.findConnection("") != nil {
 		return session, err
 	}
@@ -34,17 +34,25 @@ func (s *Server) NewWindow(ctx context.Context, args ...string) (Window, error) 
 	if err := s.checkWindowSize(ctx); err != nil {
 		return Window{}, err
 	}
-	return create(ctx, s.Change, windowColumns, controlmode.Cmd("new-window"), args)
+	return create(ctx, s, s.Change, windowColumns, controlmode.Cmd("new-window"), args)
 }
 
 // SplitPane runs split-window with args, and describes the new pane as it was born, which is before its program starts.
 func (s *Server) SplitPane(ctx context.Context, args ...string) (Pane, error) {
-	return create(ctx, s.Change, paneColumns, controlmode.Cmd("split-window"), args)
+	if _, err := s.connection(ctx, ""); err != nil && !nothingRuns(err) {
+		return Pane{}, err
+	}
+	return create(ctx, s, s.Change, paneColumns, controlmode.Cmd("split-window"), args)
 }
 
 type changer func(context.Context, ...controlmode.Command) (controlmode.Reply, error)
 
-func create[T any](ctx context.Context, change changer, columns table[T], cmd controlmode.Command, args []string) (row T, err error) {
+func create[T any](ctx context.Context, s *Server, change changer, columns table[T], cmd controlmode.Command, args []string) (row T, err error) {
+	if s.findConnection("") != nil { // The callers have made one if a server runs.
+		if err := s.CheckTakenOver(ctx, ""); err != nil {
+			return row, err
+		}
+	}
 	tag := newTag()
 	reply, err := change(ctx, slices.Concat(cmd, []string{"-P", "-F", tag + columns.format(true)}, args))
 	if err != nil {

@@ -20,7 +20,10 @@ const (
 )
 
 // obstacles are the states in which send-keys loses input or sends it elsewhere, as one digit each.
-const obstacles = "#{" + noProgram + "}#{pane_input_off}#{?pane_in_mode,1,0}#{pane_synchronized}"
+const obstacles = closed + "#{?pane_in_mode,1,0}#{pane_synchronized}"
+
+// closed are those among them in which a pane takes no input by any way.
+const closed = "#{" + noProgram + "}#{pane_input_off}#{" + takenOver + "}"
 
 // blocked is the value of obstacles for a pane that was sent nothing.
 type blocked string
@@ -29,7 +32,8 @@ func (b blocked) Error() string      { return "the pane takes no input now; noth
 func (b blocked) has(digit int) bool { return len(b) > digit && b[digit] == '1' }
 func (b blocked) dead() bool         { return b.has(0) }
 func (b blocked) inputOff() bool     { return b.has(1) }
-func (b blocked) synchronized() bool { return b.has(3) }
+func (b blocked) takenOver() bool    { return b.has(2) }
+func (b blocked) synchronized() bool { return b.has(4) }
 
 // delivery gets one Input into a pane.
 type delivery struct {
@@ -93,7 +97,7 @@ func (d *delivery) leaveModeAnd(ctx context.Context, why blocked, cmds []control
 	leave := controlmode.Cmd("copy-mode", "-q", "-t", d.stream.id)
 	// tmux announces a change of mode to all clients, hence the lock.
 	err := d.stream.server.exclusively(ctx, func(ctx context.Context) error {
-		return d.unless(ctx, "#{m:*1*,#{"+noProgram+"}#{pane_input_off}#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
+		return d.unless(ctx, "#{m:*1*,"+closed+"#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
 	})
 	d.leftMode = err == nil
 	return err
@@ -140,7 +144,7 @@ func (d *delivery) pasteFrom(ctx context.Context, buffer string, bracketed bool,
 		cmd = append(cmd, "-S") // or control bytes are rewritten
 	}
 	// Pasting into a dead pane crashes tmux up to 3.3a.
-	return d.unless(ctx, "#{||:#{"+noProgram+"},#{pane_input_off}}", cmd)
+	return d.unless(ctx, "#{m:*1*,"+closed+"}", cmd)
 }
 
 // fillBuffer sets a buffer to text. The caller holds the lock.
@@ -204,6 +208,8 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 		return nil
 	}
 	switch why := blocked(reply.Lines()[0]); {
+	case why.takenOver():
+		return takenError("pane " + id)
 	case why.dead():
 		return invalid("pane %s is dead: its program has ended, or it never had one, so nothing was sent; respawn_pane starts it again", id)
 	case why.inputOff():

@@ -42,7 +42,7 @@ func (s *Server) kill(ctx context.Context, kind, id string, within func(Pane) bo
 	if len(panes) == 0 {
 		return fail(ErrNotFound, "%s %s does not exist; list_%ss shows those that do", kind, id, kind)
 	}
-	if err := s.SpareCallerContext(ctx, "kill "+kind+" "+id, panes...); err != nil {
+	if err := s.spare(ctx, "kill "+kind+" "+id, panes); err != nil {
 		return err
 	}
 	epoch := s.Epoch()
@@ -94,7 +94,7 @@ func (s *Server) Kill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.SpareCallerContext(ctx, "kill the tmux server", panes...); err != nil {
+	if err := s.spare(ctx, "kill the tmux server", panes); err != nil {
 		return err
 	}
 	return s.exclusively(ctx, func(ctx context.Context) error {

@@ -46,6 +46,7 @@ type Pane struct {
 	WindowZoomed                     bool
 	WindowID, SessionID, SessionName string
 	WindowIndex                      int
+	TakenOver                        bool // a person has paused the input of agents
 	Caller                           bool // the caller runs inside it
 }
 
@@ -95,6 +96,7 @@ var paneColumns = table[Pane]{
 	number("pane_pid", func(p *Pane) *int { return &p.PID }),
 	flag("pane_active", func(p *Pane) *bool { return &p.Active }),
 	flag(noProgram, func(p *Pane) *bool { return &p.Dead }),
+	flag(takenOver, func(p *Pane) *bool { return &p.TakenOver }),
 	flag("window_zoomed_flag", func(p *Pane) *bool { return &p.WindowZoomed }),
 	text("window_id", func(p *Pane) *string { return &p.WindowID }),
 	text("session_id", func(p *Pane) *string { return &p.SessionID }),

@@ -152,6 +152,9 @@ func arrayEntry(line string) (name string, index int, printed string, ok bool) {
 
 // SetOption sets an option. The name must be given in full, in the table that can hold it.
 func (s *Server) SetOption(ctx context.Context, at Place, name, value string) error {
+	if name == takenOption {
+		return invalid("%s is the person's, who sets it with panewire pause and resume; nothing was changed", name)
+	}
 	if at.ID == "" && name == "window-size" && value == "manual" {
 		return invalid("a global window-size of manual crashes tmux 3.3 to 3.6a at the next new window; " +
 			"nothing was changed. Set it on one window, or use resize_window")

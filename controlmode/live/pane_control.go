@@ -11,9 +11,9 @@ import (
 
 // paneState is what Clear, Pipe and the modes check first.
 type paneState struct {
-	id                  string
-	dead, piped, inMode bool
-	history, height     int
+	id                             string
+	dead, piped, inMode, takenOver bool
+	history, height                int
 }
 
 var paneStateColumns = table[paneState]{
@@ -21,13 +21,26 @@ var paneStateColumns = table[paneState]{
 	flag(noProgram, func(p *paneState) *bool { return &p.dead }),
 	flag("pane_pipe", func(p *paneState) *bool { return &p.piped }),
 	flag("?pane_in_mode,1,0", func(p *paneState) *bool { return &p.inMode }),
+	flag(takenOver, func(p *paneState) *bool { return &p.takenOver }),
 	number("history_size", func(p *paneState) *int { return &p.history }),
 	number("pane_height", func(p *paneState) *int { return &p.height }),
+}
+
+// stateToChange reads a pane's state, and fails if a person has taken the pane over.
+func (s *Server) stateToChange(ctx context.Context, paneID string) (paneState, error) {
+	state, err := describePane(ctx, s, paneStateColumns, paneID)
+	if err == nil && state.takenOver {
+		err = takenError("pane " + paneID)
+	}
+	return state, err
 }
 
 // Clear resets a pane's terminal and empties its screen and history. Its program is sent nothing.
 func (s *Server) Clear(ctx context.Context, paneID string) error {
 	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return err
+	}
+	if err := s.CheckTakenOver(ctx, paneID); err != nil {
 		return err
 	}
 	cmds := []controlmode.Command{controlmode.Cmd("send-keys", "-R", "-t", paneID), controlmode.Cmd("clear-history", "-t", paneID)}
@@ -61,7 +74,7 @@ func (s *Stream) reset(ctx context.Context, c *connection, cmds []controlmode.Co
 // Pipe copies a pane's output to a file from now on. It returns the file's
 // absolute path, and whether it took the place of another pipe.
 func (s *Server) Pipe(ctx context.Context, paneID, path string, appending bool) (file string, replaced bool, err error) {
-	state, err := describePane(ctx, s, paneStateColumns, paneID)
+	state, err := s.stateToChange(ctx, paneID)
 	if err != nil {
 		return "", false, err
 	}
@@ -84,7 +97,7 @@ func (s *Server) Pipe(ctx context.Context, paneID, path string, appending bool) 
 
 // StopPipe closes a pane's pipe, and reports whether it had one.
 func (s *Server) StopPipe(ctx context.Context, paneID string) (bool, error) {
-	state, err := describePane(ctx, s, paneStateColumns, paneID)
+	state, err := s.stateToChange(ctx, paneID)
 	if err != nil || !state.piped {
 		return false, err
 	}
@@ -94,7 +107,7 @@ func (s *Server) StopPipe(ctx context.Context, paneID string) (bool, error) {
 
 // EnterCopyMode puts a pane in copy mode, if it is not yet, and scrolls up by rows.
 func (s *Server) EnterCopyMode(ctx context.Context, paneID string, rows int) error {
-	state, err := describePane(ctx, s, paneStateColumns, paneID)
+	state, err := s.stateToChange(ctx, paneID)
 	if err != nil {
 		return err
 	}
@@ -109,7 +122,7 @@ func (s *Server) EnterCopyMode(ctx context.Context, paneID string, rows int) err
 
 // ExitMode takes a pane out of copy mode or any other mode, and fails if it is in none.
 func (s *Server) ExitMode(ctx context.Context, paneID string) error {
-	state, err := describePane(ctx, s, paneStateColumns, paneID)
+	state, err := s.stateToChange(ctx, paneID)
 	if err != nil {
 		return err
 	}

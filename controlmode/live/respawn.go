@@ -3,8 +3,10 @@ package live
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
@@ -16,6 +18,9 @@ import (
 // it queued. So every such client, ours or not, is paused on the same line.
 func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) error {
 	if err := checkID("pane_id", paneID, '%'); err != nil {
+		return err
+	}
+	if err := s.CheckTakenOver(ctx, paneID); err != nil {
 		return err
 	}
 	s.enter()
@@ -42,6 +47,18 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 		}
 		return err
 	})
+}
+
+var quotedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^ \\]|\\.)+`) })
+
+// StartCommand is what Respawn runs if it is given nothing: one shell line, an argv, or no word for the default shell.
+func (s *Server) StartCommand(ctx context.Context, paneID string) ([]string, error) {
+	quoted, err := s.Expand(ctx, paneID, "#{pane_start_command}")
+	words := quotedWord().FindAllString(quoted, -1)
+	for i, word := range words {
+		words[i] = unquote(word)
+	}
+	return words, err
 }
 
 func (c *connection) respawn(ctx context.Context, paneID string, stream *Stream, args []string) error {

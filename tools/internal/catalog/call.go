@@ -69,7 +69,7 @@ func (c *call) within(ctx context.Context, limit time.Duration, prepare func(con
 func hintFor(o pane.Outcome, resume string) string {
 	switch o {
 	case panestate.PasswordPrompt:
-		return "It reads with echo off, as for a password. Answer with send_and_wait (secret: true), then go on with " + resume + "."
+		return "It reads with echo off, as for a password. Have the person type it, with ask_person. If you were given it, use send_and_wait (secret: true), then " + resume + "."
 	case panestate.AwaitingInput:
 		return "It is waiting for input. Answer with send_and_wait (a pager quits with q) or stop it with interrupt; " + resume + " goes on waiting."
 	case panestate.InFullScreen:

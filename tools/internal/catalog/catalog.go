@@ -15,6 +15,7 @@ var Tools = []*dispatch.Tool{
 	waitForText,
 	captureSince,
 	interrupt,
+	askPerson,
 	sendKeys,
 	sendKeysBatch,
 	pasteText,

@@ -44,7 +44,12 @@ func runWaitForChannel(ctx context.Context, c *call, in waitForChannelInput) (me
 	return message{fmt.Sprintf("Channel %q was signalled", in.Channel)}, err
 }
 
-func runSignalChannel(ctx context.Context, c *call, in channelArgs) (message, error) {
+type signalChannelInput struct {
+	channelArgs
+	runsNothing
+}
+
+func runSignalChannel(ctx context.Context, c *call, in signalChannelInput) (message, error) {
 	server, err := c.server(ctx, in.serverArgs)
 	if err != nil {
 		return message{}, err

@@ -66,6 +66,7 @@ type paneInfo struct {
 	PaneTitle    string `json:"pane_title"`
 	PaneActive   bool   `json:"pane_active"`
 	PaneDead     bool   `json:"pane_dead"`
+	TakenOver    bool   `json:"taken_over,omitempty"`
 	WindowID     string `json:"window_id"`
 	WindowIndex  int    `json:"window_index"`
 	WindowZoomed bool   `json:"window_zoomed,omitempty"`
@@ -118,7 +119,7 @@ func (d describer) pane(p live.Pane) paneInfo {
 	busy, unread := d.client.Activity(d.server, p)
 	return paneInfo{
 		paneDetails: detailsOf(p), PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
-		PaneActive: p.Active, PaneDead: p.Dead, WindowID: p.WindowID, WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
+		PaneActive: p.Active, PaneDead: p.Dead, TakenOver: p.TakenOver, WindowID: p.WindowID, WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
 		SessionID: p.SessionID, SessionName: p.SessionName, Busy: busy, Unread: unread, URI: paneURI(d.args, p.ID),
 	}
 }

@@ -16,6 +16,7 @@ var interrupt = define(dispatch.Spec{
 type interruptInput struct {
 	PaneID string `json:"pane_id" min:"1"`
 	serverArgs
+	runsNothing
 	GraceSeconds float64 `json:"grace_seconds" default:"2" min:"0"`
 }
 

@@ -35,6 +35,8 @@ type runInput struct {
 	Force           bool    `json:"force" doc:"a shell is at its prompt inside ssh or a container"`
 	SuppressHistory *bool   `json:"suppress_history" doc:"start the line with a space; true unless configured otherwise"`
 	paneArgs
+
+	note string // [call.note], if it was the plan that found the pane
 }
 
 type commandResult struct {
@@ -73,6 +75,7 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 	if strings.TrimSpace(in.Command) == "" {
 		return commandResult{}, errors.New("command is empty; to press Enter use send_keys")
 	}
+	c.note = in.note
 	limit := c.Config().Limit(in.Timeout)
 	c.Waiting(limit, nil)
 	var cmd *commands.Command
@@ -97,10 +100,17 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 	if err != nil {
 		return nil, err
 	}
-	return c.Panes().Submit(ctx, p, pane.Request{
+	cmd, err := c.Panes().Submit(ctx, p, pane.Request{
 		Text: in.Command, MaxLines: in.MaxLines, Force: in.Force, Discard: in.PaneID != "", Deadline: deadline, Yield: c.Release,
 		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
 	})
+	if err != nil && cmd == nil && ctx.Err() == nil {
+		// Whatever else stands in the way is the person's doing, and no advice on it would work.
+		if taken := p.Server().CheckTakenOver(ctx, p.ID()); errors.Is(taken, live.ErrInvalid) {
+			err = taken
+		}
+	}
+	return cmd, err
 }
 
 // firstPane makes a session in a tmux that has none.

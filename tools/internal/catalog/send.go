@@ -44,6 +44,10 @@ type sendKeysInput struct {
 	serverArgs
 }
 
+func (in sendKeysInput) pane() paneArgs {
+	return paneArgs{in.PaneID, in.WindowID, sessionArgs{in.SessionName, in.SessionID, in.serverArgs}}
+}
+
 func (a keysArgs) input() (input live.Input, what, note string) {
 	key, couldBeText := keyname.Translate(a.Keys)
 	isKey := !a.Literal && live.IsKeyName(key)
@@ -78,7 +82,7 @@ type sendKeysResult struct {
 }
 
 func handleSendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysResult, error) {
-	p, err := c.pane(ctx, paneArgs{in.PaneID, in.WindowID, sessionArgs{in.SessionName, in.SessionID, in.serverArgs}})
+	p, err := c.pane(ctx, in.pane())
 	if err != nil {
 		return sendKeysResult{}, err
 	}
@@ -95,6 +99,7 @@ type keysBatchInput struct {
 	OnError    string     `json:"on_error" default:"stop" enum:"stop,continue"`
 	Timeout    *float64   `json:"timeout" min:"0"`
 	serverArgs
+	runsNothing
 }
 
 type keysBatchResult struct {

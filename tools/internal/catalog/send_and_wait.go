@@ -30,6 +30,8 @@ type sendAndWaitInput struct {
 	Secret  bool    `json:"secret" doc:"keep text out of logs and results"`
 	Paste   string  `json:"paste" default:"auto" enum:"auto,always,never"`
 	paneArgs
+
+	note string // as in runInput
 }
 
 // reply is the result of a tool that causes output and waits for it.
@@ -73,7 +75,7 @@ func (c *call) reply(r pane.Reply, limit time.Duration) reply {
 	return out
 }
 
-func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply, error) {
+func (in sendAndWaitInput) input() live.Input {
 	input := live.Input{Text: in.Text, Secret: in.Secret}
 	for _, key := range in.Keys {
 		key, _ = keyname.Translate(key)
@@ -82,6 +84,12 @@ func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply
 	if in.Enter {
 		input.Keys = append(input.Keys, "Enter")
 	}
+	return input
+}
+
+func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply, error) {
+	input := in.input()
+	c.note = in.note
 	if in.Text == "" && len(input.Keys) == 0 {
 		return reply{}, errors.New("there is nothing to send; give text or keys, or use wait_for_text only to wait")
 	}

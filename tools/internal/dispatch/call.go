@@ -21,7 +21,7 @@ type stage func(ctx context.Context, c *call, next func(context.Context) Result)
 
 // path is what a call goes through after prepare has applied the tier and decoded it, outermost first.
 // It is a function since a batch's handler leads back to it.
-func path() [5]stage { return [...]stage{observed, bounded, admitted, recovered, ordered} }
+func path() [6]stage { return [...]stage{observed, bounded, admitted, recovered, ordered, judged} }
 
 // call is one use of a tool, direct or as a row.
 type call struct {
@@ -37,6 +37,7 @@ type call struct {
 	turn     fifo.Ticket[lane]
 	started  time.Time
 	progress progress
+	ruling   ruling
 	audience *audience // nil when nobody observes
 
 	parent    *call   // of a row
@@ -52,11 +53,23 @@ type ServerChooser interface {
 	ChosenServer() (host, socketName string)
 }
 
-func (c *call) Config() Config      { return c.client.service.config }
+// Config takes the time that the call has waited for a person off MaxWait, which is meant for the whole call.
+func (c *call) Config() Config {
+	config := c.client.service.config
+	config.MaxWait = max(config.MaxWait-(c.ruling.waited-c.ruling.parked).Truncate(time.Second), min(config.MaxWait, time.Second))
+	return config
+}
+
 func (c *call) Panes() *pane.Client { return c.client.panes }
-func (c *call) Started() time.Time  { return c.started }
+func (c *call) Started() time.Time  { return c.started.Add(c.ruling.waited) }
 func (c *call) Arrived() time.Time  { return cmp.Or(c.parent, c).started }
-func (c *call) Release()            { c.client.lanes.Leave(&c.turn) }
+
+func (c *call) Release() {
+	c.client.lanes.Leave(&c.turn)
+	if c.client.service.config.Policy != nil {
+		c.client.service.judging.Leave(&c.ruling.turn)
+	}
+}
 
 func (c *call) Row(ctx context.Context, tool *Tool, input any) (any, Result) {
 	row := &call{input: input}
@@ -91,11 +104,16 @@ func (c *call) prepare(client *Client, tool *Tool, request Request, parent *call
 	}
 }
 
-// laneOf names a server the same way whether or not the caller spelt out the defaults.
-func (c Config) laneOf(input any) (l lane) {
+func chosenBy(input any) (l lane) {
 	if in, ok := input.(ServerChooser); ok {
 		l.host, l.socketName = in.ChosenServer()
 	}
+	return l
+}
+
+// laneOf names a server the same way whether or not the caller spelt out the defaults.
+func (c Config) laneOf(input any) lane {
+	l := chosenBy(input)
 	return lane{c.Host(l.host), cmp.Or(l.socketName, c.Live.SocketName, "default")}
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +21,7 @@ type Client struct {
 	name    atomic.Pointer[string]
 	panes   *pane.Client
 	lanes   fifo.Queues[lane]
+	allowed sync.Map // of [Plan.key]: what a person has allowed for good
 }
 
 // NewClient returns a Client. The name is for logs and observers.
@@ -58,6 +60,11 @@ type Request struct {
 
 	// Progress, if not nil, is called now and then while the tool waits, and never after Run returns.
 	Progress func(elapsed, total time.Duration, message string)
+
+	// Ask, if not nil, puts a policy's question to the person through the caller's host. It may take for as long as ctx lets it.
+	Ask func(ctx context.Context, question string) Answer
+	// AskTime is how long Ask may take, for a host that keeps no request open meanwhile. Otherwise it takes its time from Config.MaxWait.
+	AskTime time.Duration
 }
 
 // Pending is a call that has its place in the client's order and has not run yet.

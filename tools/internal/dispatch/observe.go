@@ -40,6 +40,7 @@ type CallEvent struct {
 
 	Result   Result        // PhaseEnd
 	Duration time.Duration // PhaseEnd
+	Ruling   Ruling        // PhaseEnd
 
 	input reflect.Type
 }
@@ -167,6 +168,7 @@ func (c *call) observeEnd(result Result) {
 	if event.Secret && !result.Failed() {
 		result = Result{Outcome: result.Outcome, Text: schema.Withheld}
 	}
+	event.Ruling = c.ruling.Ruling
 	event.Phase, event.Result, event.Duration = PhaseEnd, result, time.Since(c.started)
 	c.audience.send(event)
 }

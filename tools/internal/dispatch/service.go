@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/policy"
 )
 
 // defaultMaxWait ends a wait before the 60 seconds after which common hosts give a call up.
@@ -19,15 +21,16 @@ const defaultMaxWait = 50 * time.Second
 // Config configures a Service. A handler reads its own client's through [Call], and takes the directory and
 // the environment from Live.Caller, never from the process, which may be a daemon.
 type Config struct {
-	Safety          Tier          // required
-	Toolset         Toolset       // ToolsetAll if empty
-	MaxWait         time.Duration // the cap on every wait; 50 s if zero
-	SuppressHistory bool          // run_command's suppress_history when the caller omits it
-	OwnPane         bool          // a call with no target means a shell of the client's own
-	PromptsAsTools  bool          // list the tools that give the prompts to a host without them
-	Results         string        // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
-	KeepResults     time.Duration // how long an unread result counts in the backlog
-	Live            live.Config   // Live.Log is the tools' log too
+	Safety          Tier           // required
+	Toolset         Toolset        // ToolsetAll if empty
+	MaxWait         time.Duration  // the cap on every wait; 50 s if zero
+	SuppressHistory bool           // run_command's suppress_history when the caller omits it
+	OwnPane         bool           // a call with no target means a shell of the client's own
+	PromptsAsTools  bool           // list the tools that give the prompts to a host without them
+	Results         string         // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
+	KeepResults     time.Duration  // how long an unread result counts in the backlog
+	Policy          *policy.Policy // what may run; everything if nil
+	Live            live.Config    // Live.Log is the tools' log too
 }
 
 // Limit turns a caller's timeout into a duration of at most MaxWait.
@@ -52,6 +55,9 @@ type Service struct {
 	// OnBehalf marks a context with the configuration's caller and default socket, for the layers below.
 	OnBehalf func(context.Context) context.Context
 
+	// Desk is where questions wait for a person at the TUI. It is nil if none can come.
+	Desk atomic.Pointer[Desk]
+
 	config    Config
 	parent    *Service // nil for the one that owns what is shared
 	observers observers
@@ -61,6 +67,7 @@ type Service struct {
 type shared struct {
 	Panes *pane.Panes
 
+	judging  fifo.Queues[PaneKey] // see [ruling.turn]
 	tools    []*Tool
 	byName   map[string]*Tool
 	lastCall atomic.Uint64

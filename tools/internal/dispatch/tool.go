@@ -1,5 +1,5 @@
 // Package dispatch is the one path that every call to a tool takes, over any transport and as a batch's row:
-// tier, decode, order, run, observe. It knows nothing of MCP's wire, and no tool but those about tools.
+// tier, decode, order, judge, run, observe. It knows nothing of MCP's wire, and no tool but those about tools.
 package dispatch
 
 import (
@@ -26,6 +26,8 @@ type Call interface {
 	// Waiting announces that the handler is about to wait for up to limit, for the patterns if any. Progress then goes to
 	// a client that asked for it, and observers are told. It may be called again for a later stage.
 	Waiting(limit time.Duration, patterns []string)
+	// Post shows a person at the TUI that a pane needs them, until remove is called. It reports whether one is there.
+	Post(text string) (seen bool, remove func())
 	// Row makes a call inside this one and in its turn. Input points to the tool's arguments, and out to its result.
 	Row(ctx context.Context, tool *Tool, input any) (out any, result Result)
 }
@@ -52,7 +54,7 @@ type Tool struct {
 }
 
 // Define makes a tool of a typed function. In and Out are structs, tagged as package schema
-// describes. In may be a [ServerChooser], and Out may have methods Text() string and Brief() string to replace the generic text forms.
+// describes. In may be a [ServerChooser] and a [Planner], and Out may have methods Text() string and Brief() string to replace the generic text forms.
 func Define[In, Out any](s Spec, handler func(context.Context, Call, In) (Out, error)) *Tool {
 	return define(s, func(ctx context.Context, c *call, in In) (Out, error) { return handler(ctx, c, in) })
 }

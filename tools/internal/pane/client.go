@@ -7,6 +7,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -38,6 +39,8 @@ type place struct {
 	given       given
 	toldOf      time.Time            // the pane's last activity when it was last told of a need for input
 	vouched     panestate.Foreground // the relay behind which it said that there is a shell
+	asker       *commands.Command    // the command whose need for input that was
+	handover    *handover            // a wait for a person that has timed out
 	environment []string             // tmux's -e flags, if its start_process made the pane
 }
 

@@ -164,7 +164,7 @@ func (c *Client) needForInput(p *Pane, cmd *commands.Command, needs panestate.Wa
 		if at.toldOf.Equal(s.ActiveAt) && !final {
 			need = ""
 		}
-		at.toldOf = s.ActiveAt
+		at.toldOf, at.asker = s.ActiveAt, cmd
 	})
 	return need, 0
 }

@@ -31,11 +31,12 @@ type Pane struct {
 	running  []*commands.Command
 	watchers []chan<- struct{}
 	tracking bool
-	typing   typingLock
+	lock     typingLock
 	typedAt  time.Time // when it was last sent text with no Enter
 	enterAt  time.Time // when we last pressed Enter, unless a command has started since
 	asked    int       // the shell about whose hooks tmux has been asked
 	recalled bool      // the command that ran before we followed it has a record
+	typing   typing
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 }
 
@@ -166,7 +167,7 @@ func (p *Pane) apply(v *live.View, o panestate.Observation, mark *live.Mark) {
 	for _, event := range p.result.Events {
 		p.record(v, o, event, mark)
 	}
-	p.typing.releaseIfStarted()
+	p.lock.releaseIfStarted()
 	was, is := before.State, p.result.State
 	if len(p.result.Events) > 0 || is.Kind != was.Kind || is.Screen.Drawn != was.Screen.Drawn ||
 		!is.LookedAt.Equal(was.LookedAt) || !is.SyncedAt.Equal(was.SyncedAt) {

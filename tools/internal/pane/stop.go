@@ -153,8 +153,7 @@ func (s *stopper) escalate(ctx context.Context) error {
 		if step.signal == 0 {
 			err = s.pressCtrlC(ctx)
 		} else {
-			p.tell(panestate.Signal{})
-			err = machine.Signal(ctx, job, step.signal)
+			err = s.signal(ctx, job, step.signal)
 		}
 		if err != nil {
 			return fmt.Errorf("`%s` was not stopped, %s failed: %w", s.out.Job, step.name, err)
@@ -176,6 +175,16 @@ func (s *stopper) escalate(ctx context.Context) error {
 	}
 	s.out.Outcome, s.out.By, s.out.Note = StillRunning, "", "It survived SIGKILL: it may be stuck in the kernel, or belong to another user."
 	return nil
+}
+
+// signal spares a job that a person has taken over since the step before.
+func (s *stopper) signal(ctx context.Context, job host.Job, signal syscall.Signal) error {
+	p := s.pane
+	if err := p.Server().CheckTakenOver(ctx, p.ID()); errors.Is(err, live.ErrInvalid) {
+		return err
+	}
+	p.tell(panestate.Signal{})
+	return p.Server().Host().Signal(ctx, job, signal)
 }
 
 // awaitEnd waits until a job has no process left, or enough is true, and returns those that live.

@@ -24,8 +24,8 @@ type typingLock struct {
 // lockTyping is for the command whose turn it is in the pane's queue. It must be followed by unlockTypingAfter.
 func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 	p.mu.Lock()
-	held := p.typing.unlock != nil
-	p.typing.awaited = nil
+	held := p.lock.unlock != nil
+	p.lock.awaited = nil
 	p.mu.Unlock()
 	if held {
 		return nil
@@ -34,7 +34,7 @@ func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 		if unlock, ok := p.Server().Host().TryLockTerminal(p.Server().Epoch(), p.stream.Status().TTY); ok {
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			p.typing.unlock = unlock
+			p.lock.unlock = unlock
 			return nil
 		}
 		if time.Now().After(r.Deadline) && time.Since(began) > busyGrace {
@@ -52,19 +52,19 @@ func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 // unlockTypingAfter lets go once the command that was typed has started, or at once if it is nil.
 func (p *Pane) unlockTypingAfter(cmd *commands.Command) {
 	p.view(func(live.View) {
-		if p.typing.awaited = cmd; cmd == nil {
-			p.typing.release()
+		if p.lock.awaited = cmd; cmd == nil {
+			p.lock.release()
 			return
 		}
-		p.typing.stopExpiry()
-		p.typing.expiry = time.AfterFunc(unstartedLimit, func() {
+		p.lock.stopExpiry()
+		p.lock.expiry = time.AfterFunc(unstartedLimit, func() {
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			if p.typing.awaited == cmd {
-				p.typing.release()
+			if p.lock.awaited == cmd {
+				p.lock.release()
 			}
 		})
-		p.typing.releaseIfStarted()
+		p.lock.releaseIfStarted()
 	})
 }
 

@@ -61,6 +61,23 @@ func (s Screen) TextAfterSign() bool {
 	return sign != nil && sign[1] < len(s.Before)
 }
 
+// AfterSign is the best guess at what has been typed, where the prompt is not known.
+func (s Screen) AfterSign() string {
+	if sign := promptSign().FindStringIndex(s.Before); sign != nil {
+		s.Before = s.Before[sign[1]:]
+	}
+	if s.NothingAfter() {
+		return s.Before
+	}
+	return s.Before + s.After
+}
+
+// AsksPassword goes by the line's words alone.
+func (s Screen) AsksPassword() bool {
+	lower := strings.ToLower(s.Before)
+	return strings.HasSuffix(strings.TrimSpace(lower), ":") && strings.Contains(lower, "pass")
+}
+
 func (s Screen) isQuestion() bool {
 	const longest = 200
 	return question().MatchString(s.Before[max(0, len(s.Before)-longest):])
@@ -101,12 +118,12 @@ func (s Screen) Discarded(fresh string) (text string, typed bool) {
 
 // notAPrompt says why the line itself shows that no shell could take a command, or is empty.
 func (s Screen) notAPrompt() string {
-	switch lower := strings.ToLower(s.Before); {
+	switch {
 	case s.Before == "":
 		return "where no prompt shows, so a command is running"
 	case replPrompt().MatchString(s.Before):
 		return "at the prompt of a REPL"
-	case strings.HasSuffix(strings.TrimSpace(lower), ":") && strings.Contains(lower, "pass"):
+	case s.AsksPassword():
 		return "at a password prompt"
 	case continuation().MatchString(s.Before):
 		return "in a half-typed command"

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -35,11 +36,37 @@ func Write(file string) Action {
 	return Action{"> " + join([]string{file}), func(j judge) { j.write(file) }}
 }
 
-// Unknown is something that cannot be known before it runs.
-func Unknown(what, why string) Action { return Action{what, func(j judge) { j.unknown(what, why) }} }
+// unknown is something that cannot be known before it runs.
+func unknown(what, why string) Action { return Action{what, func(j judge) { j.unknown(what, why) }} }
 
 // Perhaps is text that is not meant for a shell, but may reach one. It has no String.
 func Perhaps(text string) Action { return Action{"", func(j judge) { j.perhaps().line(text) }} }
+
+// Guesses reports that a typed line is not known whole, so that its text does not say what runs.
+func Guesses(actions []Action) bool {
+	return slices.ContainsFunc(actions, func(a Action) bool { return a.text == restOfLine })
+}
+
+// Option is what tmux may run once an option or a hook has a value.
+func Option(name, value string, hook bool) []Action {
+	switch {
+	case value == "":
+		return nil
+	case hook || name == "command-alias" || name == "default-client-command":
+		return []Action{unknown(value, "it is a command of tmux, which can run any program")}
+	case slices.Contains(strings.Fields("default-command default-shell lock-command copy-command editor"), name):
+		return []Action{Command(value)}
+	case !strings.Contains(value, "#("):
+		return nil
+	}
+	return []Action{{value, func(j judge) {
+		j.unknown(value, "tmux runs what is inside #( ), after it has expanded that")
+		for _, rest := range strings.Split(value, "#(")[1:] {
+			command, _, _ := strings.Cut(rest, ")")
+			j.line(command)
+		}
+	}}}
+}
 
 // Finding is the decision on one simple command, assignment or redirection.
 type Finding struct {

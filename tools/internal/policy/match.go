@@ -35,7 +35,7 @@ func (j judge) match(words []string, otherwise Decision) *rule {
 		switch {
 		case r.leads(words) && (best == nil || r.beats(best)):
 			found = r.finding(r.decision, "the rule %q says %s")
-		case found.Decision < Ask && !r.leads(words) && r.mayCover(words):
+		case found.Decision <= Ask && !r.leads(words) && r.mayCover(words):
 			found = r.finding(Ask, "the rule %q may cover it, and says %s")
 		}
 	}

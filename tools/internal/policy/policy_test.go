@@ -103,7 +103,7 @@ func TestAFindingGivesItsRuleAndReason(t *testing.T) {
 	want := []string{
 		"ask    `make <U+202E>`: no rule matches, and the default is ask",
 		"deny   `git push …`: the rule \"git push\" says deny (Mine.)",
-		"ask    `git -C x push`: no rule matches, and the default is ask",
+		"ask    `git -C x push`: the rule \"git push\" may cover it, and says deny (Mine.)",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -26,7 +26,10 @@ type Keys struct {
 	Bourne bool
 }
 
-const otherKey = "\x1b"
+const (
+	otherKey   = "\x1b"
+	restOfLine = "(and whatever else the line holds by then)"
+)
 
 // keyText is what a key does to a line.
 func keyText(key string) string {
@@ -98,7 +101,7 @@ func (l Line) Type(keys Keys) (after Line, runs []Action) {
 		text = text[entered:]
 	}
 	if lostOne {
-		runs = append(runs, Unknown("(and whatever else the line holds by then)", "history, completion, an editing key or somebody else has changed the line"))
+		runs = append(runs, unknown(restOfLine, "history, completion, an editing key or somebody else has changed the line"))
 	}
 	return Line{string(text), l.Lost, len(text) > 0 && (l.Secret || keys.Secret)}, runs
 }

@@ -46,7 +46,8 @@ var All = []Prompt{{
 	text: `Call run_command(pane_id={pane_id}, command={command}, timeout={timeout}) and read outcome:
 - exited: report exit_status and what matters in output.
 - timeout: the command is still running. Resume with wait_for_command(command_id); do not run it again.
-- password_prompt, awaiting_input or full_screen: it needs input. Answer with send_and_wait, then resume.
+- password_prompt: have the person type it, with ask_person.
+- awaiting_input or full_screen: it needs input. Answer with send_and_wait, then resume.
 - interrupted or pane_died: say so, with the output so far.
 If lines were left out, find the ones you need with capture_since(command_id, grep).`,
 }, {

@@ -113,6 +113,15 @@ func ProcessID(startCommand string) (id string, ok bool) {
 	return "", false
 }
 
+// ProcessCommand finds the command in the argv of [ProcessArgv].
+func ProcessCommand(argv []string) (command string, ok bool) {
+	at := slices.IndexFunc(argv, func(word string) bool { return strings.Contains(word, "pw_finish") })
+	if at < 0 || at+2 >= len(argv) {
+		return "", false
+	}
+	return argv[at+2], true
+}
+
 func processArgv(command, id, linger string) []string {
 	start, end := markFormats(Dash, id)
 	return []string{"/bin/sh", "-c", processScript, "panewire", notAnOption(command), start, end, linger}

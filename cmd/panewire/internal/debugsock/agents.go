@@ -27,6 +27,7 @@ func (s *Source) Watch(service *tools.Service, listed bool) (noteClient func(nam
 	if config.Live.Caller != nil {
 		a.pid = config.Live.Caller.PID
 	}
+	service.UseDesk(&s.desk)
 	forget := service.Observe(func(e tools.CallEvent) { s.calls.record(a.pid, e) })
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -59,6 +59,7 @@ type Client struct {
 	conn    net.Conn
 	frames  *json.Decoder
 	wants   chan Want
+	acts    chan Act
 	closed  chan struct{}
 	closing sync.Once
 	writer  sync.WaitGroup
@@ -74,7 +75,7 @@ func Dial(path string) (*Client, error) {
 }
 
 func greet(conn net.Conn) (*Client, error) {
-	c := &Client{conn: conn, frames: json.NewDecoder(conn), wants: make(chan Want, 1), closed: make(chan struct{})}
+	c := &Client{conn: conn, frames: json.NewDecoder(conn), wants: make(chan Want, 1), acts: make(chan Act, 16), closed: make(chan struct{})}
 	_ = conn.SetReadDeadline(time.Now().Add(greetingLimit))
 	first, err := c.Next()
 	_ = conn.SetReadDeadline(time.Time{})
@@ -100,6 +101,8 @@ func (c *Client) write() {
 		select {
 		case want := <-c.wants:
 			_ = out.Encode(want) // Next reports a broken connection
+		case act := <-c.acts:
+			_ = out.Encode(viewerLine{Act: &act})
 		case <-c.closed:
 			return
 		}
@@ -113,6 +116,16 @@ func (c *Client) Want(want Want) {
 	default:
 	}
 	c.wants <- want
+}
+
+// Act sends what a person does, without waiting for the server. It reports false if that is too far behind.
+func (c *Client) Act(act Act) bool {
+	select {
+	case c.acts <- act:
+		return true
+	default:
+		return false
+	}
 }
 
 // Next waits for a frame. It fails once the server has ended or the Client is closed.

@@ -2,22 +2,41 @@
 //
 // Both sides write JSON Lines. The server sends a [Frame] with its [Info] at once. After the viewer's
 // first [Want] it replays its state and recent calls, and from then on sends what changes, at most ten
-// times a second. A Want only chooses what to look at: nothing that a viewer sends can change tmux.
+// times a second. A Want only chooses what to look at. An [Act] answers a question, or pauses or resumes the input of agents.
 //
 // A viewer that reads slowly loses traffic and calls, is told how many, and slows nobody. With no
 // viewer, the only work is remembering the latest calls.
 package debugsock
 
-import "time"
+import (
+	"time"
+
+	"github.com/panewire/panewire/tools"
+)
 
 // Protocol is the version of the frames. It rises when an older viewer would misread them.
 const Protocol = 1
 
-// Want is all that a viewer says. Each replaces the one before.
+// Want is what a viewer looks at. Each replaces the one before.
 type Want struct {
 	Pane PaneRef `json:"pane,omitzero"`
 	// History asks once for much more of the pane's text, and stops the updates to it.
 	History bool `json:"history,omitempty"`
+}
+
+// Act is what a person does through a viewer. It is sent as the member "act" of a line of its own.
+type Act struct {
+	Question uint64       `json:"question,omitempty"`
+	Answer   tools.Answer `json:"answer,omitempty"`
+	// With an empty ID, these are about every pane of the socket.
+	Pause  PaneRef `json:"pause,omitzero"`
+	Resume PaneRef `json:"resume,omitzero"`
+}
+
+// viewerLine is a Want, unless it has an Act.
+type viewerLine struct {
+	Want
+	Act *Act `json:"act,omitempty"`
 }
 
 // PaneRef names a pane.
@@ -28,12 +47,14 @@ type PaneRef struct {
 
 // Frame holds what has changed since the frame before it.
 type Frame struct {
-	Info    *Info     `json:"info,omitempty"`
-	Sockets []Socket  `json:"sockets,omitempty"` // the whole tree
-	Text    *Text     `json:"text,omitempty"`
-	Calls   *Calls    `json:"calls,omitempty"`
-	Traffic []Traffic `json:"traffic,omitempty"`
-	Samples []Sample  `json:"samples,omitempty"`
+	Info      *Info             `json:"info,omitempty"`
+	Sockets   []Socket          `json:"sockets,omitempty"` // the whole tree
+	Text      *Text             `json:"text,omitempty"`
+	Calls     *Calls            `json:"calls,omitempty"`
+	Traffic   []Traffic         `json:"traffic,omitempty"`
+	Samples   []Sample          `json:"samples,omitempty"`
+	Questions *[]tools.Question `json:"questions,omitempty"` // all that wait
+	Failure   string            `json:"failure,omitempty"`   // of an Act
 	// MissedTraffic counts the lines that were lost before Traffic.
 	MissedTraffic int `json:"missed_traffic,omitempty"`
 }
@@ -93,6 +114,7 @@ type Pane struct {
 	Dead        bool      `json:"dead,omitempty"`
 	Closed      bool      `json:"closed,omitempty"`
 	ExitStatus  *int      `json:"exit_status,omitempty"`
+	TakenOver   bool      `json:"taken_over,omitempty"`
 	Followed    bool      `json:"followed,omitempty"`
 	Doing       string    `json:"doing,omitempty"`    // as tools.Service.PaneState says, if it is followed
 	OutputAt    time.Time `json:"output_at,omitzero"` // its window's, unless it is followed

@@ -35,6 +35,7 @@ type Source struct {
 	doing   func(*live.Stream) string
 	started time.Time
 	calls   recorder
+	desk    tools.Desk
 	marker  func() string // see query
 
 	ctx     context.Context

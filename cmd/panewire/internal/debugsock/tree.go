@@ -26,7 +26,7 @@ const (
 var paneFields = []string{
 	"#{pane_id}", "#{session_id}", controlmode.Field("session_name"), "#{window_id}", "#{window_index}",
 	controlmode.Field("window_name"), controlmode.Field("pane_current_command"), "#{pane_width}x#{pane_height}",
-	"#{pane_dead}", "#{pane_dead_status}", "#{window_activity}",
+	"#{pane_dead}", "#{pane_dead_status}", "#{window_activity}", "#{?@panewire-paused,1,0}",
 }
 
 // branch is one tmux server in a viewer's tree. The viewer's mutex guards it.
@@ -160,7 +160,7 @@ func readPanes(server *live.Server, rows []string) (panes []Pane) {
 		}
 		pane := Pane{
 			ID: f[0], SessionID: f[1], SessionName: f[2], WindowID: f[3], WindowIndex: f[4], WindowName: f[5],
-			Command: f[6], Size: f[7], Dead: f[8] == "1",
+			Command: f[6], Size: f[7], Dead: f[8] == "1", TakenOver: f[11] == "1",
 		}
 		if status, err := strconv.Atoi(f[9]); err == nil {
 			pane.ExitStatus = &status

@@ -4,14 +4,17 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"net"
 	"reflect"
 	"runtime"
 	"runtime/metrics"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools"
 )
 
 const (
@@ -40,9 +43,10 @@ type viewer struct {
 
 // shown is what a viewer has been sent.
 type shown struct {
-	info    *Info
-	sockets []Socket
-	calls   callCursor
+	info      *Info
+	sockets   []Socket
+	calls     callCursor
+	questions []tools.Question
 }
 
 func (s *Source) serve(conn net.Conn) {
@@ -67,6 +71,7 @@ func (s *Source) serve(conn net.Conn) {
 	select {
 	case first := <-wants:
 		defer s.pool.Hold()()
+		defer s.desk.Watch(v.ready)()
 		v.start(first, wants)
 		v.send(out, shown{info: info})
 	case <-ctx.Done():
@@ -77,15 +82,38 @@ func (v *viewer) receive(conn net.Conn, wants chan<- Want) {
 	lines := bufio.NewScanner(conn)
 	lines.Buffer(nil, longestWant)
 	for lines.Scan() {
-		var want Want
-		if json.Unmarshal(lines.Bytes(), &want) != nil {
+		var line viewerLine
+		if json.Unmarshal(lines.Bytes(), &line) != nil {
 			return
 		}
+		if line.Act != nil {
+			v.act(*line.Act)
+			continue
+		}
 		select {
-		case wants <- want:
+		case wants <- line.Want:
 		case <-v.ctx.Done():
 			return
 		}
+	}
+}
+
+func (v *viewer) act(act Act) {
+	var err error
+	switch server := v.server(act.Pause.Socket + act.Resume.Socket); {
+	case act.Question != 0:
+		v.desk.Answer(act.Question, act.Answer)
+	case server == nil:
+		err = errors.New("that tmux is no longer in use")
+	case act.Pause.Socket != "":
+		err = server.TakeOver(v.ctx, act.Pause.ID)
+	default:
+		err = server.HandBack(v.ctx, act.Resume.ID)
+	}
+	if err != nil {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.pending.Failure = err.Error()
 	}
 }
 
@@ -115,6 +143,9 @@ func (v *viewer) take(sent *shown) Frame {
 	}
 	if sockets := v.tree(); !reflect.DeepEqual(sockets, sent.sockets) {
 		frame.Sockets, sent.sockets = sockets, sockets
+	}
+	if questions := v.desk.Questions(); !slices.Equal(questions, sent.questions) {
+		frame.Questions, sent.questions = &questions, questions
 	}
 	frame.Calls = v.calls.since(&sent.calls)
 	return frame

@@ -22,6 +22,8 @@ func ago(seconds float64) time.Time { return noon.Add(-time.Duration(seconds * f
 // scriptedFeed records what the model asks for. Tests hand it frames themselves.
 type scriptedFeed struct{ want debugsock.Want }
 
+func (f *scriptedFeed) Act(debugsock.Act) bool { return false }
+
 func (f *scriptedFeed) Want(want debugsock.Want) { f.want = want }
 
 func (f *scriptedFeed) Next() (debugsock.Frame, error) {

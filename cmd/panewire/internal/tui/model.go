@@ -198,6 +198,8 @@ func (m *model) pressKey(msg tea.KeyPressMsg) {
 		m.command = tea.ClearScreen
 	case key == "?":
 		m.toggleHelp()
+	case key == "a" && m.serverView != nil && len(m.serverView.questions) > 0:
+		m.show(m.serverView.nextQuestion())
 	case key == "s":
 		m.show(m.picker)
 		m.command = m.findNow()

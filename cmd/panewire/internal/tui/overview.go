@@ -50,7 +50,7 @@ func (o *overview) hints() []hint {
 	if o.tree.pinned || o.text.want.History {
 		hints = append(hints, hint{"f", "follow the agent"})
 	}
-	return append(hints, hint{"s", "servers"})
+	return append(hints, hint{"s", "servers"}, hint{"p", "pause agents"})
 }
 
 func (o *overview) press(key string) bool {
@@ -67,7 +67,7 @@ func (o *overview) press(key string) bool {
 	default:
 		rows := motion(key, [focuses]int{o.tree.height, o.text.height, o.list.height}[o.focus])
 		o.move(o.focus, rows)
-		return rows != 0
+		return rows != 0 || o.pressPause(key)
 	}
 	return true
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
+	"github.com/panewire/panewire/tools"
 )
 
 const (
@@ -26,6 +27,10 @@ type serverView struct {
 	sockets []debugsock.Socket
 	calls   []debugsock.Call // those in flight, then the rest, each newest first
 	samples []debugsock.Sample
+
+	questions []tools.Question
+	failure   string // of the person's last act
+	failedAt  time.Time
 
 	replayed                               bool
 	olderCalls, missedCalls, missedTraffic int
@@ -64,6 +69,12 @@ func (w *serverView) apply(frame debugsock.Frame) {
 	}
 	if frame.Sockets != nil {
 		w.sockets = frame.Sockets
+	}
+	if frame.Questions != nil {
+		w.questions = *frame.Questions
+	}
+	if frame.Failure != "" {
+		w.fail(frame.Failure)
 	}
 	if frame.Calls != nil {
 		w.mergeCalls(frame.Calls)

@@ -231,6 +231,9 @@ func (t *treePanel) drawPane(row treeRow, chosen bool, width int) line {
 			state = doing
 		}
 	}
+	if pane.TakenOver {
+		state = text(warning, "paused")
+	}
 	return spread(name, state, width)
 }
 

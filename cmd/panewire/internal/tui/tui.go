@@ -27,6 +27,7 @@ type Config struct {
 // feed is a connection to a server.
 type feed interface {
 	Want(debugsock.Want)
+	Act(debugsock.Act) bool
 	Next() (debugsock.Frame, error)
 }
 

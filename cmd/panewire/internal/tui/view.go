@@ -46,7 +46,7 @@ func (m *model) draw() []line {
 	}
 	rows := []line{m.header()}
 	if notice := m.notice(); notice != nil {
-		rows = append(rows, join(spaces(1), notice))
+		rows = append(rows, join(spaces(1), notice).fit(m.columns))
 	}
 	return append(append(rows, m.front().draw(m.body())...), m.footer())
 }
@@ -120,7 +120,7 @@ func clientsOf(info debugsock.Info) string {
 	return cmp.Or(strings.Join(info.Clients, ", "), "no client yet")
 }
 
-// notice says that the screen is not the live state of a server.
+// notice says that the screen is not the live state of a server, or that the person is needed.
 func (m *model) notice() line {
 	w := m.serverView
 	if w == nil {
@@ -135,6 +135,8 @@ func (m *model) notice() line {
 		return join(text(bad, "✗ The server ended at "+w.timeOfDay(w.endedAt, time.TimeOnly)+"; showing its last state."), others)
 	case m.now().Sub(w.lastFrameAt) > silenceLimit:
 		return text(warning, "! The server has said nothing for "+age(m.now().Sub(w.lastFrameAt))+"; it may have been stopped.")
+	case w.personsNotice() != nil:
+		return w.personsNotice()
 	case w.path == "" && others != nil:
 		return join(text(warning, "! Connected to tmux itself, not to a panewire server."), others)
 	case w.path == "":

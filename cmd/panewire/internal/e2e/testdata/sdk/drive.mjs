@@ -48,6 +48,7 @@ assert.deepEqual([picture.content[1].mimeType, picture.structuredContent], ["ima
 uncalled.delete("screenshot_pane");
 const mouse = await call("start_process", { command: "printf '\\033[?1000hpress'; cat", patterns: ["press"] });
 await call("click", { pane_id: mouse.pane_id, text: "press", timeout: 0 });
+assert.equal((await call("ask_person", { ...pane, message: "Anyone?" })).outcome, "nobody_attached");
 await call("paste_text", { ...pane, text: "# pasted" });
 await call("send_keys_batch", { operations: [{ ...pane, keys: "" }] });
 await call("display_message", { ...pane, format_string: "#{pane_id}" });

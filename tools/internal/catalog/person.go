@@ -1,0 +1,99 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/policy"
+)
+
+var askPerson = define(dispatch.Spec{
+	Name: "ask_person", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true,
+	Description: "Have the person answer a pane's prompt, such as a password, and get what followed.",
+}, handleAskPerson)
+
+type askPersonInput struct {
+	Message string  `json:"message" required:"true" min:"1" max:"1000" private:"true"`
+	Timeout float64 `json:"timeout" default:"50" min:"0"`
+	onePaneArgs
+}
+
+type askPersonResult struct {
+	Outcome        pane.Outcome `json:"outcome"`
+	PaneID         string       `json:"pane_id"`
+	CommandID      string       `json:"command_id,omitempty"`
+	ExitStatus     *int         `json:"exit_status,omitempty"`
+	AttachCommand  string       `json:"attach_command,omitempty"`
+	TruncatedLines int          `json:"truncated_lines,omitempty"`
+	Hint           string       `json:"hint,omitempty"`
+	Note           string       `json:"note,omitempty"`
+	Lines          []string     `json:"lines,omitempty"`
+	Screen         []string     `json:"screen,omitempty"`
+}
+
+func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPersonResult, error) {
+	limit := c.Config().Limit(in.Timeout)
+	var p *pane.Pane
+	var listed live.Pane
+	if err := c.within(ctx, limit, func(ctx context.Context) (err error) {
+		if p, err = c.pane(ctx, in.pane()); err == nil {
+			listed, err = p.Server().FindPane(ctx, live.Target{PaneID: p.ID()})
+		}
+		return err
+	}); err != nil {
+		return askPersonResult{}, err
+	}
+	c.Release()
+	c.Waiting(limit, nil)
+	attach, message := c.attachCommand(p), strings.ReplaceAll(policy.Spell(in.Message), "\n", " ")
+	needs := fmt.Sprintf("Pane %s in %s:%d needs you", p.ID(), policy.Spell(listed.SessionName), listed.WindowIndex)
+	seen, remove := c.Post(fmt.Sprintf("%s. Go there with: %s\n\n    %s", needs, attach, message))
+	defer remove()
+	r, err := c.Panes().AwaitPerson(ctx, p, c.Started().Add(limit), func() (bool, error) {
+		// The way there comes first, since a narrow terminal cuts the line.
+		told, err := p.Server().Tell(ctx, fmt.Sprintf("%s (:switchc -t %s): %s", needs, p.ID(), message))
+		return told || seen, err
+	})
+	out := askPersonResult{
+		Outcome: r.Outcome, PaneID: p.ID(), CommandID: r.CommandID, ExitStatus: r.Status, TruncatedLines: r.Omitted.Lines,
+		Hint: hintFor(r.Outcome, "ask_person"), Note: r.Note, Lines: r.Lines, Screen: r.Screen,
+	}
+	switch {
+	case r.Outcome == pane.Nobody:
+		out.AttachCommand, out.Hint = attach, "Nobody could be told. Give the person your message and attach_command, then call ask_person again."
+	case r.Outcome == pane.TimedOut:
+		out.AttachCommand = attach
+	case r.Outcome == pane.Answered && r.CommandID != "":
+		out.Hint = "It is still running; wait_for_command waits for its end."
+	}
+	return out, err
+}
+
+// attachCommand takes a person from any terminal to the pane.
+func (c *call) attachCommand(p *pane.Pane) string {
+	words := []string{"tmux", "-S", p.Server().SocketPath(), "attach", "-t", p.ID()}
+	if host := p.Server().Host(); host.Remote() {
+		ssh := []string{"ssh", "-t"}
+		if file := c.Config().Live.SSHConfig; file != "" {
+			ssh = append(ssh, "-F", file)
+		}
+		words = append(ssh, host.Name(), shellLine(words))
+	}
+	return shellLine(words)
+}
+
+// shellLine quotes only the words that need it, since a person reads them.
+func shellLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789%/._@-") != "" {
+			quoted[i] = controlmode.ShellWord(word)
+		}
+	}
+	return strings.Join(quoted, " ")
+}

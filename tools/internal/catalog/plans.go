@@ -1,0 +1,227 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/policy"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// This file says, for each tool that can cause a program to run, what a call of it would run.
+
+type (
+	plan = dispatch.Plan
+	turn = func(dispatch.PaneKey) error
+)
+
+// planner resolves targets as the handler will.
+type planner struct {
+	call
+	await turn
+}
+
+func planning(ctx context.Context, c dispatch.Call, await turn) (context.Context, *planner) {
+	p := &planner{call{Call: c}, await}
+	return p.withOwnPane(ctx, dispatch.Mutating), p
+}
+
+// paneInTurn waits for the input that came before, and then describes the pane.
+func (c *planner) paneInTurn(ctx context.Context, args paneArgs) (server *live.Server, listed live.Pane, where string, err error) {
+	server, id, err := c.paneID(ctx, args)
+	if err == nil {
+		err = c.await(dispatch.PaneKey{Server: server, ID: id})
+	}
+	if err == nil {
+		listed, err = server.FindPane(ctx, live.Target{PaneID: id})
+	}
+	if err == nil && listed.TakenOver {
+		err = server.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
+	}
+	return server, listed, "in pane " + id + place(c, args.serverArgs, listed.Path), err
+}
+
+func place(c dispatch.Call, args serverArgs, dir string) (words string) {
+	if args.SocketName != "" {
+		words = " of tmux " + args.SocketName
+	}
+	if host := c.Config().Host(args.Host); host != "" {
+		words += " on " + host
+	}
+	if dir != "" {
+		words += ", in " + dir
+	}
+	return words
+}
+
+func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	ctx, p := planning(ctx, c, await)
+	_, _, where, err := p.paneInTurn(ctx, in.paneArgs)
+	if in.note = cmp.Or(p.note, in.note); isAbsent(err) && in.target() == (live.Target{}) && !c.Config().OwnPane {
+		return spawnArgs{}.plan(c, in.serverArgs, in.Command), nil // The handler makes the first session.
+	}
+	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where}, err
+}
+
+func (in *streamInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	if in.PaneID == "" {
+		return spawnArgs{}.plan(c, serverArgs{}, in.Command), nil
+	}
+	return (&runInput{Command: in.Command, paneArgs: paneArgs{PaneID: in.PaneID}}).Plan(ctx, c, await)
+}
+
+// input fixes paneID, the argument that names the pane, since the active pane may change.
+func (c *planner) input(ctx context.Context, args paneArgs, paneID *string, input live.Input, paste pane.Paste) (plan, error) {
+	if err := input.Check(); err != nil || pane.Interrupts(input) {
+		return plan{}, err
+	}
+	server, listed, where, err := c.paneInTurn(ctx, args)
+	if err != nil {
+		return plan{}, err
+	}
+	*paneID = listed.ID
+	p, err := c.Panes().Follow(ctx, server, listed.ID)
+	if err != nil {
+		return plan{}, err
+	}
+	intent, err := p.Intent(ctx, input, paste)
+	shown := input.Text
+	for _, key := range input.Keys {
+		shown += "<" + key + ">"
+	}
+	return plan{
+		Actions: intent.Actions, Where: where, Process: intent.Process, Input: shown, Secret: intent.Secret, Unique: intent.Unique, Commit: intent.Commit,
+	}, err
+}
+
+func (in *sendKeysInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	input, _, _ := in.input()
+	ctx, p := planning(ctx, c, await)
+	return p.input(ctx, in.pane(), &in.PaneID, input, pane.PasteNever)
+}
+
+func (in *sendAndWaitInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	ctx, p := planning(ctx, c, await)
+	defer func() { in.note = cmp.Or(p.note, in.note) }()
+	return p.input(ctx, in.paneArgs, &in.PaneID, in.input(), pane.Paste(in.Paste))
+}
+
+func (in *pasteInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	ctx, p := planning(ctx, c, await)
+	return p.input(ctx, in.paneArgs, &in.PaneID, live.Input{Text: in.Text}, pasteIf(in.Bracket))
+}
+
+func (in *pasteBufferInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	ctx, p := planning(ctx, c, await)
+	server, err := p.server(ctx, in.serverArgs)
+	if err != nil {
+		return plan{}, err
+	}
+	content, err := server.Buffer(ctx, in.BufferName)
+	if err != nil {
+		return plan{}, err
+	}
+	return p.input(ctx, in.paneArgs, &in.PaneID, live.Input{Text: content}, pasteIf(in.Bracket))
+}
+
+func pasteIf(bracket bool) pane.Paste {
+	if bracket {
+		return pane.PasteAlways
+	}
+	return pane.PasteNever
+}
+
+func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	if _, err := in.click(); err != nil {
+		return plan{}, err
+	}
+	const report = "\x1b[M"
+	ctx, planner := planning(ctx, c, await)
+	p, err := planner.input(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane(), &in.PaneID, live.Input{Text: report}, pane.PasteNever)
+	p.Input = strings.TrimSpace("<Mouse> " + in.Text)
+	return p, err
+}
+
+// plan is a new process. Without a command it is the person's own shell, which is always allowed.
+func (a spawnArgs) plan(c dispatch.Call, server serverArgs, command string) plan {
+	p := plan{Where: "in a new pane" + place(c, server, a.StartDirectory)}
+	for _, name := range slices.Sorted(maps.Keys(a.Environment)) {
+		p.Actions = append(p.Actions, policy.Variable(name, a.Environment[name]))
+	}
+	if command != "" {
+		p.Actions = append(p.Actions, policy.Command(command))
+	}
+	return p
+}
+
+func (in *processInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
+	return in.plan(c, in.serverArgs, in.Command), nil
+}
+
+func (in *createSessionInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
+	return in.plan(c, in.serverArgs, ""), nil
+}
+
+func (in *createWindowInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
+	return in.plan(c, in.serverArgs, ""), nil
+}
+
+func (in *splitWindowInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
+	return in.plan(c, in.serverArgs, in.Shell), nil
+}
+
+func (in *respawnPaneInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
+	ctx, planner := planning(ctx, c, await)
+	server, listed, _, err := planner.paneInTurn(ctx, in.pane())
+	p := in.plan(c, in.serverArgs, in.Shell)
+	if p.Where = "in place of pane " + listed.ID + place(c, in.serverArgs, in.StartDirectory); err != nil || in.Shell != "" {
+		return p, err
+	}
+	argv, err := server.StartCommand(ctx, listed.ID)
+	if command, wrapped := shell.ProcessCommand(argv); wrapped {
+		argv = []string{command}
+	}
+	if len(argv) == 1 {
+		p.Actions = append(p.Actions, policy.Command(argv[0]))
+	} else if len(argv) > 1 {
+		p.Actions = append(p.Actions, policy.Program(argv...))
+	}
+	return p, err
+}
+
+func (in *setEnvironmentInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
+	return plan{Actions: []policy.Action{policy.Variable(in.Name, string(in.Value))}, Where: "for new panes" + place(c, in.serverArgs, "")}, nil
+}
+
+func (in *pipePaneInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
+	if in.OutputPath == nil {
+		return plan{}, nil
+	}
+	return plan{Actions: []policy.Action{policy.Write(*in.OutputPath)}, Where: "for a pane's output" + place(c, in.serverArgs, "")}, nil
+}
+
+func (in *setOptionInput) Plan(ctx context.Context, c dispatch.Call, _ turn) (plan, error) {
+	ctx, p := planning(ctx, c, nil)
+	t, err := p.tables(ctx, in.scopeArgs)
+	if err != nil {
+		return plan{}, err
+	}
+	name, _, err := t.locate(ctx, in.Option, false)
+	if err != nil {
+		return plan{}, err
+	}
+	_, _, noHook := t.locate(ctx, name, true)
+	base, _, _ := strings.Cut(name, "[")
+	return plan{Actions: policy.Option(base, string(in.Value), noHook == nil), Where: "as the option " + name + place(c, in.serverArgs, "")}, nil
+}
+
+// runsNothing is the plan of a tool that only stops or wakes what already runs, or leaves the running to its rows.
+type runsNothing struct{}
+
+func (runsNothing) Plan(context.Context, dispatch.Call, turn) (plan, error) { return plan{}, nil }

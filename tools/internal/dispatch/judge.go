@@ -1,0 +1,219 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/policy"
+)
+
+// longestQuestion bounds what a person is asked to read. Nothing is cut from a question.
+const longestQuestion = 64 << 10
+
+// Ruling is what a policy decided on a call. It is zero if there was nothing to decide.
+type Ruling struct {
+	Decision string `json:"decision"` // allow, ask or deny
+	Rule     string `json:"rule,omitempty"`
+	Answer   Answer `json:"answer,omitempty"`  // after ask
+	Earlier  bool   `json:"earlier,omitempty"` // the answer was given for an earlier call
+}
+
+type ruling struct {
+	Ruling
+	// turn is a place in the pane's queue, from being judged until the input is sent. So each line is judged after
+	// the input before it, and a call that waits for a person holds up that pane's input and nothing else.
+	turn   fifo.Ticket[PaneKey]
+	waited time.Duration // before the handler began
+	parked time.Duration // of that, while the host had no request open
+}
+
+// judged lets a call run only what the client's policy allows, or a person has.
+func judged(ctx context.Context, c *call, next func(context.Context) Result) Result {
+	planner, plans := c.input.(Planner)
+	if !plans || c.client.service.config.Policy == nil {
+		return next(ctx)
+	}
+	began := time.Now()
+	plan, refusal := c.judge(ctx, planner)
+	if refusal != nil || ctx.Err() != nil {
+		c.progress.stop()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return *failure(OutcomeCancelled, "cancelled before it started; nothing was done")
+	case refusal != nil:
+		return *refusal
+	case plan.Commit != nil:
+		plan.Commit()
+	}
+	c.ruling.waited = time.Since(began)
+	return next(ctx)
+}
+
+// judge plans again after each wait, since the pane may have changed. A yes holds only for the question that got it.
+func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
+	const mostQuestions = 3
+	var approved string
+	for asked := 0; ; asked++ {
+		plan, err := c.planInTurn(ctx, planner)
+		if err != nil {
+			return plan, failure(OutcomeError, "%s", c.withoutSecrets(err.Error()))
+		}
+		if len(plan.Actions) == 0 {
+			return plan, nil
+		}
+		finding, remembered := c.decide(plan)
+		c.ruling.Decision, c.ruling.Rule = finding.Decision.String(), finding.Rule
+		if finding.Decision == policy.Allow {
+			return plan, nil
+		} else if finding.Decision == policy.Deny {
+			return plan, failure(OutcomeDenied, "not run: the person's policy denies %s. Do not try another way to the same end; tell them if it is needed", plan.reason(finding))
+		}
+		question := plan.question(c.client.Name(), c.tool.Name, finding)
+		switch {
+		case question == approved:
+			c.remember(plan)
+			return plan, nil
+		case remembered != nil:
+			c.ruling.Answer, c.ruling.Earlier = remembered.(Answer), true
+			return plan, nil
+		case asked == mostQuestions:
+			return plan, failure(OutcomeDenied, "not run: the pane changed each time that the person was asked, so they had not allowed what would have run")
+		case len(question) > longestQuestion:
+			return plan, failure(OutcomeDenied, "not run: it needs the person's approval because of %s, and is too long for them to read. Send it in parts", plan.reason(finding))
+		}
+		switch c.ruling.Answer = c.ask(ctx, question); c.ruling.Answer {
+		case AllowOnce, AllowAlways:
+			approved = question
+		case Refuse:
+			return plan, failure(OutcomeDenied, "not run: the person said no. Do not try another way to the same end; ask them what they want instead")
+		default:
+			c.ruling.Answer = NoAnswer
+			return plan, failure(OutcomeDenied, "not run: it needs the person's approval because of %s, and nobody answered. %s", plan.reason(finding), c.howToAnswer())
+		}
+	}
+}
+
+// decide returns the finding that decides, and the earlier Answer that covers the plan, or nil.
+func (c *call) decide(plan Plan) (_ policy.Finding, remembered any) {
+	rules := c.client.service.config.Policy
+	finding := policy.Judge(rules, plan.Actions...).Strictest()
+	if finding.Decision != policy.Ask || plan.Unique {
+		return finding, nil
+	}
+	if plan.Process != "" {
+		// Leave to type into a program is none for what may get past it.
+		if beyond := policy.Judge(rules, plan.Actions[1:]...).Strictest(); beyond.Decision != policy.Allow {
+			return beyond, nil
+		}
+		if answer, ok := c.client.allowed.Load(plan.Process); ok {
+			return finding, answer
+		}
+	}
+	remembered, _ = c.client.allowed.Load(plan.key(c.turn.Key))
+	return finding, remembered
+}
+
+func (c *call) remember(plan Plan) {
+	if plan.Process != "" {
+		c.client.allowed.Store(plan.Process, c.ruling.Answer)
+	}
+	if c.ruling.Answer == AllowAlways && !plan.Unique {
+		c.client.allowed.Store(plan.key(c.turn.Key), AllowAlways)
+	}
+}
+
+// planInTurn plans at the front of the queue of the call's pane, if it has one.
+func (c *call) planInTurn(ctx context.Context, planner Planner) (Plan, error) {
+	const leastToPlan = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, max(c.client.service.config.MaxWait, leastToPlan))
+	defer cancel()
+	plan, err := planner.Plan(ctx, c, func(pane PaneKey) error {
+		queue, turn := &c.client.service.judging, &c.ruling.turn
+		if turn.Key != pane {
+			queue.Leave(turn)
+			if turn.Key = pane; queue.Join(turn) {
+				return nil
+			}
+			c.stepAside()
+		}
+		if queue.Await(ctx, turn) != nil {
+			return errors.New("not run: an earlier call to pane " + pane.ID + " still waits for the person's approval")
+		}
+		return nil
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("not run: tmux did not answer; it may be stopped or overloaded, so try again once it runs")
+	}
+	return plan, err
+}
+
+// stepAside lets the client's later calls pass. Those for the same pane then queue behind this one.
+func (c *call) stepAside() {
+	for each := c; each != nil; each = each.parent {
+		c.client.lanes.Leave(&each.turn)
+		each.releaseLaterRows()
+	}
+}
+
+// ask asks through the host, and else at the desk.
+func (c *call) ask(ctx context.Context, question string) Answer {
+	s, desk, origin := c.client.service, c.client.service.Desk.Load(), c
+	for origin.parent != nil {
+		origin = origin.parent
+	}
+	c.stepAside()
+	deadline := time.Now().Add(s.config.MaxWait)
+	c.Waiting(s.config.MaxWait, nil)
+	if origin.request.Ask != nil {
+		// A host may never come back with the answer, and must not keep the pane for that long.
+		defer time.AfterFunc(s.config.MaxWait, func() { s.judging.Leave(&c.ruling.turn) }).Stop()
+		asking, cancel := context.WithTimeout(ctx, cmp.Or(origin.request.AskTime, s.config.MaxWait))
+		defer cancel()
+		began := time.Now()
+		answer := origin.request.Ask(asking, question)
+		if origin.request.AskTime > 0 {
+			c.ruling.parked += time.Since(began)
+		}
+		// A host with nobody in front of it gives no answer at once.
+		if answer != NoAnswer || !desk.watched() {
+			return answer
+		}
+	}
+	if desk == nil {
+		return NoAnswer
+	}
+	answers, remove := desk.post(Question{Client: c.client.Name(), Text: question, Approval: true})
+	defer remove()
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if !c.tell(ctx) && !desk.watched() {
+		return NoAnswer
+	}
+	select {
+	case answer := <-answers:
+		return answer
+	case <-ctx.Done():
+		return NoAnswer
+	}
+}
+
+// tell reports whether a person in tmux has been told that there is a question.
+func (c *call) tell(ctx context.Context) (told bool) {
+	chosen := chosenBy(c.input)
+	if server, err := c.Panes().Pool.Server(ctx, chosen.host, chosen.socketName); err == nil {
+		told, _ = server.Tell(ctx, "panewire: an agent needs your approval. Answer in: panewire tui") // Not told is all that matters.
+	}
+	return told
+}
+
+func (c *call) howToAnswer() string {
+	const byRule = "add a rule to their policy file and restart panewire"
+	if c.client.service.Desk.Load() != nil {
+		return "Ask them to open `panewire tui` and answer there when you call again, or to " + byRule
+	}
+	return "This process offers no TUI to answer in, so ask them to run it themselves, or to " + byRule
+}

@@ -1,0 +1,142 @@
+package pane
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/transcript"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/screen"
+)
+
+// The outcomes of a wait for a person, beside those of a command.
+const (
+	Answered Outcome = "answered"
+	Nobody   Outcome = "nobody_attached"
+)
+
+// handover is a client's wait for a person in one pane. It outlives a timeout.
+type handover struct {
+	panestate.Handover
+	from    transcript.Cursor
+	anchor  *anchor           // the client's when it began; input or a hit since then makes it stale
+	command *commands.Command // the one that needs them, or nil
+	counted transcript.Pos
+	lines   int
+}
+
+// Handback is what followed a person's answer.
+type Handback struct {
+	Outcome   Outcome
+	CommandID string
+	Status    *int
+	Lines     []string
+	Omitted   cut.Omitted
+	Screen    []string // if the pane needs more input
+	Note      string
+}
+
+// AwaitPerson waits until a person has answered the pane's program, and goes on where the client's last such wait
+// timed out. Unless they have answered already it calls summon, which reports whether anybody can have heard.
+func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, summon func() (bool, error)) (Handback, error) {
+	if _, err := p.settle(ctx, lookOptions{sync: true, name: true}, panestate.Silence); err != nil {
+		return Handback{}, err
+	}
+	h := c.handoverIn(p)
+	out := Handback{Outcome: TimedOut}
+	check := func(final bool) (done bool, again time.Duration) {
+		var s panestate.State
+		p.view(func(v live.View) { s = p.result.State; h.count(v.Text) })
+		if h.command != nil && h.command.End() != nil {
+			return true, 0
+		}
+		if s.Kind != panestate.Dead && s.LookedAt.Before(s.ActiveAt) && !h.Answered() {
+			return false, 0
+		}
+		done, again = h.Step(s, h.lines, time.Now())
+		return done || final && h.Answered(), again
+	}
+	done, _ := check(false)
+	if !done {
+		heard, err := h.Answered(), error(nil)
+		if !heard {
+			if heard, err = summon(); err != nil {
+				return Handback{}, err
+			}
+		}
+		if w := (waiter{state: p, deadline: deadline, check: check}); heard {
+			if done, err = w.wait(ctx); err != nil {
+				return Handback{}, err
+			}
+			out.Note = w.note()
+		} else {
+			out.Outcome = Nobody
+		}
+	}
+	if h.command != nil {
+		out.CommandID = h.command.ID
+	}
+	c.move(p, func(at *place) {
+		if at.handover = &h; done {
+			at.handover, at.asker = nil, nil
+		}
+	})
+	if done {
+		c.handBack(p, h, &out)
+	}
+	return out, nil
+}
+
+// handoverIn resumes or begins.
+func (c *Client) handoverIn(p *Pane) (h handover) {
+	at := c.placeIn(p)
+	if at.handover != nil && at.handover.anchor == at.anchor {
+		return *at.handover
+	}
+	p.view(func(v live.View) {
+		h = handover{from: v.Text.Now(), anchor: at.anchor}
+		if n := len(p.running); n > 0 {
+			h.command = p.running[n-1]
+		} else if cmd := at.asker; cmd != nil && cmd.End() != nil && at.anchor != nil && at.anchor.at.Pos < cmd.End().At.Pos {
+			// The person was quicker than the client.
+			h.command, h.from = cmd, cmd.Span(v.Text, transcript.Cursor{}, nil).From
+		}
+	})
+	h.counted = h.from.Pos
+	return h
+}
+
+// count notes the lines that have ended. Only whether there are more matters, so a flood is not read.
+func (h *handover) count(text *transcript.Transcript) {
+	since, _ := text.Journal(nil, h.counted, farFromEnd)
+	h.lines, h.counted = h.lines+bytes.Count(since, []byte("\n")), text.Now().Pos
+}
+
+func (c *Client) handBack(p *Pane, h handover, out *Handback) {
+	var now transcript.Cursor
+	var end *commands.End
+	p.view(func(v live.View) {
+		s := p.result.State
+		now, out.Outcome = v.Text.Now(), Answered
+		page := v.Text.Read(transcript.Query{From: h.from, MaxLines: cut.Default.Lines, MaxBytes: cut.Default.Bytes})
+		out.Lines, out.Omitted = page.Lines, cut.Omitted{Lines: page.MissedLines + page.OmittedLines}
+		if h.command != nil {
+			end = h.command.End()
+		}
+		switch need, _ := (panestate.Wait{}).Ends(s, time.Now(), true); {
+		case end != nil:
+			out.Outcome, out.Status, out.Note = end.Outcome, end.Status, end.Note
+		case s.Kind == panestate.Dead:
+			out.Outcome, out.Status = panestate.PaneDied, v.Status.ExitStatus
+		case need != "" && s.Kind != panestate.Prompt:
+			out.Outcome, out.Screen = need, screen.Question(v.Text, h.from.Pos)
+		}
+	})
+	// A wait for text goes on from the answer, so that it finds what followed.
+	c.advance(p, anchor{at: h.from})
+	c.shown(p, now)
+}
