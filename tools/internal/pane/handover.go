@@ -68,7 +68,7 @@ func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, s
 				return Handback{}, err
 			}
 		}
-		if w := (waiter{state: p, deadline: deadline, check: check}); heard {
+		if w := (waiter{states: []*Pane{p}, deadline: deadline, check: check}); heard {
 			if done, err = w.wait(ctx); err != nil {
 				return Handback{}, err
 			}

@@ -64,7 +64,7 @@ func (j judge) command(words []string) {
 		j.match(words, j.fallback)
 	case wraps:
 		j.unwrap(name, w, words)
-	case isShell || shell.IsForeign(name):
+	case isShell || shell.Foreign(name, nil) != "":
 		j.shell(words)
 	default:
 		j.match(words, j.fallback)

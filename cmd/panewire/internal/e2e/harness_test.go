@@ -41,6 +41,9 @@ var binary string
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more run at once than there are cores. -parallel still overrides this.
 	_ = flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0))))
+	if binary = os.Getenv(isolatedBinary); binary != "" {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "panewire-e2e-")
 	if err == nil {
 		binary = filepath.Join(dir, "panewire")
