@@ -101,7 +101,7 @@ func parseFor(client *daemon.Client) (*commandLine, error) {
 	for _, entry := range client.Caller.Env {
 		if name, value, _ := strings.Cut(entry, "="); isSetting(name) {
 			_ = os.Setenv(name, value)
-			defer os.Unsetenv(name)
+			defer func() { _ = os.Unsetenv(name) }()
 		}
 	}
 	line, _, err := parse(client.Args, cmp.Or(client.Caller.Dir, os.DevNull))

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -38,12 +40,22 @@ func (*completionCommand) Help() string {
   panewire completion fish | source      in ~/.config/fish/config.fish`
 }
 
+// completions have the shell run panewire with the line in COMP_LINE. kongplete's own are only for the login shell.
+var completions = map[string]string{
+	"bash": "complete -C panewire panewire",
+	"zsh":  "autoload -U +X bashcompinit && bashcompinit\ncomplete -C panewire panewire",
+	"fish": `complete -f -c panewire -a '(COMP_LINE=(commandline -cp) panewire)'`,
+}
+
 // Run prints the shell's code.
-func (c *completionCommand) Run(command *kong.Context) error {
-	if c.Shell != "" {
-		_ = os.Setenv("SHELL", c.Shell) // where kongplete looks
+func (c *completionCommand) Run() error {
+	name := cmp.Or(c.Shell, filepath.Base(os.Getenv("SHELL")))
+	code, ok := completions[name]
+	if !ok {
+		return usageErrorf("there is no completion for %q; give bash, zsh or fish", name)
 	}
-	return usageErrorf("%w; give bash, zsh or fish", new(kongplete.InstallCompletions).BeforeApply(command)) // It exits on success.
+	_, err := fmt.Println(code)
+	return err
 }
 
 // completeIfAsked answers a shell that runs panewire to complete a word, and then exits.

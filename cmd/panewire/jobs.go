@@ -138,6 +138,8 @@ func (c *waitCommand) Run(ctx context.Context, o *options) error {
 	if c.Lines < 0 {
 		return usageErrorf("--lines cannot be negative")
 	}
+	ctx, stop := untilSignal(ctx)
+	defer stop()
 	last, err := c.await(ctx, o)
 	switch {
 	case ctx.Err() != nil:

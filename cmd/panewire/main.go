@@ -38,6 +38,7 @@ type commandLine struct {
 	Doctor doctorCommand `cmd:"" help:"Check that panewire can work here, and say how to mend what is wrong."`
 
 	Install installCommand `cmd:"" help:"Register panewire with an MCP host."`
+	Skill   skillCommand   `cmd:"" help:"Print an Agent Skill for using panewire through the command line."`
 	Attach  attachCommand  `cmd:"" help:"Show the agents' session in this terminal."`
 
 	ShellInit  shellInitCommand  `cmd:"" help:"Print hooks for your own shell, so that agents can tell what your commands did."`

@@ -122,7 +122,7 @@ func TestMarks(t *testing.T) {
 		seen = append(seen, payload+"="+p.all())
 	}})
 	p.print("a\x1b]7770;bel\ab\x1b]7770;st\x1b\\c\x1b]7770;cut\x1b[m\x1b]77700;no\a")
-	p.print("\x1b]7770;" + strings.Repeat("x", 129) + "\a")
+	p.print("\x1b]7770;" + strings.Repeat("x", 4097) + "\a")
 	p.print("\x1bPqhidden\x1b]7770;in DCS\ad\x1b\\")
 	equal(t, "marks", seen, []string{"bel=a|", "st=ab|", "in DCS=abc|"})
 	equal(t, "journal", p.journal(0), "abcd")

@@ -86,7 +86,7 @@ func (p *Pane) Intent(ctx context.Context, input live.Input, paste Paste) (Inten
 var bourne = []shell.Dialect{shell.Bash, shell.Zsh, shell.Dash}
 
 func atShell(s sample) bool {
-	return s.Kind == panestate.Prompt || s.Kind == panestate.Relay && s.Occupied == "" || s.Kind == panestate.Asking && shell.Foreign(s.Foreground.Name, nil) != ""
+	return s.Kind == panestate.Prompt || s.Kind == panestate.Relay && s.Occupied == "" || s.Kind == panestate.Asking && shell.Foreign(s.Foreground.Name, s.Foreground.Args) != ""
 }
 
 // settled reports that waiting would not make it clearer who gets input, or what the line holds.

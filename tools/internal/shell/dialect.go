@@ -72,6 +72,7 @@ func Detect(name string, args []string) (d Dialect, isShell, interactive bool) {
 
 // Foreign names a shell that we cannot drive, and so cannot tell to be at its prompt. It is empty for any other program.
 func Foreign(name string, args []string) string {
+	name, _, _ = strings.Cut(name, " ") // xonsh puts its arguments in its name
 	if strings.HasPrefix(name, "python") && len(args) > 1 {
 		name = args[1]
 		if name == "-m" && len(args) > 2 {

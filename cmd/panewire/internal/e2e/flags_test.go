@@ -134,7 +134,12 @@ func TestHelpVersionAndCompletionAreSubcommands(t *testing.T) {
 		runCLI(t, tmux, nil, strings.Fields(words)...).want(0, want)
 	}
 	runCLI(t, tmux, nil, "doctr").want(2, "", `did you mean "doctor"`)
-	runCLI(t, tmux, nil, "completion", "bash").want(0, "complete -C "+binary+" panewire\n")
+	runCLI(t, tmux, []string{"SHELL=/bin/bash"}, "completion").want(0, "complete -C panewire panewire\n")
+	fish := exec.Command(tmuxtest.Need(t, "fish"), "-c", "panewire completion fish | source; complete -C 'panewire doc'; complete -C 'panewire --profile '")
+	fish.Env = append(tmux.Env(), "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
+	if words, err := fish.CombinedOutput(); string(words) != "doctor\nagent\ndefault\n" {
+		t.Errorf("fish completes %q (%v)", words, err)
+	}
 	runCLI(t, tmux, nil, "completion", "csh").want(2, "", "bash, zsh or fish")
 	runCLI(t, tmux, []string{"COMP_LINE=panewire doc"}).want(0, "doctor\n")
 	runCLI(t, tmux, []string{"COMP_LINE=panewire --profile a"}).want(0, "agent\n")
@@ -166,4 +171,21 @@ func TestPromptsAreToolsOnlyWhenAskedFor(t *testing.T) {
 	asked := args{"name": "diagnose_failing_pane", "arguments": args{"pane_id": "%3"}}
 	text("get_prompt", asked).want("messages.0.role", "user", "messages.0.content", pw.request("prompts/get", asked).str("result.messages.0.content.text"))
 	pw.fail("get_prompt", args{"name": "nope"}, "run_and_wait")
+}
+
+func TestTheSkillsCommandsWorkAsPrinted(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	tmuxtest.Need(t, "python3")
+	skill, _ := spawn(t, tmux, nil, "skill").output()
+	wantContains(t, skill, "---\nname: panewire\ndescription: ")
+	_, script, _ := strings.Cut(skill, "```sh\n")
+	script, _, _ = strings.Cut(script, "```")
+	run := panewireCommand(tmux, []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")})
+	run.Path, run.Args = "/bin/sh", []string{"sh", "-ec", script + `panewire wait "$(panewire jobs | awk '$2 == "build" {print $1}')"`}
+	printed, status := spawnCommand(t, run).output()
+	if wantContains(t, printed, "\n42\n", "\n12321\n", "\nstarted\nbuilt\n"); status != 0 {
+		t.Errorf("the commands ended with %d:\n%s", status, printed)
+	}
 }

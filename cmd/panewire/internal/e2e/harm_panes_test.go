@@ -112,7 +112,7 @@ func TestToolsThatCanRunAProgramSaySo(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	runNothing := []string{
-		"clear_pane", "close_pane", "delete_buffer", "enter_copy_mode", "exit_copy_mode", "kill_pane", "kill_server", "kill_session",
+		"ask_person", "clear_pane", "close_pane", "delete_buffer", "enter_copy_mode", "exit_copy_mode", "kill_pane", "kill_server", "kill_session",
 		"kill_window", "load_buffer", "move_window", "rename_session", "rename_window", "resize_pane", "resize_window",
 		"select_layout", "select_pane", "select_window", "set_pane_title", "swap_pane", "wait_for_channel",
 	}

@@ -95,11 +95,11 @@ func TestRealHosts(t *testing.T) {
 			h := installInHost(t, host)
 			const pngInBase64 = "iVBORw0KGgo"
 			got := h.converse(
-				modelStep{"start_process", args{"command": "echo waiting; until [ -e go ]; do sleep 0.1; done; echo $((9 * 9)) built; exit 7", "patterns": "waiting"}, []string{"command_id="}},
+				modelStep{"start_process", args{"command": "echo waiting; until [ -e go ]; do sleep 0.1; done; echo $((9 * 9)) built; exit 7", "patterns": []string{"waiting"}}, []string{"command_id="}},
 				modelStep{"run_command", args{"command": `echo "$((6 * 7)) ${PWD##*/} ${SSH_AUTH_SOCK##*/} $MINE"; (exit 3)`}, []string{"\n42 project agent kept", "exit_status=3"}},
-				modelStep{"capture_since", args{"pane_id": "%99"}, []string{"no pane %99"}},
-				modelStep{"send_and_wait", args{"text": "python3 -q", "patterns": ">>>"}, []string{"outcome=matched"}},
-				modelStep{"send_and_wait", args{"text": "111 * 111", "patterns": ">>>"}, []string{"\n12321\n"}},
+				modelStep{"capture_since", args{"pane_id": "%99"}, []string{"pane %99 does not exist"}},
+				modelStep{"send_and_wait", args{"text": "python3 -q", "patterns": []string{">>>"}}, []string{"outcome=matched"}},
+				modelStep{"send_and_wait", args{"text": "111 * 111", "patterns": []string{">>>"}}, []string{"\n12321\n"}},
 				modelStep{"screenshot_pane", args{}, []string{pngInBase64}},
 			)
 

@@ -44,6 +44,7 @@ func TestEveryToolWorksOverSSH(t *testing.T) {
 	tr.use("list_servers", nil, far.Socket)
 	tr.terminalTools(pane)
 	tr.use("list_commands", args{"pane_id": pane}, `"by":"agent"`)
+	tr.use("ask_person", args{"pane_id": pane, "message": "Anyone?"}, "nobody_attached", "ssh -t ")
 	tr.screenTools(pane)
 	tr.settingTools(pane)
 	tr.layoutTools()
