@@ -59,6 +59,12 @@ type Reply struct {
 // Say sends a message.
 func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste) (Message, error) {
 	defer p.queue(ctx)()
+	// A command ends before its shell's prompt is drawn, which would then pass for part of the reply.
+	if p.State().Kind == panestate.Starting {
+		if _, err := p.settle(ctx, lookOptions{sync: true}, busyGrace); err != nil {
+			return Message{}, fmt.Errorf("nothing was sent: %w", err)
+		}
+	}
 	input.Bracketed = p.pastes(ctx, input.Text, paste)
 	before, err := p.drawing(ctx)
 	if err != nil {

@@ -21,6 +21,7 @@ const longestLine = 1 << 20
 // typing is what is remembered of the input that policies have judged.
 type typing struct {
 	line   policy.Line
+	prompt string               // what stood before the cursor when line began
 	ahead  panestate.Foreground // the job that had the terminal when line was typed
 	reader panestate.Foreground // the last process that was seen to wait for input
 	shell  bool                 // a shell has been seen at its prompt
@@ -65,6 +66,9 @@ func (p *Pane) Intent(ctx context.Context, input live.Input, paste Paste) (Inten
 			keys.Pasted, keys.Typed = input.Text, ""
 		}
 		before := known.lineIn(s)
+		if before == (policy.Line{}) && s.Empty {
+			known.prompt = s.Screen.Before
+		}
 		before.Text = p.stream.Redact(before.Text)
 		if known.line, intent.Actions = before.Type(keys); len(known.line.Text) > longestLine {
 			known.line = policy.Line{Lost: true}
@@ -116,11 +120,13 @@ func (t typing) toShell(s sample) bool {
 	return atShell(s)
 }
 
-// shows reports that the cursor follows the text that was typed.
+// shows reports that the text that was typed, and no more, stands between the prompt and the cursor.
 func (t typing) shows(s sample) bool {
 	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	last := t.line.Text[strings.LastIndexByte(t.line.Text, '\n')+1:]
-	return !s.Empty && strings.HasSuffix(squeezed(s.Screen.Before), squeezed(last))
+	at := strings.LastIndexByte(t.line.Text, '\n')
+	last := squeezed(t.line.Text[at+1:])
+	prompt, ends := strings.CutSuffix(squeezed(s.Screen.Before), last)
+	return !s.Empty && ends && (at >= 0 || prompt == squeezed(t.prompt) || squeezed(panestate.AfterPrompt(s.Screen.Before)) == last)
 }
 
 // lineIn checks what was typed against the pane, where a person or another process may have changed it.

@@ -132,7 +132,14 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(farTerminal){
 		"exit":    func(term farTerminal) { term.stop() },
-		"SIGKILL": func(term farTerminal) { term.signalWorker(syscall.SIGKILL); term.wait() },
+		"SIGKILL": func(term farTerminal) {
+			// Output is queued, but none is being printed, which could crash tmux.
+			term.signalWorker(syscall.SIGSTOP)
+			term.file("enough", "")
+			term.tmux.WaitFor("flood:", "ended2")
+			term.signalWorker(syscall.SIGKILL)
+			term.wait()
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -142,7 +149,7 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 			tmuxtest.Eventually(t, "the helper waits", func() bool { return len(processesWith(t, "-- "+channel)) == 1 })
 			// tmux keeps a client for as long as it has output for it.
 			flood := term.in(term.tmux.Session("flood"))
-			flood.keys("while [ -d ~ ]; do seq 2000; sleep 0.01; done")
+			flood.keys("while [ -d ~ -a ! -e ~/enough ]; do seq 2000; sleep 0.01; done; seq 400000; echo ended$((1+1)); read")
 			flood.waitFor("1999")
 			if len(processesWith(t, term.sshd.ConfigFile+" -o")) == 0 {
 				t.Fatal("no ssh process shows")

@@ -20,10 +20,11 @@ if [[ $- == *i* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
 			:
 		elif ((__pw_count == 0)); then
 			[[ $(bind -v) == *'enable-bracketed-paste on'* ]] || limits+=w
-			command tmux set -p -t "$TMUX_PANE" @panewire-hooks "@$__pw_key;0;E;;$limits;." >/dev/null || :
+			# In a substitution tmux is no job, so the pane does not look busy and its window keeps its name.
+			entry=$(command tmux set -p -t "$TMUX_PANE" @panewire-hooks "@$__pw_key;0;E;;$limits;.") || :
 		elif [[ -z ${__pw_own-} && $number != "${__pw_number-}" ]]; then
-			command tmux set -p -t "$TMUX_PANE" @panewire-command "@$__pw_key;$__pw_count;E;$status;;$text ." \; \
-				set -pF -t "$TMUX_PANE" @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}' >/dev/null || :
+			entry=$(command tmux set -p -t "$TMUX_PANE" @panewire-command "@$__pw_key;$__pw_count;E;$status;;$text ." \; \
+				set -pF -t "$TMUX_PANE" @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}') || :
 		fi
 		__pw_number=$number PS0=${PS0-}
 		PS0=${PS0//"${__pw_start-}"/}

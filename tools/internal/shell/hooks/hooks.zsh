@@ -20,10 +20,11 @@ if [[ -o interactive ]]; then
 			:
 		elif (( __pw_count == 0 )); then
 			zmodload -e zsh/zle && (( ! $+zle_bracketed_paste )) && limits+=w
-			command tmux set -p -t $TMUX_PANE @panewire-hooks "@$__pw_key;0;E;;$limits;." &>/dev/null
+			# In a substitution tmux is no job, so the pane does not look busy and its window keeps its name.
+			: "$(command tmux set -p -t $TMUX_PANE @panewire-hooks "@$__pw_key;0;E;;$limits;." 2>&1)"
 		elif [[ -z ${__pw_own-} && -n ${__pw_filler-} ]]; then
-			command tmux set -p -t $TMUX_PANE @panewire-command "@$__pw_key;$__pw_count;E;$result;;${__pw_text:# *} ." \; \
-				set -pF -t $TMUX_PANE @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}' &>/dev/null
+			: "$(command tmux set -p -t $TMUX_PANE @panewire-command "@$__pw_key;$__pw_count;E;$result;;${__pw_text:# *} ." \; \
+				set -pF -t $TMUX_PANE @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}' 2>&1)"
 		fi
 		[[ -n ${__pw_filler-} && -n ${PROMPT_EOL_MARK-} ]] && PROMPT_EOL_MARK=${PROMPT_EOL_MARK//$__pw_filler}
 		typeset -g __pw_filler= __pw_count=$((__pw_count + 1))
