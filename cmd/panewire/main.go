@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -75,7 +76,7 @@ type usageError struct{ error }
 func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	tuneCollector()
+	tuneRuntime()
 	completeIfAsked()
 	err := execute(os.Args[1:])
 	if err == nil {
@@ -137,9 +138,13 @@ func execute(args []string) error {
 	return command.Run(&line.options)
 }
 
-// tuneCollector keeps the heap near what is live, most of which is transcripts: bytes without
-// pointers, which cost the collector little. It rests during start-up, which it would lengthen by a fifth.
-func tuneCollector() {
+// tuneRuntime runs on one processor: a call is a chain of short steps, each of which would otherwise wake a thread
+// that finds no work, and take a core from tmux. It keeps the heap near what is live, most of which is transcripts:
+// bytes without pointers, which cost the collector little. That rests during start-up, which it would lengthen by a fifth.
+func tuneRuntime() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
 	const startUp = 20 * time.Millisecond
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(-1)

@@ -51,7 +51,7 @@ type Pane struct {
 }
 
 // noProgram is pane_dead, which from tmux 3.7 on leaves out a pane that never had a program.
-const noProgram = "||:#{pane_dead},#{==:#{pane_pid},0}"
+const noProgram = "?pane_pid,#{pane_dead},1"
 
 var sessionColumns = table[Session]{
 	text("session_id", func(s *Session) *string { return &s.ID }),

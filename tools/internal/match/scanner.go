@@ -40,6 +40,8 @@ type Hit struct {
 
 // Scanner finds the first match that ends after an anchor. Each Scan costs only the output since the last.
 type Scanner struct {
+	Sieve *Sieve // may be set before the first Scan
+
 	set      *Set
 	pane     Pane
 	anchor   transcript.Pos
@@ -89,7 +91,9 @@ func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
 	}
 	var goal transcript.Pos
 	for first := true; first || s.scanned < goal; first = false {
+		digested := s.skip()
 		c := s.load(final)
+		c.digested = digested
 		if first {
 			goal = c.now
 		}
@@ -105,6 +109,17 @@ func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
 	return s.scanScreen(final)
 }
 
+// skip passes what the sieve rules out, and reports whether it has a digest of what comes next too.
+func (s *Scanner) skip() (digested bool) {
+	for {
+		d := s.Sieve.covering(s.from, s.scanned)
+		if d == nil || slices.ContainsFunc(s.set.patterns, d.mayHold) {
+			return d != nil
+		}
+		s.finish(d.lastLine, d.end)
+	}
+}
+
 // chunk is a piece of the journal, copied so that output need not wait for the search.
 type chunk struct {
 	buffers *buffers // they hold text, and go back to spare
@@ -114,6 +129,7 @@ type chunk struct {
 	now     transcript.Pos
 	quiet   time.Duration // since the last output
 
+	digested    bool // by the sieve
 	afterReturn bool // so a newline at its start ends no blank line, as after a gap
 }
 
@@ -160,11 +176,13 @@ type segment struct {
 func (s *Scanner) search(c chunk) (*Hit, time.Duration) {
 	b := c.buffers
 	b.folded = fold(b.folded, c.text)
-	at := 0
+	at, end := 0, c.start+transcript.Pos(len(c.text))
 	// The end of a context could split a needle.
 	if hasContext := bytes.IndexByte(c.text, transcript.ContextEnd) >= 0; !hasContext && !s.set.couldMatch(b.folded) {
-		at = lastLineStart(c.text)
-		s.finish(c, at)
+		if at = lastLineStart(c.text); !c.digested {
+			s.Sieve.add(b.folded, c.start, at)
+		}
+		s.finish(c.start+transcript.Pos(at), end)
 		return nil, 0
 	}
 	for {
@@ -184,7 +202,7 @@ func (s *Scanner) search(c chunk) (*Hit, time.Duration) {
 			}
 		}
 		if !seg.closed {
-			s.finish(c, at)
+			s.finish(seg.start, end)
 			return nil, 0
 		}
 		at += length + 1
@@ -199,11 +217,10 @@ func lastLineStart(text []byte) int {
 	return bytes.LastIndexAny(text, "\r\n") + 1
 }
 
-// finish records that a chunk held no hit. Its last, unfinished line begins at lastLine.
-func (s *Scanner) finish(c chunk, lastLine int) {
-	s.scanned = c.start + transcript.Pos(len(c.text))
-	if lastLine > 0 {
-		s.from, s.cut = c.start+transcript.Pos(lastLine), false
+// finish records that there is no hit up to end. The last, unfinished line begins at lastLine, if that is new.
+func (s *Scanner) finish(lastLine, end transcript.Pos) {
+	if s.scanned = end; lastLine > s.from {
+		s.from, s.cut = lastLine, false
 	}
 	if s.scanned-s.from > overlap {
 		s.from, s.cut = s.scanned-overlap, true

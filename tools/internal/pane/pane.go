@@ -10,6 +10,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/match"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/screen"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -23,6 +24,7 @@ type Pane struct {
 	panes  *Panes
 	stream *live.Stream
 	wake   chan struct{} // of the goroutine that tracks it
+	sieve  match.Sieve
 
 	mu       sync.Mutex
 	machine  panestate.Machine

@@ -63,7 +63,9 @@ type textWait struct {
 }
 
 func (p *Pane) newTextWait(from anchor, expect Expect) *textWait {
-	return &textWait{Expect: expect, pane: p, from: from, began: time.Now(), scanner: match.NewScanner(expect.Set, p.stream, from.at.Pos, from.screen)}
+	scanner := match.NewScanner(expect.Set, p.stream, from.at.Pos, from.screen)
+	scanner.Sieve = &p.sieve
+	return &textWait{Expect: expect, pane: p, from: from, began: time.Now(), scanner: scanner}
 }
 
 // check is a waiter's check. The checks of one round share tmuxSilent, so that they wait out a silent tmux only once.

@@ -131,7 +131,7 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	for name, end := range map[string]func(farTerminal){
-		"exit":    func(term farTerminal) { term.stop() },
+		"exit": func(term farTerminal) { term.stop() },
 		"SIGKILL": func(term farTerminal) {
 			// Output is queued, but none is being printed, which could crash tmux.
 			term.signalWorker(syscall.SIGSTOP)
