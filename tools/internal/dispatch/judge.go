@@ -69,7 +69,8 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 		c.ruling.Decision, c.ruling.Rule = finding.Decision.String(), finding.Rule
 		if finding.Decision == policy.Allow {
 			return plan, nil
-		} else if finding.Decision == policy.Deny {
+		}
+		if finding.Decision == policy.Deny {
 			return plan, failure(OutcomeDenied, "not run: the person's policy denies %s. Do not try another way to the same end; tell them if it is needed", plan.reason(finding))
 		}
 		question := plan.question(c.client.Name(), c.tool.Name, finding)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"slices"
 	"time"
 )
 
@@ -43,8 +44,14 @@ type response struct {
 		Content    []struct {
 			Text string `json:"text"`
 		} `json:"content"`
+		Tools []struct {
+			Name        string          `json:"name"`
+			Description string          `json:"description"`
+			InputSchema json.RawMessage `json:"inputSchema"`
+		} `json:"tools"`
 	} `json:"result"`
 
+	frame   []byte
 	arrived time.Time // its last byte, before decoding
 }
 
@@ -60,9 +67,9 @@ type server struct {
 
 func (l *lab) newServer() *server { return l.newTmux().serve() }
 
-func (t *tmux) serve() *server {
-	cmd := exec.Command(t.lab.server[0], t.lab.server[1:]...)
-	cmd.Env = t.env()
+func (t *tmux) serve(flags ...string) *server {
+	cmd := exec.Command(t.lab.server[0], slices.Concat(t.lab.server[1:], flags)...)
+	cmd.Env, cmd.Dir = t.env(), t.dir
 	s := &server{tmux: t, reader: bufio.NewReaderSize(nil, 1<<20), early: map[int]response{}}
 	began := time.Now()
 	s.child = t.lab.start(cmd)
@@ -91,7 +98,7 @@ func (s *server) reply(id int) response {
 			return r
 		}
 		line, err := s.reader.ReadBytes('\n')
-		r := response{arrived: time.Now()}
+		r := response{frame: line, arrived: time.Now()}
 		if err == nil {
 			err = json.Unmarshal(line, &r)
 		}
