@@ -74,13 +74,8 @@ func (s *Stream) IsCaller() bool {
 	return s.server.complete(context.Background(), Pane{ID: s.id, PID: s.Status().PID})[0].Caller
 }
 
-// SpareCaller is SpareCallerContext for the Pool's own caller.
-func (s *Server) SpareCaller(action string, panes ...Pane) error {
-	return s.SpareCallerContext(context.Background(), action, panes...)
-}
-
-// SpareCallerContext refuses an action that would end one of panes, if the caller or the program that started it may run there.
-func (s *Server) SpareCallerContext(ctx context.Context, action string, panes ...Pane) error {
+// SpareCaller refuses an action that would end one of panes, if the caller or the program that started it may run there.
+func (s *Server) SpareCaller(ctx context.Context, action string, panes ...Pane) error {
 	seemsOurs, sharedLauncher := s.callerTest(ctx)
 	shared := sharedLauncher()
 	for _, pane := range panes {

@@ -84,5 +84,5 @@ func (s *Server) spare(ctx context.Context, action string, panes []Pane) error {
 	if at := slices.IndexFunc(panes, func(p Pane) bool { return p.TakenOver }); at >= 0 {
 		return takenError("pane " + panes[at].ID)
 	}
-	return s.SpareCallerContext(ctx, action, panes...)
+	return s.SpareCaller(ctx, action, panes...)
 }

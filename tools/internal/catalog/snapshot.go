@@ -62,8 +62,8 @@ type colorRun struct {
 	Row        int    `json:"row"`
 	Column     int    `json:"column"`
 	Text       string `json:"text"`
-	FG         string `json:"fg"`
-	BG         string `json:"bg"`
+	FG         string `json:"fg" usual:"default"`
+	BG         string `json:"bg" usual:"default"`
 	Attributes string `json:"attributes,omitempty" doc:"Of bold dim italic underline blink reverse hidden strikethrough overline"`
 }
 

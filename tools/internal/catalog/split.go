@@ -105,7 +105,7 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if err != nil {
 		return notedPane{}, err
 	}
-	if err := d.server.SpareCallerContext(ctx, "respawn pane "+old.ID, old); err != nil {
+	if err := d.server.SpareCaller(ctx, "respawn pane "+old.ID, old); err != nil {
 		return notedPane{}, err
 	}
 	args, err := in.arguments(ctx, d.server, old.ID, func(around live.Surroundings) string {

@@ -67,7 +67,7 @@ func (s *stopper) run(ctx context.Context) (err error) {
 	if s.before, err = p.settle(ctx, lookOptions{sync: true}, panestate.Silence); err != nil {
 		return err
 	}
-	if err := p.Server().SpareCallerContext(ctx, "interrupt pane "+p.ID(), live.Pane{ID: p.ID(), PID: p.Status().PID}); err != nil {
+	if err := p.Server().SpareCaller(ctx, "interrupt pane "+p.ID(), live.Pane{ID: p.ID(), PID: p.Status().PID}); err != nil {
 		return err
 	}
 	front := s.before.Foreground

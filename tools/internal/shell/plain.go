@@ -10,8 +10,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// LongestTyped is the most text that is given to a line editor, where there is another way.
-const LongestTyped = 1500
+// longestTyped is the most text that is given to a line editor, where there is another way.
+const longestTyped = 1500
 
 var (
 	// disturbsHooks finds what could remove the hooks or their way to the terminal.
@@ -35,7 +35,7 @@ func IsPlain(d Dialect, command string, limits Limits) bool {
 	unsafe := func(r rune) bool {
 		return unicode.IsControl(r) && r != '\n' && r != '\t' || r > unicode.MaxASCII && strings.Contains(string(limits), beyondASCII)
 	}
-	if len(command) > LongestTyped || !utf8.ValidString(command) || strings.ContainsFunc(command, unsafe) ||
+	if len(command) > longestTyped || !utf8.ValidString(command) || strings.ContainsFunc(command, unsafe) ||
 		strings.Contains(string(limits), anyCommand) || strings.HasSuffix(command, `\`) {
 		return false
 	}

@@ -81,7 +81,7 @@ func notAnOption(command string) string {
 
 // stored returns the path of a file with the text, or "" if it is to be typed.
 func (c Command) stored(text string) string {
-	if len(text) <= LongestTyped || c.Store == nil {
+	if len(text) <= longestTyped || c.Store == nil {
 		return ""
 	}
 	return c.Store(text)

@@ -42,7 +42,7 @@ var recipes = []struct {
 		{"click", `"pane_id": "PANE", "text": "OK"`, "exit_status"},
 	}},
 	{"A terminal program, without its picture", []step{
-		{"start_process", `"command": "htop -p 1", "patterns": ["Command"]`, "Command"},
+		{"start_process", `"command": "exec htop -p $$", "patterns": ["Command"]`, "Command"},
 		{"click", `"pane_id": "PANE", "text": "PID"`, "PID"},
 		{"snapshot_pane", `"pane_id": "PANE", "colors": true`, "cyan"},
 	}},
