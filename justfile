@@ -34,7 +34,7 @@ fuzz seconds="30":
     set -euo pipefail
     log=$(mktemp)
     trap 'rm -f "$log"' EXIT
-    targets=$(for package in ./fuzz ./tools/internal/panestate ./tools/internal/policy; do go test -list '^Fuzz' $package | sed -n "s|^Fuzz|$package:Fuzz|p"; done)
+    targets=$(for package in ./fuzz ./tools/internal/{panestate,policy,schema}; do go test -list '^Fuzz' $package | sed -n "s|^Fuzz|$package:Fuzz|p"; done)
     for each in $targets; do
         package=${each%:*} target=${each#*:}
         echo "$target"

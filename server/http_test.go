@@ -165,6 +165,8 @@ func TestHTTPChecksHeadersAndMembers(t *testing.T) {
 		{"POST", legacy, with(session, "Content-Type", "text/plain"), 400, "Content-Type"},
 		{"POST", legacy, with(session, version, "2026-01-01"), 400, "-32022"},
 		{"DELETE", "", with(session, version, "2026-01-01"), 400, "-32022"},
+		{"DELETE", "", with(session, version, "2099-01-01"), 400, "-32022"},
+		{"POST", legacy, with(session, version, "latest"), 400, "-32022"},
 		{"POST", call + `,"name":"list_panes"}}`, session, 400, "duplicate member"},
 		{"POST", strings.Replace(legacy, "method", "Method", 1), session, 400, "-32600"},
 		{"POST", modern, nil, 400, "-32020"},

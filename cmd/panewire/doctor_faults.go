@@ -31,7 +31,7 @@ var knownFaults = []fault{
 	{"", "", "It can crash on respawn-pane -k while a control client has output of that pane queued. " +
 		"panewire's respawn_pane pauses those clients first; do not respawn a busy, followed pane by hand."},
 	{"", "", "It can crash when a pane prints just as a control client with queued output leaves. " +
-		"panewire pauses its panes first, unless it gets SIGKILL."},
+		"panewire pauses its panes first, unless it gets SIGKILL or the link of --ssh breaks."},
 	{"", "3.7", "It can crash when the last client detaches from a session with destroy-unattached on, just as another client ends. " +
 		"panewire leaves such a session by switching to another."},
 	{"", "3.7", "It can crash when a session or buffer changes, or a control client leaves, just as another control client connects. " +

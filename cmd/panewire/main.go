@@ -27,7 +27,7 @@ type commandLine struct {
 	Serve  serveCommand  `cmd:"" default:"withargs" help:"Serve MCP on standard input and output, or with --http over HTTP. This is the default; its --help lists the HTTP flags."`
 	TUI    tuiCommand    `cmd:"" name:"tui" help:"Watch a running server: its panes, its calls and its traffic with tmux."`
 	Run    runCommand    `cmd:"" help:"Run a command in tmux, stream its output and exit with its status."`
-	Call   callCommand   `cmd:"" help:"Call one tool and print its result as JSON."`
+	Call   callCommand   `cmd:"" help:"Call one tool and print its result: as JSON, or as text with --results text."`
 	Jobs   jobsCommand   `cmd:"" help:"List the agents' jobs, running and finished."`
 	Wait   waitCommand   `cmd:"" help:"Wait for a job, print its last lines and exit with its status."`
 	Tools  toolsCommand  `cmd:"" help:"List the tools."`

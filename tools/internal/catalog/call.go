@@ -8,6 +8,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -20,14 +21,30 @@ const leastToConnect, leastToConnectRemote = 2 * time.Second, 20 * time.Second
 // call adds to a dispatch.Call what the handlers share.
 type call struct {
 	dispatch.Call
-	note string // on the pane that it was given by default
+	note   string           // on the pane that it was given by default
+	target dispatch.PaneKey // the last pane that it resolved
 }
 
 func define[In, Out any](spec dispatch.Spec, handler func(context.Context, *call, In) (Out, error)) *dispatch.Tool {
 	return dispatch.Define(spec, func(ctx context.Context, inner dispatch.Call, in In) (Out, error) {
 		c := &call{Call: inner}
-		return handler(c.withOwnPane(ctx, spec.Tier), c, in)
+		out, err := handler(c.withOwnPane(ctx, spec.Tier), c, in)
+		return out, c.explainAbsence(err)
 	})
+}
+
+// explainAbsence leads from a job's pane, which closes when the job ends, to its output.
+func (c *call) explainAbsence(err error) error {
+	if !errors.Is(err, live.ErrNotFound) {
+		return err
+	}
+	jobs := c.Panes().Commands.List(func(cmd *commands.Command) bool {
+		return cmd.Process && cmd.End() != nil && cmd.Stream.Server() == c.target.Server && cmd.Stream.PaneID() == c.target.ID && !cmd.Stream.Outdated()
+	})
+	if len(jobs) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w. Its job has ended; capture_since with command_id %q reads the output", err, jobs[0].ID)
 }
 
 // message is the result of a tool that answers with one string.
@@ -71,9 +88,9 @@ func hintFor(o pane.Outcome, resume string) string {
 	case panestate.PasswordPrompt:
 		return "It reads with echo off, as for a password. Have the person type it, with ask_person. If you were given it, use send_and_wait (secret: true), then " + resume + "."
 	case panestate.AwaitingInput:
-		return "It is waiting for input. Answer with send_and_wait (a pager quits with q) or stop it with interrupt; " + resume + " goes on waiting."
+		return "send_and_wait with this pane_id answers (a pager quits with q), interrupt stops it, and " + resume + " goes on waiting."
 	case panestate.InFullScreen:
-		return "A full-screen program has the pane. Drive it with send_and_wait (a pager quits with q); " + resume + " goes on waiting."
+		return "A full-screen program has the pane. Drive it with send_and_wait and this pane_id (a pager quits with q); " + resume + " goes on waiting."
 	case pane.TimedOut:
 		return resume + " goes on waiting, and misses nothing."
 	}

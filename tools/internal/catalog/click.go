@@ -16,7 +16,7 @@ var click = define(dispatch.Spec{
 }, handleClick)
 
 type clickInput struct {
-	PaneID   string   `json:"pane_id" required:"true" target:"true"`
+	ownPaneArgs
 	Text     string   `json:"text" private:"true"`
 	Row      *int     `json:"row" min:"0"`
 	Column   *int     `json:"column" min:"0"`
@@ -25,7 +25,6 @@ type clickInput struct {
 	Scroll   int      `json:"scroll" min:"-100" max:"100" doc:"wheel steps; negative is up"`
 	Patterns []string `json:"patterns" private:"true"`
 	Timeout  float64  `json:"timeout" default:"8" min:"0"`
-	serverArgs
 }
 
 func (in clickInput) click() (pane.Click, error) {
@@ -52,7 +51,10 @@ func handleClick(ctx context.Context, c *call, in clickInput) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	target := paneArgs{PaneID: in.PaneID, sessionArgs: sessionArgs{serverArgs: in.serverArgs}}
+	target, err := in.pane(c.Call)
+	if err != nil {
+		return reply{}, err
+	}
 	return c.sendAndAwait(ctx, target, patternArgs{Patterns: in.Patterns}, 0, in.Timeout,
 		func(ctx context.Context, p *pane.Pane) (pane.Message, error) { return c.Panes().Click(ctx, p, click) })
 }

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"errors"
 
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -14,8 +13,7 @@ var interrupt = define(dispatch.Spec{
 }, handleInterrupt)
 
 type interruptInput struct {
-	PaneID string `json:"pane_id" min:"1"`
-	serverArgs
+	ownPaneArgs
 	runsNothing
 	GraceSeconds float64 `json:"grace_seconds" default:"2" min:"0"`
 }
@@ -33,10 +31,11 @@ type interruptResult struct {
 }
 
 func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
-	if in.PaneID == "" && !c.Config().OwnPane {
-		return interruptResult{}, errors.New(`argument "pane_id" is required`)
+	target, err := in.pane(c.Call)
+	if err != nil {
+		return interruptResult{}, err
 	}
-	p, err := c.pane(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane())
+	p, err := c.pane(ctx, target)
 	if err != nil {
 		return interruptResult{}, err
 	}

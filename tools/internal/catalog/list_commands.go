@@ -23,7 +23,7 @@ type listCommandsInput struct {
 	PaneID   string `json:"pane_id" target:"true"`
 	Running  *bool  `json:"running"`
 	JobsOnly bool   `json:"jobs_only" doc:"only start_process, and what runs or is unread"`
-	Limit    int    `json:"limit" default:"20" min:"1" max:"1000"`
+	Limit    int    `json:"limit" min:"1" max:"1000" doc:"default: 20, and older jobs"`
 	serverArgs
 }
 
@@ -82,15 +82,22 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 // isOpen reports that an agent's command runs, or that nobody has read its result.
 func isOpen(cmd *commands.Command) bool { return cmd.Client != 0 && cmd.End() == nil || cmd.Unread() }
 
-// fitCommands keeps as many as a result holds, in their order. Open ones are the last to go, so that no job is buried.
+// fitCommands keeps the newest that a result holds. Without a limit, open ones are kept first, so that no job is buried.
 func fitCommands(all []*commands.Command, limit int) []*commands.Command {
+	const usual = 20
 	kept, room := map[*commands.Command]bool{}, cut.Default.Bytes
-	for _, onlyOpen := range []bool{true, false} {
-		for _, cmd := range all {
-			if len(kept) < limit && room > 0 && !kept[cmd] && (!onlyOpen || isOpen(cmd)) {
-				kept[cmd], room = true, room-len(cmd.Text)-200
-			}
+	keep := func(cmd *commands.Command) {
+		if room > 0 && !kept[cmd] {
+			kept[cmd], room = true, room-len(cmd.Text)-200
 		}
+	}
+	for i, cmd := range all {
+		if limit == 0 && (i == 0 || isOpen(cmd)) {
+			keep(cmd)
+		}
+	}
+	for _, cmd := range all[:min(len(all), cmp.Or(limit, usual))] {
+		keep(cmd)
 	}
 	return slices.DeleteFunc(all, func(cmd *commands.Command) bool { return !kept[cmd] })
 }

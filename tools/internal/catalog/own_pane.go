@@ -12,8 +12,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/pane"
 )
 
-// withoutPager is the environment of the agents' session. A program's own variable wins over PAGER and its configuration.
-var withoutPager = spawnArgs{Environment: map[string]string{
+// forAgents is the environment of the agents' session. A program's own variable wins over PAGER and its configuration.
+var forAgents = spawnArgs{SuppressPersistentHistory: true, Environment: map[string]string{
 	"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat",
 	"PSQL_PAGER": "cat", "BAT_PAGER": "cat", "AWS_PAGER": "",
 }}
@@ -55,7 +55,7 @@ func (c *call) openOwnShell(ctx context.Context, server *live.Server, sessionID,
 		window, err := c.openWindow(ctx, server, sessionID, append(flags, "-d"))
 		return live.Session{ID: sessionID, ActiveWindow: window.ID, ActivePane: window.ActivePane}, err
 	}
-	environment, _ := withoutPager.environmentFlags() // They are constants.
+	environment, _ := forAgents.environmentFlags() // They are constants.
 	return c.newSession(ctx, server, sessionName, slices.Concat(flags, environment, []string{"-x", "120", "-y", "40"})...)
 }
 
@@ -74,5 +74,5 @@ func movedNote(ctx context.Context, server *live.Server, target live.Target, dir
 	if resolved, _ := filepath.EvalSymlinks(dir); err != nil || found.Path == resolved {
 		return ""
 	}
-	return "This is your shell from before, which was left in " + oneWord(found.Path) + "."
+	return "This shell is from before you came, and was left in " + oneWord(found.Path) + "."
 }

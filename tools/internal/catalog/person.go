@@ -20,7 +20,7 @@ var askPerson = define(dispatch.Spec{
 type askPersonInput struct {
 	Message string  `json:"message" required:"true" min:"1" max:"1000" private:"true"`
 	Timeout float64 `json:"timeout" default:"50" min:"0"`
-	onePaneArgs
+	ownPaneArgs
 }
 
 type askPersonResult struct {
@@ -37,11 +37,15 @@ type askPersonResult struct {
 }
 
 func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPersonResult, error) {
+	target, err := in.pane(c.Call)
+	if err != nil {
+		return askPersonResult{}, err
+	}
 	limit := c.Config().Limit(in.Timeout)
 	var p *pane.Pane
 	var listed live.Pane
 	if err := c.within(ctx, limit, func(ctx context.Context) (err error) {
-		if p, err = c.pane(ctx, in.pane()); err == nil {
+		if p, err = c.pane(ctx, target); err == nil {
 			listed, err = p.Server().FindPane(ctx, live.Target{PaneID: p.ID()})
 		}
 		return err
@@ -56,7 +60,7 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 	defer remove()
 	r, err := c.Panes().AwaitPerson(ctx, p, c.Started().Add(limit), func() (bool, error) {
 		// The way there comes first, since a narrow terminal cuts the line.
-		told, err := p.Server().Tell(ctx, fmt.Sprintf("%s (:switchc -t %s): %s", needs, p.ID(), message))
+		told, err := p.Server().Tell(ctx, fmt.Sprintf("%s; answer only there (:switchc -t %s): %s", needs, p.ID(), message))
 		return told || seen, err
 	})
 	out := askPersonResult{

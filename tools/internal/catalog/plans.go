@@ -108,6 +108,7 @@ func (in *sendKeysInput) Plan(ctx context.Context, c dispatch.Call, await turn) 
 
 func (in *sendAndWaitInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, p := planning(ctx, c, await)
+	in.unnamed = in.unnamed || in.PaneID == ""
 	defer func() { in.note = cmp.Or(p.note, in.note) }()
 	return p.input(ctx, in.paneArgs, &in.PaneID, in.input(), pane.Paste(in.Paste))
 }
@@ -141,9 +142,13 @@ func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (pl
 	if _, err := in.click(); err != nil {
 		return plan{}, err
 	}
+	target, err := in.pane(c)
+	if err != nil {
+		return plan{}, err
+	}
 	const report = "\x1b[M"
 	ctx, planner := planning(ctx, c, await)
-	p, err := planner.input(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane(), &in.PaneID, live.Input{Text: report}, pane.PasteNever)
+	p, err := planner.input(ctx, target, &in.PaneID, live.Input{Text: report}, pane.PasteNever)
 	p.Input = strings.TrimSpace("<Mouse> " + in.Text)
 	return p, err
 }

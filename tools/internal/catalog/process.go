@@ -14,13 +14,14 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 var startProcess = define(dispatch.Spec{
 	Name: "start_process", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
 	Description: "Start a server, build or REPL in a new background window and wait for its ready pattern or its exit. " +
-		"Keeps all output and the exit status; later waits on the pane end when it does.",
+		"Keeps all output and the exit status. It does not inherit a shell's cd or export.",
 }, handleStartProcess)
 
 type processInput struct {
@@ -52,6 +53,7 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 	}
 	c.Release()
 	ready, err := c.Panes().AwaitReady(ctx, cmd, expect, len(in.Stop) > 0, in.UntilExit)
+	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult))
 	out := c.reply(ready, limit)
 	if in.UntilExit {
 		out.Hint = hintFor(ready.Outcome, "wait_for_command")

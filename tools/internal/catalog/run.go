@@ -58,10 +58,18 @@ type commandResult struct {
 	Note             string       `json:"note,omitempty"`
 	Output           []string     `json:"output"`
 	Screen           []string     `json:"screen,omitempty"`
+
+	job bool
 }
 
 func (r commandResult) Text() string  { return schema.Text(r.withGap()) }
-func (r commandResult) Brief() string { return schema.Brief(r.withGap()) }
+func (r commandResult) Brief() string { return schema.Brief(r.news()) }
+
+// news leaves out that a job keeps no state.
+func (r commandResult) news() *commandResult {
+	r.StatePersisted = r.StatePersisted || r.job
+	return r.withGap()
+}
 
 // withGap shows where lines were left out.
 func (r commandResult) withGap() *commandResult {
@@ -152,7 +160,7 @@ func (r waitCommandResult) Text() string {
 	return schema.Text(&waitCommandResult{*r.withGap(), r.Commands})
 }
 func (r waitCommandResult) Brief() string {
-	return schema.Brief(&waitCommandResult{*r.withGap(), r.Commands})
+	return schema.Brief(&waitCommandResult{*r.news(), r.Commands})
 }
 
 func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (out waitCommandResult, err error) {
@@ -208,7 +216,7 @@ func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, limit ti
 		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,
 		TruncatedBytes: r.Omitted.Bytes, HeadLines: r.HeadLines, LinesMissed: r.Missed, ElapsedSeconds: c.elapsed(),
 		EffectiveTimeout: phrase.Seconds(limit), Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
-		Note: phrase.Sentences(c.note, r.Note), Output: r.Lines, Screen: r.Screen,
+		Note: phrase.Sentences(c.note, r.Note), Output: r.Lines, Screen: r.Screen, job: cmd.Process,
 	}, err
 }
 

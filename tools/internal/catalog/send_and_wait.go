@@ -31,7 +31,8 @@ type sendAndWaitInput struct {
 	Paste   string  `json:"paste" default:"auto" enum:"auto,always,never"`
 	paneArgs
 
-	note string // as in runInput
+	note    string // as in runInput
+	unnamed bool   // it was the plan that set pane_id
 }
 
 // reply is the result of a tool that causes output and waits for it.
@@ -94,7 +95,7 @@ func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply
 		return reply{}, errors.New("there is nothing to send; give text or keys, or use wait_for_text only to wait")
 	}
 	return c.sendAndAwait(ctx, in.paneArgs, in.patternArgs, in.QuietMS, in.Timeout, func(ctx context.Context, p *pane.Pane) (pane.Message, error) {
-		return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste))
+		return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste), in.PaneID != "" && !in.unnamed)
 	})
 }
 
@@ -120,6 +121,6 @@ func (c *call) sendAndAwait(ctx context.Context, target paneArgs, patterns patte
 	c.Release()
 	c.Waiting(limit, patterns.Patterns)
 	answer, err := c.Panes().AwaitReply(ctx, sent, expect)
-	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note)
+	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note, patterns.literalNote(answer.TextResult))
 	return c.reply(answer, limit), err
 }

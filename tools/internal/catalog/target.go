@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 )
 
@@ -55,6 +56,19 @@ func (a paneArgs) target() live.Target {
 	return t
 }
 
+// ownPaneArgs chooses a pane that must be named, unless it is the client's own shell.
+type ownPaneArgs struct {
+	PaneID string `json:"pane_id" min:"1"`
+	serverArgs
+}
+
+func (a ownPaneArgs) pane(c dispatch.Call) (paneArgs, error) {
+	if a.PaneID == "" && !c.Config().OwnPane {
+		return paneArgs{}, errors.New(`argument "pane_id" is required`)
+	}
+	return onePaneArgs(a).pane(), nil
+}
+
 // server returns the tmux server that the arguments choose, unless it has stopped answering.
 func (c *call) server(ctx context.Context, args serverArgs) (*live.Server, error) {
 	server, err := c.Panes().Pool.Server(ctx, args.Host, args.SocketName)
@@ -74,6 +88,7 @@ func (c *call) paneID(ctx context.Context, args paneArgs) (*live.Server, string,
 		return nil, "", err
 	}
 	id, err := server.PaneID(ctx, args.target())
+	c.target = dispatch.PaneKey{Server: server, ID: id}
 	return server, id, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -32,6 +33,17 @@ type patternArgs struct {
 func (a patternArgs) expect(deadline time.Time, quietMS int, anyOutput bool) (pane.Expect, error) {
 	set, err := match.Compile(a.Patterns, a.Stop, match.Options{Regex: a.Regex, MatchCase: a.MatchCase, AnyOutput: anyOutput})
 	return pane.Expect{Set: set, Patterns: len(a.Patterns) > 0, Quiet: time.Duration(quietMS) * time.Millisecond, Deadline: deadline}, err
+}
+
+// literalNote explains a miss by patterns that look like regular expressions.
+func (a patternArgs) literalNote(r pane.TextResult) string {
+	meant := func(pattern string) bool {
+		return strings.HasPrefix(pattern, "^") || slices.ContainsFunc([]string{"|", ".*", ".+", `\`}, func(sign string) bool { return strings.Contains(pattern, sign) })
+	}
+	if a.Regex || r.Found || r.Outcome == pane.Stopped || !slices.ContainsFunc(a.Patterns, meant) {
+		return ""
+	}
+	return "The patterns were taken as plain text; pass regex: true for regular expressions."
 }
 
 type waitInput struct {
@@ -81,7 +93,7 @@ func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, 
 	return waitResult{
 		TextResult: r.TextResult, StopPaneID: r.StopPaneID, SawNewOutput: r.SawNewOutput, MatchedAtEntry: r.MatchedAtEntry,
 		StopMatchedAtEntry: r.StopMatchedAtEntry, AlternateScreen: r.AlternateScreen, ElapsedSeconds: c.elapsed(),
-		EffectiveTimeout: phrase.Seconds(limit), Note: r.Note, Tail: r.Tail, Panes: r.Panes,
+		EffectiveTimeout: phrase.Seconds(limit), Note: phrase.Sentences(r.Note, in.literalNote(r.TextResult)), Tail: r.Tail, Panes: r.Panes,
 	}, err
 }
 

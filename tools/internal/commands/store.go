@@ -74,12 +74,18 @@ func (s *Store) List(wanted func(*Command) bool) (found []*Command) {
 	return found
 }
 
-// Find returns the command with an id.
+// Find returns the command with an id, or the only job of that name.
 func (s *Store) Find(id string) (*Command, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if at := slices.IndexFunc(s.commands, func(c *Command) bool { return c.ID == id }); at >= 0 {
 		return s.commands[at], nil
+	}
+	named := slices.DeleteFunc(slices.Clone(s.commands), func(c *Command) bool { return c.Name == "" || c.Name != id })
+	if len(named) == 1 {
+		return named[0], nil
+	} else if len(named) > 1 {
+		return nil, fmt.Errorf("%d jobs have that name, and the newest has command_id %q; list_commands shows them all", len(named), named[len(named)-1].ID)
 	}
 	if len(id) == idLength && !strings.HasPrefix(id, ProcessTag()) {
 		return nil, fmt.Errorf("command_id %q %s; capture_pane shows what the pane is doing", id, OtherProcess)

@@ -74,7 +74,7 @@ func (g given) note(span screen.Span) string {
 	return ""
 }
 
-// newScreen drops a result's screen if its lines hold it, or if it is the last one again, which it then adds to the note.
+// newScreen drops from a result's screen what its lines hold, and all if it is the last one again, which it then adds to the note.
 func (c *Client) newScreen(p *Pane, rows, lines []string, note string) ([]string, string) {
 	if !c.OnlyNews {
 		return rows, note
@@ -84,7 +84,7 @@ func (c *Client) newScreen(p *Pane, rows, lines []string, note string) ([]string
 	if rows = screen.Besides(rows, lines); rows != nil && slices.Equal(rows, last) {
 		return nil, phrase.Sentences(note, "The screen is unchanged.")
 	}
-	return rows, note
+	return screen.Beyond(rows, lines), note
 }
 
 // tail is the end of the screen, short of what has been given.

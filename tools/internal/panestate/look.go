@@ -121,9 +121,8 @@ func (m *Machine) classifyUnseen(front Foreground, isShell bool) (Kind, Foregrou
 // watches its terminal, and so says nothing by doing so.
 func (m *Machine) asks(strictly bool) bool {
 	line := m.state.Screen
-	unsent := !m.input.Sent.IsZero() && !m.input.Enter && !m.input.CtrlC
 	return line.Alternate || line.Before != "" && (line.Paste || line.isQuestion() || m.promptIsBack() ||
-		!strictly && (unsent || strings.ContainsAny(line.Before[len(line.Before)-1:], " ])")))
+		!strictly && (m.unsent() || strings.ContainsAny(line.Before[len(line.Before)-1:], " ])")))
 }
 
 func (m *Machine) promptIsBack() bool {
@@ -174,7 +173,11 @@ func (m *Machine) refine(l Look) {
 		s.Kind = Starting
 	}
 	s.Empty = empty && (s.Kind == Prompt || s.Kind == Relay)
+	s.Typing = s.Kind == Prompt && !empty && s.Screen.TextAfterSign() && !m.unsent()
 }
+
+// unsent reports that our last input has left its line open.
+func (m *Machine) unsent() bool { return !m.input.Sent.IsZero() && !m.input.Enter && !m.input.CtrlC }
 
 // inRead reports that a line editor is that of a read which somebody typed at the prompt.
 func (m *Machine) inRead(rows []transcript.ScreenLine, empty bool) bool {

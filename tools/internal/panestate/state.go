@@ -41,6 +41,7 @@ type State struct {
 	PromptFrom transcript.Pos // where the last end mark was, after which a first prompt comes; 0 if not known
 
 	Empty    bool   // the cursor follows a prompt at which nothing is typed
+	Typing   bool   // something is typed at a prompt, and not by us
 	Password bool   // it asks with echo off
 	Reading  bool   // it watches its terminal, perhaps among other things
 	Working  bool   // it was at work when it was last looked at

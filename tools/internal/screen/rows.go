@@ -80,3 +80,14 @@ func Besides(excerpt, lines []string) []string {
 	}
 	return nil
 }
+
+// Beyond returns rows without those at their start with which lines end.
+func Beyond(rows, lines []string) []string {
+	same := func(a, b string) bool { return strings.TrimRight(a, " ") == strings.TrimRight(b, " ") }
+	for n := min(len(rows), len(lines)); n > 0; n-- {
+		if slices.EqualFunc(rows[:n], lines[len(lines)-n:], same) {
+			return rows[n:]
+		}
+	}
+	return rows
+}

@@ -372,3 +372,11 @@ func TestDoctorLeadsWithWhatIsWrongInTheShell(t *testing.T) {
 		wantDiagnosis(t, runCLI(t, home.tmux, nil, "doctor"), 0, "ok shell")
 	})
 }
+
+func TestWhatStandsBelowTheCursorIsNoOutput(t *testing.T) {
+	eachSetup(t, setups[:3], func(_ *testing.T, _ setup, home *terminal) {
+		term := home.ownPane()
+		term.run(`printf '\033[H\033[J\n\n\n\n   left over\033[H'`)
+		term.exact("seq 6", 0, sequence(1, 6)...)
+	})
+}

@@ -247,12 +247,14 @@ func TestListCommandsNeverBuriesAJob(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
 	id, _, _ := gatedJob(term.client, term.tmux, "server", "true")
-	var last string
-	for range 3 {
-		last = term.run("true").str("command_id")
+	var newest []string
+	for range 21 {
+		newest = slices.Insert(newest, 0, term.run("true").str("command_id"))
 	}
-	listed := term.call("list_commands", args{"limit": 2})
-	if got := listed.pluck("result", "command_id"); !slices.Equal(got, []string{last, id}) {
+	if listed := term.call("list_commands", nil); !slices.Equal(listed.pluck("result", "command_id"), append(newest[:20:20], id)) {
+		t.Errorf("got %s", listed)
+	}
+	if listed := term.call("list_commands", args{"limit": 2}); !slices.Equal(listed.pluck("result", "command_id"), newest[:2]) {
 		t.Errorf("got %s", listed)
 	}
 	term.call("list_commands", args{"jobs_only": true}).want("total", 1, "result.0.name", "server")
@@ -298,4 +300,16 @@ func TestAnchorsCarryFromCallToCall(t *testing.T) {
 	call("wait_for_text", args{"pane_id": pane, "patterns": "done", "timeout": 0}).want("found", false)
 	made := call("create_window", args{"session_name": "work"}).str("active_pane_id")
 	wantContains(t, call("close_pane", args{"pane_id": made}).str("result"), "Pane closed")
+}
+
+func TestAFinishedJobIsFoundByItsNameAndItsPane(t *testing.T) {
+	t.Parallel()
+	term := openTerminal(t, "")
+	build := args{"command": "echo built", "name": "build", "until_exit": true}
+	job := term.call("start_process", build)
+	term.call("wait_for_command", args{"command_id": "build"}).want("command_id", job.str("command_id"), "output", []string{"built"})
+	tmuxtest.Eventually(t, "its pane to close", func() bool { return term.tmux.Run("list-panes", "-a", "-F", "#{pane_id}") == term.pane })
+	term.fail("capture_pane", args{"pane_id": job.str("pane_id")}, "does not exist", job.str("command_id"))
+	again := term.call("start_process", build)
+	term.fail("wait_for_command", args{"command_id": "build"}, "2 jobs", again.str("command_id"))
 }

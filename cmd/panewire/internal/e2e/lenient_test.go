@@ -50,3 +50,13 @@ func TestAPlaceNamesAPane(t *testing.T) {
 	}
 	pw.call("close_pane", args{"pane_id": "my work:" + place}).want("result", "Pane closed: "+id)
 }
+
+func TestAPatternThatLooksLikeARegularExpressionIsSaidToBeText(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	term := openTerminal(t, "")
+	wantContains(t, term.call("wait_for_text", term.at(args{"patterns": "ready|listening", "timeout": 0})).str("note"), "regex: true")
+	if plain := term.call("wait_for_text", term.at(args{"patterns": "ready", "timeout": 0})); plain.has("note") {
+		t.Errorf("got %s", plain)
+	}
+}

@@ -93,8 +93,30 @@ func testOwnPaneIsFoundAgain(t *testing.T, flags ...string) {
 	}
 
 	again := start(t, tmux, flags...).call("run_command", args{"command": "echo $kept"})
-	again.want("pane_id", own, "output.0", "yes", "note", "This is your shell from before, which was left in /.")
+	again.want("pane_id", own, "output.0", "yes", "note", "This shell is from before you came, and was left in /.")
 	if tmux.Run("list-sessions", "-F", "#{session_name}") != "panewire" {
 		t.Errorf("the sessions are %q", tmux.Run("list-sessions"))
 	}
+}
+
+func TestOwnPaneLeavesThePersonsHistoryAlone(t *testing.T) {
+	eachSetup(t, []setup{
+		{"bash", "bash", "HISTCONTROL=; HISTFILE=~/past; PROMPT_COMMAND='history -a'", nil},
+		{"zsh", "zsh", "HISTFILE=~/past; HISTSIZE=99; SAVEHIST=99; setopt share_history", nil},
+	}, func(t *testing.T, _ setup, home *terminal) {
+		past := home.file("past", "theirs\n")
+		agent := start(t, home.tmux, "--own-pane")
+		for _, command := range []string{"echo agents", "true"} {
+			agent.call("run_command", args{"command": command}).want("exit_status", 0, "output", strings.Fields(command)[1:])
+		}
+		shared := home.ownPane()
+		shared.exact("eval 'echo wrapped'", 0, "wrapped")
+		shared.exact("echo plain", 0, "plain")
+		shared.exact("true", 0)
+		kept, err := os.ReadFile(past)
+		check(t, err)
+		if text := string(kept); !strings.Contains(text, "echo plain") || strings.Contains(text, "agents") || strings.Contains(text, "wrapped") {
+			t.Errorf("the history file holds %q", text)
+		}
+	})
 }

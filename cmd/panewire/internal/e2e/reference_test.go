@@ -12,14 +12,15 @@ const referenceIntroduction = `# Tools
 
 <!-- Generated from the declarations: UPDATE_SNAPSHOTS=1 go test ./cmd/panewire/internal/e2e -run Snapshot -->
 
-A tool is listed and callable when ~--safety~ is at least its tier. ~--toolset core~ lists only the core tools; the others
-stay callable by name or in a batch, and ~retrieve_tools~ finds them. Every result comes twice, each form complete: as
-~structuredContent~ and as compact text.
+A tool can be called when ~--safety~ is at least its tier. A [toolset](agents.md#toolsets) lists fewer of them, and
+[~--results~](agents.md#results) chooses the form of their results. By default a result is ~structuredContent~ with the fields
+below, and compact text beside it.
 
 - ~*~ marks a required argument, and ~?~ a result field that is present only when it applies.
 - ~socket_name~ chooses the tmux server, as ~tmux -L~ does. With several ~--ssh~ hosts, those tools also take ~host~.
 - ~null~ means omitted. A list of strings also takes one string, and an object also takes its JSON text.
-- ~pane_id~ wins over the other target arguments. What is left out is the first session, its current window and its active pane.
+- ~pane_id~ wins over the other target arguments. What is left out is the first session, its current window and its active pane,
+  or with ~--own-pane~ the client's [own shell](agents.md#a-shell-of-its-own).
   An empty id or session name is an error, unless another argument names the target.
 - An unknown or ill-typed argument is an error that names it. An unknown tool is JSON-RPC error -32602.
 - A batch keeps up to 64,000 bytes of its rows' answers, or ~max_bytes~ (at most 1,000,000). A row whose answer does not

@@ -83,6 +83,11 @@ func TestTextResultsSayNothingTwice(t *testing.T) {
 	}
 	wantContains(t, pw.text("capture_since", resume), "first\nName? bob\nhi bob\n")
 
+	all = pw.text("run_command", args{"pane_id": pane, "command": `sh -c 'echo above; printf "Sure? "; read a'`})
+	wantCount(t, all, "above", 1)
+	wantCount(t, all, "Sure?", 1)
+	pw.text("send_and_wait", args{"pane_id": pane, "text": "y"})
+
 	fullScreen := `sh -c 'printf "\033[?1049h%s\n" "menu$((1+1))"; read a; printf "\033[?1049l"'`
 	all = pw.text("run_command", args{"pane_id": pane, "command": fullScreen})
 	all += pw.text("wait_for_command", args{"command_id": field(t, all, "command_id"), "timeout": 0.1})

@@ -28,7 +28,7 @@ if [[ $- == *i* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
 		fi
 		__pw_number=$number PS0=${PS0-}
 		PS0=${PS0//"${__pw_start-}"/}
-		__pw_start="\\e]7770;@$__pw_key;$((++__pw_count));C;\\a"
+		__pw_start="\\e[J\\e]7770;@$__pw_key;$((++__pw_count));C;\\a"
 		PS0+=$__pw_start
 		return "$status"
 	}
