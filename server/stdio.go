@@ -51,7 +51,9 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	go c.serve()
 
 	<-reading.Done()
-	c.session.awaitIdle(serving, inputGrace)
+	if serving.Err() == nil { // Otherwise the reader may still begin a request.
+		c.session.awaitIdle(serving, inputGrace)
+	}
 	closing, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 	defer cancel()
 	c.session.close()

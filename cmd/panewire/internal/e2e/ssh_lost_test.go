@@ -134,10 +134,11 @@ func TestNothingIsLeftOfSSH(t *testing.T) {
 		"exit": func(term farTerminal) { term.stop() },
 		"SIGKILL": func(term farTerminal) {
 			// Output is queued, but none is being printed, which could crash tmux.
-			term.signalWorker(syscall.SIGSTOP)
+			worker := term.worker()
+			check(term.t, syscall.Kill(worker, syscall.SIGSTOP))
 			term.file("enough", "")
 			term.tmux.WaitFor("flood:", "ended2")
-			term.signalWorker(syscall.SIGKILL)
+			check(term.t, syscall.Kill(worker, syscall.SIGKILL))
 			term.wait()
 		},
 	} {
