@@ -3,8 +3,10 @@ package policy
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -122,8 +124,20 @@ func mayBe(arg, wanted string) bool {
 		// A long option can be abbreviated.
 		return !known(arg) || len(arg) > 2 && strings.HasPrefix(wanted, arg)
 	}
-	return !known(arg) || path.Clean(arg) == path.Clean(wanted)
+	return !known(arg) || samePath(arg, wanted) || samePath(wanted, arg)
 }
+
+// samePath reports that short may be another spelling of long, seen from some directory or from some home.
+func samePath(long, short string) bool {
+	long, short = path.Clean(long), path.Clean(short)
+	tail := strings.TrimPrefix(short, "~/")
+	for strings.HasPrefix(tail, "../") {
+		tail = tail[len("../"):]
+	}
+	return long == short || strings.HasSuffix(long, "/"+tail) || short == "~" && homeDirectory().MatchString(long)
+}
+
+var homeDirectory = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(root|(home|Users)/[^/]+)$`) })
 
 // hasLetters reports that each letter of a group of short options, such as -rf, is in some group.
 func hasLetters(args []string, group string) bool {

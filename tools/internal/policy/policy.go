@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // Starter is a policy file to begin with.
@@ -95,6 +96,9 @@ func Parse(text []byte) (*Policy, error) {
 			return nil, located(err)
 		}
 	}
+	if err := checkCase(text); err != nil {
+		return nil, err
+	}
 	p := &Policy{fallback: file.Default.is}
 	for i, r := range file.Rules {
 		if r.Command.words == nil || r.Decision.is == 0 {
@@ -103,6 +107,24 @@ func Parse(text []byte) (*Policy, error) {
 		p.rules = append(p.rules, rule{r.Command.words, r.Decision.is, r.Reason})
 	}
 	return p, nil
+}
+
+// checkCase refuses a key with capitals. The decoder takes it for its namesake, which it then overwrites.
+func checkCase(text []byte) (err error) {
+	var parser unstable.Parser
+	var visit func(*unstable.Node)
+	visit = func(node *unstable.Node) {
+		if key := string(node.Data); err == nil && node.Kind == unstable.Key && key != strings.ToLower(key) {
+			err = fmt.Errorf("line %d: unknown key %q; keys are in lower case", parser.Shape(node.Raw).Start.Line, key)
+		}
+		for children := node.Children(); children.Next(); {
+			visit(children.Node())
+		}
+	}
+	for parser.Reset(text); parser.NextExpression(); {
+		visit(parser.Expression())
+	}
+	return err
 }
 
 func located(err error) error {
@@ -124,7 +146,7 @@ func located(err error) error {
 
 // lineOfRule finds a rule's heading, or the list that holds them all.
 func lineOfRule(text []byte, index int) int {
-	headings := regexp.MustCompile(`(?mi)^[ \t\[]*["']?rule\b`).FindAllIndex(text, -1)
+	headings := regexp.MustCompile(`(?m)^[ \t\[]*["']?rule\b`).FindAllIndex(text, -1)
 	if len(headings) == 0 {
 		return 1
 	}

@@ -185,15 +185,16 @@ func (j judge) shell(words []string) {
 	if _, _, fromInput := shell.Detect(words[0], words); j.fed && (fromInput || at >= len(words)) {
 		j.unknown(join(words), "the shell runs its standard input")
 	} else if at < len(words) {
-		j.file(words[at])
+		j.file(words[at:])
 	}
 }
 
 var plainShellOptions = strings.Fields("-- --help --login --no-config --no-rcs --noediting --noprofile --norc --posix --version")
 
-// file looks at the name of a script, whose text is not read.
-func (j judge) file(name string) {
-	if !known(path.Base(name)) || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") {
+// file looks at the name and arguments of a script, whose text is not read.
+func (j judge) file(words []string) {
+	j.perhaps().match(words, Allow)
+	if name := words[0]; !known(path.Base(name)) || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") {
 		j.unknown(strings.ReplaceAll(name, shell.Expansion, "…"), "the script is known only when it runs")
 	}
 }
@@ -203,7 +204,7 @@ func (j judge) within(name string, args []string) {
 	switch {
 	case len(args) == 0:
 	case name == "source" || name == ".":
-		j.file(args[0])
+		j.file(args)
 	case name == "trap":
 		if args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") }); len(args) > 1 {
 			j.script(args[0])
