@@ -21,6 +21,7 @@ type serveCommand struct {
 	NoDebugSocket bool `group:"Logs" env:"PANEWIRE_NO_DEBUG_SOCKET" help:"Do not offer the socket that panewire tui attaches to."`
 
 	environmentToken string
+	withoutDaemon    error // why, if one was wanted
 }
 
 // Run serves MCP until the client leaves or a signal arrives.
@@ -35,8 +36,8 @@ func (c *serveCommand) Run(ctx context.Context, o *options) error {
 		if !errors.Is(err, daemon.ErrUnavailable) {
 			return err
 		}
-		if log := o.logger(); !o.NoDaemon && ctx.Err() == nil {
-			log.Warn().Err(err).Msg("serving in this process, so results end with it; --no-daemon silences this")
+		if !o.NoDaemon && ctx.Err() == nil {
+			c.withoutDaemon = err
 		}
 	}
 	return c.serveHere(ctx, o)
@@ -50,6 +51,9 @@ func (c *serveCommand) serveHere(ctx context.Context, o *options) error {
 	}
 	defer closeService()
 	config := server.Config{Version: buildVersion(), Log: o.logger()}
+	if c.withoutDaemon != nil {
+		config.Log.Warn().Err(c.withoutDaemon).Msg("serving in this process, so results end with it; --no-daemon silences this")
+	}
 	if o.client != nil {
 		config.OnClient = o.client.SetName
 	} else if !c.NoDebugSocket {

@@ -201,7 +201,7 @@ func (s *Server) Expand(ctx context.Context, paneID, format string) (string, err
 	if len(result) < 2 || !strings.HasSuffix(result, ".") {
 		return "", invalid("tmux gave up on the format, which is too long or too slow for it; ask for less at a time")
 	}
-	return s.RedactRows(paneID, []string{result[1 : len(result)-1]})[0], nil
+	return s.secretsOf(paneID).RedactLabel(s.RedactRows(paneID, []string{result[1 : len(result)-1]})[0]), nil
 }
 
 // mustExist stops a line at a missing session, window or pane, which several commands would let pass.

@@ -46,8 +46,8 @@ func (c *connection) checkFloating(ctx context.Context, cmd controlmode.Command)
 			return invalid("nothing was changed: a select-layout has dropped floating pane %s from its window's layout, "+
 				"and tmux would crash; use another pane", a.pane)
 		}
-		if resizes && (strings.Contains(a.floating, "1") || a.zoomed && !tiles(a.layout, sizes)) {
-			return invalid("nothing was changed: the window has a floating pane, and %s can then crash or hang tmux; "+
+		if resizes && strings.Contains(a.floating, "1") || a.zoomed && !tiles(a.layout, sizes) {
+			return invalid("nothing was changed: the window has a floating pane, and %s can then tear its layout, or crash or hang tmux; "+
 				"use another window, or wait until that pane has closed", cmd[0])
 		}
 	}

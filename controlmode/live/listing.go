@@ -166,7 +166,7 @@ func (s *Server) complete(ctx context.Context, panes ...Pane) []Pane {
 		pane := &panes[i]
 		pane.Caller = seemsOurs(pane.ID, pane.PID) && !slices.Contains(shared(), pane.PID)
 		if stream := s.Followed(pane.ID); stream != nil {
-			pane.Title, pane.Command = stream.Redact(pane.Title), stream.Redact(pane.Command)
+			pane.Title, pane.Command = stream.knownSecrets().RedactLabel(pane.Title), stream.Redact(pane.Command)
 		}
 	}
 	return panes

@@ -118,7 +118,11 @@ func (s *Server) Option(ctx context.Context, at Place, name string, inherited bo
 	if err != nil {
 		return Option{}, err
 	}
-	return readOption(name, reply.Lines()), nil
+	option := readOption(name, reply.Lines())
+	if strings.HasPrefix(name, "@") { // A shell's hooks leave its last command in one.
+		option.Value = s.pool.streams.redact(option.Value)
+	}
+	return option, nil
 }
 
 // readOption reads what show-options prints of one option.

@@ -48,6 +48,17 @@ func (s Secrets) Redact(text string) string {
 	return withhold(text, s.find(text, len(text)+1))
 }
 
+// RedactLabel is Redact for a title or name, which may hold only the start of a secret: fish's title keeps 20 characters of a command.
+func (s Secrets) RedactLabel(text string) string {
+	text = s.Redact(text) + " "
+	for _, secret := range s {
+		for n := min(len(secret)-1, len(text)); n >= leastPiece; n-- {
+			text = strings.ReplaceAll(text, secret[:n]+" ", Redacted+" ")
+		}
+	}
+	return text[:len(text)-1]
+}
+
 // RedactLines redacts, in place, lines that were cut from between two texts. A secret may go on from one into the next.
 func (s Secrets) RedactLines(before string, lines []string, after string) []string {
 	if len(s) == 0 {

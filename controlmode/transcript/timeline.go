@@ -18,7 +18,8 @@ const (
 // timeline holds bounded tables of what was true where in the journal.
 type timeline struct {
 	leaving  bool  // bracketed paste has gone off, and no line feed has followed
-	redraws  []Pos // where the screen was erased in that state
+	leftRow  int   // the last row of the editor's line at that time
+	redraws  []Pos // where the screen was erased in that state, from that row or above
 	arrivals []arrival
 	pastes   []span
 	gaps     []span // each covers one gap, or several old ones
@@ -111,7 +112,7 @@ func (t *Transcript) RedrawAfter(p Pos) (at Pos, ok bool) {
 }
 
 func (t *Transcript) noteErasure() {
-	if l := &t.timeline; l.leaving {
+	if l := &t.timeline; l.leaving && t.screen.y <= l.leftRow {
 		l.leaving, l.redraws = false, append(l.redraws[max(0, len(l.redraws)-maxPasteSpans+1):], t.journal.end)
 	}
 }
@@ -127,6 +128,10 @@ func (t *Transcript) setPasteMode(on bool) {
 		l.pastes = append(l.pastes, span{t.journal.end, endless})
 	default:
 		l.pastes[len(l.pastes)-1].to = t.journal.end
+		// readline has ended the line by now.
+		if l.leftRow = t.screen.y; string(t.journal.appendRange(nil, max(t.journal.end, t.journal.start+1)-1, t.journal.end)) == "\n" {
+			l.leftRow--
+		}
 	}
 }
 

@@ -55,7 +55,7 @@ func runSelectLayout(ctx context.Context, c *call, in selectLayoutInput) (window
 		return windowInfo{}, err
 	}
 	window, err = d.server.SelectLayout(ctx, window, in.Layout)
-	if errors.Is(err, live.ErrInvalid) && !strings.Contains(in.Layout, ",") {
+	if errors.Is(err, live.ErrInvalid) && !strings.Contains(in.Layout, ",") && !slices.Contains(d.server.Layouts(), in.Layout) {
 		err = fmt.Errorf("%w%s", err, nearmiss.Hint(in.Layout, d.server.Layouts()))
 	}
 	return d.window(window), err

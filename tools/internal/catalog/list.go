@@ -111,6 +111,9 @@ func (p panePage) text(brief bool) string {
 		if pane.Unread > 0 {
 			fmt.Fprintf(&out, " unread=%d", pane.Unread)
 		}
+		if pane.TakenOver {
+			out.WriteString(" taken_over")
+		}
 		if pane.IsCaller {
 			out.WriteString(" is_caller")
 		}

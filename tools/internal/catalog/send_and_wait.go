@@ -16,7 +16,7 @@ import (
 
 var sendAndWait = define(dispatch.Spec{
 	Name: "send_and_wait", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Talk to a REPL, prompt, debugger or editor: send text, then keys, then Enter, and get the reply without its echo " +
+	Description: "Talk to a REPL, prompt, debugger or editor: send text, then keys, then Enter unless enter is false, and get the reply without its echo " +
 		"once a pattern shows or the pane goes quiet.",
 }, handleSendAndWait)
 

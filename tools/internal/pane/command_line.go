@@ -38,7 +38,7 @@ func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *co
 		line.fact.Plain = text
 	} else {
 		line.fact.Mark = commands.NewMark()
-		command := shell.Command{Text: r.Text, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste}
+		command := shell.Command{Text: r.Text, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste, Limits: s.Limits}
 		// Under su, a shell could not read our file. bash is quick enough without.
 		if s.Kind == panestate.Prompt && editing && (dialect != shell.Bash || s.Foreground.PID == ready.processes.Root.PID) {
 			command.Store = func(text string) string {

@@ -67,6 +67,12 @@ func (s *stopper) run(ctx context.Context) (err error) {
 	if s.before, err = p.settle(ctx, lookOptions{sync: true}, panestate.Silence); err != nil {
 		return err
 	}
+	// A shell that is slow to draw its prompt has no job to stop.
+	if b := s.before; b.Foreground.Shell && b.Command == "" && (b.Kind == panestate.Starting || b.Kind == panestate.Running && b.Screen.Before != "") {
+		if s.before, _, err = p.awaitPrompt(ctx, busyGrace); err != nil {
+			return err
+		}
+	}
 	if err := p.Server().SpareCaller(ctx, "interrupt pane "+p.ID(), live.Pane{ID: p.ID(), PID: p.Status().PID}); err != nil {
 		return err
 	}

@@ -27,6 +27,7 @@ type command struct {
 	started   bool
 	gap       bool
 	signalled bool
+	unechoed  bool      // its shell has read with echo off, where Ctrl-C leaves no trace
 	doubtedAt time.Time // when its shell was first found at the prompt without having begun it
 }
 
@@ -177,7 +178,7 @@ func (m *Machine) unmarkedEnd(c *command, l Look, o Observation) Event {
 	case c.key != "" && c.Mark == "" && possible && !c.Reads && silence >= Silence:
 		return Event{Outcome: Unknown} // Its shell has lost the hooks.
 	case c.key != "" && c.Mark == "":
-	case c.started && usual && !c.Reads && silence >= 0 && (line.Paste || l.Processes.Modes.Canonical):
+	case c.started && usual && (!c.Reads || c.unechoed && line.Before == c.prompt) && silence >= 0 && (line.Paste || l.Processes.Modes.Canonical):
 		return Event{Outcome: Interrupted}
 	case !c.started && silence >= endPatience && c.doubtedAt.IsZero():
 		c.doubtedAt = l.Began // A tmux that was stopped has only now handed the keys over, so one look proves nothing.

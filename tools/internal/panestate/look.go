@@ -161,10 +161,13 @@ func (m *Machine) refine(l Look) {
 	switch {
 	case s.Kind == Prompt && c != nil && (!c.started && !c.gap || c.gap && empty):
 		s.Kind = Running // It has yet to start, or may have ended unseen.
+	case s.Password && c != nil:
+		c.unechoed = true
 	case s.Kind == Prompt && (c != nil || m.inRead(l.Rows, empty)):
 		s.Kind = Asking
 	case s.Kind == Prompt:
 		m.prompts.shownBy, m.prompts.owedAt = s.Foreground, time.Time{}
+		s.Working = false // Only a helper of the shell's can be.
 	case s.Kind == Relay && c != nil:
 		s.Occupied = "where a command is still running"
 	case s.Kind == Relay:

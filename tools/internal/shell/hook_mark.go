@@ -21,7 +21,7 @@ type HookMark struct {
 type Limits string
 
 const (
-	anyCommand   = "w" // it corrects spelling, ends at the first failure, or takes no paste
+	anyCommand   = "w" // it corrects spelling, ends at the first failure, takes no paste, or is ble.sh
 	beyondASCII  = "a"
 	severalLines = "1"
 )

@@ -18,7 +18,8 @@ type Command struct {
 	// Verify is for text that may pass through key bindings. The command then runs only if its checksum has come out right.
 	Verify bool
 	// Store, if set, may put a long text into a file that the shell can read, and return its path, or "".
-	Store func(text string) string
+	Store  func(text string) string
+	Limits Limits
 }
 
 // Wrapped is a command made ready to type at a shell's prompt.
@@ -81,7 +82,11 @@ func notAnOption(command string) string {
 
 // stored returns the path of a file with the text, or "" if it is to be typed.
 func (c Command) stored(text string) string {
-	if len(text) <= longestTyped || c.Store == nil {
+	longest := longestTyped
+	if strings.Contains(string(c.Limits), anyCommand) {
+		longest = maxPiece / 4 // It then fits on one line however it is spelt, and ble.sh runs no more at Enter.
+	}
+	if len(text) <= longest || c.Store == nil {
 		return ""
 	}
 	return c.Store(text)

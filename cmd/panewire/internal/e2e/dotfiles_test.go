@@ -380,3 +380,25 @@ func TestWhatStandsBelowTheCursorIsNoOutput(t *testing.T) {
 		term.exact("seq 6", 0, sequence(1, 6)...)
 	})
 }
+
+func TestAnAnswerThatRepeatsTheInputIsNoEcho(t *testing.T) {
+	eachSetup(t, setups[:3], func(_ *testing.T, _ setup, home *terminal) {
+		term := home.ownPane()
+		term.file("mk", "#!/bin/sh\nprintf '\\033[J./mk: error\\nsecond\\n'\n")
+		term.run("cd")
+		term.say(args{"text": "./mk", "patterns": "second", "stop": "error"}).want("outcome", "stopped", "lines.0", "./mk: error")
+	})
+}
+
+func TestUpHoldsNoWrapper(t *testing.T) {
+	eachSetup(t, setups[:4], func(t *testing.T, _ setup, home *terminal) {
+		term := home.ownPane()
+		term.call("run_command", term.at(args{"command": "echo remembered", "suppress_history": false}))
+		term.exact("eval 'echo wrapped'", 0, "wrapped")
+		term.call("send_and_wait", term.at(args{"keys": "Up", "patterns": "remembered", "timeout": 10}))
+		term.promptsAfter("remembered")
+		if shown := term.tmux.Capture(term.pane); strings.Count(shown, "\nwrapped") != 1 {
+			t.Fatalf("the pane shows:\n%s", shown)
+		}
+	})
+}

@@ -133,3 +133,14 @@ func TestAStartedProcessKeepsItsEnvironmentAndIsNamedIfItSurvives(t *testing.T) 
 	pid = pidOf(job.call("wait_for_text", job.at(args{"patterns": ready, "regex": true, "timeout": 30})))
 	wantContains(t, job.call("close_pane", job.at(nil)).text, "has not ended", pid)
 }
+
+func TestAPersonsCtrlCAtAPasswordEndsTheCommand(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	term := openTerminal(t, "bash")
+	asking := term.run("read -sp 'Password: ' x")
+	asking.want("outcome", "password_prompt")
+	pressAsPerson(term.tmux, term.pane, "C-c")
+	term.call("wait_for_command", args{"command_id": asking.str("command_id")}).want("outcome", "interrupted")
+	term.run("echo one").want("output", []string{"one"})
+}

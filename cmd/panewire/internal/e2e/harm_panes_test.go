@@ -55,9 +55,9 @@ func TestFloatingPanesAreNotLaidOutOrResized(t *testing.T) {
 		term.fail("resize_window", args{"window_id": window, "width": 2}, "floating pane")
 		term.fail("resize_pane", args{"pane_id": tile, "width": 100}, "floating pane")
 		term.fail("resize_pane", args{"pane_id": float, "width": 5}, "floating pane")
+		term.fail("split_window", args{"pane_id": float}, "floating")
+		term.fail("swap_pane", args{"source_pane_id": float, "target_pane_id": tile}, "floating")
 	}
-	term.fail("split_window", args{"pane_id": float}, "floating")
-	term.fail("swap_pane", args{"source_pane_id": float, "target_pane_id": tile}, "floating")
 	if now := tmux.Show(tile, "window_layout"); now != layout {
 		t.Fatalf("the layout changed from %s to %s", layout, now)
 	}

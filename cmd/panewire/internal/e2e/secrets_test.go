@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
 // cutSecret is made of characters that no result holds otherwise.
@@ -84,4 +86,20 @@ func TestACommandsCutOutputShowsNoPartOfASecret(t *testing.T) {
 	out := term.run("cat " + file)
 	out.want("output", []string{"ret]" + strings.Repeat("-", 31995)})
 	wantNoPartOfSecret(t, term.call("capture_since", args{"command_id": out.str("command_id")}).text)
+}
+
+func TestWhatAShellLeavesInTmuxShowsNoSecret(t *testing.T) {
+	eachSetup(t, setups[2:3], func(t *testing.T, _ setup, home *terminal) {
+		const secret = "hunter2-Tr0ub4dor-and-more"
+		home.addToRC("fish", binary+" shell-init fish | source\nfunction fish_title; string sub -l 20 -- $argv[1]; end")
+		term := home.personsPane()
+		term.run("true")
+		term.say(args{"text": "cat - " + secret, "secret": true, "timeout": 0})
+		tmuxtest.Eventually(t, "the title", func() bool { return strings.Contains(term.tmux.Show(term.pane, "pane_title"), "hunter2") })
+		term.call("get_pane_info", term.at(nil)).want("pane_title", "[secret]")
+		term.call("display_message", term.at(args{"format_string": "<#{pane_title} >"})).want("result", "<[secret] >")
+		term.say(args{"keys": "C-d", "enter": false, "timeout": 0})
+		tmuxtest.Eventually(t, "the option", func() bool { return strings.Contains(term.tmux.Show(term.pane, "@panewire-command"), secret) })
+		wantContains(t, term.call("show_option", args{"option": "@panewire-command", "scope": "pane", "target": term.pane}).str("value"), ";[secret] .")
+	})
 }

@@ -39,6 +39,7 @@ func TestPauseStopsEveryInputAndNoReading(t *testing.T) {
 	// It is kept in tmux, so a process that starts later obeys it too.
 	start(t, term.tmux).fail("send_keys", term.at(args{"keys": "touch leaked"}), takenOver)
 	term.call("get_pane_info", term.at(nil)).want("taken_over", true, "pane_current_command", "sleep")
+	wantContains(t, term.call("list_panes", nil).text, " taken_over")
 	other.run("echo free").want("output", []string{"free"})
 
 	wait := term.async("wait_for_text", term.at(args{"patterns": "mine42", "timeout": 30}))

@@ -4,10 +4,5 @@ if [[ -n $PANEWIRE_ZDOTDIR ]]; then ZDOTDIR=$PANEWIRE_ZDOTDIR; else unset ZDOTDI
 unset PANEWIRE_HOOKS PANEWIRE_ZDOTDIR
 # An empty HISTFILE asks for no history file, whatever those files set.
 typeset -g __pw_history=${HISTFILE-default}
-__pw_remember() {
-	[[ -n $__pw_history ]] || unset HISTFILE
-	[[ $1 != *']7770;'* ]]
-}
-typeset -ga zshaddhistory_functions=(__pw_remember)
 source $__pw_own/hooks.zsh
 if [[ -r ${ZDOTDIR-$HOME}/.zshenv ]]; then source ${ZDOTDIR-$HOME}/.zshenv; fi

@@ -3,7 +3,7 @@ if [[ $- == *i* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
 	: "${__pw_key:=$$-$RANDOM}" "${__pw_count:=0}"
 	__pw_end() {
 		local status=$? limits= text= entry letter=é number='\#'
-		[[ $- == *e* ]] && limits+=w
+		[[ $- == *e* || -n ${BLE_VERSION-} ]] && limits+=w
 		((${#letter} == 1)) || limits+=a
 		((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502)) || limits+=1
 		number=${number@P}
@@ -34,6 +34,7 @@ if [[ $- == *i* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
 	}
 	if [[ ${PROMPT_COMMAND[*]-} != *__pw_end* ]]; then
 		export -n PROMPT_COMMAND PS0
+		HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}'*]7770;*'
 		if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
 			PROMPT_COMMAND=('{ __pw_end && :; } 2>/dev/null' "${PROMPT_COMMAND[@]}")
 		else

@@ -14,6 +14,9 @@ if status is-interactive; and not set -q __pw_key
 			command tmux set -p -t $TMUX_PANE @panewire-command "@$__pw_key;$__pw_count;E;$result;;$__pw_text ." \; \
 				set -pF -t $TMUX_PANE @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}' &>/dev/null
 		end
+		if string match -q -- '*]7770;*' $argv[1]
+			builtin history delete --exact --case-sensitive -- $argv[1]
+		end
 		set -g __pw_count (math $__pw_count + 1)
 	end
 	function __pw_first --on-event fish_prompt

@@ -32,6 +32,12 @@ if [[ -o interactive ]]; then
 		typeset -ga preexec_functions=(${preexec_functions:#__pw_start} __pw_start)
 		return 0
 	}
-	typeset -ga precmd_functions
+	# A line that is only refused would stay under Up, so a wrapper goes to a history of its own, which is then dropped.
+	__pw_remember() {
+		[[ -n ${__pw_history-file} ]] || unset HISTFILE
+		[[ $1 != *']7770;'* ]] || fc -p
+	}
+	typeset -ga precmd_functions zshaddhistory_functions
+	zshaddhistory_functions=("${(@)zshaddhistory_functions:#__pw_remember}" __pw_remember)
 	precmd_functions=(__pw_end "${(@)precmd_functions:#__pw_end}")
 fi
