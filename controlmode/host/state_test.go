@@ -82,9 +82,10 @@ func TestInspect(t *testing.T) {
 
 		p.enter("sleep 601 & true | sleep 600 | cat")
 		busy := p.await(t, "a group whose leader is gone", func(s State) bool {
-			return slices.Equal(names(s.Group), []string{"cat", "sleep"})
+			// The terminal is read before the processes, when the shell may not have taken the line yet.
+			return slices.Equal(names(s.Group), []string{"cat", "sleep"}) && !s.Unread
 		})
-		if !slices.Equal(busy.Leader.Args, []string{"sleep", "600"}) || busy.Root.Started != idle.Root.Started || busy.Unread {
+		if !slices.Equal(busy.Leader.Args, []string{"sleep", "600"}) || busy.Root.Started != idle.Root.Started {
 			t.Errorf("got %+v", busy)
 		}
 		if modes, err := r.Terminal(t.Context(), p.tty); err != nil || modes != (Modes{true, true, true, true}) {

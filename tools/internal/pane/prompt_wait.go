@@ -227,6 +227,6 @@ func (w *promptWait) refusal() error {
 	case s.Kind == panestate.Asking:
 		doing = "which is waiting for input"
 	}
-	return fmt.Errorf("not run: pane %s is not at a shell prompt but in `%s`, %s.%s Answer it with send_and_wait, "+
+	return fmt.Errorf("not run: pane %s is not at a shell prompt but in `%s`, %s.%s Answer it with send_and_wait or send_keys, "+
 		"stop it with interrupt, or use another pane, as start_process does", id, job, doing, command)
 }
