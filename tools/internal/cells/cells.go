@@ -35,7 +35,8 @@ type Joining int
 const (
 	JoinsMarks     Joining = iota // characters without width
 	JoinsSequences                // what follows a zero-width joiner
-	JoinsModifiers                // skin tones; and the emoji selector makes a character wide
+	JoinsModifiers                // skin tones
+	WidensEmoji                   // the emoji selector makes a character wide; tmux 3.4 captures its second column as a space
 )
 
 // Parse reads the rows of capture-pane -e. tmux writes only SGR, hyperlinks, and shifts to and from the line-drawing characters.
@@ -93,7 +94,7 @@ func (r Row) join(c rune, style Style, joining Joining) Row {
 	switch {
 	case last < 0:
 	case width == 0, joining >= JoinsSequences && strings.HasSuffix(r[last].Text, zeroWidthJoiner), joining >= JoinsModifiers && skinTone && wide:
-		if r[last].Text += string(c); joining >= JoinsModifiers && c == emojiSelector && !wide {
+		if r[last].Text += string(c); joining >= WidensEmoji && c == emojiSelector && !wide {
 			return r.add("", 1, r[last].Style)
 		}
 		return r

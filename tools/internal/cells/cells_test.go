@@ -8,7 +8,7 @@ import (
 )
 
 func parse(width int, rows string) Grid {
-	return Parse(strings.Split(rows, "\n"), width, JoinsModifiers)
+	return Parse(strings.Split(rows, "\n"), width, WidensEmoji)
 }
 
 func describe(spans []Span, _ int) (all []string) {

@@ -21,7 +21,9 @@ type Display struct {
 func ReadDisplay(ctx context.Context, server *live.Server, paneID string) (Display, error) {
 	shot, err := server.Snapshot(ctx, paneID)
 	joining := cells.JoinsMarks
-	if version := server.Version(); version.AtLeast("3.4") {
+	if version := server.Version(); version.AtLeast("3.5") {
+		joining = cells.WidensEmoji
+	} else if version.AtLeast("3.4") {
 		joining = cells.JoinsModifiers
 	} else if version.AtLeast("3.3") {
 		joining = cells.JoinsSequences

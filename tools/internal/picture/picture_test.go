@@ -16,7 +16,7 @@ import (
 
 func drawn(t testing.TB, width int, rows []string, cursor *cells.Point) (Picture, image.Image) {
 	t.Helper()
-	p, err := Draw(cells.Parse(rows, width, cells.JoinsModifiers), cursor)
+	p, err := Draw(cells.Parse(rows, width, cells.WidensEmoji), cursor)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +133,7 @@ func BenchmarkDraw(b *testing.B) {
 	for name, rows := range map[string][]string{"text": strings.Split(strings.Repeat(text+"\n", 39), "\n"), "noise": noise(120, 40)} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Draw(cells.Parse(rows, 120, cells.JoinsModifiers), nil); err != nil {
+				if _, err := Draw(cells.Parse(rows, 120, cells.WidensEmoji), nil); err != nil {
 					b.Fatal(err)
 				}
 			}

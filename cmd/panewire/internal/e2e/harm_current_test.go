@@ -108,7 +108,8 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 	awaitTyped("a")
 	elsewhere := takeSeat(t, tmux, "other")
 
-	start(t, tmux).call("capture_since", args{"pane_id": pane})
+	attachAnew := func() { start(t, tmux, "--no-daemon").call("capture_since", args{"pane_id": pane}) }
+	attachAnew()
 	wantCurrent(t, tmux, "other", elsewhere.client)
 	inPane := func(command ...string) {
 		tmux.Run("run-shell", "-b", "TMUX_PANE="+pane+" tmux "+strings.Join(command, " ")+" >/dev/null; true")
@@ -116,7 +117,7 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 	inPane("display-message", "for-the-person")
 	person.sees("for-the-person")
 
-	start(t, tmux).call("capture_since", args{"pane_id": pane})
+	attachAnew()
 	inPane("display-popup", "-E", "'echo in-a-popup; read x'")
 	person.sees("in-a-popup")
 	tmux.Run("display-popup", "-C", "-c", person.client)
@@ -124,7 +125,7 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 	awaitTyped("ab")
 
 	tmux.Run("copy-mode", "-t", pane)
-	start(t, tmux).call("capture_since", args{"pane_id": pane})
+	attachAnew()
 	tmux.Run("switch-client", "-t", "other")
 	person.sees("[other]")
 }

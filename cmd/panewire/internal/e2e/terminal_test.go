@@ -121,8 +121,14 @@ func (term *terminal) file(name, content string) string {
 
 func (term *terminal) holds(name, want string) {
 	term.t.Helper()
+	var got []byte
+	defer func() {
+		if string(got) != want {
+			term.t.Logf("it holds %.500q, want %.500q", got, want)
+		}
+	}()
 	tmuxtest.Eventually(term.t, name+" holds what was sent", func() bool {
-		got, _ := os.ReadFile(filepath.Join(term.tmux.Dir, name))
+		got, _ = os.ReadFile(filepath.Join(term.tmux.Dir, name))
 		return string(got) == want
 	})
 }
