@@ -55,10 +55,10 @@ func TestHighlightsKeepTheSelection(t *testing.T) {
 	want(t, "in a changed row", describe(parse(80, "\x1b[41ma\n\n\x1b[42mchosen").Selections(1, []int{2})), "2:0-5 bg=green chosen")
 }
 
-// The widths are those that each version of tmux gave its cursor.
+// The widths are those that each version of tmux gave its cursor, less the space that 3.4 adds to a capture.
 func TestEmojiTakeTheColumnsThatTmuxGivesThem(t *testing.T) {
 	for text, widths := range map[string][]int{
-		"👍🏽": {4, 4, 2}, "❤\ufe0f": {1, 1, 2}, "👨\u200d👩\u200d👧": {6, 2, 2}, "🇯🇵": {2, 2, 2}, "e\u0301": {1, 1, 1}, "日": {2, 2, 2},
+		"👍🏽": {4, 4, 2, 2}, "❤\ufe0f": {1, 1, 1, 2}, "👨\u200d👩\u200d👧": {6, 2, 2, 2}, "🇯🇵": {2, 2, 2, 2}, "e\u0301": {1, 1, 1, 1}, "日": {2, 2, 2, 2},
 	} {
 		for joining, width := range widths {
 			want(t, text, Parse([]string{text + "|"}, 20, Joining(joining)).Find("|"), Point{0, width})
