@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -30,8 +31,8 @@ func (*attachCommand) Run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	// -E keeps this terminal's variables out of the agents' session.
-	argv := []string{cmp.Or(o.TmuxBin, "tmux"), "-S", socket, "attach-session", "-E", "-t", session}
+	// -E keeps this terminal's variables out of the agents' session. An abbreviated name keeps aliases off a command.
+	argv := []string{cmp.Or(o.TmuxBin, "tmux"), "-S", socket, "attach-sessio", "-E", "-t", session}
 	env := os.Environ()
 	enclosing, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
 	switch {
@@ -44,7 +45,7 @@ func (*attachCommand) Run(ctx context.Context, o *options) error {
 			argv = slices.Insert(argv, 1, "-F", o.SSHConfig)
 		}
 	case sameFile(enclosing, socket):
-		argv[3] = "switch-client"
+		argv[3] = "switch-clien"
 	default:
 		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "TMUX=") })
 	}
@@ -74,8 +75,9 @@ func findAgentsSession(ctx context.Context, o *options) (socket, id string, err 
 			return "", "", err
 		}
 		out, err := server.Host().Run(ctx, nil, cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath(),
-			"list-sessions", "-f", "#{@panewire}", "-F", "#{session_id}")
-		if id, _, _ = strings.Cut(out.Stdout, "\n"); err != nil || id != "" {
+			"list-session", "-f", "#{@panewire}", "-F", "#{session_id}")
+		// A person's hooks may print too.
+		if id = regexp.MustCompile(`(?m)^\$\d+$`).FindString(out.Stdout); err != nil || id != "" {
 			return server.SocketPath(), id, err
 		}
 		searched = append(searched, fmt.Sprintf("%s (%s)", server.SocketPath(), cmp.Or(strings.TrimSpace(out.Stderr), "only other sessions")))

@@ -33,6 +33,13 @@ func (p pane) enter(line string) {
 	p.tmux.Run("send-keys", "-t", p.id, "-l", line, ";", "send-keys", "-t", p.id, "Enter")
 }
 
+// bystander returns the background job whose id the shell has written down, and ends it with the test, as bash may not.
+func (p pane) bystander(t *testing.T) int {
+	pid := awaitPID(t, p.tmux.Dir+"/bystander")
+	t.Cleanup(func() { _ = syscall.Kill(pid, syscall.SIGKILL) })
+	return pid
+}
+
 func (p pane) await(t testing.TB, what string, cond func(State) bool) (state State) {
 	t.Helper()
 	var err error
@@ -80,7 +87,8 @@ func TestInspect(t *testing.T) {
 			t.Errorf("got %+v", idle)
 		}
 
-		p.enter("sleep 601 & true | sleep 600 | cat")
+		p.enter("sleep 601 & echo $! >~/bystander; true | sleep 600 | cat")
+		p.bystander(t)
 		busy := p.await(t, "a group whose leader is gone", func(s State) bool {
 			// The terminal is read before the processes, when the shell may not have taken the line yet.
 			return slices.Equal(names(s.Group), []string{"cat", "sleep"}) && !s.Unread
@@ -119,6 +127,7 @@ time.sleep(600)
 `), 0o600))
 		p := r.shellPane(t, "s")
 		p.enter(fmt.Sprintf("cd; sleep 600 & echo $! >bystander; %s job.py", tmuxtest.Need(t, "python3")))
+		bystander := p.bystander(t)
 		r.tmux.WaitFor(p.id, "born?")
 		state := p.await(t, "the job", func(s State) bool { return s.Leader.PID != p.pid })
 		job, err := r.Job(t.Context(), state)
@@ -136,7 +145,7 @@ time.sleep(600)
 		if alive, err := r.Alive(t.Context(), job); err != nil || len(alive) > 0 {
 			t.Errorf("got %+v, %v; want none", alive, err)
 		}
-		if ended(p.pid) || ended(awaitPID(t, r.tmux.Dir+"/bystander")) {
+		if ended(p.pid) || ended(bystander) {
 			t.Error("a process outside the job was ended")
 		}
 	})

@@ -91,6 +91,16 @@ func (s *Server) runPlain(ctx context.Context, stdin []byte, command ...string) 
 	return out.Stdout, err
 }
 
+// tagged returns the rest of each line that starts with a tag. A person's hooks may print among a plain client's lines.
+func tagged(out, tag string) (values []string) {
+	for _, line := range splitLines(out) {
+		if value, ok := strings.CutPrefix(line, tag); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
 // bufferSizes lists our buffers.
 func (s *Server) bufferSizes(ctx context.Context) (map[string]int, error) {
 	reply, err := s.Query(ctx, controlmode.Cmd("list-buffers", "-f", "#{m:"+bufferPrefix+"*,#{buffer_name}}", "-F", "#{buffer_size} #{buffer_name}"))

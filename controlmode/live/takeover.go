@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/panewire/panewire/controlmode"
 )
@@ -38,21 +37,21 @@ func (s *Server) TakeOver(ctx context.Context, paneID string) error {
 func (s *Server) HandBack(ctx context.Context, paneID string) error {
 	panes := []string{paneID}
 	if paneID == "" {
-		taken, err := s.runPlain(ctx, nil, "set-optio", "-su", takenOption, ";", "list-pane", "-a", "-F", "#{?"+takenOption+",#{pane_id},}")
+		taken, err := s.runPlain(ctx, nil, "set-optio", "-su", takenOption, ";", "list-pane", "-a", "-F", "#{?"+takenOption+",paused #{pane_id},}")
 		if err != nil {
 			return err
 		}
-		panes = strings.Fields(taken)
+		panes = tagged(taken, "paused ")
 	}
 	for _, id := range panes {
 		if err := checkID("the pane", id, '%'); err != nil {
 			return err
 		}
-		still, err := s.runPlain(ctx, nil, "set-optio", "-pu", "-t", id, takenOption, ";", "display-messag", "-p", "-t", id, "#{"+takenOver+"}")
+		still, err := s.runPlain(ctx, nil, "set-optio", "-pu", "-t", id, takenOption, ";", "display-messag", "-p", "-t", id, "paused #{"+takenOver+"}")
 		if err != nil {
 			return err
 		}
-		if strings.TrimSpace(still) == "1" {
+		if slices.Contains(tagged(still, "paused "), "1") {
 			return invalid("pane %s is still paused, since %s is set for more than this pane; "+
 				"panewire resume without a pane ends the pause of all", id, takenOption)
 		}

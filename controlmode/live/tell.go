@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
@@ -41,5 +42,5 @@ func (s *Server) tellCurrent(ctx context.Context, text string) (bool, error) {
 		return false, err
 	}
 	out, err := s.runPlain(ctx, nil, "if-shel", "-F", "#{client_control_mode}", "display-messag -p ours", show)
-	return err == nil && out == "", err
+	return err == nil && !slices.Contains(tagged(out, ""), "ours"), err
 }

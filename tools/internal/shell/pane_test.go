@@ -106,7 +106,11 @@ func (p *pane) send(keys string) {
 	if err := os.WriteFile(path, []byte(keys), 0o600); err != nil {
 		p.t.Fatal(err)
 	}
-	p.tmux.Run("load-buffer", path, ";", "paste-buffer", "-dr", "-t", p.id)
+	flags := "-dr"
+	if strings.Contains(p.tmux.Run("list-commands", "paste-buffer"), "S]") {
+		flags += "S" // Without it, tmux 3.7 spells control characters out.
+	}
+	p.tmux.Run("load-buffer", path, ";", "paste-buffer", flags, "-t", p.id)
 }
 
 // start types a command and returns its id.

@@ -46,7 +46,8 @@ func (s setup) home(t *testing.T) *terminal {
 	}
 	shell, err := filepath.EvalSymlinks(tmuxtest.Need(t, s.shell))
 	check(t, err)
-	tmux := tmuxtest.New(t, "set -g default-command '"+shell+"'")
+	// A report of focus that fish 4 has asked for can come after Enter, and is then echoed as any key would be.
+	tmux := tmuxtest.New(t, "set -s focus-events off\nset -g default-command '"+shell+"'")
 	term := &terminal{client: start(t, tmux), tmux: tmux}
 	if s.rc != "" {
 		term.addToRC(s.dialect(), s.rc)

@@ -23,6 +23,7 @@ func takeSeat(t *testing.T, tmux *tmuxtest.Server, session string) seat {
 	s.pane = s.desk.Session("desk", "env", "-u", "TMUX", "tmux", "-S", tmux.Socket, "attach-sessio", "-t", session)
 	s.client = s.desk.Show(s.pane, "pane_tty")
 	s.sees("[" + session + "]")
+	tmux.Run("copy-mode", "-q", "-t", session+":") // Attaching shows what the configuration under test has printed.
 	return s
 }
 
@@ -103,7 +104,6 @@ func TestAScriptStillReachesThePersonInTheSameSession(t *testing.T) {
 	takeSeat(t, tmux, "work")
 	person := takeSeat(t, tmux, "work")
 	takeSeat(t, tmux, "work")
-	tmux.Run("copy-mode", "-q", "-t", pane) // Attaching shows what the configuration under test has printed.
 	person.press("a")
 	awaitTyped("a")
 	elsewhere := takeSeat(t, tmux, "other")
@@ -135,7 +135,6 @@ func TestConnectingTypesNothingIntoThePersonsProgram(t *testing.T) {
 	tmux := tmuxtest.New(t, "set -s extended-keys off")
 	pane := tmux.Session("work", "cat")
 	person := takeSeat(t, tmux, "work")
-	tmux.Run("copy-mode", "-q", "-t", pane) // Attaching shows what the configuration under test has printed.
 	start(t, tmux).call("capture_since", args{"pane_id": pane})
 	if tmuxVersion(t, tmux).AtLeast("3.4") {
 		wantCurrent(t, tmux, "work", person.client)

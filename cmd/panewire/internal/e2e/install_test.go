@@ -121,19 +121,17 @@ func TestAttachShowsTheAgentsSession(t *testing.T) {
 	// From a pane, it attaches to the private tmux.
 	pane := tmux.Session("person")
 	private := filepath.Join(filepath.Dir(tmux.Socket), "agents")
-	tmux.Run("-S", private, "new-session", "-d", "-s", "panewire", "echo private work; cat", ";", "set-option", "@panewire", "1")
+	tmux.Run("-S", private, "-f", os.DevNull, "new-session", "-d", "-s", "panewire", "echo private work; cat", ";", "set-option", "@panewire", "1")
 	tmux.Run("send-keys", "-t", pane, binary+" attach", "Enter")
 	tmux.WaitFor(pane, "private work")
 
 	// Inside the tmux that has the session, it switches the person's client.
-	screen := tmuxtest.New(t, "")
 	tmux.Session("panewire", "echo a namesake; cat")
 	tmux.Run("set-option", "-t", tmux.Session("panewire-2", "echo shared work; cat"), "@panewire", "1")
 	tmux.Session("other")
-	outer := screen.Session("screen", "TMUX= tmux -S "+tmux.Socket+" attach-session -t other")
-	awaitClients(t, tmux, 1)
-	screen.Run("send-keys", "-t", outer, binary+" attach", "Enter")
-	screen.WaitFor(outer, "shared work")
+	person := takeSeat(t, tmux, "other")
+	person.press(binary+" attach", "Enter")
+	person.sees("shared work")
 	if sessions := attachedClients(tmux, "client_session"); len(sessions) != 1 || sessions[0] != "panewire-2" {
 		t.Errorf("the clients are in %q, want one in panewire-2", sessions)
 	}
@@ -146,5 +144,7 @@ func TestAttachReachesAnSSHHost(t *testing.T) {
 	far.Run("set-option", "-t", far.Session("panewire", "echo far work; cat"), "@panewire", "1")
 	near := tmuxtest.New(t, "")
 	pane := near.Session("person", "env", "TMPDIR="+near.Dir, binary, "attach", "--ssh", sshd.Destination, "--ssh-config", sshd.ConfigFile)
+	near.WaitFor(pane, "[panewire]")
+	far.Run("copy-mode", "-q", "-t", "panewire:") // as in takeSeat
 	near.WaitFor(pane, "far work")
 }

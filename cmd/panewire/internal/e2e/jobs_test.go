@@ -305,6 +305,7 @@ func TestAnchorsCarryFromCallToCall(t *testing.T) {
 func TestAFinishedJobIsFoundByItsNameAndItsPane(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
+	term.tmux.Run("set-option", "-g", "remain-on-exit", "off")
 	build := args{"command": "echo built", "name": "build", "until_exit": true}
 	job := term.call("start_process", build)
 	term.call("wait_for_command", args{"command_id": "build"}).want("command_id", job.str("command_id"), "output", []string{"built"})

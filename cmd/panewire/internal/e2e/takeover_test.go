@@ -124,6 +124,8 @@ func TestThePersonTypesThePassword(t *testing.T) {
 	term.tmux.Run("new-window", "-t", "work:")
 	desk := tmuxtest.New(t, "")
 	person := seat{desk: desk, pane: desk.Session("desk", "sh", "-c", "unset TMUX; stty cols 200; exec "+alone.str("attach_command"))}
+	person.sees("[work]")
+	term.tmux.Run("copy-mode", "-q", "-t", term.pane) // as in takeSeat
 	person.sees("Password:")
 	person.press("hun")
 	ask["timeout"] = 0.1
