@@ -114,7 +114,7 @@ func (t typing) toShell(s sample) bool {
 		return !s.Screen.AsksPassword()
 	case panestate.Running:
 		_, isShell, interactive := shell.Detect(s.processes.Root.Name, s.processes.Root.Args)
-		reads := s.Reading || t.reader.Is(s.Foreground) && !s.Foreground.Shell && s.unseen == nil
+		reads := !s.Foreground.Shell && (s.Reading || t.reader.Is(s.Foreground) && s.unseen == nil)
 		return !reads && (t.shell || isShell && interactive || s.Foreground.Shell || s.unseen != nil)
 	}
 	return atShell(s)

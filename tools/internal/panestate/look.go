@@ -80,8 +80,10 @@ func (m *Machine) classify(l Look) (Kind, Foreground) {
 	}
 	front.Shell = isShell && interactive && front.PID != 0
 	unknown := p.Reading == host.ReadingUnknown && !p.Unread && !s.Working && s.Screen.Before != ""
+	// A shell that was seen both running and blocked has changed during the look, and may be at its prompt.
+	torn := front.Shell && p.Leader.Running && p.Reader.PID == front.PID
 	// A build may keep a thread on its input all the while.
-	s.Reading = p.Reading == host.ReadingTerminal && !p.Unread && !s.Relayed && (!p.SideThread || m.asks(true))
+	s.Reading = p.Reading == host.ReadingTerminal && !p.Unread && !s.Relayed && !torn && (!p.SideThread || m.asks(true))
 	switch {
 	case front.Shell && inLineEditor(p, dialect, s.Screen):
 		return Prompt, front

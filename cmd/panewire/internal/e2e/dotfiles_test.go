@@ -215,7 +215,8 @@ func TestOurOwnPaneReadsThePersonsFilesAsALoginShell(t *testing.T) {
 	for shell, profile := range map[string]string{"bash": ".bash_profile", "zsh": ".zprofile"} {
 		tmux := tmuxtest.New(t, "set -g default-command ''\nset -g default-shell "+tmuxtest.Need(t, shell))
 		home := &terminal{client: start(t, tmux), tmux: tmux}
-		home.file(profile, "PATH=~/early:$PATH; [ -n \"$BASH\" ] && . ~/.bashrc\n")
+		// /etc/profile resets PATH, where the hooks must find the tmux under test.
+		home.file(profile, "PATH=~/early:~/.bin:$PATH; [ -n \"$BASH\" ] && . ~/.bashrc\n")
 		home.addToRC(shell, "PATH=~/late:$PATH; export SEEN=rc GIVEN=rc; echo a banner; precmd() { count=x$count; }; PROMPT_COMMAND=precmd")
 		home.file("early/one", "#!/bin/sh\necho one\n")
 		home.file("late/two", "#!/bin/sh\necho two $SEEN $GIVEN\n")
