@@ -17,7 +17,6 @@ import (
 type daemonCommand struct {
 	Status daemonStatusCommand `cmd:"" help:"Describe this user's daemons and their clients. The exit status is 1 if none runs."`
 	Stop   daemonStopCommand   `cmd:"" help:"Stop this user's daemons, and with them their MCP clients. Commands run on in tmux."`
-	Serve  daemonServeCommand  `cmd:"" hidden:""`
 }
 
 type daemonStatusCommand struct{}
@@ -71,14 +70,8 @@ func eachDaemon(ctx context.Context, visit func(*daemon.Conn) error) (found int,
 	return found, err
 }
 
-type daemonServeCommand struct {
-	Socket string `arg:""`
-}
-
-// Run is the daemon.
-func (c *daemonServeCommand) Run(ctx context.Context) error {
-	return daemon.Run(ctx, c.Socket, buildVersion(), serveClient)
-}
+// daemonArgs start the daemon, with its socket's path after them. They go round the parser, which would add a tenth to the first start.
+var daemonArgs = []string{"daemon", "serve"}
 
 // serveClient reads a front's command line again, so that every flag means in the daemon what it means without one.
 func serveClient(ctx context.Context, client *daemon.Client) (tools.Result, error) {

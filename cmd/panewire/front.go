@@ -37,7 +37,7 @@ func (o *options) connect(ctx context.Context) (*daemon.Conn, error) {
 	})
 	config := o.toolsConfig().Live
 	config.TmuxBin = cmp.Or(config.TmuxBin, "tmux")
-	return daemon.Connect(ctx, config, []string{"daemon", "serve"}, env)
+	return daemon.Connect(ctx, config, daemonArgs, env)
 }
 
 // ask has a daemon carry out a request as this process would. Streams are the descriptors to serve MCP on.

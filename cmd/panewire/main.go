@@ -11,10 +11,13 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 )
 
 // commandLine is the whole grammar. A subcommand is a field here with a Run method, which may take
@@ -123,17 +126,20 @@ func parse(args []string, dir string) (*commandLine, *kong.Context, error) {
 }
 
 func execute(args []string) error {
-	line, command, err := parse(args, "")
-	if err != nil {
-		return err
-	}
-	line.Serve.environmentToken = takeHTTPToken() // whichever subcommand runs
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	// With a handler, a closed standard output is an error to handle, not the end of the process.
 	// Ignoring the signal instead would be inherited by tmux and every shell in it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if last := len(args) - 1; last > 0 && slices.Equal(args[:last], daemonArgs) {
+		return daemon.Run(ctx, args[last], buildVersion(), serveClient)
+	}
+	line, command, err := parse(args, "")
+	if err != nil {
+		return err
+	}
+	line.Serve.environmentToken = takeHTTPToken() // whichever subcommand runs
 	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run(&line.options)
 }
