@@ -26,6 +26,9 @@ func crowd(t *testing.T, work func(t *testing.T, member int)) {
 	members.Wait()
 }
 
+// halfApart gives every other member a connection of its own, beside the one that the rest share.
+func halfApart(member int) string { return fmt.Sprint("--no-daemon=", member%2 == 0) }
+
 func wantNoClients(t *testing.T, tmux *tmuxtest.Server) {
 	t.Helper()
 	tmuxtest.Eventually(t, "every client to leave", func() bool { return tmux.Run("list-clients") == "" })
@@ -37,7 +40,7 @@ func TestTmuxSurvivesACrowdComingAndGoing(t *testing.T) {
 	tmux, _ := precious(t, "")
 	crowd(t, func(t *testing.T, member int) {
 		for round := range 4 {
-			pw, name := start(t, tmux, "--safety", "destructive"), fmt.Sprintf("m%d-%d", member, round)
+			pw, name := start(t, tmux, "--safety", "destructive", halfApart(member)), fmt.Sprintf("m%d-%d", member, round)
 			pane := pw.call("create_session", args{"session_name": name}).str("active_pane_id")
 			pw.call("run_command", args{"pane_id": pane, "command": "echo " + name}).want("output", []string{name})
 			pw.call("paste_text", args{"pane_id": pane, "text": "x"})
@@ -55,7 +58,7 @@ func TestTmuxSurvivesACrowdDisconnectingWhenIdle(t *testing.T) {
 	t.Parallel()
 	tmux, _ := precious(t, "")
 	crowd(t, func(t *testing.T, member int) {
-		pw := start(t, tmux, "--idle-disconnect", "1ms", "--log-level", "debug")
+		pw := start(t, tmux, "--no-daemon", "--idle-disconnect", "1ms", "--log-level", "debug")
 		pane := pw.call("create_window", args{"session_name": "keep"}).str("active_pane_id")
 		for range 15 {
 			pw.call("enter_copy_mode", args{"pane_id": pane})
@@ -74,7 +77,7 @@ func TestTmuxSurvivesACrowdKillingEachOthersSessions(t *testing.T) {
 	tmux, _ := precious(t, "set -g detach-on-destroy on")
 	var killed atomic.Int64
 	crowd(t, func(t *testing.T, member int) {
-		pw := start(t, tmux, "--safety", "destructive")
+		pw := start(t, tmux, "--safety", "destructive", halfApart(member))
 		for round := range 12 {
 			pw.async("create_session", args{"session_name": fmt.Sprintf("m%d-%d", member, round)}).response()
 			sessions := pw.call("list_sessions", args{"filters": args{"session_name__startswith": "m"}}).list("result")
