@@ -120,7 +120,8 @@ func TestThePersonTypesThePassword(t *testing.T) {
 	alone := term.call("ask_person", ask)
 	alone.want("outcome", "nobody_attached", "attach_command", "tmux -S "+term.tmux.Socket+" attach -t "+term.pane)
 
-	// The person comes by that command, from another window.
+	// The person comes by that command, from another window. An alias that detaches us would have their keys race our reconnecting, which can crash tmux.
+	term.tmux.Run("set-option", "-su", "command-alias")
 	term.tmux.Run("new-window", "-t", "work:")
 	desk := tmuxtest.New(t, "")
 	person := seat{desk: desk, pane: desk.Session("desk", "sh", "-c", "unset TMUX; stty cols 200; exec "+alone.str("attach_command"))}
