@@ -47,6 +47,8 @@ func TestSoak(t *testing.T) {
 
 const soakTranscriptBytes = 8 << 20
 
+var soakFlags = []string{"--safety", "destructive", "--transcript-total-bytes", fmt.Sprint(soakTranscriptBytes)}
+
 type soak struct {
 	*terminal
 	random  *rand.Rand
@@ -65,7 +67,7 @@ func newSoak(t *testing.T, panes int) *soak {
 		}
 	}
 	s.tmuxPID = tmux.PID()
-	s.terminal = &terminal{start(t, tmux, "--safety", "destructive", "--transcript-total-bytes", fmt.Sprint(soakTranscriptBytes)), tmux, s.panes[0]}
+	s.terminal = &terminal{start(t, tmux, soakFlags...), tmux, s.panes[0]}
 	for _, pane := range s.panes {
 		tmux.WaitFor(pane, "$")
 		s.in(pane).run("true").want("exit_status", 0)
@@ -103,6 +105,17 @@ func (s *soak) round() {
 	s.call("kill_session", args{"session_name": word})
 	s.call("respawn_pane", pane(7).at(nil))
 	pane(7).run("exit_status=0").want("exit_status", 0)
+	s.visit(pane(8).pane, word)
+}
+
+// visit has another client of the daemon run a command, and leave or be killed in the middle of a wait.
+func (s *soak) visit(pane, word string) {
+	visitor := &terminal{start(s.t, s.tmux, soakFlags...), s.tmux, pane}
+	id := visitor.run("echo " + word).str("command_id")
+	visitor.arm(args{"patterns": "never"})
+	visitor.signal([]os.Signal{os.Interrupt, os.Kill}[s.random.IntN(2)])
+	visitor.wait()
+	s.call("wait_for_command", args{"command_id": id}).want("output", []string{word})
 }
 
 // usage is what panewire holds between rounds.
