@@ -5,7 +5,9 @@ import (
 	"unicode/utf8"
 )
 
-const blockSize = 32 << 10
+// blockSize is small because each pane holds up to three blocks that Size does not count:
+// the evicted part of the first, the rest of the tail, and the spare.
+const blockSize = 8 << 10
 
 // journal is a byte queue kept in blocks, so that neither growth nor eviction
 // copies it. Block boundaries are the multiples of blockSize.

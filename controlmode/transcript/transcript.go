@@ -32,8 +32,8 @@ const (
 const (
 	defaultMaxBytes = 8 << 20
 	minMaxBytes     = 1 << 10
-	maxDimension    = 10000 // tmux's own limit
-	maxEvictionStep = 32 << 10
+	maxDimension    = 10000     // tmux's own limit
+	maxEvictionStep = blockSize // a step frees one block, which becomes the spare
 )
 
 // Pos is a byte offset in the journal, counted from its very beginning.

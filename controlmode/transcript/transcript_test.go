@@ -233,6 +233,23 @@ func TestFloodsStayBounded(t *testing.T) {
 	}
 }
 
+// Many panes share the total bound, so what Size leaves out is paid many times.
+func TestShrunkTranscriptsHoldLittleBeyondTheirSize(t *testing.T) {
+	const allowed = 40 << 10
+	panes, size := make([]*transcript.Transcript, 25), 0
+	before := liveHeap()
+	for i := range panes {
+		panes[i] = transcript.New(transcript.Options{})
+		panes[i].Write(numbered("%d\r\n", 1, 20_000+400*i), epoch)
+		panes[i].SetMaxBytes(40 << 10)
+		size += panes[i].Size()
+	}
+	if extra := (liveHeap() - before - size) / len(panes); extra > allowed {
+		t.Errorf("each holds %d bytes beyond its size, and %d are allowed", extra, allowed)
+	}
+	runtime.KeepAlive(panes)
+}
+
 func TestScreenAndCursorLine(t *testing.T) {
 	p := newPane(10, 4)
 	p.print("done\r\n$ echo hello\x1b[D")
