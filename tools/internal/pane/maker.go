@@ -46,7 +46,7 @@ func (c *Client) Leave() { c.maker.left.Store(true) }
 
 // Own records that the client created a pane. Call it once the pane has been described, when the server's epoch is known.
 func (c *Client) Own(server *live.Server, paneID string) {
-	key := paneKey{server, server.Epoch(), strings.Clone(paneID)} // or it would keep the whole of tmux's reply
+	key := paneKey{server, server.Epoch(), paneID}
 	c.record(key)
 	c.leaveOnPane(server, paneID, makerOption, strconv.Itoa(c.maker.pid)+" "+placeOf(c.maker.dir, key.epoch))
 }
@@ -62,6 +62,7 @@ func (ps *Panes) leaveOnPane(server *live.Server, paneID, option, value string) 
 }
 
 func (c *Client) record(key paneKey) {
+	key.id = strings.Clone(key.id) // or it would keep the whole of tmux's reply
 	ps := c.Panes
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
