@@ -89,7 +89,8 @@ func (p *Pane) othersTyping(ctx context.Context) string {
 	if s := p.State(); !s.Screen.TextAfterSign() || s.Screen.Alternate {
 		return ""
 	}
-	if s := p.look(ctx, lookOptions{sync: true}); s.fresh && s.Typing && s.Unechoed.IsZero() {
+	// One look may find the shell still at work on the last key.
+	if s, _ := p.settle(ctx, lookOptions{sync: true}, panestate.Silence); s.fresh && s.Typing && s.Unechoed.IsZero() {
 		return p.shown(s.Screen.AfterSign())
 	}
 	return ""
