@@ -102,6 +102,15 @@ func (h *Host) WaitExit(ctx context.Context, pid int) error {
 	return waitExit(ctx, pid)
 }
 
+// Exited reports that no such process runs here. It is false over ssh.
+func (h *Host) Exited(pid int) bool {
+	if h.Remote() {
+		return false
+	}
+	e, err := readEntry(pid)
+	return err != nil || e.dead
+}
+
 // Ancestors lists our own process's ancestors, nearest first. It is nil over ssh.
 func (h *Host) Ancestors() []int {
 	if h.Remote() {

@@ -18,6 +18,7 @@ type connection struct {
 	serial       uint64
 	conn         *controlmode.Conn // set before ready
 	client       string            // in clientFormat; set by introduce
+	pid          int               // the client's; set by introduce
 	ready        atomic.Bool
 	asked        atomic.Bool // we are detaching it ourselves
 	deathCrashes atomic.Bool // see pauseEarly
@@ -64,6 +65,7 @@ func (c *connection) introduce(ctx context.Context) (identity, error) {
 	}
 	c.session.CompareAndSwap(nil, &fields[3])
 	c.client = fields[4]
+	_, _ = fmt.Sscan(c.client, &c.pid) // Without one, dropDeparted always asks.
 	c.server.timeReply(asked)
 	return identity{pid: fields[0], started: fields[1], version: version}, nil
 }

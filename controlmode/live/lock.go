@@ -2,8 +2,11 @@ package live
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
+
+	"github.com/panewire/panewire/controlmode"
 )
 
 // lockLease is how long a silent tmux may keep the lock that it shares with the other sockets of its directory.
@@ -27,10 +30,28 @@ func (s *Server) exclusively(ctx context.Context, work func(context.Context) err
 		}
 	}
 	defer s.lockSocket(ctx)()
-	if err := ctx.Err(); err != nil {
+	if err := s.dropDeparted(ctx); err != nil {
 		return err
 	}
 	return work(s.pool.ctx)
+}
+
+// dropDeparted ends the connections whose clients have exited before their pipes tell us so, as when the lock's
+// last holder has just killed their session. A change written to one would have an unknown outcome.
+func (s *Server) dropDeparted(ctx context.Context) error {
+	for _, c := range s.attached() {
+		if !s.machine.Exited(c.pid) {
+			continue
+		}
+		// A round trip decides, since --tmux-bin may run tmux where process ids mean other processes.
+		switch _, err := c.conn.Do(ctx); {
+		case errors.Is(err, controlmode.ErrClosed):
+			c.awaitEnd(ctx)
+		case errors.Is(err, controlmode.ErrTimeout):
+			return s.silentError()
+		}
+	}
+	return ctx.Err()
 }
 
 // takeGuard excludes this process's other callers.

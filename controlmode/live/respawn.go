@@ -25,6 +25,16 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 	}
 	s.enter()
 	defer s.leave()
+	var err error
+	for range attempts {
+		if err = s.tryRespawn(ctx, paneID, args); !neverSent(err) {
+			break
+		}
+	}
+	return err
+}
+
+func (s *Server) tryRespawn(ctx context.Context, paneID string, args []string) error {
 	c, err := s.connection(ctx, "")
 	if err != nil {
 		return err
