@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -25,30 +26,18 @@ func (s *Server) Respawn(ctx context.Context, paneID string, args ...string) err
 	}
 	s.enter()
 	defer s.leave()
-	var err error
-	for range attempts {
-		if err = s.tryRespawn(ctx, paneID, args); !neverSent(err) {
-			break
+	var stream *Stream
+	choose := func() (*connection, error) {
+		c, err := s.connection(ctx, "")
+		if stream = s.Followed(paneID); err != nil || stream == nil {
+			return c, err
 		}
-	}
-	return err
-}
-
-func (s *Server) tryRespawn(ctx context.Context, paneID string, args []string) error {
-	c, err := s.connection(ctx, "")
-	if err != nil {
-		return err
-	}
-	stream := s.Followed(paneID)
-	if stream != nil {
 		if err := stream.sync(ctx); err != nil && !errors.Is(err, ErrInvalid) {
-			return err
+			return nil, err
 		}
-		if own := stream.connected(); own != nil {
-			c = own
-		}
+		return cmp.Or(stream.connected(), c), nil
 	}
-	return s.exclusively(ctx, func(ctx context.Context) (err error) {
+	return s.exclusivelyOn(ctx, choose, func(ctx context.Context, c *connection) (err error) {
 		for range attempts {
 			// A client that left since it was listed stops the line before the respawn.
 			if err = c.respawn(ctx, paneID, stream, args); err == nil || !strings.Contains(err.Error(), "can't find client") {

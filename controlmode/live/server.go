@@ -164,25 +164,30 @@ func (s *Server) create(ctx context.Context, cmds ...controlmode.Command) (contr
 func (s *Server) change(ctx context.Context, mayStart bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
 	s.enter()
 	defer s.leave()
+	choose := func() (*connection, error) { return s.connection(ctx, "") }
+	err = s.exclusivelyOn(ctx, choose, func(ctx context.Context, c *connection) (err error) {
+		reply, err = s.changeOn(ctx, c, cmds)
+		return err
+	})
+	if errors.Is(err, errNoSessions) || (mayStart && errors.Is(err, ErrNoServer)) {
+		return s.changeUnattached(ctx, mayStart, cmds)
+	}
+	return reply, err
+}
+
+// exclusivelyOn runs work under the lock on the chosen connection, and chooses again if that had ended before the work was sent.
+func (s *Server) exclusivelyOn(ctx context.Context, choose func() (*connection, error), work func(context.Context, *connection) error) (err error) {
 	for range attempts {
 		var c *connection
-		c, err = s.connection(ctx, "")
-		if errors.Is(err, errNoSessions) || (mayStart && errors.Is(err, ErrNoServer)) {
-			return s.changeUnattached(ctx, mayStart, cmds)
-		}
-		if err != nil {
-			return reply, err
-		}
-		err = s.exclusively(ctx, func(ctx context.Context) (err error) {
-			reply, err = s.changeOn(ctx, c, cmds)
+		if c, err = choose(); err != nil {
 			return err
-		})
-		if !neverSent(err) {
+		}
+		if err = s.exclusively(ctx, func(ctx context.Context) error { return work(ctx, c) }); !neverSent(err) {
 			break
 		}
 		c.awaitEnd(ctx)
 	}
-	return reply, err
+	return err
 }
 
 // neverSent reports that the connection had ended before a request left, so that it may be sent on the next.
