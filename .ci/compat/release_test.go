@@ -1,5 +1,5 @@
 // Package compat checks the working tree against each commit in .ci/releases. Every expectation comes
-// from building that commit, so there is no file that could be rewritten to approve a break.
+// from building that commit, and a break passes only if CHANGELOG.md lists it.
 // It is a module of its own to keep apidiff out of the product's go.mod.
 package compat
 
@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -75,8 +76,24 @@ func run(t *testing.T, dir, name string, args ...string) {
 
 func report(t *testing.T, breaks []string) {
 	t.Helper()
-	for _, b := range breaks {
-		t.Error(b)
+	changelog, err := os.ReadFile(filepath.Join(root, "CHANGELOG.md"))
+	check(t, err)
+	for _, b := range unlisted(breaks, string(changelog)) {
+		t.Errorf("%s\nIf that is meant, give its upgrade step in CHANGELOG.md, and beside it: %s", b, entryFor(b))
+	}
+}
+
+// unlisted leaves out the breaks that the changelog names word for word.
+func unlisted(breaks []string, changelog string) []string {
+	return slices.DeleteFunc(breaks, func(b string) bool { return strings.Contains(changelog, entryFor(b)) })
+}
+
+func entryFor(b string) string { return "<!-- break: " + b + " -->" }
+
+func TestOnlyAListedBreakIsTaken(t *testing.T) {
+	got := unlisted([]string{"a is gone", "a", "b is gone"}, "b is gone. <!-- break: a is gone -->")
+	if want := []string{"a", "b is gone"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -33,6 +33,7 @@ type runInput struct {
 	Timeout         float64 `json:"timeout" default:"30" min:"0"`
 	MaxLines        int     `json:"max_lines" default:"500" min:"1"`
 	Force           bool    `json:"force" doc:"a shell is at its prompt inside ssh or a container"`
+	DiscardTyped    bool    `json:"discard_typed" doc:"clear a half-typed line"`
 	SuppressHistory *bool   `json:"suppress_history" doc:"start the line with a space; true unless configured otherwise"`
 	paneArgs
 
@@ -109,7 +110,7 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 		return nil, err
 	}
 	cmd, err := c.Panes().Submit(ctx, p, pane.Request{
-		Text: in.Command, MaxLines: in.MaxLines, Force: in.Force, Discard: in.PaneID != "", Deadline: deadline, Yield: c.Release,
+		Text: in.Command, MaxLines: in.MaxLines, Force: in.Force, Discard: in.DiscardTyped, Deadline: deadline, Yield: c.Release,
 		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
 	})
 	if err != nil && cmd == nil && ctx.Err() == nil {

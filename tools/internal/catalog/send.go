@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"context"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -14,7 +16,7 @@ import (
 
 var sendKeys = define(dispatch.Spec{
 	Name: "send_keys", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Type text, or press one named key (C-c, Up, Escape), then Enter. Does not wait: to get the reply use send_and_wait.",
+	Description: "Type text and Enter, or press one named key (C-c, Up, Escape). Does not wait: to get the reply use send_and_wait.",
 }, handleSendKeys)
 
 var sendKeysBatch = define(dispatch.Spec{
@@ -30,7 +32,7 @@ var pasteText = define(dispatch.Spec{
 // keysArgs is one send_keys, short of the server.
 type keysArgs struct {
 	Keys            string `json:"keys" required:"true" private:"true"`
-	Enter           bool   `json:"enter" default:"true"`
+	Enter           *bool  `json:"enter" doc:"default: only after text"`
 	Literal         bool   `json:"literal" doc:"never read keys as a key name"`
 	SuppressHistory bool   `json:"suppress_history" doc:"start with a space"`
 	PaneID          string `json:"pane_id" target:"true"`
@@ -53,20 +55,43 @@ func (a keysArgs) input() (input live.Input, what, note string) {
 	isKey := !a.Literal && live.IsKeyName(key)
 	switch {
 	case isKey && !couldBeText:
-		input.Keys, what = []string{key}, "key "+key
+		input.Keys = []string{key}
 	case a.Keys != "":
 		if isKey {
 			note = "That was typed as text; the key is named " + key + "."
 		}
-		input.Text, what = a.Keys, phrase.Count(len(a.Keys), "byte")
-		if a.SuppressHistory {
-			input.Text = " " + a.Keys
-		}
+		input.Text = a.Keys
 	}
-	if a.Enter {
-		input.Keys, what = append(input.Keys, "Enter"), strings.TrimPrefix(what+" and Enter", " and ")
+	input = withEnter(input, a.Enter)
+	if what = strings.Join(input.Keys, " and "); input.Text != "" {
+		what = strings.TrimSuffix(phrase.Count(len(input.Text), "byte")+" and "+what, " and ")
+		if a.SuppressHistory {
+			input.Text = " " + input.Text
+		}
+	} else if isKey {
+		what = "key " + what
 	}
 	return input, what, note
+}
+
+// endsInKey matches text that ends in a control character or in the escape sequence of a key.
+var endsInKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\x00-\x1f\x7f]|\x1b(\[[0-9;]*[@-~]|O[A-Z]))$`)
+})
+
+// withEnter adds Enter if the caller says so, or else only after plain text, since one too many answers the next
+// question. A final newline becomes that Enter, as it would submit nothing inside a paste.
+func withEnter(input live.Input, enter *bool) live.Input {
+	if enter == nil && len(input.Keys) == 0 {
+		const longestKey = 16
+		line := strings.TrimSuffix(strings.TrimSuffix(input.Text, "\n"), "\r")
+		enter = new(line != input.Text || !endsInKey().MatchString(line[max(0, len(line)-longestKey):]))
+		input.Text = line
+	}
+	if enter != nil && *enter {
+		input.Keys = append(input.Keys, "Enter")
+	}
+	return input
 }
 
 func leftModeNote(typed live.Typed) string {

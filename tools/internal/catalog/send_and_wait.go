@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -16,14 +17,14 @@ import (
 
 var sendAndWait = define(dispatch.Spec{
 	Name: "send_and_wait", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Talk to a REPL, prompt, debugger or editor: send text, then keys, then Enter unless enter is false, and get the reply without its echo " +
+	Description: "Talk to a REPL, prompt, debugger or editor: send text, then keys, and get the reply without its echo " +
 		"once a pattern shows or the pane goes quiet.",
 }, handleSendAndWait)
 
 type sendAndWaitInput struct {
-	Text  string   `json:"text" private:"true" doc:"literal"`
+	Text  *string  `json:"text" private:"true" doc:"literal"`
 	Keys  []string `json:"keys" private:"true" max:"10000" doc:"named keys: Escape, Down, C-d"`
-	Enter bool     `json:"enter" default:"true"`
+	Enter *bool    `json:"enter" doc:"default: only after text with no keys"`
 	patternArgs
 	QuietMS int     `json:"quiet_ms" min:"0" max:"3600000"`
 	Timeout float64 `json:"timeout" default:"30" min:"0"`
@@ -77,22 +78,22 @@ func (c *call) reply(r pane.Reply, limit time.Duration) reply {
 }
 
 func (in sendAndWaitInput) input() live.Input {
-	input := live.Input{Text: in.Text, Secret: in.Secret}
+	if in.Text == nil && len(in.Keys) == 0 && in.Enter == nil {
+		return live.Input{}
+	}
+	input := live.Input{Text: *cmp.Or(in.Text, new("")), Secret: in.Secret}
 	for _, key := range in.Keys {
 		key, _ = keyname.Translate(key)
 		input.Keys = append(input.Keys, key)
 	}
-	if in.Enter {
-		input.Keys = append(input.Keys, "Enter")
-	}
-	return input
+	return withEnter(input, in.Enter)
 }
 
 func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply, error) {
 	input := in.input()
 	c.note = in.note
-	if in.Text == "" && len(input.Keys) == 0 {
-		return reply{}, errors.New("there is nothing to send; give text or keys, or use wait_for_text only to wait")
+	if input.Text == "" && len(input.Keys) == 0 {
+		return reply{}, errors.New("there is nothing to send; give text, or keys such as Enter, or use wait_for_text only to wait")
 	}
 	return c.sendAndAwait(ctx, in.paneArgs, in.patternArgs, in.QuietMS, in.Timeout, func(ctx context.Context, p *pane.Pane) (pane.Message, error) {
 		return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste), in.PaneID != "" && !in.unnamed)

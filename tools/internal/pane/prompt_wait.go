@@ -197,8 +197,8 @@ func (w *promptWait) discarded(line string) {
 }
 
 func (w *promptWait) mayBeTyping() error {
-	return fmt.Errorf("not run: someone may have half typed a line in pane %s, and only a call that names the pane discards that. "+
-		"Use another pane, or look with capture_pane and then pass pane_id %[1]q", w.pane.ID())
+	return fmt.Errorf("not run: someone may have half typed a line in pane %s, which would be lost. "+
+		"Use another pane, or look with capture_pane and then pass discard_typed: true", w.pane.ID())
 }
 
 func (w *promptWait) refusal() error {

@@ -235,11 +235,16 @@ func (s *shape) decodeMap(object []byte, v reflect.Value) *argumentError {
 	return nil
 }
 
+// hostsOrdering is an argument that Gemini CLI adds to every tool, and acts on itself.
+const hostsOrdering = "wait_for_previous"
+
 func (s *shape) decodeStruct(object []byte, v reflect.Value) *argumentError {
 	given := make([]bool, len(s.fields))
 	for name, data := range rawjson.Members(object) {
 		i := s.fieldIndex(name)
 		switch {
+		case i < 0 && name == hostsOrdering:
+			continue
 		case i < 0:
 			return s.unknown(name).within("." + name)
 		case data[0] == 'n':
