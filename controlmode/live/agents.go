@@ -1,6 +1,10 @@
 package live
 
-import "strings"
+import (
+	"context"
+	"errors"
+	"strings"
+)
 
 // AgentsSocket is the socket of the tmux server that holds the agents' own shells and jobs.
 const AgentsSocket = "agents"
@@ -22,4 +26,49 @@ func SplitID(id string) (plain string, onAgents bool) {
 		return id[:1] + id[2:], true
 	}
 	return id, false
+}
+
+// IsID reports whether text is one of tmux's own ids, such as %3, @2 or $0.
+func IsID(text string) bool { return AgentsID(text) != text }
+
+// IsAgents reports whether the server is the one on [AgentsSocket].
+func (s *Server) IsAgents() bool { return s.socket.agents }
+
+// IsDefault reports whether the server is the one that the caller gets by naming no socket.
+func (s *Server) IsDefault(ctx context.Context) bool {
+	usual, _ := s.pool.Server(ctx, s.machine.Name(), "") // One that cannot be found is another.
+	return usual == s
+}
+
+// Qualifies reports whether the caller knows this server's ids in the form of [AgentsID].
+func (s *Server) Qualifies(ctx context.Context) bool { return s.IsAgents() && !s.IsDefault(ctx) }
+
+// Name writes one of the server's ids as the caller knows it.
+func (s *Server) Name(ctx context.Context, id string) string {
+	if s.Qualifies(ctx) {
+		return AgentsID(id)
+	}
+	return id
+}
+
+// MayRun reports that the server runs, or cannot be asked whether it does.
+func (s *Server) MayRun(ctx context.Context) bool {
+	if s.Connections() > 0 {
+		return true
+	}
+	_, err := s.machine.probe(ctx, s.socket)
+	return !errors.Is(err, ErrNoServer)
+}
+
+// Beside returns the agents' server of a host, if the caller sees it beside its default one. That is not so
+// for a caller that has named a socket, or whose default it is.
+func (p *Pool) Beside(ctx context.Context, hostName string) *Server {
+	if c := p.callerOf(ctx); c.socketName+c.socketPath != "" {
+		return nil
+	}
+	// What keeps it from being found keeps the default one too, and is reported there.
+	if agents, err := p.Server(ctx, hostName, AgentsSocket); err == nil && agents.Qualifies(ctx) {
+		return agents
+	}
+	return nil
 }

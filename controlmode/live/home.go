@@ -9,9 +9,9 @@ import (
 	"github.com/panewire/panewire/controlmode"
 )
 
-// The home session holds the agents' own panes. Connections rest there, since being attached to a person's session has
+// HomeName is the name of the home session, which holds the agents' own panes. Connections rest there, since being attached to a person's session has
 // effects that cannot be undone. It is known by its user option, as a person may have taken its name.
-const homeName, homeOption = "panewire", "@panewire"
+const HomeName, homeOption = "panewire", "@panewire"
 
 type homeRow struct {
 	id, name string
@@ -28,7 +28,7 @@ var homeColumns = table[homeRow]{
 // If there is none, create makes it, with a name that is free.
 func (s *Server) Home(ctx context.Context, create func(name string) (Session, error)) (id string, err error) {
 	id, name, err := s.findHome(ctx)
-	if err == nil && id == "" && name != homeName {
+	if err == nil && id == "" && name != HomeName {
 		// Another process may have made it, and be about to mark it.
 		if err = sleep(ctx, 300*time.Millisecond); err == nil {
 			id, name, err = s.findHome(ctx)
@@ -56,9 +56,9 @@ func (s *Server) findHome(ctx context.Context) (id, freeName string, err error) 
 	if at := slices.IndexFunc(rows, func(r homeRow) bool { return r.marked }); at >= 0 {
 		return rows[at].id, "", nil
 	}
-	freeName = homeName
+	freeName = HomeName
 	for n := 2; slices.ContainsFunc(rows, func(r homeRow) bool { return r.name == freeName }); n++ {
-		freeName = homeName + "-" + strconv.Itoa(n)
+		freeName = HomeName + "-" + strconv.Itoa(n)
 	}
 	return "", freeName, err
 }

@@ -237,9 +237,10 @@ func (p *Pool) machine(hostName string) (*machine, error) {
 
 // socket is where a tmux server listens.
 type socket struct {
-	name  string
-	path  string
-	named bool // reached with -L, which also makes tmux create the directory
+	name   string
+	path   string
+	named  bool // reached with -L, which also makes tmux create the directory
+	agents bool // it is AgentsSocket, however it was reached
 }
 
 func (s socket) flags() []string {
@@ -272,7 +273,12 @@ func (m *machine) locate(ctx context.Context, chosen serverName) (socket, error)
 	}
 	if chosen.path != "" {
 		resolved, err := m.Resolve(ctx, chosen.path)
-		return socket{name: path.Base(chosen.path), path: resolved}, err
+		found := socket{name: path.Base(chosen.path), path: resolved}
+		if err == nil && found.name == AgentsSocket {
+			byName, _ := m.locate(ctx, serverName{socket: AgentsSocket}) // One that cannot be found is another.
+			found.agents = byName.path == resolved
+		}
+		return found, err
 	}
 	name := cmp.Or(chosen.socket, defaultSocketName)
 	dir, err := m.SocketDir(ctx)
@@ -283,7 +289,7 @@ func (m *machine) locate(ctx context.Context, chosen serverName) (socket, error)
 		return socket{}, err
 	}
 	resolved, err := m.Resolve(ctx, path.Join(dir, name))
-	return socket{name: name, path: resolved, named: true}, err
+	return socket{name: name, path: resolved, named: true, agents: name == AgentsSocket}, err
 }
 
 func checkSocketName(name string) error {

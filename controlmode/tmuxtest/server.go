@@ -46,6 +46,11 @@ func New(t testing.TB, conf string) *Server {
 	return s
 }
 
+// Beside returns the server on another socket of the same directory, and starts nothing.
+func (s *Server) Beside(socketName string) *Server {
+	return &Server{Dir: s.Dir, Socket: filepath.Join(filepath.Dir(s.Socket), socketName), t: s.t}
+}
+
 func (s *Server) furnish(conf string) error {
 	base := "set -g default-command 'bash --noprofile'\n"
 	if path := os.Getenv("PANEWIRE_TEST_CONF"); path != "" {

@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -46,6 +48,12 @@ func runLoadBuffer(ctx context.Context, c *call, in loadBufferInput) (loadBuffer
 	if err != nil {
 		return out, err
 	}
+	if c.Config().OwnPane && server.Qualifies(ctx) {
+		// The agents' server runs only while it has a shell.
+		if _, err := server.PaneID(ctx, live.Target{}); err != nil {
+			return out, err
+		}
+	}
 	if in.LogicalName != "" {
 		out.LogicalName = &in.LogicalName
 	}
@@ -65,9 +73,13 @@ func runPasteBuffer(ctx context.Context, c *call, in pasteBufferInput) (message,
 		return message{}, err
 	}
 	// The content is needed to tell its echo from an answer.
-	content, err := p.Server().Buffer(ctx, in.BufferName)
+	holder, content, err := c.buffer(ctx, in.serverArgs, in.BufferName)
 	if err != nil || content == "" {
 		return message{"Buffer " + in.BufferName + " is empty, so nothing was sent"}, err
+	}
+	if holder != p.Server() {
+		sent, err := c.Panes().Send(ctx, p, live.Input{Text: content, Bracketed: in.Bracket})
+		return pasted(p, content, in.Bracket, sent), err
 	}
 	sent, err := c.Panes().PasteBuffer(ctx, p, in.BufferName, content, in.Bracket)
 	return pasted(p, content, in.Bracket, sent), err
@@ -89,11 +101,7 @@ type showBufferResult struct {
 }
 
 func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBufferResult, error) {
-	server, err := c.server(ctx, in.serverArgs)
-	if err != nil {
-		return showBufferResult{}, err
-	}
-	content, err := server.Buffer(ctx, in.BufferName)
+	_, content, err := c.buffer(ctx, in.serverArgs, in.BufferName)
 	// A final newline ends the last line, and starts no other.
 	body, ended := strings.CutSuffix(content, "\n")
 	out := showBufferResult{in.BufferName, in.content(strings.Split(body, "\n"))}
@@ -104,9 +112,39 @@ func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBuffer
 }
 
 func runDeleteBuffer(ctx context.Context, c *call, in bufferArgs) (message, error) {
-	server, err := c.server(ctx, in.serverArgs)
+	err := c.whereBufferIs(ctx, in.serverArgs, func(server *live.Server) error { return server.DeleteBuffer(ctx, in.BufferName) })
+	return message{"Deleted buffer " + in.BufferName}, err
+}
+
+// buffer reads a buffer, and says which server holds it.
+func (c *call) buffer(ctx context.Context, args serverArgs, name string) (holder *live.Server, content string, err error) {
+	err = c.whereBufferIs(ctx, args, func(server *live.Server) (err error) {
+		holder = server
+		content, err = server.Buffer(ctx, name)
+		return err
+	})
+	return holder, content, err
+}
+
+// whereBufferIs tries the chosen server and then, of the person's and the agents', the other. A buffer's name is unique.
+func (c *call) whereBufferIs(ctx context.Context, args serverArgs, use func(*live.Server) error) error {
+	server, err := c.server(ctx, args)
 	if err != nil {
-		return message{}, err
+		return err
 	}
-	return message{"Deleted buffer " + in.BufferName}, server.DeleteBuffer(ctx, in.BufferName)
+	if err = use(server); !isAbsent(err) {
+		return err
+	}
+	other := c.Panes().Pool.Beside(ctx, args.Host)
+	if server.Qualifies(ctx) {
+		other, _ = c.server(ctx, serverArgs{Host: args.Host}) // The first error stands.
+	} else if args.SocketName != "" {
+		return err
+	}
+	if other != nil {
+		if again := use(other); !isAbsent(again) || errors.Is(err, live.ErrNoServer) && !errors.Is(again, live.ErrNoServer) {
+			return again
+		}
+	}
+	return err
 }

@@ -49,7 +49,7 @@ func (c *call) explainAbsence(err error) error {
 
 // message is the result of a tool that answers with one string.
 type message struct {
-	Result string `json:"result"`
+	Result string `json:"result" prose:"true"`
 }
 
 func (m message) Text() string { return m.Result }

@@ -47,13 +47,15 @@ type paneDetails struct {
 	PaneCurrentCommand string `json:"pane_current_command"`
 	PaneCurrentPath    string `json:"pane_current_path"`
 	IsCaller           bool   `json:"is_caller"`
+	IsOwn              bool   `json:"is_own,omitempty" doc:"It is your own shell"`
 }
 
-func detailsOf(p live.Pane) paneDetails {
+func (d describer) details(p live.Pane) paneDetails {
 	return paneDetails{
-		PaneID: p.ID, PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
+		PaneID: d.name(p.ID), PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
 		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
 		PaneTTY: p.TTY, PaneCurrentCommand: p.Command, PaneCurrentPath: p.Path, IsCaller: p.Caller,
+		IsOwn: d.isOwn(d.server, p.ID),
 	}
 }
 
@@ -88,11 +90,22 @@ type describer struct {
 	client *pane.Client
 	server *live.Server
 	args   serverArgs
+	isOwn  func(server *live.Server, paneID string) bool
 }
 
 func (c *call) describer(server *live.Server, args serverArgs) describer {
-	return describer{c.Panes(), server, args}
+	if server != nil && c.qualifies(server) {
+		args.SocketName = live.AgentsSocket // for the URIs
+	}
+	return describer{c.Panes(), server, args, c.isOwn}
 }
+
+// isOwn reports whether a pane is the client's own shell.
+func (c *call) isOwn(server *live.Server, paneID string) bool {
+	return c.Panes().IsOwnShell(server, paneID)
+}
+
+func (d describer) name(id string) string { return d.client.Name(d.server, id) }
 
 // describerFor resolves the arguments to a server and its describer.
 func (c *call) describerFor(ctx context.Context, args serverArgs) (describer, error) {
@@ -102,25 +115,25 @@ func (c *call) describerFor(ctx context.Context, args serverArgs) (describer, er
 
 func (d describer) session(s live.Session) sessionInfo {
 	return sessionInfo{
-		SessionID: s.ID, SessionName: s.Name, WindowCount: s.Windows, SessionAttached: s.Attached,
-		SessionCreated: s.Created, ActivePaneID: s.ActivePane, URI: sessionURI(d.args, s.Name),
+		SessionID: d.name(s.ID), SessionName: s.Name, WindowCount: s.Windows, SessionAttached: s.Attached,
+		SessionCreated: s.Created, ActivePaneID: d.name(s.ActivePane), URI: sessionURI(d.args, s.Name),
 	}
 }
 
 func (d describer) window(w live.Window) windowInfo {
 	return windowInfo{
-		WindowID: w.ID, WindowName: w.Name, WindowIndex: w.Index, SessionID: w.SessionID, SessionName: w.SessionName,
+		WindowID: d.name(w.ID), WindowName: w.Name, WindowIndex: w.Index, SessionID: d.name(w.SessionID), SessionName: w.SessionName,
 		PaneCount: w.Panes, WindowLayout: w.Layout, WindowActive: w.Active, WindowWidth: w.Width, WindowHeight: w.Height,
-		ActivePaneID: w.ActivePane, URI: windowURI(d.args, w.SessionName, w.Index),
+		ActivePaneID: d.name(w.ActivePane), URI: windowURI(d.args, w.SessionName, w.Index),
 	}
 }
 
 func (d describer) pane(p live.Pane) paneInfo {
 	busy, unread := d.client.Activity(d.server, p)
 	return paneInfo{
-		paneDetails: detailsOf(p), PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
-		PaneActive: p.Active, PaneDead: p.Dead, TakenOver: p.TakenOver, WindowID: p.WindowID, WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
-		SessionID: p.SessionID, SessionName: p.SessionName, Busy: busy, Unread: unread, URI: paneURI(d.args, p.ID),
+		paneDetails: d.details(p), PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
+		PaneActive: p.Active, PaneDead: p.Dead, TakenOver: p.TakenOver, WindowID: d.name(p.WindowID), WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
+		SessionID: d.name(p.SessionID), SessionName: p.SessionName, Busy: busy, Unread: unread, URI: paneURI(d.args, d.name(p.ID)),
 	}
 }
 

@@ -34,14 +34,13 @@ type listSessionsInput struct {
 }
 
 func runListSessions(ctx context.Context, c *call, in listSessionsInput) (page[sessionInfo], error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
+	family, err := c.relations(ctx, in.serverArgs, live.Target{})
 	if err != nil {
 		return page[sessionInfo]{}, err
 	}
-	family := newRelations(d)
-	return listPage(ctx, family, &family.sessionKind, in.listArgs, func() ([]live.Session, error) {
-		return d.server.Sessions(ctx)
-	}, d.session)
+	return listPage(ctx, c, family, &family.sessionKind, in.listArgs, func(server *live.Server) ([]live.Session, error) {
+		return server.Sessions(ctx)
+	}, describer.session)
 }
 
 type listWindowsInput struct {
@@ -50,14 +49,13 @@ type listWindowsInput struct {
 }
 
 func runListWindows(ctx context.Context, c *call, in listWindowsInput) (page[windowInfo], error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
+	family, err := c.relations(ctx, in.serverArgs, in.target())
 	if err != nil {
 		return page[windowInfo]{}, err
 	}
-	family := newRelations(d)
-	return listPage(ctx, family, &family.windowKind, in.listArgs, func() ([]live.Window, error) {
-		return d.server.WindowsIn(ctx, in.target())
-	}, d.window)
+	return listPage(ctx, c, family, &family.windowKind, in.listArgs, func(server *live.Server) ([]live.Window, error) {
+		return server.WindowsIn(ctx, in.target())
+	}, describer.window)
 }
 
 type listPanesInput struct {
@@ -68,18 +66,17 @@ type listPanesInput struct {
 type panePage struct{ page[paneInfo] }
 
 func runListPanes(ctx context.Context, c *call, in listPanesInput) (panePage, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
+	family, err := c.relations(ctx, in.serverArgs, in.target())
 	if err != nil {
 		return panePage{}, err
 	}
-	family := newRelations(d)
-	out, err := listPage(ctx, family, &family.paneKind, in.listArgs, func() ([]live.Pane, error) {
-		panes, err := d.server.PanesIn(ctx, in.target())
+	out, err := listPage(ctx, c, family, &family.paneKind, in.listArgs, func(server *live.Server) ([]live.Pane, error) {
+		panes, err := server.PanesIn(ctx, in.target())
 		if len(panes) > 0 {
-			c.Panes().AdoptOnce(ctx, d.server)
+			c.Panes().AdoptOnce(ctx, server)
 		}
 		return panes, err
-	}, d.pane)
+	}, describer.pane)
 	return panePage{out}, err
 }
 
@@ -113,6 +110,9 @@ func (p panePage) text(brief bool) string {
 		}
 		if pane.TakenOver {
 			out.WriteString(" taken_over")
+		}
+		if pane.IsOwn {
+			out.WriteString(" is_own")
 		}
 		if pane.IsCaller {
 			out.WriteString(" is_caller")

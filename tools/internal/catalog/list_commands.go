@@ -48,26 +48,30 @@ type commandRow struct {
 
 func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out listCommandsResult, err error) {
 	var p *pane.Pane
-	server, err := c.server(ctx, in.serverArgs)
+	describers, err := c.describers(ctx, in.serverArgs, live.Target{PaneID: in.PaneID})
 	if err == nil && in.PaneID != "" {
 		p, err = c.pane(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane())
 	}
 	if err == nil {
-		err = c.Panes().Adopt(ctx, server)
+		out.Note, err = c.onEach(ctx, describers, func(d describer) error { return c.Panes().Adopt(ctx, d.server) })
 	}
 	if err != nil {
 		return out, err
 	}
 	history, err := c.Panes().History(ctx, p)
+	isAsked := func(server *live.Server) bool {
+		return slices.ContainsFunc(describers, func(d describer) bool { return d.server == server })
+	}
 	wanted := slices.DeleteFunc(history.Commands, func(cmd *commands.Command) bool {
-		return in.serverArgs != (serverArgs{}) && cmd.Stream.Server() != server || cmd.Stream.Outdated() && !isOpen(cmd) ||
+		return in.serverArgs != (serverArgs{}) && !isAsked(cmd.Stream.Server()) || cmd.Stream.Outdated() && !isOpen(cmd) ||
 			in.Running != nil && *in.Running != (cmd.End() == nil) || in.JobsOnly && !cmd.Process && !isOpen(cmd)
 	})
 	out.Total = len(wanted)
 	for _, cmd := range fitCommands(wanted, in.Limit) {
-		out.Result = append(out.Result, rowOf(cmd, server))
+		out.Result = append(out.Result, c.rowOf(cmd, describers[0].server))
 	}
 	switch {
+	case out.Note != "":
 	case history.Unmarked:
 		out.Note = "No shell in this pane marks its commands, so a person's are not listed. They can add " +
 			`eval "$(panewire shell-init bash)" to their rc file (or zsh; in fish, panewire shell-init fish | source).`
@@ -102,10 +106,13 @@ func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 	return slices.DeleteFunc(all, func(cmd *commands.Command) bool { return !kept[cmd] })
 }
 
-func rowOf(cmd *commands.Command, asked *live.Server) commandRow {
-	row := commandRow{CommandID: cmd.ID, PaneID: cmd.Stream.PaneID(), Command: cmd.Text, By: "agent", Outcome: pane.Running}
-	if server := cmd.Stream.Server(); server != asked {
-		row.SocketName = server.SocketName()
+func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
+	server := cmd.Stream.Server()
+	row := commandRow{CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Command: cmd.Text, By: "agent", Outcome: pane.Running}
+	if server != asked {
+		if !c.qualifies(server) {
+			row.SocketName = server.SocketName()
+		}
 		if server.Host() != asked.Host() {
 			row.Host = server.Host().Name()
 		}

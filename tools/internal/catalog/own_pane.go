@@ -35,6 +35,7 @@ func (c *call) withOwnPane(ctx context.Context, tier dispatch.Tier) context.Cont
 			}
 		}
 		target, adopted, err := c.Panes().OwnShell(ctx, server, how)
+		c.Panes().SetOwnShell(server, target.PaneID)
 		if adopted {
 			c.note = movedNote(ctx, server, target, c.ownDirectory(server))
 		}

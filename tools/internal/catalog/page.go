@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/filter"
 )
@@ -32,6 +33,7 @@ type pageFacts struct {
 	Total             int              `json:"total"`
 	NextOffset        int              `json:"next_offset,omitempty" doc:"Present when more rows follow"`
 	FilterDiagnostics *listDiagnostics `json:"filter_diagnostics,omitempty"`
+	Unlisted          string           `json:"unlisted,omitempty" doc:"Why one of the two tmux servers is left out"`
 }
 
 // listDiagnostics says why filters left no row.
@@ -52,27 +54,37 @@ func pageOf[Row any](rows []Row, args pageArgs) page[Row] {
 }
 
 // listPage checks the filters, and only then loads the rows, describes, filters and pages them.
-func listPage[Row, Info any](ctx context.Context, family *relations, kind *filter.Kind, args listArgs,
-	load func() ([]Row, error), describe func(Row) Info,
+func listPage[Row, Info any](ctx context.Context, c *call, family *relations, kind *filter.Kind, args listArgs,
+	load func(*live.Server) ([]Row, error), describe func(describer, Row) Info,
 ) (page[Info], error) {
 	filters, err := filter.Compile(kind, args.Filters)
 	if err != nil {
 		return page[Info]{}, err
 	}
-	rows, err := load()
-	if err != nil {
-		return page[Info]{}, err
-	}
+	var rows []func() Info // Only those that are needed are described.
+	note, err := c.onEach(ctx, family.describers, func(d describer) error {
+		found, err := load(d.server)
+		if err == nil && slices.ContainsFunc(filters, filter.Filter.Related) {
+			err = family.load(ctx, d)
+		}
+		if err != nil {
+			return err
+		}
+		for i := range found {
+			rows = append(rows, func() Info { return describe(d, found[i]) })
+		}
+		return nil
+	})
+	var out page[Info]
+	info := func(row func() Info) Info { return row() }
 	if len(filters) == 0 {
 		shown := pageOf(rows, args.pageArgs)
-		return page[Info]{describeEach(shown.Result, describe), shown.pageFacts}, nil
+		out = page[Info]{describeEach(shown.Result, info), shown.pageFacts}
+	} else {
+		out = filteredPage(describeEach(rows, info), filters, args.pageArgs)
 	}
-	if slices.ContainsFunc(filters, filter.Filter.Related) {
-		if err := family.load(ctx); err != nil {
-			return page[Info]{}, err
-		}
-	}
-	return filteredPage(describeEach(rows, describe), filters, args.pageArgs), nil
+	out.Unlisted = note
+	return out, err
 }
 
 func filteredPage[Info any](rows []Info, filters []filter.Filter, args pageArgs) page[Info] {

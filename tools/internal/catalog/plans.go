@@ -35,20 +35,21 @@ func planning(ctx context.Context, c dispatch.Call, await turn) (context.Context
 // paneInTurn waits for the input that came before, and then describes the pane.
 func (c *planner) paneInTurn(ctx context.Context, args paneArgs) (server *live.Server, listed live.Pane, where string, err error) {
 	server, id, err := c.paneID(ctx, args)
-	if err == nil {
-		err = c.await(dispatch.PaneKey{Server: server, ID: id})
+	if err != nil {
+		return server, listed, "", err
 	}
+	err = c.await(dispatch.PaneKey{Server: server, ID: id})
 	if err == nil {
 		listed, err = server.FindPane(ctx, live.Target{PaneID: id})
 	}
 	if err == nil && listed.TakenOver {
 		err = server.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
 	}
-	return server, listed, "in pane " + id + place(c, args.serverArgs, listed.Path), err
+	return server, listed, "in pane " + c.name(server, id) + place(c, args.serverArgs, listed.Path), err
 }
 
 func place(c dispatch.Call, args serverArgs, dir string) (words string) {
-	if args.SocketName != "" {
+	if args.SocketName != "" && args.SocketName != live.AgentsSocket {
 		words = " of tmux " + args.SocketName
 	}
 	if host := c.Config().Host(args.Host); host != "" {
@@ -71,9 +72,9 @@ func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan
 
 func (in *streamInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	if in.PaneID == "" {
-		return spawnArgs{}.plan(c, serverArgs{}, in.Command), nil
+		return spawnArgs{}.plan(c, in.server(), in.Command), nil
 	}
-	return (&runInput{Command: in.Command, paneArgs: paneArgs{PaneID: in.PaneID}}).Plan(ctx, c, await)
+	return (&runInput{Command: in.Command, paneArgs: onePaneArgs{in.PaneID, in.server()}.pane()}).Plan(ctx, c, await)
 }
 
 // input fixes paneID, the argument that names the pane, since the active pane may change.
@@ -120,11 +121,7 @@ func (in *pasteInput) Plan(ctx context.Context, c dispatch.Call, await turn) (pl
 
 func (in *pasteBufferInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, p := planning(ctx, c, await)
-	server, err := p.server(ctx, in.serverArgs)
-	if err != nil {
-		return plan{}, err
-	}
-	content, err := server.Buffer(ctx, in.BufferName)
+	_, content, err := p.buffer(ctx, in.serverArgs, in.BufferName)
 	if err != nil {
 		return plan{}, err
 	}
@@ -184,9 +181,13 @@ func (in *splitWindowInput) Plan(_ context.Context, c dispatch.Call, _ turn) (pl
 func (in *respawnPaneInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, planner := planning(ctx, c, await)
 	server, listed, _, err := planner.paneInTurn(ctx, in.pane())
+	if err != nil {
+		return plan{}, err
+	}
 	p := in.plan(c, in.serverArgs, in.Shell)
-	if p.Where = "in place of pane " + listed.ID + place(c, in.serverArgs, in.StartDirectory); err != nil || in.Shell != "" {
-		return p, err
+	p.Where = "in place of pane " + planner.name(server, listed.ID) + place(c, in.serverArgs, in.StartDirectory)
+	if in.Shell != "" {
+		return p, nil
 	}
 	argv, err := server.StartCommand(ctx, listed.ID)
 	if command, wrapped := shell.ProcessCommand(argv); wrapped {

@@ -4,20 +4,26 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/filter"
 )
 
 // relations lets a filter go from a session, window or pane to those around it.
 type relations struct {
-	describer
+	describers                        []describer
 	sessionKind, windowKind, paneKind filter.Kind
 
 	// Filled by load, and keyed by the id of the row itself and by those of the rows that hold it.
 	sessions, windows, panes map[string][]any
 }
 
-func newRelations(d describer) *relations {
-	r := &relations{describer: d}
+func (c *call) relations(ctx context.Context, args serverArgs, target live.Target) (*relations, error) {
+	describers, err := c.describers(ctx, args, target)
+	return newRelations(describers), err
+}
+
+func newRelations(describers []describer) *relations {
+	r := &relations{describers: describers, sessions: map[string][]any{}, windows: map[string][]any{}, panes: map[string][]any{}}
 	r.sessionKind = filter.Kind{
 		Row: reflect.TypeFor[sessionInfo](),
 		Relations: map[string]filter.Relation{
@@ -55,32 +61,30 @@ func relation[From any](to *filter.Kind, index *map[string][]any, key func(From)
 	return filter.Relation{To: to, Follow: func(row any) []any { return (*index)[key(row.(From))] }}
 }
 
-func (r *relations) load(ctx context.Context) (err error) {
-	sessions, err := r.server.Sessions(ctx)
+func (r *relations) load(ctx context.Context, d describer) (err error) {
+	sessions, err := d.server.Sessions(ctx)
 	if err != nil {
 		return err
 	}
-	windows, err := r.server.Windows(ctx, "")
+	windows, err := d.server.Windows(ctx, "")
 	if err != nil {
 		return err
 	}
-	panes, err := r.server.Panes(ctx, "")
-	r.sessions = indexBy(describeEach(sessions, r.session), func(s sessionInfo) []string { return []string{s.SessionID} })
-	r.windows = indexBy(describeEach(windows, r.window), func(w windowInfo) []string {
+	panes, err := d.server.Panes(ctx, "")
+	indexBy(r.sessions, describeEach(sessions, d.session), func(s sessionInfo) []string { return []string{s.SessionID} })
+	indexBy(r.windows, describeEach(windows, d.window), func(w windowInfo) []string {
 		return []string{w.SessionID, w.SessionID + w.WindowID, w.SessionID + w.ActivePaneID}
 	})
-	r.panes = indexBy(describeEach(panes, r.pane), func(p paneInfo) []string {
+	indexBy(r.panes, describeEach(panes, d.pane), func(p paneInfo) []string {
 		return []string{p.SessionID, p.SessionID + p.WindowID, p.SessionID + p.PaneID}
 	})
 	return err
 }
 
-func indexBy[Info any](rows []Info, keys func(Info) []string) map[string][]any {
-	index := map[string][]any{}
+func indexBy[Info any](index map[string][]any, rows []Info, keys func(Info) []string) {
 	for _, row := range rows {
 		for _, key := range keys(row) {
 			index[key] = append(index[key], row)
 		}
 	}
-	return index
 }

@@ -24,7 +24,9 @@ type Resources struct {
 
 // NewResources returns the resources of a service's tmux servers.
 func NewResources(service *dispatch.Service) *Resources {
-	return &Resources{service: service, client: service.Panes.NewClient(pane.Origin{})}
+	client := service.Panes.NewClient(pane.Origin{})
+	client.Name = service.Name
+	return &Resources{service: service, client: client}
 }
 
 // Resource is a resource's content.
@@ -46,7 +48,7 @@ func (r *Resources) locate(ctx context.Context, uri string) (describer, resource
 		return describer{}, address, err
 	}
 	server, err := r.client.Pool.Server(ctx, address.Host, address.SocketName)
-	return describer{r.client, server, address.serverArgs}, address, err
+	return describer{r.client, server, address.serverArgs, r.client.IsOwnShell}, address, err
 }
 
 type sessionResource struct {

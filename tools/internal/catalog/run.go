@@ -201,17 +201,21 @@ func (c *call) command(ctx context.Context, id string, args serverArgs) (*comman
 	if err == nil || strings.HasPrefix(id, commands.ProcessTag()) {
 		return cmd, err
 	}
-	if server, err := c.server(ctx, args); err == nil {
-		if err := c.Panes().Adopt(ctx, server); err != nil {
-			return nil, fmt.Errorf("command_id %.40q is not known here, and tmux could not be asked: %w", id, err)
-		}
+	describers, _ := c.describers(ctx, args, live.Target{}) // That the id is not known says more.
+	var failure error
+	for _, d := range describers {
+		failure = cmp.Or(c.Panes().Adopt(ctx, d.server), failure)
 	}
-	return c.Panes().Commands.Find(id)
+	if cmd, err = c.Panes().Commands.Find(id); err != nil && failure != nil {
+		err = fmt.Errorf("command_id %.40q is not known here, and tmux could not be asked: %w", id, failure)
+	}
+	return cmd, err
 }
 
 func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, limit time.Duration) (commandResult, error) {
 	wait.Deadline = c.Started().Add(limit)
 	cmd, r, err := c.Panes().Await(ctx, wait)
+	c.About(cmd.Stream.Server())
 	return commandResult{
 		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == pane.TimedOut,
 		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,

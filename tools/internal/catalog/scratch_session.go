@@ -26,8 +26,8 @@ type scratchSession struct {
 }
 
 // startInScratchSession runs text in start_process's wrapper, which ends the session by itself should we be killed.
-func (c *call) startInScratchSession(ctx context.Context, text string) (*scratchSession, *commands.Command, error) {
-	server, err := c.server(ctx, serverArgs{})
+func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text string) (*scratchSession, *commands.Command, error) {
+	server, err := c.server(ctx, args)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -53,6 +53,7 @@ type searchPanesResult struct {
 	Matches           []paneMatch      `json:"matches"`
 	TruncatedPanes    []string         `json:"truncated_panes" doc:"Matching panes after this page"`
 	UnsearchedPanes   []unsearchedPane `json:"unsearched_panes,omitempty"`
+	Unlisted          string           `json:"unlisted,omitempty" doc:"Why one of the two tmux servers is left out"`
 }
 
 type paneMatch struct {
@@ -72,7 +73,7 @@ type unsearchedPane struct {
 
 // paneSearch is the search of one pane.
 type paneSearch struct {
-	pane    live.Pane
+	pane    paneMatch
 	matched int
 	lines   []string // the last of those that matched
 	clipped bool
@@ -88,29 +89,58 @@ func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPa
 	if err := in.rows().Check(); err != nil {
 		return out, err
 	}
-	server, sessionID, err := c.optionalSession(ctx, in.sessionArgs)
+	describers, err := c.describers(ctx, in.serverArgs, in.target())
 	if err != nil {
 		return out, err
 	}
-	windows, err := server.Windows(ctx, sessionID)
+	var searches []paneSearch
+	out.Unlisted, err = c.onEach(ctx, describers, func(d describer) error {
+		found, err := in.searchServer(ctx, d, pattern)
+		searches = append(searches, found...)
+		return err
+	})
 	if err != nil {
 		return out, err
 	}
-	panes, err := server.Panes(ctx, sessionID)
-	if err != nil {
-		return out, err
-	}
-	matching, err := out.tally(in.searchEach(ctx, server, eachPaneOnce(panes), pattern))
+	matching, err := out.tally(searches)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return out, err
 	}
-	out.page(in, matching[min(in.Offset, len(matching)):], windows)
+	out.page(in, matching[min(in.Offset, len(matching)):])
 	if in.readsHistory() {
 		out.SearchedScope = "scrollback"
-	} else if len(matching) == 0 && len(panes) > 0 {
+	} else if len(matching) == 0 && len(searches) > 0 {
 		out.Hint = "only screens were searched: content_start=-2000 also searches that much history"
 	}
 	return out, nil
+}
+
+func (in searchPanesInput) searchServer(ctx context.Context, d describer, pattern *regexp.Regexp) ([]paneSearch, error) {
+	var session live.Session
+	var err error
+	if in.target() != (live.Target{}) {
+		if session, err = d.server.FindSession(ctx, in.target()); err != nil {
+			return nil, err
+		}
+	}
+	windows, err := d.server.Windows(ctx, session.ID)
+	if err != nil {
+		return nil, err
+	}
+	panes, err := d.server.Panes(ctx, session.ID)
+	if err != nil {
+		return nil, err
+	}
+	panes = eachPaneOnce(panes)
+	searches := in.searchEach(ctx, d.server, panes, pattern)
+	for i, p := range panes {
+		match := &searches[i].pane
+		*match = paneMatch{paneDetails: d.details(p), WindowID: d.name(p.WindowID), SessionID: d.name(p.SessionID), SessionName: p.SessionName}
+		if at := slices.IndexFunc(windows, func(w live.Window) bool { return w.ID == p.WindowID }); at >= 0 {
+			match.WindowName = windows[at].Name
+		}
+	}
+	return searches, nil
 }
 
 func (in searchPanesInput) rows() live.CaptureOptions {
@@ -158,7 +188,7 @@ func (in searchPanesInput) searchEach(ctx context.Context, server *live.Server, 
 		running.Go(func() {
 			defer func() { <-slots }()
 			lines, err := server.Capture(ctx, pane.ID, in.rows())
-			searches[i] = paneSearch{pane: pane, err: err}
+			searches[i] = paneSearch{err: err}
 			searches[i].match(lines, blanks, pattern, cut.Budget{Lines: in.MaxLines, Bytes: in.MaxBytes})
 		})
 	}
@@ -205,7 +235,7 @@ func (r *searchPanesResult) tally(searches []paneSearch) (matching []paneSearch,
 		case errors.Is(search.err, live.ErrNotFound): // It closed meanwhile.
 		case search.err != nil:
 			err = search.err
-			r.UnsearchedPanes = append(r.UnsearchedPanes, unsearchedPane{search.pane.ID, err.Error()})
+			r.UnsearchedPanes = append(r.UnsearchedPanes, unsearchedPane{search.pane.PaneID, err.Error()})
 		default:
 			r.PanesSearched++
 			if search.matched > 0 {
@@ -221,24 +251,18 @@ func (r *searchPanesResult) tally(searches []paneSearch) (matching []paneSearch,
 }
 
 // page adds matches until the limit or the room runs out. Each gets an equal share of the room.
-func (r *searchPanesResult) page(in searchPanesInput, matching []paneSearch, windows []live.Window) {
+func (r *searchPanesResult) page(in searchPanesInput, matching []paneSearch) {
 	room := in.MaxBytes
 	for i, search := range matching {
 		if i >= in.Limit || i > 0 && room < matchOverhead+longestMatchedLine {
-			r.Truncated, r.TruncatedPanes = true, append(r.TruncatedPanes, search.pane.ID)
+			r.Truncated, r.TruncatedPanes = true, append(r.TruncatedPanes, search.pane.PaneID)
 			continue
 		}
 		share := max(room/(min(len(matching), in.Limit)-i)-matchOverhead, longestMatchedLine+len("……\n"))
 		lines, omitted := cut.Budget{Lines: in.MaxLines, Bytes: share}.Tail(search.lines)
 		room -= matchOverhead + cut.Size(lines)
-		p := search.pane
-		match := paneMatch{
-			paneDetails: detailsOf(p), WindowID: p.WindowID, SessionID: p.SessionID, SessionName: p.SessionName,
-			OmittedLines: search.matched - len(lines), MatchedLines: lines,
-		}
-		if at := slices.IndexFunc(windows, func(w live.Window) bool { return w.ID == p.WindowID }); at >= 0 {
-			match.WindowName = windows[at].Name
-		}
+		match := search.pane
+		match.OmittedLines, match.MatchedLines = search.matched-len(lines), lines
 		r.Truncated, r.Matches = r.Truncated || search.clipped || omitted.Any(), append(r.Matches, match)
 	}
 	if r.Truncated {

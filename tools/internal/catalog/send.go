@@ -112,11 +112,12 @@ func handleSendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysRes
 		return sendKeysResult{}, err
 	}
 	input, what, note := in.input()
+	id := c.name(p.Server(), p.ID())
 	if what == "" {
-		return sendKeysResult{message{"Nothing to send to " + p.ID() + "."}, p.ID()}, nil
+		return sendKeysResult{message{"Nothing to send to " + id + "."}, id}, nil
 	}
 	sent, err := c.Panes().Send(ctx, p, input)
-	return sendKeysResult{message{phrase.Sentences("Sent "+what+" to "+p.ID()+".", note, leftModeNote(sent.Typed))}, p.ID()}, err
+	return sendKeysResult{message{phrase.Sentences("Sent "+what+" to "+id+".", note, leftModeNote(sent.Typed))}, id}, err
 }
 
 type keysBatchInput struct {

@@ -85,7 +85,7 @@ func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapsh
 		return snapshotPaneResult{}, err
 	}
 	out := snapshotPaneResult{
-		paneDetails: detailsOf(shot.Pane), CursorX: shot.CursorX, CursorY: shot.CursorY,
+		paneDetails: c.describer(server, in.serverArgs).details(shot.Pane), CursorX: shot.CursorX, CursorY: shot.CursorY,
 		PaneWidth: shot.Width, PaneHeight: shot.Height, PanePID: shot.PID, PaneDead: shot.Dead, AlternateOn: shot.Alternate,
 		PaneInMode: shot.Mode != "", ScrollPosition: shot.Scroll, HistorySize: shot.History, Title: shot.Title,
 	}

@@ -26,10 +26,13 @@ type Command struct {
 }
 
 type streamInput struct {
-	Command string `json:"command" private:"true"`
-	PaneID  string `json:"pane_id,omitempty"`
-	Force   bool   `json:"force,omitempty"`
+	Command    string `json:"command" private:"true"`
+	PaneID     string `json:"pane_id,omitempty"`
+	Force      bool   `json:"force,omitempty"`
+	SocketName string `json:"socket_name,omitempty"`
 }
+
+func (in streamInput) server() serverArgs { return serverArgs{SocketName: in.SocketName} }
 
 // Stream runs a command as a call of run_command, or without a pane of start_process, whose handler passes all output on.
 func Stream(ctx context.Context, client *dispatch.Client, command Command, listener pane.Listener) (ending pane.Ending, err error) {
@@ -37,18 +40,18 @@ func Stream(ctx context.Context, client *dispatch.Client, command Command, liste
 	if command.PaneID == "" {
 		spec = startProcess.Spec
 	}
-	streaming := define(spec, func(ctx context.Context, c *call, _ streamInput) (_ pane.Ending, err error) {
-		ending, err = c.stream(ctx, command, listener)
+	streaming := define(spec, func(ctx context.Context, c *call, in streamInput) (_ pane.Ending, err error) {
+		ending, err = c.stream(ctx, command, onePaneArgs{in.PaneID, in.server()}, listener)
 		return ending, err
 	})
-	request := dispatch.Request{Tool: spec.Name, Arguments: schema.Encode(nil, &streamInput{command.Text, command.PaneID, command.Force})}
+	request := dispatch.Request{Tool: spec.Name, Arguments: schema.Encode(nil, &streamInput{command.Text, command.PaneID, command.Force, ""})}
 	if result := client.BeginTool(streaming, request).Run(ctx); result.Failed() {
 		return pane.Ending{}, errors.New(result.Text)
 	}
 	return ending, nil
 }
 
-func (c *call) stream(ctx context.Context, in Command, listener pane.Listener) (_ pane.Ending, err error) {
+func (c *call) stream(ctx context.Context, in Command, where onePaneArgs, listener pane.Listener) (_ pane.Ending, err error) {
 	var cmd *commands.Command
 	var session *scratchSession
 	switch {
@@ -56,9 +59,9 @@ func (c *call) stream(ctx context.Context, in Command, listener pane.Listener) (
 		err = errors.New("the command is empty")
 	case in.PaneID == "":
 		// A session that is left half started would wait for its signal for ever.
-		session, cmd, err = c.startInScratchSession(context.WithoutCancel(ctx), in.Text)
+		session, cmd, err = c.startInScratchSession(context.WithoutCancel(ctx), where.serverArgs, in.Text)
 	default:
-		run := runInput{Command: in.Text, Force: in.Force, MaxLines: 1, paneArgs: paneArgs{PaneID: in.PaneID}}
+		run := runInput{Command: in.Text, Force: in.Force, MaxLines: 1, paneArgs: where.pane()}
 		cmd, err = c.submit(ctx, run, time.Now().Add(min(cmp.Or(in.Timeout, panestate.StartingAge), panestate.StartingAge)))
 	}
 	if err != nil {

@@ -109,6 +109,7 @@ func (c *call) pane(ctx context.Context, args paneArgs) (*pane.Pane, error) {
 // What is "the cursor" or "the command".
 func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneArgs) error {
 	server := p.Server()
+	c.About(server)
 	if err := server.AwaitAnswer(ctx, c.Arrived()); err != nil {
 		return err
 	}
@@ -118,7 +119,8 @@ func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneA
 	if p.Outdated() {
 		return fmt.Errorf("%s is from an earlier tmux server, whose panes are gone; leave it out to start afresh", what)
 	}
-	if args.serverArgs != (serverArgs{}) {
+	// With no socket, a plain id is never one of the agents'.
+	if args.serverArgs != (serverArgs{}) || args.target() != (live.Target{}) && server.Qualifies(ctx) {
 		named, err := c.server(ctx, args.serverArgs)
 		if err != nil {
 			return err

@@ -21,6 +21,9 @@ func windowURI(args serverArgs, sessionName string, index int) string {
 }
 
 func paneURI(args serverArgs, id string) string {
+	if _, onAgents := live.SplitID(id); onAgents {
+		args.SocketName = ""
+	}
 	return uriScheme + "panes/" + escapeURIPart(id) + uriQuery(args)
 }
 
@@ -86,6 +89,9 @@ func parseResourceURI(uri string) (resourceAddress, error) {
 		return address, errorOfKind(live.ErrInvalid, "the session's name is not percent-encoded (%v); use the uri that list_sessions gives", err)
 	}
 	address.serverArgs, err = parseResourceQuery(query)
+	if plain, onAgents := live.SplitID(address.paneID); onAgents {
+		address.paneID, address.SocketName = plain, live.AgentsSocket
+	}
 	return address, err
 }
 

@@ -137,14 +137,21 @@ func (in waitInput) addPanes(ctx context.Context, c *call, wait *pane.GroupWait)
 		if slices.Contains(ids[:i], id) {
 			continue
 		}
-		in.PaneID = id
-		p, err := c.pane(ctx, in.paneArgs)
+		one := in.paneArgs
+		one.PaneID = id
+		if err := c.Route(ctx, &one); err != nil {
+			return err
+		}
+		p, err := c.pane(ctx, one)
 		if err == nil {
 			err = wait.Add(ctx, p, nil)
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if len(ids) > 1 {
+		c.About(nil)
 	}
 	return nil
 }

@@ -21,7 +21,9 @@ type stage func(ctx context.Context, c *call, next func(context.Context) Result)
 
 // path is what a call goes through after prepare has applied the tier and decoded it, outermost first.
 // It is a function since a batch's handler leads back to it.
-func path() [6]stage { return [...]stage{observed, bounded, admitted, recovered, ordered, judged} }
+func path() [7]stage {
+	return [...]stage{observed, bounded, admitted, recovered, ordered, routed, judged}
+}
 
 // call is one use of a tool, direct or as a row.
 type call struct {
@@ -38,6 +40,7 @@ type call struct {
 	started  time.Time
 	progress progress
 	ruling   ruling
+	naming   naming
 	audience *audience // nil when nobody observes
 
 	parent    *call   // of a row
@@ -114,6 +117,9 @@ func chosenBy(input any) (l lane) {
 // laneOf names a server the same way whether or not the caller spelt out the defaults.
 func (c Config) laneOf(input any) lane {
 	l := chosenBy(input)
+	if l.socketName == live.AgentsSocket {
+		l.socketName = "" // One call can reach both, and which one a name means is not known yet.
+	}
 	return lane{c.Host(l.host), cmp.Or(l.socketName, c.Live.SocketName, "default")}
 }
 
@@ -146,6 +152,7 @@ func (c *call) runFrom(ctx context.Context, at int) Result {
 	var err error
 	switch c.output, err = c.tool.handle(ctx, c, c.input); {
 	case err == nil:
+		c.naming.result(c.output)
 		return render(c.output, c.Config().Results)
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) && !errors.Is(err, live.ErrOutcomeUnknown):
 		return *failure(OutcomeCancelled, "cancelled while it ran; what it had already done stays done")

@@ -17,11 +17,12 @@ import (
 
 // Client is one MCP client's view of a Service. Its methods may be called concurrently.
 type Client struct {
-	service *Service
-	name    atomic.Pointer[string]
-	panes   *pane.Client
-	lanes   fifo.Queues[lane]
-	allowed sync.Map // of [Plan.key]: what a person has allowed for good
+	service       *Service
+	name          atomic.Pointer[string]
+	panes         *pane.Client
+	lanes         fifo.Queues[lane]
+	inputOnAgents atomic.Pointer[bool] // where its latest input went
+	allowed       sync.Map             // of [Plan.key]: what a person has allowed for good
 }
 
 // NewClient returns a Client. The name is for logs and observers.
@@ -40,6 +41,7 @@ func (s *Service) newClient(name string, use func(pane.Origin) *pane.Client) *Cl
 	}
 	c := &Client{service: s, panes: use(from)}
 	c.panes.OnlyNews = s.config.Results == resultsText
+	c.panes.Name = s.Name
 	c.SetName(name)
 	return c
 }

@@ -122,6 +122,14 @@ func configure(config Config) (*Service, error) {
 // Config returns the configuration, with defaults filled in.
 func (s *Service) Config() Config { return s.config }
 
+// Name writes one of a server's ids as the service's clients know it.
+func (s *Service) Name(server *live.Server, id string) string {
+	if !server.IsAgents() {
+		return id
+	}
+	return server.Name(s.OnBehalf(context.Background()), id)
+}
+
 // Tools describes the tools that the tier and the toolset list.
 func (s *Service) Tools() []Info {
 	var listed []Info

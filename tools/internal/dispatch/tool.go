@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/schema"
 )
@@ -28,6 +29,13 @@ type Call interface {
 	Waiting(limit time.Duration, patterns []string)
 	// Post shows a person at the TUI that a pane needs them, until remove is called. It reports whether one is there.
 	Post(text string) (seen bool, remove func())
+	// Route points a copy of the arguments at their server, for a tool whose Reach is [ReachNone].
+	Route(ctx context.Context, args any) error
+	// About says which server's ids the result and the error hold, if the arguments did not choose it.
+	// With nil, the handler has named them itself.
+	About(server *live.Server)
+	// Directory is where the client's new panes start.
+	Directory(ctx context.Context) (string, error)
 	// Row makes a call inside this one and in its turn. Input points to the tool's arguments, and out to its result.
 	Row(ctx context.Context, tool *Tool, input any) (out any, result Result)
 }

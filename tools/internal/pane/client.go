@@ -3,6 +3,7 @@ package pane
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -18,11 +19,14 @@ type Client struct {
 	ID uint64
 	// OnlyNews, if it is set before first use, keeps from results what the client has been shown.
 	OnlyNews bool
+	// Name writes one of a server's ids as the client knows it.
+	Name func(server *live.Server, id string) string
 
-	maker  *maker
-	keep   time.Duration // its commands' unread results
-	mu     *sync.Mutex   // shared, as places is, with the clients that resume it
-	places byStream[place]
+	ownShell atomic.Pointer[paneKey]
+	maker    *maker
+	keep     time.Duration // its commands' unread results
+	mu       *sync.Mutex   // shared, as places is, with the clients that resume it
+	places   byStream[place]
 }
 
 // Origin is where a client comes from.
@@ -55,7 +59,8 @@ func (ps *Panes) NewClient(from Origin) *Client {
 	id := ps.lastClient.Add(1)
 	return &Client{
 		Panes: ps, ID: id, maker: &maker{client: id, pid: from.PID, dir: from.Dir}, keep: from.KeepResults,
-		mu: new(sync.Mutex), places: byStream[place]{},
+		Name: func(_ *live.Server, id string) string { return id },
+		mu:   new(sync.Mutex), places: byStream[place]{},
 	}
 }
 
@@ -72,6 +77,17 @@ func (ps *Panes) ResumeClient(from Origin) *Client {
 	}
 	ps.resumable = append(ps.resumable[max(0, len(ps.resumable)-maxDirectories+1):], c)
 	return c
+}
+
+// SetOwnShell records which pane the client's calls with no target get.
+func (c *Client) SetOwnShell(server *live.Server, paneID string) {
+	c.ownShell.Store(&paneKey{server, server.Epoch(), paneID})
+}
+
+// IsOwnShell reports whether that is this pane. It never asks tmux.
+func (c *Client) IsOwnShell(server *live.Server, paneID string) bool {
+	own := c.ownShell.Load()
+	return own != nil && *own == paneKey{server, server.Epoch(), paneID}
 }
 
 func (c *Client) placeIn(p *Pane) (now place) {

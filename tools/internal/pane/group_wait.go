@@ -134,7 +134,7 @@ func (g *GroupWait) result() GroupResult {
 			out.Panes = append(out.Panes, g.client.result(m.textWait))
 		} else if m != chosen && out.StopLine == "" && out.Outcome != Stopped {
 			if stop := m.stopHit(); stop != nil {
-				out.StopLine, out.StopPaneID = stop.Line, m.pane.ID()
+				out.StopLine, out.StopPaneID = stop.Line, g.client.Name(m.pane.Server(), m.pane.ID())
 			}
 		}
 	}

@@ -212,7 +212,7 @@ type TextResult struct {
 
 // result describes how a wait ended, and moves the client's anchor past a hit.
 func (c *Client) result(t *textWait) TextResult {
-	out := TextResult{Outcome: cmp.Or(t.outcome, TimedOut), PaneID: t.pane.ID()}
+	out := TextResult{Outcome: cmp.Or(t.outcome, TimedOut), PaneID: c.Name(t.pane.Server(), t.pane.ID())}
 	out.Found = out.Outcome == Matched || out.Outcome == AnyOutput || out.Outcome == Gone || (out.Outcome == Quiet && !t.Patterns)
 	next := t.from
 	t.pane.view(func(v live.View) {

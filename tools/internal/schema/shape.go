@@ -13,6 +13,7 @@
 //	terse:"true"           the text form leaves it out when it is false, 0, null or empty
 //	usual:"true"           the brief form leaves it out when it has this value, which replaces false and null; "*" is any
 //	private:"true"         logs hold only its length and hash
+//	prose:"true"           a result's field that holds our own sentences, as note, hint and error do
 //	hidden:"true"          accepted but not published, unless the caller of Input gives its choices
 //
 // Embedded structs are flattened, and an outer field hides an inner one of the same name.
@@ -68,8 +69,8 @@ type field struct {
 	fallback  []byte // the default, as JSON
 	min, max  *float64
 
-	required, target, private, hidden, terse, omitEmpty, omitZero bool
-	conditional                                                   bool // inside an embedded pointer
+	required, target, private, hidden, prose, terse, omitEmpty, omitZero bool
+	conditional                                                          bool // inside an embedded pointer
 }
 
 var shapes sync.Map // reflect.Type -> *shape
@@ -156,6 +157,7 @@ func newField(sf reflect.StructField) *field {
 		terse:     sf.Tag.Get("terse") == "true",
 		private:   sf.Tag.Get("private") == "true",
 		hidden:    sf.Tag.Get("hidden") == "true",
+		prose:     sf.Tag.Get("prose") == "true" || name == "note" || name == "hint" || name == "error",
 		omitEmpty: strings.Contains(options, "omitempty"),
 		omitZero:  strings.Contains(options, "omitzero"),
 	}

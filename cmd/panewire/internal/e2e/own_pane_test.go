@@ -20,7 +20,7 @@ func TestOwnPaneIsOneCallFromNothing(t *testing.T) {
 	wantContains(t, pw.text("interrupt", nil), "outcome=stopped")
 	pw.text("run_command", args{"command": "exec true"})
 	wantContains(t, pw.text("run_command", args{"command": "echo again"}), "exit_status=0", "again")
-	if sessions := tmux.Run("list-sessions", "-F", "#{session_name}"); sessions != "panewire" {
+	if sessions := tmux.Beside("agents").Run("list-sessions", "-F", "#{session_name}"); sessions != "panewire" {
 		t.Errorf("the sessions are %q", sessions)
 	}
 }
@@ -38,7 +38,7 @@ func TestOwnPaneKeepsOutOfThePersonsWay(t *testing.T) {
 	tmux := tmuxtest.New(t, "")
 	theirs := tmux.Session("panewire", "cat")
 	takeSeat(t, tmux, "panewire")
-	pw := start(t, tmux, "--own-pane", "--no-daemon")
+	pw := start(t, tmux, "--own-pane", "--no-daemon", "-L", "default")
 	pw.call("list_panes", nil)
 	own := pw.call("run_command", args{"command": "true"}).str("pane_id")
 	job := pw.call("start_process", args{"command": "echo up; cat", "patterns": "up"}).str("pane_id")
@@ -94,8 +94,8 @@ func testOwnPaneIsFoundAgain(t *testing.T, flags ...string) {
 
 	again := start(t, tmux, flags...).call("run_command", args{"command": "echo $kept"})
 	again.want("pane_id", own, "output.0", "yes", "note", "This shell is from before you came, and was left in /.")
-	if tmux.Run("list-sessions", "-F", "#{session_name}") != "panewire" {
-		t.Errorf("the sessions are %q", tmux.Run("list-sessions"))
+	if sessions := tmux.Beside("agents").Run("list-sessions", "-F", "#{session_name}"); sessions != "panewire" {
+		t.Errorf("the sessions are %q", sessions)
 	}
 }
 
