@@ -25,6 +25,7 @@ var approvalForm = json.RawMessage(`{"type":"object","properties":{"allow":{"typ
 
 type capabilities struct {
 	Elicitation json.RawMessage `json:"elicitation"`
+	Roots       json.RawMessage `json:"roots"`
 }
 
 // hasForms reports elicitation with the mode form, which is implied where no mode is named.
@@ -68,19 +69,25 @@ func (r *request) askInline(ctx context.Context, question string) tools.Answer {
 type parkable struct {
 	first     *message
 	cancel    context.CancelFunc
-	questions chan string
-	answers   chan tools.Answer
+	questions chan mcp.InputRequests
+	answers   chan inputResponses
 	result    chan tools.Result
 	attending chan *request // holds the request that is open, if one is
 }
 
 // beginParkable is callTool for a stateless client that can be asked.
-func (r *request) beginParkable(call tools.Request) func(context.Context) answer {
+func (r *request) beginParkable(call tools.Request, forms, roots bool) func(context.Context) answer {
 	p := &parkable{
-		first: r.message, questions: make(chan string), answers: make(chan tools.Answer, 1),
+		first: r.message, questions: make(chan mcp.InputRequests), answers: make(chan inputResponses, 1),
 		result: make(chan tools.Result, 1), attending: make(chan *request, 1),
 	}
-	call.Ask, call.AskTime, call.Progress = p.ask, parkTime, p.progress
+	call.Progress = p.progress
+	if forms {
+		call.Ask, call.AskTime = p.ask, parkTime
+	}
+	if roots {
+		call.Roots = p.roots
+	}
 	pending := r.session.client.Begin(call)
 	return func(ctx context.Context) answer {
 		var life context.Context
@@ -94,17 +101,28 @@ func (r *request) beginParkable(call tools.Request) func(context.Context) answer
 }
 
 func (p *parkable) ask(ctx context.Context, question string) tools.Answer {
+	return p.need(ctx, mcp.InputRequests{approvalKey: mcp.NewElicitationInputRequest(approvalParams(question))})[approvalKey].answer()
+}
+
+// inputResponses are what a retry brings, by the keys of the questions.
+type inputResponses map[string]struct {
+	approvalResult
+	rootsResult
+}
+
+// need ends the open request with questions, and waits for the retry. It returns nil if none comes.
+func (p *parkable) need(ctx context.Context, questions mcp.InputRequests) inputResponses {
 	select {
-	case p.questions <- question:
+	case p.questions <- questions:
 	case <-ctx.Done():
-		return tools.NoAnswer
+		return nil
 	}
 	select {
-	case answer := <-p.answers:
-		return answer
+	case answers := <-p.answers:
+		return answers
 	case <-ctx.Done():
 		p.cancel() // Later rows must not run with nobody to hear of them.
-		return tools.NoAnswer
+		return nil
 	}
 }
 
@@ -128,11 +146,11 @@ func (p *parkable) attend(ctx context.Context, r *request) answer {
 	select {
 	case result := <-p.result:
 		return server.toolAnswer(r.message, result)
-	case question := <-p.questions:
+	case questions := <-p.questions:
 		state := rand.Text()
 		server.parked.Store(state, p)
 		time.AfterFunc(parkTime, func() { server.parked.Delete(state) })
-		return success(r.ID, mcp.NewInputRequiredResult(mcp.InputRequests{approvalKey: mcp.NewElicitationInputRequest(approvalParams(question))}, state))
+		return success(r.ID, mcp.NewInputRequiredResult(questions, state))
 	}
 }
 
@@ -147,7 +165,7 @@ func (r *request) resumeParked(ctx context.Context) answer {
 		p.cancel()
 		return rpcErrorf(mcp.INVALID_PARAMS, "requestState belongs to a call with other arguments; what it asked about was not run").answer(r.ID)
 	}
-	p.answers <- r.Params.InputResponses[approvalKey].answer()
+	p.answers <- r.Params.InputResponses
 	return p.attend(ctx, r)
 }
 

@@ -18,17 +18,17 @@ type message struct {
 	Result  json.RawMessage `json:"result"`
 	Error   json.RawMessage `json:"error"`
 	Params  struct {
-		Name            string                    `json:"name"`
-		Arguments       json.RawMessage           `json:"arguments"`
-		URI             string                    `json:"uri"`
-		Cursor          string                    `json:"cursor"`
-		ProtocolVersion string                    `json:"protocolVersion"`
-		RequestID       json.RawMessage           `json:"requestId"`
-		ClientInfo      clientInfo                `json:"clientInfo"`
-		Notifications   mcp.SubscriptionFilter    `json:"notifications"`
-		Capabilities    *capabilities             `json:"capabilities"`
-		RequestState    string                    `json:"requestState"`
-		InputResponses  map[string]approvalResult `json:"inputResponses"`
+		Name            string                 `json:"name"`
+		Arguments       json.RawMessage        `json:"arguments"`
+		URI             string                 `json:"uri"`
+		Cursor          string                 `json:"cursor"`
+		ProtocolVersion string                 `json:"protocolVersion"`
+		RequestID       json.RawMessage        `json:"requestId"`
+		ClientInfo      clientInfo             `json:"clientInfo"`
+		Notifications   mcp.SubscriptionFilter `json:"notifications"`
+		Capabilities    *capabilities          `json:"capabilities"`
+		RequestState    string                 `json:"requestState"`
+		InputResponses  inputResponses         `json:"inputResponses"`
 		Meta            struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
 			Version       string          `json:"io.modelcontextprotocol/protocolVersion"`

@@ -45,6 +45,8 @@ func (s *session) receive(m *message, frame []byte, out stream) (answer, *reques
 		s.questions.resolve(m)
 	case m.ID == nil && m.Method == mcp.MethodNotificationCancelled:
 		s.cancelRequest(idKey(m.Params.RequestID))
+	case m.ID == nil && m.Method == mcp.MethodNotificationRootsListChanged:
+		s.client.ForgetRoots()
 	case m.ID == nil:
 	case !m.mayBlock():
 		return r.delegate(s.ctx, frame), nil

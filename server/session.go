@@ -33,6 +33,7 @@ type session struct {
 	shared        bool // several clients may use it, so an id does not identify a request
 	questions     questions
 	hasForms      atomic.Bool // its handshake has declared elicitation
+	hasRoots      atomic.Bool
 	subscriptions *subscriptions
 	subscribed    atomic.Int32    // how many those and its listen requests hold
 	revision      atomic.Value    // a string
@@ -56,6 +57,7 @@ func (s *Server) newSession(shared bool) *session {
 func (s *session) introduce(m *message) {
 	if m.Method == mcp.MethodInitialize {
 		s.hasForms.Store(m.Params.Capabilities.hasForms())
+		s.hasRoots.Store(m.Params.Capabilities.hasRoots())
 	}
 	if name := m.clientName(); name != "" && name != s.client.Name() {
 		s.client.SetName(name)

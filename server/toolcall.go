@@ -30,14 +30,23 @@ func (r *request) callTool() func(context.Context) answer {
 	if isID(r.Params.Meta.ProgressToken) {
 		call.Progress = r.progress
 	}
-	switch stateless := r.isStateless(); {
-	case r.session.server.service.Config().Policy == nil:
-	case stateless && r.Params.RequestState != "":
-		return r.resumeParked
-	case stateless && r.Params.Meta.Capabilities.hasForms():
-		return r.beginParkable(call)
-	case !stateless && r.session.hasForms.Load():
-		call.Ask = r.askInline
+	hasPolicy := r.session.server.service.Config().Policy != nil
+	if can := r.Params.Meta.Capabilities; r.isStateless() {
+		// Here a question costs the call a second request, so roots are asked for only if there is nothing better.
+		forms, roots := hasPolicy && can.hasForms(), can.hasRoots() && r.session.client.NeedsRoots()
+		if r.Params.RequestState != "" && (hasPolicy || can.hasRoots()) {
+			return r.resumeParked
+		}
+		if forms || roots {
+			return r.beginParkable(call, forms, roots)
+		}
+	} else {
+		if hasPolicy && r.session.hasForms.Load() {
+			call.Ask = r.askInline
+		}
+		if r.session.hasRoots.Load() {
+			call.Roots = r.rootsInline
+		}
 	}
 	pending := r.session.client.Begin(call)
 	return func(ctx context.Context) answer { return r.session.server.toolAnswer(r.message, pending.Run(ctx)) }

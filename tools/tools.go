@@ -80,6 +80,12 @@ func (s *Service) ResumeClient(name string) *Client { return &Client{s.inner.Res
 // Name returns the client's name.
 func (c *Client) Name() string { return c.inner.Name() }
 
+// NeedsRoots reports that the client has no project's directory, and that its host has not been asked for its roots.
+func (c *Client) NeedsRoots() bool { return c.inner.NeedsRoots() }
+
+// ForgetRoots has the next call that needs them ask again.
+func (c *Client) ForgetRoots() { c.inner.ForgetRoots() }
+
 // SetName names the client, once it has said who it is.
 func (c *Client) SetName(name string) { c.inner.SetName(name) }
 

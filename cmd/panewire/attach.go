@@ -12,22 +12,26 @@ import (
 	"syscall"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
 )
 
-type attachCommand struct{}
+type attachCommand struct {
+	Pane string `arg:"" optional:"" name:"pane" help:"A pane to go to, such as %a3, or a window, such as @a2."`
+}
 
 func (*attachCommand) Help() string {
-	return `Unless a flag names a socket, it looks on your tmux and then on the one of install --private. Inside the same tmux it switches your client; anywhere else it attaches, and tmux's detach key (Ctrl-b d) brings you back.
+	return `Unless a flag names a socket, it looks on the agents' tmux and then on yours. Inside the same tmux it switches your client. Anywhere else it attaches, also inside your own tmux, and Ctrl-b d brings you back; press Ctrl-b twice if your tmux takes the first.
 
 Examples:
 
   panewire attach
+  panewire attach %a3
   panewire attach --ssh build1`
 }
 
 // Run replaces this process with tmux, or with ssh.
-func (*attachCommand) Run(ctx context.Context, o *options) error {
-	socket, session, err := findAgentsSession(ctx, o)
+func (c *attachCommand) Run(ctx context.Context, o *options) error {
+	socket, session, err := c.find(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -56,33 +60,44 @@ func (*attachCommand) Run(ctx context.Context, o *options) error {
 	return syscall.Exec(program, argv, env)
 }
 
-// findAgentsSession returns the path of its socket, and its id. A person's session may have its name, but not its option.
-// It attaches to nothing.
-func findAgentsSession(ctx context.Context, o *options) (socket, id string, err error) {
+// find returns the path of a socket, and tmux's id of the pane or of the agents' session. It attaches to nothing.
+func (c *attachCommand) find(ctx context.Context, o *options) (socket, id string, err error) {
+	// A person's session may have the name of the agents', but not its option.
+	names, list := []string{""}, []string{"list-session", "-f", "#{@panewire}", "-F", "#{session_id}"}
+	wanted, missing := regexp.MustCompile(`(?m)^\$\d+$`), "session named panewire that is the agents'; an agent's first command makes it"
+	plain, onAgents := live.SplitID(c.Pane)
+	switch {
+	case c.Pane == "" && o.SocketName+o.SocketPath == "":
+		names = []string{live.AgentsSocket, ""}
+	case c.Pane == "":
+	case !live.IsID(plain):
+		return "", "", usageErrorf("%q is not an id such as %%a3; panewire call list_panes shows them", c.Pane)
+	default:
+		list = []string{"list-pane", "-a", "-F", "#{session_id}\n#{window_id}\n#{pane_id}"}
+		wanted, missing = regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(plain)+`$`), c.Pane+"; panewire call list_panes shows what exists"
+		if onAgents {
+			names = []string{live.AgentsSocket}
+		}
+	}
 	service, closeService, err := o.openService()
 	if err != nil {
 		return "", "", err
 	}
 	defer closeService()
-	names := []string{""}
-	if o.SocketName == "" && o.SocketPath == "" {
-		names = append(names, privateSocket)
-	}
 	var searched []string
 	for _, name := range names {
 		server, err := service.Pool().Server(ctx, "", name)
 		if err != nil {
 			return "", "", err
 		}
-		out, err := server.Host().Run(ctx, nil, cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath(),
-			"list-session", "-f", "#{@panewire}", "-F", "#{session_id}")
+		out, err := server.Host().Run(ctx, nil, append([]string{cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath()}, list...)...)
 		// A person's hooks may print too.
-		if id = regexp.MustCompile(`(?m)^\$\d+$`).FindString(out.Stdout); err != nil || id != "" {
+		if id = wanted.FindString(out.Stdout); err != nil || id != "" {
 			return server.SocketPath(), id, err
 		}
-		searched = append(searched, fmt.Sprintf("%s (%s)", server.SocketPath(), cmp.Or(strings.TrimSpace(out.Stderr), "only other sessions")))
+		searched = append(searched, fmt.Sprintf("%s (%s)", server.SocketPath(), cmp.Or(strings.TrimSpace(out.Stderr), "only others")))
 	}
-	return "", "", fmt.Errorf("found no session named panewire that is the agents'; an agent's first command makes it. Looked on:\n  %s", strings.Join(searched, "\n  "))
+	return "", "", fmt.Errorf("found no %s. Looked on:\n  %s", missing, strings.Join(searched, "\n  "))
 }
 
 func sameFile(a, b string) bool {

@@ -34,6 +34,7 @@ func (c *eventsCommand) Run(ctx context.Context, o *options) error {
 	if err := c.check(); err != nil {
 		return err
 	}
+	o.OwnPane = false // or it would not stay with the person's tmux
 	service, closeService, err := o.openService()
 	if err != nil {
 		return err
@@ -42,18 +43,19 @@ func (c *eventsCommand) Run(ctx context.Context, o *options) error {
 	pool := service.Pool()
 	defer pool.Hold()()
 
-	var servers []*live.Server
+	var all []*feed
 	for _, host := range o.hosts() {
-		server, err := pool.Server(ctx, host, "")
+		onHost, err := c.feeds(ctx, pool, host)
 		if err != nil {
 			return err
 		}
-		servers = append(servers, server)
+		all = append(all, onHost...)
 	}
 	feeds, ctx := errgroup.WithContext(ctx)
 	out := &eventWriter{out: &impatientWriter{ctx: ctx, out: os.Stdout}}
-	for _, server := range servers {
-		feeds.Go(func() error { return (&feed{server: server, out: out, wanted: c}).run(ctx) })
+	for _, f := range all {
+		f.out = out
+		feeds.Go(func() error { return f.run(ctx) })
 	}
 	if err := feeds.Wait(); !errors.Is(err, syscall.EPIPE) {
 		return err
@@ -61,12 +63,39 @@ func (c *eventsCommand) Run(ctx context.Context, o *options) error {
 	return nil
 }
 
+// feeds returns one for the host's default server and one for the agents', short of one on which no pane is wanted.
+func (c *eventsCommand) feeds(ctx context.Context, pool *live.Pool, host string) (feeds []*feed, _ error) {
+	usual, err := pool.Server(ctx, host, "")
+	if err != nil {
+		return nil, err
+	}
+	here, there := &eventsCommand{Output: c.Output}, &eventsCommand{Output: c.Output}
+	for _, id := range c.Pane {
+		if plain, onAgents := live.SplitID(id); onAgents && !usual.IsAgents() {
+			there.Pane = append(there.Pane, plain)
+		} else {
+			here.Pane = append(here.Pane, plain)
+		}
+	}
+	if len(here.Pane) > 0 || len(there.Pane) == 0 {
+		feeds = append(feeds, &feed{server: usual, wanted: here})
+	}
+	if len(there.Pane) > 0 || len(c.Pane) == 0 && pool.Beside(ctx, host) != nil {
+		agents, err := pool.Server(ctx, host, live.AgentsSocket)
+		if err != nil {
+			return nil, err
+		}
+		feeds = append(feeds, &feed{server: agents, wanted: there, qualified: true})
+	}
+	return feeds, nil
+}
+
 func (c *eventsCommand) check() error {
 	if len(c.Pane) > 0 && !c.Output {
 		return usageErrorf("--pane chooses whose output to stream, so it does not go with --no-output")
 	}
 	for _, id := range c.Pane {
-		if !regexp.MustCompile(`^%\d+$`).MatchString(id) {
+		if !regexp.MustCompile(`^%a?\d+$`).MatchString(id) {
 			return usageErrorf("--pane %q is not a pane's id such as %%3; panewire call list_panes shows them", id)
 		}
 	}

@@ -21,6 +21,8 @@ type feed struct {
 	out    *eventWriter
 	wanted *eventsCommand
 	events *live.Follower
+	// qualified is set for the agents' server beside the default one. Its ids get their letter.
+	qualified bool
 
 	state, reason string // as last written
 	lookedAt      time.Time
@@ -31,6 +33,13 @@ type feed struct {
 
 func (f *feed) header(kind string, at time.Time) serverHeader {
 	return serverHeader{header{Type: kind, Time: at}, f.server.Host().Name()}
+}
+
+func (f *feed) name(id string) string {
+	if f.qualified {
+		return live.AgentsID(id)
+	}
+	return id
 }
 
 // run ends without an error when ctx does.
@@ -80,6 +89,7 @@ func (f *feed) step(ctx context.Context) error {
 		return f.gap(0, e.PaneID, wire.Reason)
 	}
 	n := notificationOf(e.Wire)
+	n.SessionID, n.WindowID, n.PaneID = f.name(n.SessionID), f.name(n.WindowID), f.name(n.PaneID)
 	err = f.out.write(&notificationEvent{f.header(n.kind, e.Time), n})
 	if err == nil && n.mayBringPanes() && e.Time.After(f.lookedAt) {
 		err = f.look(ctx)
@@ -95,11 +105,13 @@ func (f *feed) gap(missed int, paneID, reason string) error {
 		// Looking at once would make a feed that is behind fall further behind.
 		f.retry = cmp.Or(f.retry, slowestLook)
 	}
-	return f.out.write(&gapEvent{f.header("gap", time.Time{}), missed, paneID, reason})
+	return f.out.write(&gapEvent{f.header("gap", time.Time{}), missed, f.name(paneID), reason})
 }
 
 func (f *feed) setState(state, reason string) error {
-	if state == f.state && reason == f.reason {
+	// That the agents have no tmux is no news, until they have had one.
+	unseen := f.qualified && len(f.wanted.Pane) == 0 && f.state == "" && state == "disconnected"
+	if unseen || state == f.state && reason == f.reason {
 		return nil
 	}
 	f.state, f.reason = state, reason
@@ -111,6 +123,7 @@ func (f *feed) look(ctx context.Context) error {
 	first := f.lookedAt.IsZero()
 	f.lookedAt = time.Now()
 	panes, err := f.server.Panes(ctx, "")
+	first = first && (!f.qualified || len(f.wanted.Pane) > 0 || err == nil)
 	if ctx.Err() != nil || first && err != nil && !errors.Is(err, live.ErrNoServer) {
 		return errors.Join(err, ctx.Err())
 	}
@@ -124,7 +137,7 @@ func (f *feed) look(ctx context.Context) error {
 	}
 	for _, id := range f.wanted.Pane {
 		if first && !slices.ContainsFunc(panes, func(p live.Pane) bool { return p.ID == id }) {
-			return fmt.Errorf("pane %s does not exist; panewire call list_panes shows those that do", id)
+			return fmt.Errorf("pane %s does not exist; panewire call list_panes shows those that do", f.name(id))
 		}
 	}
 	news, err := f.followAll(ctx, panes, first)

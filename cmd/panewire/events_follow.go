@@ -29,7 +29,7 @@ func (f *feed) followAll(ctx context.Context, panes []live.Pane, first bool) (ne
 		case ctx.Err() != nil || first && len(f.wanted.Pane) > 0:
 			return nil, err
 		case !reported[pane.ID]:
-			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, pane.ID, err.Error()})
+			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, f.name(pane.ID), err.Error()})
 		}
 		f.unfollowed[pane.ID] = true
 	}
@@ -67,10 +67,10 @@ func (f *feed) follow(ctx context.Context, id string, isNew bool) (news []event,
 		}
 		earlier, partial := textSoFar(v)
 		if partial || v.Status.Partial {
-			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, id, "the pane printed more than was kept before it was followed"})
+			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, f.name(id), "the pane printed more than was kept before it was followed"})
 		}
 		if earlier != "" {
-			news = append(news, &outputEvent{f.header("output", time.Time{}), id, earlier, true})
+			news = append(news, &outputEvent{f.header("output", time.Time{}), f.name(id), earlier, true})
 		}
 	})
 	return news, nil
@@ -99,7 +99,7 @@ func (f *feed) output(output *controlmode.Output, at time.Time) error {
 	if len(whole) == 0 {
 		return nil
 	}
-	return f.out.write(&outputEvent{f.header("output", at), output.Pane, string(whole), false})
+	return f.out.write(&outputEvent{f.header("output", at), f.name(output.Pane), string(whole), false})
 }
 
 func splitUnfinishedRune(data []byte) (whole, rest []byte) {

@@ -31,12 +31,13 @@ type options struct {
 	SSH            []string `group:"tmux" name:"ssh" placeholder:"HOST" env:"PANEWIRE_SSH" help:"Use tmux on this host, through ssh. Repeat it for several; tools then take host."`
 	SSHConfig      string   `group:"tmux" name:"ssh-config" placeholder:"FILE" env:"PANEWIRE_SSH_CONFIG" help:"The ssh configuration file, as in ssh -F."`
 	PassEnv        []string `group:"tmux" placeholder:"NAME" env:"PANEWIRE_PASS_ENV" help:"Let a tmux that panewire starts have this variable of the MCP host, or this model provider's key. May be repeated."`
-	IdleDisconnect seconds  `group:"tmux" default:"30m" env:"PANEWIRE_IDLE_DISCONNECT" help:"Disconnect from tmux after this long without use; 0 is never."`
+	IdleDisconnect seconds  `group:"tmux" default:"2m" env:"PANEWIRE_IDLE_DISCONNECT" help:"Disconnect from your tmux after this long without use; 0 is never."`
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
 	Policy          string        `group:"Tools" placeholder:"FILE" env:"PANEWIRE_POLICY" help:"The rules on what may run. The default is ~/.config/panewire/policy.toml, if that exists."`
 	Toolset         tools.Toolset `group:"Tools" default:"all" agent:"small" enum:"all,core,small" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, core for the everyday ones, or small for the fewest bytes. The rest stay callable."`
 	OwnPane         bool          `group:"Tools" agent:"true" negatable:"" env:"PANEWIRE_OWN_PANE" help:"Give each client a shell of its own, in its directory, for calls with no target."`
+	Directory       string        `group:"Tools" placeholder:"DIR" env:"PANEWIRE_DIRECTORY" help:"Where new panes start. The default is the current directory, or the MCP client's first root if that does not hold it."`
 	Results         string        `group:"Tools" default:"structured" agent:"text" enum:"structured,text,json" env:"PANEWIRE_RESULTS" help:"The form of results: structured, with compact text beside it; text, which says only what is news; or json, whose text is the JSON."`
 	PromptsAsTools  bool          `group:"Tools" env:"PANEWIRE_PROMPTS_AS_TOOLS,LIBTMUX_MCP_PROMPTS_AS_TOOLS" help:"List list_prompts and get_prompt, for a host that has no prompts."`
 	MaxWait         seconds       `group:"Tools" default:"50s" env:"PANEWIRE_MAX_WAIT,LIBTMUX_MCP_WAIT_MAX_SECONDS" help:"The cap on every wait, up to an hour."`
@@ -87,6 +88,7 @@ func (o *options) reconcile(command *kong.Context) error {
 	}
 	if selected := command.Selected(); selected != nil && (selected.Name == "jobs" || selected.Name == "wait") {
 		o.Results = "structured" // they read their calls' results themselves
+		o.OwnPane = true         // they have no need to attach to the person's tmux
 	}
 	// libtmux-mcp clamps its variable, so a value that works there must not stop us.
 	if sourceOf(command, "max-wait", "PANEWIRE_MAX_WAIT") == fromLibtmux {
@@ -110,6 +112,10 @@ func (o *options) placeFiles(command *kong.Context, dir string) {
 			place(path)
 		}
 	}
+	if o.Directory != "" && !strings.Contains(o.Directory, "${") {
+		place(&o.Directory)
+		o.Directory, _ = filepath.Abs(o.Directory) // If that fails, the directory is gone and the calls say so.
+	}
 	if len(o.SSH) == 0 && strings.Contains(o.TmuxBin, "/") {
 		place(&o.TmuxBin)
 	}
@@ -127,10 +133,30 @@ func (o *options) check() error {
 	case strings.ContainsAny(strings.Join(o.PassEnv, ""), "=* "):
 		return errors.New("--pass-env takes the whole name of one variable, such as OPENAI_API_KEY, and no value")
 	}
+	if err := o.checkDirectory(); err != nil {
+		return err
+	}
 	if o.SSHConfig != "" {
 		if _, err := os.Stat(o.SSHConfig); err != nil {
 			return fmt.Errorf("--ssh-config: %w", err)
 		}
+	}
+	return nil
+}
+
+func (o *options) checkDirectory() error {
+	if o.Directory == "" {
+		return nil
+	}
+	switch info, err := os.Stat(o.Directory); {
+	case len(o.SSH) > 0:
+		return errors.New("--directory is on this machine, so it does not go with --ssh; give the tools start_directory instead")
+	case strings.Contains(o.Directory, "${"):
+		return fmt.Errorf("--directory %s holds a variable that the MCP host did not expand; give the path itself", o.Directory)
+	case err != nil:
+		return fmt.Errorf("--directory: %w; give one that exists", err)
+	case !info.IsDir():
+		return fmt.Errorf("--directory %s is not a directory", o.Directory)
 	}
 	return nil
 }
@@ -149,7 +175,7 @@ func (o *options) logger() zerolog.Logger {
 func (o *options) toolsConfig() tools.Config {
 	return tools.Config{
 		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
-		KeepResults: time.Duration(o.KeepResults), OwnPane: o.OwnPane, PromptsAsTools: o.PromptsAsTools,
+		KeepResults: time.Duration(o.KeepResults), OwnPane: o.OwnPane, Directory: o.Directory, PromptsAsTools: o.PromptsAsTools,
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),

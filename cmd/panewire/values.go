@@ -58,7 +58,8 @@ func decodeWord(ctx *kong.DecodeContext, target reflect.Value) error {
 func (o *options) expandHome(command *kong.Context) {
 	for _, flag := range command.Flags() {
 		path, ok := flag.Target.Addr().Interface().(*string)
-		if !ok || !strings.HasPrefix(*path, "~/") || flag.PlaceHolder != "FILE" && (flag.PlaceHolder != "PATH" || len(o.SSH) > 0) {
+		local := flag.PlaceHolder == "FILE" || flag.PlaceHolder == "DIR" || flag.PlaceHolder == "PATH" && len(o.SSH) == 0
+		if !ok || !local || !strings.HasPrefix(*path+"/", "~/") {
 			continue
 		}
 		if home, err := os.UserHomeDir(); err == nil {

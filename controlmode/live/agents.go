@@ -36,7 +36,7 @@ func (s *Server) IsAgents() bool { return s.socket.agents }
 
 // IsDefault reports whether the server is the one that the caller gets by naming no socket.
 func (s *Server) IsDefault(ctx context.Context) bool {
-	usual, _ := s.pool.Server(ctx, s.machine.Name(), "") // One that cannot be found is another.
+	usual, _ := s.pool.server(ctx, s.machine.Name(), "") // One that cannot be found is another.
 	return usual == s
 }
 
@@ -49,6 +49,18 @@ func (s *Server) Name(ctx context.Context, id string) string {
 		return AgentsID(id)
 	}
 	return id
+}
+
+// Other returns, of the caller's default server and the agents', the one that s is not. It is nil if the caller has only s.
+func (s *Server) Other(ctx context.Context) *Server {
+	if s.Qualifies(ctx) {
+		usual, _ := s.pool.Server(ctx, s.machine.Name(), "") // One that cannot be found is none.
+		return usual
+	}
+	if s.IsDefault(ctx) {
+		return s.pool.Beside(ctx, s.machine.Name())
+	}
+	return nil
 }
 
 // MayRun reports that the server runs, or cannot be asked whether it does.

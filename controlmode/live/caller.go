@@ -13,13 +13,14 @@ import (
 type caller struct {
 	*host.Caller
 	socketName, socketPath string
+	ownPane                bool
 	withheld               func() []string
 	lineage                func() []int
 }
 
 func newCaller(config Config) *caller {
 	return &caller{
-		Caller: config.Caller, socketName: config.SocketName, socketPath: config.SocketPath,
+		Caller: config.Caller, socketName: config.SocketName, socketPath: config.SocketPath, ownPane: config.OwnPane,
 		withheld: sync.OnceValue(func() []string { return withheldNames(config.Caller.Environ(), config.PassEnv) }),
 		lineage:  sync.OnceValue(config.Caller.Lineage),
 	}
@@ -28,7 +29,7 @@ func newCaller(config Config) *caller {
 type callerKey struct{}
 
 // Share lets another caller use a Pool. In a context that has passed through onBehalf, the Caller, SocketName,
-// SocketPath and PassEnv of config stand in for the Pool's own. The rest of config is not used.
+// SocketPath, OwnPane and PassEnv of config stand in for the Pool's own. The rest of config is not used.
 func Share(config Config) (onBehalf func(context.Context) context.Context, err error) {
 	return newCaller(config).bind, checkSocketName(config.SocketName)
 }

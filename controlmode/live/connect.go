@@ -136,7 +136,7 @@ func (s *Server) attach(ctx context.Context, session string) (err error) {
 	s.mu.Lock()
 	s.connections = append(s.connections, c)
 	s.usedAt = time.Now()
-	s.armIdle(s.pool.config.IdleDisconnect)
+	s.armIdle(s.idleLimit())
 	s.mu.Unlock()
 	s.pool.keep(s)
 	if s.Connections() == 1 {

@@ -2,8 +2,10 @@ package live
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
@@ -25,42 +27,66 @@ var homeColumns = table[homeRow]{
 }
 
 // Home returns the id of the agents' session, and leaves every other session in which no pane is followed.
-// If there is none, create makes it, with a name that is free.
+// If there is none, create makes it, with a name that is free. It is called again if another process
+// was quicker, or the server was just exiting.
 func (s *Server) Home(ctx context.Context, create func(name string) (Session, error)) (id string, err error) {
-	id, name, err := s.findHome(ctx)
-	if err == nil && id == "" && name != HomeName {
+	for try := range attempts {
+		if id, err = s.home(ctx, create); !lostRace(err) || sleep(ctx, time.Duration(try)*reattachDelay) != nil {
+			break
+		}
+	}
+	return id, err
+}
+
+func lostRace(err error) bool {
+	if refused, ok := errors.AsType[*controlmode.CommandError](err); ok {
+		return hungUp(refused.Message) || strings.HasPrefix(refused.Message, "no server running") ||
+			strings.HasPrefix(refused.Message, "duplicate session") || errors.Is(err, ErrNotFound)
+	}
+	return errors.Is(err, controlmode.ErrClosed) || nothingRuns(err)
+}
+
+func (s *Server) home(ctx context.Context, create func(name string) (Session, error)) (string, error) {
+	home, err := s.findHome(ctx)
+	if err == nil && home.id == "" && home.name != HomeName {
 		// Another process may have made it, and be about to mark it.
 		if err = sleep(ctx, 300*time.Millisecond); err == nil {
-			id, name, err = s.findHome(ctx)
+			home, err = s.findHome(ctx)
 		}
 	}
 	if err != nil {
 		return "", err
 	}
-	if id != "" {
-		return id, s.rest(ctx, id, nil)
+	var before []attachment
+	if home.id == "" {
+		before = s.current(ctx, "")
+		made, err := create(home.name)
+		if home.id = made.ID; err != nil {
+			return "", err
+		}
 	}
-	before := s.current(ctx, "")
-	made, err := create(name)
-	if err != nil {
-		return "", err
+	if !home.marked {
+		if _, err := s.Change(ctx, controlmode.Cmd("set-option", "-t", home.id, homeOption, "1")); err != nil {
+			return "", err
+		}
 	}
-	if _, err := s.Change(ctx, controlmode.Cmd("set-option", "-t", made.ID, homeOption, "1")); err != nil {
-		return "", err
-	}
-	return made.ID, s.rest(ctx, made.ID, before)
+	return home.id, s.rest(ctx, home.id, before)
 }
 
-func (s *Server) findHome(ctx context.Context) (id, freeName string, err error) {
+// findHome returns the agents' session, or else only a name that is free. On their own server the name is enough.
+func (s *Server) findHome(ctx context.Context) (homeRow, error) {
 	rows, err := homeColumns.list(ctx, s, "list-sessions")
 	if at := slices.IndexFunc(rows, func(r homeRow) bool { return r.marked }); at >= 0 {
-		return rows[at].id, "", nil
+		return rows[at], nil
 	}
-	freeName = HomeName
-	for n := 2; slices.ContainsFunc(rows, func(r homeRow) bool { return r.name == freeName }); n++ {
-		freeName = HomeName + "-" + strconv.Itoa(n)
+	for n, name := 2, HomeName; ; n, name = n+1, HomeName+"-"+strconv.Itoa(n) {
+		switch at := slices.IndexFunc(rows, func(r homeRow) bool { return r.name == name }); {
+		case at < 0:
+			return homeRow{name: name}, err
+		case s.IsAgents():
+			return rows[at], nil
+		}
 	}
-	return "", freeName, err
 }
 
 // rest attaches to home and drops the idle connections. A new session is tmux's current one, so before is given that place back.

@@ -6,6 +6,39 @@ import (
 	"time"
 )
 
+// visitLinger is how long a connection stays, unused, on a server that is only visited.
+const visitLinger = 5 * time.Second
+
+// noteCaller marks a server as only visited while all who use its connections have their shells on the agents' server.
+func (s *Server) noteCaller(c *caller) {
+	visits := c.ownPane && c.socketName+c.socketPath == "" && !s.IsAgents()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.visited = visits && (s.visited || len(s.connections) == 0)
+}
+
+// Visited reports that the server is to be left alone where that is possible. See [Config.OwnPane].
+func (s *Server) Visited() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.visited
+}
+
+// Behind reports that the stream stopped when a visit to its server ended. It catches up at its next use.
+func (s *Stream) Behind() bool { return s.server.Visited() && s.connected() == nil }
+
+// idleLimit is 0 for never. The caller holds mu.
+func (s *Server) idleLimit() time.Duration {
+	switch limit := s.pool.config.IdleDisconnect; {
+	case s.IsAgents():
+		return 0
+	case s.visited:
+		return min(limit, visitLinger)
+	default:
+		return limit
+	}
+}
+
 // Hold keeps the server from disconnecting for idleness until release is called.
 func (s *Server) Hold() (release func()) {
 	s.enter()
@@ -27,7 +60,7 @@ func (s *Server) leave() {
 
 // armIdle starts the idle clock. Being connected at all exposes tmux to one of its crashes. The caller holds mu.
 func (s *Server) armIdle(after time.Duration) {
-	if s.pool.config.IdleDisconnect <= 0 || len(s.connections) == 0 {
+	if s.idleLimit() <= 0 || len(s.connections) == 0 {
 		return
 	}
 	if s.idle == nil {
@@ -38,13 +71,11 @@ func (s *Server) armIdle(after time.Duration) {
 }
 
 func (s *Server) idleLeft() time.Duration {
-	limit := s.pool.config.IdleDisconnect
-	if s.pool.held() {
-		return limit
-	}
+	held := s.pool.held()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.holds > 0 {
+	limit := s.idleLimit()
+	if s.holds > 0 || held && !s.visited {
 		return limit
 	}
 	return limit - time.Since(s.usedAt)

@@ -42,11 +42,15 @@ type Config struct {
 	SocketPath     string        // the same as tmux -S; it wins over SocketName
 	Hosts          []string      // ssh destinations; none means this machine
 	SSHConfig      string        // ssh -F
-	IdleDisconnect time.Duration // 0 is never
+	IdleDisconnect time.Duration // 0 is never; the agents' server is never left for idleness
 	PaneBytes      int           // bound of one transcript; default 8 MiB
 	TotalBytes     int           // bound of all transcripts; default 128 MiB
 	Log            zerolog.Logger
 	PassEnv        []string // the MCP host's variables and model providers' keys that tmux may have; it gets no others of them
+
+	// OwnPane says that the caller has shells of its own. If it starts the agents' server, that reads no tmux.conf. If it has
+	// named no socket, it only visits any other server: see [OnlyReading]; its connections there leave within seconds.
+	OwnPane bool
 
 	// Caller has the directory, the environment and the pane that count as our own. Nil is this process.
 	Caller *host.Caller
@@ -103,6 +107,14 @@ func NewPool(config Config) (*Pool, error) {
 // Server returns the model of a socket, without connecting to it. An empty
 // hostName is the first host, and an empty socketName the configured socket.
 func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server, error) {
+	server, err := p.server(ctx, hostName, socketName)
+	if err == nil {
+		server.noteCaller(p.callerOf(ctx))
+	}
+	return server, err
+}
+
+func (p *Pool) server(ctx context.Context, hostName, socketName string) (*Server, error) {
 	name := p.choose(ctx, hostName, socketName)
 	p.naming.Lock()
 	known := p.byName[name]
@@ -167,7 +179,7 @@ func (p *Pool) Servers() []*Server {
 	return slices.Clone(p.servers)
 }
 
-// Hold keeps every server from disconnecting for idleness until release is called.
+// Hold keeps every server that is not only visited from disconnecting for idleness, until release is called.
 func (p *Pool) Hold() (release func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +25,7 @@ type Server struct {
 	machine *machine
 	socket  socket
 	guard   chan struct{} // see exclusively
+	readers chan struct{} // see plainClients
 	flights singleflight.Group
 
 	followers       followers
@@ -41,6 +41,7 @@ type Server struct {
 	lostAt      time.Time // when a connection last ended unasked
 	dialling    dialling
 	holds       int
+	visited     bool // see noteCaller
 	usedAt      time.Time
 	idle        *time.Timer
 }
@@ -52,7 +53,10 @@ type identity struct {
 }
 
 func newServer(p *Pool, m *machine, at socket) *Server {
-	return &Server{pool: p, machine: m, socket: at, usedAt: time.Now(), guard: make(chan struct{}, 1), streams: map[string]*Stream{}}
+	return &Server{
+		pool: p, machine: m, socket: at, usedAt: time.Now(),
+		guard: make(chan struct{}, 1), readers: make(chan struct{}, plainClients), streams: map[string]*Stream{},
+	}
 }
 
 // share lets callers share one run of slow work, which goes on when they give
@@ -133,10 +137,20 @@ func (s *Server) Query(ctx context.Context, cmds ...controlmode.Command) (contro
 
 // query is Query on a connection, so it fails on a server with no session.
 func (s *Server) query(ctx context.Context, cmds ...controlmode.Command) (reply controlmode.Reply, err error) {
-	s.enter()
-	defer s.leave()
+	var plain plainQuery
+	unattached := s.readsUnattached(ctx)
+	if unattached {
+		plain, unattached = newPlainQuery(cmds)
+	}
+	if !unattached { // What needs no connection does not keep one.
+		s.enter()
+		defer s.leave()
+	}
 	for range attempts {
 		var c *connection
+		if unattached && s.findConnection("") == nil {
+			return s.queryUnattached(ctx, plain)
+		}
 		if c, err = s.connection(ctx, ""); err != nil {
 			return reply, err
 		}
@@ -212,28 +226,16 @@ func mayEndSession(cmd controlmode.Command) bool {
 	return len(cmd) > 0 && (strings.HasPrefix(cmd[0], "kill-") || cmd[0] == "move-window")
 }
 
-func (s *Server) changeUnattached(ctx context.Context, mayStart bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
-	// A new server and its shells get the environment of whoever asked for them.
+func (s *Server) changeUnattached(ctx context.Context, start bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
 	c := s.pool.callerOf(ctx)
 	argv := s.machine.argvWithout(c.withheld(), s.socket, "-N")
-	if mayStart {
-		argv = append(s.localeForNewServer(c), s.machine.argvWithout(c.withheld(), s.socket, "start", ";")...)
-	}
 	err = s.exclusively(ctx, func(ctx context.Context) (err error) {
-		reply, err = s.machine.script(c.bind(ctx), argv, cmds...)
+		var first []controlmode.Command
+		if ctx = c.bind(ctx); start {
+			ctx, argv, first = s.starting(ctx)
+		}
+		reply, err = s.machine.script(ctx, argv, append(first, cmds...)...)
 		return s.changeError(err)
 	})
 	return reply, err
-}
-
-// localeForNewServer is an argv prefix that gives a new server's shells UTF-8,
-// when the MCP host has stripped the locale from the caller's environment.
-func (s *Server) localeForNewServer(c *caller) []string {
-	if s.machine.Remote() || c.Getenv("LC_ALL")+c.Getenv("LC_CTYPE")+c.Getenv("LANG") != "" {
-		return nil
-	}
-	if runtime.GOOS == "darwin" {
-		return []string{"/usr/bin/env", "LC_CTYPE=UTF-8"}
-	}
-	return []string{"/usr/bin/env", "LANG=C.UTF-8"}
 }

@@ -96,7 +96,7 @@ func (t table[T]) list(ctx context.Context, s *Server, args ...string) ([]T, err
 		}
 		return reply.Lines(), err
 	}
-	if !s.machine.Remote() {
+	if !s.machine.Remote() && !s.readsUnattached(ctx) {
 		tag := newTag()
 		lines, err := ask(tag + t.format(false))
 		if err != nil {

@@ -14,8 +14,19 @@ const tellTime = "10000"
 // A message passes through strftime, then format expansion, and is then drawn with styles, where "##" is "#".
 var messageEscaper = strings.NewReplacer("#", "#{a:35}#{a:35}", "%", "#{a:37}")
 
+// TellBoth is Tell that also reaches a person who sits in the [Server.Other] server, with a text for there.
+func (s *Server) TellBoth(ctx context.Context, here, there string) (told bool, err error) {
+	told, err = s.Tell(ctx, here)
+	if other := s.Other(ctx); other != nil {
+		toldThere, _ := other.Tell(ctx, there) // Not told is all that matters.
+		told = told || toldThere
+	}
+	return told, err
+}
+
 // Tell shows a line of text in the status line of each terminal that is attached, and reports whether there was one.
 func (s *Server) Tell(ctx context.Context, text string) (told bool, err error) {
+	ctx = OnlyReading(ctx)
 	reply, err := s.query(ctx, controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,,#{client_name}}"))
 	if nothingRuns(err) {
 		return false, nil

@@ -135,13 +135,7 @@ func (c *call) whereBufferIs(ctx context.Context, args serverArgs, use func(*liv
 	if err = use(server); !isAbsent(err) {
 		return err
 	}
-	other := c.Panes().Pool.Beside(ctx, args.Host)
-	if server.Qualifies(ctx) {
-		other, _ = c.server(ctx, serverArgs{Host: args.Host}) // The first error stands.
-	} else if args.SocketName != "" {
-		return err
-	}
-	if other != nil {
+	if other := server.Other(ctx); other != nil {
 		if again := use(other); !isAbsent(again) || errors.Is(err, live.ErrNoServer) && !errors.Is(again, live.ErrNoServer) {
 			return again
 		}

@@ -24,7 +24,7 @@ func (c *call) withOwnPane(ctx context.Context, tier dispatch.Tier) context.Cont
 		return ctx
 	}
 	return live.WithDefault(ctx, func(ctx context.Context, server *live.Server) (live.Target, error) {
-		dir, err := c.Config().Live.Caller.Getwd()
+		dir, err := c.Directory(ctx)
 		if err != nil {
 			return live.Target{}, fmt.Errorf("your own shell has no directory, so give pane_id: %w", err)
 		}
@@ -37,7 +37,7 @@ func (c *call) withOwnPane(ctx context.Context, tier dispatch.Tier) context.Cont
 		target, adopted, err := c.Panes().OwnShell(ctx, server, how)
 		c.Panes().SetOwnShell(server, target.PaneID)
 		if adopted {
-			c.note = movedNote(ctx, server, target, c.ownDirectory(server))
+			c.note = movedNote(ctx, server, target, c.ownDirectory(ctx, server))
 		}
 		if errors.Is(err, pane.ErrNoShell) {
 			err = noShellError{err}
@@ -61,11 +61,11 @@ func (c *call) openOwnShell(ctx context.Context, server *live.Server, sessionID,
 }
 
 // ownDirectory is where the new panes of a client with its own shell start, or empty. Their session's may be another client's.
-func (c *call) ownDirectory(server *live.Server) string {
-	if !c.Config().OwnPane || server.Host().Remote() {
+func (c *call) ownDirectory(ctx context.Context, server *live.Server) string {
+	if !c.Config().OwnPane && c.Config().Directory == "" || server.Host().Remote() {
 		return ""
 	}
-	dir, _ := c.Config().Live.Caller.Getwd()
+	dir, _ := c.Directory(ctx)
 	return dir
 }
 

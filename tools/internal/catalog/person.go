@@ -55,12 +55,13 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 	c.Release()
 	c.Waiting(limit, nil)
 	attach, message := c.attachCommand(p), strings.ReplaceAll(policy.Spell(in.Message), "\n", " ")
-	needs := fmt.Sprintf("Pane %s in %s:%d needs you", p.ID(), policy.Spell(listed.SessionName), listed.WindowIndex)
+	needs := fmt.Sprintf("Pane %s in %s:%d needs you", c.name(p.Server(), p.ID()), policy.Spell(listed.SessionName), listed.WindowIndex)
 	seen, remove := c.Post(fmt.Sprintf("%s. Go there with: %s\n\n    %s", needs, attach, message))
 	defer remove()
 	r, err := c.Panes().AwaitPerson(ctx, p, c.Started().Add(limit), func() (bool, error) {
 		// The way there comes first, since a narrow terminal cuts the line.
-		told, err := p.Server().Tell(ctx, fmt.Sprintf("%s; answer only there (:switchc -t %s): %s", needs, p.ID(), message))
+		told, err := p.Server().TellBoth(ctx, fmt.Sprintf("%s; answer only there (:switchc -t %s): %s", needs, p.ID(), message),
+			fmt.Sprintf("%s; answer only there (run %s): %s", needs, shortAttachCommand(p), message))
 		return told || seen, err
 	})
 	out := askPersonResult{
@@ -89,6 +90,14 @@ func (c *call) attachCommand(p *pane.Pane) string {
 		words = append(ssh, host.Name(), shellLine(words))
 	}
 	return shellLine(words)
+}
+
+// shortAttachCommand takes a person to the pane from a shell in another tmux of the same machine.
+func shortAttachCommand(p *pane.Pane) string {
+	if p.Server().IsAgents() {
+		return "tmux -L " + live.AgentsSocket + " a -t " + p.ID()
+	}
+	return shellLine([]string{"tmux", "-S", p.Server().SocketPath(), "a", "-t", p.ID()})
 }
 
 // shellLine quotes only the words that need it, since a person reads them.

@@ -34,7 +34,7 @@ type Resource struct{ MIMEType, Text string }
 
 // Read returns the resource at uri.
 func (r *Resources) Read(ctx context.Context, uri string) (Resource, error) {
-	ctx = r.service.OnBehalf(ctx)
+	ctx = live.OnlyReading(r.service.OnBehalf(ctx))
 	d, address, err := r.locate(ctx, uri)
 	if err != nil {
 		return Resource{}, err

@@ -107,7 +107,7 @@ func (c *call) asCaller(ctx context.Context, server *live.Server) (flags, launch
 		return flags, nil, err
 	}
 	here := spawnArgs{Environment: map[string]string{}}
-	if here.StartDirectory, err = c.Config().Live.Caller.Getwd(); err != nil {
+	if here.StartDirectory, err = c.Directory(ctx); err != nil {
 		return nil, nil, fmt.Errorf("finding the current directory: %w", err)
 	}
 	for _, entry := range c.Config().Live.Caller.Environ() {

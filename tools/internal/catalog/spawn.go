@@ -84,7 +84,7 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 	var here []string
 	if server.Host().Remote() {
 		here = []string{"-c", "#{HOME}"}
-	} else if dir, err := c.Config().Live.Caller.Getwd(); err == nil {
+	} else if dir, err := c.Directory(ctx); err == nil {
 		here = directoryFlag(dir)
 	}
 	session, err := newShellSession(ctx, server, slices.Concat(here, nameFlag("-s", name), flags))
@@ -96,7 +96,7 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 }
 
 func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, args []string) (live.Window, error) {
-	if dir := c.ownDirectory(server); dir != "" {
+	if dir := c.ownDirectory(ctx, server); dir != "" {
 		args = append(directoryFlag(dir), args...) // A later -c wins.
 	}
 	window, err := server.NewWindow(ctx, append([]string{"-t", sessionID + ":"}, withShell(ctx, server, sessionID, args)...)...)

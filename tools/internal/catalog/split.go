@@ -62,7 +62,7 @@ func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPan
 	if err != nil {
 		return notedPane{}, err
 	}
-	in.StartDirectory = cmp.Or(in.StartDirectory, c.ownDirectory(d.server))
+	in.StartDirectory = cmp.Or(in.StartDirectory, c.ownDirectory(ctx, d.server))
 	program, err := in.arguments(ctx, d.server, id, func(around live.Surroundings) string { return around.SessionDir })
 	if err != nil {
 		return notedPane{}, err

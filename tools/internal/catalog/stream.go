@@ -51,6 +51,14 @@ func Stream(ctx context.Context, client *dispatch.Client, command Command, liste
 	return ending, nil
 }
 
+// namingListener gives the pane's id as the client knows it.
+type namingListener struct {
+	pane.Listener
+	paneID string
+}
+
+func (l namingListener) Started(string) error { return l.Listener.Started(l.paneID) }
+
 func (c *call) stream(ctx context.Context, in Command, where onePaneArgs, listener pane.Listener) (_ pane.Ending, err error) {
 	var cmd *commands.Command
 	var session *scratchSession
@@ -68,7 +76,7 @@ func (c *call) stream(ctx context.Context, in Command, where onePaneArgs, listen
 		return pane.Ending{}, err
 	}
 	c.Release()
-	return c.Panes().Stream(ctx, cmd, in.Timeout, listener, func() string {
+	return c.Panes().Stream(ctx, cmd, in.Timeout, namingListener{listener, c.name(cmd.Stream.Server(), cmd.Stream.PaneID())}, func() string {
 		if session != nil {
 			if err := session.remove(context.WithoutCancel(ctx)); err != nil {
 				return err.Error() + "."

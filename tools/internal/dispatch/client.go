@@ -1,11 +1,11 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,7 +22,8 @@ type Client struct {
 	panes         *pane.Client
 	lanes         fifo.Queues[lane]
 	inputOnAgents atomic.Pointer[bool] // where its latest input went
-	allowed       sync.Map             // of [Plan.key]: what a person has allowed for good
+	roots         roots
+	allowed       sync.Map // of [Plan.key]: what a person has allowed for good
 }
 
 // NewClient returns a Client. The name is for logs and observers.
@@ -36,9 +37,7 @@ func (s *Service) newClient(name string, use func(pane.Origin) *pane.Client) *Cl
 	if from.Dir, _ = caller.Getwd(); caller != nil {
 		from.PID = caller.PID
 	}
-	if resolved, err := filepath.EvalSymlinks(from.Dir); err == nil && from.Dir != "" {
-		from.Dir = resolved
-	}
+	from.Dir = resolved(cmp.Or(s.config.Directory, from.Dir))
 	c := &Client{service: s, panes: use(from)}
 	c.panes.OnlyNews = s.config.Results == resultsText
 	c.panes.Name = s.Name
@@ -67,6 +66,9 @@ type Request struct {
 	Ask func(ctx context.Context, question string) Answer
 	// AskTime is how long Ask may take, for a host that keeps no request open meanwhile. Otherwise it takes its time from Config.MaxWait.
 	AskTime time.Duration
+
+	// Roots, if not nil, asks the caller's host for the URIs of its roots. It must return within seconds.
+	Roots func(ctx context.Context) []string
 }
 
 // Pending is a call that has its place in the client's order and has not run yet.

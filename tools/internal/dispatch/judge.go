@@ -206,7 +206,8 @@ func (c *call) ask(ctx context.Context, question string) Answer {
 func (c *call) tell(ctx context.Context) (told bool) {
 	chosen := chosenBy(c.input)
 	if server, err := c.Panes().Pool.Server(ctx, chosen.host, chosen.socketName); err == nil {
-		told, _ = server.Tell(ctx, "panewire: an agent needs your approval. Answer in: panewire tui") // Not told is all that matters.
+		const text = "panewire: an agent needs your approval. Answer in: panewire tui"
+		told, _ = server.TellBoth(ctx, text, text) // Not told is all that matters.
 	}
 	return told
 }

@@ -79,6 +79,14 @@ func routed(ctx context.Context, c *call, next func(context.Context) Result) Res
 	if err := c.Route(ctx, c.input); err != nil {
 		return *failure(OutcomeError, "%v", err)
 	}
+	if c.tool.Tier == Readonly {
+		ctx = live.OnlyReading(ctx)
+	} else if _, runs := c.input.(Planner); runs {
+		c.roots(ctx) // Now, so that the wait for the host takes nothing from a handler's time to reach tmux.
+		if ctx.Err() != nil {
+			return *failure(OutcomeCancelled, "cancelled before it started; nothing was done")
+		}
+	}
 	result := next(ctx)
 	if result.Failed() {
 		result.Text = c.naming.prose(result.Text)
@@ -161,7 +169,7 @@ func (c *call) homeIsOnAgents(ctx context.Context, agents *live.Server, hostName
 	}
 	var ids [2]string
 	for i, server := range []*live.Server{persons, agents} {
-		session, err := server.FindSession(ctx, live.Target{SessionName: live.HomeName})
+		session, err := server.FindSession(live.OnlyReading(ctx), live.Target{SessionName: live.HomeName})
 		if ids[i] = session.ID; err != nil && !errors.Is(err, live.ErrNotFound) {
 			return false, err
 		}

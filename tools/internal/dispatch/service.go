@@ -26,6 +26,7 @@ type Config struct {
 	MaxWait         time.Duration  // the cap on every wait; 50 s if zero
 	SuppressHistory bool           // run_command's suppress_history when the caller omits it
 	OwnPane         bool           // a call with no target means a shell of the client's own
+	Directory       string         // absolute: where new panes start, in place of the caller's directory and its host's roots
 	PromptsAsTools  bool           // list the tools that give the prompts to a host without them
 	Results         string         // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
 	KeepResults     time.Duration  // how long an unread result counts in the backlog
@@ -104,6 +105,7 @@ func (s *Service) Share(config Config) (*Service, error) {
 
 func configure(config Config) (*Service, error) {
 	config.Toolset = cmp.Or(config.Toolset, ToolsetAll)
+	config.Live.OwnPane = config.OwnPane
 	config.MaxWait = cmp.Or(config.MaxWait, defaultMaxWait)
 	switch {
 	case !config.Safety.valid():

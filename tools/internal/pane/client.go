@@ -130,7 +130,9 @@ func (c *Client) Activity(server *live.Server, listed live.Pane) (busy bool, unr
 	if p == nil || p.Status().PID != listed.PID {
 		return !listed.Dead && !isShell, 0
 	}
-	busy = !listed.Dead && p.busy(isShell)
+	if busy = !listed.Dead && !isShell; !p.stream.Behind() {
+		busy = !listed.Dead && p.busy(isShell)
+	}
 	if read := c.placeIn(p).read; read != nil {
 		p.text(func(text *transcript.Transcript) {
 			page := text.Read(transcript.Query{From: *read, MaxLines: 1, MaxBytes: 64})

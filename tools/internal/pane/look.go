@@ -127,6 +127,9 @@ func (p *Pane) Current() panestate.State {
 	if p.remote() || s.Kind == panestate.Dead || s.Kind == panestate.Prompt && s.LookedAt.After(s.ActiveAt) {
 		return s
 	}
+	if p.Server().Visited() {
+		return p.look(p.panes.ctx, lookOptions{}).State // Waiting for it to settle would attach.
+	}
 	looked, _ := p.settle(p.panes.ctx, lookOptions{}, panestate.Silence) // It fails only when the service closes.
 	return looked.State
 }

@@ -59,6 +59,7 @@ func (s *Source) defaultServer(ctx context.Context) (*live.Server, error) {
 		ctx = s.asLatest(ctx)
 	}
 	s.mu.Unlock()
+	s.pool.Beside(ctx, "") // The pool's servers are shown.
 	return s.pool.Server(ctx, "", "")
 }
 

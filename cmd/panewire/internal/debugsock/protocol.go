@@ -11,6 +11,7 @@ package debugsock
 import (
 	"time"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -119,6 +120,12 @@ type Pane struct {
 	Doing       string    `json:"doing,omitempty"`    // as tools.Service.PaneState says, if it is followed
 	OutputAt    time.Time `json:"output_at,omitzero"` // its window's, unless it is followed
 	InputAt     time.Time `json:"input_at,omitzero"`  // when a tool last typed there
+}
+
+// tmuxID is the pane's id as its own server knows it.
+func (r PaneRef) tmuxID() string {
+	id, _ := live.SplitID(r.ID)
+	return id
 }
 
 // TextKind says where a pane's text was read.

@@ -45,15 +45,15 @@ func (v *viewer) showPane(ctx context.Context, want Want) {
 		return
 	}
 	server := v.server(want.Pane.Socket)
-	if _, err := strconv.ParseUint(strings.TrimPrefix(want.Pane.ID, "%"), 10, 31); err != nil || want.Pane.ID[0] != '%' || server == nil {
+	if _, err := strconv.ParseUint(strings.TrimPrefix(want.Pane.tmuxID(), "%"), 10, 31); err != nil || want.Pane.tmuxID()[0] != '%' || server == nil {
 		v.offer(Text{Want: want, Error: "no such pane"})
 		return
 	}
 	for ctx.Err() == nil {
 		if v.config.Follow {
-			_, _ = server.Stream(ctx, want.Pane.ID) // reading the screen instead reports the same trouble
+			_, _ = server.Stream(ctx, want.Pane.tmuxID()) // reading the screen instead reports the same trouble
 		}
-		if stream := server.Followed(want.Pane.ID); stream != nil {
+		if stream := v.streamToShow(server, want); stream != nil {
 			v.showStream(ctx, stream, want)
 		} else {
 			v.showScreen(ctx, server, want)
@@ -62,6 +62,15 @@ func (v *viewer) showPane(ctx context.Context, want Want) {
 			return
 		}
 	}
+}
+
+// streamToShow is nil for a living pane of a server that is only visited, since watching it would keep that attached.
+func (v *viewer) streamToShow(server *live.Server, want Want) *live.Stream {
+	stream := server.Followed(want.Pane.tmuxID())
+	if stream != nil && !v.config.Follow && server.Visited() && !stream.Status().Gone {
+		return nil
+	}
+	return stream
 }
 
 func (v *viewer) offer(text Text) {
@@ -111,19 +120,27 @@ func readStream(stream *live.Stream, want Want) Text {
 	return text
 }
 
-// showScreen ends when the pane is followed, by which time it may hold a secret.
-func (v *viewer) showScreen(ctx context.Context, server *live.Server, want Want) {
-	capture := controlmode.Cmd("capture-pane", "-p", "-J", "-t", want.Pane.ID)
+func (v *viewer) capture(ctx context.Context, server *live.Server, want Want) ([]string, error) {
+	id, start := want.Pane.tmuxID(), 0
 	if want.History {
-		capture = append(capture, "-S", "-2000")
+		start = -2000
 	}
+	if server.Followed(id) != nil { // It may hold a secret.
+		return server.Capture(live.OnlyReading(ctx), id, live.CaptureOptions{Start: &start, Join: true})
+	}
+	rows, err := v.query(ctx, server, controlmode.Cmd("capture-pane", "-p", "-J", "-t", id, "-S", strconv.Itoa(start)))
+	return live.TrimRows(server.RedactRows(id, rows)), err
+}
+
+// showScreen ends when the pane has a stream to show.
+func (v *viewer) showScreen(ctx context.Context, server *live.Server, want Want) {
 	var sent Text
 	for {
-		rows, err := v.query(ctx, server, capture)
+		rows, err := v.capture(ctx, server, want)
 		if ctx.Err() != nil {
 			return
 		}
-		text := Text{Want: want, Kind: Screen, Lines: live.TrimRows(server.RedactRows(want.Pane.ID, rows))}
+		text := Text{Want: want, Kind: Screen, Lines: rows}
 		interval := captureInterval
 		if err != nil {
 			text.Error, interval = err.Error(), retryInterval
@@ -132,7 +149,7 @@ func (v *viewer) showScreen(ctx context.Context, server *live.Server, want Want)
 			v.offer(text)
 			sent = text
 		}
-		if want.History || !pause(ctx, interval, nil) || server.Followed(want.Pane.ID) != nil {
+		if want.History || !pause(ctx, interval, nil) || v.streamToShow(server, want) != nil {
 			return
 		}
 	}

@@ -18,7 +18,7 @@ const (
 	opening, closing = "begin", "end" // end the markers
 )
 
-// errUnconnected is why only the default socket is asked without a connection: connecting can crash tmux.
+// errUnconnected is why only the default socket and the agents' are asked without a connection: connecting can crash tmux.
 var errUnconnected = errors.New("not connected until a call uses this socket")
 
 // query runs a viewer's own command between two markers. They keep it out of the traffic, where
@@ -27,13 +27,13 @@ func (v *viewer) query(ctx context.Context, server *live.Server, cmd controlmode
 	v.mu.Lock()
 	home := v.home
 	v.mu.Unlock()
-	if server != home && server.Connections() == 0 {
+	if server != home && !server.IsAgents() && server.Connections() == 0 {
 		return nil, errUnconnected
 	}
 	mark := func(which string) controlmode.Command {
 		return controlmode.Cmd("display-message", "-p", v.marker()+which)
 	}
-	reply, err := server.Query(ctx, mark(opening), cmd, mark(closing))
+	reply, err := server.Query(live.OnlyReading(ctx), mark(opening), cmd, mark(closing))
 	if lines := reply.Lines(); err == nil && len(lines) >= 2 {
 		return lines[1 : len(lines)-1], nil
 	}

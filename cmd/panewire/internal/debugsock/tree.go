@@ -124,7 +124,7 @@ func (v *viewer) list(b *branch) (took, rest time.Duration) {
 	// Here and not in each frame, since a pane's state can take a moment to learn.
 	var asking sync.WaitGroup
 	for i := range panes {
-		if stream := b.server.Followed(panes[i].ID); stream != nil {
+		if stream := b.server.Followed(panes[i].ID); stream != nil && !stream.Behind() {
 			v.spawn(&asking, func() { panes[i].Doing = v.doing(stream) })
 		}
 	}
@@ -186,15 +186,31 @@ func (v *viewer) tree() (sockets []Socket) {
 	v.mu.Unlock()
 	for _, b := range branches {
 		socket := b.listed
+		if (socket.State == NoServer || socket.State == Connecting) && v.qualifies(b.server) && len(b.server.Streams()) == 0 {
+			continue // No agent has had a shell there.
+		}
 		if !b.asked.IsZero() && time.Since(b.asked) > stallLimit && socket.State != Failed {
 			socket.State = Stalled
 		}
 		if b.server != nil {
 			socket.Connections, socket.Panes = b.server.Connections(), withStreams(b.server, socket.Panes)
 		}
+		if v.qualifies(b.server) {
+			for i := range socket.Panes {
+				p := &socket.Panes[i]
+				p.ID, p.WindowID, p.SessionID = live.AgentsID(p.ID), live.AgentsID(p.WindowID), live.AgentsID(p.SessionID)
+			}
+		}
 		sockets = append(sockets, socket)
 	}
 	return sockets
+}
+
+// qualifies reports whether a server's ids are shown with the agents' letter.
+func (v *viewer) qualifies(server *live.Server) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return server != nil && server.IsAgents() && server != v.home
 }
 
 func withStreams(server *live.Server, listed []Pane) []Pane {

@@ -106,9 +106,9 @@ func (v *viewer) act(act Act) {
 	case server == nil:
 		err = errors.New("that tmux is no longer in use")
 	case act.Pause.Socket != "":
-		err = server.TakeOver(v.ctx, act.Pause.ID)
+		err = server.TakeOver(v.ctx, act.Pause.tmuxID())
 	default:
-		err = server.HandBack(v.ctx, act.Resume.ID)
+		err = server.HandBack(v.ctx, act.Resume.tmuxID())
 	}
 	if err != nil {
 		v.mu.Lock()

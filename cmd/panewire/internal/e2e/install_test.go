@@ -126,6 +126,7 @@ func TestAttachShowsTheAgentsSession(t *testing.T) {
 	tmux.WaitFor(pane, "private work")
 
 	// Inside the tmux that has the session, it switches the person's client.
+	tmux.Run("-S", private, "kill-server")
 	tmux.Session("panewire", "echo a namesake; cat")
 	tmux.Run("set-option", "-t", tmux.Session("panewire-2", "echo shared work; cat"), "@panewire", "1")
 	tmux.Session("other")

@@ -1,0 +1,91 @@
+package live
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/host"
+)
+
+// agentsConfiguration stands in for tmux.conf on the agents' server, so that nobody's plugins or hooks apply there.
+var agentsConfiguration = []controlmode.Command{
+	{"set-option", "-g", "history-limit", "20000"},
+	{"set-option", "-g", "default-terminal", "screen-256color"}, // macOS has no tmux-256color
+	{"set-option", "-g", "escape-time", "10"},
+	{"set-option", "-g", "mouse", "on"},
+	{"set-option", "-g", "update-environment", ""},
+	{"set-option", "-gw", "allow-rename", "off"},
+	{"set-option", "-g", "status", "2"},
+	{"set-option", "-g", "status-left", "agents: "},
+	{"set-option", "-g", "status-right", "#{s/%%/%%a/:pane_id}"},
+	{"set-option", "-g", "status-format[1]", "Next window: Ctrl-b n. Leave: Ctrl-b d. In a nested tmux, press Ctrl-b twice."},
+	// An outer tmux takes the first Ctrl-b only if that is its prefix too.
+	{"bind-key", "C-b", "switch-client", "-T", "prefix"},
+}
+
+var (
+	loginVariables = []string{"HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMUX_TMPDIR"}
+	loginPrefixes  = []string{"LC_", "XDG_", "TERMINFO"}
+	standardPath   = []string{"/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin"}
+	// libraryVariables may be what a tmux from outside the system's packages cannot start without.
+	libraryVariables = []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}
+)
+
+// starting returns how to run commands on a socket that has no server yet. A server outlives whoever starts it, and
+// hands its environment to everybody's panes, so it gets only what any login has. Over ssh that is all there is.
+func (s *Server) starting(ctx context.Context) (_ context.Context, argv []string, first []controlmode.Command) {
+	c := s.pool.callerOf(ctx)
+	argv = append([]string{s.machine.bin, "-u"}, s.socket.flags()...)
+	if c.ownPane && s.IsAgents() {
+		argv, first = append(argv, "-f", "/dev/null"), slices.Clip(agentsConfiguration)
+	}
+	argv = append(argv, "start", ";")
+	if s.machine.Remote() {
+		return ctx, argv, first
+	}
+	program, _ := exec.LookPath(s.machine.bin) // Running it reports that it is missing.
+	program, _ = filepath.Abs(program)
+	login := &host.Caller{Env: loginEnvironment(c.Environ(), filepath.Dir(program))}
+	login.Dir, _ = c.Getwd() // Without one, it starts in ours.
+	ctx = host.WithCaller(ctx, login)
+	for _, name := range libraryVariables {
+		if c.Getenv(name) == "" {
+			continue
+		}
+		if out, err := s.machine.run(ctx, nil, s.machine.bin, "-V"); err != nil || out.Status != 0 {
+			login.Env = append(login.Env, name+"="+c.Getenv(name))
+			first = append(first, controlmode.Cmd("set-environment", "-gu", name))
+		}
+	}
+	return ctx, argv, first
+}
+
+// loginEnvironment keeps what any login has. It adds a locale with UTF-8 where an MCP host has stripped the person's.
+func loginEnvironment(environ []string, tmuxDir string) (kept []string) {
+	hasLocale := false
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		if slices.Contains(loginVariables, name) || slices.ContainsFunc(loginPrefixes, hasPrefix) {
+			kept = append(kept, entry)
+			hasLocale = hasLocale || value != "" && (name == "LANG" || name == "LC_CTYPE" || name == "LC_ALL")
+		}
+	}
+	switch {
+	case hasLocale:
+	case runtime.GOOS == "darwin":
+		kept = append(kept, "LC_CTYPE=UTF-8")
+	default:
+		kept = append(kept, "LANG=C.UTF-8")
+	}
+	path := standardPath
+	if !slices.Contains(path, tmuxDir) {
+		path = append([]string{tmuxDir}, path...)
+	}
+	return append(kept, "PATH="+strings.Join(path, ":"))
+}
