@@ -98,7 +98,7 @@ func (in Input) Check() error {
 
 func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed, error) {
 	typed := &Typed{Time: time.Now(), Text: strings.Clone(pasteFrame.Replace(input.Text[:min(len(input.Text), maxEchoed)]))}
-	if err := s.readModes(ctx, input.Text, typed); err != nil {
+	if err := s.readModes(ctx, input, typed); err != nil {
 		return Typed{}, err
 	}
 	s.mu.Lock()
@@ -125,6 +125,8 @@ func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed,
 	defer s.mu.Unlock()
 	if err != nil && !d.sent {
 		s.inputs = without(s.inputs, typed)
+	} else if _, s.unentered = input.lineLengths(s.unentered); typed.Modes != nil && !typed.Modes.Canonical {
+		s.unentered = 0
 	}
 	sent := *typed
 	sent.Screen, sent.LeftMode = screen, d.leftMode
@@ -139,16 +141,45 @@ func (s *Stream) place(typed *Typed) {
 	}
 }
 
-// readModes learns whether the terminal will echo text, and refuses text that it would cut.
-func (s *Stream) readModes(ctx context.Context, text string, typed *Typed) error {
-	if text == "" {
+// lineLengths returns the longest line that a terminal in line mode would have to hold, and what it holds afterwards,
+// given the bytes that wait there for their Enter.
+func (in Input) lineLengths(waiting int) (longest, left int) {
+	count := func(text string) {
+		for i := range len(text) {
+			// Ctrl-D hands the line over, and Ctrl-C and Ctrl-U drop it.
+			if waiting++; strings.IndexByte("\n\r\x03\x04\x15", text[i]) >= 0 {
+				waiting = 0
+			}
+			longest = max(longest, waiting)
+		}
+	}
+	count(in.Text)
+	for _, key := range in.Keys {
+		if pressed, known := keyBytes([]string{key}); known {
+			count(pressed)
+		} else {
+			count(key)
+		}
+	}
+	return longest, waiting
+}
+
+// readModes learns whether the terminal will echo text, and refuses input that it would cut.
+func (s *Stream) readModes(ctx context.Context, input Input, typed *Typed) error {
+	s.mu.Lock()
+	if len(s.inputs) == 0 {
+		// Another process may have begun the line. No prompt is this long.
+		if before, _ := s.text.CursorLine(); len(before) > shortestLineLimit {
+			s.unentered = len(before)
+		}
+	}
+	waiting := s.unentered
+	s.mu.Unlock()
+	longest, _ := input.lineLengths(waiting)
+	if input.Text == "" && longest <= shortestLineLimit {
 		return nil
 	}
 	m, tty := s.server.machine, s.Status().TTY
-	longest := 0
-	if len(text) > shortestLineLimit {
-		longest = len(slices.MaxFunc(append(splitLines(text), ""), func(a, b string) int { return len(a) - len(b) }))
-	}
 	if m.Remote() && longest <= shortestLineLimit {
 		s.readModesLater(tty, typed)
 		return nil
@@ -162,6 +193,10 @@ func (s *Stream) readModes(ctx context.Context, text string, typed *Typed) error
 	limit := shortestLineLimit
 	if m.isLinux(ctx) {
 		limit = linuxLineLimit
+	}
+	if alone, _ := input.lineLengths(0); longest > limit && alone <= limit {
+		return invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but %d already wait there for Enter; "+
+			"nothing was sent. Send Enter first, or C-d, which hands them over without a newline", s.id, limit, waiting)
 	}
 	if longest > limit {
 		return invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but the text has a line of %d; "+

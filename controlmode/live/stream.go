@@ -42,6 +42,7 @@ type Stream struct {
 	watchers     map[*watcher]struct{}
 	pace         pace
 	inputs       []*Typed
+	unentered    int // bytes sent since the last Enter, which a terminal in line mode still holds
 	marks        []Mark
 	markCount    uint64
 	concealUntil time.Time

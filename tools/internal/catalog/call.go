@@ -28,7 +28,7 @@ type call struct {
 func define[In, Out any](spec dispatch.Spec, handler func(context.Context, *call, In) (Out, error)) *dispatch.Tool {
 	return dispatch.Define(spec, func(ctx context.Context, inner dispatch.Call, in In) (Out, error) {
 		c := &call{Call: inner}
-		out, err := handler(c.withOwnPane(ctx, spec.Tier), c, in)
+		out, err := handler(c.withOwnPane(c.withMadePane(ctx, spec), spec.Tier), c, in)
 		return out, c.explainAbsence(err)
 	})
 }

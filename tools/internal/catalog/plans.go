@@ -29,7 +29,7 @@ type planner struct {
 
 func planning(ctx context.Context, c dispatch.Call, await turn) (context.Context, *planner) {
 	p := &planner{call{Call: c}, await}
-	return p.withOwnPane(ctx, dispatch.Mutating), p
+	return p.withOwnPane(p.withMadePane(ctx, dispatch.Spec{Tier: dispatch.Mutating}), dispatch.Mutating), p
 }
 
 // paneInTurn waits for the input that came before, and then describes the pane.
@@ -65,7 +65,7 @@ func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan
 	ctx, p := planning(ctx, c, await)
 	_, _, where, err := p.paneInTurn(ctx, in.paneArgs)
 	if in.note = cmp.Or(p.note, in.note); isAbsent(err) && in.target() == (live.Target{}) && !c.Config().OwnPane {
-		return spawnArgs{}.plan(c, in.serverArgs, in.Command), nil // The handler makes the first session.
+		return spawnArgs{}.plan(c, in.serverArgs, in.Command), nil // The handler makes a pane.
 	}
 	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where}, err
 }
@@ -88,6 +88,9 @@ func (c *planner) input(ctx context.Context, args paneArgs, paneID *string, inpu
 	}
 	*paneID = listed.ID
 	p, err := c.Panes().Follow(ctx, server, listed.ID)
+	if err == nil {
+		err = c.Panes().CheckLine(ctx, p, input) // Nobody is asked about what cannot be sent.
+	}
 	if err != nil {
 		return plan{}, err
 	}
@@ -109,7 +112,6 @@ func (in *sendKeysInput) Plan(ctx context.Context, c dispatch.Call, await turn) 
 
 func (in *sendAndWaitInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, p := planning(ctx, c, await)
-	in.unnamed = in.unnamed || in.PaneID == ""
 	defer func() { in.note = cmp.Or(p.note, in.note) }()
 	return p.input(ctx, in.paneArgs, &in.PaneID, in.input(), pane.Paste(in.Paste))
 }

@@ -122,19 +122,6 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 	return cmd, err
 }
 
-// firstPane makes a session in a tmux that has none.
-func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, error) {
-	server, err := c.server(ctx, args)
-	if err != nil {
-		return nil, err
-	}
-	session, err := c.sessionForProcess(ctx, server, "")
-	if err != nil {
-		return nil, err
-	}
-	return c.Panes().Follow(ctx, server, session.ActivePane)
-}
-
 type waitCommandInput struct {
 	CommandID  string   `json:"command_id"`
 	CommandIDs []string `json:"command_ids" max:"1000" doc:"several; the first to end wins"`

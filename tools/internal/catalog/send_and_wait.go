@@ -32,8 +32,7 @@ type sendAndWaitInput struct {
 	Paste   string  `json:"paste" default:"auto" enum:"auto,always,never"`
 	paneArgs
 
-	note    string // as in runInput
-	unnamed bool   // it was the plan that set pane_id
+	note string // as in runInput
 }
 
 // reply is the result of a tool that causes output and waits for it.
@@ -96,7 +95,7 @@ func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply
 		return reply{}, errors.New("there is nothing to send; give text, or keys such as Enter, or use wait_for_text only to wait")
 	}
 	return c.sendAndAwait(ctx, in.paneArgs, in.patternArgs, in.QuietMS, in.Timeout, func(ctx context.Context, p *pane.Pane) (pane.Message, error) {
-		return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste), in.PaneID != "" && !in.unnamed)
+		return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste))
 	})
 }
 

@@ -27,7 +27,7 @@ var (
 
 	respawnPane = define(dispatch.Spec{
 		Name: "respawn_pane", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-		Description: "Restart a pane's process in place, or replace it with shell.",
+		Description: "Restart a pane's process in place, or replace it with shell. A person's living pane needs the destructive tier.",
 	}, runRespawnPane)
 )
 
@@ -107,6 +107,11 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	}
 	if err := d.server.SpareCaller(ctx, "respawn pane "+old.ID, old); err != nil {
 		return notedPane{}, err
+	}
+	if in.Kill && !old.Dead && c.Config().Safety < dispatch.Destructive && !c.Panes().Made(ctx, d.server, old.ID) {
+		return notedPane{}, fmt.Errorf("refusing to respawn pane %s: panewire did not make it, and its %s may hold somebody's work. "+
+			"That needs the destructive tier, which only the operator can give with --safety destructive; use a new pane instead",
+			old.ID, oneWord(old.Command))
 	}
 	args, err := in.arguments(ctx, d.server, old.ID, func(around live.Surroundings) string {
 		return cmp.Or(around.StartDir, around.CurrentDir, around.SessionDir)

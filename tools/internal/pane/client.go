@@ -41,6 +41,7 @@ type place struct {
 	anchor      *anchor
 	read        *transcript.Cursor // lines up to here have been shown to it
 	given       given
+	line        sentLine
 	toldOf      time.Time            // the pane's last activity when it was last told of a need for input
 	vouched     panestate.Foreground // the relay behind which it said that there is a shell
 	asker       *commands.Command    // the command whose need for input that was

@@ -26,14 +26,17 @@ type Sent struct {
 // Send delivers input in its turn, and moves the client's anchor to it.
 func (c *Client) Send(ctx context.Context, p *Pane, input live.Input) (Sent, error) {
 	defer p.queue(ctx)()
-	return c.submit(ctx, p, input)
+	return c.guarded(ctx, p, input, func() (Sent, error) { return c.submit(ctx, p, input) })
 }
 
 // PasteBuffer is Send for a tmux buffer that holds content.
 func (c *Client) PasteBuffer(ctx context.Context, p *Pane, name, content string, bracketed bool) (Sent, error) {
 	defer p.queue(ctx)()
-	sent, err := p.deliver(live.Input{Text: content}, func() (live.Typed, error) { return p.stream.PasteBuffer(ctx, name, content, bracketed) })
-	return c.anchorAt(p, sent, err)
+	input := live.Input{Text: content, Bracketed: bracketed}
+	return c.guarded(ctx, p, input, func() (Sent, error) {
+		sent, err := p.deliver(input, func() (live.Typed, error) { return p.stream.PasteBuffer(ctx, name, content, bracketed) })
+		return c.anchorAt(p, sent, err)
+	})
 }
 
 // queue waits for the input that came before. A command that waits for a prompt is overtaken

@@ -87,7 +87,7 @@ func (w *promptWait) step(ctx context.Context, final bool) (ready bool, err erro
 		w.started = waited
 	case w.echoPending():
 	case s.Kind == panestate.Relay && s.Occupied == "":
-		ready, err = w.considerRelay()
+		ready, err = w.considerRelay(ctx)
 	case s.Kind == panestate.Prompt:
 		ready, err = w.considerLine(ctx)
 	}
@@ -124,7 +124,7 @@ func (w *promptWait) patience() time.Duration {
 }
 
 // considerRelay lets force settle the doubt.
-func (w *promptWait) considerRelay() (bool, error) {
+func (w *promptWait) considerRelay(ctx context.Context) (bool, error) {
 	s := w.state
 	if w.Force {
 		w.client.move(w.pane, func(at *place) { at.vouched = s.Foreground })
@@ -132,8 +132,15 @@ func (w *promptWait) considerRelay() (bool, error) {
 	switch {
 	case !w.Force && (!w.vouched() || !s.Empty && !s.Screen.Paste):
 		return false, nil
-	case !s.Empty && !w.Discard:
-		return false, w.mayBeTyping()
+	case !s.Empty && !w.Discard && !w.client.isOwnLine(w.pane, s):
+		line := s.Line(w.processes)
+		if line == panestate.LineClear && s.Screen.NothingAfter() {
+			var err error
+			if line, err = w.pane.probeLine(ctx, sample{State: s}); err != nil || line == panestate.LineClear {
+				return err == nil, err
+			}
+		}
+		return false, w.halfTyped(line)
 	case !s.Empty && (s.Screen.TextAfterSign() || !s.Screen.NothingAfter()):
 		typed, _ := s.Screen.Discarded("")
 		w.discarded(typed)
@@ -156,9 +163,10 @@ func (w *promptWait) considerLine(ctx context.Context) (ready bool, err error) {
 		return false, nil
 	case w.cleared == nil && s.Empty:
 		return true, nil
-	case w.cleared == nil && !w.Discard:
-		return false, w.mayBeTyping()
 	case w.cleared == nil:
+		if empty, err := w.mayClear(ctx); empty || err != nil {
+			return empty, err
+		}
 		w.cleared, w.doubted = &s.Screen, false
 		w.clearedBy, err = w.pane.send(ctx, live.Input{Keys: []string{"C-c"}})
 		return false, err
@@ -196,9 +204,27 @@ func (w *promptWait) discarded(line string) {
 	}
 }
 
-func (w *promptWait) mayBeTyping() error {
-	return fmt.Errorf("not run: someone may have half typed a line in pane %s, which would be lost. "+
-		"Use another pane, or look with capture_pane and then pass discard_typed: true", w.pane.ID())
+// mayClear fails unless a line that does not look empty is the caller's to discard, or turns out to be empty.
+func (w *promptWait) mayClear(ctx context.Context) (empty bool, err error) {
+	p, line := w.pane, w.state.Line(w.processes)
+	if w.Discard || w.client.isOwnLine(p, w.state) {
+		return false, nil
+	}
+	if line == panestate.LineUnfamiliar {
+		line, err = p.probeLine(ctx, sample{State: w.state, processes: w.processes})
+	}
+	if err != nil || line == panestate.LineClear {
+		return err == nil, err
+	}
+	// In a pane of panewire's, what hides a prompt is an agent's background job.
+	if line != panestate.LineTyped && w.client.Made(ctx, p.Server(), p.ID()) {
+		return false, nil
+	}
+	return false, w.halfTyped(line)
+}
+
+func (w *promptWait) halfTyped(line panestate.Line) error {
+	return fmt.Errorf("not run: %s. Use another pane or wait; if it may go, pass discard_typed: true", w.pane.describeLine(w.state, line))
 }
 
 func (w *promptWait) refusal() error {

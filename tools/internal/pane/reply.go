@@ -36,7 +36,6 @@ type Message struct {
 	before        *Display          // nil unless its program was drawing
 	silent        bool              // it has no echo, so that any output is an answer
 	command       *commands.Command // the one that was running, or nil
-	joined        string            // what somebody else had typed on its line
 }
 
 // Reply is what a pane has printed since input, and why the wait for it ended.
@@ -57,8 +56,8 @@ type Reply struct {
 	HighlightsOmitted int
 }
 
-// Say sends a message. Only if the call has named the pane may its text join a command that somebody has half typed.
-func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste, named bool) (Message, error) {
+// Say sends a message.
+func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste) (m Message, err error) {
 	defer p.queue(ctx)()
 	// A command ends before its shell's prompt is drawn, which would then pass for part of the reply.
 	if p.State().Kind == panestate.Starting {
@@ -66,34 +65,17 @@ func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste
 			return Message{}, fmt.Errorf("nothing was sent: %w", err)
 		}
 	}
-	var joined string
-	if input.Text != "" {
-		if joined = p.othersTyping(ctx); joined != "" && !named {
-			return Message{}, fmt.Errorf("nothing was sent: someone may have half typed %q in pane %s, which the text would be added to. "+
-				"Use another pane, or pass pane_id %[2]q to add to it", joined, p.ID())
-		}
-	}
 	input.Bracketed = p.pastes(ctx, input.Text, paste)
-	before, err := p.drawing(ctx)
-	if err != nil {
-		return Message{}, fmt.Errorf("nothing was sent, since the screen could not be read: %w", err)
-	}
-	m := p.newMessage(input, before)
-	m.silent, m.joined = before != nil && input.Text == "", joined
-	m.Sent, err = c.submit(ctx, p, input)
+	m.Sent, err = c.guarded(ctx, p, input, func() (Sent, error) {
+		before, err := p.drawing(ctx)
+		if err != nil {
+			return Sent{}, fmt.Errorf("nothing was sent, since the screen could not be read: %w", err)
+		}
+		m = p.newMessage(input, before)
+		m.silent = before != nil && input.Text == ""
+		return c.submit(ctx, p, input)
+	})
 	return m, err
-}
-
-// othersTyping is what somebody else has typed at a shell's prompt. An empty prompt costs no look.
-func (p *Pane) othersTyping(ctx context.Context) string {
-	if s := p.State(); !s.Screen.TextAfterSign() || s.Screen.Alternate {
-		return ""
-	}
-	// One look may find the shell still at work on the last key.
-	if s, _ := p.settle(ctx, lookOptions{sync: true}, panestate.Silence); s.fresh && s.Typing && s.Unechoed.IsZero() {
-		return p.shown(s.Screen.AfterSign())
-	}
-	return ""
 }
 
 func (p *Pane) newMessage(input live.Input, before *Display) Message {
@@ -131,9 +113,6 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 	}
 	out := c.reply(ctx, t, m.Typed, m.before, c.budget())
 	out.Note = phrase.Sentences(out.Note, note)
-	if m.joined != "" {
-		out.Note = phrase.Sentences(out.Note, fmt.Sprintf("The text was added to %q, which someone had half typed.", m.joined))
-	}
 	if m.wasFullScreen && m.input.Bracketed {
 		out.Note = phrase.Sentences(out.Note, "The text went as a paste, which an editor inserts as it is; give commands as keys, or with paste: never.")
 	}

@@ -152,8 +152,12 @@ func (s *stopper) escalate(ctx context.Context) error {
 		signal syscall.Signal
 		grace  time.Duration
 	}{{"ctrl_c", 0, s.Grace}, {"sigterm", syscall.SIGTERM, s.Grace}, {"sigkill", syscall.SIGKILL, max(s.Grace, killTime)}}
+	// An editor loses its unsaved text to a signal. One that stays on the main screen still takes Ctrl-C as a key.
+	spared := !s.signalsOnly && (s.before.Screen.Alternate || !s.before.processes.Modes.Signals) && !s.client.startedByAgent(ctx, p, s.before)
 	if s.signalsOnly {
 		steps = steps[1:]
+	} else if spared {
+		steps = steps[:1]
 	}
 	for _, step := range steps {
 		if step.signal == 0 {
@@ -173,13 +177,20 @@ func (s *stopper) escalate(ctx context.Context) error {
 			return fmt.Errorf("%s was sent, but whether it stopped `%s` is not known: %w", step.name, s.out.Job, err)
 		}
 		if s.out.Outcome, s.out.By = Stopped, step.name; resumed {
-			s.out.Note = "It gave up what it was doing and is back at its own prompt; interrupt again ends it."
+			if s.out.Note = "It gave up what it was doing and is back at its own prompt"; !spared {
+				s.out.Note += "; interrupt again ends it"
+			}
+			s.out.Note += "."
 			return nil
 		} else if len(alive) == 0 {
 			return s.recover(ctx, step.signal == 0)
 		}
 	}
 	s.out.Outcome, s.out.By, s.out.Note = StillRunning, "", "It survived SIGKILL: it may be stuck in the kernel, or belong to another user."
+	if spared {
+		s.out.Note = "It is still running. Only Ctrl-C was sent: no agent is known to have started this full-screen program, " +
+			"and a signal could lose a person's unsaved work. Leave it to them, or quit it with its own keys."
+	}
 	return nil
 }
 

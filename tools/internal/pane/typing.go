@@ -122,7 +122,6 @@ func (t typing) toShell(s sample) bool {
 
 // shows reports that the text that was typed, and no more, stands between the prompt and the cursor.
 func (t typing) shows(s sample) bool {
-	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	at := strings.LastIndexByte(t.line.Text, '\n')
 	last := squeezed(t.line.Text[at+1:])
 	prompt, ends := strings.CutSuffix(squeezed(s.Screen.Before), last)

@@ -178,7 +178,7 @@ func (m *Machine) refine(l Look) {
 		s.Kind = Starting
 	}
 	s.Empty = empty && (s.Kind == Prompt || s.Kind == Relay)
-	s.Typing = s.Kind == Prompt && !empty && s.Screen.TextAfterSign() && !m.unsent()
+	s.Continued = s.Kind == Prompt && !empty && m.continued(l)
 }
 
 // unsent reports that our last input has left its line open.

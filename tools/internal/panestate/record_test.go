@@ -115,7 +115,7 @@ func record(t *testing.T, script string) string {
 }
 
 func say(ctx context.Context, client *pane.Client, p *pane.Pane, text string, deadline time.Time) error {
-	message, err := client.Say(ctx, p, live.Input{Text: text, Keys: []string{"Enter"}}, "", true)
+	message, err := client.Say(ctx, p, live.Input{Text: text, Keys: []string{"Enter"}}, "")
 	if err == nil {
 		none, _ := match.Compile(nil, nil, match.Options{})
 		_, err = client.AwaitReply(ctx, message, pane.Expect{Set: none, Deadline: deadline})

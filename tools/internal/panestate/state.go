@@ -40,14 +40,14 @@ type State struct {
 	Limits     shell.Limits   // of that shell's prompt
 	PromptFrom transcript.Pos // where the last end mark was, after which a first prompt comes; 0 if not known
 
-	Empty    bool   // the cursor follows a prompt at which nothing is typed
-	Typing   bool   // something is typed at a prompt, and not by us
-	Password bool   // it asks with echo off
-	Reading  bool   // it watches its terminal, perhaps among other things
-	Working  bool   // it was at work when it was last looked at
-	Blocked  bool   // it has waited for input so long that a wait for it should end
-	Relayed  bool   // its keys go to another terminal, even if it fills the screen
-	Occupied string // behind a relay: why the screen shows no shell that could take a command
+	Empty     bool   // the cursor follows a prompt at which nothing is typed
+	Continued bool   // the prompt is a later one of a command that is not complete
+	Password  bool   // it asks with echo off
+	Reading   bool   // it watches its terminal, perhaps among other things
+	Working   bool   // it was at work when it was last looked at
+	Blocked   bool   // it has waited for input so long that a wait for it should end
+	Relayed   bool   // its keys go to another terminal, even if it fills the screen
+	Occupied  string // behind a relay: why the screen shows no shell that could take a command
 
 	ActiveAt     time.Time // the last output or input
 	Unechoed     time.Time // when input was sent, if no output has followed it

@@ -1,0 +1,42 @@
+package pane
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+)
+
+// MakerOption is set on each pane that panewire made.
+const MakerOption = makerOption
+
+// Made reports that panewire made a pane, in this process or another. In doubt it did not.
+func (ps *Panes) Made(ctx context.Context, server *live.Server, paneID string) bool {
+	if ps.makerOf(paneKey{server, server.Epoch(), paneID}) != nil {
+		return true
+	}
+	reply, err := server.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
+	return err == nil && strings.Join(reply.Lines(), "") != ""
+}
+
+// startedByAgent reports that the pane's job is known to be an agent's. A person can start one in any pane.
+func (c *Client) startedByAgent(ctx context.Context, p *Pane, s sample) (started bool) {
+	p.view(func(v live.View) {
+		started = v.Status.Wrapped || slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
+	})
+	job, sent := s.Foreground, c.placeIn(p).line
+	name := job.Name
+	if len(job.Args) > 0 {
+		name = path.Base(job.Args[0])
+	}
+	// The system counts a process's age in coarse ticks.
+	const tick = 50 * time.Millisecond
+	delay := time.Since(sent.ranAt) - job.Age
+	typed := delay > -tick && delay < ourEnterTime && name != "" && strings.Contains(sent.command, name)
+	return started || typed || job.Group == s.processes.Root.Group && c.Made(ctx, p.Server(), p.ID())
+}

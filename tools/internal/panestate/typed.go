@@ -1,0 +1,101 @@
+package panestate
+
+import (
+	"strings"
+
+	"github.com/panewire/panewire/controlmode/host"
+)
+
+// Line says whether input would be joined to something that is already typed.
+type Line int
+
+// The states of a line.
+const (
+	LineClear      Line = iota // nothing is typed, or no line is being edited
+	LineTyped                  // text follows a prompt, or a command is continued
+	LineUnfamiliar             // a shell's line may be all prompt, or end in typed text
+	LineHidden                 // output has covered a shell's prompt
+	LineBusy                   // a shell's line editor is at work, and may not have shown what is typed
+	LineAway                   // a shell runs something of its own, such as a key binding, and may come back to its line
+	LineAhead                  // nothing reads the terminal, and its line may have been typed ahead
+)
+
+var (
+	// Behind a relay only the words tell a command line from a program's question.
+	relayedCommand  = lazily(`([$❯]|[^\d ]%|[^ #]#)[ \x{a0}].*[^$#%❯?: \x{a0}]\s*$`)
+	choices         = lazily(`[\[(][^\[(]*/[^\[(]*[\])] *$`)
+	replLine        = lazily(`^(>>>|\.\.\.|\(\w*db\)|In \[\d+\]:|\w+(=[#>]|>)) `)
+	bareSecondLine  = lazily(`^[a-z ]*> $`)
+	continuedMarker = lazily(`(\\|\||&&)\s*$`)
+)
+
+// Line judges the cursor's line, given the processes of the look that led to the state.
+func (s State) Line(p host.State) Line {
+	line := s.Screen
+	switch {
+	case s.Empty, s.Password, s.Kind == Dead, s.Kind == FullScreen:
+		return LineClear
+	case s.Kind == Prompt && (s.Continued || !line.NothingAfter() || plainSign().MatchString(line.Before)):
+		return LineTyped
+	case s.Kind == Prompt && line.Before == "":
+		return LineHidden
+	case s.Kind == Prompt:
+		return LineUnfamiliar
+	case s.Kind == Relay:
+		return typedIf(relayedCommand().MatchString(line.Before) && !choices().MatchString(line.Before) ||
+			line.hasPromptSign() && !line.TextAfterSign() && !line.NothingAfter())
+	case s.Kind == Asking, s.Reading:
+		return typedIf(s.InREPL(p) && strings.TrimSpace(replLine().ReplaceAllString(line.Before, "")) != "")
+	case p.Reading != host.NotReading && !p.Unread && !p.Leader.Running:
+		return LineClear
+	case s.Foreground.Shell && !p.Modes.Canonical:
+		return LineBusy
+	case p.Modes.Canonical && p.Modes.Echo && line.Before != "" && !line.isEmptyPrompt():
+		return LineAhead
+	case s.Foreground.Shell && s.Kind == Running && s.Command == "":
+		return LineAway
+	}
+	return LineClear
+}
+
+func typedIf(typed bool) Line {
+	if typed {
+		return LineTyped
+	}
+	return LineClear
+}
+
+// InREPL reports a program whose own line editor shows a well-known prompt.
+func (s State) InREPL(p host.State) bool {
+	return (s.Kind == Asking || s.Reading) && !s.Foreground.Shell && !p.Modes.Canonical && replLine().MatchString(s.Screen.Before)
+}
+
+// Typed is the best guess at what has been typed on a line that is not clear.
+func (s State) Typed() string {
+	line := s.Screen
+	if !s.Foreground.Shell && replLine().MatchString(line.Before) {
+		return replLine().ReplaceAllString(line.Before, "")
+	}
+	return line.AfterSign()
+}
+
+// AwaitsNextLine reports a continued command, on whose newest line nothing is typed.
+func (s State) AwaitsNextLine() bool {
+	before := s.Screen.Before
+	return s.Continued && s.Screen.NothingAfter() &&
+		(bareSecondLine().MatchString(before) || !continuation().MatchString(before) && !s.Screen.TextAfterSign())
+}
+
+// continued reports that a shell's prompt is not the first of its command.
+func (m *Machine) continued(l Look) bool {
+	line := m.state.Screen
+	if continuation().MatchString(line.Before) {
+		return true
+	}
+	if line.Before == "" || !laterPrompt().MatchString(line.Before) {
+		return false
+	}
+	above := line.rowsAbove(l.Rows)
+	return l.Editor.Lines > 1 || m.prompts.last != "" && !laterPrompt().MatchString(m.prompts.last) ||
+		len(above) > 0 && continuedMarker().MatchString(above[len(above)-1].Text)
+}
