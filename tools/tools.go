@@ -111,9 +111,6 @@ func (c *Client) Stream(ctx context.Context, command Command, listener Listener)
 	return catalog.Stream(ctx, c.inner, command, listener)
 }
 
-// ParsePolicy reads the text of a policy file. An error names the line.
-func ParsePolicy(text []byte) (*Policy, error) { return policy.Parse(text) }
-
 // StarterPolicy returns the text of a policy file to begin with.
 func StarterPolicy() string { return policy.Starter }
 

@@ -4,7 +4,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
-	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/prompt"
 )
 
@@ -31,8 +30,8 @@ type (
 	CallEvent = dispatch.CallEvent
 	// Phase says which moment that is.
 	Phase = dispatch.Phase
-	// Policy is a person's rules on what may run.
-	Policy = policy.Policy
+	// PolicyFile is a person's rules on what may run.
+	PolicyFile = dispatch.PolicyFile
 	// Ruling is what a Policy decided on a call.
 	Ruling = dispatch.Ruling
 	// Question is what a call needs of a person.

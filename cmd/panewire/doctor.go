@@ -22,7 +22,7 @@ const doctorLimit = time.Minute
 type doctorCommand struct{}
 
 func (*doctorCommand) Help() string {
-	return `It checks the tmux program, the socket, the running server's version, a real round trip and a command in your shell with your rc files, on this machine or on each --ssh host. What is wrong comes first, and the known faults of that tmux last. It starts nothing on your socket: the shell runs in a throwaway server. The exit status is 1 if panewire cannot work.
+	return `It checks the tmux program, the socket, the running server's version, a real round trip and a command in your shell with your rc files, on this machine or on each --ssh host. What is wrong comes first, and the known faults of that tmux last. It also names your other tmux servers, any pause, and a mistake in the policy. It starts nothing on your socket: the shell runs in a throwaway server. The exit status is 1 if panewire cannot work.
 
 Examples:
 
@@ -48,6 +48,7 @@ func (*doctorCommand) Run(ctx context.Context, o *options) error {
 		limited, cancel := context.WithTimeout(ctx, doctorLimit)
 		e := examination{options: o}
 		healthy = e.run(limited, service.Pool(), name) && healthy
+		healthy = e.checkControl(limited, service, name) && healthy
 		e.print()
 		cancel()
 		if ctx.Err() != nil {

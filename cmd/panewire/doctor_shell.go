@@ -49,7 +49,7 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 		return json.Unmarshal(answer.Structured, &result)
 	}
 	began := time.Now()
-	if err = call("create_window", `{}`); err == nil {
+	if err = call("create_window", `{"suppress_persistent_history":true}`); err == nil {
 		err = call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"sh -c 'echo dijkstra \"(é)\"; exit 7'"}`, result.PaneID))
 	}
 	if err == nil && (!slices.Equal(result.Output, []string{"dijkstra (é)"}) || result.ExitStatus == nil || *result.ExitStatus != 7) {
@@ -66,7 +66,7 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 // asideConfig lets the examination run a command on the throwaway server, whatever the flags allow elsewhere.
 func (e *examination) asideConfig(socket string) tools.Config {
 	config := e.options.toolsConfig().Live
-	if config.SocketPath, config.Hosts = socket, nil; e.server.Host().Remote() {
+	if config.SocketPath, config.Hosts, config.PauseFile = socket, nil, ""; e.server.Host().Remote() {
 		config.Hosts = []string{e.server.Host().Name()}
 	}
 	return tools.Config{Safety: tools.Mutating, SuppressHistory: true, Live: config}

@@ -180,7 +180,7 @@ func (o *options) toolsConfig() tools.Config {
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),
 			PaneBytes: int(min(o.TranscriptBytes, o.TranscriptTotalBytes)), TotalBytes: int(o.TranscriptTotalBytes),
-			PassEnv: o.PassEnv, Log: o.logger(),
+			PassEnv: o.PassEnv, PauseFile: pauseFile(), Log: o.logger(),
 		},
 	}
 }
@@ -192,9 +192,7 @@ func (o *options) openService() (service *tools.Service, closeService func(), er
 		return nil, nil, usageError{err}
 	}
 	config := o.toolsConfig()
-	if config.Policy, err = o.loadPolicy(); err != nil {
-		return nil, nil, err
-	}
+	config.Policy = o.policyFile()
 	newService := tools.NewService
 	if o.client != nil {
 		newService = o.client.Share

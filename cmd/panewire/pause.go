@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/live"
 )
 
 type pauseCommand struct {
-	Pane string `arg:"" optional:"" help:"The pane, such as %3. Without it, every pane, and no new one can be made."`
+	Pane string `arg:"" optional:"" help:"The pane, such as %3 or %a3. Without it, every pane, and no new one can be made."`
 }
 
 func (*pauseCommand) Help() string {
-	return `Agents can still read and wait. The pause is kept in tmux, so it holds for every panewire that uses that tmux, until panewire resume. It prints nothing, so that a key can run it:
+	return `Agents can still read and wait. With no pane and no socket, it stops every agent of yours on every tmux server, also one that starts later. A pause lasts until panewire resume. It prints nothing, so that a key can run it:
 
   bind-key P run-shell "panewire -S #{q:socket_path} pause #{pane_id}"
   bind-key R run-shell "panewire -S #{q:socket_path} resume"`
@@ -21,32 +23,49 @@ func (*pauseCommand) Help() string {
 
 // Run takes over.
 func (c *pauseCommand) Run(ctx context.Context, o *options) error {
-	return o.onServers(ctx, c.Pane, (*live.Server).TakeOver)
+	return o.onServers(ctx, c.Pane, (*live.Server).TakeOver, (*live.Pool).TakeOverAll)
 }
 
 type resumeCommand struct {
-	Pane string `arg:"" optional:"" help:"The pane, such as %3. Without it, every pause ends."`
+	Pane string `arg:"" optional:"" help:"The pane, such as %3 or %a3. Without it, every pause ends."`
 }
 
 // Run hands back.
 func (c *resumeCommand) Run(ctx context.Context, o *options) error {
-	return o.onServers(ctx, c.Pane, (*live.Server).HandBack)
+	return o.onServers(ctx, c.Pane, (*live.Server).HandBack, (*live.Pool).HandBackAll)
 }
 
-// onServers acts on a pane of the first host, or without a pane on every host. It needs no valid policy or audit log.
-func (o *options) onServers(ctx context.Context, pane string, act func(*live.Server, context.Context, string) error) error {
+// pauseFile is empty without a home.
+func pauseFile() string {
+	dir, err := sockdir.Path()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "paused")
+}
+
+// onServers acts on a pane of the first host, on a named socket of every host, or else on all.
+// It needs no valid policy or audit log.
+func (o *options) onServers(ctx context.Context, pane string,
+	act func(*live.Server, context.Context, string) error, actOnAll func(*live.Pool, context.Context) error,
+) error {
 	pool, err := live.NewPool(o.toolsConfig().Live)
 	if err != nil {
 		return usageError{err}
 	}
 	defer pool.Close()
-	hosts := o.hosts()
+	hosts, socket := o.hosts(), ""
 	if pane != "" {
 		hosts = hosts[:1]
+	} else if o.SocketName+o.SocketPath == "" {
+		return actOnAll(pool, ctx)
+	}
+	if plain, onAgents := live.SplitID(pane); onAgents {
+		pane, socket = plain, live.AgentsSocket
 	}
 	var failures []error
 	for _, host := range hosts {
-		server, err := pool.Server(ctx, host, "")
+		server, err := pool.Server(ctx, host, socket)
 		if err == nil {
 			err = act(server, ctx, pane)
 		}

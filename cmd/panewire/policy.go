@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -17,35 +18,22 @@ type policyCommand struct {
 }
 
 // policyFile goes by HOME alone, since some hosts pass on no XDG variable and the rules must hold in all.
-func (o *options) policyFile() string {
+func (o *options) policyFile() *tools.PolicyFile {
 	if home := os.Getenv("HOME"); o.Policy == "" && home != "" {
-		return filepath.Join(home, ".config", "panewire", "policy.toml")
+		return &tools.PolicyFile{Path: filepath.Join(home, ".config", "panewire", "policy.toml"), Optional: true}
 	}
-	return o.Policy
-}
-
-// loadPolicy returns nil if there is no policy.
-func (o *options) loadPolicy() (*tools.Policy, error) {
-	file := o.policyFile()
-	if _, err := os.Lstat(file); err != nil && o.Policy == "" && !errors.Is(err, fs.ErrPermission) {
-		return nil, nil
+	path, _ := filepath.Abs(o.Policy) // With no directory it is empty, and cannot be read.
+	if o.Policy == "" {
+		return &tools.PolicyFile{Optional: true}
 	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, usageErrorf("the policy cannot be read: %w", err)
-	}
-	policy, err := tools.ParsePolicy(text)
-	if err != nil {
-		return nil, usageErrorf("%s, %w", file, err)
-	}
-	return policy, nil
+	return &tools.PolicyFile{Path: path}
 }
 
 type policyInitCommand struct{}
 
 // Run writes the starter, unless the file exists.
 func (*policyInitCommand) Run(o *options) error {
-	name := o.policyFile()
+	name := o.policyFile().Path
 	if name == "" {
 		return usageErrorf("HOME is not set, so name the file with --policy")
 	}
@@ -60,7 +48,7 @@ func (*policyInitCommand) Run(o *options) error {
 	}
 	_, err = file.WriteString(tools.StarterPolicy())
 	if err = errors.Join(err, file.Close()); err == nil {
-		_, err = fmt.Printf("Wrote %s. Edit it, then restart your agents.\n", name)
+		_, err = fmt.Printf("Wrote %s. It holds from each agent's next call, and so will your edits.\n", name)
 	}
 	return err
 }
@@ -71,17 +59,32 @@ type policyCheckCommand struct {
 
 // Run prints the decision and what led to it. Nothing is run.
 func (c *policyCheckCommand) Run(o *options) error {
-	policy, err := o.loadPolicy()
+	file := o.policyFile()
+	warnOfOtherPolicies(file.Path)
+	policy, err := file.Rules()
 	if err != nil {
-		return err
+		return usageError{err}
 	}
 	if policy == nil {
-		_, err := fmt.Printf("allow\nThere is no %s, so everything is allowed. panewire policy init writes one.\n", o.policyFile())
+		_, err := fmt.Printf("allow\nThere is no %s, so everything is allowed. panewire policy init writes one.\n", file.Path)
 		return err
 	}
 	decision, explanation := policy.Check(shellCommand(c.Command))
-	if _, err := fmt.Println(strings.Join(append([]string{decision}, explanation...), "\n  ")); err != nil || decision == "allow" {
+	report := strings.Join(append([]string{decision}, explanation...), "\n  ")
+	if _, err := fmt.Printf("%s\nThe rules are those of %s.\n", report, file.Path); err != nil || decision == "allow" {
 		return err
 	}
 	return map[string]exitStatus{"deny": 1, "ask": 3}[decision]
+}
+
+// warnOfOtherPolicies names the running agents for which the answer does not hold.
+func warnOfOtherPolicies(path string) {
+	for _, server := range debugsock.Find() {
+		for _, used := range server.Info.Policies {
+			if used.Path != path && !sameFile(used.Path, path) {
+				fmt.Fprintf(os.Stderr, "panewire: warning: the running agent with pid %d uses another file, %s; check that with --policy\n",
+					used.PID, used.Path)
+			}
+		}
+	}
 }

@@ -54,6 +54,9 @@ func (c *serveCommand) serveHere(ctx context.Context, o *options) error {
 	if c.withoutDaemon != nil {
 		config.Log.Warn().Err(c.withoutDaemon).Msg("serving in this process, so results end with it; --no-daemon silences this")
 	}
+	if _, err := service.Config().Policy.Rules(); err != nil {
+		config.Log.Warn().Err(err).Msg("nothing will run until the policy is mended")
+	}
 	if o.client != nil {
 		config.OnClient = o.client.SetName
 	} else if !c.NoDebugSocket {

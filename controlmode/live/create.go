@@ -48,7 +48,7 @@ func (s *Server) SplitPane(ctx context.Context, args ...string) (Pane, error) {
 type changer func(context.Context, ...controlmode.Command) (controlmode.Reply, error)
 
 func create[T any](ctx context.Context, s *Server, change changer, columns table[T], cmd controlmode.Command, args []string) (row T, err error) {
-	if s.findConnection("") != nil { // The callers have made one if a server runs.
+	if s.findConnection("") != nil || s.pool.AllTakenOver() { // The callers have made one if a server runs.
 		if err := s.CheckTakenOver(ctx, ""); err != nil {
 			return row, err
 		}

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -52,7 +53,7 @@ type Typed struct {
 
 // Send delivers input to the pane's program, and only to it, or fails.
 func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
-	if err := input.Check(); err != nil {
+	if err := cmp.Or(input.Check(), s.server.checkAllTakenOver()); err != nil {
 		return Typed{}, err
 	}
 	s.server.enter()

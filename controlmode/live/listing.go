@@ -162,8 +162,10 @@ func (s *Server) Panes(ctx context.Context, id string) ([]Pane, error) {
 // complete adds to tmux's description of panes what only we know: which is ours, and what a title must not show.
 func (s *Server) complete(ctx context.Context, panes ...Pane) []Pane {
 	seemsOurs, shared := s.callerTest(ctx)
+	allTaken := s.pool.AllTakenOver()
 	for i := range panes {
 		pane := &panes[i]
+		pane.TakenOver = pane.TakenOver || allTaken
 		pane.Caller = seemsOurs(pane.ID, pane.PID) && !slices.Contains(shared(), pane.PID)
 		if stream := s.Followed(pane.ID); stream != nil {
 			pane.Title, pane.Command = stream.knownSecrets().RedactLabel(pane.Title), stream.Redact(pane.Command)

@@ -29,7 +29,7 @@ var paneStateColumns = table[paneState]{
 // stateToChange reads a pane's state, and fails if a person has taken the pane over.
 func (s *Server) stateToChange(ctx context.Context, paneID string) (paneState, error) {
 	state, err := describePane(ctx, s, paneStateColumns, paneID)
-	if err == nil && state.takenOver {
+	if err == nil && (state.takenOver || s.pool.AllTakenOver()) {
 		err = takenError("pane " + paneID)
 	}
 	return state, err

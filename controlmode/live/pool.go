@@ -45,6 +45,7 @@ type Config struct {
 	IdleDisconnect time.Duration // 0 is never; the agents' server is never left for idleness
 	PaneBytes      int           // bound of one transcript; default 8 MiB
 	TotalBytes     int           // bound of all transcripts; default 128 MiB
+	PauseFile      string        // while this file exists, a person has taken over every server
 	Log            zerolog.Logger
 	PassEnv        []string // the MCP host's variables and model providers' keys that tmux may have; it gets no others of them
 

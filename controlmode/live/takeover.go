@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,6 +18,14 @@ const (
 func takenError(what string) error {
 	return invalid("a person has taken over %s, so nothing was sent or changed. You can still read and wait; "+
 		"go on when they hand it back, which they do with panewire resume", what)
+}
+
+// checkAllTakenOver costs one stat, so that it can stand before all input.
+func (s *Server) checkAllTakenOver() error {
+	if s.pool.AllTakenOver() {
+		return takenError("every pane")
+	}
+	return nil
 }
 
 // TakeOver refuses, from now on, all input from any panewire to a pane, or to every pane if paneID is empty.
@@ -56,12 +65,18 @@ func (s *Server) HandBack(ctx context.Context, paneID string) error {
 				"panewire resume without a pane ends the pause of all", id, takenOption)
 		}
 	}
+	if s.pool.AllTakenOver() {
+		return invalid("all agents are still paused; panewire resume with no pane and no socket ends that")
+	}
 	return nil
 }
 
 // CheckTakenOver fails if a person has taken over the pane, or with an empty id the whole server.
 // Whatever else is wrong is left for the action itself to find.
 func (s *Server) CheckTakenOver(ctx context.Context, paneID string) error {
+	if err := s.checkAllTakenOver(); err != nil {
+		return err
+	}
 	cmd, what := controlmode.Cmd("display-message", "-p", "-t", paneID, "#{?#{==:#{pane_id},"+paneID+"},#{"+takenOver+"},}"), "pane "+paneID
 	if paneID == "" {
 		cmd, what = controlmode.Cmd("show-options", "-sqv", takenOption), "this tmux"
@@ -83,5 +98,5 @@ func (s *Server) spare(ctx context.Context, action string, panes []Pane) error {
 	if at := slices.IndexFunc(panes, func(p Pane) bool { return p.TakenOver }); at >= 0 {
 		return takenError("pane " + panes[at].ID)
 	}
-	return s.SpareCaller(ctx, action, panes...)
+	return cmp.Or(s.checkAllTakenOver(), s.SpareCaller(ctx, action, panes...))
 }

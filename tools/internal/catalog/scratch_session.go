@@ -103,7 +103,7 @@ func isAbsent(err error) bool {
 // directory and environment, and nothing of the tmux server's. Values go in the flags, which ps does not show.
 func (c *call) asCaller(ctx context.Context, server *live.Server) (flags, launcher []string, err error) {
 	if server.Host().Remote() {
-		flags, err = spawnArgs{StartDirectory: "~"}.flags(ctx, server)
+		flags, err = spawnArgs{StartDirectory: "~", Environment: forAgents.Environment}.flags(ctx, server)
 		return flags, nil, err
 	}
 	here := spawnArgs{Environment: map[string]string{}}
@@ -115,6 +115,7 @@ func (c *call) asCaller(ctx context.Context, server *live.Server) (flags, launch
 			here.Environment[name] = value
 		}
 	}
+	maps.Copy(here.Environment, forAgents.Environment) // Nobody could answer a pager.
 	if flags, err = here.flags(ctx, server); err != nil {
 		return nil, nil, err
 	}

@@ -69,9 +69,7 @@ func (c *call) Arrived() time.Time  { return cmp.Or(c.parent, c).started }
 
 func (c *call) Release() {
 	c.client.lanes.Leave(&c.turn)
-	if c.client.service.config.Policy != nil {
-		c.client.service.judging.Leave(&c.ruling.turn)
-	}
+	c.client.service.judging.Leave(&c.ruling.turn)
 }
 
 func (c *call) Row(ctx context.Context, tool *Tool, input any) (any, Result) {

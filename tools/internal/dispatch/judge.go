@@ -33,7 +33,10 @@ type ruling struct {
 // judged lets a call run only what the client's policy allows, or a person has.
 func judged(ctx context.Context, c *call, next func(context.Context) Result) Result {
 	planner, plans := c.input.(Planner)
-	if !plans || c.client.service.config.Policy == nil {
+	if !plans {
+		return next(ctx)
+	}
+	if rules, err := c.client.service.config.Policy.Rules(); rules == nil && err == nil {
 		return next(ctx)
 	}
 	began := time.Now()
@@ -65,7 +68,14 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 		if len(plan.Actions) == 0 {
 			return plan, nil
 		}
-		finding, remembered := c.decide(plan)
+		rules, err := c.client.service.config.Policy.Rules()
+		if err != nil {
+			c.ruling.Decision = policy.Deny.String()
+			return plan, failure(OutcomeDenied, "not run: nothing can be judged until the person mends their policy, so tell them: %v", err)
+		} else if rules == nil {
+			return plan, nil
+		}
+		finding, remembered := c.decide(rules, plan)
 		c.ruling.Decision, c.ruling.Rule = finding.Decision.String(), finding.Rule
 		if finding.Decision == policy.Allow {
 			return plan, nil
@@ -99,8 +109,7 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 }
 
 // decide returns the finding that decides, and the earlier Answer that covers the plan, or nil.
-func (c *call) decide(plan Plan) (_ policy.Finding, remembered any) {
-	rules := c.client.service.config.Policy
+func (c *call) decide(rules *policy.Policy, plan Plan) (_ policy.Finding, remembered any) {
 	finding := policy.Judge(rules, plan.Actions...).Strictest()
 	if finding.Decision != policy.Ask || plan.Unique {
 		return finding, nil
@@ -213,7 +222,7 @@ func (c *call) tell(ctx context.Context) (told bool) {
 }
 
 func (c *call) howToAnswer() string {
-	const byRule = "add a rule to their policy file and restart panewire"
+	const byRule = "add a rule to their policy file"
 	if c.client.service.Desk.Load() != nil {
 		return "Ask them to open `panewire tui` and answer there when you call again, or to " + byRule
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
-	"github.com/panewire/panewire/tools/internal/policy"
 )
 
 // defaultMaxWait ends a wait before the 60 seconds after which common hosts give a call up.
@@ -21,17 +20,17 @@ const defaultMaxWait = 50 * time.Second
 // Config configures a Service. A handler reads its own client's through [Call], and takes the directory and
 // the environment from Live.Caller, never from the process, which may be a daemon.
 type Config struct {
-	Safety          Tier           // required
-	Toolset         Toolset        // ToolsetAll if empty
-	MaxWait         time.Duration  // the cap on every wait; 50 s if zero
-	SuppressHistory bool           // run_command's suppress_history when the caller omits it
-	OwnPane         bool           // a call with no target means a shell of the client's own
-	Directory       string         // absolute: where new panes start, in place of the caller's directory and its host's roots
-	PromptsAsTools  bool           // list the tools that give the prompts to a host without them
-	Results         string         // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
-	KeepResults     time.Duration  // how long an unread result counts in the backlog
-	Policy          *policy.Policy // what may run; everything if nil
-	Live            live.Config    // Live.Log is the tools' log too
+	Safety          Tier          // required
+	Toolset         Toolset       // ToolsetAll if empty
+	MaxWait         time.Duration // the cap on every wait; 50 s if zero
+	SuppressHistory bool          // run_command's suppress_history when the caller omits it
+	OwnPane         bool          // a call with no target means a shell of the client's own
+	Directory       string        // absolute: where new panes start, in place of the caller's directory and its host's roots
+	PromptsAsTools  bool          // list the tools that give the prompts to a host without them
+	Results         string        // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
+	KeepResults     time.Duration // how long an unread result counts in the backlog
+	Policy          *PolicyFile   // what may run; everything if nil
+	Live            live.Config   // Live.Log is the tools' log too
 }
 
 // Limit turns a caller's timeout into a duration of at most MaxWait.

@@ -71,12 +71,15 @@ func (d *decisionName) UnmarshalText(text []byte) error {
 
 func (l *leadingWords) UnmarshalText(text []byte) error {
 	l.words = strings.Fields(string(text))
+	for _, word := range l.words {
+		if err := checkTypography(word); err != nil {
+			return err
+		}
+	}
 	switch all := strings.Join(l.words, " "); {
 	case all == "":
 		return errors.New("the command is empty; default covers what no rule does")
-	case all != Spell(all):
-		return fmt.Errorf("the command holds an invisible character: %s", Spell(all))
-	case strings.ContainsAny(strings.TrimPrefix(all+" ", "> "), "*?|;&$`\"'‘’“”()<>\\"):
+	case strings.ContainsAny(strings.TrimPrefix(all+" ", "> "), "*?|;&$`\"'()<>\\"):
 		return fmt.Errorf("%q is not plain words; a rule gives the leading words of one command, with no patterns, quotes or operators", text)
 	case strings.Contains(l.words[0], "=") && strings.Index(all, "=") != len(all)-1:
 		return fmt.Errorf("%q starts with an assignment; a variable has a rule of its own, such as \"CI=\"", text)

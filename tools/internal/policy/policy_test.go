@@ -138,7 +138,13 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		"[[rule]]\ncommand = 'git push *'":             "line 2: \"git push *\" is not plain words",
 		"[[rule]]\ncommand = 'curl | sh'":              "is not plain words",
 		"[[rule]]\ncommand = 'CI=1 make'":              "starts with an assignment",
-		"[[rule]]\ncommand = 'git\u200b push'":         "git<U+200B> push",
+		"[[rule]]\ncommand = 'git\u200b push'":         "zero width space U+200B, in git<U+200B>",
+		"[[rule]]\ncommand = 'git push –force'":        "line 2: the command holds a typographic dash, the en dash U+2013",
+		"[[rule]]\ncommand = 'rm −rf'":                 "minus sign",
+		"[[rule]]\ncommand = 'git cherry‑pick'":        "non-breaking hyphen",
+		"[[rule]]\ncommand = 'make —file=a.mk'":        "em dash",
+		"[[rule]]\ncommand = 'git “push”'":             "left double quotation mark",
+		"[[rule]]\ncommand = 'git «push»'":             "left guillemet",
 		"[[rule]]\ncommand = true\ndecision = ":        "line ",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
@@ -146,6 +152,8 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		}
 	}
 	wantDecisions(t, parse(t, "\uFEFF"+strings.ReplaceAll(rule, "\n", "\r\n")), map[Decision][]string{Allow: {"ls"}})
+	// These could always match.
+	wantDecisions(t, parse(t, strings.ReplaceAll(rule, "ls", "cat\u00a02020–21.txt")), map[Decision][]string{Allow: {"cat 2020–21.txt"}})
 }
 
 func TestSpell(t *testing.T) {

@@ -79,7 +79,7 @@ Report the session's name and the three pane ids.`,
 	text: `Stop the job that is running in a pane, and keep its shell.
 1. Call interrupt(pane_id={pane_id}). It tries Ctrl-C, then SIGTERM, then SIGKILL, and stops at the first that works. Raise grace_seconds for a job that needs time to save its work.
 2. Call capture_pane(pane_id={pane_id}) to see its last words and the prompt.
-Report which step stopped it. Do not kill or respawn the pane.`,
+Report which step stopped it. A person's full-screen program gets only Ctrl-C; if it lives on, leave it. Do not kill or respawn the pane.`,
 }}
 
 // Render fills in the prompt of that name.

@@ -15,6 +15,7 @@ const maxClientNames = 4
 type agent struct {
 	pid         int
 	dir, safety string
+	policy      string
 	names       []string // of its latest clients
 }
 
@@ -26,6 +27,9 @@ func (s *Source) Watch(service *tools.Service, listed bool) (noteClient func(nam
 	a.dir, _ = config.Live.Caller.Getwd() // empty if it has been removed
 	if config.Live.Caller != nil {
 		a.pid = config.Live.Caller.PID
+	}
+	if config.Policy != nil {
+		a.policy = config.Policy.Path
 	}
 	service.UseDesk(&s.desk)
 	forget := service.Observe(func(e tools.CallEvent) { s.calls.record(a.pid, e) })
@@ -70,6 +74,9 @@ func (s *Source) info() *Info {
 	defer s.mu.Unlock()
 	for _, a := range s.agents {
 		info.Clients, info.PIDs = append(info.Clients, a.names...), append(info.PIDs, a.pid)
+		if a.policy != "" {
+			info.Policies = append(info.Policies, PolicyInUse{a.pid, a.policy})
+		}
 		if len(s.agents) == 1 {
 			info.PID, info.Dir, info.Transport, info.Safety = a.pid, a.dir, s.config.Transport, a.safety
 		}

@@ -62,15 +62,22 @@ type Frame struct {
 
 // Info describes a panewire process. A daemon with one front gives that one's PID, Dir and Safety.
 type Info struct {
-	Protocol  int       `json:"protocol"`
-	Version   string    `json:"version"`
-	PID       int       `json:"pid"`
-	Dir       string    `json:"dir"`
-	Started   time.Time `json:"started"`
-	Transport string    `json:"transport"`
-	Safety    string    `json:"safety"`
-	Clients   []string  `json:"clients"`        // the names of the latest MCP clients
-	PIDs      []int     `json:"pids,omitempty"` // a daemon and its fronts
+	Protocol  int           `json:"protocol"`
+	Version   string        `json:"version"`
+	PID       int           `json:"pid"`
+	Dir       string        `json:"dir"`
+	Started   time.Time     `json:"started"`
+	Transport string        `json:"transport"`
+	Safety    string        `json:"safety"`
+	Clients   []string      `json:"clients"`        // the names of the latest MCP clients
+	PIDs      []int         `json:"pids,omitempty"` // a daemon and its fronts
+	Policies  []PolicyInUse `json:"policies,omitempty"`
+}
+
+// PolicyInUse is the file in which an agent's rules are looked for.
+type PolicyInUse struct {
+	PID  int    `json:"pid"`
+	Path string `json:"path"`
 }
 
 // State is how things stand with a tmux server.

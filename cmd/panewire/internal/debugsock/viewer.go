@@ -105,6 +105,10 @@ func (v *viewer) act(act Act) {
 		v.desk.Answer(act.Question, act.Answer)
 	case server == nil:
 		err = errors.New("that tmux is no longer in use")
+	case act.Pause.Socket != "" && act.Pause.ID == "":
+		err = errors.Join(v.pool.TakeOverAll(v.ctx), server.TakeOver(v.ctx, ""))
+	case act.Resume.Socket != "" && act.Resume.ID == "":
+		err = errors.Join(v.pool.HandBackAll(v.ctx), server.HandBack(v.ctx, ""))
 	case act.Pause.Socket != "":
 		err = server.TakeOver(v.ctx, act.Pause.tmuxID())
 	default:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -91,7 +92,7 @@ func (s Settings) Register(ctx context.Context, argv []string) (changed bool, er
 	return true, nil
 }
 
-// write replaces a file in one step, keeping its mode and any symbolic link to it.
+// write replaces a file in one step, keeping its mode and any symbolic link to it. One with hard links is written in place.
 func write(path, text string) error {
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -106,7 +107,29 @@ func write(path, text string) error {
 	if err != nil {
 		return err
 	}
+	if stat := new(unix.Stat_t); unix.Stat(target, stat) == nil && stat.Nlink > 1 {
+		return overwrite(target, text)
+	}
 	return renameio.WriteFile(target, []byte(text), 0o600, renameio.WithTempDir(filepath.Dir(target)))
+}
+
+// overwrite makes room before it changes a byte, so that a full disk leaves the settings readable.
+func overwrite(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	size, err := file.Seek(0, io.SeekEnd)
+	if err == nil {
+		_, err = file.WriteString(strings.Repeat("\n", max(0, len(text)-int(size))))
+	}
+	if err == nil {
+		_, err = file.WriteAt([]byte(text), 0)
+	}
+	if err == nil {
+		err = file.Truncate(int64(len(text)))
+	}
+	return errors.Join(err, file.Close())
 }
 
 // replaceThrough has Claude Code change its own file, which its running copies also write.

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/panewire/panewire/tools"
+)
+
+// checkControl reports what keeps agents from working on a tmux that is sound: a broken policy, or a pause on any server.
+func (e *examination) checkControl(ctx context.Context, service *tools.Service, hostName string) (healthy bool) {
+	file := service.Config().Policy
+	rules, mistake := file.Rules()
+	if mistake != nil {
+		e.report("FAIL", "policy", mistake.Error())
+	} else if rules != nil {
+		e.report("ok", "policy", file.Path)
+	}
+	if service.Pool().AllTakenOver() {
+		e.report("warn", "pause", "all agents are paused; panewire resume ends that")
+	}
+	if !e.finished {
+		return mistake == nil
+	}
+	found, _ := service.Pool().Discover(ctx, hostName, nil) // It fails only when ctx ends.
+	for _, f := range found {
+		if own := f.SocketPath == e.server.SocketPath(); !own && e.options.SocketName+e.options.SocketPath != "" {
+			continue
+		} else if f.Err != nil {
+			e.report("warn", "also", f.Err.Error())
+			continue
+		} else if !own {
+			e.report("ok", "also", fmt.Sprintf("%s has version %s, sessions: %d", f.SocketPath, f.Info.Version, f.Info.Sessions))
+		}
+		out, _ := e.server.Host().Run(ctx, nil, e.program(), "-N", "-S", f.SocketPath,
+			"list-pane", "-a", "-F", "#{?@panewire-paused,paused,}") // One that has just ended has no pause.
+		if n := strings.Count(out.Stdout, "paused\n"); n > 0 && !service.Pool().AllTakenOver() {
+			e.report("warn", "pause", fmt.Sprintf("paused panes on %s: %d; panewire resume ends that", f.SocketPath, n))
+		}
+	}
+	return mistake == nil
+}

@@ -1,0 +1,54 @@
+package dispatch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/panewire/panewire/tools/internal/policy"
+)
+
+// PolicyFile is a person's rules, as their file has them at each moment.
+type PolicyFile struct {
+	Path     string
+	Optional bool // while there is no such file, everything is allowed
+
+	mu      sync.Mutex
+	text    []byte
+	rules   *policy.Policy
+	mistake error
+	stream  bool // it is a pipe or the like, which can be read only once
+}
+
+// Rules returns the rules in force, which are nil if everything is allowed. An error names the file, and any line.
+// It compares the text, since two edits can have the same size and time.
+func (f *PolicyFile) Rules() (*policy.Policy, error) {
+	if f == nil {
+		return nil, nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stream {
+		return f.rules, f.mistake
+	}
+	// A link that leads nowhere stands for rules that have gone missing.
+	if _, err := os.Lstat(f.Path); err != nil && f.Optional && !errors.Is(err, fs.ErrPermission) {
+		return nil, nil
+	}
+	text, err := os.ReadFile(f.Path)
+	if err != nil {
+		return nil, fmt.Errorf("the policy cannot be read: %w", err)
+	}
+	if f.text == nil || !bytes.Equal(text, f.text) {
+		f.text = text
+		if f.rules, f.mistake = policy.Parse(text); f.mistake != nil {
+			f.mistake = fmt.Errorf("%s, %w", f.Path, f.mistake)
+		}
+		info, err := os.Stat(f.Path)
+		f.stream = err == nil && !info.Mode().IsRegular()
+	}
+	return f.rules, f.mistake
+}
