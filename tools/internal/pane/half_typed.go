@@ -84,7 +84,7 @@ func (c *Client) awaitLine(ctx context.Context, p *Pane, input live.Input) (s sa
 	}
 	made := c.makerOf(paneKey{p.Server(), p.Server().Epoch(), p.ID()}) != nil
 	// Over ssh a look costs a round trip, which is spent only where a shell could be hiding a person's text.
-	if s.State = p.State(); p.remote() && (s.Screen.Alternate || made && !s.Screen.TextAfterSign()) {
+	if s.State = p.State(); p.remote() && (s.Screen.Alternate || s.Command != "" && s.Screen.Before == "" || made && !s.Screen.TextAfterSign()) {
 		return s, c.isOwnLine(p, s.State), nil
 	}
 	var line panestate.Line
@@ -105,8 +105,8 @@ func (c *Client) awaitLine(ctx context.Context, p *Pane, input live.Input) (s sa
 		echoed := time.Since(s.Unechoed) >= PromptGrace
 		return line == panestate.LineClear || line < panestate.LineBusy && stands && echoed
 	})
-	if err == nil && s.behind == nil && line == panestate.LineUnfamiliar {
-		line, err = p.probeLine(ctx, s)
+	if err == nil && s.behind == nil {
+		line, err = p.probeLine(ctx, s, line)
 	}
 	switch err = errors.Join(err, s.behind); {
 	case ctx.Err() != nil:
@@ -139,29 +139,42 @@ func (p *Pane) describeLine(s panestate.State, line panestate.Line) string {
 	return fmt.Sprintf("output hides the prompt in pane %s, where someone may have half typed a line", p.ID())
 }
 
-// probeLine tells an unfamiliar prompt from typed text, and changes neither: Left moves the cursor only over the second.
-func (p *Pane) probeLine(ctx context.Context, s sample) (panestate.Line, error) {
-	if s.Kind == panestate.Prompt && s.processes.Modes.Canonical {
-		return panestate.LineUnfamiliar, nil // With no line editor, the key would be text.
+// probeLine settles the doubt about an unfamiliar or hidden prompt, and changes nothing: Left and Right move the cursor
+// only over typed text.
+func (p *Pane) probeLine(ctx context.Context, s sample, line panestate.Line) (panestate.Line, error) {
+	// With no line editor, the keys would be text.
+	if line != panestate.LineUnfamiliar && line != panestate.LineHidden || s.Kind == panestate.Prompt && s.processes.Modes.Canonical {
+		return line, nil
 	}
-	press := func(ctx context.Context, key string) (sample, error) {
-		if _, err := p.send(ctx, live.Input{Keys: []string{key}}); err != nil {
-			return sample{}, err
+	var first Sent
+	moved, fresh := false, true
+	for i, key := range []string{"Left", "Right"} {
+		sent, err := p.send(ctx, live.Input{Keys: []string{key}})
+		if err != nil {
+			return line, err
 		}
-		return p.awaitEcho(ctx, s.Kind == panestate.Relay)
+		if ctx = context.WithoutCancel(ctx); i == 0 {
+			first = sent
+		}
+		now, err := p.awaitEcho(ctx, s.Kind == panestate.Relay)
+		if err != nil {
+			return line, err
+		}
+		moved, fresh = moved || now.Screen.Before != s.Screen.Before, fresh && now.fresh && now.Kind == s.Kind
+		// At the left edge, where a hidden prompt leaves the cursor, only the way back shows.
+		if !moved && fresh && line == panestate.LineUnfamiliar {
+			break
+		}
 	}
-	now, err := press(ctx, "Left")
-	if err != nil {
-		return panestate.LineUnfamiliar, err
-	}
-	if now.fresh && now.Kind == s.Kind && now.Screen.Before == s.Screen.Before {
+	switch {
+	case !fresh || p.lineEnded(first):
+		return line, nil
+	case moved:
+		return panestate.LineTyped, nil
+	case line == panestate.LineUnfamiliar:
 		p.tell(panestate.EmptyPrompt{})
-		return panestate.LineClear, nil
 	}
-	if _, err = press(context.WithoutCancel(ctx), "Right"); len(now.Screen.Before) < len(s.Screen.Before) {
-		return panestate.LineTyped, err
-	}
-	return panestate.LineUnfamiliar, err
+	return panestate.LineClear, nil
 }
 
 // awaitEcho returns the state once a line editor has taken its input in and drawn the result.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 )
@@ -20,8 +19,8 @@ func (ps *Panes) Made(ctx context.Context, server *live.Server, paneID string) b
 	if ps.makerOf(paneKey{server, server.Epoch(), paneID}) != nil {
 		return true
 	}
-	reply, err := server.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
-	return err == nil && strings.Join(reply.Lines(), "") != ""
+	maker, err := server.Expand(ctx, paneID, "#{"+makerOption+"}")
+	return err == nil && maker != ""
 }
 
 // startedByAgent reports that the pane's job is known to be an agent's. A person can start one in any pane.

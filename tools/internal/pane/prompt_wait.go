@@ -136,7 +136,7 @@ func (w *promptWait) considerRelay(ctx context.Context) (bool, error) {
 		line := s.Line(w.processes)
 		if line == panestate.LineClear && s.Screen.NothingAfter() {
 			var err error
-			if line, err = w.pane.probeLine(ctx, sample{State: s}); err != nil || line == panestate.LineClear {
+			if line, err = w.pane.probeLine(ctx, sample{State: s}, panestate.LineUnfamiliar); err != nil || line == panestate.LineClear {
 				return err == nil, err
 			}
 		}
@@ -179,7 +179,7 @@ func (w *promptWait) considerLine(ctx context.Context) (ready bool, err error) {
 		w.note = "Output hid the prompt, so Ctrl-C was pressed to discard anything half typed."
 	case typed:
 		w.discarded(text)
-	case s.Screen.TextAfterSign() && !w.lineEnded():
+	case s.Screen.TextAfterSign() && !w.pane.lineEnded(w.clearedBy):
 		w.note, w.unanswered = "The shell has not answered Ctrl-C yet; anything half typed is discarded, not run.", true
 		return true, nil
 	}
@@ -189,10 +189,10 @@ func (w *promptWait) considerLine(ctx context.Context) (ready bool, err error) {
 	return true, nil
 }
 
-// lineEnded reports that Ctrl-C has led to a new line.
-func (w *promptWait) lineEnded() (ended bool) {
-	w.pane.text(func(text *transcript.Transcript) {
-		since, _ := text.Journal(nil, w.clearedBy.At.Pos, 4096)
+// lineEnded reports that a new line has begun since some input.
+func (p *Pane) lineEnded(after Sent) (ended bool) {
+	p.text(func(text *transcript.Transcript) {
+		since, _ := text.Journal(nil, after.At.Pos, 4096)
 		ended = strings.Contains(string(since), "\n")
 	})
 	return ended
@@ -210,15 +210,13 @@ func (w *promptWait) mayClear(ctx context.Context) (empty bool, err error) {
 	if w.Discard || w.client.isOwnLine(p, w.state) {
 		return false, nil
 	}
-	if line == panestate.LineUnfamiliar {
-		line, err = p.probeLine(ctx, sample{State: w.state, processes: w.processes})
-	}
-	if err != nil || line == panestate.LineClear {
-		return err == nil, err
-	}
 	// In a pane of panewire's, what hides a prompt is an agent's background job.
-	if line != panestate.LineTyped && w.client.Made(ctx, p.Server(), p.ID()) {
-		return false, nil
+	made := line != panestate.LineTyped && w.client.Made(ctx, p.Server(), p.ID())
+	if !made || line != panestate.LineHidden {
+		line, err = p.probeLine(ctx, sample{State: w.state, processes: w.processes}, line)
+	}
+	if err != nil || line == panestate.LineClear || made && line != panestate.LineTyped {
+		return line == panestate.LineClear, err
 	}
 	return false, w.halfTyped(line)
 }

@@ -12,7 +12,7 @@ import (
 
 func TestBuffersKeepAnyBytes(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	tmux.Session("work")
 	pw, other := start(t, tmux), start(t, tmux)
 	for _, content := range append(awkwardValues(), "\n", "\x00", "a\x001\n\x00") {
@@ -47,7 +47,7 @@ func TestLargeBuffers(t *testing.T) {
 
 func TestOtherBuffersAreOutOfReach(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	tmux.Session("work")
 	tmux.Run("set-buffe", "-b", "buffer0", "password", ";", "set-buffe", "-b", "panewire_mine", "password")
 	pw := start(t, tmux)

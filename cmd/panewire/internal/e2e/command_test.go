@@ -216,7 +216,9 @@ func TestHalfTypedTextIsNeverRun(t *testing.T) {
 			term.tmux.WaitFor(term.pane, "$")
 			term.tmux.Run(append([]string{"send-keys", "-t", term.pane}, keys...)...)
 			term.tmux.WaitFor(term.pane, "touch half")
-			ran := term.run("echo whole")
+			term.fail("run_command", term.at(args{"command": "true"}), "half typed")
+			term.fail("send_keys", term.at(args{"keys": "true"}), "half typed")
+			ran := term.runOver("echo whole")
 			ran.want("output", []string{"whole"})
 			wantContains(t, ran.str("note"), "discarded")
 			term.lacks("half")
@@ -231,7 +233,7 @@ func TestHalfTypedTextIsNotLearntAsAPromptFromASlowShell(t *testing.T) {
 	term.run("TRAPINT() { return 0 }") // Its line editor then shows nothing, as a starved one would.
 	term.tmux.Run("send-keys", "-t", term.pane, "touch half")
 	term.tmux.WaitFor(term.pane, "touch half")
-	wantContains(t, term.run("echo whole").str("note"), "discarded")
+	wantContains(t, term.runOver("echo whole").str("note"), "discarded")
 	term.lacks("half")
 }
 

@@ -114,7 +114,8 @@ func TestRunCommandBesideAPrintingBackgroundJob(t *testing.T) {
 	term.run("while sleep 0.01; do echo tick; done &")
 	term.waitFor("tick")
 	term.waitFor("tick")
-	killed := term.run("kill %%")
+	term.fail("run_command", term.at(args{"command": "true"}), "output hides the prompt", "discard_typed")
+	killed := term.runOver("kill %%")
 	killed.want("exit_status", 0)
 	wantContains(t, killed.str("note"), "hid the prompt")
 }

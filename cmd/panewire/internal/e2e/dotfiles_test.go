@@ -291,7 +291,7 @@ func TestAPromptThatChangesCostsNoCtrlC(t *testing.T) {
 			}
 			pressAsPerson(term.tmux, term.pane, "touch ~/half")
 			term.tmux.WaitFor(term.pane, "half")
-			wantContains(t, term.run("true").str("note"), "discarded", "touch ~/half")
+			wantContains(t, term.runOver("true").str("note"), "discarded", "touch ~/half")
 			term.lacks("half")
 		}
 	})
@@ -397,7 +397,7 @@ func TestUpHoldsNoWrapper(t *testing.T) {
 		term := home.ownPane()
 		term.call("run_command", term.at(args{"command": "echo remembered", "suppress_history": false}))
 		term.exact("eval 'echo wrapped'", 0, "wrapped")
-		term.call("send_and_wait", term.at(args{"keys": "Up", "patterns": "remembered", "timeout": 10}))
+		term.call("send_and_wait", term.at(args{"keys": "Up", "enter": true, "patterns": "remembered", "timeout": 10}))
 		term.promptsAfter("remembered")
 		if shown := term.tmux.Capture(term.pane); strings.Count(shown, "\nwrapped") != 1 {
 			t.Fatalf("the pane shows:\n%s", shown)

@@ -221,7 +221,7 @@ func TestEnterSubmitsInAChatProgram(t *testing.T) {
 		term.say(args{"text": "please review this", "timeout": 0})
 		term.keys("and this")
 		term.say(args{"text": "two\nlines", "timeout": 0})
-		term.say(args{"keys": []string{"y", "e", "s"}, "timeout": 0})
+		term.say(args{"keys": []string{"y", "e", "s"}, "enter": true, "timeout": 0})
 		term.call("send_keys_batch", args{"operations": []args{term.at(args{"keys": "apart", "enter": false}), term.at(args{"keys": "Enter", "enter": false})}})
 		term.holds("submitted", "please review this;and this;two\nlines;yes;apart;")
 	}

@@ -112,7 +112,7 @@ func TestEveryCallEndsWhenTmuxDoesNotAnswer(t *testing.T) {
 func frozenUnderManyCalls(t *testing.T) (ended, afterwards func()) {
 	term := openTerminal(t, "", "--safety", "destructive")
 	typing := term.in(term.tmux.Session("typing"))
-	typing.run("stty -echo")
+	typing.run("stty -echo -isig")
 	typing.keys("cat >typed")
 	typing.runs("cat")
 	held := term.hold()
@@ -120,7 +120,8 @@ func frozenUnderManyCalls(t *testing.T) (ended, afterwards func()) {
 	silence := typing.arm(args{"patterns": "never", "quiet_ms": 3000, "timeout": 5})
 	thaw := freeze(t, term.tmux.PID())
 
-	first := term.async("send_keys", typing.at(args{"keys": "once"}))
+	// Only input that starts with Ctrl-C leaves with no look at the line.
+	first := term.async("send_keys", typing.at(args{"keys": "\x03once"}))
 	var refused []*pending
 	for range 20 {
 		refused = append(refused,
@@ -161,7 +162,7 @@ func frozenUnderManyCalls(t *testing.T) (ended, afterwards func()) {
 		}, func() {
 			thaw()
 			typing.keys("after")
-			typing.holds("typed", "once\nafter\n")
+			typing.holds("typed", "\x03once\nafter\n")
 			held.finish()
 			if panes := term.tmux.Run("list-panes", "-a", "-F", "#{pane_id}"); len(strings.Fields(panes)) != 2 {
 				t.Errorf("a refused change was made: the panes are %q", panes)

@@ -32,7 +32,7 @@ func TestARightPromptIsToldFromIndentedText(t *testing.T) {
 	term.promptsAfter("cleared")
 	pressAsPerson(term.tmux, term.pane, "   && touch half", "C-a")
 	term.tmux.WaitFor(term.pane, "touch half")
-	wantContains(t, term.run("echo one").str("note"), "discarded")
+	wantContains(t, term.runOver("echo one").str("note"), "discarded")
 	term.lacks("half")
 }
 

@@ -139,3 +139,23 @@ func TestAPersonsLineInAREPLIsSpared(t *testing.T) {
 	term.personTypes("drop(")
 	term.fail("send_and_wait", term.at(args{"text": "1"}), `half typed "drop("`)
 }
+
+func TestTypingUnderOutputIsFound(t *testing.T) {
+	anyTmux(t)
+	inEachShell(t, func(t *testing.T, shell string, term *terminal) {
+		term.run("echo first")
+		term.promptsAfter("first")
+		if shell != "dash" {
+			term.print("news\n")
+			term.tmux.WaitFor(term.pane, "news")
+			term.run("echo ran").want("output", []string{"ran"})
+			term.promptsAfter("ran")
+		}
+		term.personTypes("echo half >made")
+		term.print("\nlater\n")
+		term.tmux.WaitFor(term.pane, "later")
+		term.fail("send_keys", term.at(args{"keys": "-joined"}), "half typed")
+		term.tmux.Run("send-keys", "-t", term.pane, "Enter")
+		term.holds("made", "half\n")
+	})
+}

@@ -26,7 +26,7 @@ func TestSendKeysDeliversExactlyWhatItIsGiven(t *testing.T) {
 		want += text
 	}
 	term.call("send_keys", term.at(args{"keys": "Enter", "literal": true, "enter": false}))
-	term.call("send_keys", term.at(args{"keys": "C-a"}))
+	term.call("send_keys", term.at(args{"keys": "C-a", "enter": true}))
 	term.holds("got", want+"Enter\x01\r")
 	if buffers := term.tmux.Run("list-buffers"); buffers != "" {
 		t.Fatalf("buffers are left: %s", buffers)

@@ -23,7 +23,7 @@ func awkwardValues() []string {
 
 func TestOptionValuesAreLossless(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	tmux.Session("work")
 	pw := start(t, tmux)
 	for _, value := range awkwardValues() {
@@ -41,7 +41,7 @@ func TestOptionValuesAreLossless(t *testing.T) {
 
 func TestOptionScopes(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "set -g history-limit 1234")
+	tmux := tmuxtest.New(t, allMade+"set -g history-limit 1234")
 	tmux.Session("a")
 	pane := tmux.Session("production")
 	session, window := tmux.Show(pane, "session_id"), tmux.Show(pane, "window_id")
@@ -79,7 +79,7 @@ func TestOptionScopes(t *testing.T) {
 
 func TestArrayOptions(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	tmux.Session("work")
 	pw := start(t, tmux)
 	pw.call("set_option", args{"option": "update-environment", "value": ""})
@@ -93,7 +93,7 @@ func TestArrayOptions(t *testing.T) {
 
 func TestSetOptionRefusesWhatHarmsTmux(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	pane := tmux.Session("work")
 	pw := start(t, tmux)
 	for _, name := range []string{"window-size", "window-si", "window-siz"} {

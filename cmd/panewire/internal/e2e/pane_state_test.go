@@ -122,7 +122,7 @@ func TestOutputThatThePromptWritesOverIsKept(t *testing.T) {
 	inEachShell(t, func(_ *testing.T, _ string, term *terminal) {
 		ran := term.run(`printf 'one\ntwo\nthree\n\033[2A'`)
 		ran.want("output", []string{"one", "two", "three"})
-		term.run("true")
+		term.runOver("true")
 		term.call("capture_since", args{"command_id": ran.str("command_id")}).want("lines", []string{"one", "two", "three"})
 	})
 }

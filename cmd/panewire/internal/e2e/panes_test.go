@@ -25,7 +25,7 @@ func pressAsPerson(tmux *tmuxtest.Server, pane string, keys ...string) {
 
 func TestSplitWindow(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	pane := tmux.Session("work")
 	tmux.Run("resize-window", "-t", pane, "-x", "120", "-y", "40")
 	pw := start(t, tmux)
@@ -55,7 +55,7 @@ func TestSplitWindow(t *testing.T) {
 func TestAPaneThatEndsAtOnceIsSaidToHave(t *testing.T) {
 	t.Parallel()
 	for _, remain := range []string{"on", "off"} {
-		tmux := tmuxtest.New(t, "set -g remain-on-exit "+remain)
+		tmux := tmuxtest.New(t, allMade+"set -g remain-on-exit "+remain)
 		pane := tmux.Session("work", "cat")
 		pw := start(t, tmux)
 		brief := pw.call("split_window", args{"shell": "exit 3"})
@@ -71,7 +71,7 @@ func TestAPaneThatEndsAtOnceIsSaidToHave(t *testing.T) {
 
 func TestRespawnPaneDescribesTheNewProcess(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "set -g remain-on-exit on")
+	tmux := tmuxtest.New(t, allMade+"set -g remain-on-exit on")
 	pane := tmux.Session("work", "cat")
 	pw := start(t, tmux)
 	pw.fail("respawn_pane", args{"pane_id": pane, "kill": false}, "still active", "kill=true")
@@ -91,7 +91,7 @@ func TestRespawnPaneDescribesTheNewProcess(t *testing.T) {
 
 func TestArrangingPanes(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	left := tmux.Session("work", "cat")
 	pw := start(t, tmux)
 	wantContains(t, pw.call("resize_pane", args{"zoom": true}).str("note"), "alone")
@@ -130,7 +130,7 @@ func TestArrangingPanes(t *testing.T) {
 func TestClosePaneClosesOnlyWhatThisClientCreated(t *testing.T) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
-	pw, other := start(t, tmux), start(t, tmux)
+	pw, other := start(t, tmux, "--safety", "destructive"), start(t, tmux)
 	ours := []string{
 		pw.call("create_session", args{"session_name": "work"}).str("active_pane_id"),
 		pw.call("create_window", nil).str("active_pane_id"),

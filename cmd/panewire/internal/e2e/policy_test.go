@@ -80,6 +80,7 @@ func TestADenialRunsNothingByAnyWay(t *testing.T) {
 	t.Parallel()
 	audit := filepath.Join(t.TempDir(), "audit")
 	term := openRuled(t, "bash", args{}, "--audit-log", audit)
+	term.takeAsMade()
 	const denied = "true && sudo touch denied"
 	buffer := term.call("load_buffer", args{"content": denied + "\n"}).str("buffer_name")
 	environment := args{"PROMPT_COMMAND": denied}
@@ -144,14 +145,14 @@ func TestATypedLineIsJudgedAtEnter(t *testing.T) {
 			term.call("send_keys", enter)
 			term.holds("allowed", "ok\n")
 
-			// What a person has typed counts too.
+			// Nobody is asked about adding to what a person has typed.
 			term.run("true")
 			term.tmux.Run("send-keys", "-t", term.pane, "touch den")
 			term.tmux.WaitFor(term.pane, "$ touch den")
-			term.fail("send_keys", term.at(args{"keys": "ied"}), "That is mine.")
+			term.fail("send_keys", term.at(args{"keys": "ied"}), "half typed")
 			part("C-c")
 			term.run("true")
-			term.fail("send_and_wait", term.at(args{"keys": []string{"Up"}}), "approval", "history")
+			term.fail("send_and_wait", term.at(args{"keys": []string{"Up", "Enter"}}), "approval", "history")
 
 			// What a job leaves unread goes to the shell.
 			term.keys("sleep 999")

@@ -21,6 +21,7 @@ func TestASocketNameBeatsAPathFromAWeakerSource(t *testing.T) {
 func TestWhatOnlyLooksUsableIsRefusedBeforeAnythingChanges(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
+	term.takeAsMade()
 	for _, first := range []string{"#!/missing/sh", "#!/bin/sh\r", "#!/usr/bin/env missing-program"} {
 		term.fail("respawn_pane", term.at(args{"shell": term.file("script", first+"\ntrue\n")}), "nothing was changed", "#!")
 	}
@@ -63,6 +64,7 @@ func TestAnEmptyTargetIsNotTheDefaultOne(t *testing.T) {
 func TestArgumentsThatTmuxWouldReadOtherwiseAreRefused(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
+	term.takeAsMade()
 	term.tmux.Session("other")
 	attachPerson(t, term.tmux, "work", "100", "30")
 	panes := func() string {

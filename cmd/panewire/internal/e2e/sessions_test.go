@@ -43,7 +43,7 @@ func TestCreateSessionDefaults(t *testing.T) {
 
 func TestBadSpawnArgumentsChangeNothing(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	pane := tmux.Session("work")
 	state := func() string { return tmux.Run("lsp", "-a", "-F", "#{pane_id} #{pane_pid} #{window_layout}") }
 	before := state()
@@ -126,7 +126,7 @@ func TestRewrittenNamesAreReportedAsTheyAre(t *testing.T) {
 
 func TestTargetsMatchExactlyAndKillsNeverGuess(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	pane := tmux.Session("production", "cat")
 	pw := start(t, tmux, "--safety", "destructive")
 	for _, name := range []string{"prod", "prod*", "=production", "production:", "$0"} {

@@ -31,6 +31,11 @@ func TestRoundTripsOnASlowLink(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			term := openSlowTerminal(t)
+			if strings.HasPrefix(c.tool, "send_") {
+				// A person's pane costs a look before the input.
+				term.pane = term.call("create_window", nil).str("active_pane_id")
+				term.run("true")
+			}
 			if c.tool != "list_panes" {
 				c.arguments = term.at(c.arguments)
 			}

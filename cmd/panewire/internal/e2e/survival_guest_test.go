@@ -52,7 +52,7 @@ func TestAGuestInAHeavilyUsedTmux(t *testing.T) {
 		term := &terminal{pw, tmux, pane}
 		term.run("seq 300").want("exit_status", 0, "output", sequence(1, 300))
 		pw.call("paste_text", term.at(args{"text": "echo pasted$((6 * 7))"}))
-		pw.call("send_and_wait", term.at(args{"patterns": "pasted42"})).want("matched_lines", []string{"pasted42"})
+		pw.call("send_and_wait", term.at(args{"keys": "Enter", "patterns": "pasted42"})).want("matched_lines", []string{"pasted42"})
 		wantContains(t, pw.call("capture_pane", term.at(nil)).str("result"), "pasted42")
 	}
 	sessions := pw.call("list_sessions", nil)
@@ -132,7 +132,7 @@ func TestRespawnLeavesAControlClientElsewhereAlone(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
 	term.tmux.Session("elsewhere")
-	desk := tmuxtest.New(t, "")
+	desk := tmuxtest.New(t, allMade)
 	watch := func(session string) (pane string) {
 		pane = desk.Session(session)
 		pressAsPerson(desk, pane, "exec env -u TMUX tmux -S "+term.tmux.Socket+" -C attach-sessio -t "+session, "Enter")

@@ -46,7 +46,7 @@ func TestTmuxSurvivesRespawningAFlood(t *testing.T) {
 	t.Parallel()
 	tmux, _ := precious(t, "")
 	pane := tmux.Session("flood", "cat")
-	pw, other := start(t, tmux), start(t, tmux)
+	pw, other := start(t, tmux, "--safety", "destructive"), start(t, tmux)
 	cursors := map[*client]string{}
 	flood := func(round int, followers ...*client) {
 		word := fmt.Sprintf("round-%d-", round)
@@ -94,6 +94,7 @@ func TestTmuxSurvivesOurLeavingDuringAFlood(t *testing.T) {
 func TestAWaitLooksFromTheRespawn(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
+	term.takeAsMade()
 	term.print("stale\n")
 	term.call("capture_since", term.at(nil))
 	term.call("respawn_pane", term.at(args{"shell": "echo ready; exec cat"}))
@@ -236,7 +237,7 @@ func TestTmuxSurvivesAFollowedPaneDyingWithABacklog(t *testing.T) {
 			pw.call("capture_pane", args{"pane_id": pane})
 			pw.call("set_option", args{"option": "remain-on-exit", "value": "off", "scope": "pane", "target": pane})
 		}
-		pw.call("send_and_wait", args{"pane_id": pane, "patterns": "never"}).want("outcome", "pane_died")
+		pw.call("send_and_wait", args{"pane_id": pane, "keys": "Enter", "patterns": "never"}).want("outcome", "pane_died")
 		pw.call("start_process", args{"command": "seq 20000; exit 3", "patterns": "never"}).want("exit_status", 3)
 	}
 }

@@ -57,6 +57,7 @@ func TestPauseStopsEveryInputAndNoReading(t *testing.T) {
 func TestAKeyPausesAllAndAnotherResumes(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
+	term.takeAsMade()
 	paused := func(want string) {
 		tmuxtest.Eventually(t, "the pause is "+want, func() bool { return term.tmux.Show(term.pane, "@panewire-paused") == want })
 	}

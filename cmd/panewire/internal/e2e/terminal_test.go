@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -147,4 +148,16 @@ func sequence(from, to int) []string {
 		lines = append(lines, strconv.Itoa(n))
 	}
 	return lines
+}
+
+// allMade is configuration by which every pane passes for one that panewire made, so that calls need no target.
+const allMade = "set -g @panewire-maker test\n"
+
+// takeAsMade does the same for a server that runs.
+func (term *terminal) takeAsMade() { term.tmux.Run(strings.Fields(allMade)...) }
+
+// runOver is run with leave to discard what is half typed.
+func (term *terminal) runOver(command string) result {
+	term.t.Helper()
+	return term.call("run_command", term.at(args{"command": command, "discard_typed": true}))
 }

@@ -9,7 +9,7 @@ import (
 
 func TestCreateAndSelectWindows(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "set -g default-command cat")
+	tmux := tmuxtest.New(t, allMade+"set -g default-command cat")
 	first := tmux.Show(tmux.Session("work", "cat"), "window_id")
 	pw := start(t, tmux)
 	pw.fail("select_window", args{"direction": "next"}, "only one")
@@ -65,7 +65,7 @@ func TestMoveWindow(t *testing.T) {
 
 func TestSelectLayout(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	pane := tmux.Session("work", "cat")
 	single := tmux.Show(pane, "window_layout")
 	tmux.Run("split-window", "-d", "-t", pane, "cat")
@@ -92,7 +92,7 @@ func TestSelectLayout(t *testing.T) {
 
 func TestResizeWindow(t *testing.T) {
 	t.Parallel()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, allMade)
 	pane := tmux.Session("work", "cat")
 	pw := start(t, tmux)
 	resized := pw.call("resize_window", args{"width": 100, "height": 30})
