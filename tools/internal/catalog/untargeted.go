@@ -137,7 +137,7 @@ func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, erro
 	}
 	if err == nil && made.ID == "" {
 		flags := []string{"-d"}
-		if dir, err := c.Config().Live.Caller.Getwd(); err == nil && !server.Host().Remote() {
+		if dir, err := c.Directory(ctx); err == nil && !server.Host().Remote() {
 			flags = append(flags, directoryFlag(dir)...)
 		}
 		var window live.Window
