@@ -45,6 +45,9 @@ func (c *serveCommand) Run(ctx context.Context, o *options) error {
 
 // serveHere serves in this process, which may be the daemon.
 func (c *serveCommand) serveHere(ctx context.Context, o *options) error {
+	if _, err := os.Stat(o.Policy); o.Policy != "" && err != nil {
+		return usageErrorf("the policy cannot be read: %w", err)
+	}
 	service, closeService, err := o.openService()
 	if err != nil {
 		return err

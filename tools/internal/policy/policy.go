@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -96,7 +97,7 @@ func Parse(text []byte) (*Policy, error) {
 	file := document[decisionName, leadingWords]{Default: decisionName{Ask}}
 	for _, into := range []any{new(document[string, string]), &file} {
 		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into); err != nil {
-			return nil, located(err)
+			return nil, located(text, err)
 		}
 	}
 	if err := checkCase(text); err != nil {
@@ -130,17 +131,23 @@ func checkCase(text []byte) (err error) {
 	return err
 }
 
-func located(err error) error {
+func located(text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("line %d: unknown key %q; the file has default, and then [[rule]] tables with command, decision and reason",
 			line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if mistake, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := mistake.Position()
+		line, column := mistake.Position()
 		what := strings.TrimPrefix(mistake.Error(), "toml: ")
 		if strings.HasPrefix(what, "cannot ") { // It goes on to name our Go types.
 			what = "this is of the wrong type; each value is text in quotes, and each rule starts with [[rule]]"
+		}
+		// The decoder names only the first byte of a character.
+		if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && column <= len(lines[line-1]) {
+			if r, size := utf8.DecodeRune(lines[line-1][column-1:]); size > 1 {
+				what = fmt.Sprintf("the %s cannot stand here; type plain spaces and straight quotes", nameOf(r))
+			}
 		}
 		return fmt.Errorf("line %d: %s", line, what)
 	}

@@ -14,9 +14,13 @@ var characterNames = map[rune]string{
 	'‘': "left single quotation mark", '’': "right single quotation mark", '‚': "low single quotation mark",
 	'“': "left double quotation mark", '”': "right double quotation mark", '„': "low double quotation mark",
 	'«': "left guillemet", '»': "right guillemet",
-	0xAD: "soft hyphen", 0x200B: "zero width space", 0x200C: "zero width non-joiner", 0x200D: "zero width joiner",
+	0xA0: "no-break space", 0xAD: "soft hyphen", 0x200B: "zero width space", 0x200C: "zero width non-joiner", 0x200D: "zero width joiner",
 	0x200E: "left-to-right mark", 0x200F: "right-to-left mark", 0x202E: "right-to-left override", 0x2060: "word joiner",
 	0xFEFF: "byte order mark",
+}
+
+func nameOf(r rune) string {
+	return fmt.Sprintf("%s U+%04X", cmp.Or(characterNames[r], "character"), r)
 }
 
 func isDash(r rune) bool { return r > unicode.MaxASCII && (r == '−' || unicode.Is(unicode.Dash, r)) }
@@ -42,8 +46,7 @@ func checkTypography(word string) error {
 		default:
 			continue
 		}
-		name := cmp.Or(characterNames[r], "character")
-		return fmt.Errorf("the command holds %s, the %s U+%04X, in %s; %s", kind, name, r, Spell(word), advice)
+		return fmt.Errorf("the command holds %s, the %s, in %s; %s", kind, nameOf(r), Spell(word), advice)
 	}
 	return nil
 }

@@ -274,15 +274,16 @@ func TestThePolicyFileAndItsCommands(t *testing.T) {
 	cli := func(arguments ...string) finishedCLI { return runCLI(t, tmux, nil, arguments...) }
 	file := filepath.Join(tmux.Dir, ".config/panewire/policy.toml")
 	wantContains(t, cli("policy", "check", "--", "rm", "-rf", "/").stdout, "allow\nThere is no "+file)
-	cli("policy", "init").want(0, "Wrote "+file+". Edit it, then restart your agents.\n")
+	cli("policy", "init").want(0, "Wrote "+file+". It holds from each agent's next call, and so will your edits.\n")
+	used := "The rules are those of " + file + ".\n"
 	cli("policy", "init").want(1, "", "exists")
-	cli("policy", "check", "--", "ls", "-l", "a; b").want(0, "allow\n  allow  `ls -l 'a; b'`: the rule \"ls\" says allow\n")
-	cli("policy", "check", "--", "make").want(3, "ask\n  ask    `make`: no rule matches, and the default is ask\n")
+	cli("policy", "check", "--", "ls", "-l", "a; b").want(0, "allow\n  allow  `ls -l 'a; b'`: the rule \"ls\" says allow\n"+used)
+	cli("policy", "check", "--", "make").want(3, "ask\n  ask    `make`: no rule matches, and the default is ask\n"+used)
 	cli("policy", "check", "--", "ls | sudo rm -rf /").want(1, "deny\n  allow  `ls`: the rule \"ls\" says allow\n"+
-		"  ask    `sudo rm -rf /`: the rule \"sudo\" says ask\n  deny   `rm -rf /`: the rule \"rm -rf /\" says deny (It cannot be undone.)\n")
+		"  ask    `sudo rm -rf /`: the rule \"sudo\" says ask\n  deny   `rm -rf /`: the rule \"rm -rf /\" says deny (It cannot be undone.)\n"+used)
 
 	check(t, os.WriteFile(file, []byte("default = \"ask\"\n\n[[rule]]\ncomand = \"ls\"\n"), 0o600))
-	cli().want(2, "", file+", line 4", "comand")
+	cli("--no-daemon").want(0, "", file+", line 4", "comand")
 	cli("policy", "check", "ls").want(2, "", "line 4")
 	cli("--policy", "missing.toml").want(2, "", "missing.toml")
 }

@@ -121,7 +121,7 @@ func TestListServersOverSeveralHosts(t *testing.T) {
 	all := pw.async("list_servers", nil)
 	pw.call("list_servers", args{"host": sshd.Destination}).want("total", 1, "result.0.session_count", 1)
 	pw.fail("create_window", args{"host": sshd.Destination, "start_directory": "/no/such/place"}, "does not exist")
-	pane := pw.call("split_window", args{"host": sshd.Destination, "start_directory": "/", "shell": "exec sleep 600"})
+	pane := pw.call("split_window", args{"host": sshd.Destination, "session_name": "work", "start_directory": "/", "shell": "exec sleep 600"})
 	pane.want("pane_current_path", "/", "uri", "tmux://panes/%251?host="+sshd.Destination)
 	pw.resource(pane.str("uri")).want("pane_pid", pane.num("pane_pid"))
 

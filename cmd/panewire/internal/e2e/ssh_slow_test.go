@@ -33,7 +33,7 @@ func TestRoundTripsOnASlowLink(t *testing.T) {
 			term := openSlowTerminal(t)
 			if strings.HasPrefix(c.tool, "send_") {
 				// A person's pane costs a look before the input.
-				term.pane = term.call("create_window", nil).str("active_pane_id")
+				term.pane = term.call("split_window", term.at(args{"shell": "exec bash --noprofile"})).str("pane_id")
 				term.run("true")
 			}
 			if c.tool != "list_panes" {

@@ -131,8 +131,9 @@ func TestLeavingSessionsThatOnlyWeKeepAlive(t *testing.T) {
 func TestRespawnLeavesAControlClientElsewhereAlone(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
+	term.takeAsMade()
 	term.tmux.Session("elsewhere")
-	desk := tmuxtest.New(t, allMade)
+	desk := tmuxtest.New(t, "")
 	watch := func(session string) (pane string) {
 		pane = desk.Session(session)
 		pressAsPerson(desk, pane, "exec env -u TMUX tmux -S "+term.tmux.Socket+" -C attach-sessio -t "+session, "Enter")
