@@ -20,7 +20,7 @@ type attachCommand struct {
 }
 
 func (*attachCommand) Help() string {
-	return `Unless a flag names a socket, it looks on the agents' tmux and then on yours. Inside the same tmux it switches your client. Anywhere else it attaches, also inside your own tmux, and Ctrl-b d brings you back; press Ctrl-b twice if your tmux takes the first.
+	return `Unless a flag names a socket, it looks on the agents' tmux, then on yours, and then on your other sockets. Inside the same tmux it switches your client. Anywhere else it attaches, also inside your own tmux, and Ctrl-b d brings you back; press Ctrl-b twice if your tmux takes the first.
 
 Examples:
 
@@ -84,11 +84,22 @@ func (c *attachCommand) find(ctx context.Context, o *options) (socket, id string
 		return "", "", err
 	}
 	defer closeService()
+	if c.Pane == "" && o.SocketName+o.SocketPath == "" {
+		found, _ := service.Pool().Discover(ctx, o.hosts()[0], nil) // What fails here fails below too.
+		for _, f := range found {
+			if f.Err == nil && !slices.Contains(names, f.SocketName) {
+				names = append(names, f.SocketName)
+			}
+		}
+	}
 	var searched []string
 	for _, name := range names {
 		server, err := service.Pool().Server(ctx, "", name)
 		if err != nil {
 			return "", "", err
+		}
+		if slices.ContainsFunc(searched, func(line string) bool { return strings.HasPrefix(line, server.SocketPath()+" (") }) {
+			continue
 		}
 		out, err := server.Host().Run(ctx, nil, append([]string{cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath()}, list...)...)
 		// A person's hooks may print too.

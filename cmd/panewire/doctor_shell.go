@@ -50,6 +50,10 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 	}
 	began := time.Now()
 	if err = call("create_window", `{"suppress_persistent_history":true}`); err == nil {
+		// A shell that default-command starts in a way of its own takes its HISTFILE from the rc files.
+		err = call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"unset HISTFILE"}`, result.PaneID))
+	}
+	if err == nil {
 		err = call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"sh -c 'echo dijkstra \"(é)\"; exit 7'"}`, result.PaneID))
 	}
 	if err == nil && (!slices.Equal(result.Output, []string{"dijkstra (é)"}) || result.ExitStatus == nil || *result.ExitStatus != 7) {

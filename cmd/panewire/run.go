@@ -88,7 +88,8 @@ func (c *runCommand) execute(ctx context.Context, o *options, listener tools.Lis
 	case ending.Outcome == "cancelled" || err != nil && ctx.Err() != nil:
 		result.Outcome, result.ExitStatus = "signal", statusSignal+signalOf(ctx)
 	case err != nil:
-		return failedRun(statusFailed, strings.ReplaceAll(err.Error(), "force: true", "--force"))
+		return failedRun(statusFailed, strings.NewReplacer("force: true", "--force",
+			"pass discard_typed: true", "press Ctrl-C there").Replace(err.Error()))
 	case ending.Outcome == "timeout":
 		result.ExitStatus = statusTimeout
 		result.Message = strings.TrimSpace(fmt.Sprintf("The command timed out after %s. %s", time.Duration(c.Timeout), ending.Note))

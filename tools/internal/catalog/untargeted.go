@@ -26,7 +26,7 @@ const (
 var extents = map[string]extent{
 	"rename_window": wholeWindow, "resize_window": wholeWindow, "move_window": wholeWindow,
 	"select_layout": wholeWindow, "select_pane": wholeWindow, "resize_pane": wholeWindow,
-	"rename_session": wholeSession, "select_window": wholeSession, "set_option": wholeSession, "set_environment": wholeSession,
+	"rename_session": wholeSession, "select_window": wholeSession, "set_option": wholeSession,
 	"create_window": onlyAdds, "start_process": onlyAdds,
 }
 

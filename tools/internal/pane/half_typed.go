@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -15,8 +16,12 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
-// lineGrace is how long a busy shell gets to show what is on its line.
-const lineGrace = 3 * busyGrace
+const (
+	// lineGrace is how long a busy shell gets to show what is on its line.
+	lineGrace = 3 * busyGrace
+	// lineOption holds "PID DIGEST" of the last unfinished line that was sent to a pane which panewire made.
+	lineOption = "@panewire-line"
+)
 
 // sentLine is what a client has put on a pane's line, by which its own text is told from a person's.
 type sentLine struct {
@@ -88,11 +93,14 @@ func (c *Client) awaitLine(ctx context.Context, p *Pane, input live.Input) (s sa
 		return s, c.isOwnLine(p, s.State), nil
 	}
 	var line panestate.Line
-	began := time.Now()
+	began, asked := time.Now(), false
 	_, err = p.poll(ctx, lineGrace+4*p.Server().RoundTrip(), func(final bool) bool {
 		s = p.look(ctx, lookOptions{sync: !s.Screen.Alternate, name: true})
 		line, own = s.Line(s.processes), c.isOwnLine(p, s.State)
-		switch {
+		if line != panestate.LineClear && !own && !asked {
+			asked, made = true, c.Made(ctx, p.Server(), p.ID())
+		}
+		switch own = own || made && line != panestate.LineClear && c.inheritsLine(ctx, p, s.State); {
 		case s.behind != nil:
 			return true
 		case line == panestate.LineBusy, !s.fresh && !final:
@@ -210,17 +218,33 @@ func (c *Client) noteLine(ctx context.Context, p *Pane, input live.Input, before
 	line.open = !line.entered && !isCtrlC(last) && !strings.HasSuffix(input.Text, "\x03")
 	atShell := before.Kind == panestate.Prompt || before.Kind == panestate.Starting || before.Foreground.Shell
 	plain := last == "" && !input.Secret && !strings.ContainsFunc(text, unicode.IsControl)
+	atLine := own || before.Empty || before.Kind == panestate.Prompt || before.InREPL(before.processes)
 	switch {
 	case line.entered && atShell:
 		line.command, line.ranAt = strings.Clone(cut.First(line.text, 4096)), line.at
 		fallthrough
 	case !line.open:
 		line.text = strings.Clone(lineTail(strings.TrimRight(line.text, "\r\n")))
-	case !plain && (own || before.Empty || before.Kind == panestate.Prompt || before.InREPL(before.processes)):
+	case !plain && atLine:
 		// Only the screen tells what a key such as Up or Tab has made of the line.
 		if now, err := p.awaitEcho(ctx, before.Kind == panestate.Relay); err == nil && now.Line(now.processes) != panestate.LineBusy {
 			line.prefix, line.text, line.open = now.Screen.Before, "", !now.Empty
 		}
 	}
 	c.move(p, func(at *place) { at.line = line })
+	if line.open && atLine && !input.Secret && !p.remote() && c.Made(ctx, p.Server(), p.ID()) {
+		c.leaveOnPane(p.Server(), p.ID(), lineOption, strconv.Itoa(c.maker.pid)+" "+c.lineDigest(p, line.prefix+line.text))
+	}
+}
+
+func (c *Client) lineDigest(p *Pane, line string) string {
+	return digest(c.maker.dir + "\x00" + p.Server().Epoch() + "\x00" + squeezed(line))
+}
+
+// inheritsLine reports that a client of this directory has sent the line and left, as each call does with no daemon.
+func (c *Client) inheritsLine(ctx context.Context, p *Pane, s panestate.State) bool {
+	left, _ := p.Server().Expand(ctx, p.ID(), "#{"+lineOption+"}") // In doubt it is somebody else's.
+	first, line, _ := strings.Cut(left, " ")
+	pid, _ := strconv.Atoi(first)
+	return line == c.lineDigest(p, s.Screen.Before) && hasEnded(pid)
 }

@@ -207,7 +207,7 @@ func (w *promptWait) discarded(line string) {
 // mayClear fails unless a line that does not look empty is the caller's to discard, or turns out to be empty.
 func (w *promptWait) mayClear(ctx context.Context) (empty bool, err error) {
 	p, line := w.pane, w.state.Line(w.processes)
-	if w.Discard || w.client.isOwnLine(p, w.state) {
+	if w.Discard || w.client.isOwnLine(p, w.state) || w.client.inheritsLine(ctx, p, w.state) {
 		return false, nil
 	}
 	// In a pane of panewire's, what hides a prompt is an agent's background job.

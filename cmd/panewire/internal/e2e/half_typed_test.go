@@ -159,3 +159,16 @@ func TestTypingUnderOutputIsFound(t *testing.T) {
 		term.holds("made", "half\n")
 	})
 }
+
+func TestCallsWithNoDaemonFinishTheirLine(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	term := &terminal{client: &client{t: t}, tmux: tmuxtest.New(t, "")}
+	for _, call := range [][]string{
+		{"run_command", "command=true"}, {"send_keys", "keys=echo one", "enter=false"}, {"send_keys", "keys= two >made", "enter=false"},
+		{"send_keys", "keys=Enter"},
+	} {
+		runCLI(t, term.tmux, nil, append([]string{"--no-daemon", "call"}, call...)...).says()
+	}
+	term.holds("made", "one two\n")
+}

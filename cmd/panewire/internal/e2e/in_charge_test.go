@@ -104,13 +104,15 @@ func TestDoctorLeavesHistoryAlone(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	for shell, files := range map[string][3]string{
-		"bash": {".bashrc", "PS1='$ '; HISTFILE=~/history; PROMPT_COMMAND='history -a'", "history"},
-		"zsh":  {".zshrc", "PS1='$ '; HISTFILE=~/history SAVEHIST=99 HISTSIZE=99; setopt inc_append_history", "history"},
-		"fish": {"unused", "", ".local/share/fish/fish_history"},
+		"bash":     {".bashrc", "PS1='$ '; HISTFILE=~/history; PROMPT_COMMAND='history -a'", "history"},
+		"env bash": {".bashrc", "PS1='$ '; HISTFILE=~/history; PROMPT_COMMAND='history -a'", "history"},
+		"zsh":      {".zshrc", "PS1='$ '; HISTFILE=~/history SAVEHIST=99 HISTSIZE=99; setopt inc_append_history", "history"},
+		"fish":     {"unused", "", ".local/share/fish/fish_history"},
 	} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
-			tmux := tmuxtest.New(t, "set -g default-command "+tmuxtest.Need(t, shell))
+			tmuxtest.Need(t, strings.TrimPrefix(shell, "env "))
+			tmux := tmuxtest.New(t, "set -g default-command '"+shell+"'")
 			tmux.Session("work", "cat")
 			history := filepath.Join(tmux.Dir, files[2])
 			putFile(t, filepath.Join(tmux.Dir, files[0]), files[1])
@@ -151,4 +153,15 @@ func TestRunStartsNoPager(t *testing.T) {
 		ran.want(1, ran.stdout)
 		wantContains(t, ran.stdout, "-one\n+two\n")
 	}
+}
+
+func TestAttachFindsTheAgentsOnAnySocket(t *testing.T) {
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	start(t, tmux, "-L", "project", "--own-pane").call("run_command", args{"command": "true"})
+	putFile(t, tmux.Dir+"/.config/panewire/policy.toml", "broken")
+	tmux.Session("desk", binary, "attach")
+	tmuxtest.Eventually(t, "a terminal shows the agents' session", func() bool {
+		return strings.Contains(tmux.Beside("project").Run("list-clients", "-F", "#{client_control_mode} #{session_name}"), "0 panewire")
+	})
 }

@@ -12,7 +12,7 @@ func TestUntargetedChangesSpareThePerson(t *testing.T) {
 	term := openTerminal(t, "bash")
 	buffer := term.call("load_buffer", args{"content": "x"}).str("buffer_name")
 	describe := func() string {
-		return term.tmux.Show(term.pane, "session_name} #{window_name} #{window_index} #{window_layout} #{pane_title} #{pane_in_mode} #{pane_pipe} #{@x")
+		return term.tmux.Show(term.pane, "session_name} #{==:#{window_name},x} #{window_index} #{window_layout} #{pane_title} #{pane_in_mode} #{pane_pipe} #{@x")
 	}
 	before := describe()
 	for tool, arguments := range map[string]args{
