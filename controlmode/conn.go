@@ -29,6 +29,8 @@ type Options struct {
 	// OnTraffic receives each line sent and each line of a reply. It may be
 	// called concurrently, and must not block or call the Conn.
 	OnTraffic func(Traffic)
+	// TraceReply, if not nil, gives the lines of a reply as OnTraffic is to get them.
+	TraceReply func(Reply) []string
 
 	// Timeout is how long tmux may stay silent while a request or [Start] waits
 	// for it. Zero means ten seconds.

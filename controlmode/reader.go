@@ -131,9 +131,11 @@ func (c *Conn) traceReply(reply Reply, secret bool) {
 		c.opts.OnTraffic(Traffic{Text: secretPlaceholder})
 		return
 	}
-	for _, block := range reply.Blocks {
-		for _, line := range block.Lines {
-			c.opts.OnTraffic(Traffic{Text: line})
-		}
+	lines := Reply.Lines
+	if c.opts.TraceReply != nil {
+		lines = c.opts.TraceReply
+	}
+	for _, line := range lines(reply) {
+		c.opts.OnTraffic(Traffic{Text: line})
 	}
 }

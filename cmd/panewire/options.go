@@ -35,6 +35,7 @@ type options struct {
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`
 	Policy          string        `group:"Tools" placeholder:"FILE" env:"PANEWIRE_POLICY" help:"The rules on what may run. The default is ~/.config/panewire/policy.toml, if that exists."`
+	Unmask          []string      `group:"Tools" placeholder:"NAME" env:"PANEWIRE_UNMASK" help:"Show this variable's value in results, although it looks like a credential. May be repeated."`
 	Toolset         tools.Toolset `group:"Tools" default:"all" agent:"small" enum:"all,core,small" env:"PANEWIRE_TOOLSET" help:"The tools to list: all, core for the everyday ones, or small for the fewest bytes. The rest stay callable."`
 	OwnPane         bool          `group:"Tools" agent:"true" negatable:"" env:"PANEWIRE_OWN_PANE" help:"Give each client a shell of its own, in its directory, for calls with no target."`
 	Directory       string        `group:"Tools" placeholder:"DIR" env:"PANEWIRE_DIRECTORY" help:"Where new panes start. The default is the current directory, or the MCP client's first root if that does not hold it."`
@@ -132,6 +133,8 @@ func (o *options) check() error {
 		return errors.New("--transcript-bytes and --transcript-total-bytes must be at least 4KiB")
 	case strings.ContainsAny(strings.Join(o.PassEnv, ""), "=* "):
 		return errors.New("--pass-env takes the whole name of one variable, such as OPENAI_API_KEY, and no value")
+	case strings.ContainsAny(strings.Join(o.Unmask, ""), "=* "):
+		return errors.New("--unmask takes the whole name of one variable, such as CACHE_KEY, and no value")
 	}
 	if err := o.checkDirectory(); err != nil {
 		return err
@@ -180,7 +183,7 @@ func (o *options) toolsConfig() tools.Config {
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),
 			PaneBytes: int(min(o.TranscriptBytes, o.TranscriptTotalBytes)), TotalBytes: int(o.TranscriptTotalBytes),
-			PassEnv: o.PassEnv, PauseFile: pauseFile(), Log: o.logger(),
+			PassEnv: o.PassEnv, Unmask: o.Unmask, PauseFile: pauseFile(), Log: o.logger(),
 		},
 	}
 }

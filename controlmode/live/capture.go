@@ -11,10 +11,8 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/transcript"
 )
-
-// maxSecretRows bounds the rows around a capture in which the rest of a secret is looked for.
-const maxSecretRows = 200
 
 // CaptureOptions choose what Capture reads. The zero value is the visible screen, row by row.
 type CaptureOptions struct {
@@ -52,25 +50,27 @@ func (s *Server) Capture(ctx context.Context, paneID string, options CaptureOpti
 }
 
 // readRows is the one way in which rows leave tmux's screen. It returns the lines of the commands
-// that go first, and the rows, redacted together with those around them.
+// that go first, and the rows, masked together with those around them.
 func (s *Server) readRows(ctx context.Context, paneID string, o CaptureOptions, flags []string, first ...controlmode.Command) (lines, rows []string, err error) {
+	if err := s.Survey(ctx, paneID); err != nil {
+		return nil, nil, err
+	}
 	capture := func(start, end int, flags ...string) controlmode.Command {
 		return append(controlmode.Cmd("capture-pane", "-p", "-t", paneID, "-S", rowNumber(start), "-E", rowNumber(end)), flags...)
 	}
-	start, end := *cmp.Or(o.Start, new(0)), *cmp.Or(o.End, new(math.MaxInt16))
-	cmds := append(slices.Clip(first), capture(start, end, flags...))
-	if reach := min(s.secretsOf(paneID).Longest(), maxSecretRows); reach > 0 {
-		// tmux moves a row that does not exist to the nearest that does.
-		reply, err := s.queryPane(ctx, paneID, controlmode.Cmd("display-message", "-p", "-t", paneID, "#{history_size} #{pane_height}"))
-		if err != nil {
-			return nil, nil, err
-		}
-		var history, height int
-		_, _ = fmt.Sscan(strings.Join(reply.Lines(), ""), &history, &height) // The capture reports a missing pane.
-		start, end = min(start, height-1), min(max(end, -history), height)
-		cmds = append(cmds, capture(max(start, -history)-reach, max(start, -history)-1), capture(end+1, end+reach))
+	// Even in a pane of one column, so many rows hold enough of a secret to know it by.
+	const reach = transcript.PieceBytes
+	start, end := max(*cmp.Or(o.Start, new(0)), -math.MaxInt32), min(*cmp.Or(o.End, new(math.MaxInt16)), math.MaxInt16)
+	cmds := append(slices.Clip(first),
+		controlmode.Cmd("display-message", "-p", "-t", paneID, "#{history_size} #{pane_height} #{"+SecretsOption+"}"),
+		capture(start-reach, start-1), capture(start, end, flags...))
+	if o.End != nil {
+		cmds = append(cmds, capture(end+1, end+reach))
 	}
 	reply, err := s.queryPane(ctx, paneID, cmds...)
+	if err == nil {
+		err = s.Survey(ctx, paneID) // The reply may have come from a new server.
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -80,28 +80,17 @@ func (s *Server) readRows(ctx context.Context, paneID string, o CaptureOptions, 
 	for _, block := range reply.Blocks[:len(first)] {
 		lines = append(lines, block.Lines...)
 	}
-	var around [2]string
-	for i, block := range reply.Blocks[len(first)+1 : len(cmds)] {
-		around[i] = strings.Join(block.Lines, "")
+	blocks := append(reply.Blocks[len(first):len(cmds):len(cmds)], controlmode.Block{})
+	joined := func(i int) string { return strings.Join(blocks[i].Lines, "") }
+	var history, height int
+	_, _ = fmt.Sscan(joined(0), &history, &height) // The capture reports a missing pane.
+	s.ReadSecrets(paneID, joined(0))
+	// tmux moves a row that does not exist to the nearest that does, so the rows around it were others.
+	if height > 0 && (start >= height || end < -history) {
+		row := min(max(start, -history), height-1)
+		return s.readRows(ctx, paneID, CaptureOptions{Start: &row, End: &row}, flags, first...)
 	}
-	return lines, s.secretsOf(paneID).RedactLines(around[0], reply.Blocks[len(first)].Lines, around[1]), nil
-}
-
-// ask runs a query. The screen of a pane with secrets stays out of the traffic, which is redacted
-// a row at a time and so would miss a secret that wraps or changes colour.
-func (c *connection) ask(ctx context.Context, cmds []controlmode.Command) (controlmode.Reply, error) {
-	if ctx.Err() == nil && slices.ContainsFunc(cmds, c.server.capturesSecrets) {
-		return c.conn.Send(controlmode.Request{Commands: cmds, Secret: true}).Wait(ctx)
-	}
-	return c.conn.Do(ctx, cmds...)
-}
-
-func (s *Server) capturesSecrets(cmd controlmode.Command) bool {
-	target := slices.Index(cmd, "-t") + 1
-	if target == 0 || target == len(cmd) || cmd[0] != "capture-pane" {
-		return false
-	}
-	return len(s.secretsOf(cmd[target])) > 0
+	return lines, s.Secrets(paneID).RedactLines(joined(1), blocks[2].Lines, joined(3)), nil
 }
 
 // rowNumber keeps a row within what tmux parses. It takes any other for the default, silently.
@@ -190,18 +179,24 @@ func (s *Server) Expand(ctx context.Context, paneID, format string) (string, err
 	if err := checkID("pane_id", paneID, '%'); err != nil {
 		return "", err
 	}
+	if err := spareSecrets(format); err != nil {
+		return "", err
+	}
 	// tmux gives up on a format without an error, but then it does not expand the final dot.
 	const dot = "#{a:46}"
-	reply, err := s.queryPane(ctx, paneID, mustExist(paneID),
+	reply, err := s.queryPane(ctx, paneID, mustExist(paneID), AskSecrets(paneID),
 		controlmode.Cmd("display-message", "-p", "-t", paneID, controlmode.Field(dot+format+dot)))
 	if err != nil {
 		return "", err
 	}
-	result := controlmode.SplitFields(strings.Join(reply.Lines(), "\n"))[0]
+	option, expanded, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), "\n")
+	s.ReadSecrets(paneID, option)
+	result := controlmode.SplitFields(expanded)[0]
 	if len(result) < 2 || !strings.HasSuffix(result, ".") {
 		return "", invalid("tmux gave up on the format, which is too long or too slow for it; ask for less at a time")
 	}
-	return s.secretsOf(paneID).RedactLabel(s.RedactRows(paneID, []string{result[1 : len(result)-1]})[0]), nil
+	secrets := s.pool.Secrets() // A loop reaches other panes.
+	return secrets.RedactLabel(secrets.RedactLines("", []string{result[1 : len(result)-1]}, "")[0]), nil
 }
 
 // mustExist stops a line at a missing session, window or pane, which several commands would let pass.

@@ -120,7 +120,7 @@ func (s *Server) attach(ctx context.Context, session string) (err error) {
 			s.followers.publish(c.stamp(Event{Connection: Failed})) // It may have begun to report.
 		}
 	}()
-	conn, err := controlmode.Start(ctx, cmd, controlmode.Options{OnEvent: c.route, OnTraffic: c.traffic})
+	conn, err := controlmode.Start(ctx, cmd, controlmode.Options{OnEvent: c.route, OnTraffic: c.traffic, TraceReply: c.traceReply})
 	if err != nil {
 		return s.attachError(ctx, session, err)
 	}

@@ -164,6 +164,9 @@ func (c *connection) route(event controlmode.Event) {
 			c.pauseNewPanes()
 		}
 	case *controlmode.ClientDetached, *controlmode.ClientSessionChanged:
+		for _, stream := range c.streams() {
+			stream.shared.Store(true)
+		}
 		c.leaveWithThePerson()
 	case *controlmode.Gap:
 		c.beginGaps()
@@ -178,15 +181,14 @@ func (c *connection) routeOutput(output *controlmode.Output) {
 		c.pause(output.Pane)
 		return
 	}
-	concealed, end := stream.feed(c, output.Data)
+	shown, end := stream.feed(c, output.Data)
 	if stream.fallenBehind(output) {
 		stream.beginGap(c, true)
 	}
-	if bus := &c.server.pool.events; bus.Active() {
-		if concealed {
-			output = &controlmode.Output{Pane: output.Pane, Data: []byte(Redacted)}
-		}
-		bus.Publish(c.stamp(Event{Wire: controlmode.Clone(output), PaneID: output.Pane, Pos: end}))
+	if shown != nil {
+		masked := *output
+		masked.Data = shown
+		c.server.pool.events.Publish(c.stamp(Event{Wire: controlmode.Clone(&masked), PaneID: output.Pane, Pos: end}))
 	}
 }
 

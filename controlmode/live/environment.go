@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
@@ -23,7 +24,8 @@ func (s *Server) Environment(ctx context.Context, sessionID string) (Environment
 	if err != nil {
 		return Environment{}, err
 	}
-	env, err := readEnvironment(reply)
+	env, err := readEnvironment(reply.Lines())
+	s.learn(ctx, env)
 	for i, printed := range env.Removed {
 		env.Removed[i] = s.variableName(ctx, sessionID, printed)
 	}
@@ -49,9 +51,9 @@ func (s *Server) variableName(ctx context.Context, sessionID, printed string) st
 }
 
 // readEnvironment reads entries of the forms `unset NAME;` and `NAME="VALUE"; export NAME;`.
-func readEnvironment(reply controlmode.Reply) (Environment, error) {
+func readEnvironment(lines []string) (Environment, error) {
 	env := Environment{Variables: map[string]string{}}
-	for text := strings.Join(append(reply.Lines(), ""), "\n"); text != ""; {
+	for text := strings.Join(append(slices.Clip(lines), ""), "\n"); text != ""; {
 		statement, rest, _ := strings.Cut(text, ";\n")
 		if name, unset := strings.CutPrefix(statement, "unset "); unset && !strings.Contains(name, "=") {
 			env.Removed, text = append(env.Removed, name), rest
@@ -61,7 +63,7 @@ func readEnvironment(reply controlmode.Reply) (Environment, error) {
 		end := closingQuote(rest)
 		var whole bool
 		if text, whole = strings.CutPrefix(rest[end:], `"; export `+name+";\n"); !whole {
-			return Environment{}, unreadable("the environment")
+			return env, unreadable("the environment")
 		}
 		env.Variables[name] = unescape(mendDollars(rest[:end]))
 	}

@@ -31,6 +31,9 @@ type Event struct {
 
 	PaneID string         // whose output or gap it is
 	Pos    transcript.Pos // where that pane's transcript ended once the event was applied
+
+	source *Stream        // of output that a follower has yet to mask
+	from   transcript.Pos // where the transcript ended before it
 }
 
 // Subscribe returns the events of every server from now on. A subscriber that
@@ -47,12 +50,12 @@ func (c *connection) stamp(e Event) Event {
 }
 
 func (c *connection) publish(notification controlmode.Event) {
-	c.server.publish(c.stamp(Event{Wire: c.server.pool.streams.redactNotification(notification)}))
+	c.server.publish(c.stamp(Event{Wire: c.server.pool.maskNotification(notification)}))
 }
 
 func (c *connection) traffic(line controlmode.Traffic) {
 	if bus := &c.server.pool.events; bus.Active() {
-		bus.Publish(c.stamp(Event{Traffic: &controlmode.Traffic{Sent: line.Sent, Text: c.server.pool.streams.redact(line.Text)}}))
+		bus.Publish(c.stamp(Event{Traffic: &controlmode.Traffic{Sent: line.Sent, Text: c.server.pool.Secrets().Redact(line.Text)}}))
 	}
 }
 

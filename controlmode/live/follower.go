@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"sync"
@@ -17,6 +16,8 @@ type Follower struct {
 	wake   chan struct{}
 	queue  controlmode.Bus[Event]
 	events *controlmode.Subscription[Event] // nil without a backlog
+	next   *Event                           // taken from events, and not masked before Next's context ended
+	missed int
 
 	mu    sync.Mutex
 	panes map[*Stream]func() // how to remove each
@@ -73,7 +74,17 @@ func (f *Follower) remove(stream *Stream) {
 // end of the last; the output of the added panes; and a [controlmode.Gap] with a PaneID where a pane's
 // stream was interrupted and its screen read again.
 func (f *Follower) Next(ctx context.Context) (e Event, missed int, err error) {
-	return f.events.Next(ctx)
+	if f.next == nil {
+		if e, f.missed, err = f.events.Next(ctx); err != nil {
+			return e, f.missed, err
+		}
+		f.next = new(e)
+	}
+	if e, err = f.mask(ctx, *f.next); err != nil {
+		return Event{}, 0, err
+	}
+	f.next = nil
+	return e, f.missed, nil
 }
 
 // Await rests for least, and then waits up to most unless an added pane, a connection or the arrangement of the
@@ -142,21 +153,11 @@ func changesArrangement(e Event) bool {
 }
 
 // publish tells the pane's followers what its transcript has just taken in. The caller holds mu.
-func (s *Stream) publish(wire controlmode.Event) {
+func (s *Stream) publish(e Event) {
+	e.PaneID, e.Pos = s.id, s.text.Now().Pos
 	for _, f := range s.followers {
-		f.queue.Publish(s.connection.stamp(Event{Wire: wire, PaneID: s.id, Pos: s.text.Now().Pos}))
+		f.queue.Publish(s.connection.stamp(e))
 	}
-}
-
-// publishOutput is publish for output, which it copies only if somebody keeps it.
-func (s *Stream) publishOutput(data []byte, concealed bool) {
-	if !slices.ContainsFunc(s.followers, func(f *Follower) bool { return f.queue.Active() }) {
-		return
-	}
-	if concealed {
-		data = []byte(Redacted)
-	}
-	s.publish(&controlmode.Output{Pane: s.id, Data: bytes.Clone(data)})
 }
 
 // nudge leaves a wake-up in a channel of capacity one.

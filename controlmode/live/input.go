@@ -102,10 +102,13 @@ func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed,
 	if err := s.readModes(ctx, input, typed); err != nil {
 		return Typed{}, err
 	}
-	s.mu.Lock()
 	if input.Secret {
-		s.keepSecret(input.Text)
+		if err := s.keepSecret(c, input.Text); err != nil {
+			return Typed{}, err
+		}
 	}
+	s.mu.Lock()
+	s.endQuestion()
 	s.place(typed)
 	screen := s.view().Screen()
 	others := c.outputs.Load() - s.outputs
@@ -138,7 +141,7 @@ func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed,
 func (s *Stream) place(typed *Typed) {
 	typed.At = s.text.Now()
 	if typed.Text != "" {
-		typed.Prefix, _ = s.text.CursorLine()
+		typed.Prefix, _ = s.view().Text.CursorLine()
 	}
 }
 

@@ -31,6 +31,8 @@ type Window struct {
 	Width       int
 	Height      int
 	ActivePane  string
+
+	secrets string // the active pane's [SecretsOption], until it has been read
 }
 
 // Pane is a pane as one session holds it.
@@ -48,6 +50,8 @@ type Pane struct {
 	WindowIndex                      int
 	TakenOver                        bool // a person has paused the input of agents
 	Caller                           bool // the caller runs inside it
+
+	secrets string // its [SecretsOption], until that has been read
 }
 
 // noProgram is pane_dead, which from tmux 3.7 on leaves out a pane that never had a program.
@@ -74,6 +78,7 @@ var windowColumns = table[Window]{
 	number("window_width", func(w *Window) *int { return &w.Width }),
 	number("window_height", func(w *Window) *int { return &w.Height }),
 	text("pane_id", func(w *Window) *string { return &w.ActivePane }),
+	text(SecretsOption, func(w *Window) *string { return &w.secrets }),
 }
 
 var paneColumns = table[Pane]{
@@ -102,6 +107,7 @@ var paneColumns = table[Pane]{
 	text("session_id", func(p *Pane) *string { return &p.SessionID }),
 	freeText("session_name", func(p *Pane) *string { return &p.SessionName }),
 	number("window_index", func(p *Pane) *int { return &p.WindowIndex }),
+	text(SecretsOption, func(p *Pane) *string { return &p.secrets }),
 }
 
 // Sessions lists the sessions, by name. With no server the list is empty, and none is started.
@@ -137,8 +143,9 @@ func (s *Server) Windows(ctx context.Context, sessionID string) ([]Window, error
 		args = []string{"list-windows", "-t", sessionID}
 	}
 	windows, err := windowColumns.list(ctx, s, args...)
-	for i := range windows {
-		windows[i].Name = s.pool.streams.redact(windows[i].Name)
+	for i, w := range windows {
+		s.ReadSecrets(w.ActivePane, w.secrets)
+		windows[i].Name, windows[i].secrets = s.pool.Secrets().RedactLabel(w.Name), ""
 	}
 	return windows, err
 }
@@ -167,9 +174,8 @@ func (s *Server) complete(ctx context.Context, panes ...Pane) []Pane {
 		pane := &panes[i]
 		pane.TakenOver = pane.TakenOver || allTaken
 		pane.Caller = seemsOurs(pane.ID, pane.PID) && !slices.Contains(shared(), pane.PID)
-		if stream := s.Followed(pane.ID); stream != nil {
-			pane.Title, pane.Command = stream.knownSecrets().RedactLabel(pane.Title), stream.Redact(pane.Command)
-		}
+		s.ReadSecrets(pane.ID, pane.secrets)
+		pane.Title, pane.secrets = s.Secrets(pane.ID).RedactLabel(pane.Title), ""
 	}
 	return panes
 }

@@ -25,7 +25,7 @@ func (v View) MarksSince(count uint64) (marks []Mark, total uint64) {
 
 // keepMark runs on the reader, inside a write to the transcript.
 func (s *Stream) keepMark(payload string) {
-	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], Mark{payload, s.text.Now(), time.Now(), s.text.Unsettled()})
+	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], Mark{payload, s.text.Now(), time.Now(), s.view().Text.Unsettled()})
 	s.markCount++
 }
 

@@ -104,6 +104,14 @@ type Option struct {
 // Option reads an option by its full name, with or without an index. With
 // inherited, one that the table lacks is read from the tables above it.
 func (s *Server) Option(ctx context.Context, at Place, name string, inherited bool) (Option, error) {
+	if err := spareSecrets(name); err != nil {
+		return Option{}, err
+	}
+	if at.Scope == ScopePane && at.ID != "" && strings.HasPrefix(name, "@") {
+		if err := s.Survey(ctx, at.ID); err != nil {
+			return Option{}, err
+		}
+	}
 	// tmux prints a missing entry as an empty one, so the whole array is read.
 	if array, index, _, indexed := arrayEntry(name); indexed && !strings.HasPrefix(name, "@") {
 		whole, err := s.Option(ctx, at, array, inherited)
@@ -120,7 +128,10 @@ func (s *Server) Option(ctx context.Context, at Place, name string, inherited bo
 	}
 	option := readOption(name, reply.Lines())
 	if strings.HasPrefix(name, "@") { // A shell's hooks leave its last command in one.
-		option.Value = s.pool.streams.redact(option.Value)
+		option.Value = s.pool.Secrets().Redact(option.Value)
+	}
+	for index, value := range option.Entries {
+		option.Entries[index] = s.pool.Secrets().Redact(value)
 	}
 	return option, nil
 }
@@ -156,6 +167,9 @@ func arrayEntry(line string) (name string, index int, printed string, ok bool) {
 
 // SetOption sets an option. The name must be given in full, in the table that can hold it.
 func (s *Server) SetOption(ctx context.Context, at Place, name, value string) error {
+	if err := spareSecrets(name + " " + value); err != nil {
+		return err
+	}
 	if name == takenOption {
 		return invalid("%s is the person's, who sets it with panewire pause and resume; nothing was changed", name)
 	}
@@ -191,7 +205,7 @@ func (s *Server) Hooks(ctx context.Context, places ...Place) ([]Hook, error) {
 	for i, lines := range parts {
 		for _, line := range lines {
 			if name, index, command, ok := arrayEntry(line); ok {
-				hooks = append(hooks, Hook{places[i], name, index, mendDollars(command)})
+				hooks = append(hooks, Hook{places[i], name, index, s.pool.Secrets().Redact(mendDollars(command))})
 			}
 		}
 	}

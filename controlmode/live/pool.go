@@ -48,6 +48,7 @@ type Config struct {
 	PauseFile      string        // while this file exists, a person has taken over every server
 	Log            zerolog.Logger
 	PassEnv        []string // the MCP host's variables and model providers' keys that tmux may have; it gets no others of them
+	Unmask         []string // the variables whose values are not masked, although they look like credentials
 
 	// OwnPane says that the caller has shells of its own. If it starts the agents' server, that reads no tmux.conf. If it has
 	// named no socket, it only visits any other server: see [OnlyReading]; its connections there leave within seconds.
@@ -64,6 +65,7 @@ type Pool struct {
 	machines []*machine
 	events   controlmode.Bus[Event]
 	streams  registry
+	vault    vault
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -91,6 +93,7 @@ func NewPool(config Config) (*Pool, error) {
 	}
 	p := &Pool{config: config, caller: newCaller(config), byName: map[serverName]*Server{}}
 	p.streams.limit = int64(config.TotalBytes)
+	p.LearnCredentials(context.Background(), config.Caller.Environ())
 	for _, destination := range config.Hosts {
 		remote, err := host.SSH(destination, host.SSHOptions{ConfigFile: config.SSHConfig})
 		if err != nil {

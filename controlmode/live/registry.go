@@ -3,12 +3,9 @@ package live
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/panewire/panewire/controlmode"
 )
 
 const (
@@ -23,7 +20,6 @@ type registry struct {
 	limit    int64
 	bytes    atomic.Int64
 	trimming sync.Mutex
-	secrets  atomic.Bool // some stream has one
 
 	mu       sync.Mutex
 	serial   uint64
@@ -75,6 +71,7 @@ func (r *registry) drop(stream *Stream) {
 	stream.shrink(1)
 	r.bytes.Add(-stream.bytes.Swap(0))
 	s := stream.server
+	s.pool.vault.forget(func(key paneKey) bool { return key == paneKey{s, stream.epoch, stream.id} })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.streams[stream.id] == stream {
@@ -104,30 +101,4 @@ func (r *registry) trim() {
 		}
 		largest.shrink(max(int(largest.bytes.Load()/2), leastBytes))
 	}
-}
-
-// redact withholds every pane's secrets from text that belongs to no one pane.
-func (r *registry) redact(text string) string {
-	if !r.secrets.Load() {
-		return text
-	}
-	for _, stream := range r.all() {
-		text = stream.Redact(text)
-	}
-	return text
-}
-
-// redactNotification is redact on each text of a notification, whatever its kind. A program can make a secret its window's name.
-func (r *registry) redactNotification(e controlmode.Event) controlmode.Event {
-	if !r.secrets.Load() {
-		return e
-	}
-	shown := reflect.New(reflect.TypeOf(e).Elem())
-	shown.Elem().Set(reflect.ValueOf(e).Elem())
-	for _, field := range shown.Elem().Fields() {
-		if field.Kind() == reflect.String {
-			field.SetString(r.redact(field.String()))
-		}
-	}
-	return shown.Interface().(controlmode.Event)
 }

@@ -29,10 +29,10 @@ func TestReadOption(t *testing.T) {
 }
 
 func TestReadEnvironment(t *testing.T) {
-	env, err := readEnvironment(controlmode.Reply{Blocks: blocks("A=\"1\"; export A;\nunset B;\nC=\"x;\nunset D;\n\\\"; export C;\"; export C;")})
+	env, err := readEnvironment(blocks("A=\"1\"; export A;\nunset B;\nC=\"x;\nunset D;\n\\\"; export C;\"; export C;")[0].Lines)
 	wantEqual(t, "error", err, nil)
 	wantEqual(t, "environment", env, Environment{Variables: map[string]string{"A": "1", "C": "x;\nunset D;\n\"; export C;"}, Removed: []string{"B"}})
-	if _, err := readEnvironment(controlmode.Reply{Blocks: blocks(`A="cut`)}); err == nil {
+	if _, err := readEnvironment(blocks(`A="cut`)[0].Lines); err == nil {
 		t.Error("a value with no end was read")
 	}
 }

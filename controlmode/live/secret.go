@@ -1,63 +1,220 @@
 package live
 
 import (
-	"slices"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 const (
 	// Redacted stands in for a secret.
-	Redacted   = "[secret]"
-	maxSecrets = 16
+	Redacted = transcript.Redacted
 	// ShortestSecret is the least that a pane remembers: withholding anything shorter would garble ordinary output for good.
 	ShortestSecret = 4
 	// An echo arrives in pieces that cannot be recognised, so a pane's output is withheld from the bus this long.
 	concealTime = 2 * time.Second
+
+	// SecretsOption holds a pane's secrets in tmux, for every panewire process and for as long as the pane lasts.
+	// Nothing may show or change it.
+	SecretsOption = "@panewire-secrets"
+	// lastSecretOption names the pane that was last sent one, and counts its entries. It outlasts that pane.
+	lastSecretOption = "@panewire-last-withheld"
+	entryTag         = "panewire-secret="
+	maxSecretBytes   = 64 << 10
+	maxEntries       = 2048
 )
 
-// keepSecret remembers text so that no view of the pane shows it. The caller holds mu.
-func (s *Stream) keepSecret(text string) {
-	s.concealUntil = time.Now().Add(concealTime)
-	known := s.knownSecrets()
-	for _, line := range splitLines(text) {
-		if len(line) >= ShortestSecret && !slices.Contains(known, line) {
-			known = append(slices.Clip(known), line)
+// spareSecrets refuses a name, value or format that mentions [SecretsOption].
+func spareSecrets(text string) error {
+	if strings.Contains(text, SecretsOption) {
+		return invalid("%s is panewire's own, and out of reach by design; nothing was read or changed. Leave it out", SecretsOption)
+	}
+	return nil
+}
+
+// entry is one item of [SecretsOption]: "PROMPT.VALUE" in hexadecimal. A prompt comes only with a value too short to be
+// masked elsewhere. "PROMPT..NONCE" as the last entry says that a person is to answer that prompt with a secret.
+type entry string
+
+func newEntry(prompt, value string) entry { return entry(fmt.Sprintf("%x.%x", prompt, value)) }
+
+func (e entry) parts() (prompt, value string, question bool) {
+	fields := append(strings.Split(string(e), "."), "", "")
+	p, _ := hex.DecodeString(fields[0]) // What can be read of a damaged one is still masked.
+	v, _ := hex.DecodeString(fields[1])
+	return string(p), string(v), fields[2] != ""
+}
+
+func readEntries(option string) (entries []entry) {
+	for field := range strings.FieldsSeq(option) {
+		if e, ok := strings.CutPrefix(field, entryTag); ok && len(entries) < maxEntries {
+			entries = append(entries, entry(strings.Clone(e)))
 		}
 	}
-	known = known[max(0, len(known)-max(maxSecrets, strings.Count(text, "\n")+1)):]
-	s.secrets.Store(&known)
-	s.text.Withhold(known)
-	s.server.pool.streams.secrets.Store(true)
+	return entries
 }
 
-func (s *Stream) knownSecrets() transcript.Secrets {
-	if known := s.secrets.Load(); known != nil {
-		return *known
+func secretsOf(entries []entry) (secrets transcript.Secrets) {
+	for _, e := range entries {
+		if prompt, value, _ := e.parts(); value != "" {
+			secrets = append(secrets, transcript.NewSecret("", prompt, value, ""))
+		}
 	}
+	return secrets
+}
+
+// Secrets is what to mask in text about this pane. Its transcript does so itself.
+func (s *Stream) Secrets() transcript.Secrets { return s.server.pool.vault.of(s.secrets) }
+
+// withhold brings the transcript's secrets up to date. The caller holds mu.
+func (s *Stream) withhold() {
+	secrets := s.Secrets()
+	if q := s.question; q != nil && q.answer != "" {
+		secrets = append(transcript.Secrets{transcript.NewSecret("", q.prompt, q.answer, "")}, secrets...)
+	}
+	s.text.Withhold(secrets)
+}
+
+// keepSecret remembers text so that no view of the pane shows it. tmux gets it ahead of whatever is sent on c next.
+func (s *Stream) keepSecret(c *connection, text string) error {
+	var entries []entry
+	for _, line := range splitLines(text) {
+		if line = strings.TrimSpace(line); len(line) >= ShortestSecret {
+			entries = append(entries, newEntry("", line))
+		}
+	}
+	vault := &s.server.pool.vault
+	n, size, unstored := vault.count(s.secrets, entries...)
+	if len(unstored) > 0 && (size/2+len(text) > maxSecretBytes || n+len(unstored) > maxEntries) {
+		return invalid("a pane masks at most 64 KiB of secrets, in %d lines, and this text would take pane %s past that; nothing was sent. "+
+			"Have the program read it from a file, or use a new pane", maxEntries, s.id)
+	}
+	s.View(func(View) { s.concealUntil = time.Now().Add(concealTime) })
+	s.store(c, unstored...)
 	return nil
 }
 
-// Redact replaces the secrets that were sent to this pane, in text from elsewhere. Its transcript does so itself.
-func (s *Stream) Redact(text string) string { return s.knownSecrets().Redact(text) }
-
-// RedactLines is Redact on each line, in place. It also finds a secret that goes on from one line to the next.
-func (s *Stream) RedactLines(lines []string) []string {
-	return s.knownSecrets().RedactLines("", lines, "")
-}
-
-// RedactRows is [Stream.RedactLines] on a copy of rows, for a pane that may not be followed.
-func (s *Server) RedactRows(paneID string, rows []string) []string {
-	return s.secretsOf(paneID).RedactLines("", slices.Clone(rows), "")
-}
-
-func (s *Server) secretsOf(paneID string) transcript.Secrets {
-	if stream := s.Followed(paneID); stream != nil {
-		return stream.knownSecrets()
+// store adds entries here and in tmux, without waiting. It fails only with the pane or the connection.
+func (s *Stream) store(c *connection, entries ...entry) {
+	vault, text := &s.server.pool.vault, ""
+	if vault.add(s.secrets, entries, false); c == nil || len(entries) == 0 {
+		return
 	}
-	return nil
+	for _, e := range entries {
+		text += " " + entryTag + string(e)
+	}
+	n, _, _ := vault.count(s.secrets)
+	c.conn.Send(controlmode.Request{
+		Secret: true,
+		Commands: []controlmode.Command{
+			controlmode.Cmd("set-option", "-pa", "-t", s.id, "--", SecretsOption, text),
+			controlmode.Cmd("set-option", "-s", "--", lastSecretOption, fmt.Sprint(s.id, " ", n)),
+		},
+		OnReply: func(_ controlmode.Reply, err error) { vault.add(s.secrets, entries, err == nil) },
+	})
+}
+
+// readSecrets takes in what tmux keeps for the pane. The caller holds mu.
+func (s *Stream) readSecrets(option string) {
+	entries := readEntries(option)
+	if len(entries) == 0 {
+		return
+	}
+	s.server.pool.vault.add(s.secrets, entries, true)
+	last := entries[len(entries)-1]
+	if prompt, _, asks := last.parts(); asks && last != s.asked {
+		s.ask(last, prompt)
+	}
+}
+
+// question is a prompt whose answer is a secret.
+type question struct {
+	prompt, answer string
+	from           transcript.Pos
+}
+
+// WithholdAnswer makes a secret of what follows a prompt on its line, from the first key on and in every process.
+// The prompt is on the screen, or is empty and stands for the cursor's line. It does not wait for tmux.
+// Input from a caller ends that, since they know what they send.
+func (s *Stream) WithholdAnswer(prompt string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.question == nil && s.text.LineStart(prompt) >= s.answered {
+		e := newEntry(prompt, "") + entry("."+rand.Text()[:8])
+		s.store(s.connection, e)
+		s.ask(e, prompt)
+	}
+}
+
+// ask begins to watch for an answer. The caller holds mu.
+func (s *Stream) ask(e entry, prompt string) {
+	s.asked, s.question = e, &question{prompt: prompt, from: s.text.LineStart(prompt)}
+	s.readAnswer()
+}
+
+// readAnswer keeps up with the person's typing, and stores the answer once it is whole. The caller holds mu.
+func (s *Stream) readAnswer() {
+	q := s.question
+	if q == nil {
+		return
+	}
+	answer, finished := s.text.Answer(q.prompt, q.from)
+	if answer != "" || !finished {
+		q.answer = answer
+	}
+	if finished {
+		s.endQuestion()
+	}
+}
+
+// endQuestion stores what a person has typed, if they were asked. The caller holds mu.
+func (s *Stream) endQuestion() {
+	q := s.question
+	if q == nil {
+		return
+	}
+	switch s.question, s.answered = nil, s.text.Now().Pos; {
+	case len(q.answer) >= ShortestSecret:
+		s.store(s.connection, newEntry("", q.answer))
+	case strings.TrimSpace(q.prompt) == "":
+		s.store(s.connection, newEntry("", ""))
+	default:
+		s.store(s.connection, newEntry(q.prompt, q.answer))
+	}
+}
+
+// SyncSecrets learns any secret that another process has sent to the pane before the output so far. That takes a round
+// trip only if another client is in the pane's session, or has been since the last.
+func (s *Stream) SyncSecrets(ctx context.Context) { s.syncSecrets(ctx, ^transcript.Pos(0)) }
+
+// syncSecrets is SyncSecrets for the output up to a position. It reports false if the pane has closed with a secret unread.
+func (s *Stream) syncSecrets(ctx context.Context, upTo transcript.Pos) (known bool) {
+	s.mu.Lock()
+	now, vetted := s.text.Now().Pos, s.vetted
+	s.mu.Unlock()
+	if !s.shared.Load() || vetted >= min(now, upTo) {
+		return true
+	}
+	if _ = s.sync(ctx); ctx.Err() != nil { // A stream that is in trouble has no new output.
+		return true
+	}
+	if c := s.server.findConnection(""); c != nil && s.Status().Gone {
+		reply, _ := c.conn.Do(ctx, controlmode.Cmd("show-options", "-sqv", lastSecretOption)) // It may have gone with its server.
+		var id string
+		var stored int
+		_, _ = fmt.Sscan(strings.Join(reply.Lines(), ""), &id, &stored)
+		if n, _, _ := s.server.pool.vault.count(s.secrets); id == s.id && stored > n {
+			return false
+		}
+	}
+	s.View(func(View) { s.vetted = max(s.vetted, now) })
+	return true
 }
 
 // splitLines gives the lines of typed text that are not empty.

@@ -56,7 +56,6 @@ func (s *Stream) seed(ctx context.Context, c *connection, lean bool) error {
 
 	_, err := c.conn.Send(controlmode.Request{
 		Commands: cmds,
-		Secret:   s.knownSecrets() != nil,
 		Limit:    maxSeed,
 		OnReply: func(reply controlmode.Reply, err error) {
 			if found, screen, ok := readSeed(reply.Blocks, s.id, c.sessionID()); err == nil && ok {
@@ -124,7 +123,7 @@ func (s *Stream) applySeed(c *connection, found facts, screen transcript.Snapsho
 	s.status.SeededAt = now
 	s.apply(found)
 	s.account()
-	s.publish(&controlmode.Gap{Reason: "the pane's stream was interrupted"})
+	s.publish(Event{Wire: &controlmode.Gap{Reason: "the pane's stream was interrupted"}})
 	if len(s.held) > 0 {
 		s.write(s.held, now)
 	}

@@ -32,6 +32,7 @@ type Server struct {
 	channels        channels
 	latency         latency
 	lost            lostClients
+	survey          survey
 	connectionsMade atomic.Uint64
 
 	mu          sync.Mutex
@@ -54,7 +55,7 @@ type identity struct {
 
 func newServer(p *Pool, m *machine, at socket) *Server {
 	return &Server{
-		pool: p, machine: m, socket: at, usedAt: time.Now(),
+		pool: p, machine: m, socket: at, usedAt: time.Now(), survey: survey{turn: make(chan struct{}, 1)},
 		guard: make(chan struct{}, 1), readers: make(chan struct{}, plainClients), streams: map[string]*Stream{},
 	}
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -25,7 +26,8 @@ type Stream struct {
 	bytes      atomic.Int64
 	stale      atomic.Int64 // bytes of old output in a row
 	staleSince atomic.Int64 // when they began, in Unix milliseconds
-	secrets    atomic.Pointer[transcript.Secrets]
+	secrets    *paneSecrets
+	shared     atomic.Bool // another client may have sent it input since tmux was last asked
 
 	mu           sync.Mutex
 	text         *transcript.Transcript
@@ -46,6 +48,10 @@ type Stream struct {
 	marks        []Mark
 	markCount    uint64
 	concealUntil time.Time
+	vetted       transcript.Pos // the secrets that were sent before the output up to here are known
+	question     *question
+	asked        entry          // the last question
+	answered     transcript.Pos // where it ended
 	followers    []*Follower
 }
 
@@ -144,6 +150,9 @@ func (s *Server) follow(ctx context.Context, paneID string) (*Stream, error) {
 	if _, err := s.sessionOf(ctx, paneID); err != nil {
 		return nil, err
 	}
+	if err := s.Survey(ctx, paneID); err != nil {
+		return nil, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if stream := s.streams[paneID]; stream != nil {
@@ -158,6 +167,7 @@ func (s *Server) follow(ctx context.Context, paneID string) (*Stream, error) {
 func (s *Server) newStream(paneID string) *Stream {
 	stream := &Stream{server: s, id: paneID, epoch: s.identity.epoch(), kick: make(chan struct{}, 1), watchers: map[*watcher]struct{}{}}
 	stream.text = transcript.New(transcript.Options{Width: 80, Height: 24, MaxBytes: s.pool.config.PaneBytes, OnMark: stream.mark, OnShellMark: stream.keepMark})
+	stream.secrets = s.pool.vault.pane(paneKey{s, stream.epoch, paneID})
 	stream.ctx, stream.cancel = context.WithCancel(s.pool.ctx)
 	s.pool.streams.add(stream)
 	s.streams[paneID] = stream
@@ -205,6 +215,7 @@ func (s *Stream) Status() Status {
 }
 
 func (s *Stream) view() View {
+	s.withhold()
 	return View{Text: s.text, Status: s.status, Inputs: s.inputs, stream: s}
 }
 
@@ -237,49 +248,58 @@ func (s *Stream) notify() {
 	}
 }
 
-// feed takes output from the reader, and reports whether it must be withheld from the bus, and where the transcript then ends.
-func (s *Stream) feed(from *connection, data []byte) (concealed bool, end transcript.Pos) {
-	now := time.Now()
+// feed takes output from the reader. If the bus has a subscriber, it returns the output as that may see it,
+// and where the transcript then ends.
+func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcript.Pos) {
+	now, watched := time.Now(), s.server.pool.events.Active()
 	s.mu.Lock()
 	s.outputs++
-	concealed = s.text.HasSecrets() || now.Before(s.concealUntil)
-	overflow := false
+	var before transcript.Pos
+	if watched {
+		before = s.text.Now().Pos
+	}
+	overflow, written := false, false
 	switch {
 	case s.connection != from:
 	case s.holding:
 		s.held = append(s.held, data...)
 		overflow = len(s.held) > maxHeld
 	default:
-		concealed = s.write(data, now)
+		written = true
+		s.write(data, now)
 		s.notifyOutput(now)
 		if s.process.dead {
 			s.recheck() // Only a respawn makes a dead pane print.
 		}
 	}
-	if s.server.pool.events.Active() {
-		end = s.text.Now().Pos
+	if watched {
+		text := s.view().Text
+		if shown, end = []byte(Redacted), text.Now().Pos; now.After(s.concealUntil) && (written || !text.HasSecrets()) {
+			shown = text.MaskOutput(data, before, end)
+		}
 	}
 	s.mu.Unlock()
 	if overflow {
 		s.beginGap(from, true)
 	}
 	s.server.pool.streams.trim()
-	return concealed, end
+	return shown, end
 }
 
-// write gives output to the transcript and the followers, and reports whether it may show a secret. The caller holds mu.
-func (s *Stream) write(data []byte, now time.Time) (concealed bool) {
+// write gives output to the transcript and the followers. The caller holds mu.
+func (s *Stream) write(data []byte, now time.Time) {
+	kept := slices.ContainsFunc(s.followers, func(f *Follower) bool { return f.queue.Active() })
 	var before transcript.Pos
-	secrets := s.text.HasSecrets()
-	if secrets {
+	if kept {
 		before = s.text.Now().Pos
 	}
 	s.text.Write(data, now)
 	s.status.OutputAt = now
 	s.account()
-	concealed = now.Before(s.concealUntil) || secrets && (s.text.MayRevealSince(before) || s.Redact(string(data)) != string(data))
-	s.publishOutput(data, concealed)
-	return concealed
+	s.readAnswer()
+	if kept {
+		s.publish(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
+	}
 }
 
 func (s *Stream) account() {

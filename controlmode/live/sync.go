@@ -18,6 +18,8 @@ type facts struct {
 	id, session, window, tty string
 	pid, width, height       int
 	dead, remains            bool
+	shared                   bool // another client may be sending it input
+	secrets                  string
 	exitStatus               *int
 }
 
@@ -32,6 +34,8 @@ var factColumns = table[facts]{
 	flag(noProgram, func(f *facts) *bool { return &f.dead }),
 	flag("!=:#{remain-on-exit},off", func(f *facts) *bool { return &f.remains }),
 	optional("pane_dead_status", func(f *facts) **int { return &f.exitStatus }),
+	flag("!=:#{session_attached}#{window_linked_sessions},11", func(f *facts) *bool { return &f.shared }),
+	text(SecretsOption, func(f *facts) *string { return &f.secrets }),
 }
 
 var factFormat = factColumns.format(true)
@@ -136,6 +140,8 @@ func (s *Stream) confirm(c *connection, block controlmode.Block) bool {
 // apply records facts. The caller holds mu.
 func (s *Stream) apply(found facts) {
 	before := s.status
+	s.readSecrets(found.secrets)
+	s.shared.Store(found.shared)
 	if found.pid != before.PID {
 		if before.PID != 0 {
 			s.status.RespawnedAt = s.text.Now().Pos

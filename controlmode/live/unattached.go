@@ -35,9 +35,10 @@ type plainQuery struct {
 type plainKind int
 
 const (
-	plainRows    plainKind = iota // only its tagged lines are its own
-	plainCapture                  // what follows it is as long as what followed the sample before it
-	plainSample                   // a capture of one row
+	plainRows      plainKind = iota // only its tagged lines are its own
+	plainCapture                    // what follows it is as long as what followed the sample before it
+	plainSample                     // a capture of one row
+	plainVariables                  // each of its entries ends in a semicolon
 )
 
 // newPlainQuery reports false if the output of one of the commands could not be told from a hook's.
@@ -53,6 +54,9 @@ func newPlainQuery(cmds []controlmode.Command) (q plainQuery, ok bool) {
 		case name == "display-message" && cmd[1] == "-p":
 			cmd[len(cmd)-1] = q.tag + cmd[len(cmd)-1]
 		case name == "display-message" && cmd[1] == "-c", name == "has-session":
+		case name == "show-environment" && slices.Contains(cmd, "-s"):
+			q.add(plainVariables, cmd)
+			continue
 		case name == "capture-pane" && target > 0:
 			q.add(plainSample, controlmode.Cmd("capture-pane", "-p", "-t", cmd[target], "-S", "0", "-E", "0"))
 			q.add(plainCapture, cmd)
@@ -83,6 +87,11 @@ func (q *plainQuery) blocks(stdout string) (blocks []controlmode.Block) {
 		switch lines := strings.Split(parts[i], "\n")[:strings.Count(parts[i], "\n")]; kind {
 		case plainRows:
 			blocks = append(blocks, controlmode.Block{Lines: tagged(parts[i], q.tag)})
+		case plainVariables:
+			for len(lines) > 0 && !strings.HasSuffix(lines[len(lines)-1], ";") {
+				lines = lines[:len(lines)-1]
+			}
+			blocks = append(blocks, controlmode.Block{Lines: lines})
 		case plainSample:
 			fromHooks = max(len(lines)-1, 0)
 		case plainCapture:

@@ -212,7 +212,7 @@ func (t *Transcript) lines(from Cursor, to Pos, show func(text []byte, stamp Pos
 // results are those of Page.
 func (t *Transcript) Scan(from Cursor, to Pos, yield func(line []byte, after Cursor) bool) (missed bool, missedLines int) {
 	to = t.limit(to)
-	for l := range t.lines(from, to, t.lineRedactor()) {
+	for l := range t.lines(from, to, t.lineRedactor(from.Pos, to)) {
 		if !yield(l.text, l.after) {
 			break
 		}
@@ -272,7 +272,7 @@ func (b *pageBuilder) add(text []byte, order uint64) {
 
 func (t *Transcript) readHead(b *pageBuilder, from Cursor, to Pos) {
 	next := from
-	for l := range t.lines(from, to, t.lineRedactor()) {
+	for l := range t.lines(from, to, t.lineRedactor(from.Pos, to)) {
 		if !b.fits(l.text) {
 			if len(b.chosen) > 0 {
 				b.Next, b.More = next, true
@@ -305,7 +305,7 @@ func firstBytes(text []byte, n int) []byte {
 
 func (t *Transcript) readTail(b *pageBuilder, from Cursor, to Pos) {
 	var scratch []byte
-	redact := t.lineRedactor()
+	redact := t.lineRedactor(from.Pos, to)
 	offer := func(text []byte, stamp Pos, order uint64) {
 		if b.lines > 0 {
 			text = redact(text, stamp)

@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"bytes"
 	"cmp"
 	"iter"
 	"slices"
@@ -9,107 +8,241 @@ import (
 )
 
 const (
-	// Redacted stands in for a secret in lines.
+	// Redacted stands in for a secret that has no name.
 	Redacted = "[secret]"
+	// MaskPrefix opens the mask of a secret that has a name, which "]" closes.
+	MaskPrefix = "[secret:"
 	// Masked stands in for each byte of a secret in the journal, where positions must hold.
 	Masked = 0x1a
 
-	// leastPiece is the shortest start or end of a secret that is withheld although the rest is not to be seen.
-	leastPiece = 4
-	// redactStep is how much is redacted at a time, and redactMargin how much around it is looked at besides a secret's length.
-	redactStep, redactMargin = 32 << 10, 1 << 10
+	// PieceBytes of any secret are enough to recognise it where the rest is cut off.
+	PieceBytes = 16
+	// leastPiece is enough for a secret that was typed, and leastNamedPiece for a variable's value, unless it reads as words.
+	leastPiece, leastNamedPiece = 4, 8
 )
 
-// Secrets are texts to withhold. One is recognised whatever blanks, line breaks and colours stand in it.
-type Secrets []string
+// Secret is a text to withhold. It is recognised whatever blanks, line breaks and colours stand in it.
+type Secret struct {
+	plain    string // with its context, and without blanks
+	from, to int    // the part of plain that is withheld
+	length   int
+	mask     string
+}
 
-// Withhold makes every reader but [Transcript.RawJournal] redact secrets, in old text too, before it cuts anything.
-func (t *Transcript) Withhold(secrets Secrets) { t.secrets = secrets }
+// NewSecret withholds value wherever it stands between before and after, which may be empty. Name is its variable's, or empty.
+func NewSecret(name, before, value, after string) Secret {
+	s := Secret{plain: squash(before + value + after), from: len(squash(before)), length: len(before + value + after), mask: Redacted}
+	if s.to = max(s.from, len(s.plain)-len(squash(after))); name != "" {
+		s.mask = MaskPrefix + name + "]"
+	}
+	return s
+}
 
-// HasSecrets reports whether there is anything to withhold.
-func (t *Transcript) HasSecrets() bool { return len(t.secrets) > 0 }
+func (s Secret) named() bool { return s.mask != Redacted }
 
-// Redact replaces the transcript's secrets in a text from elsewhere.
-func (t *Transcript) Redact(text string) string { return t.secrets.Redact(text) }
+// tells reports that a piece of s is withheld by itself. A value such as "development-key-1234" is known in every
+// pane, so its first word must not be.
+func (s Secret) tells(piece string) bool {
+	if !s.named() {
+		return len(piece) >= leastPiece
+	}
+	return len(piece) >= PieceBytes || len(piece) >= leastNamedPiece && strings.Trim(piece, "abcdefghijklmnopqrstuvwxyz-_.:/@") != ""
+}
 
-// Longest is the length of the longest secret.
-func (s Secrets) Longest() (n int) {
-	for _, secret := range s {
-		n = max(n, len(secret))
+// Secrets are texts to withhold, at most 65,535.
+type Secrets []Secret
+
+func (s Secrets) longest() (n int) {
+	for i := range s {
+		n = max(n, s[i].length)
 	}
 	return n
 }
 
-// Redact replaces the whole secrets in a text.
-func (s Secrets) Redact(text string) string {
-	if len(s) == 0 {
+// Marks says which bytes of a text belong to secrets. The zero value says that none does.
+type Marks struct {
+	secrets Secrets
+	at      []uint16 // for each byte, 0 or its secret's index plus one; nil if all are 0
+}
+
+// Any reports whether any byte is marked.
+func (m Marks) Any() bool { return slices.ContainsFunc(m.at, func(n uint16) bool { return n != 0 }) }
+
+// Slice returns the marks of a part of the text.
+func (m Marks) Slice(from, to int) Marks {
+	if m.at != nil {
+		m.at = m.at[from:to]
+	}
+	return m
+}
+
+// add takes in the marks of the part at an offset, in a text of that size.
+func (m *Marks) add(part Marks, offset, size int) {
+	if part.at != nil && m.at == nil {
+		m.secrets, m.at = part.secrets, make([]uint16, size)
+	}
+	for i, n := range part.at {
+		m.at[offset+i] = cmp.Or(m.at[offset+i], n)
+	}
+}
+
+// Blank overwrites the marked bytes of text with [Masked]: all of them, or only those of secrets that have a name.
+func (m Marks) Blank(text []byte, onlyNamed bool) {
+	for i, n := range m.at {
+		if n != 0 && (!onlyNamed || m.secrets[n-1].named()) {
+			text[i] = Masked
+		}
+	}
+}
+
+// Mask puts one mask for each stretch of marked bytes, which a change of colour does not end.
+func (m Marks) Mask(text string) string {
+	if !m.Any() {
 		return text
 	}
-	return withhold(text, s.find(text, len(text)+1))
+	var out strings.Builder
+	last := -1
+	for i, n := range m.at {
+		if n == 0 {
+			out.WriteByte(text[i])
+			continue
+		}
+		gap := text[last+1 : i]
+		if last < 0 || m.secrets[n-1].mask != m.secrets[m.at[last]-1].mask ||
+			gap != "" && (gap[0] != 0x1b || strings.ContainsAny(gap, " \n") || squash(gap) != "") {
+			out.WriteString(m.secrets[n-1].mask)
+		}
+		last = i
+	}
+	return out.String()
+}
+
+// maskLines masks, in place, the lines of which the text was joined.
+func (m Marks) maskLines(lines []string) []string {
+	at := 0
+	for i, line := range lines {
+		lines[i], at = m.Slice(at, at+len(line)).Mask(line), at+len(line)
+	}
+	return lines
+}
+
+// Redact masks the whole secrets in a text.
+func (s Secrets) Redact(text string) string { return s.find(text, nil).Mask(text) }
+
+// RedactEach is Redact on lines, in place. A secret may go on from one into the next.
+func (s Secrets) RedactEach(lines []string) []string {
+	if len(s) == 0 {
+		return lines
+	}
+	return s.find(strings.Join(lines, ""), nil).maskLines(lines)
 }
 
 // RedactLabel is Redact for a title or name, which may hold only the start of a secret: fish's title keeps 20 characters of a command.
 func (s Secrets) RedactLabel(text string) string {
-	text = s.Redact(text) + " "
+	text = s.Redact(text)
 	for _, secret := range s {
-		for n := min(len(secret)-1, len(text)); n >= leastPiece; n-- {
-			text = strings.ReplaceAll(text, secret[:n]+" ", Redacted+" ")
+		if secret.from > 0 || len(secret.plain) < leastPiece {
+			continue
+		}
+		for _, at := range slices.Backward(slices.Collect(indexes(text, secret.plain[:1]))) {
+			end, n := at, 0
+			for i := at; i < len(text) && n < len(secret.plain) && (text[i] == ' ' || text[i] == secret.plain[n]); i++ {
+				if text[i] == ' ' {
+					continue
+				}
+				if n++; (i+1 == len(text) || text[i+1] <= ' ') && secret.tells(secret.plain[:n]) {
+					end = i + 1
+				}
+			}
+			if end > at {
+				text = text[:at] + secret.mask + text[end:]
+			}
 		}
 	}
-	return text[:len(text)-1]
+	return text
 }
 
-// RedactLines redacts, in place, lines that were cut from between two texts. A secret may go on from one into the next.
+// RedactLines masks, in place, lines that were cut from between two texts. A secret may go on from one into the next.
 func (s Secrets) RedactLines(before string, lines []string, after string) []string {
 	if len(s) == 0 {
 		return lines
 	}
 	text := strings.Join(lines, "")
-	hidden := s.find(before+text+after, leastPiece)[len(before):]
+	marks := s.find(before+text+after, Secret.tells).Slice(len(before), len(before)+len(text))
 	if before+after != "" {
-		merge(hidden, s.find(text, leastPiece))
+		marks.add(s.find(text, Secret.tells), 0, len(text))
 	}
-	for i, line := range lines {
-		lines[i], hidden = withhold(line, hidden), hidden[len(line):]
-	}
-	return lines
+	return marks.maskLines(lines)
 }
 
-// find marks the bytes of text that belong to a secret, or to a piece of at least least bytes that an end of text cuts off.
-func (s Secrets) find(text string, least int) []bool {
+// stretch is where a secret, or a piece of it, stands in a text without its blanks.
+type stretch struct{ secret, from, to int }
+
+// find marks the secrets in text, and those pieces that an end of text cuts off and for which tells, unless nil, is true.
+// A text without any costs one copy and one search for each secret.
+func (s Secrets) find(text string, tells func(Secret, string) bool) Marks {
+	if !slices.ContainsFunc(s, func(secret Secret) bool { return tells != nil || len(secret.plain) <= len(text) }) {
+		return Marks{}
+	}
 	plain := squash(text)
+	var found []stretch
+	for i := range s {
+		secret := &s[i]
+		mark := func(at int) {
+			if from, to := max(at+secret.from, 0), min(at+secret.to, len(plain)); from < to {
+				found = append(found, stretch{i, from, to})
+			}
+		}
+		for at := range indexes(plain, secret.plain) {
+			mark(at)
+		}
+		if tells == nil || plain == "" || secret.plain == "" {
+			continue
+		}
+		for at := range indexes(secret.plain, plain[:1]) {
+			if n := min(len(secret.plain)-at, len(plain)); secret.plain[at:at+n] == plain[:n] && tells(*secret, plain[:n]) {
+				mark(-at)
+			}
+		}
+		tail := max(len(plain)-len(secret.plain), 0)
+		for at := range indexes(plain[tail:], secret.plain[:1]) {
+			if piece := plain[tail+at:]; strings.HasPrefix(secret.plain, piece) && tells(*secret, piece) {
+				mark(tail + at)
+			}
+		}
+	}
+	if found == nil {
+		return Marks{}
+	}
+	return s.mark(text, plain, found)
+}
+
+func (s Secrets) mark(text, plain string, found []stretch) Marks {
+	// The longest wins, so that a value which holds another gets one mask.
+	slices.SortStableFunc(found, func(a, b stretch) int { return (b.to - b.from) - (a.to - a.from) })
 	// joined says that the next byte belongs to the same secret.
-	found, joined := make([]bool, len(plain)), make([]bool, len(plain))
-	mark := func(from, to int) {
-		for i := from; i < to; i++ {
-			found[i], joined[i] = true, joined[i] || i+1 < to
+	owner, joined := make([]uint16, len(plain)), make([]bool, len(plain))
+	for _, f := range found {
+		for i := f.from; i < f.to; i++ {
+			owner[i], joined[i] = cmp.Or(owner[i], uint16(f.secret+1)), joined[i] || i+1 < f.to
 		}
 	}
-	for _, secret := range s {
-		secret = squash(secret)
-		for at := range indexes(plain, secret) {
-			mark(at, at+len(secret))
-		}
-		for n := least; n <= min(len(secret), len(plain)); n++ {
-			if strings.HasPrefix(plain, secret[len(secret)-n:]) || n == len(plain) && strings.Contains(secret, plain) {
-				mark(0, n)
-			}
-			if strings.HasSuffix(plain, secret[:n]) {
-				mark(len(plain)-n, len(plain))
-			}
+	// Text may be masked twice, and a secret may be a part of a mask.
+	for at := range indexes(plain, Redacted[:len(Redacted)-1]) {
+		if i := slices.IndexFunc(s, func(secret Secret) bool { return strings.HasPrefix(plain[at:], secret.mask) }); i >= 0 {
+			clear(owner[at : at+len(s[i].mask)])
 		}
 	}
-	for at := range indexes(plain, Redacted) {
-		clear(found[at : at+len(Redacted)])
-	}
-	hidden, n, last := make([]bool, len(text)), 0, 0
+	marks, n, last := Marks{s, make([]uint16, len(text))}, 0, 0
 	for i := range printing(text) {
 		for ; n > 0 && joined[n-1] && last < i; last++ {
-			hidden[last] = hidden[last] || text[last] == ' ' || text[last] == '\t'
+			if text[last] == ' ' || text[last] == '\t' {
+				marks.at[last] = owner[n-1]
+			}
 		}
-		hidden[i], n, last = found[n], n+1, i
+		marks.at[i], n, last = owner[n], n+1, i
 	}
-	return hidden
+	return marks
 }
 
 // indexes yields where word starts in text, overlaps included.
@@ -128,10 +261,12 @@ func indexes(text, word string) iter.Seq[int] {
 func printing(text string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := 0; i < len(text); i++ {
-			if strings.HasPrefix(text[i:], "\x1b[") {
+			if text[i] > ' ' {
+				if !yield(i) {
+					return
+				}
+			} else if strings.HasPrefix(text[i:], "\x1b[") {
 				i = len(text) - len(strings.TrimLeft(text[i+2:], "0123456789;:"))
-			} else if text[i] > ' ' && !yield(i) {
-				return
 			}
 		}
 	}
@@ -143,107 +278,4 @@ func squash(text string) string {
 		plain = append(plain, text[i])
 	}
 	return string(plain)
-}
-
-func merge(into, from []bool) {
-	for i, hidden := range from {
-		into[i] = into[i] || hidden
-	}
-}
-
-// withhold puts one Redacted for each stretch of hidden bytes, which a change of colour does not end.
-func withhold(text string, hidden []bool) string {
-	if !slices.Contains(hidden[:len(text)], true) {
-		return text
-	}
-	var out strings.Builder
-	last := -1
-	for i := range len(text) {
-		if !hidden[i] {
-			out.WriteByte(text[i])
-			continue
-		}
-		if gap := text[last+1 : i]; last < 0 || gap != "" && (gap[0] != 0x1b || strings.Contains(gap, " ") || squash(gap) != "") {
-			out.WriteString(Redacted)
-		}
-		last = i
-	}
-	return out.String()
-}
-
-// lineRedactor returns what redacts the line with a stamp. It looks at the lines around too, whatever is being read.
-func (t *Transcript) lineRedactor() func(text []byte, stamp Pos) []byte {
-	var from, to Pos
-	var changed map[Pos]string
-	return func(text []byte, stamp Pos) []byte {
-		if !t.HasSecrets() {
-			return text
-		}
-		if start := stamp - min(stamp, Pos(len(text))); start < from || stamp > to {
-			from, to = start-min(start, redactStep), stamp+redactStep
-			changed = t.redactRange(from, to)
-		}
-		if redacted, ok := changed[stamp]; ok {
-			return []byte(redacted)
-		}
-		return text
-	}
-}
-
-// redactRange returns, by stamp, the lines in and around a range that redaction changes.
-func (t *Transcript) redactRange(from, to Pos) map[Pos]string {
-	margin := Pos(redactMargin + t.secrets.Longest())
-	var near []line
-	for l := range t.lines(Cursor{Pos: from - min(from, margin)}, t.journal.end, func(text []byte, _ Pos) []byte { return bytes.Clone(text) }) {
-		if near = append(near, l); l.after.Pos > to+margin {
-			break
-		}
-	}
-	slices.SortFunc(near, func(a, b line) int { return cmp.Compare(a.order, b.order) })
-	texts := make([]string, len(near))
-	for i, l := range near {
-		texts[i] = string(l.text)
-	}
-	changed := map[Pos]string{}
-	for i, text := range t.secrets.RedactLines("", texts, "") {
-		if text != string(near[i].text) {
-			changed[near[i].after.Pos] = text
-		}
-	}
-	return changed
-}
-
-// above is the end of the text that has scrolled off the active screen, as much as a secret can reach.
-func (t *Transcript) above() string {
-	var text []byte
-	for _, e := range slices.Backward(t.log.entries) {
-		if t.Alternate() || len(text) > t.secrets.Longest() {
-			break
-		}
-		text = append(t.journal.appendRange(slices.Clone(e.text), e.start, e.end), text...)
-	}
-	return string(text)
-}
-
-// hiddenInJournal returns which bytes of a range of the journal belong to a secret, or to its first least bytes
-// if the rest has yet to come. Each rewriting of a line counts as cut off at both ends.
-func (t *Transcript) hiddenInJournal(from, to Pos, least int) []bool {
-	margin := Pos(redactMargin + t.secrets.Longest())
-	start := max(from-min(from, margin), t.journal.start)
-	text := string(t.journal.appendRange(nil, start, min(to+margin, t.journal.end)))
-	hidden, at := t.secrets.find(text, least), 0
-	for line := range strings.Lines(text) {
-		for version := range strings.SplitAfterSeq(line, "\r") {
-			if len(version) < len(line) || strings.IndexByte(version, ContextEnd) >= 0 {
-				merge(hidden[at:], t.secrets.find(version, leastPiece))
-			}
-			at += len(version)
-		}
-	}
-	return hidden[from-start : to-start]
-}
-
-// MayRevealSince reports whether what was printed after p may be part of a secret, however small.
-func (t *Transcript) MayRevealSince(p Pos) bool {
-	return t.HasSecrets() && (p < t.journal.start || slices.Contains(t.hiddenInJournal(min(p, t.journal.end), t.journal.end, 1), true))
 }

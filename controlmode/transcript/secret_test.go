@@ -21,7 +21,7 @@ func TestNoCutShowsPartOfASecret(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := New(Options{Width: 12, Height: 4})
-			text.Withhold(Secrets{secret})
+			text.Withhold(typed(secret))
 			text.Write([]byte(printed), time.Now())
 			see := func(lines ...string) {
 				t.Helper()
@@ -63,20 +63,54 @@ func TestRedactLeavesTheRest(t *testing.T) {
 		"pass\x1b[1mword123\x1b[m!": "[secret]\x1b[1m\x1b[m!",
 		"cut \x1b[":                 "cut \x1b[",
 	} {
-		if got := (Secrets{"password123", "abab", "secret", "    "}).Redact(text); got != want {
+		if got := typed("password123", "abab", "secret", "    ").Redact(text); got != want {
 			t.Errorf("%q gave %q, want %q", text, got, want)
 		}
 	}
 }
 
-func TestEachByteOfASlowSecretMayRevealIt(t *testing.T) {
-	text := New(Options{})
-	text.Withhold(Secrets{"QWERTY"})
-	for _, b := range []byte("a QWERTY b") {
-		before := text.Now().Pos
-		text.Write([]byte{b}, time.Now())
-		if got := text.MayRevealSince(before); got != (b >= 'A' && b <= 'Z') {
-			t.Errorf("%c: %v", b, got)
+func typed(texts ...string) (secrets Secrets) {
+	for _, text := range texts {
+		secrets = append(secrets, NewSecret("", "", text, ""))
+	}
+	return secrets
+}
+
+func TestANamedSecretLeavesWordsAndItsContextAlone(t *testing.T) {
+	secrets := Secrets{
+		NewSecret("KEY", "", "development-key-0123456789", ""), NewSecret("TOKEN", "", "ghp_MadeUp0123456789", ""),
+		NewSecret("URL", ":", "postgres", "@"), NewSecret("", "", "secret", ""),
+	}
+	for text, want := range map[string]string{
+		"mode development":                  "mode development",
+		"a development-key-0":               "a [secret:KEY]",
+		"so far ghp_Mad":                    "so far ghp_Mad",
+		"so far ghp_Made":                   "so far [secret:TOKEN]",
+		"postgres://postgres:postgres@db/x": "postgres://postgres:[secret:URL]@db/x",
+		"again [secret:TOKEN] and [secret]": "again [secret:TOKEN] and [secret]",
+		"<ghp_MadeUp0123456789secret>":      "<[secret:TOKEN][secret]>",
+	} {
+		if got := secrets.RedactLines("", []string{text}, "")[0]; got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestOutputIsMaskedHoweverItIsDivided(t *testing.T) {
+	const printed = "a \x1b[1mb\x1b[m QWERTYUIOP0123456789 c\r\n"
+	for at := range len(printed) {
+		text := New(Options{})
+		text.Withhold(Secrets{NewSecret("key", "", "QWERTYUIOP0123456789", "")})
+		text.Write([]byte(printed[:at]), time.Now())
+		middle := text.Now().Pos
+		begun := at - strings.IndexByte(printed, 'Q')
+		if want := begun > 0 && begun < leastNamedPiece; text.Undecided(middle) != want {
+			t.Errorf("after %q, Undecided is not %v", printed[:at], want)
+		}
+		text.Write([]byte(printed[at:]), time.Now())
+		shown := string(text.MaskOutput([]byte(printed[:at]), 0, middle)) + string(text.MaskOutput([]byte(printed[at:]), middle, text.Now().Pos))
+		if shown != strings.ToLower(shown) || !strings.Contains(shown, "[secret:key] c") && begun < 20 {
+			t.Errorf("divided at %d: %q", at, shown)
 		}
 	}
 }

@@ -120,13 +120,8 @@ func (t *Transcript) Restart(now time.Time) {
 // The text begins at start, which is after from if older text was evicted. The
 // limit may fall inside a character. Each byte of a secret is [Masked].
 func (t *Transcript) Journal(dst []byte, from Pos, limit int) (data []byte, start Pos) {
-	if data, start = t.RawJournal(dst, from, limit); t.HasSecrets() {
-		for i, hidden := range t.hiddenInJournal(start, start+Pos(len(data)-len(dst)), leastPiece) {
-			if hidden {
-				data[len(dst)+i] = Masked
-			}
-		}
-	}
+	data, start = t.RawJournal(dst, from, limit)
+	t.Marks(start, start+Pos(len(data)-len(dst))).Blank(data[len(dst):], false)
 	return data, start
 }
 

@@ -103,7 +103,7 @@ type showBufferResult struct {
 func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBufferResult, error) {
 	_, content, err := c.buffer(ctx, in.serverArgs, in.BufferName)
 	// A final newline ends the last line, and starts no other.
-	body, ended := strings.CutSuffix(content, "\n")
+	body, ended := strings.CutSuffix(c.Panes().Pool.Secrets().Redact(content), "\n")
 	out := showBufferResult{in.BufferName, in.content(strings.Split(body, "\n"))}
 	if ended {
 		out.Content += "\n"

@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/tmuxformat"
 )
@@ -20,14 +22,31 @@ type displayMessageInput struct {
 }
 
 func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cutText, error) {
-	format, err := tmuxformat.Inert(in.FormatString)
+	server, id, err := c.paneID(ctx, in.paneArgs)
+	if err == nil {
+		err = learnTables(ctx, server, id, in.FormatString)
+	}
 	if err != nil {
 		return cutText{}, err
 	}
-	server, id, err := c.paneID(ctx, in.paneArgs)
+	format, err := tmuxformat.Inert(in.FormatString, c.Panes().Pool.MaskedValue)
 	if err != nil {
 		return cutText{}, err
 	}
 	expanded, err := server.Expand(ctx, id, format)
 	return newCutText(in.room().Tail(strings.Split(expanded, "\n"))), err
+}
+
+// learnTables learns the credentials that a format could name. tmux's own variables are in lower case.
+func learnTables(ctx context.Context, server *live.Server, paneID, format string) error {
+	if format == strings.ToLower(format) {
+		return server.Survey(ctx, paneID)
+	}
+	sessions, err := server.Sessions(ctx)
+	for _, session := range append(sessions, live.Session{}) {
+		if err == nil || errors.Is(err, live.ErrNotFound) {
+			_, err = server.Environment(ctx, session.ID)
+		}
+	}
+	return err
 }

@@ -75,3 +75,14 @@ func runSetEnvironment(ctx context.Context, c *call, in setEnvironmentInput) (se
 	value := string(in.Value)
 	return setEnvironmentResult{in.Name, value, "set"}, server.SetEnvironment(ctx, sessionID, in.Name, value)
 }
+
+// Variables implements [dispatch.VariableSetter].
+func (in setEnvironmentInput) Variables() []string { return []string{in.Name + "=" + string(in.Value)} }
+
+// Variables implements [dispatch.VariableSetter].
+func (a spawnArgs) Variables() (variables []string) {
+	for name, value := range a.Environment {
+		variables = append(variables, name+"="+value)
+	}
+	return variables
+}

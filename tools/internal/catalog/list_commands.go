@@ -108,7 +108,7 @@ func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 
 func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
 	server := cmd.Stream.Server()
-	row := commandRow{CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Command: cmd.Text, By: "agent", Outcome: pane.Running}
+	row := commandRow{CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Name: cmd.Name, Command: cmd.Text, By: "agent", Outcome: pane.Running}
 	if server != asked {
 		if !c.qualifies(server) {
 			row.SocketName = server.SocketName()
@@ -127,6 +127,5 @@ func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
 	if !cmd.Began.IsZero() {
 		row.ElapsedSeconds = new(phrase.Seconds(until.Sub(cmd.Began)))
 	}
-	row.Command, row.Name = cmd.Stream.Redact(row.Command), cmd.Stream.Redact(cmd.Name) // A secret may have been sent since.
 	return row
 }

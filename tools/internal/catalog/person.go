@@ -14,12 +14,13 @@ import (
 
 var askPerson = define(dispatch.Spec{
 	Name: "ask_person", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true,
-	Description: "Have the person answer a pane's prompt, such as a password, and get what followed.",
+	Description: "Have the person answer a prompt, such as a password.",
 }, handleAskPerson)
 
 type askPersonInput struct {
 	Message string  `json:"message" required:"true" min:"1" max:"1000" private:"true"`
 	Timeout float64 `json:"timeout" default:"50" min:"0"`
+	Secret  bool    `json:"secret" doc:"mask answer"`
 	ownPaneArgs
 }
 
@@ -58,7 +59,7 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 	needs := fmt.Sprintf("Pane %s in %s:%d needs you", c.name(p.Server(), p.ID()), policy.Spell(listed.SessionName), listed.WindowIndex)
 	seen, remove := c.Post(fmt.Sprintf("%s. Go there with: %s\n\n    %s", needs, attach, message))
 	defer remove()
-	r, err := c.Panes().AwaitPerson(ctx, p, c.Started().Add(limit), func() (bool, error) {
+	r, err := c.Panes().AwaitPerson(ctx, p, c.Started().Add(limit), in.Secret, func() (bool, error) {
 		// The way there comes first, since a narrow terminal cuts the line.
 		told, err := p.Server().TellBoth(ctx, fmt.Sprintf("%s; answer only there (:switchc -t %s): %s", needs, p.ID(), message),
 			fmt.Sprintf("%s; answer only there (run %s): %s", needs, shortAttachCommand(p), message))

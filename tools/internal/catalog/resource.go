@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,11 +70,14 @@ type paneResource struct {
 
 func (d describer) paneResource(p live.Pane) paneResource { return paneResource{paneInfo: d.pane(p)} }
 
-func jsonResource(value any, err error) (Resource, error) {
+func (d describer) jsonResource(value any, err error) (Resource, error) {
 	if err != nil {
 		return Resource{}, err
 	}
-	return Resource{"application/json", string(schema.Encode(nil, value))}, nil
+	masked := reflect.New(reflect.TypeOf(value))
+	masked.Elem().Set(reflect.ValueOf(value))
+	dispatch.Mask(masked.Interface(), d.client.Pool.Secrets())
+	return Resource{"application/json", string(schema.Encode(nil, masked.Interface()))}, nil
 }
 
 func (d describer) resource(ctx context.Context, address resourceAddress) (Resource, error) {
@@ -85,11 +89,11 @@ func (d describer) resource(ctx context.Context, address resourceAddress) (Resou
 		if err != nil {
 			return Resource{}, err
 		}
-		return jsonResource(d.paneResource(pane), nil)
+		return d.jsonResource(d.paneResource(pane), nil)
 	}
 	sessions, err := d.server.Sessions(ctx)
 	if err != nil || address.kind == resourceSessions {
-		return jsonResource(describeEach(sessions, d.session), err)
+		return d.jsonResource(describeEach(sessions, d.session), err)
 	}
 	at := slices.IndexFunc(sessions, func(s live.Session) bool { return s.Name == address.sessionName })
 	if at < 0 {
@@ -102,16 +106,16 @@ func (d describer) resourceInSession(ctx context.Context, session live.Session, 
 	windows, err := d.server.WindowsIn(ctx, live.Target{SessionID: session.ID})
 	switch {
 	case err != nil, address.kind == resourceWindows:
-		return jsonResource(describeEach(windows, d.window), err)
+		return d.jsonResource(describeEach(windows, d.window), err)
 	case address.kind == resourceSession:
-		return jsonResource(sessionResource{d.session(session), describeEach(windows, d.window)}, nil)
+		return d.jsonResource(sessionResource{d.session(session), describeEach(windows, d.window)}, nil)
 	}
 	at := slices.IndexFunc(windows, func(w live.Window) bool { return strconv.Itoa(w.Index) == address.windowIndex })
 	if at < 0 {
 		return Resource{}, errorOfKind(live.ErrNotFound, "session %q has no window %q; list_windows gives the uri of each", session.Name, address.windowIndex)
 	}
 	panes, err := d.server.PanesIn(ctx, live.Target{SessionID: session.ID, WindowID: windows[at].ID})
-	return jsonResource(windowResource{d.window(windows[at]), describeEach(panes, d.paneResource)}, err)
+	return d.jsonResource(windowResource{d.window(windows[at]), describeEach(panes, d.paneResource)}, err)
 }
 
 func (d describer) contentResource(ctx context.Context, paneID string) (Resource, error) {

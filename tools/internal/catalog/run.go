@@ -173,7 +173,7 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 		return out, err
 	}
 	for _, cmd := range wait.Commands {
-		state := commandState{CommandID: cmd.ID, Name: cmd.Stream.Redact(cmd.Name), Outcome: pane.Running}
+		state := commandState{CommandID: cmd.ID, Name: cmd.Name, Outcome: pane.Running}
 		if end := cmd.End(); end != nil {
 			state.Outcome, state.ExitStatus = end.Outcome, end.Status
 		}
@@ -203,6 +203,9 @@ func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, limit ti
 	wait.Deadline = c.Started().Add(limit)
 	cmd, r, err := c.Panes().Await(ctx, wait)
 	c.About(cmd.Stream.Server())
+	if len(wait.Commands) == 1 {
+		c.Shows(dispatch.PaneKey{Server: cmd.Stream.Server(), ID: cmd.Stream.PaneID()})
+	}
 	return commandResult{
 		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == pane.TimedOut,
 		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,

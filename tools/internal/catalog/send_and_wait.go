@@ -28,7 +28,7 @@ type sendAndWaitInput struct {
 	patternArgs
 	QuietMS int     `json:"quiet_ms" min:"0" max:"3600000"`
 	Timeout float64 `json:"timeout" default:"30" min:"0"`
-	Secret  bool    `json:"secret" doc:"keep text out of logs and results"`
+	Secret  bool    `json:"secret" doc:"mask text"`
 	Paste   string  `json:"paste" default:"auto" enum:"auto,always,never"`
 	paneArgs
 

@@ -89,6 +89,7 @@ func (c *call) paneID(ctx context.Context, args paneArgs) (*live.Server, string,
 	}
 	id, err := server.PaneID(ctx, args.target())
 	c.target = dispatch.PaneKey{Server: server, ID: id}
+	c.Shows(c.target)
 	return server, id, err
 }
 
@@ -110,6 +111,7 @@ func (c *call) pane(ctx context.Context, args paneArgs) (*pane.Pane, error) {
 func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneArgs) error {
 	server := p.Server()
 	c.About(server)
+	c.Shows(dispatch.PaneKey{Server: server, ID: p.ID()})
 	if err := server.AwaitAnswer(ctx, c.Arrived()); err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"reflect"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -21,8 +20,8 @@ type stage func(ctx context.Context, c *call, next func(context.Context) Result)
 
 // path is what a call goes through after prepare has applied the tier and decoded it, outermost first.
 // It is a function since a batch's handler leads back to it.
-func path() [7]stage {
-	return [...]stage{observed, bounded, admitted, recovered, ordered, routed, judged}
+func path() [8]stage {
+	return [...]stage{observed, bounded, masked, admitted, recovered, ordered, routed, judged}
 }
 
 // call is one use of a tool, direct or as a row.
@@ -41,6 +40,7 @@ type call struct {
 	progress progress
 	ruling   ruling
 	naming   naming
+	shows    PaneKey   // zero unless the handler has named one
 	audience *audience // nil when nobody observes
 
 	parent    *call   // of a row
@@ -99,6 +99,7 @@ func (c *call) prepare(client *Client, tool *Tool, request Request, parent *call
 			return
 		}
 	}
+	c.learnCredentials()
 	c.ordered, c.turn.Key = tool.Ordered, s.config.laneOf(c.input)
 	if in, ok := c.input.(*batchInput); ok {
 		c.prepareRows(in.Operations)
@@ -151,16 +152,20 @@ func (c *call) runFrom(ctx context.Context, at int) Result {
 	switch c.output, err = c.tool.handle(ctx, c, c.input); {
 	case err == nil:
 		c.naming.result(c.output)
+		c.maskOutput(ctx)
 		return render(c.output, c.Config().Results)
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) && !errors.Is(err, live.ErrOutcomeUnknown):
 		return *failure(OutcomeCancelled, "cancelled while it ran; what it had already done stays done")
 	}
-	return Result{Outcome: OutcomeError, Text: c.withoutSecrets(err.Error())}
+	return Result{Outcome: OutcomeError, Text: err.Error()}
 }
 
 func admitted(ctx context.Context, c *call, next func(context.Context) Result) Result {
 	if c.refusal != nil {
 		return *c.refusal
+	}
+	if refusal := c.refuseMasks(); refusal != nil {
+		return *refusal
 	}
 	return next(ctx)
 }
@@ -182,24 +187,11 @@ func ordered(ctx context.Context, c *call, next func(context.Context) Result) Re
 }
 
 func (c *call) panicked(cause any) *Result {
-	text := c.withoutSecrets(fmt.Sprint(cause))
+	text := c.mask(fmt.Sprint(cause))
 	c.client.service.config.Live.Log.Error().Str("tool", c.request.Tool).Str("cause", text).
 		Bytes("stack", debug.Stack()).Msg("tool panicked")
 	return failure(OutcomePanic, "%s hit a bug in panewire (%s). It may have done part of its work: check before you repeat it",
 		c.request.Tool, text)
-}
-
-// withoutSecrets is the last guard for errors, which can quote what tmux or a library was given.
-func (c *call) withoutSecrets(text string) string {
-	if !schema.HasSecret(c.request.Arguments) {
-		return text
-	}
-	_, secrets := schema.Withhold(c.inputType(), c.request.Arguments)
-	for _, secret := range secrets {
-		quoted := fmt.Sprintf("%q", secret)
-		text = strings.NewReplacer(secret, schema.Withheld, quoted[1:len(quoted)-1], schema.Withheld).Replace(text)
-	}
-	return text
 }
 
 func (c *call) inputType() reflect.Type {

@@ -63,7 +63,7 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 	for asked := 0; ; asked++ {
 		plan, err := c.planInTurn(ctx, planner)
 		if err != nil {
-			return plan, failure(OutcomeError, "%s", c.withoutSecrets(err.Error()))
+			return plan, failure(OutcomeError, "%s", err.Error())
 		}
 		if len(plan.Actions) == 0 {
 			return plan, nil
@@ -83,7 +83,7 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 		if finding.Decision == policy.Deny {
 			return plan, failure(OutcomeDenied, "not run: the person's policy denies %s. Do not try another way to the same end; tell them if it is needed", plan.reason(finding))
 		}
-		question := plan.question(c.client.Name(), c.tool.Name, finding)
+		question := c.secrets().Redact(plan.question(c.client.Name(), c.tool.Name, finding))
 		switch {
 		case question == approved:
 			c.remember(plan)

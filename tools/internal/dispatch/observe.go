@@ -143,6 +143,8 @@ func (c *call) observeStart() {
 		event.Arguments, _ = schema.Withhold(event.input, event.Arguments)
 	} else if len(event.Arguments) == 0 {
 		event.Arguments = json.RawMessage("{}")
+	} else {
+		event.Arguments = c.maskArguments(event.Arguments)
 	}
 	c.audience = &audience{observers, event}
 	c.audience.send(event)
@@ -155,7 +157,7 @@ func (c *call) observeWait(limit time.Duration, patterns []string) {
 	event := c.audience.event
 	event.Phase, event.Deadline = PhaseWaiting, time.Now().Add(limit)
 	if !event.Secret {
-		event.Patterns = patterns
+		event.Patterns = c.secrets().RedactEach(slices.Clone(patterns))
 	}
 	c.audience.send(event)
 }

@@ -99,6 +99,7 @@ func (s *Service) Share(config Config) (*Service, error) {
 		return nil, err
 	}
 	other.shared, other.parent = s.shared, s
+	s.Panes.Pool.LearnCredentials(context.Background(), config.Live.Caller.Environ())
 	return other, nil
 }
 

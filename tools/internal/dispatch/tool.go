@@ -36,6 +36,8 @@ type Call interface {
 	About(server *live.Server)
 	// Directory is where the client's new panes start.
 	Directory(ctx context.Context) (string, error)
+	// Shows names the pane whose secrets the result must not show. Without it, those of all panes are masked.
+	Shows(PaneKey)
 	// Row makes a call inside this one and in its turn. Input points to the tool's arguments, and out to its result.
 	Row(ctx context.Context, tool *Tool, input any) (out any, result Result)
 }

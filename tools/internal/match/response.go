@@ -36,7 +36,7 @@ func Response(v live.View, typed live.Typed, query transcript.Query) transcript.
 		case leading && (echoed || (r.from <= in.at && !r.printsBetween(in.at, r.to))):
 			query.From = v.Text.CursorAt(min(from, now))
 		case echoed && len(r.versions) > 0:
-			later = append(later, squash(v.Text.Redact(string(r.versions[len(r.versions)-1].text))))
+			later = append(later, squash(v.Text.Secrets().Redact(string(r.versions[len(r.versions)-1].text))))
 		default:
 			leading = false
 		}

@@ -2,8 +2,8 @@ package match
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,8 +23,6 @@ const (
 	// echoTime is how long text that could be half of an echo is doubted.
 	echoTime = time.Second
 )
-
-var masked = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(string(rune(transcript.Masked)) + "+") })
 
 // Pane is what a Scanner reads.
 type Pane interface{ View(func(live.View)) }
@@ -124,7 +122,7 @@ func (s *Scanner) skip() (digested bool) {
 type chunk struct {
 	buffers *buffers // they hold text, and go back to spare
 	text    []byte
-	shown   []byte // text with its secrets masked
+	secrets transcript.Marks
 	start   transcript.Pos
 	now     transcript.Pos
 	quiet   time.Duration // since the last output
@@ -142,10 +140,9 @@ func (s *Scanner) load(final bool) (c chunk) {
 		// Taken only now, so that the scanners which queue for the pane hold none.
 		b := spare.Get().(*buffers)
 		b.text, c.start = v.Text.RawJournal(b.text[:0], s.from, chunkBytes)
-		c.buffers, c.text, c.shown = b, b.text, b.text
-		if v.Text.HasSecrets() {
-			c.shown, _ = v.Text.Journal(nil, c.start, len(c.text))
-		}
+		c.buffers, c.text, c.secrets = b, b.text, v.Text.Marks(c.start, c.start+transcript.Pos(len(b.text)))
+		// Patterns could spell out a credential. What was typed is known to its sender, who may wait for a line with it.
+		c.secrets.Blank(c.text, true)
 		if len(c.text) > 0 && c.text[0] == '\n' && c.start > 0 {
 			last, _ := v.Text.RawJournal(nil, c.start-1, 1)
 			c.afterReturn = string(last) == "\r"
@@ -266,8 +263,9 @@ func (s *Scanner) searchSegment(c chunk, seg segment) (*Hit, time.Duration) {
 			return nil, settleTime - c.quiet
 		}
 		p := found.pattern
-		shown := bytes.Replace(c.shown[seg.start-c.start:][:len(seg.text)], []byte{transcript.ContextEnd}, nil, 1)
-		return &Hit{Index: p.index, Stop: p.stop, Line: masked().ReplaceAllLiteralString(excerpt(shown, found.from), transcript.Redacted), End: found.span.to, Time: printed}, 0
+		at := int(seg.start - c.start)
+		shown := excerpt(seg.text, found.from, c.secrets.Slice(at, at+len(seg.text)))
+		return &Hit{Index: p.index, Stop: p.stop, Line: shown, End: found.span.to, Time: printed}, 0
 	}
 }
 
@@ -304,16 +302,15 @@ func (s *Scanner) first(seg segment, line []byte, context int) (best candidate, 
 }
 
 // excerpt is a line, or the part of a long one around a match, with an ellipsis where it was cut.
-func excerpt(line []byte, at int) string {
-	if len(line) <= shownBytes {
-		return string(line)
-	}
-	from := min(max(0, at-shownBytes/4), len(line)-shownBytes)
-	text := string(bytes.ToValidUTF8(line[from:from+shownBytes], nil))
+func excerpt(line []byte, at int, secrets transcript.Marks) string {
+	from := max(0, min(at-shownBytes/4, len(line)-shownBytes))
+	to := min(from+shownBytes, len(line))
+	text := strings.ToValidUTF8(secrets.Slice(from, to).Mask(string(line[from:to])), "")
+	text = strings.Replace(text, string(rune(transcript.ContextEnd)), "", 1)
 	if from > 0 {
 		text = "…" + text
 	}
-	if from+shownBytes < len(line) {
+	if to < len(line) {
 		text += "…"
 	}
 	return text

@@ -42,7 +42,7 @@ func (s *Scanner) editedRow(v live.View) *Hit {
 		}
 		for _, row := range rows {
 			if row.Edited && row.Changed > s.anchor && p.count([]string{row.Text}) > 0 {
-				return &Hit{Index: p.index, Stop: p.stop, Line: excerpt([]byte(row.Text), 0), End: row.Changed, Time: v.Text.TimeAt(row.Changed - 1)}
+				return &Hit{Index: p.index, Stop: p.stop, Line: excerpt([]byte(row.Text), 0, transcript.Marks{}), End: row.Changed, Time: v.Text.TimeAt(row.Changed - 1)}
 			}
 		}
 	}

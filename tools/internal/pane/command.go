@@ -140,7 +140,7 @@ func (c *Client) report(cmd *commands.Command, need Outcome, onlyNew bool) Repor
 			out.Outcome = TimedOut
 		}
 	})
-	out.Lines = p.stream.RedactLines(slices.Clone(out.Lines)) // A secret may have been sent since they were read.
+	out.Lines = p.stream.Secrets().RedactLines("", slices.Clone(out.Lines), "") // A secret may have been learnt since they were cut.
 	out.Screen, out.Note = c.newScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, cmd.Why, out.Note, before.note(span)))
 	c.gave(p, span.From, span.End)
 	if end != nil {
@@ -160,6 +160,7 @@ func (c *Client) needForInput(p *Pane, cmd *commands.Command, needs panestate.Wa
 	if need, again = needs.Ends(s, time.Now(), final); need == "" || !begun || cmd.End() != nil {
 		return "", again
 	}
+	p.withholdAnswer(s, false) // A person who is watching may answer before they are asked to.
 	c.move(p, func(at *place) {
 		if at.toldOf.Equal(s.ActiveAt) && !final {
 			need = ""

@@ -68,13 +68,13 @@ func (c *Client) Stream(ctx context.Context, cmd *commands.Command, timeout time
 		ending.Note = phrase.Sentences(ending.Note, cleanUp())
 		ended <- ending
 	}()
-	if f.pass(listener) != nil {
+	if f.pass(ctx, listener) != nil {
 		stop()
 	}
 	return <-ended
 }
 
-func (f *follower) pass(listener Listener) error {
+func (f *follower) pass(ctx context.Context, listener Listener) error {
 	defer f.pane.stream.Watch(f.wake, nil)()
 	err := listener.Started(f.pane.ID())
 	if err == nil && f.cmd.Note != "" {
@@ -82,7 +82,12 @@ func (f *follower) pass(listener Listener) error {
 	}
 	var lines lineReader
 	for err == nil {
-		f.pane.view(func(v live.View) { lines.next(v.Text, f.cmd, f.cutoff.Load()) })
+		from, known := lines.from, 0
+		for read := false; !read || known != len(f.pane.stream.Secrets()); read = true {
+			lines.from, known = from, len(f.pane.stream.Secrets())
+			f.pane.view(func(v live.View) { lines.next(v.Text, f.cmd, f.cutoff.Load()) })
+			f.pane.stream.SyncSecrets(ctx) // Another process may have typed one.
+		}
 		if lines.missed {
 			err = listener.Missed(lines.missedLines)
 		}
@@ -126,7 +131,7 @@ func (l *lineReader) next(text *transcript.Transcript, cmd *commands.Command, cu
 	})
 	// A loss stays ahead of the cursor until a line after it is finished, and is told just before that line.
 	l.missed = l.missed && (len(l.text) > 0 || l.last)
-	l.text = append(l.text, strings.Join(span.Rest, "\n")...)
+	l.text = append(l.text, text.Secrets().Redact(strings.Join(span.Rest, "\n"))...)
 }
 
 func (f *follower) supervise(ctx context.Context, timeout time.Duration) Ending {

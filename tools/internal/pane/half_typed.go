@@ -32,6 +32,8 @@ type sentLine struct {
 	at      time.Time
 	command string // the last line that it entered at a shell's prompt
 	ranAt   time.Time
+
+	filtered int // the process id of the shell that the client has told what to keep out of its history
 }
 
 func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
@@ -217,7 +219,8 @@ func (c *Client) noteLine(ctx context.Context, p *Pane, input live.Input, before
 	line.entered = isEnter(last) || last == "" && !input.Bracketed && strings.TrimRight(input.Text, "\r\n") != input.Text
 	line.open = !line.entered && !isCtrlC(last) && !strings.HasSuffix(input.Text, "\x03")
 	atShell := before.Kind == panestate.Prompt || before.Kind == panestate.Starting || before.Foreground.Shell
-	plain := last == "" && !input.Secret && !strings.ContainsFunc(text, unicode.IsControl)
+	plain := last == "" && !input.Secret && !strings.ContainsFunc(text, unicode.IsControl) &&
+		p.stream.Secrets().RedactLines("", []string{text}, "")[0] == text
 	atLine := own || before.Empty || before.Kind == panestate.Prompt || before.InREPL(before.processes)
 	switch {
 	case line.entered && atShell:

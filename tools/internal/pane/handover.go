@@ -27,6 +27,8 @@ type handover struct {
 	command *commands.Command // the one that needs them, or nil
 	counted transcript.Pos
 	lines   int
+
+	withheld bool // an answer has been made a secret
 }
 
 // Handback is what followed a person's answer.
@@ -42,7 +44,8 @@ type Handback struct {
 
 // AwaitPerson waits until a person has answered the pane's program, and goes on where the client's last such wait
 // timed out. Unless they have answered already it calls summon, which reports whether anybody can have heard.
-func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, summon func() (bool, error)) (Handback, error) {
+// With secret, what they type is withheld whatever the prompt asks for.
+func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, secret bool, summon func() (bool, error)) (Handback, error) {
 	if _, err := p.settle(ctx, lookOptions{sync: true, name: true}, panestate.Silence); err != nil {
 		return Handback{}, err
 	}
@@ -53,6 +56,10 @@ func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, s
 		p.view(func(v live.View) { s = p.result.State; h.count(v.Text) })
 		if h.command != nil && h.command.End() != nil {
 			return true, 0
+		}
+		// The next question is the person's too, if it asks for a credential.
+		if h.lines == 0 || s.Kind != panestate.Prompt && !s.LookedAt.Before(s.ActiveAt) {
+			h.withheld = p.withholdAnswer(s, secret && !h.withheld) || h.withheld
 		}
 		if s.Kind != panestate.Dead && s.LookedAt.Before(s.ActiveAt) && !h.Answered() {
 			return false, 0

@@ -111,7 +111,7 @@ func (p *Pane) job(process panestate.Foreground) string {
 	if len(process.Args) == 0 {
 		return cmp.Or(process.Name, "a program")
 	}
-	line := p.stream.Redact(strings.Join(process.Args, " "))
+	line := p.stream.Secrets().Redact(strings.Join(process.Args, " "))
 	if rest, ok := strings.CutPrefix(line, process.Args[0]); ok {
 		line = path.Base(process.Args[0]) + rest
 	}

@@ -57,7 +57,7 @@ func (p *Pane) record(v *live.View, o panestate.Observation, event panestate.Eve
 // shown is a command's text as its record keeps it.
 func (p *Pane) shown(text string) string {
 	const longest = 500
-	if text = p.stream.RedactLines([]string{cut.First(text, 64<<10)})[0]; len(text) > longest {
+	if text = p.stream.Secrets().RedactLines("", []string{cut.First(text, 64<<10)}, "")[0]; len(text) > longest {
 		return cut.First(text, longest) + "…"
 	}
 	return strings.Clone(text)

@@ -58,6 +58,11 @@ type Reply struct {
 
 // Say sends a message.
 func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste) (m Message, err error) {
+	if input.Secret && input.Text != "" {
+		if err := c.keepUnrecorded(ctx, p, input); err != nil {
+			return Message{}, err
+		}
+	}
 	defer p.queue(ctx)()
 	// A command ends before its shell's prompt is drawn, which would then pass for part of the reply.
 	if p.State().Kind == panestate.Starting {
@@ -202,7 +207,7 @@ func (r *Reply) withChangedRows(printed []string, before, after *Display) []stri
 // withhold covers a secret too short for the pane to remember.
 func (r *Reply) withhold(secret string) {
 	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if len(part) >= live.ShortestSecret {
+		if part = strings.TrimSpace(part); part == "" || len(part) >= live.ShortestSecret {
 			continue
 		}
 		r.StopLine = strings.ReplaceAll(r.StopLine, part, live.Redacted)

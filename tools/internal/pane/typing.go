@@ -69,7 +69,7 @@ func (p *Pane) Intent(ctx context.Context, input live.Input, paste Paste) (Inten
 		if before == (policy.Line{}) && s.Empty {
 			known.prompt = s.Screen.Before
 		}
-		before.Text = p.stream.Redact(before.Text)
+		before.Text = p.stream.Secrets().Redact(before.Text)
 		if known.line, intent.Actions = before.Type(keys); len(known.line.Text) > longestLine {
 			known.line = policy.Line{Lost: true}
 		}
@@ -149,7 +149,7 @@ func (t typing) lineIn(s sample) policy.Line {
 // toProgram returns the program that gets input, and what of the input may get past it to a shell.
 func (p *Pane) toProgram(s sample, input live.Input) (actions []policy.Action, process string) {
 	front := s.Foreground
-	argv := p.stream.RedactLines(slices.Clone(front.Args))
+	argv := p.stream.Secrets().RedactEach(slices.Clone(front.Args))
 	switch {
 	case front.Shell:
 		argv = []string{"read"}

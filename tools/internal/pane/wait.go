@@ -41,6 +41,7 @@ func (w *waiter) wait(ctx context.Context) (bool, error) {
 	for {
 		done, again := w.check(false)
 		if done {
+			w.syncSecrets(ctx)
 			return true, nil
 		}
 		left := time.Until(w.deadline)
@@ -57,6 +58,18 @@ func (w *waiter) wait(ctx context.Context) (bool, error) {
 			return false, ctx.Err()
 		}
 	}
+}
+
+// syncSecrets lets what is read next be masked before it is cut, also for a secret from another process.
+func (w *waiter) syncSecrets(ctx context.Context) {
+	if w.brief {
+		return
+	}
+	var syncs sync.WaitGroup
+	for _, p := range slices.Concat(w.output, w.states) {
+		syncs.Go(func() { p.stream.SyncSecrets(ctx) })
+	}
+	syncs.Wait()
 }
 
 func (w *waiter) catchUp(ctx context.Context) {

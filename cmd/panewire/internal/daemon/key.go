@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -22,6 +23,7 @@ func keyOf(executable string, config live.Config) (string, error) {
 	umask := syscall.Umask(0o077)
 	syscall.Umask(umask)
 	parts := []any{build.Size(), build.ModTime().UnixNano(), os.Getgid(), groups, umask, config.IdleDisconnect, config.PaneBytes, config.TotalBytes}
+	parts = append(parts, slices.Sorted(slices.Values(config.Unmask)))
 	for _, namespace := range []string{"mnt", "pid", "net", "user"} {
 		name, _ := os.Readlink("/proc/self/ns/" + namespace) // only Linux has them
 		parts = append(parts, name)

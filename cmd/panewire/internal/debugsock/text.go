@@ -125,11 +125,15 @@ func (v *viewer) capture(ctx context.Context, server *live.Server, want Want) ([
 	if want.History {
 		start = -2000
 	}
-	if server.Followed(id) != nil { // It may hold a secret.
-		return server.Capture(live.OnlyReading(ctx), id, live.CaptureOptions{Start: &start, Join: true})
+	rows, err := v.query(ctx, server, live.AskSecrets(id), controlmode.Cmd("capture-pane", "-p", "-J", "-t", id, "-S", strconv.Itoa(start)))
+	if err == nil {
+		err = server.Survey(live.OnlyReading(ctx), id)
 	}
-	rows, err := v.query(ctx, server, controlmode.Cmd("capture-pane", "-p", "-J", "-t", id, "-S", strconv.Itoa(start)))
-	return live.TrimRows(server.RedactRows(id, rows)), err
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	server.ReadSecrets(id, rows[0])
+	return live.TrimRows(server.Secrets(id).RedactLines("", rows[1:], "")), nil
 }
 
 // showScreen ends when the pane has a stream to show.

@@ -23,7 +23,7 @@ var errUnconnected = errors.New("not connected until a call uses this socket")
 
 // query runs a viewer's own command between two markers. They keep it out of the traffic, where
 // polling would bury what the agent did.
-func (v *viewer) query(ctx context.Context, server *live.Server, cmd controlmode.Command) ([]string, error) {
+func (v *viewer) query(ctx context.Context, server *live.Server, cmds ...controlmode.Command) ([]string, error) {
 	v.mu.Lock()
 	home := v.home
 	v.mu.Unlock()
@@ -33,7 +33,7 @@ func (v *viewer) query(ctx context.Context, server *live.Server, cmd controlmode
 	mark := func(which string) controlmode.Command {
 		return controlmode.Cmd("display-message", "-p", v.marker()+which)
 	}
-	reply, err := server.Query(live.OnlyReading(ctx), mark(opening), cmd, mark(closing))
+	reply, err := server.Query(live.OnlyReading(ctx), append(append([]controlmode.Command{mark(opening)}, cmds...), mark(closing))...)
 	if lines := reply.Lines(); err == nil && len(lines) >= 2 {
 		return lines[1 : len(lines)-1], nil
 	}

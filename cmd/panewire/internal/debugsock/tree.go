@@ -26,7 +26,7 @@ const (
 var paneFields = []string{
 	"#{pane_id}", "#{session_id}", controlmode.Field("session_name"), "#{window_id}", "#{window_index}",
 	controlmode.Field("window_name"), controlmode.Field("pane_current_command"), "#{pane_width}x#{pane_height}",
-	"#{pane_dead}", "#{pane_dead_status}", "#{window_activity}", "#{?@panewire-paused,1,0}",
+	"#{pane_dead}", "#{pane_dead_status}", "#{window_activity}", "#{?@panewire-paused,1,0}", "#{" + live.SecretsOption + "}",
 }
 
 // branch is one tmux server in a viewer's tree. The viewer's mutex guards it.
@@ -168,9 +168,9 @@ func readPanes(server *live.Server, rows []string) (panes []Pane) {
 		if seconds, err := strconv.ParseInt(f[10], 10, 64); err == nil {
 			pane.OutputAt = time.Unix(seconds, 0)
 		}
-		if stream := server.Followed(pane.ID); stream != nil {
-			pane.WindowName, pane.Command = stream.Redact(pane.WindowName), stream.Redact(pane.Command)
-		}
+		server.ReadSecrets(pane.ID, f[12])
+		secrets := server.Secrets(pane.ID)
+		pane.WindowName, pane.Command = secrets.RedactLabel(pane.WindowName), secrets.Redact(pane.Command)
 		panes = append(panes, pane)
 	}
 	return panes

@@ -96,10 +96,12 @@ func TestWhatAShellLeavesInTmuxShowsNoSecret(t *testing.T) {
 		term.run("true")
 		term.say(args{"text": "cat - " + secret, "secret": true, "timeout": 0})
 		tmuxtest.Eventually(t, "the title", func() bool { return strings.Contains(term.tmux.Show(term.pane, "pane_title"), "hunter2") })
-		term.call("get_pane_info", term.at(nil)).want("pane_title", "[secret]")
-		term.call("display_message", term.at(args{"format_string": "<#{pane_title} >"})).want("result", "<[secret] >")
+		term.call("get_pane_info", term.at(nil)).want("pane_title", "   [secret]")
+		term.call("display_message", term.at(args{"format_string": "<#{pane_title} >"})).want("result", "<   [secret] >")
 		term.say(args{"keys": "C-d", "enter": false, "timeout": 0})
-		tmuxtest.Eventually(t, "the option", func() bool { return strings.Contains(term.tmux.Show(term.pane, "@panewire-command"), secret) })
-		wantContains(t, term.call("show_option", args{"option": "@panewire-command", "scope": "pane", "target": term.pane}).str("value"), ";[secret] .")
+		// The hooks leave the text out, so it is on no command line of tmux.
+		tmuxtest.Eventually(t, "the option", func() bool { return strings.HasSuffix(term.tmux.Show(term.pane, "@panewire-command"), ";E;1;; .") })
+		term.tmux.Run("set-option", "-p", "-t", term.pane, "@copy", "cat - "+secret)
+		term.call("show_option", args{"option": "@copy", "scope": "pane", "target": term.pane}).want("value", "[secret]")
 	})
 }

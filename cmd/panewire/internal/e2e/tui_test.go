@@ -101,7 +101,7 @@ func TestTUIShowsAnAgentAtWork(t *testing.T) {
 
 	pw.call("send_and_wait", args{"pane_id": first, "text": "echo swordfish42", "secret": true, "quiet_ms": 100})
 	tui.press("1")
-	tui.shows(`│ \$ \[secret\]`, "send_and_wait")
+	tui.shows(`│ \$ +\[secret\]`, "send_and_wait")
 	tui.press("Enter")
 	tui.shows("withheld", "-swordfish")
 

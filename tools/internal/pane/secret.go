@@ -1,0 +1,109 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// filterTime is how long a shell gets to set up its history's filter.
+const filterTime = 10 * time.Second
+
+// throughRead is the way that works in any shell.
+const throughRead = "Run `read -r VALUE` there, send the secret as its answer, and use \"$VALUE\""
+
+func (p *Pane) historyError(why, next string) error {
+	return fmt.Errorf("the secret was not sent: in pane %s %s, so it could reach a shell's history file. %s", p.ID(), why, next)
+}
+
+// keepUnrecorded prepares a pane for secret text, so that no shell's history file gets it, or refuses it.
+func (c *Client) keepUnrecorded(ctx context.Context, p *Pane, input live.Input) error {
+	s, err := p.settle(ctx, lookOptions{sync: true, name: true}, busyGrace)
+	if err == nil && !s.Unechoed.IsZero() && s.Kind == panestate.Prompt {
+		s, err = p.awaitEcho(ctx, true)
+	}
+	if err != nil {
+		return fmt.Errorf("nothing was sent: %w", err)
+	}
+	switch front := s.Foreground; {
+	case s.Password || s.Kind == panestate.Dead || s.Screen.Alternate:
+		return nil
+	case s.Kind == panestate.Starting, s.Kind == panestate.Running && !s.Reading && s.Screen.Before == "" && !p.isOwnProcess(front):
+		return p.historyError("no program reads yet", "Wait until one asks for it")
+	case s.Kind != panestate.Prompt && (s.Kind == panestate.Relay || shell.Foreign(front.Name, front.Args) != "") && s.Screen.ShowsShellPrompt():
+		return p.historyError("the shell cannot be told what to leave out", throughRead)
+	case s.Kind != panestate.Prompt:
+		return nil
+	case front.Dialect == shell.Dash && s.processes.Modes.Canonical && !strings.Contains(front.Name, "ksh"):
+		return nil // Without a line editor it has no history.
+	case strings.ContainsAny(strings.TrimRight(input.Text, "\r\n"), "\r\n") || s.AwaitsNextLine():
+		return p.historyError("the command would have several lines", "Send it as one line. Or: "+throughRead)
+	}
+	return c.openUnrecordedLine(ctx, p, s.State, input)
+}
+
+// openUnrecordedLine leaves the prompt's line open with [shell.Unrecorded], and then what the client had put there.
+func (c *Client) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.State, input live.Input) error {
+	if err := c.CheckLine(ctx, p, input); err != nil {
+		return err
+	}
+	line, begun := c.placeIn(p).line, ""
+	if typed := s.Screen.AfterSign(); line.open && !s.Empty {
+		if line.filtered == s.Foreground.PID && strings.HasPrefix(typed, shell.Unrecorded) {
+			return nil
+		}
+		if begun = line.text; begun == "" || !strings.HasSuffix(s.Screen.Before, begun) || typed != begun || !s.Screen.NothingAfter() {
+			return p.historyError("a line is already begun", "Clear it with C-c, and send its start as plain text with enter: false")
+		}
+		if _, err := c.Send(ctx, p, live.Input{Keys: slices.Repeat([]string{"BSpace"}, utf8.RuneCountInString(begun))}); err != nil {
+			return err
+		}
+	}
+	if filter := shell.HistoryFilter(s.Foreground.Dialect); filter != "" {
+		deadline := time.Now().Add(filterTime)
+		cmd, err := c.Submit(ctx, p, Request{Text: filter, MaxLines: 1, SuppressHistory: true, Deadline: deadline, Yield: func() {}})
+		var report Report
+		if err == nil {
+			_, report, err = c.Await(ctx, CommandWait{Commands: []*commands.Command{cmd}, Deadline: deadline})
+		}
+		if err != nil || report.Status == nil || *report.Status != 0 || cmd.Subshell {
+			if begun != "" {
+				err = errors.Join(err, errors.New("the start of the line that you had sent was taken back"))
+			}
+			return errors.Join(p.historyError("the shell could not be told what to leave out", throughRead), err)
+		}
+	}
+	if _, err := p.settle(ctx, lookOptions{sync: true}, busyGrace); err != nil {
+		return err
+	}
+	_, err := c.Send(ctx, p, live.Input{Text: shell.Unrecorded + strings.TrimLeft(begun, " ")})
+	c.move(p, func(at *place) { at.line.filtered = s.Foreground.PID })
+	if err == nil {
+		_, err = p.awaitEcho(ctx, true)
+	}
+	return err
+}
+
+// isOwnProcess reports a program that leaves no shell behind to read what it has not.
+func (p *Pane) isOwnProcess(front panestate.Foreground) bool {
+	return front.PID == p.Status().PID && !front.Shell
+}
+
+// withholdAnswer hides what is typed at the cursor's line, if that asks for a credential or always is set, and reports whether it does.
+func (p *Pane) withholdAnswer(s panestate.State, always bool) bool {
+	prompt, credential := panestate.Question(s.Screen.Before)
+	asks := (always || credential && s.Kind != panestate.Prompt) && (s.Kind != panestate.Running || s.Reading || always && prompt != "")
+	if asks && !s.Password && s.Kind != panestate.Dead {
+		p.stream.WithholdAnswer(prompt)
+	}
+	return asks
+}
