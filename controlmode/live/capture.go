@@ -172,7 +172,7 @@ func unreadable(what string) error {
 	return errors.New("tmux's description of " + what + " could not be read; try again")
 }
 
-// Expand has tmux expand a format for a pane, and returns the result exactly.
+// Expand has tmux expand a format for a pane, and returns the result exactly, unmasked.
 // The format is trusted: one from outside can run programs and hang tmux. It
 // must be fit to stand inside #{...}.
 func (s *Server) Expand(ctx context.Context, paneID, format string) (string, error) {
@@ -195,8 +195,7 @@ func (s *Server) Expand(ctx context.Context, paneID, format string) (string, err
 	if len(result) < 2 || !strings.HasSuffix(result, ".") {
 		return "", invalid("tmux gave up on the format, which is too long or too slow for it; ask for less at a time")
 	}
-	secrets := s.pool.Secrets() // A loop reaches other panes.
-	return secrets.RedactLabel(secrets.RedactLines("", []string{result[1 : len(result)-1]}, "")[0]), nil
+	return result[1 : len(result)-1], nil
 }
 
 // mustExist stops a line at a missing session, window or pane, which several commands would let pass.

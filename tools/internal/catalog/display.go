@@ -34,6 +34,8 @@ func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cu
 		return cutText{}, err
 	}
 	expanded, err := server.Expand(ctx, id, format)
+	secrets := c.Panes().Pool.Secrets() // A loop reaches other panes.
+	expanded = secrets.RedactLabel(secrets.RedactLines("", []string{expanded}, "")[0])
 	return newCutText(in.room().Tail(strings.Split(expanded, "\n"))), err
 }
 

@@ -257,3 +257,16 @@ func TestWhatAPersonTypesAtAnEchoingPromptIsWithheld(t *testing.T) {
 	term.run(script+" Token").want("outcome", "awaiting_input")
 	wantContains(t, term.say(args{"text": "plain"}).text, "got plain.")
 }
+
+func TestARespawnedCommandKeepsItsCredential(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	tmux.Session("work")
+	term := &terminal{client: startEnv(t, tmux, []string{"GITHUB_TOKEN=" + madeUpToken}, "--safety", "destructive"), tmux: tmux}
+	term.pane = tmux.Run("new-window", "-t", "work:", "-P", "-F", "#{pane_id}", "echo "+madeUpToken+" >>~/got; exec cat")
+	term.holds("got", madeUpToken+"\n")
+	wantMasked(t, term.call("display_message", term.at(args{"format_string": "#{pane_start_command}"})).text, "[secret:GITHUB_TOKEN]")
+	wantMasked(t, term.call("respawn_pane", term.at(args{"kill": true})).text)
+	term.holds("got", strings.Repeat(madeUpToken+"\n", 2))
+}
