@@ -14,6 +14,7 @@ import (
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 const (
@@ -55,7 +56,7 @@ func (c *Client) isOwnLine(p *Pane, s panestate.State) (own bool) {
 			for _, row := range rows[max(0, len(rows)-2):] {
 				last += squeezed(row.Text)
 			}
-			own = strings.Contains(last, sent.text)
+			own = sent.text != "" && strings.Contains(last, sent.text)
 		})
 		return own
 	}
@@ -192,7 +193,9 @@ func (p *Pane) awaitEcho(ctx context.Context, relayed bool) (s sample, err error
 	began := time.Now()
 	_, err = p.poll(ctx, PromptGrace+4*p.Server().RoundTrip(), func(bool) bool {
 		s = p.look(ctx, lookOptions{sync: true, name: true})
-		drawn := time.Since(s.ActiveAt) >= drawTime || time.Since(began) >= busyGrace
+		// fish may draw again once another thread has done its part.
+		answered := s.Kind == panestate.Prompt && s.Certain && s.Unechoed.IsZero() && s.Foreground.Dialect != shell.Fish && !p.remote()
+		drawn := answered || time.Since(s.ActiveAt) >= drawTime || time.Since(began) >= busyGrace
 		return s.behind != nil || s.fresh && drawn && s.Line(s.processes) != panestate.LineBusy && (!relayed || s.Unechoed.IsZero())
 	})
 	return s, errors.Join(err, s.behind)
@@ -227,7 +230,9 @@ func (c *Client) noteLine(ctx context.Context, p *Pane, input live.Input, before
 		line.command, line.ranAt = strings.Clone(cut.First(line.text, 4096)), line.at
 		fallthrough
 	case !line.open:
-		line.text = strings.Clone(lineTail(strings.TrimRight(line.text, "\r\n")))
+		if line.text = strings.Clone(lineTail(strings.TrimRight(line.text, "\r\n"))); line.text == "" && own {
+			line.text = lineTail(before.Screen.Before)
+		}
 	case !plain && atLine:
 		// Only the screen tells what a key such as Up or Tab has made of the line.
 		if now, err := p.awaitEcho(ctx, before.Kind == panestate.Relay); err == nil && now.Line(now.processes) != panestate.LineBusy {

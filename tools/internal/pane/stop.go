@@ -49,6 +49,7 @@ type stopper struct {
 	client *Client
 	pane   *Pane
 	before sample // as it was before anything was sent
+	agents bool   // an agent is known to have started the job
 	out    StopResult
 }
 
@@ -147,19 +148,22 @@ func (s *stopper) escalate(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("nothing was sent: %w", err)
 	}
+	s.agents = s.signalsOnly || s.client.startedByAgent(ctx, p, s.before)
 	steps := []struct {
 		name   string
 		signal syscall.Signal
 		grace  time.Duration
 	}{{"ctrl_c", 0, s.Grace}, {"sigterm", syscall.SIGTERM, s.Grace}, {"sigkill", syscall.SIGKILL, max(s.Grace, killTime)}}
-	// An editor loses its unsaved text to a signal. One that stays on the main screen still takes Ctrl-C as a key.
-	spared := !s.signalsOnly && (s.before.Screen.Alternate || !s.before.processes.Modes.Signals) && !s.client.startedByAgent(ctx, p, s.before)
 	if s.signalsOnly {
 		steps = steps[1:]
-	} else if spared {
-		steps = steps[:1]
 	}
 	for _, step := range steps {
+		if step.signal == syscall.SIGTERM && s.spares(ctx) {
+			s.out.Outcome, s.out.By = StillRunning, ""
+			s.out.Note = "It is still running. Only Ctrl-C was sent: no agent is known to have started this full-screen program, " +
+				"and a signal could lose a person's unsaved work. Leave it to them, or quit it with its own keys."
+			return nil
+		}
 		if step.signal == 0 {
 			err = s.pressCtrlC(ctx)
 		} else {
@@ -177,7 +181,7 @@ func (s *stopper) escalate(ctx context.Context) error {
 			return fmt.Errorf("%s was sent, but whether it stopped `%s` is not known: %w", step.name, s.out.Job, err)
 		}
 		if s.out.Outcome, s.out.By = Stopped, step.name; resumed {
-			if s.out.Note = "It gave up what it was doing and is back at its own prompt"; !spared {
+			if s.out.Note = "It gave up what it was doing and is back at its own prompt"; !s.spares(ctx) {
 				s.out.Note += "; interrupt again ends it"
 			}
 			s.out.Note += "."
@@ -187,11 +191,14 @@ func (s *stopper) escalate(ctx context.Context) error {
 		}
 	}
 	s.out.Outcome, s.out.By, s.out.Note = StillRunning, "", "It survived SIGKILL: it may be stuck in the kernel, or belong to another user."
-	if spared {
-		s.out.Note = "It is still running. Only Ctrl-C was sent: no agent is known to have started this full-screen program, " +
-			"and a signal could lose a person's unsaved work. Leave it to them, or quit it with its own keys."
-	}
 	return nil
+}
+
+// spares reports a person's full-screen program, which would lose its unsaved text to a signal. An editor may stay on
+// the main screen, where it still takes Ctrl-C as a key, or come back only now from a command that it ran.
+func (s *stopper) spares(ctx context.Context) bool {
+	draws := func(at sample) bool { return at.Screen.Alternate || at.unseen == nil && !at.processes.Modes.Signals }
+	return !s.agents && (draws(s.before) || draws(s.pane.look(ctx, lookOptions{})))
 }
 
 // signal spares a job that a person has taken over since the step before.

@@ -27,7 +27,7 @@ type rig struct {
 
 func newRig(t testing.TB, config Config, idle time.Duration) *rig {
 	t.Helper()
-	tmux := tmuxtest.New(t, "")
+	tmux := tmuxtest.New(t, "set -g @panewire-maker test") // so that calls need no target
 	service, err := tools.NewService(tools.Config{
 		Safety: tools.Mutating, Live: live.Config{TmuxBin: tmuxtest.Binary(), SocketPath: tmux.Socket, IdleDisconnect: idle},
 	})

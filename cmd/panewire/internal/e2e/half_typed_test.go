@@ -59,6 +59,15 @@ func TestOwnHalfSentTextGoesOn(t *testing.T) {
 			term.keys("echo $x")
 			term.say(args{"text": "done", "patterns": "loop"}).want("found", true)
 			term.promptsAfter("loop")
+			for _, line := range []string{"cat >doc <<E", "", "x", "E", "Enter"} {
+				term.keys(line)
+			}
+			term.holds("doc", "\nx\n")
+			pressAsPerson(term.tmux, term.pane, "echo theirs &&", "Enter")
+			tmuxtest.Eventually(t, "it continues", func() bool { return strings.HasSuffix(strings.TrimSpace(term.tmux.Capture(term.pane)), ">") })
+			term.fail("send_keys", term.at(args{"keys": "ls"}), "several lines")
+			term.runOver("echo on")
+			term.promptsAfter("on")
 		}
 
 		term.call("send_keys", term.at(args{"keys": "echo mi''ne", "enter": false}))

@@ -96,7 +96,11 @@ func TestAPersonsEditorSurvives(t *testing.T) {
 	spared.want("outcome", "still_running", "stopped", false)
 	wantContains(t, spared.str("note"), "still running", "Only Ctrl-C")
 	term.fail("respawn_pane", term.at(nil), "destructive")
-	term.tmux.Run("send-keys", "-t", term.pane, "Escape", ":wq", "Enter")
+	term.tmux.Run("send-keys", "-t", term.pane, ":!echo aw''ay; sleep 60", "Enter")
+	term.tmux.WaitFor(term.pane, "away")
+	term.call("interrupt", term.at(args{"grace_seconds": 1}))
+	term.tmux.WaitFor(term.pane, "Press ENTER")
+	term.tmux.Run("send-keys", "-t", term.pane, ":wq", "Enter")
 	term.holds("notes", "unsaved\n")
 
 	term.run(vim).want("outcome", "full_screen")
