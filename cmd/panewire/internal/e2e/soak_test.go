@@ -90,7 +90,7 @@ func (s *soak) round() {
 	}
 	pane(1).run("echo "+word).want("output", []string{word})
 	s.call("paste_text", pane(5).at(args{"text": "echo $((6 * 7))" + word}))
-	s.call("send_and_wait", pane(5).at(args{"patterns": "42" + word})).want("found", true)
+	s.call("send_and_wait", pane(5).at(args{"keys": "Enter", "patterns": "42" + word})).want("found", true)
 	pane(6).neverSees("never")
 	s.fail("capture_pane", args{"pane_id": "%999999"}, "%999999")
 	wait.result().want("found", true)
