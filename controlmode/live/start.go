@@ -22,7 +22,7 @@ var agentsConfiguration = []controlmode.Command{
 	{"set-option", "-gw", "allow-rename", "off"},
 	{"set-option", "-g", "status", "2"},
 	{"set-option", "-g", "status-left", "agents: "},
-	{"set-option", "-g", "status-right", "#{s/%%/%%a/:pane_id}"},
+	{"set-option", "-g", "status-right", "#{=1:pane_id}a#{s/[^0-9]//:pane_id}"},
 	{"set-option", "-g", "status-format[1]", "Next window: Ctrl-b n. Leave: Ctrl-b d. In a nested tmux, press Ctrl-b twice."},
 	// An outer tmux takes the first Ctrl-b only if that is its prefix too.
 	{"bind-key", "C-b", "switch-client", "-T", "prefix"},

@@ -21,6 +21,10 @@ type displayMessageInput struct {
 	sizeArgs
 }
 
+// withAgentsIDs has tmux write ids with the agents' letter.
+var withAgentsIDs = strings.NewReplacer("##", "##", "#D", "#{s/%/%a/:pane_id}", "#{pane_id}", "#{s/%/%a/:pane_id}",
+	"#{window_id}", "#{s/@/@a/:window_id}", "#{session_id}", "#{s/[$]/$a/:session_id}")
+
 func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cutText, error) {
 	server, id, err := c.paneID(ctx, in.paneArgs)
 	if err == nil {
@@ -28,6 +32,9 @@ func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cu
 	}
 	if err != nil {
 		return cutText{}, err
+	}
+	if c.qualifies(server) {
+		in.FormatString = withAgentsIDs.Replace(in.FormatString)
 	}
 	format, err := tmuxformat.Inert(in.FormatString, c.Panes().Pool.MaskedValue)
 	if err != nil {

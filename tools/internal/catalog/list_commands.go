@@ -53,7 +53,9 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 		p, err = c.pane(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane())
 	}
 	if err == nil {
-		out.Note, err = c.onEach(ctx, describers, func(d describer) error { return c.Panes().Adopt(ctx, d.server) })
+		_, out.Note, err = readEach(ctx, c, describers, func(d describer) ([]struct{}, error) {
+			return nil, c.Panes().Adopt(ctx, d.server)
+		})
 	}
 	if err != nil {
 		return out, err

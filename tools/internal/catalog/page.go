@@ -61,20 +61,20 @@ func listPage[Row, Info any](ctx context.Context, c *call, family *relations, ki
 	if err != nil {
 		return page[Info]{}, err
 	}
-	var rows []func() Info // Only those that are needed are described.
-	note, err := c.onEach(ctx, family.describers, func(d describer) error {
+	// Only the rows that are needed are described.
+	rows, note, err := readEach(ctx, c, family.describers, func(d describer) (rows []func() Info, _ error) {
 		found, err := load(d.server)
 		if err == nil && slices.ContainsFunc(filters, filter.Filter.Related) {
 			err = family.load(ctx, d)
 		}
-		if err != nil {
-			return err
-		}
 		for i := range found {
 			rows = append(rows, func() Info { return describe(d, found[i]) })
 		}
-		return nil
+		return rows, err
 	})
+	if err != nil {
+		return page[Info]{}, err
+	}
 	var out page[Info]
 	info := func(row func() Info) Info { return row() }
 	if len(filters) == 0 {
@@ -84,7 +84,7 @@ func listPage[Row, Info any](ctx context.Context, c *call, family *relations, ki
 		out = filteredPage(describeEach(rows, info), filters, args.pageArgs)
 	}
 	out.Unlisted = note
-	return out, err
+	return out, nil
 }
 
 func filteredPage[Info any](rows []Info, filters []filter.Filter, args pageArgs) page[Info] {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"sync"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -49,8 +50,8 @@ func (c *call) name(server *live.Server, id string) string { return c.Panes().Na
 // qualifies reports whether the client knows the server's ids with the agents' letter.
 func (c *call) qualifies(server *live.Server) bool { return c.name(server, "%0") != "%0" }
 
-// describers returns one for the server that the arguments choose. If they name no socket and no target, and the
-// agents' server runs beside that one, its describer follows.
+// describers returns one for the server that the arguments choose. If they name no socket and no target, that
+// of the agents' server follows, unless the client has only one.
 func (c *call) describers(ctx context.Context, args serverArgs, target live.Target) ([]describer, error) {
 	server, err := c.Panes().Pool.Server(ctx, args.Host, args.SocketName)
 	if err != nil {
@@ -58,29 +59,43 @@ func (c *call) describers(ctx context.Context, args serverArgs, target live.Targ
 	}
 	describers := []describer{c.describer(server, args)}
 	if args.SocketName == "" && target == (live.Target{}) {
-		if agents := c.Panes().Pool.Beside(ctx, args.Host); agents != nil && agents.MayRun(ctx) {
+		if agents := c.Panes().Pool.Beside(ctx, args.Host); agents != nil {
 			describers = append(describers, c.describer(agents, args))
 		}
 	}
 	return describers, nil
 }
 
-// onEach reads from one or two servers. If one of two fails, the note says so, and the other's answer stands.
-func (c *call) onEach(ctx context.Context, describers []describer, read func(describer) error) (note string, err error) {
-	var failures []error
-	for _, d := range describers {
-		if err = d.server.AwaitAnswer(ctx, c.Arrived()); err == nil {
-			err = read(d)
+// readEach reads from one or two servers at once, and returns their rows in order. If one of two that run fails, the
+// note says so, and the other's rows stand.
+func readEach[Row any](ctx context.Context, c *call, describers []describer, read func(describer) ([]Row, error),
+) (rows []Row, note string, err error) {
+	ask := func(d describer) ([]Row, error) {
+		if err := d.server.AwaitAnswer(ctx, c.Arrived()); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			failures = append(failures, err)
-		}
+		return read(d)
 	}
-	switch len(failures) {
-	case 0:
-		return "", nil
-	case len(describers):
-		return "", failures[0]
+	var second struct {
+		asking sync.WaitGroup
+		runs   bool
+		rows   []Row
+		err    error
 	}
-	return "One of the two tmux servers could not be read: " + failures[0].Error(), ctx.Err()
+	if len(describers) > 1 {
+		second.asking.Go(func() {
+			if second.runs = describers[1].server.MayRun(ctx); second.runs {
+				second.rows, second.err = ask(describers[1])
+			}
+		})
+	}
+	rows, err = ask(describers[0])
+	second.asking.Wait()
+	switch {
+	case !second.runs, (err == nil) == (second.err == nil):
+		return append(rows, second.rows...), "", err
+	case err != nil:
+		return second.rows, "The person's tmux could not be read: " + err.Error(), ctx.Err()
+	}
+	return rows, "The agents' tmux could not be read: " + second.err.Error(), ctx.Err()
 }

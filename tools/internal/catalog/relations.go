@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"reflect"
+	"sync"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/filter"
@@ -15,6 +16,7 @@ type relations struct {
 
 	// Filled by load, and keyed by the id of the row itself and by those of the rows that hold it.
 	sessions, windows, panes map[string][]any
+	loading                  sync.Mutex
 }
 
 func (c *call) relations(ctx context.Context, args serverArgs, target live.Target) (*relations, error) {
@@ -71,6 +73,8 @@ func (r *relations) load(ctx context.Context, d describer) (err error) {
 		return err
 	}
 	panes, err := d.server.Panes(ctx, "")
+	r.loading.Lock()
+	defer r.loading.Unlock()
 	indexBy(r.sessions, describeEach(sessions, d.session), func(s sessionInfo) []string { return []string{s.SessionID} })
 	indexBy(r.windows, describeEach(windows, d.window), func(w windowInfo) []string {
 		return []string{w.SessionID, w.SessionID + w.WindowID, w.SessionID + w.ActivePaneID}

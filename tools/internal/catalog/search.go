@@ -93,13 +93,10 @@ func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPa
 	if err != nil {
 		return out, err
 	}
-	var searches []paneSearch
-	out.Unlisted, err = c.onEach(ctx, describers, func(d describer) error {
-		found, err := in.searchServer(ctx, d, pattern)
-		searches = append(searches, found...)
-		return err
+	searches, note, err := readEach(ctx, c, describers, func(d describer) ([]paneSearch, error) {
+		return in.searchServer(ctx, d, pattern)
 	})
-	if err != nil {
+	if out.Unlisted = note; err != nil {
 		return out, err
 	}
 	matching, err := out.tally(searches)

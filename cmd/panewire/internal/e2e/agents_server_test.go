@@ -98,6 +98,7 @@ func TestNoIDOfTheAgentsPassesForThePersons(t *testing.T) {
 	pw.call("run_command", args{"command": "echo %0 @0 '$0'"}).want("output.0", "%0 @0 $0", "pane_id", "%a0")
 	wantContains(t, pw.call("capture_pane", nil).str("result"), "\n%0 @0 $0\n")
 	pw.call("clear_pane", nil)
+	pw.call("display_message", args{"format_string": "#{pane_id} #{window_id} #{session_id} ##D"}).want("result", "%a0 @a0 $a0 #D")
 	job := pw.call("start_process", args{"command": "echo up; cat", "patterns": "up"})
 	job.want("pane_id", "%a1")
 	cursor := pw.call("capture_since", args{"pane_id": "%a1"}).str("cursor")
@@ -223,6 +224,19 @@ func TestBothServersAreInReach(t *testing.T) {
 	pw.fail("capture_pane", args{"session_name": "panewire"}, "the person's ($1) and the agents' ($a0)")
 }
 
+func TestAListingSaysWhichServerItCouldNotRead(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	tmux.Session("work", "cat")
+	pw := startApart(t, tmux, "--tmux-bin", standIn(t, tmux, `case "$*" in *"-L default"*) echo "Permission denied" >&2; exit 1; esac; exec tmux "$@"`))
+	pw.fail("list_panes", nil, "Permission denied")
+	pw.call("run_command", args{"command": "true"})
+	listed := pw.call("list_panes", nil)
+	listed.want("total", 1, "result.0.pane_id", "%a0")
+	wantContains(t, listed.str("unlisted"), "The person's tmux could not be read", "Permission denied")
+}
+
 func TestAServerThatPanewireStartsHasOnlyALoginsVariables(t *testing.T) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "set -g @theirs yes")
@@ -296,6 +310,7 @@ func TestAPersonInTheirOwnTmuxIsAskedAndGetsThere(t *testing.T) {
 	for _, way := range []string{"tmux -L agents a -t %1", binary + " attach %a1"} {
 		person.press("C-u", way, "Enter")
 		person.sees("greeter*")
+		person.sees("  %a1")
 		person.sees("Leave: Ctrl-b d. In a nested tmux, press Ctrl-b twice.")
 		person.sees("Name?")
 		if strings.HasPrefix(way, binary) {

@@ -269,7 +269,7 @@ func TestCLIJobsAndWait(t *testing.T) {
 	id, pane, g := gatedJob(agent, tmux, "build", "seq 1000; exit 7")
 	agent.stop()
 
-	row := fmt.Sprintf(`(?m)^%s +build +agents:%s +running +\d+s +echo begun`, id, pane)
+	row := fmt.Sprintf(`(?m)^%s +build +%%a%s +running +\d+s +echo begun`, id, pane[1:])
 	if listed := runCLI(t, tmux, nil, "jobs"); listed.status != 0 || !regexp.MustCompile(row).MatchString(listed.stdout) {
 		t.Fatalf("got %+v", listed)
 	}
