@@ -32,8 +32,6 @@ var (
 	loginVariables = []string{"HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMUX_TMPDIR"}
 	loginPrefixes  = []string{"LC_", "XDG_", "TERMINFO"}
 	standardPath   = []string{"/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin"}
-	// libraryVariables may be what a tmux from outside the system's packages cannot start without.
-	libraryVariables = []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}
 )
 
 // starting returns how to run commands on a socket that has no server yet. A server outlives whoever starts it, and
@@ -50,23 +48,35 @@ func (s *Server) starting(ctx context.Context) (_ context.Context, argv []string
 	}
 	program, _ := exec.LookPath(s.machine.bin) // Running it reports that it is missing.
 	program, _ = filepath.Abs(program)
-	login := &host.Caller{Env: loginEnvironment(c.Environ(), filepath.Dir(program))}
+	path := loginPath(filepath.Dir(program))
+	login := &host.Caller{Env: append(loginEnvironment(c.Environ()), "PATH="+path)}
 	login.Dir, _ = c.Getwd() // Without one, it starts in ours.
 	ctx = host.WithCaller(ctx, login)
-	for _, name := range libraryVariables {
-		if c.Getenv(name) == "" {
-			continue
-		}
-		if out, err := s.machine.run(ctx, nil, s.machine.bin, "-V"); err != nil || out.Status != 0 {
-			login.Env = append(login.Env, name+"="+c.Getenv(name))
-			first = append(first, controlmode.Cmd("set-environment", "-gu", name))
+	usual, _ := s.machine.clientVersion(ctx) // The probe has learnt it.
+	out, _ := s.machine.run(ctx, nil, s.machine.bin, "-V")
+	if version, err := controlmode.ParseVersion(strings.TrimSpace(out.Stdout)); err == nil && version.String() == usual.String() {
+		return ctx, argv, first
+	}
+	// This tmux needs the caller's libraries, or is a script that looks on PATH. Its panes do not get them.
+	login.Env = append(login.Env, "PATH="+c.Getenv("PATH"))
+	first = append(first, controlmode.Cmd("set-environment", "-g", "PATH", path))
+	for _, name := range []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"} {
+		if value := c.Getenv(name); value != "" {
+			login.Env, first = append(login.Env, name+"="+value), append(first, controlmode.Cmd("set-environment", "-gu", name))
 		}
 	}
 	return ctx, argv, first
 }
 
+func loginPath(tmuxDir string) string {
+	if slices.Contains(standardPath, tmuxDir) {
+		return strings.Join(standardPath, ":")
+	}
+	return tmuxDir + ":" + strings.Join(standardPath, ":")
+}
+
 // loginEnvironment keeps what any login has. It adds a locale with UTF-8 where an MCP host has stripped the person's.
-func loginEnvironment(environ []string, tmuxDir string) (kept []string) {
+func loginEnvironment(environ []string) (kept []string) {
 	hasLocale := false
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
@@ -83,9 +93,5 @@ func loginEnvironment(environ []string, tmuxDir string) (kept []string) {
 	default:
 		kept = append(kept, "LANG=C.UTF-8")
 	}
-	path := standardPath
-	if !slices.Contains(path, tmuxDir) {
-		path = append([]string{tmuxDir}, path...)
-	}
-	return append(kept, "PATH="+strings.Join(path, ":"))
+	return kept
 }

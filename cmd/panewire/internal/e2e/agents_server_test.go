@@ -209,7 +209,7 @@ func TestBothServersAreInReach(t *testing.T) {
 	// A channel is on the server of the latest input.
 	tmux.Run("wait-for", "-S", "here")
 	pw.call("wait_for_channel", args{"channel": "here"})
-	pw.call("run_command", args{"command": "tmux wait-for -S there"})
+	pw.call("run_command", args{"command": tmuxtest.Binary() + " wait-for -S there"})
 	pw.call("wait_for_channel", args{"channel": "there"})
 
 	for _, uri := range []string{own.str("uri"), pw.call("get_session_info", nil).str("uri"), pw.call("get_window_info", nil).str("uri")} {
@@ -255,6 +255,17 @@ func TestAServerThatPanewireStartsHasOnlyALoginsVariables(t *testing.T) {
 	}
 }
 
+func TestATmuxThatNeedsTheClientsLibrariesStartsAndKeepsNone(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	needy := standIn(t, tmux, `[ "$LD_LIBRARY_PATH" = /opt/lib ] && exec tmux "$@"`)
+	startEnv(t, tmux, []string{"LD_LIBRARY_PATH=/opt/lib"}, "--tmux-bin", needy).call("create_session", nil)
+	if global := tmux.Run("show-environment", "-g"); strings.Contains(global, "/opt/lib") || strings.Contains(global, "/.bin") {
+		t.Errorf("the server has:\n%s", global)
+	}
+}
+
 func TestEightClientsMakeOneServerWhichEndsWhenEmpty(t *testing.T) {
 	for _, daemon := range []string{"--no-daemon", "--no-daemon=false"} {
 		t.Run(daemon, func(t *testing.T) {
@@ -288,7 +299,7 @@ func TestEightClientsMakeOneServerWhichEndsWhenEmpty(t *testing.T) {
 func TestAPersonInTheirOwnTmuxIsAskedAndGetsThere(t *testing.T) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
-	tmux.Session("work")
+	tmux.Run("set-option", "-wu", "-t", tmux.Session("work"), "window-size") // so that it fits the seat
 	person := takeSeat(t, tmux, "work")
 	wantNoAttach := countAttaches(t, tmux)
 	check(t, os.WriteFile(filepath.Join(tmux.Dir, "rules"), []byte(testPolicy), 0o600))
