@@ -109,10 +109,9 @@ func openShell(ctx context.Context, server *live.Server, how OwnShell, owner, di
 func listOwned(ctx context.Context, server *live.Server) (panes []ownedPane, err error) {
 	reply, err := server.Query(ctx, controlmode.Cmd("list-panes", "-a", "-f", "#{?pane_dead,0,#{@panewire}}",
 		"-F", "#{session_id} #{window_id} #{pane_id} #{"+dirOption+"} #{"+ownerOption+"}"))
-	if err != nil && !errors.Is(err, controlmode.ErrTimeout) && !errors.Is(err, live.ErrUnreachable) {
-		if sessions, listErr := server.Sessions(ctx); listErr == nil && len(sessions) == 0 {
-			return nil, nil
-		}
+	// With no session, tmux refuses. Asking again would not tell why, since another client may have made one by then.
+	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, live.ErrNoServer) {
+		return nil, nil
 	}
 	for _, line := range reply.Lines() {
 		if f := strings.Fields(line); len(f) == 5 {
