@@ -9,7 +9,7 @@ import (
 
 var interrupt = define(dispatch.Spec{
 	Name: "interrupt", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Stop a pane's foreground job and its children: Ctrl-C, then SIGTERM, then SIGKILL, grace_seconds apart. Never signals the shell or a person's editor.",
+	Description: "Stop a pane's foreground job and its children: Ctrl-C, then SIGTERM, then SIGKILL, grace_seconds apart. Never signals the shell.",
 }, handleInterrupt)
 
 type interruptInput struct {

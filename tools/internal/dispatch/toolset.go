@@ -38,5 +38,6 @@ func (s Toolset) unlistedArguments() []string {
 	return []string{
 		"socket_name", "session_id", "session_name", "window_id", "window_index", "suppress_history", "suppress_persistent_history",
 		"interval", "filters", "jobs_only", "max_bytes", "read_only_only", "exclude_destructive", "exclude_open_world",
+		"paste", "match_case", "only_new", "button", "count", "offset",
 	}
 }
