@@ -108,7 +108,7 @@ func TestNoIDOfTheAgentsPassesForThePersons(t *testing.T) {
 	for _, step := range strings.Split(strings.NewReplacer("JOB", job.str("command_id"), "CURSOR", cursor, "BUFFER", buffer).Replace(sweep), "\n")[1:] {
 		step, fails := strings.CutPrefix(step, "!")
 		tool, arguments, _ := strings.Cut(step, " ")
-		call := pw.async(tool, args(parseValue(t, arguments).raw.(map[string]any)))
+		call := pw.async(tool, parseValue(t, arguments).raw.(args))
 		answer := regexp.MustCompile(`"(data|uri|attach_command)":"[^"]*"|(uri|attach_command)=(\\"[^"]*"|\S+)`).ReplaceAllString(call.response().String(), "")
 		if call.failed() != fails || bare.MatchString(answer) || !regexp.MustCompile(`[%@$]a\d`).MatchString(answer) {
 			t.Errorf("%s: %.1500s", step, answer)
