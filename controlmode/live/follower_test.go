@@ -81,7 +81,7 @@ func TestNoEventShowsASecret(t *testing.T) {
 	f, bus := server.Follow(8), server.pool.Subscribe(8)
 	defer f.Close()
 	f.Add(pane.Stream, nil)
-	pane.store(nil, newEntry("", "hunter2"))
+	pane.store(nil, newEntry(sentSecret, "", "hunter2"))
 	pane.print("hunter2")
 	pane.from.route(&controlmode.WindowRenamed{Window: "@1", Name: "hunter2"})
 	pane.from.route(&controlmode.SessionRenamed{Session: "$1", Name: "a hunter2"})

@@ -15,7 +15,7 @@ import (
 const (
 	// Redacted stands in for a secret.
 	Redacted = transcript.Redacted
-	// ShortestSecret is the least that a pane remembers: withholding anything shorter would garble ordinary output for good.
+	// ShortestSecret is the least that is masked wherever it stands in a pane. Anything shorter would garble ordinary output.
 	ShortestSecret = 4
 	// An echo arrives in pieces that cannot be recognised, so a pane's output is withheld from the bus this long.
 	concealTime = 2 * time.Second
@@ -38,17 +38,39 @@ func spareSecrets(text string) error {
 	return nil
 }
 
-// entry is one item of [SecretsOption]: "PROMPT.VALUE" in hexadecimal. A prompt comes only with a value too short to be
-// masked elsewhere. "PROMPT..NONCE" as the last entry says that a person is to answer that prompt with a secret.
+// entry is one item of [SecretsOption]: "KIND.PROMPT.VALUE", with the last two in hexadecimal. A value has a
+// prompt only if it is too short to be masked anywhere but after that.
 type entry string
 
-func newEntry(prompt, value string) entry { return entry(fmt.Sprintf("%x.%x", prompt, value)) }
+// The kinds of entry.
+const (
+	sentSecret    = "s" // by a caller
+	personsAnswer = "a"
+	// openQuestion, as the last entry, says that a person is to answer its prompt with a secret. Its value only makes it unique.
+	openQuestion = "q"
+)
 
-func (e entry) parts() (prompt, value string, question bool) {
+func newEntry(kind, prompt, value string) entry {
+	return entry(fmt.Sprintf("%s.%x.%x", kind, prompt, value))
+}
+
+// secretEntry is the entry for a value that was typed after a prompt.
+func secretEntry(kind, prompt, value string) entry {
+	const enough = 32
+	if len(value) >= ShortestSecret {
+		return newEntry(kind, "", value)
+	}
+	if prompt = strings.TrimSpace(prompt); len(prompt) < ShortestSecret {
+		return newEntry(kind, "", "")
+	}
+	return newEntry(kind, prompt[max(0, len(prompt)-enough):], value)
+}
+
+func (e entry) parts() (kind, prompt, value string) {
 	fields := append(strings.Split(string(e), "."), "", "")
-	p, _ := hex.DecodeString(fields[0]) // What can be read of a damaged one is still masked.
-	v, _ := hex.DecodeString(fields[1])
-	return string(p), string(v), fields[2] != ""
+	p, _ := hex.DecodeString(fields[1]) // What can be read of a damaged one is still masked.
+	v, _ := hex.DecodeString(fields[2])
+	return fields[0], string(p), string(v)
 }
 
 func readEntries(option string) (entries []entry) {
@@ -62,7 +84,11 @@ func readEntries(option string) (entries []entry) {
 
 func secretsOf(entries []entry) (secrets transcript.Secrets) {
 	for _, e := range entries {
-		if prompt, value, _ := e.parts(); value != "" {
+		switch kind, prompt, value := e.parts(); {
+		case value == "" || kind == openQuestion:
+		case kind == sentSecret:
+			secrets = append(secrets, transcript.NewSecret("", prompt, value, "").Known())
+		default:
 			secrets = append(secrets, transcript.NewSecret("", prompt, value, ""))
 		}
 	}
@@ -84,10 +110,13 @@ func (s *Stream) withhold() {
 // keepSecret remembers text so that no view of the pane shows it. tmux gets it ahead of whatever is sent on c next.
 func (s *Stream) keepSecret(c *connection, text string) error {
 	var entries []entry
+	var prompt string
+	s.View(func(v View) {
+		prompt, _ = v.Text.CursorLine()
+		s.concealUntil = time.Now().Add(concealTime)
+	})
 	for _, line := range splitLines(text) {
-		if line = strings.TrimSpace(line); len(line) >= ShortestSecret {
-			entries = append(entries, newEntry("", line))
-		}
+		entries, prompt = append(entries, secretEntry(sentSecret, prompt, strings.TrimSpace(line))), ""
 	}
 	vault := &s.server.pool.vault
 	n, size, unstored := vault.count(s.secrets, entries...)
@@ -95,7 +124,6 @@ func (s *Stream) keepSecret(c *connection, text string) error {
 		return invalid("a pane masks at most 64 KiB of secrets, in %d lines, and this text would take pane %s past that; nothing was sent. "+
 			"Have the program read it from a file, or use a new pane", maxEntries, s.id)
 	}
-	s.View(func(View) { s.concealUntil = time.Now().Add(concealTime) })
 	s.store(c, unstored...)
 	return nil
 }
@@ -128,7 +156,7 @@ func (s *Stream) readSecrets(option string) {
 	}
 	s.server.pool.vault.add(s.secrets, entries, true)
 	last := entries[len(entries)-1]
-	if prompt, _, asks := last.parts(); asks && last != s.asked {
+	if kind, prompt, _ := last.parts(); kind == openQuestion && last != s.asked {
 		s.ask(last, prompt)
 	}
 }
@@ -146,7 +174,7 @@ func (s *Stream) WithholdAnswer(prompt string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.question == nil && s.text.LineStart(prompt) >= s.answered {
-		e := newEntry(prompt, "") + entry("."+rand.Text()[:8])
+		e := newEntry(openQuestion, prompt, rand.Text()[:8])
 		s.store(s.connection, e)
 		s.ask(e, prompt)
 	}
@@ -179,14 +207,8 @@ func (s *Stream) endQuestion() {
 	if q == nil {
 		return
 	}
-	switch s.question, s.answered = nil, s.text.Now().Pos; {
-	case len(q.answer) >= ShortestSecret:
-		s.store(s.connection, newEntry("", q.answer))
-	case strings.TrimSpace(q.prompt) == "":
-		s.store(s.connection, newEntry("", ""))
-	default:
-		s.store(s.connection, newEntry(q.prompt, q.answer))
-	}
+	s.question, s.answered = nil, s.text.Now().Pos
+	s.store(s.connection, secretEntry(personsAnswer, q.prompt, q.answer))
 }
 
 // SyncSecrets learns any secret that another process has sent to the pane before the output so far. That takes a round

@@ -109,8 +109,9 @@ func (v *vault) publish() {
 	for _, pane := range v.panes {
 		typed = append(typed, load(&pane.secrets)...)
 		for e := range pane.entries {
-			// A command can ask tmux for the option.
-			shared = append(shared, transcript.NewSecret("", entryTag, string(e), ""))
+			if _, _, value := e.parts(); value != "" { // A command can ask tmux for the option.
+				shared = append(shared, transcript.NewSecret("", entryTag, string(e), ""))
+			}
 		}
 	}
 	v.shared.Store(&shared)

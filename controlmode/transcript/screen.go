@@ -120,7 +120,7 @@ func (t *Transcript) CursorLine() (before, after string) {
 	from, to := lineAt(g.rows, g.y)
 	rest := appendRows(g.rows[g.y].appendText(nil, g.x, g.width), g.rows[g.y+1:to])
 	halves := []string{string(t.textBeforeCursor(math.MaxInt)), string(settle(rest))}
-	if t.HasSecrets() {
+	if t.HasSecrets() && t.secrets.mayTouch(halves[0]+halves[1]) {
 		t.secrets.RedactLines(t.above()+string(appendRows(nil, g.rows[:from])), halves, string(appendRows(nil, g.rows[to:])))
 	}
 	return halves[0], halves[1]

@@ -27,6 +27,7 @@ type Secret struct {
 	from, to int    // the part of plain that is withheld
 	length   int
 	mask     string
+	known    bool
 }
 
 // NewSecret withholds value wherever it stands between before and after, which may be empty. Name is its variable's, or empty.
@@ -35,6 +36,12 @@ func NewSecret(name, before, value, after string) Secret {
 	if s.to = max(s.from, len(s.plain)-len(squash(after))); name != "" {
 		s.mask = MaskPrefix + name + "]"
 	}
+	return s
+}
+
+// Known returns s as a secret that its readers know already, so that their patterns may match it.
+func (s Secret) Known() Secret {
+	s.known = true
 	return s
 }
 
@@ -86,10 +93,10 @@ func (m *Marks) add(part Marks, offset, size int) {
 	}
 }
 
-// Blank overwrites the marked bytes of text with [Masked]: all of them, or only those of secrets that have a name.
-func (m Marks) Blank(text []byte, onlyNamed bool) {
+// Blank overwrites the marked bytes of text with [Masked]: all of them, or all but those of a [Secret.Known].
+func (m Marks) Blank(text []byte, spareKnown bool) {
 	for i, n := range m.at {
-		if n != 0 && (!onlyNamed || m.secrets[n-1].named()) {
+		if n != 0 && (!spareKnown || !m.secrets[n-1].known) {
 			text[i] = Masked
 		}
 	}
@@ -173,6 +180,11 @@ func (s Secrets) RedactLines(before string, lines []string, after string) []stri
 		marks.add(s.find(text, Secret.tells), 0, len(text))
 	}
 	return marks.maskLines(lines)
+}
+
+// mayTouch reports whether some text around this one could put a part of a secret in it. That is seldom so.
+func (s Secrets) mayTouch(text string) bool {
+	return s.find(text, func(Secret, string) bool { return true }).at != nil
 }
 
 // stretch is where a secret, or a piece of it, stands in a text without its blanks.

@@ -29,11 +29,19 @@ func (t *Transcript) lineRedactor(first, last Pos) func(text []byte, stamp Pos) 
 	if !t.HasSecrets() {
 		return asItIs
 	}
+	const fewLines = 32 // so many are quicker to rule out one by one
 	var from, to Pos
 	var changed map[Pos]string
+	seen := 0
 	return func(text []byte, stamp Pos) []byte {
+		if seen++; seen <= fewLines && !t.secrets.mayTouch(string(text)) {
+			return text
+		}
 		if start := stamp - min(stamp, Pos(len(text))); start < from || stamp > to {
-			from, to = min(start, max(first, start-min(start, redactStep))), min(last, stamp+redactStep)
+			onwards := to > 0 && stamp > to
+			if from, to = start, min(last, stamp+redactStep); !onwards {
+				from = min(start, max(first, start-min(start, redactStep)))
+			}
 			changed = t.redactRange(from, to)
 		}
 		if redacted, ok := changed[stamp]; ok {

@@ -141,7 +141,7 @@ func (s *Scanner) load(final bool) (c chunk) {
 		b := spare.Get().(*buffers)
 		b.text, c.start = v.Text.RawJournal(b.text[:0], s.from, chunkBytes)
 		c.buffers, c.text, c.secrets = b, b.text, v.Text.Marks(c.start, c.start+transcript.Pos(len(b.text)))
-		// Patterns could spell out a credential. What was typed is known to its sender, who may wait for a line with it.
+		// Patterns could spell out a secret. What an agent has sent it knows, and it may wait for a line with that.
 		c.secrets.Blank(c.text, true)
 		if len(c.text) > 0 && c.text[0] == '\n' && c.start > 0 {
 			last, _ := v.Text.RawJournal(nil, c.start-1, 1)

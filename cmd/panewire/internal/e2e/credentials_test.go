@@ -235,8 +235,10 @@ func TestWhatAPersonTypesAtAnEchoingPromptIsWithheld(t *testing.T) {
 	term.tmux.WaitFor(term.pane, "Token: Zq")
 	ask(args{"timeout": 0.1}).result().want("outcome", "timeout")
 	wantMasked(t, term.call("capture_pane", term.at(nil)).text, "Token: [secret]")
+	cursor := term.call("capture_since", term.at(nil)).str("cursor")
 	person.press("one-Zq", "Enter")
 	wantMasked(t, ask(args{}).result().text, "got [secret].")
+	wantMasked(t, term.call("wait_for_text", args{"patterns": []string{"got Z", "Name:"}, "cursor": cursor}).str("matched_lines.0"), "Name:")
 
 	ask(args{"timeout": 0.1}).result().want("outcome", "timeout")
 	person.press("Ada", "Enter")
@@ -256,6 +258,11 @@ func TestWhatAPersonTypesAtAnEchoingPromptIsWithheld(t *testing.T) {
 	// What the agent itself answers is no secret unless it says so.
 	term.run(script+" Token").want("outcome", "awaiting_input")
 	wantContains(t, term.say(args{"text": "plain"}).text, "got plain.")
+
+	// A secret too short to be masked everywhere is masked where it was typed.
+	term.run(script+" CVV").want("outcome", "awaiting_input")
+	term.say(args{"text": "739", "secret": true})
+	wantContains(t, term.call("capture_pane", term.at(nil)).text, "CVV: [secret]")
 }
 
 func TestARespawnedCommandKeepsItsCredential(t *testing.T) {
