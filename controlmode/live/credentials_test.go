@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 )
@@ -22,8 +23,8 @@ func TestWhichValuesAreMasked(t *testing.T) {
 	} {
 		pool := &Pool{}
 		pool.LearnCredentials(t.Context(), []string{c.name + "=" + c.value})
-		got, _ := pool.MaskedValue(c.name)
-		wantEqual(t, c.name+"="+c.value, got, strings.ReplaceAll(c.want, ":N]", ":"+c.name+"]"))
+		got := pool.Secrets().Redact(c.value)
+		wantEqual(t, c.name+"="+c.value, got, cmp.Or(strings.ReplaceAll(c.want, ":N]", ":"+c.name+"]"), c.value))
 	}
 }
 

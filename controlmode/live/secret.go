@@ -18,7 +18,8 @@ const (
 	// ShortestSecret is the least that is masked wherever it stands in a pane. Anything shorter would garble ordinary output.
 	ShortestSecret = 4
 	// An echo arrives in pieces that cannot be recognised, so a pane's output is withheld from the bus this long.
-	concealTime = 2 * time.Second
+	concealTime      = 2 * time.Second
+	syncSecretsLimit = 500 * time.Millisecond
 
 	// SecretsOption holds a pane's secrets in tmux, for every panewire process and for as long as the pane lasts.
 	// Nothing may show or change it.
@@ -131,7 +132,8 @@ func (s *Stream) keepSecret(c *connection, text string) error {
 // store adds entries here and in tmux, without waiting. It fails only with the pane or the connection.
 func (s *Stream) store(c *connection, entries ...entry) {
 	vault, text := &s.server.pool.vault, ""
-	if vault.add(s.secrets, entries, false); c == nil || len(entries) == 0 {
+	vault.add(s.secrets, entries, false)
+	if c == nil || len(entries) == 0 {
 		return
 	}
 	for _, e := range entries {
@@ -213,7 +215,15 @@ func (s *Stream) endQuestion() {
 
 // SyncSecrets learns any secret that another process has sent to the pane before the output so far. That takes a round
 // trip only if another client is in the pane's session, or has been since the last.
-func (s *Stream) SyncSecrets(ctx context.Context) { s.syncSecrets(ctx, ^transcript.Pos(0)) }
+// It never attaches, and gives up on a tmux that does not answer.
+func (s *Stream) SyncSecrets(ctx context.Context) {
+	if !s.shared.Load() || s.connected() == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, syncSecretsLimit+4*s.server.RoundTrip())
+	defer cancel()
+	s.syncSecrets(ctx, ^transcript.Pos(0))
+}
 
 // syncSecrets is SyncSecrets for the output up to a position. It reports false if the pane has closed with a secret unread.
 func (s *Stream) syncSecrets(ctx context.Context, upTo transcript.Pos) (known bool) {

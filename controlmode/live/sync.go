@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 // errAgain means that the pane moved or its connection ended while it was being synchronised.
@@ -94,13 +95,16 @@ func (f facts) needSeed(knownPID int, known processState) bool {
 }
 
 func (s *Stream) refresh(ctx context.Context, c *connection) error {
-	asked := time.Now()
+	asked, upTo := time.Now(), transcript.Pos(0)
+	s.View(func(v View) { upTo = v.Text.Now().Pos })
 	_, err := c.conn.Send(controlmode.Request{
 		Commands: []controlmode.Command{askFacts(s.id, c.sessionID())},
 		OnReply: func(reply controlmode.Reply, err error) {
 			s.server.timeReply(asked)
 			if err != nil || len(reply.Blocks) == 0 || !s.confirm(c, reply.Blocks[0]) {
 				s.beginGap(c, true)
+			} else {
+				s.View(func(View) { s.vetted = max(s.vetted, upTo) })
 			}
 		},
 	}).Wait(ctx)

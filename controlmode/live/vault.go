@@ -26,7 +26,6 @@ type vault struct {
 
 	mu          sync.Mutex
 	credentials []credential
-	masked      map[string]string // the values of their variables, as they may be shown
 	panes       map[paneKey]*paneSecrets
 }
 
@@ -58,43 +57,26 @@ func (p *Pool) LearnCredentials(_ context.Context, environ []string) {
 			continue
 		}
 		if found := credentialsIn(name, value); found != nil {
-			p.vault.learn(found, value)
+			p.vault.learn(found)
 		}
 	}
 }
 
-func (v *vault) learn(found []credential, value string) {
+func (v *vault) learn(found []credential) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	var own transcript.Secrets
-	before := len(v.credentials)
-	for _, c := range found {
-		if own = append(own, c.secret()); !slices.Contains(v.credentials, c) {
-			v.credentials = append(v.credentials, c)
-		}
+	if found = slices.DeleteFunc(found, func(c credential) bool { return slices.Contains(v.credentials, c) }); len(found) > 0 {
+		v.credentials = append(v.credentials, found...)
+		v.credentials = slices.Delete(v.credentials, 0, max(len(v.credentials)-maxCredentials, 0))
+		v.publish()
 	}
-	if v.masked == nil {
-		v.masked = map[string]string{}
-	}
-	v.masked[found[0].name] = own.Redact(value)
-	if len(v.credentials) == before {
-		return
-	}
-	if extra := len(v.credentials) - maxCredentials; extra > 0 {
-		v.credentials = slices.Delete(v.credentials, 0, extra)
-		maps.DeleteFunc(v.masked, func(name, _ string) bool {
-			return !slices.ContainsFunc(v.credentials, func(c credential) bool { return c.name == name })
-		})
-	}
-	v.publish()
 }
 
-// MaskedValue returns the value of a variable that holds a credential, with that masked.
-func (p *Pool) MaskedValue(name string) (value string, isCredential bool) {
+// Masks reports whether a variable of this name is known to hold a credential.
+func (p *Pool) Masks(name string) bool {
 	p.vault.mu.Lock()
 	defer p.vault.mu.Unlock()
-	value, isCredential = p.vault.masked[name]
-	return value, isCredential
+	return slices.ContainsFunc(p.vault.credentials, func(c credential) bool { return c.name == name })
 }
 
 // Secrets is what to mask in text that belongs to no one pane: the credentials, and the secrets of every pane.
@@ -146,10 +128,11 @@ func (v *vault) of(pane *paneSecrets) transcript.Secrets {
 	return load(&v.shared)
 }
 
-// add records entries, and returns those that are new. Stored says that tmux has them.
-func (v *vault) add(pane *paneSecrets, entries []entry, stored bool) (added []entry) {
+// add records entries. Stored says that tmux has them.
+func (v *vault) add(pane *paneSecrets, entries []entry, stored bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	var added []entry
 	for _, e := range entries {
 		was, known := pane.entries[e]
 		if pane.entries[e] = was || stored; !known {
@@ -160,7 +143,6 @@ func (v *vault) add(pane *paneSecrets, entries []entry, stored bool) (added []en
 		pane.secrets.Store(new(slices.Concat(load(&pane.secrets), secretsOf(added))))
 		v.publish()
 	}
-	return added
 }
 
 // count returns how many entries a pane has, their size, and those among some that tmux may lack.

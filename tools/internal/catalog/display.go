@@ -3,6 +3,8 @@ package catalog
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -27,16 +29,17 @@ var withAgentsIDs = strings.NewReplacer("##", "##", "#D", "#{s/%/%a/:pane_id}", 
 
 func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cutText, error) {
 	server, id, err := c.paneID(ctx, in.paneArgs)
-	if err == nil {
-		err = learnTables(ctx, server, id, in.FormatString)
-	}
 	if err != nil {
 		return cutText{}, err
 	}
 	if c.qualifies(server) {
 		in.FormatString = withAgentsIDs.Replace(in.FormatString)
 	}
-	format, err := tmuxformat.Inert(in.FormatString, c.Panes().Pool.MaskedValue)
+	masked, err := c.maskedVariables(ctx, server, id, in.FormatString)
+	if err != nil {
+		return cutText{}, err
+	}
+	format, err := tmuxformat.Inert(in.FormatString, masked)
 	if err != nil {
 		return cutText{}, err
 	}
@@ -46,16 +49,33 @@ func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cu
 	return newCutText(in.room().Tail(strings.Split(expanded, "\n"))), err
 }
 
-// learnTables learns the credentials that a format could name. tmux's own variables are in lower case.
-func learnTables(ctx context.Context, server *live.Server, paneID, format string) error {
-	if format == strings.ToLower(format) {
-		return server.Survey(ctx, paneID)
+// maskedVariables returns the variables of tmux's tables that hold credentials, as they may be shown, if the format may name one.
+func (c *call) maskedVariables(ctx context.Context, server *live.Server, paneID, format string) (map[string]string, error) {
+	pool, err := c.Panes().Pool, server.Survey(ctx, paneID)
+	words := strings.FieldsFunc(format, func(r rune) bool { return strings.ContainsRune("#{}:?,", r) })
+	// tmux's own variables are in lower case.
+	if err != nil || format == strings.ToLower(format) && !slices.ContainsFunc(words, pool.Masks) {
+		return nil, err
 	}
 	sessions, err := server.Sessions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	shown, secret := map[string]string{}, map[string]bool{}
 	for _, session := range append(sessions, live.Session{}) {
-		if err == nil || errors.Is(err, live.ErrNotFound) {
-			_, err = server.Environment(ctx, session.ID)
+		env, err := server.Environment(ctx, session.ID)
+		if err != nil && !errors.Is(err, live.ErrNotFound) {
+			return nil, err
+		}
+		for name, value := range env.Variables {
+			masked := pool.Secrets().Redact(value)
+			secret[name] = secret[name] || masked != value
+			if other, seen := shown[name]; seen && other != masked {
+				masked = live.Redacted // Only tmux knows which table the format means.
+			}
+			shown[name] = masked
 		}
 	}
-	return err
+	maps.DeleteFunc(shown, func(name, _ string) bool { return !secret[name] })
+	return shown, nil
 }

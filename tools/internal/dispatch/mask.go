@@ -102,7 +102,7 @@ func (c *call) refuseMasks() (refusal *Result) {
 		}
 		for _, rest := range strings.Split(strings.Join(texts, ""), transcript.MaskPrefix)[1:] {
 			name, _, closed := strings.Cut(rest, "]")
-			if _, ours := c.client.service.Panes.Pool.MaskedValue(name); ours && closed {
+			if closed && c.client.service.Panes.Pool.Masks(name) {
 				refusal = failure(OutcomeInvalid, "%s holds %s%s], which is only the mask that results show for a credential; nothing was done. "+
 					`Have a shell supply the value as "$%[3]s", and edit a file that holds it without rewriting that line`, field, transcript.MaskPrefix, name)
 			}

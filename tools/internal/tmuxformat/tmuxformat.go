@@ -40,9 +40,9 @@ var (
 )
 
 // Inert returns a format for display-message that gives what format would, but starts no program
-// and takes tmux little time. It can stand inside #{...}. A variable for which standIn gives a value has that
+// and takes tmux little time. It can stand inside #{...}. A variable in standIns has that value
 // in place of its own, so that no modifier can take a credential apart.
-func Inert(format string, standIn func(variable string) (string, bool)) (string, error) {
+func Inert(format string, standIns map[string]string) (string, error) {
 	switch {
 	case len(format) > maxLength:
 		return "", fmt.Errorf("the format is %d bytes and the limit is %d; ask for less at a time", len(format), maxLength)
@@ -51,14 +51,14 @@ func Inert(format string, standIn func(variable string) (string, bool)) (string,
 	case absentTime.MatchString(format):
 		return "", fmt.Errorf("%s crashes tmux 3.2a when there is no such buffer or client; leave it out", absentTime.FindString(format))
 	}
-	p := parser{rest: format, standIn: standIn}
+	p := parser{rest: format, standIns: standIns}
 	_, err := p.sequence(false)
 	return p.out.String(), err
 }
 
 type parser struct {
 	rest       string
-	standIn    func(string) (string, bool)
+	standIns   map[string]string
 	out        strings.Builder
 	depth      int
 	expansions int
@@ -185,7 +185,7 @@ func (p *parser) body(mods []modifier) (int, error) {
 		// A second format for the current session crashes tmux when it finds no client, so there a comma is text.
 		return p.sequence(!slices.ContainsFunc(mods, func(m modifier) bool { return m.name == "S" }))
 	case variablePattern.MatchString(text):
-		if value, ok := p.standIn(text); ok {
+		if value, ok := p.standIns[text]; ok {
 			p.rest = p.rest[len(text):]
 			stand := "?" + text + "," + escape(value, "#%,}") + ","
 			if len(mods) > 0 {

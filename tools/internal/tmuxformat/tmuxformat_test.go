@@ -37,7 +37,7 @@ func TestRefusals(t *testing.T) {
 		strings.Repeat("a", 4097):                             "limit",
 		"#{a":                                                 "not closed",
 	} {
-		if _, err := inert(format); err == nil || !strings.Contains(err.Error(), reason) {
+		if _, err := Inert(format, nil); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%.80q: got %v, want an error with %q", format, err, reason)
 		}
 	}
@@ -92,7 +92,7 @@ func TestTmuxFindsNoJobInWhatIsAllowed(t *testing.T) {
 	var allowed []string
 	for len(allowed) < 1500 {
 		format := randomFormat(r, r.IntN(4))
-		if inert, err := inert(format); err == nil {
+		if inert, err := Inert(format, nil); err == nil {
 			if looseHash.MatchString(inert) {
 				t.Fatalf("%q became %q", format, inert)
 			}
@@ -103,8 +103,4 @@ func TestTmuxFindsNoJobInWhatIsAllowed(t *testing.T) {
 		at := strings.Index(traced, sign)
 		t.Errorf("tmux found a job after:\n%s", traced[max(0, at-1000):at])
 	}
-}
-
-func inert(format string) (string, error) {
-	return Inert(format, func(string) (string, bool) { return "", false })
 }
