@@ -42,6 +42,10 @@ func (c *planner) paneInTurn(ctx context.Context, args paneArgs) (server *live.S
 	if err == nil {
 		listed, err = server.FindPane(ctx, live.Target{PaneID: id})
 	}
+	if err == nil && c.isOwn(server, id) && (listed.Path == "" || strings.HasPrefix(listed.Command, "tmux")) {
+		// A shell that this call has made has no directory yet, and a question without it would be asked again.
+		listed, _ = pane.AwaitProgram(ctx, server, listed, "")
+	}
 	if err == nil && listed.TakenOver {
 		err = server.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
 	}

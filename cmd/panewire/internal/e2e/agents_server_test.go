@@ -310,7 +310,7 @@ func TestAPersonInTheirOwnTmuxIsAskedAndGetsThere(t *testing.T) {
 	ui := openTUI(t, tmux, nil)
 	ui.shows("1 for you")
 	ui.press("a")
-	ui.shows("in pane %a0[.,]")
+	ui.shows("in pane %a0, in")
 	ui.press("y")
 	asking.result().want("exit_status", 0)
 
