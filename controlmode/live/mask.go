@@ -46,11 +46,14 @@ type survey struct {
 	turn  chan struct{}
 	epoch string
 	panes map[string]bool
+
+	silentAt time.Time // when tmux last failed to answer
 }
 
 // Survey learns the credentials in the tables from which a pane got its environment, and the secrets of all panes.
 // It takes a round trip only for the first pane of a session, and for one that has come since.
 func (s *Server) Survey(ctx context.Context, paneID string) error {
+	began := time.Now()
 	select {
 	case s.survey.turn <- struct{}{}:
 		defer func() { <-s.survey.turn }()
@@ -60,9 +63,15 @@ func (s *Server) Survey(ctx context.Context, paneID string) error {
 	if s.survey.panes[paneID] && s.survey.epoch == s.Epoch() {
 		return nil
 	}
+	if s.survey.silentAt.After(began) { // Those who queued must not each wait it out.
+		return s.silentError()
+	}
 	reply, err := s.queryPane(ctx, paneID, mustExist(paneID),
 		controlmode.Cmd("show-environment", "-s", "-g"), controlmode.Cmd("show-environment", "-s", "-t", paneID),
 		controlmode.Cmd("list-panes", "-a", "-F", "#{pane_id} #{session_id} #{"+SecretsOption+"}"))
+	if unanswered(err) && ctx.Err() == nil {
+		s.survey.silentAt = time.Now()
+	}
 	if err != nil {
 		return err
 	}

@@ -74,11 +74,17 @@ func (c *call) mask(text string) string {
 
 // maskArguments returns arguments as observers get them.
 func (c *call) maskArguments(arguments json.RawMessage) json.RawMessage {
-	masked := c.secrets().Redact(string(arguments))
-	if masked == string(arguments) {
+	// Arguments can be many megabytes, and seldom hold a secret, so they are searched in overlapping parts.
+	const step = 256 << 10
+	secrets, found := c.secrets(), false
+	for at := 0; at < len(arguments) && len(secrets) > 0 && !found; at += step {
+		part := string(arguments[at:min(at+2*step, len(arguments))])
+		found = secrets.Redact(part) != part
+	}
+	if !found {
 		return arguments
 	}
-	if json.Valid([]byte(masked)) {
+	if masked := secrets.Redact(string(arguments)); json.Valid([]byte(masked)) {
 		return json.RawMessage(masked)
 	}
 	arguments, _ = schema.Withhold(c.inputType(), arguments)
