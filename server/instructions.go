@@ -8,7 +8,7 @@ func instructionsFor(config tools.Config) string {
 		text = shortInstructions
 	}
 	if config.OwnPane {
-		text += " With no pane_id, a call uses your own shell in the project's directory; no set-up is needed."
+		text += " With no pane_id, calls use your own shell in the project's directory, also in parallel."
 	}
 	return text
 }

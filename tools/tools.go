@@ -74,8 +74,11 @@ type Client struct{ inner *dispatch.Client }
 // NewClient returns a Client, which the caller must close. The name is for logs and observers.
 func (s *Service) NewClient(name string) *Client { return &Client{s.inner.NewClient(name)} }
 
-// ResumeClient is NewClient with the wait anchors of the last client that was so made in the same directory.
-func (s *Service) ResumeClient(name string) *Client { return &Client{s.inner.ResumeClient(name)} }
+// ResumeClient is NewClient with the context and the wait anchors of the last client that was so made for the same agent
+// or, if that is empty, in the same directory.
+func (s *Service) ResumeClient(name, agent string) *Client {
+	return &Client{s.inner.ResumeClient(name, agent)}
+}
 
 // Name returns the client's name.
 func (c *Client) Name() string { return c.inner.Name() }

@@ -22,6 +22,7 @@ const longestArguments = 64 << 20
 
 type callCommand struct {
 	Text      bool     `help:"Print the compact text that a model reads instead."`
+	Agent     string   `placeholder:"NAME" env:"PANEWIRE_AGENT" help:"Keep the shell, its directory and its variables under this name, and not by the current directory."`
 	Tool      string   `arg:"" help:"The tool's name; panewire tools lists them."`
 	Arguments string   `arg:"" optional:"" name:"json" help:"The arguments as a JSON object, or - to read it from standard input."`
 	Pairs     []string `arg:"" optional:"" name:"key=value" help:"The arguments one by one, in place of the JSON. Repeat a key for a list."`
@@ -30,7 +31,7 @@ type callCommand struct {
 func (*callCommand) Help() string {
 	return `The call passes the same safety gate and audit log as one made through MCP. The exit status is 0, or 1 if the tool failed or was refused, or 2 for bad usage such as an unknown tool or argument.
 
-Cursors and command ids carry over to later calls through the daemon, and so do wait positions within one directory.
+Cursors and command ids carry over to later calls through the daemon, and so do wait positions within one directory or for one --agent. With --own-pane, so do the shell's directory and exported variables.
 
 Examples:
 

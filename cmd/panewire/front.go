@@ -91,7 +91,7 @@ func (o *options) callHere(ctx context.Context, tool string, arguments json.RawM
 		return tools.Result{}, err
 	}
 	defer closeService()
-	client := service.ResumeClient("panewire call")
+	client := service.ResumeClient("panewire call", o.agent)
 	defer client.Close()
 	return client.Call(ctx, tool, arguments), nil
 }

@@ -120,6 +120,7 @@ func parse(args []string, dir string) (*commandLine, *kong.Context, error) {
 	if err := line.reconcile(command); err != nil {
 		return nil, nil, usageError{err}
 	}
+	line.agent = line.Call.Agent
 	line.expandHome(command)
 	line.placeFiles(command, dir)
 	return line, command, nil

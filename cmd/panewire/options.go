@@ -53,6 +53,7 @@ type options struct {
 	LogLevel string `group:"Logs" default:"warn" enum:"trace,debug,info,warn,error,disabled" env:"PANEWIRE_LOG_LEVEL" help:"What to log on standard error: ${enum}."`
 	AuditLog string `group:"Logs" placeholder:"FILE" env:"PANEWIRE_AUDIT_LOG" help:"Append a JSON line for every call to this file."`
 
+	agent   string         // call's --agent
 	client  *daemon.Client // in the daemon: whose options these are
 	ownFile string         // a file that they name and only this process can open
 }

@@ -43,6 +43,10 @@ type machine interface {
 	checkProgram(ctx context.Context, name, dir, pathVar string) error
 	checkWritable(ctx context.Context, path string) (string, error)
 
+	writePrivate(ctx context.Context, name string, data []byte) error
+	readPrivate(ctx context.Context, name string) (string, error)
+	remove(ctx context.Context, name string)
+
 	terminal(ctx context.Context, tty string) (Modes, error)
 	inspect(ctx context.Context, panePID int, tty string) (State, error)
 	processes(ctx context.Context) ([]entry, error)

@@ -58,6 +58,11 @@ func (h *Host) Signal(ctx context.Context, job Job, sig syscall.Signal) error {
 	return h.machine.signal(ctx, alive, sig)
 }
 
+// SignalProcess sends sig to one process, unless its id has gone to another.
+func (h *Host) SignalProcess(ctx context.Context, p Process, sig syscall.Signal) error {
+	return h.machine.signal(ctx, []entry{{Process: p}}, sig)
+}
+
 // Alive lists the job's living members. A zombie is not alive.
 func (h *Host) Alive(ctx context.Context, job Job) ([]Process, error) {
 	alive, err := h.living(ctx, job)

@@ -34,7 +34,7 @@ func newEntry(info *unix.KinfoProc) entry {
 		Process: Process{
 			PID: int(info.Proc.P_pid), Parent: int(info.Eproc.Ppid), Group: int(info.Eproc.Pgid),
 			Name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
-			Started: uint64(started.UnixMicro()), Age: max(0, time.Since(started)),
+			Started: uint64(started.UnixMicro()), Age: max(0, time.Since(started)), Stopped: info.Proc.P_stat == statusStopped,
 		},
 		foreground: int(info.Eproc.Tpgid),
 		terminal:   uint64(info.Eproc.Tdev),

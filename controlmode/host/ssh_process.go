@@ -97,7 +97,7 @@ func parsePS(output string) ([]entry, map[int]string) {
 		table = append(table, entry{
 			Process: Process{
 				PID: number(f[0]), Parent: number(f[1]), Group: number(f[2]), Name: strings.Join(f[12:], " "),
-				Started: uint64(started.Unix()), Age: parseElapsed(f[6]), Running: f[4][0] == 'R',
+				Started: uint64(started.Unix()), Age: parseElapsed(f[6]), Running: f[4][0] == 'R', Stopped: f[4][0] == 'T',
 			},
 			foreground: number(f[3]), dead: f[4][0] == 'Z', stopped: f[4][0] == 'T',
 		})

@@ -30,6 +30,8 @@ type Process struct {
 	// Running means on a CPU or waiting for one, as opposed to asleep. On
 	// macOS it is set only in a State's Leader and Group.
 	Running bool
+	// Stopped means by a signal, and not by a debugger.
+	Stopped bool
 }
 
 // Reading says whether the foreground job waits for its terminal.
@@ -53,7 +55,9 @@ type State struct {
 	Leader Process
 	// Group holds the living members of the foreground group, oldest first.
 	Group []Process
-	Modes Modes
+	// Background holds the other living processes on the terminal, short of Root.
+	Background []Process
+	Modes      Modes
 	// Unread reports input that no program has read yet. In canonical mode the
 	// kernel counts only finished lines. Over ssh it can be seen only where bash
 	// is installed, and is false elsewhere.
@@ -88,6 +92,21 @@ func (h *Host) Inspect(ctx context.Context, panePID int, tty string) (State, err
 		return State{}, unknown("the pane has no process or no terminal")
 	}
 	return h.machine.inspect(ctx, panePID, tty)
+}
+
+// OnTerminal lists the other living processes that have the same terminal as one, whoever their parents are.
+func (h *Host) OnTerminal(ctx context.Context, pid int) (others []Process, err error) {
+	table, err := h.machine.processes(ctx)
+	root, alive := findLiving(table, pid)
+	if err != nil || !alive {
+		return nil, cmp.Or(err, unknown("process %d is gone", pid))
+	}
+	for _, e := range table {
+		if e.terminal == root.terminal && e.PID != pid && !e.dead {
+			others = append(others, e.Process)
+		}
+	}
+	return others, nil
 }
 
 // WaitExit returns nil once the process has ended, reaped or not. It returns
@@ -175,6 +194,11 @@ func newState(root entry, group, table []entry) State {
 		if e.hasTerminal() && e.terminal != root.terminal && !e.dead && slices.ContainsFunc(group, func(m entry) bool { return m.PID == e.Parent }) {
 			state.Inner, state.InnerJob = e.Process, e.foreground != e.Group
 			break
+		}
+	}
+	for _, e := range table {
+		if e.terminal == root.terminal && e.Group != root.foreground && e.PID != root.PID && !e.dead {
+			state.Background = append(state.Background, e.Process)
 		}
 	}
 	for i, member := range group {

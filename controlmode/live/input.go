@@ -35,6 +35,9 @@ type Input struct {
 	Bracketed bool     // Text goes as a bracketed paste if the program asked for those
 	Secret    bool     // Text is withheld from the bus and from what is read from the pane
 
+	// Drawn is set if the keys make a shell draw a command. All that it prints up to a mark with this id is an echo.
+	Drawn string
+
 	buffer string // a tmux buffer that already holds Text
 }
 
@@ -49,6 +52,9 @@ type Typed struct {
 	Asking   bool        // Modes is still being read from a remote host
 	Screen   []string    // as it was before; only in what Send returns
 	LeftMode bool        // the pane had to be taken out of copy mode or the like
+
+	Drawn    string         // as in Input
+	DrawnEnd transcript.Pos // where that mark was; 0 until it has come
 }
 
 // Send delivers input to the pane's program, and only to it, or fails.
@@ -99,6 +105,7 @@ func (in Input) Check() error {
 
 func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed, error) {
 	typed := &Typed{Time: time.Now(), Text: strings.Clone(pasteFrame.Replace(input.Text[:min(len(input.Text), maxEchoed)]))}
+	typed.Drawn = input.Drawn
 	if err := s.readModes(ctx, input, typed); err != nil {
 		return Typed{}, err
 	}

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"strings"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -23,6 +24,15 @@ func (v View) MarksSince(count uint64) (marks []Mark, total uint64) {
 	return kept[len(kept)-int(min(total-min(count, total), uint64(len(kept)))):], total
 }
 
+// EndDrawn ends here the echo of each input whose Drawn is in text.
+func (v View) EndDrawn(text string) {
+	for _, typed := range v.Inputs {
+		if typed.Drawn != "" && typed.DrawnEnd == 0 && strings.Contains(text, typed.Drawn) {
+			typed.DrawnEnd = max(v.Text.Now().Pos, 1)
+		}
+	}
+}
+
 // keepMark runs on the reader, inside a write to the transcript.
 func (s *Stream) keepMark(payload string) {
 	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], Mark{payload, s.text.Now(), time.Now(), s.view().Text.Unsettled()})
@@ -31,6 +41,7 @@ func (s *Stream) keepMark(payload string) {
 
 func (s *Stream) mark(payload string) {
 	s.keepMark(payload)
+	s.view().EndDrawn(payload)
 	for w := range s.watchers {
 		if w.onMark != nil {
 			w.onMark(s.view(), payload)

@@ -57,19 +57,20 @@ type Stream struct {
 
 // Status is what is known of a followed pane.
 type Status struct {
-	PID         int
-	TTY         string
-	Dead        bool           // its process has ended
-	DiedAt      time.Time      // when that was learnt
-	Gone        bool           // the pane no longer exists, so Dead is set too
-	ServerGone  bool           // it went with its tmux server
-	ExitStatus  *int           // of its process, when known
-	RespawnedAt transcript.Pos // where its latest process began; 0 if it was never seen respawned
-	OutputAt    time.Time      // when it last printed
-	SeededAt    time.Time      // when it was last read from the screen, as after a gap
-	Wrapped     bool           // its program runs in a wrapper that will report the exit
-	Partial     bool           // when it was first followed, it had more history than was read, or a full one
-	Trouble     error          // why it cannot be followed at the moment
+	PID                 int
+	TTY                 string
+	SessionID, WindowID string         // as of the last Sync
+	Dead                bool           // its process has ended
+	DiedAt              time.Time      // when that was learnt
+	Gone                bool           // the pane no longer exists, so Dead is set too
+	ServerGone          bool           // it went with its tmux server
+	ExitStatus          *int           // of its process, when known
+	RespawnedAt         transcript.Pos // where its latest process began; 0 if it was never seen respawned
+	OutputAt            time.Time      // when it last printed
+	SeededAt            time.Time      // when it was last read from the screen, as after a gap
+	Wrapped             bool           // its program runs in a wrapper that will report the exit
+	Partial             bool           // when it was first followed, it had more history than was read, or a full one
+	Trouble             error          // why it cannot be followed at the moment
 }
 
 func (s *Status) die() {

@@ -154,6 +154,7 @@ func (s *Stream) apply(found facts) {
 		s.status.Wrapped, s.inputs = false, nil
 		s.trackProcess(found.pid)
 	}
+	s.status.SessionID, s.status.WindowID = found.session, found.window
 	s.window, s.process.dead, s.process.remains = found.window, found.dead, found.remains
 	if found.dead && !s.process.reported {
 		s.status.die()

@@ -1,12 +1,10 @@
 package live
 
 import (
-	"context"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/panewire/panewire/controlmode"
+	"sync"
 )
 
 // withheld matches the MCP hosts' own variables and the model providers' keys.
@@ -17,9 +15,11 @@ const withheld = `^(` +
 	`LITELLM|MINIMAX|MISTRAL|MOONSHOT|OLLAMA|OPENAI|OPENROUTER|PERPLEXITY|REPLICATE|SAMBANOVA|TOGETHER|VOYAGE|XAI|ZAI|ZHIPU)_(.*_)?(KEY|TOKEN)|` +
 	`(AZURE|CO|GOOGLE|NVIDIA)_API_KEY|AWS_BEARER_TOKEN_BEDROCK)$`
 
+var withheldPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(withheld) })
+
 // withheldNames lists those of an environment, short of the ones in pass.
 func withheldNames(environ, pass []string) (names []string) {
-	pattern := regexp.MustCompile(withheld)
+	pattern := withheldPattern()
 	for _, entry := range environ {
 		if name, _, _ := strings.Cut(entry, "="); pattern.MatchString(name) && !slices.Contains(pass, name) {
 			names = append(names, name)
@@ -40,15 +40,12 @@ func withholding(names []string) (prefix []string) {
 	return append([]string{"/usr/bin/env"}, prefix...)
 }
 
-// Withhold takes the MCP host's variables and model providers' keys out of a session
-// that was given the caller's environment. Programs that already run keep them.
-func (s *Server) Withhold(ctx context.Context, sessionID string) (err error) {
-	var cmds []controlmode.Command
-	for _, name := range s.pool.callerOf(ctx).withheld() {
-		cmds = append(cmds, environmentPlace(sessionID).command("set-environment", "-u", "--", name)...)
-	}
-	if cmds != nil {
-		_, err = s.Change(ctx, cmds...)
-	}
-	return err
+// Environ is the caller's environment, without the variables that are withheld.
+func (c Config) Environ() []string {
+	environ := c.Caller.Environ()
+	names := withheldNames(environ, c.PassEnv)
+	return slices.DeleteFunc(environ, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
 }

@@ -28,7 +28,7 @@ type call struct {
 func define[In, Out any](spec dispatch.Spec, handler func(context.Context, *call, In) (Out, error)) *dispatch.Tool {
 	return dispatch.Define(spec, func(ctx context.Context, inner dispatch.Call, in In) (Out, error) {
 		c := &call{Call: inner}
-		out, err := handler(c.withOwnPane(c.withMadePane(ctx, spec), spec.Tier), c, in)
+		out, err := handler(c.withOwnPane(c.withMadePane(ctx, spec), purposeOf(spec)), c, in)
 		return out, c.explainAbsence(err)
 	})
 }
@@ -82,6 +82,14 @@ func (c *call) within(ctx context.Context, limit time.Duration, prepare func(con
 	return err
 }
 
+// shortened says so if a wait has timed out sooner than the call asked.
+func (c *call) shortened(o pane.Outcome, timeout float64) string {
+	if limit := c.Config().Limit(timeout); o == pane.TimedOut && limit.Seconds() < timeout-0.001 {
+		return fmt.Sprintf("--max-wait cut the timeout to %g s.", phrase.Seconds(limit))
+	}
+	return ""
+}
+
 // hintFor is the next step after a wait that can be resumed with the named tool.
 func hintFor(o pane.Outcome, resume string) string {
 	switch o {
@@ -91,6 +99,8 @@ func hintFor(o pane.Outcome, resume string) string {
 		return "send_and_wait with this pane_id answers (a pager quits with q), interrupt stops it, and " + resume + " goes on waiting."
 	case panestate.InFullScreen:
 		return "A full-screen program has the pane. Drive it with send_and_wait and this pane_id (a pager quits with q); " + resume + " goes on waiting."
+	case panestate.IsStuck:
+		return "interrupt stops it; then run it another way."
 	case pane.TimedOut:
 		return resume + " goes on waiting, and misses nothing."
 	}

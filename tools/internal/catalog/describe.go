@@ -54,7 +54,7 @@ func (d describer) details(p live.Pane) paneDetails {
 	return paneDetails{
 		PaneID: d.name(p.ID), PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
 		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
-		PaneTTY: p.TTY, PaneCurrentCommand: p.Command, PaneCurrentPath: p.Path, IsCaller: p.Caller,
+		PaneTTY: p.TTY, PaneCurrentCommand: d.client.Program(d.server, p), PaneCurrentPath: p.Path, IsCaller: p.Caller,
 		IsOwn: d.isOwn(d.server, p.ID),
 	}
 }
@@ -102,7 +102,7 @@ func (c *call) describer(server *live.Server, args serverArgs) describer {
 
 // isOwn reports whether a pane is the client's own shell.
 func (c *call) isOwn(server *live.Server, paneID string) bool {
-	return c.Panes().IsOwnShell(server, paneID)
+	return c.Shells().IsOwn(server, paneID)
 }
 
 func (d describer) name(id string) string { return d.client.Name(d.server, id) }

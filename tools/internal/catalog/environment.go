@@ -3,10 +3,12 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -73,7 +75,13 @@ func runSetEnvironment(ctx context.Context, c *call, in setEnvironmentInput) (se
 		return setEnvironmentResult{}, err
 	}
 	value := string(in.Value)
-	return setEnvironmentResult{in.Name, value, "set"}, server.SetEnvironment(ctx, sessionID, in.Name, value)
+	err = server.SetEnvironment(ctx, sessionID, in.Name, value)
+	// An agent's own shells are on another server, so the person's need not run.
+	if sessionID == "" && (err == nil || c.Config().OwnPane && errors.Is(err, live.ErrNoServer)) {
+		c.Shells().Export(server, in.Name, value)
+		err = nil
+	}
+	return setEnvironmentResult{in.Name, value, "set"}, err
 }
 
 // Variables implements [dispatch.VariableSetter].

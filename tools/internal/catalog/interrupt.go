@@ -2,17 +2,20 @@ package catalog
 
 import (
 	"context"
+	"errors"
 
+	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 )
 
 var interrupt = define(dispatch.Spec{
 	Name: "interrupt", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Stop a pane's foreground job and its children: Ctrl-C, then SIGTERM, then SIGKILL, grace_seconds apart. Never signals the shell.",
+	Description: "Stop a command and its children: Ctrl-C, SIGTERM, then SIGKILL, grace_seconds apart. Spares the shell and a person's editor.",
 }, handleInterrupt)
 
 type interruptInput struct {
+	CommandID string `json:"command_id"`
 	ownPaneArgs
 	runsNothing
 	GraceSeconds float64 `json:"grace_seconds" default:"2" min:"0"`
@@ -31,13 +34,11 @@ type interruptResult struct {
 }
 
 func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
-	target, err := in.pane(c.Call)
+	p, ended, err := in.target(ctx, c)
 	if err != nil {
 		return interruptResult{}, err
-	}
-	p, err := c.pane(ctx, target)
-	if err != nil {
-		return interruptResult{}, err
+	} else if ended != nil { // Its pane may run another by now.
+		return interruptResult{PaneID: p.ID(), Outcome: pane.Idle, ExitStatus: ended.Status, Note: "That command has already ended; nothing was sent."}, nil
 	}
 	grace := min(c.Config().Limit(in.GraceSeconds), c.Config().MaxWait/3)
 	c.Waiting(3*grace, nil)
@@ -46,4 +47,26 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 		PaneID: p.ID(), Outcome: r.Outcome, Stopped: r.Outcome == pane.Stopped, StoppedBy: r.By, Job: r.Job,
 		ExitStatus: p.Status().ExitStatus, ElapsedSeconds: c.elapsed(), Note: r.Note, Tail: r.Tail,
 	}, err
+}
+
+// target finds the pane and, if a command was named and has ended, that end.
+func (in interruptInput) target(ctx context.Context, c *call) (*pane.Pane, *commands.End, error) {
+	if in.CommandID == "" {
+		target, err := in.pane(c.Call)
+		if err != nil {
+			return nil, nil, errors.New(`argument "pane_id" is required, or else "command_id"`)
+		}
+		p, err := c.pane(ctx, target)
+		return p, nil, err
+	}
+	cmd, err := c.command(ctx, in.CommandID, in.serverArgs)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := c.Panes().Of(cmd.Stream)
+	if c.About(p.Server()); cmd.End() == nil {
+		err = c.resume(ctx, "the command", p, onePaneArgs(in.ownPaneArgs).pane())
+		p.State() // It reads the marks that have come.
+	}
+	return p, cmd.End(), err
 }

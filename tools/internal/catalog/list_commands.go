@@ -16,7 +16,7 @@ import (
 
 var listCommands = define(dispatch.Spec{
 	Name: "list_commands", Tier: dispatch.Readonly, Idempotent: true, OpenWorld: true,
-	Description: "List commands and jobs, newest first, a person's too, with exit status. capture_since reads one's output.",
+	Description: "List commands and jobs, newest first, a person's too. capture_since reads one's output.",
 }, handleListCommands)
 
 type listCommandsInput struct {
@@ -40,6 +40,7 @@ type commandRow struct {
 	SocketName     string       `json:"socket_name,omitempty" doc:"If it is not the socket of this call"`
 	Host           string       `json:"host,omitempty" doc:"Likewise"`
 	Command        string       `json:"command"`
+	Description    string       `json:"description,omitempty"`
 	By             string       `json:"by" enum:"agent,person"`
 	Outcome        pane.Outcome `json:"outcome"`
 	ExitStatus     *int         `json:"exit_status"`
@@ -110,7 +111,10 @@ func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 
 func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
 	server := cmd.Stream.Server()
-	row := commandRow{CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Name: cmd.Name, Command: cmd.Text, By: "agent", Outcome: pane.Running}
+	row := commandRow{
+		CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Name: cmd.Name,
+		Command: cmd.Text, Description: cmd.Description, By: "agent", Outcome: pane.Running,
+	}
 	if server != asked {
 		if !c.qualifies(server) {
 			row.SocketName = server.SocketName()

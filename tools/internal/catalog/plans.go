@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/shell"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 // This file says, for each tool that can cause a program to run, what a call of it would run.
@@ -27,9 +29,9 @@ type planner struct {
 	await turn
 }
 
-func planning(ctx context.Context, c dispatch.Call, await turn) (context.Context, *planner) {
+func planning(ctx context.Context, c dispatch.Call, await turn, purpose shells.Purpose) (context.Context, *planner) {
 	p := &planner{call{Call: c}, await}
-	return p.withOwnPane(p.withMadePane(ctx, dispatch.Spec{Tier: dispatch.Mutating}), dispatch.Mutating), p
+	return p.withOwnPane(p.withMadePane(ctx, dispatch.Spec{Tier: dispatch.Mutating}), purpose), p
 }
 
 // paneInTurn waits for the input that came before, and then describes the pane.
@@ -66,9 +68,19 @@ func place(c dispatch.Call, args serverArgs, dir string) (words string) {
 }
 
 func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
-	ctx, p := planning(ctx, c, await)
-	_, _, where, err := p.paneInTurn(ctx, in.paneArgs)
-	if in.note = cmp.Or(p.note, in.note); isAbsent(err) && in.target() == (live.Target{}) && !c.Config().OwnPane {
+	ctx, p := planning(ctx, c, await, shells.ToJudge)
+	server, listed, where, err := p.paneInTurn(ctx, in.paneArgs)
+	if err == nil && (in.Cwd != "" || in.own(c)) {
+		dir := listed.Path
+		if in.own(c) {
+			dir = cmp.Or(c.Shells().Dir(server), dir)
+		}
+		if path.IsAbs(in.Cwd) || strings.HasPrefix(in.Cwd, "~") {
+			dir = ""
+		}
+		where = "in pane " + p.name(server, listed.ID) + place(c, in.serverArgs, path.Join(dir, in.Cwd))
+	}
+	if isAbsent(err) && in.target() == (live.Target{}) && !c.Config().OwnPane {
 		return spawnArgs{}.plan(c, in.serverArgs, in.Command), nil // The handler makes a pane.
 	}
 	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where}, err
@@ -110,23 +122,23 @@ func (c *planner) input(ctx context.Context, args paneArgs, paneID *string, inpu
 
 func (in *sendKeysInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	input, _, _ := in.input()
-	ctx, p := planning(ctx, c, await)
+	ctx, p := planning(ctx, c, await, shells.ToType)
 	return p.input(ctx, in.pane(), &in.PaneID, input, pane.PasteNever)
 }
 
 func (in *sendAndWaitInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
-	ctx, p := planning(ctx, c, await)
+	ctx, p := planning(ctx, c, await, shells.ToType)
 	defer func() { in.note = cmp.Or(p.note, in.note) }()
 	return p.input(ctx, in.paneArgs, &in.PaneID, in.input(), pane.Paste(in.Paste))
 }
 
 func (in *pasteInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
-	ctx, p := planning(ctx, c, await)
+	ctx, p := planning(ctx, c, await, shells.ToType)
 	return p.input(ctx, in.paneArgs, &in.PaneID, live.Input{Text: in.Text}, pasteIf(in.Bracket))
 }
 
 func (in *pasteBufferInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
-	ctx, p := planning(ctx, c, await)
+	ctx, p := planning(ctx, c, await, shells.ToType)
 	_, content, err := p.buffer(ctx, in.serverArgs, in.BufferName)
 	if err != nil {
 		return plan{}, err
@@ -150,7 +162,7 @@ func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (pl
 		return plan{}, err
 	}
 	const report = "\x1b[M"
-	ctx, planner := planning(ctx, c, await)
+	ctx, planner := planning(ctx, c, await, shells.ToType)
 	p, err := planner.input(ctx, target, &in.PaneID, live.Input{Text: report}, pane.PasteNever)
 	p.Input = strings.TrimSpace("<Mouse> " + in.Text)
 	return p, err
@@ -185,7 +197,7 @@ func (in *splitWindowInput) Plan(_ context.Context, c dispatch.Call, _ turn) (pl
 }
 
 func (in *respawnPaneInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
-	ctx, planner := planning(ctx, c, await)
+	ctx, planner := planning(ctx, c, await, shells.ToType)
 	server, listed, _, err := planner.paneInTurn(ctx, in.pane())
 	if err != nil {
 		return plan{}, err
@@ -195,7 +207,7 @@ func (in *respawnPaneInput) Plan(ctx context.Context, c dispatch.Call, await tur
 	if in.Shell != "" {
 		return p, nil
 	}
-	argv, err := server.StartCommand(ctx, listed.ID)
+	_, argv, err := startedWith(ctx, server, listed.ID)
 	if command, wrapped := shell.ProcessCommand(argv); wrapped {
 		argv = []string{command}
 	}
@@ -219,7 +231,7 @@ func (in *pipePaneInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan,
 }
 
 func (in *setOptionInput) Plan(ctx context.Context, c dispatch.Call, _ turn) (plan, error) {
-	ctx, p := planning(ctx, c, nil)
+	ctx, p := planning(ctx, c, nil, shells.ToChange)
 	t, err := p.tables(ctx, in.scopeArgs)
 	if err != nil {
 		return plan{}, err

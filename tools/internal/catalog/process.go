@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,12 +15,12 @@ import (
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/shell"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 var startProcess = define(dispatch.Spec{
 	Name: "start_process", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Start a server, build or REPL in a new background window and wait for its ready pattern or its exit. " +
-		"Keeps all output and the exit status. It does not inherit a shell's cd or export.",
+	Description: "Start a server, build or REPL in a new window and wait for its ready pattern or its exit. Keeps its output and status.",
 }, handleStartProcess)
 
 type processInput struct {
@@ -34,6 +33,9 @@ type processInput struct {
 	SessionName string  `json:"session_name" doc:"created if missing"`
 	spawnArgs
 	serverArgs
+
+	description string
+	detached    bool // the call does not wait for its start
 }
 
 func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, error) {
@@ -46,14 +48,13 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 		return reply{}, errors.New("command is empty; for a plain shell use create_window")
 	}
 	c.Waiting(limit, in.Patterns)
-	// A window that is left half started would wait for its signal for ever.
-	cmd, err := c.spawnProcess(context.WithoutCancel(ctx), in)
+	cmd, err := c.spawnProcess(ctx, in)
 	if err != nil {
 		return reply{}, err
 	}
 	c.Release()
 	ready, err := c.Panes().AwaitReady(ctx, cmd, expect, len(in.Stop) > 0, in.UntilExit)
-	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult))
+	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult), c.shortened(ready.Outcome, in.Timeout))
 	out := c.reply(ready, limit)
 	if in.UntilExit {
 		out.Hint = hintFor(ready.Outcome, "wait_for_command")
@@ -66,29 +67,46 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	if process.Server, err = c.server(ctx, in.serverArgs); err != nil {
 		return nil, err
 	}
+	window := process.Name
+	if c.Config().OwnPane {
+		place, err := c.Shells().PlaceJob(ctx, c, c.ownServer(ctx, process.Server, in.serverArgs), in.StartDirectory)
+		if err != nil {
+			return nil, err
+		}
+		if in.StartDirectory, window = place.Dir, path.Join(place.Project, window); place.Inside {
+			c.note = "It runs on tmux's machine, and not inside the ssh or other shell that your own shell is in."
+		}
+	}
 	flags, err := in.flags(ctx, process.Server)
 	if err != nil {
 		return nil, err
 	}
+	ctx = context.WithoutCancel(ctx) // A window that is left half started would wait for its signal for ever.
 	session, err := c.sessionForProcess(ctx, process.Server, in.SessionName)
 	if err != nil {
 		return nil, err
 	}
-	argv, err := paneShell(ctx, process.Server, session.ID)
+	job := program(flags)
+	job.Job = &shells.Job{Command: in.Command, Mark: process.Mark}
+	opened, err := c.openWindow(ctx, process.Server, session.ID, job, slices.Concat(flags, nameFlag("-n", window), []string{"-d"}))
 	if err != nil {
 		return nil, err
 	}
-	window, err := c.openWindow(ctx, process.Server, session.ID, slices.Concat(flags, nameFlag("-n", process.Name),
-		[]string{"-d", "--"}, shell.ProcessArgv(in.Command, process.Mark, c.Panes().NextProcess(), argv, slices.Collect(maps.Keys(in.Environment)))))
-	if err != nil {
-		return nil, err
-	}
-	process.PaneID, process.MaxLines = window.ActivePane, in.MaxLines
+	process.PaneID, process.MaxLines = opened.ActivePane, in.MaxLines
+	process.Description, process.Detached = in.description, in.detached
 	process.Environment, _ = in.environmentFlags() // flags has checked them
 	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {
 		return nil, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", process.PaneID, err)
 	}
 	return cmd, nil
+}
+
+// ownServer is that of the client's own shells, for a job that was given a session elsewhere.
+func (c *call) ownServer(ctx context.Context, jobs *live.Server, args serverArgs) *live.Server {
+	if args.SocketName != "" {
+		return jobs
+	}
+	return cmp.Or(c.Panes().Pool.Beside(ctx, args.Host), jobs)
 }
 
 func processName(command string) string {
@@ -119,7 +137,7 @@ func (c *call) sessionForProcess(ctx context.Context, server *live.Server, name 
 			break
 		}
 		var made live.Session
-		if made, failure = c.newSession(ctx, server, name); failure == nil {
+		if made, failure = c.newSession(ctx, server, name, program(nil)); failure == nil {
 			return made, nil
 		}
 	}

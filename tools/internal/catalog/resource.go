@@ -49,7 +49,7 @@ func (r *Resources) locate(ctx context.Context, uri string) (describer, resource
 		return describer{}, address, err
 	}
 	server, err := r.client.Pool.Server(ctx, address.Host, address.SocketName)
-	return describer{r.client, server, address.serverArgs, r.client.IsOwnShell}, address, err
+	return describer{r.client, server, address.serverArgs, func(*live.Server, string) bool { return false }}, address, err
 }
 
 type sessionResource struct {

@@ -19,7 +19,7 @@ import (
 
 var runCommand = define(dispatch.Spec{
 	Name: "run_command", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Run a command in a pane's shell and get its exact output and exit status; cd and export persist. " +
+	Description: "Run a shell command for its exact output and status; cd and export persist. " +
 		"Returns early if it asks for input. After a timeout use wait_for_command, never rerun.",
 }, handleRunCommand)
 
@@ -30,14 +30,20 @@ var waitForCommand = define(dispatch.Spec{
 
 type runInput struct {
 	Command         string  `json:"command" required:"true" private:"true"`
+	Cwd             string  `json:"cwd" doc:"for this command only"`
+	Description     string  `json:"description" private:"true"`
+	Background      bool    `json:"run_in_background"`
 	Timeout         float64 `json:"timeout" default:"30" min:"0"`
 	MaxLines        int     `json:"max_lines" default:"500" min:"1"`
-	Force           bool    `json:"force" doc:"a shell is at its prompt inside ssh or a container"`
+	Force           bool    `json:"force" doc:"at a prompt inside ssh or a container"`
 	DiscardTyped    bool    `json:"discard_typed" doc:"clear a half-typed line"`
 	SuppressHistory *bool   `json:"suppress_history" doc:"start the line with a space; true unless configured otherwise"`
 	paneArgs
+}
 
-	note string // [call.note], if it was the plan that found the pane
+// own reports that the command is for the client's own shells.
+func (in runInput) own(c dispatch.Call) bool {
+	return c.Config().OwnPane && in.target() == (live.Target{})
 }
 
 type commandResult struct {
@@ -84,7 +90,6 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 	if strings.TrimSpace(in.Command) == "" {
 		return commandResult{}, errors.New("command is empty; to press Enter use send_keys")
 	}
-	c.note = in.note
 	limit := c.Config().Limit(in.Timeout)
 	c.Waiting(limit, nil)
 	var cmd *commands.Command
@@ -95,24 +100,34 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 		return commandResult{}, err
 	}
 	c.Release()
-	return c.awaitCommand(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}}, limit)
+	if !in.Background {
+		return c.awaitCommand(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}}, in.Timeout)
+	}
+	return commandResult{
+		Outcome: pane.Running, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, MayStillRun: true, StatePersisted: !cmd.Subshell,
+		ElapsedSeconds: c.elapsed(), Note: phrase.Sentences(c.note, cmd.Note, cmd.Why), job: cmd.Process,
+	}, nil
 }
 
 func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*commands.Command, error) {
 	if err := (live.Input{Text: in.Command}).Check(); err != nil {
 		return nil, err
 	}
+	request := pane.Request{
+		Text: in.Command, Dir: in.Cwd, Description: in.Description, MaxLines: in.MaxLines, Force: in.Force, Discard: in.DiscardTyped,
+		Deadline: deadline, Yield: c.Release, SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
+	}
+	if in.own(c) {
+		return c.submitToOwn(ctx, in, request)
+	}
 	p, err := c.pane(ctx, in.paneArgs)
-	if isAbsent(err) && in.target() == (live.Target{}) && !c.Config().OwnPane {
+	if isAbsent(err) && in.target() == (live.Target{}) {
 		p, err = c.firstPane(ctx, in.serverArgs)
 	}
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := c.Panes().Submit(ctx, p, pane.Request{
-		Text: in.Command, MaxLines: in.MaxLines, Force: in.Force, Discard: in.DiscardTyped, Deadline: deadline, Yield: c.Release,
-		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
-	})
+	cmd, err := c.Shells().RunIn(ctx, c, p, request)
 	if err != nil && cmd == nil && ctx.Err() == nil {
 		// Whatever else stands in the way is the person's doing, and no advice on it would work.
 		if taken := p.Server().CheckTakenOver(ctx, p.ID()); errors.Is(taken, live.ErrInvalid) {
@@ -122,8 +137,27 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 	return cmd, err
 }
 
+// submitToOwn makes a job of a command for the background, which then keeps no shell busy and outlives the daemon.
+func (c *call) submitToOwn(ctx context.Context, in runInput, request pane.Request) (*commands.Command, error) {
+	server, err := c.server(ctx, in.serverArgs)
+	if err != nil {
+		return nil, err
+	}
+	if in.Background && !c.Shells().IsInside(ctx, server) {
+		return c.spawnProcess(ctx, processInput{
+			Command: in.Command, MaxLines: in.MaxLines, spawnArgs: spawnArgs{StartDirectory: in.Cwd}, serverArgs: in.serverArgs,
+			description: in.Description, detached: true,
+		})
+	}
+	cmd, err := c.Shells().Run(ctx, c, server, request)
+	if err == nil {
+		c.Panes().AdoptOnce(ctx, server)
+	}
+	return cmd, err
+}
+
 type waitCommandInput struct {
-	CommandID  string   `json:"command_id"`
+	CommandID  string   `json:"command_id" doc:"default: your newest"`
 	CommandIDs []string `json:"command_ids" max:"1000" doc:"several; the first to end wins"`
 	All        bool     `json:"all" doc:"wait for each of them"`
 	OnlyNew    *bool    `json:"only_new" doc:"leave out output you have had"`
@@ -157,7 +191,11 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 		ids = append([]string{in.CommandID}, ids...)
 	}
 	if len(ids) == 0 {
-		return out, errors.New(`"command_id" or "command_ids" is required; list_commands shows the ids`)
+		newest := c.newestCommand()
+		if newest == nil {
+			return out, errors.New(`you have run no command, so give "command_id"; list_commands shows the ids`)
+		}
+		ids = []string{newest.ID}
 	}
 	wait := pane.CommandWait{All: in.All, OnlyNew: *cmp.Or(in.OnlyNew, &c.Panes().OnlyNews)}
 	for _, id := range ids {
@@ -167,9 +205,8 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 		}
 		wait.Commands = append(wait.Commands, cmd)
 	}
-	limit := c.Config().Limit(in.Timeout)
-	c.Waiting(limit, nil)
-	if out.commandResult, err = c.awaitCommand(ctx, wait, limit); len(in.CommandIDs) == 0 {
+	c.Waiting(c.Config().Limit(in.Timeout), nil)
+	if out.commandResult, err = c.awaitCommand(ctx, wait, in.Timeout); len(in.CommandIDs) == 0 {
 		return out, err
 	}
 	for _, cmd := range wait.Commands {
@@ -180,6 +217,15 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 		out.Commands = append(out.Commands, state)
 	}
 	return out, err
+}
+
+// newestCommand is the client's newest that runs or, since that may just have ended, that is unread, or else its last.
+func (c *call) newestCommand() *commands.Command {
+	mine := c.Panes().Commands.List(func(cmd *commands.Command) bool { return cmd.Client == c.Panes().ID })
+	if len(mine) == 0 {
+		return nil
+	}
+	return mine[max(0, slices.IndexFunc(mine, isOpen))]
 }
 
 // command finds a command by its id. It may be a job that another process has left in tmux.
@@ -199,10 +245,13 @@ func (c *call) command(ctx context.Context, id string, args serverArgs) (*comman
 	return cmd, err
 }
 
-func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, limit time.Duration) (commandResult, error) {
+func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, timeout float64) (commandResult, error) {
+	limit := c.Config().Limit(timeout)
 	wait.Deadline = c.Started().Add(limit)
 	cmd, r, err := c.Panes().Await(ctx, wait)
-	c.About(cmd.Stream.Server())
+	if c.About(cmd.Stream.Server()); len(r.Lines) > 0 {
+		c.Shells().LearnFrom(ctx, cmd)
+	}
 	if len(wait.Commands) == 1 {
 		c.Shows(dispatch.PaneKey{Server: cmd.Stream.Server(), ID: cmd.Stream.PaneID()})
 	}
@@ -211,7 +260,7 @@ func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, limit ti
 		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,
 		TruncatedBytes: r.Omitted.Bytes, HeadLines: r.HeadLines, LinesMissed: r.Missed, ElapsedSeconds: c.elapsed(),
 		EffectiveTimeout: phrase.Seconds(limit), Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
-		Note: phrase.Sentences(c.note, r.Note), Output: r.Lines, Screen: r.Screen, job: cmd.Process,
+		Note: phrase.Sentences(c.note, r.Note, c.shortened(r.Outcome, timeout)), Output: r.Lines, Screen: r.Screen, job: cmd.Process,
 	}, err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shell"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 // terminalVariables describe the terminal, so a pane has its own.
@@ -31,21 +32,18 @@ func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text 
 	if err != nil {
 		return nil, nil, err
 	}
-	flags, launcher, err := c.asCaller(ctx, server)
+	flags, run, err := c.asCaller(ctx, server)
 	if err != nil {
 		return nil, nil, err
 	}
 	mark := commands.NewID()
 	// Wide, since a progress bar that wraps can no longer rewrite its row.
-	flags = slices.Concat(flags, []string{"-x", "200", "-y", "50", "--"}, launcher, shell.PatientProcessArgv(text, mark))
-	made, err := c.ensureSession(ctx, server, "panewire-run-"+mark, flags)
+	run.Argv = append(run.Argv, shell.PatientProcessArgv(text, mark)...)
+	made, err := c.ensureSession(ctx, server, "panewire-run-"+mark, run, append(flags, "-x", "200", "-y", "50"))
 	if made.ID == "" {
 		return nil, nil, err
 	}
 	session := &scratchSession{server: server, id: made.ID, name: made.Name, epoch: server.Epoch()}
-	if err == nil {
-		err = acrossConnections(func() error { return server.Withhold(ctx, made.ID) })
-	}
 	if err == nil {
 		err = acrossConnections(func() error {
 			_, err := server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", made.ActivePane, "remain-on-exit", "off"))
@@ -63,7 +61,7 @@ func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text 
 }
 
 // ensureSession can try again where the outcome is unknown, since the name is unique and nothing runs yet.
-func (c *call) ensureSession(ctx context.Context, server *live.Server, name string, flags []string) (made live.Session, err error) {
+func (c *call) ensureSession(ctx context.Context, server *live.Server, name string, run shells.Program, flags []string) (made live.Session, err error) {
 	tried := false
 	err = acrossConnections(func() error {
 		if tried {
@@ -72,7 +70,7 @@ func (c *call) ensureSession(ctx context.Context, server *live.Server, name stri
 			}
 		}
 		tried = true
-		made, err = c.newSession(ctx, server, name, flags...)
+		made, err = c.newSession(ctx, server, name, run, flags...)
 		return err
 	})
 	return made, err
@@ -99,25 +97,22 @@ func isAbsent(err error) bool {
 	return errors.Is(err, live.ErrNotFound) || errors.Is(err, live.ErrNoServer)
 }
 
-// asCaller returns the flags and the start of an argv that give a new session the caller's
-// directory and environment, and nothing of the tmux server's. Values go in the flags, which ps does not show.
-func (c *call) asCaller(ctx context.Context, server *live.Server) (flags, launcher []string, err error) {
+// asCaller returns the flags and the start of a program that give a new session the caller's
+// directory and environment, and nothing of the tmux server's.
+func (c *call) asCaller(ctx context.Context, server *live.Server) (flags []string, run shells.Program, err error) {
+	here := spawnArgs{StartDirectory: "~"}
+	run = shells.Program{Argv: []string{"/usr/bin/env"}, Variables: maps.Clone(shells.WithoutPagers)} // Nobody could answer one.
 	if server.Host().Remote() {
-		flags, err = spawnArgs{StartDirectory: "~", Environment: forAgents.Environment}.flags(ctx, server)
-		return flags, nil, err
+		flags, err = here.flags(ctx, server)
+		return flags, run, err
 	}
-	here := spawnArgs{Environment: map[string]string{}}
 	if here.StartDirectory, err = c.Directory(ctx); err != nil {
-		return nil, nil, fmt.Errorf("finding the current directory: %w", err)
+		return nil, run, fmt.Errorf("finding the current directory: %w", err)
 	}
-	for _, entry := range c.Config().Live.Caller.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); name != "" && !slices.Contains(terminalVariables, name) {
-			here.Environment[name] = value
-		}
-	}
-	maps.Copy(here.Environment, forAgents.Environment) // Nobody could answer a pager.
-	if flags, err = here.flags(ctx, server); err != nil {
-		return nil, nil, err
+	caller := c.Config().Live.Caller
+	run.Variables = shell.VariablesOf(append(caller.Environ(), run.Variables.Entries()...))
+	if run.Variables["SHELL"] = caller.Getenv("SHELL"); run.Variables["SHELL"] == "" {
+		run.Variables["SHELL"] = "/bin/sh"
 	}
 	var global live.Environment
 	err = acrossConnections(func() (err error) {
@@ -125,21 +120,15 @@ func (c *call) asCaller(ctx context.Context, server *live.Server) (flags, launch
 		return err
 	})
 	if err != nil && !errors.Is(err, live.ErrNoServer) {
-		return nil, nil, err
+		return nil, run, err
 	}
-	launcher = []string{"/usr/bin/env", "-u", "SHELL"}
 	for _, name := range slices.Sorted(maps.Keys(global.Variables)) {
-		if _, ours := here.Environment[name]; !ours && !slices.Contains(terminalVariables, name) {
-			launcher = append(launcher, "-u", name)
+		if _, ours := run.Variables[name]; !ours && !slices.Contains(terminalVariables, name) {
+			run.Argv = append(run.Argv, "-u", name)
 		}
 	}
-	// tmux sets these two whatever -e says.
-	for _, name := range []string{"SHELL", "PATH"} {
-		if value, ours := here.Environment[name]; ours {
-			launcher = append(launcher, name+"="+value)
-		}
-	}
-	return flags, launcher, nil
+	flags, err = here.flags(ctx, server)
+	return flags, run, err
 }
 
 // remove kills the session, unless it has gone and its id may now be somebody else's.

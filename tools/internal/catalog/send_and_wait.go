@@ -32,7 +32,7 @@ type sendAndWaitInput struct {
 	Paste   string  `json:"paste" default:"auto" enum:"auto,always,never"`
 	paneArgs
 
-	note string // as in runInput
+	note string // [call.note], if it was the plan that found the pane
 }
 
 // reply is the result of a tool that causes output and waits for it.
@@ -121,6 +121,6 @@ func (c *call) sendAndAwait(ctx context.Context, target paneArgs, patterns patte
 	c.Release()
 	c.Waiting(limit, patterns.Patterns)
 	answer, err := c.Panes().AwaitReply(ctx, sent, expect)
-	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note, patterns.literalNote(answer.TextResult))
+	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note, patterns.literalNote(answer.TextResult), c.shortened(answer.Outcome, timeout))
 	return c.reply(answer, limit), err
 }

@@ -75,7 +75,7 @@ func runCreateSession(ctx context.Context, c *call, in createSessionInput) (sess
 	if err != nil {
 		return sessionInfo{}, err
 	}
-	session, err := c.newSession(ctx, d.server, in.SessionName, slices.Concat(flags, size, nameFlag("-n", in.WindowName))...)
+	session, err := c.newSession(ctx, d.server, in.SessionName, program(flags), slices.Concat(flags, size, nameFlag("-n", in.WindowName))...)
 	if err != nil {
 		return sessionInfo{}, err
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/shell"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 // spawnArgs is what a new process starts with.
@@ -18,9 +20,6 @@ type spawnArgs struct {
 	Environment               map[string]string `json:"environment" private:"true"`
 	SuppressPersistentHistory bool              `json:"suppress_persistent_history" doc:"write no history file"`
 }
-
-// withoutHistory is the environment that keeps bash, zsh and fish from writing a history file.
-var withoutHistory = map[string]string{"HISTFILE": "", "fish_history": "", "fish_private_mode": "1"}
 
 // flags checks the arguments and returns them as tmux's -c and -e.
 func (a spawnArgs) flags(ctx context.Context, server *live.Server) ([]string, error) {
@@ -52,11 +51,11 @@ func nameFlag(flag, name string) []string {
 }
 
 func (a spawnArgs) environmentFlags() ([]string, error) {
-	variables := maps.Clone(a.Environment)
+	variables := shell.Variables(maps.Clone(a.Environment))
 	if a.SuppressPersistentHistory {
-		variables = maps.Clone(withoutHistory)
+		variables = maps.Clone(shells.WithoutHistory)
 		for name, value := range a.Environment {
-			if needed, ok := withoutHistory[name]; ok && value != needed {
+			if needed, ok := shells.WithoutHistory[name]; ok && value != needed {
 				return nil, fmt.Errorf("environment sets %s, which suppress_persistent_history must set to %q; leave one of them out", name, needed)
 			}
 			variables[name] = value
@@ -78,8 +77,19 @@ func (a spawnArgs) environmentFlags() ([]string, error) {
 	return flags, nil
 }
 
-// newSession creates a detached session, which tmux names if name is empty. Flags may end with "--" and a command.
-func (c *call) newSession(ctx context.Context, server *live.Server, name string, flags ...string) (live.Session, error) {
+// program is the usual shell, with the variables that tmux's -e flags give.
+func program(flags []string) shells.Program {
+	p := shells.Program{Variables: shell.Variables{}}
+	for i := 0; i+1 < len(flags); i += 2 {
+		if name, value, _ := strings.Cut(flags[i+1], "="); flags[i] == "-e" {
+			p.Variables[name] = value
+		}
+	}
+	return p
+}
+
+// newSession creates a detached session, which tmux names if name is empty.
+func (c *call) newSession(ctx context.Context, server *live.Server, name string, p shells.Program, flags ...string) (live.Session, error) {
 	// tmux would use the directory of whichever session we happen to be attached to. A later -c wins.
 	var here []string
 	if server.Host().Remote() {
@@ -87,24 +97,16 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 	} else if dir, err := c.Directory(ctx); err == nil {
 		here = directoryFlag(dir)
 	}
-	session, err := newShellSession(ctx, server, slices.Concat(here, nameFlag("-s", name), flags))
-	if err != nil {
-		return session, explainRefusal(err)
-	}
-	c.Panes().Own(server, session.ActivePane)
-	return session, nil
+	session, err := c.Shells().NewSession(ctx, server, slices.Concat(here, nameFlag("-s", name), flags), p)
+	return session, explainRefusal(err)
 }
 
-func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, args []string) (live.Window, error) {
+func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, p shells.Program, flags []string) (live.Window, error) {
 	if dir := c.ownDirectory(ctx, server); dir != "" {
-		args = append(directoryFlag(dir), args...) // A later -c wins.
+		flags = append(directoryFlag(dir), flags...) // A later -c wins.
 	}
-	window, err := server.NewWindow(ctx, append([]string{"-t", sessionID + ":"}, withShell(ctx, server, sessionID, args)...)...)
-	if err != nil {
-		return window, explainRefusal(err)
-	}
-	c.Panes().Own(server, window.ActivePane)
-	return window, nil
+	window, err := c.Shells().NewWindow(ctx, server, sessionID, flags, p)
+	return window, explainRefusal(err)
 }
 
 // refusalAdvice is the next step after each of tmux's refusals that does not give one.

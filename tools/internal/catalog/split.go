@@ -17,6 +17,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/shell"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 var (
@@ -35,6 +36,12 @@ var (
 type programArgs struct {
 	Shell string `json:"shell" private:"true"`
 	spawnArgs
+}
+
+func (a programArgs) program(flags []string) shells.Program {
+	p := program(flags)
+	p.Line = a.Shell
+	return p
 }
 
 type splitWindowInput struct {
@@ -63,15 +70,14 @@ func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPan
 		return notedPane{}, err
 	}
 	in.StartDirectory = cmp.Or(in.StartDirectory, c.ownDirectory(ctx, d.server))
-	program, err := in.arguments(ctx, d.server, id, func(around live.Surroundings) string { return around.SessionDir })
+	flags, err := in.arguments(ctx, d.server, id, func(around live.Surroundings) string { return around.SessionDir })
 	if err != nil {
 		return notedPane{}, err
 	}
-	born, err := d.server.SplitPane(ctx, slices.Concat([]string{"-d", "-t", id}, splitFlags[in.Direction], size, withShell(ctx, d.server, id, program))...)
+	born, err := c.Shells().Split(ctx, d.server, id, slices.Concat(splitFlags[in.Direction], size, flags), in.program(flags))
 	if err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
-	c.Panes().Own(d.server, born.ID)
 	out := d.startedPane(ctx, born, in.Shell)
 	if cells, err := strconv.Atoi(string(in.Size)); err == nil {
 		width, height := &cells, (*int)(nil)
@@ -119,27 +125,25 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if err != nil {
 		return notedPane{}, err
 	}
-	if in.Kill {
-		args = append([]string{"-k"}, args...)
-	}
-	var started string
-	if in.Shell == "" {
-		if started, err = d.server.Expand(ctx, old.ID, "#{pane_start_command}"); err == nil {
-			err = checkRestart(ctx, d.server, started)
-		}
-		if err != nil {
-			return notedPane{}, err
-		}
-	}
 	followed := c.Panes().Followed(d.server, old.ID)
 	if followed != nil && in.Shell == "" {
 		args = slices.Concat(c.Panes().Environment(followed), args) // tmux forgets it; a later -e wins
 	}
-	survivors, err := c.Panes().HangUp(ctx, d.server, old.ID, func() error { return d.server.Respawn(ctx, old.ID, args...) })
+	launched, err := c.relaunch(ctx, d.server, old.ID, in.program(args))
+	if err != nil {
+		return notedPane{}, err
+	}
+	if in.Kill {
+		args = append([]string{"-k"}, args...)
+	}
+	if launched.Files != "" {
+		args = append(args, launched.Args()...)
+	}
+	survivors, err := c.Panes().HangUp(ctx, d.server, old.ID, func() error { return launched.Failed(ctx, d.server.Respawn(ctx, old.ID, args...)) })
 	if err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
-	if mark, wrapped := shell.ProcessID(started); wrapped {
+	if mark, wrapped := shell.ProcessID(strings.Join(launched.Argv, " ")); wrapped {
 		// start_process made the pane, and its wrapper waits to be let go.
 		if _, err := c.Panes().StartProcess(context.WithoutCancel(ctx), pane.Process{Server: d.server, PaneID: old.ID, Mark: mark}); err != nil {
 			return notedPane{}, fmt.Errorf("pane %s was respawned, but the process was not seen to start: %w", old.ID, err)
@@ -154,14 +158,43 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	return out, nil
 }
 
-// startedByPath finds a program that tmux's quoting of a command gives by its absolute path.
-var startedByPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?(?:exec )?(/[\w./+-]+)(?:[ "]|$)`) })
+// relaunch prepares what a respawned pane is to run. Its Files are empty for a command that tmux repeats by itself.
+func (c *call) relaunch(ctx context.Context, server *live.Server, paneID string, p shells.Program) (shells.Launched, error) {
+	if p.Line != "" {
+		return c.Shells().Launch(ctx, server, paneID, p)
+	}
+	launch, argv, err := startedWith(ctx, server, paneID)
+	if err == nil {
+		err = checkRestart(ctx, server, argv)
+	}
+	if err != nil || launch.Files == "" {
+		launch.Argv = argv
+		return shells.Launched{Launch: launch}, err
+	}
+	return c.Shells().Relaunch(ctx, server, paneID, launch, p.Variables)
+}
+
+// startedWith returns how panewire started a pane, if it did, and what runs there: one shell line, an argv, or no word for a shell.
+func startedWith(ctx context.Context, server *live.Server, paneID string) (launch shell.Launch, argv []string, err error) {
+	argv, err = server.StartCommand(ctx, paneID)
+	switch launch, _ = shell.ParseLaunch(argv); {
+	case launch.Kind == shell.LaunchShell || launch.Kind == shell.LaunchAgent:
+		argv = nil
+	case launch.Kind == shell.LaunchProgram && len(launch.Argv) == 3 && launch.Argv[1] == "-c":
+		argv = launch.Argv[2:]
+	case launch.Files != "":
+		argv = launch.Argv
+	}
+	return launch, argv, err
+}
+
+// startedByPath finds a program that a shell line gives by its absolute path.
+var startedByPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:exec )?(/[\w./+-]+)(?: |$)`) })
 
 // checkRestart refuses to run a pane's command again if its program is known to be gone.
-func checkRestart(ctx context.Context, server *live.Server, startCommand string) error {
-	found := startedByPath().FindStringSubmatch(startCommand)
-	// A quoted word with a space, followed by more words, is a path and not a command line.
-	if found == nil || strings.Contains(startCommand, `" `) && startCommand[0] == '"' {
+func checkRestart(ctx context.Context, server *live.Server, argv []string) error {
+	found := startedByPath().FindStringSubmatch(append(argv, "")[0])
+	if found == nil || len(argv) > 1 && found[1] != argv[0] {
 		return nil
 	}
 	if err := server.Host().CheckProgram(ctx, found[1], "/", ""); err != nil {
@@ -170,7 +203,7 @@ func checkRestart(ctx context.Context, server *live.Server, startCommand string)
 	return nil
 }
 
-// arguments checks that the command could run in or beside a pane, and returns the end of tmux's command line.
+// arguments checks that the command could run in or beside a pane, and returns tmux's flags for it.
 func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID string, defaultDir func(live.Surroundings) string) ([]string, error) {
 	if a.Shell == "" {
 		return a.flags(ctx, server)
@@ -194,7 +227,7 @@ func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID 
 	if a.StartDirectory != "" || strings.Contains(program, "/") && !path.IsAbs(program) {
 		flags = append(flags, directoryFlag(dir)...)
 	}
-	return append(flags, "--", a.Shell), err
+	return flags, err
 }
 
 // checkShellCommand refuses a command that would end at once and take its pane with it. It returns the first program, if known.

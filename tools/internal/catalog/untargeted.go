@@ -128,7 +128,7 @@ func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, erro
 	}
 	var made live.Session
 	create := func(name string) (_ live.Session, err error) {
-		made, err = c.newSession(ctx, server, name)
+		made, err = c.newSession(ctx, server, name, program(nil))
 		return made, err
 	}
 	home, err := server.Home(ctx, create)
@@ -141,7 +141,7 @@ func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, erro
 			flags = append(flags, directoryFlag(dir)...)
 		}
 		var window live.Window
-		window, err = c.openWindow(ctx, server, home, flags)
+		window, err = c.openWindow(ctx, server, home, program(nil), flags)
 		made.ActivePane = window.ActivePane
 	}
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 var waitForText = define(dispatch.Spec{
 	Name: "wait_for_text", Tier: dispatch.Readonly, Core: true, Ordered: true, OpenWorld: true,
 	Description: "Wait until a pane prints a pattern (any output if none). Looks from your last input or hit there, " +
-		"so nothing is missed between calls; the echo never matches.",
+		"so nothing is missed; the echo never matches.",
 }, handleWaitForText)
 
 // patternArgs say what a wait looks for.
@@ -93,7 +93,8 @@ func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, 
 	return waitResult{
 		TextResult: r.TextResult, StopPaneID: r.StopPaneID, SawNewOutput: r.SawNewOutput, MatchedAtEntry: r.MatchedAtEntry,
 		StopMatchedAtEntry: r.StopMatchedAtEntry, AlternateScreen: r.AlternateScreen, ElapsedSeconds: c.elapsed(),
-		EffectiveTimeout: phrase.Seconds(limit), Note: phrase.Sentences(r.Note, in.literalNote(r.TextResult)), Tail: r.Tail, Panes: r.Panes,
+		EffectiveTimeout: phrase.Seconds(limit), Tail: r.Tail, Panes: r.Panes,
+		Note: phrase.Sentences(r.Note, in.literalNote(r.TextResult), c.shortened(r.Outcome, in.Timeout)),
 	}, err
 }
 

@@ -93,7 +93,7 @@ func runCreateWindow(ctx context.Context, c *call, in createWindowInput) (window
 		flags = append(flags, "-d")
 	}
 	place := map[string][]string{"before": {"-b"}, "after": {"-a"}}[in.Direction]
-	window, err := c.openWindow(ctx, d.server, sessionID, slices.Concat(flags, place, nameFlag("-n", in.WindowName)))
+	window, err := c.openWindow(ctx, d.server, sessionID, program(flags), slices.Concat(flags, place, nameFlag("-n", in.WindowName)))
 	return d.window(window), err
 }
 

@@ -16,19 +16,22 @@ import (
 // Command is one command, from its typing until its result is dropped. Its exported fields do not change.
 // Only its pane's owner calls the methods that take a transcript, one at a time.
 type Command struct {
-	ID       string
-	Stream   *live.Stream
-	Client   uint64 // who started it; 0 if its shell's marks told of it
-	Text     string // its start, if it is long
-	ByPerson bool
-	Began    time.Time // zero if that is not known
-	Process  bool      // it is its pane's own process, and not a line typed into a shell
-	Subshell bool
-	Name     string // of a job that start_process started
-	Note     string // on what happened before it was typed
-	Why      string // it runs in a subshell
-	Within   cut.Budget
-	Keep     time.Duration // how long its result is worth staying for, unread
+	ID          string
+	Stream      *live.Stream
+	Client      uint64 // who started it; 0 if its shell's marks told of it
+	Text        string // its start, if it is long
+	ByPerson    bool
+	Began       time.Time // zero if that is not known
+	Process     bool      // it is its pane's own process, and not a line typed into a shell
+	Hosted      bool      // it was handed to a shell that panewire started
+	Subshell    bool
+	Name        string // of a job that start_process started
+	Description string // for the person
+	Note        string // on what happened before it was typed
+	Why         string // it runs in a subshell
+	Within      cut.Budget
+	Keep        time.Duration // how long its result is worth staying for, unread
+	Ended       chan struct{} // if not nil, it is closed at the end
 
 	from    transcript.Cursor
 	started atomic.Bool
@@ -122,7 +125,9 @@ func (c *Command) Finish(text *transcript.Transcript, end End) {
 	end.Output, c.head = c.collect(text, c.Span(text, transcript.Cursor{}, &end.Cutoff)), nil
 	c.keptUntil.Store(new(time.Now().Add(c.Keep)))
 	end.Output.Missed = end.Output.Missed || missed
-	c.end.Store(&end)
+	if c.end.Store(&end); c.Ended != nil {
+		close(c.Ended)
+	}
 }
 
 // Span is the command's output after a cursor, up to a cutoff. Without one it goes to the command's end, or to now.

@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/schema"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 // stage is one concern of a running call, around the stages after it.
@@ -63,9 +64,10 @@ func (c *call) Config() Config {
 	return config
 }
 
-func (c *call) Panes() *pane.Client { return c.client.panes }
-func (c *call) Started() time.Time  { return c.started.Add(c.ruling.waited) }
-func (c *call) Arrived() time.Time  { return cmp.Or(c.parent, c).started }
+func (c *call) Panes() *pane.Client    { return c.client.panes }
+func (c *call) Shells() *shells.Client { return c.client.shells }
+func (c *call) Started() time.Time     { return c.started.Add(c.ruling.waited) }
+func (c *call) Arrived() time.Time     { return cmp.Or(c.parent, c).started }
 
 func (c *call) Release() {
 	c.client.lanes.Leave(&c.turn)

@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/rawjson"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 // Client is one MCP client's view of a Service. Its methods may be called concurrently.
@@ -20,6 +21,7 @@ type Client struct {
 	service       *Service
 	name          atomic.Pointer[string]
 	panes         *pane.Client
+	shells        *shells.Client
 	lanes         fifo.Queues[lane]
 	inputOnAgents atomic.Pointer[bool] // where its latest input went
 	roots         roots
@@ -27,18 +29,28 @@ type Client struct {
 }
 
 // NewClient returns a Client. The name is for logs and observers.
-func (s *Service) NewClient(name string) *Client { return s.newClient(name, s.Panes.NewClient) }
+func (s *Service) NewClient(name string) *Client { return s.newClient(name, false, "") }
 
-// ResumeClient is NewClient with the anchors of the last client that was so made in the same directory.
-func (s *Service) ResumeClient(name string) *Client { return s.newClient(name, s.Panes.ResumeClient) }
+// ResumeClient is NewClient with the context and the anchors of the last client that was so made for the same agent
+// or, if that is empty, in the same directory.
+func (s *Service) ResumeClient(name, agent string) *Client { return s.newClient(name, true, agent) }
 
-func (s *Service) newClient(name string, use func(pane.Origin) *pane.Client) *Client {
+func (s *Service) newClient(name string, resume bool, agent string) *Client {
 	from, caller := pane.Origin{PID: os.Getpid(), KeepResults: s.config.KeepResults}, s.config.Live.Caller
 	if from.Dir, _ = caller.Getwd(); caller != nil {
 		from.PID = caller.PID
 	}
 	from.Dir = resolved(cmp.Or(s.config.Directory, from.Dir))
+	use := s.Panes.NewClient
+	if resume && agent != "" {
+		use, from.Key = s.Panes.ResumeClient, "agent "+agent
+	} else if resume {
+		use, from.Key = s.Panes.ResumeClient, "directory "+from.Dir
+	}
 	c := &Client{service: s, panes: use(from)}
+	c.shells = s.shells.NewClient(c.panes, shells.Origin{
+		Name: from.Key, Environ: s.config.Live.Environ, Shell: caller.Getenv("SHELL"), Own: s.config.OwnPane,
+	})
 	c.panes.OnlyNews = s.config.Results == resultsText
 	c.panes.Name = s.Name
 	c.SetName(name)
@@ -46,7 +58,10 @@ func (s *Service) newClient(name string, use func(pane.Origin) *pane.Client) *Cl
 }
 
 // Close ends the client.
-func (c *Client) Close() { c.panes.Leave() }
+func (c *Client) Close() {
+	c.panes.Leave()
+	c.shells.Leave()
+}
 
 // Name returns the client's name.
 func (c *Client) Name() string { return *c.name.Load() }

@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 // defaultMaxWait ends a wait before the 60 seconds after which common hosts give a call up.
@@ -65,7 +66,8 @@ type Service struct {
 
 // shared is what a Service has in common with those made by Share.
 type shared struct {
-	Panes *pane.Panes
+	Panes  *pane.Panes
+	shells *shells.Service
 
 	judging  fifo.Queues[PaneKey] // see [ruling.turn]
 	tools    []*Tool
@@ -84,7 +86,10 @@ func NewService(config Config, tools []*Tool) (*Service, error) {
 		return nil, err
 	}
 	tools = append(slices.Clip(tools), retrieveTools, callReadonlyToolsBatch, callMutatingToolsBatch, callDestructiveToolsBatch)
-	s.shared = &shared{Panes: pane.NewPanes(pool), tools: tools, byName: make(map[string]*Tool, len(tools))}
+	s.shared = &shared{
+		Panes: pane.NewPanes(pool), shells: shells.NewService(cmp.Or(config.Live.TmuxBin, "tmux")),
+		tools: tools, byName: make(map[string]*Tool, len(tools)),
+	}
 	for _, t := range tools {
 		s.byName[t.Name] = t
 	}
@@ -148,6 +153,7 @@ func (s *Service) Close() {
 	if s.parent != nil {
 		return
 	}
+	s.shells.Close()
 	s.Panes.Close()
 	s.Panes.Pool.Close()
 }

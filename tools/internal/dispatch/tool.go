@@ -11,6 +11,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/schema"
+	"github.com/panewire/panewire/tools/internal/shells"
 )
 
 // Call is all that a handler gets of the call that it serves.
@@ -18,6 +19,8 @@ type Call interface {
 	Config() Config
 	// Panes is the client's use of tmux.
 	Panes() *pane.Client
+	// Shells is its context and its own shells, and starts its panes.
+	Shells() *shells.Client
 	// Started is when the call began to run. Arrived is since when its caller has been waiting, which is earlier for a row.
 	Started() time.Time
 	Arrived() time.Time

@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func (e *echoTracker) update(v live.View) {
 	known := e.inputs
 	e.inputs = nil
 	for _, typed := range v.Inputs {
-		if typed.Text == "" {
+		if typed.Text == "" && typed.Drawn == "" {
 			continue
 		}
 		var in *input
@@ -202,6 +203,9 @@ func (in *input) widen(found rendering, r row, line []byte) rendering {
 
 // spansIn returns the echoes of this input that may touch a row.
 func (in *input) spansIn(text *transcript.Transcript, r row) []span {
+	if in.typed.Drawn != "" {
+		return []span{{in.at, cmp.Or(in.typed.DrawnEnd, text.Now().Pos)}}
+	}
 	spans := slices.Clip(in.spans)
 	if !r.closed && in.searching() {
 		trial := *in

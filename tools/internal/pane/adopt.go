@@ -60,7 +60,7 @@ func (c *Client) Adopt(ctx context.Context, server *live.Server) error {
 		var job savedJob
 		paneID, encoded, _ := strings.Cut(line, " ")
 		text, _ := base64.StdEncoding.DecodeString(encoded)
-		if json.Unmarshal(text, &job) != nil || job.Place != placeOf("", epoch) || !hasEnded(job.Follower) {
+		if json.Unmarshal(text, &job) != nil || job.Place != placeOf("", epoch) || !HasEnded(job.Follower) {
 			continue
 		}
 		if p, err := c.Follow(ctx, server, paneID); err == nil {
@@ -81,7 +81,7 @@ func (c *Client) Adopt(ctx context.Context, server *live.Server) error {
 func (c *Client) adopt(p *Pane, job savedJob) {
 	cmd := &commands.Command{
 		ID: job.ID, Stream: p.stream, Client: c.ID, Name: job.Name, Text: job.Text, Began: job.Began,
-		Process: true, Subshell: true, Within: cut.Default, Keep: c.keep,
+		Process: true, Subshell: true, Within: cut.Default, Keep: c.keepResults,
 		Note: "The panewire process that started it has ended, so its earlier output is what tmux's history had.",
 	}
 	adopted := false

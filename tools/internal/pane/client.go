@@ -3,7 +3,6 @@ package pane
 import (
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -22,11 +21,11 @@ type Client struct {
 	// Name writes one of a server's ids as the client knows it.
 	Name func(server *live.Server, id string) string
 
-	ownShell atomic.Pointer[paneKey]
-	maker    *maker
-	keep     time.Duration // its commands' unread results
-	mu       *sync.Mutex   // shared, as places is, with the clients that resume it
-	places   byStream[place]
+	key         string
+	maker       *maker
+	keepResults time.Duration // that nobody has read
+	mu          *sync.Mutex   // shared, as places is, with the clients that resume it
+	places      byStream[place]
 }
 
 // Origin is where a client comes from.
@@ -34,6 +33,7 @@ type Origin struct {
 	PID         int
 	Dir         string
 	KeepResults time.Duration
+	Key         string // for ResumeClient: which earlier client it goes on from
 }
 
 // place is where a client is in one pane.
@@ -59,36 +59,25 @@ type anchor struct {
 func (ps *Panes) NewClient(from Origin) *Client {
 	id := ps.lastClient.Add(1)
 	return &Client{
-		Panes: ps, ID: id, maker: &maker{client: id, pid: from.PID, dir: from.Dir}, keep: from.KeepResults,
+		Panes: ps, ID: id, key: from.Key, maker: &maker{client: id, pid: from.PID, dir: from.Dir}, keepResults: from.KeepResults,
 		Name: func(_ *live.Server, id string) string { return id },
 		mu:   new(sync.Mutex), places: byStream[place]{},
 	}
 }
 
-// ResumeClient returns a client that is where the last one so made in its directory was, in every pane.
+// ResumeClient returns a client that is where the last one so made with its key was, in every pane.
 func (ps *Panes) ResumeClient(from Origin) *Client {
 	const maxDirectories = 256
 	c := ps.NewClient(from)
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	if at := slices.IndexFunc(ps.resumable, func(earlier *Client) bool { return earlier.maker.dir == from.Dir }); at >= 0 {
+	if at := slices.IndexFunc(ps.resumable, func(earlier *Client) bool { return earlier.key == from.Key }); at >= 0 {
 		earlier := ps.resumable[at]
 		c.ID, c.maker.client, c.mu, c.places = earlier.ID, earlier.ID, earlier.mu, earlier.places
 		ps.resumable = slices.Delete(ps.resumable, at, at+1)
 	}
 	ps.resumable = append(ps.resumable[max(0, len(ps.resumable)-maxDirectories+1):], c)
 	return c
-}
-
-// SetOwnShell records which pane the client's calls with no target get.
-func (c *Client) SetOwnShell(server *live.Server, paneID string) {
-	c.ownShell.Store(&paneKey{server, server.Epoch(), paneID})
-}
-
-// IsOwnShell reports whether that is this pane. It never asks tmux.
-func (c *Client) IsOwnShell(server *live.Server, paneID string) bool {
-	own := c.ownShell.Load()
-	return own != nil && *own == paneKey{server, server.Epoch(), paneID}
 }
 
 func (c *Client) placeIn(p *Pane) (now place) {
@@ -144,4 +133,18 @@ func (c *Client) Activity(server *live.Server, listed live.Pane) (busy bool, unr
 		})
 	}
 	return busy, unread
+}
+
+// Program names what runs in a pane. tmux names a hosted shell itself, whatever command it has been handed.
+func (c *Client) Program(server *live.Server, listed live.Pane) string {
+	p := c.Followed(server, listed.ID)
+	if p == nil || p.Status().PID != listed.PID {
+		return listed.Command
+	}
+	if s := p.State(); s.Hosted.PID != 0 && s.Command != "" {
+		if front := p.Current().Foreground; front.PID != 0 && front.Group == 0 {
+			return front.Name
+		}
+	}
+	return listed.Command
 }

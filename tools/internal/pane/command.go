@@ -15,11 +15,15 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/screen"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // Request is a command for a pane's shell.
 type Request struct {
 	Text            string
+	Dir             string // for this command only
+	Description     string
+	Note            string // for its result
 	MaxLines        int
 	Force           bool // a shell is at its prompt behind the relay
 	Discard         bool // text that is half typed may be discarded
@@ -27,6 +31,8 @@ type Request struct {
 	Deadline        time.Time // for a prompt to show
 	// Yield is called, perhaps often, once the command has its place in the pane's queue and must wait there.
 	Yield func()
+	// Setup, if set, is called when a hosted shell is about to get the command.
+	Setup func(context.Context) (setup shell.Setup, note string)
 }
 
 // Submit types a command once the pane's shell is ready for it. The pane then follows it to its end.
@@ -48,12 +54,32 @@ func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (typed *command
 	}
 	defer func() { p.unlockTypingAfter(typed) }()
 	ready := promptWait{Request: r, client: c, pane: p}
-	if err := ready.wait(ctx); err != nil {
-		return nil, err
+	if ready.hosted = p.announcedReady(ctx); !ready.hosted {
+		if err := ready.wait(ctx); err != nil {
+			return nil, err
+		}
 	}
-
-	cmd := &commands.Command{ID: commands.NewID(), Note: ready.note, Within: cut.Budget{Lines: r.MaxLines, Bytes: c.budget().Bytes}}
-	cmd.Text = p.shown(r.Text)
+	record := func(note string) *commands.Command {
+		return &commands.Command{
+			ID: commands.NewID(), Text: p.shown(r.Text), Description: p.shown(r.Description), Note: phrase.Sentences(r.Note, note),
+			Within: cut.Budget{Lines: r.MaxLines, Bytes: c.budget().Bytes}, Ended: make(chan struct{}),
+		}
+	}
+	cmd := record(ready.note)
+	if ready.hosted {
+		err := c.handOver(ctx, p, r, cmd)
+		if typed, ok := errors.AsType[*TypedError](err); ok && r.Discard {
+			var note string
+			if note, err = p.discardTyped(ctx, typed); err == nil {
+				cmd = record(note)
+				err = c.handOver(ctx, p, r, cmd)
+			}
+		}
+		if err != nil && !errors.Is(err, live.ErrOutcomeUnknown) {
+			return nil, err
+		}
+		return cmd, err
+	}
 	line, err := p.lineFor(ctx, r, ready, cmd)
 	if err != nil {
 		return nil, err
@@ -71,8 +97,17 @@ func (p *Pane) hold(since time.Time) {
 }
 
 // start sends the input that lets a command begin, and keeps the command's record.
-func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...live.Input) (err error) {
-	cmd.Stream, cmd.Client, cmd.Keep, cmd.Began = p.stream, c.ID, c.keep, time.Now()
+func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...live.Input) error {
+	if err := c.announce(ctx, p, cmd, fact, inputs...); err != nil {
+		return c.keepIfUnknown(p, cmd, err)
+	}
+	c.keep(p, cmd)
+	return nil
+}
+
+// announce tells the pane of a command, and sends its input.
+func (c *Client) announce(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...live.Input) (err error) {
+	cmd.Stream, cmd.Client, cmd.Keep, cmd.Began = p.stream, c.ID, c.keepResults, time.Now()
 	p.view(func(v live.View) {
 		cmd.Typed(v.Text.Now())
 		p.running = append(p.running, cmd)
@@ -81,17 +116,23 @@ func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact
 	for i := 0; i < len(inputs) && err == nil; i++ {
 		_, err = c.send(ctx, p, inputs[i])
 	}
-	if err != nil && !errors.Is(err, live.ErrOutcomeUnknown) {
-		p.tell(panestate.Withdrawn{ID: cmd.ID})
-		return err
-	}
+	return err
+}
+
+func (c *Client) keep(p *Pane, cmd *commands.Command) {
 	c.Commands.Add(cmd)
 	// Only now, since a link's delay is not the command's silence.
 	p.view(func(live.View) { p.startTracking() })
-	if err != nil {
-		return fmt.Errorf("%w. If it runs, it is command %s for wait_for_command", err, cmd.ID)
+}
+
+// keepIfUnknown keeps a command whose input has failed only if it may run all the same.
+func (c *Client) keepIfUnknown(p *Pane, cmd *commands.Command, err error) error {
+	if !errors.Is(err, live.ErrOutcomeUnknown) {
+		p.tell(panestate.Withdrawn{ID: cmd.ID})
+		return err
 	}
-	return nil
+	c.keep(p, cmd)
+	return fmt.Errorf("%w. If it runs, it is command %s for wait_for_command", err, cmd.ID)
 }
 
 // Report is a command's result, or its state so far.
@@ -131,6 +172,8 @@ func (c *Client) report(cmd *commands.Command, need Outcome, onlyNew bool) Repor
 		case end != nil:
 			out.Outcome, out.Status, out.MayStillRun, out.Note = end.Outcome, end.Status, end.Suspended, end.Note
 			rows = screen.Until(v.Text.Screen(), end.At.Pos)
+		case out.Outcome == panestate.IsStuck:
+			out.Note = stuckNote(p.result.State.Stuck)
 		case out.Outcome != "":
 			out.Screen, out.Note = screen.Question(v.Text, span.From.Pos), guessNote(out.Outcome, p.result.State)
 			out.Lines = screen.Unpadded(v.Text, slices.Clone(out.Lines))

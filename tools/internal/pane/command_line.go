@@ -34,11 +34,11 @@ func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *co
 	dialect, editing := s.Foreground.Dialect, s.Kind == panestate.Relay || !ready.processes.Modes.Canonical
 	line.fact = panestate.Command{ID: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
 	text := strings.TrimSpace(r.Text)
-	if s.Hooked && editing && !s.Screen.Alternate && !ready.unanswered && (s.Screen.Paste || ready.recalled) && shell.IsPlain(dialect, text, s.Limits) {
-		line.fact.Plain = text
+	if s.Hooked && r.Dir == "" && editing && !s.Screen.Alternate && !ready.unanswered && (s.Screen.Paste || ready.recalled) && shell.IsPlain(dialect, text, s.Limits) {
+		line.fact.Plain = true
 	} else {
 		line.fact.Mark = commands.NewMark()
-		command := shell.Command{Text: r.Text, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste, Limits: s.Limits}
+		command := shell.Command{Text: r.Text, Dir: r.Dir, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste, Limits: s.Limits}
 		// Under su, a shell could not read our file. bash is quick enough without.
 		if s.Kind == panestate.Prompt && editing && (dialect != shell.Bash || s.Foreground.PID == ready.processes.Root.PID) {
 			command.Store = func(text string) string {
@@ -51,17 +51,20 @@ func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *co
 			return line, err
 		}
 		if text, cmd.Subshell = wrapped.Text, wrapped.Subshell != ""; cmd.Subshell {
-			cmd.Why = "It ran in a child shell, since " + wrapped.Subshell + "; its cd and variables do not persist."
+			cmd.Why = inChildShell(wrapped.Subshell)
 		}
 	}
 	keys, enter := killLine, []string{"Enter"}
 	if s.Kind == panestate.Relay && !s.Screen.NothingAfter() {
 		keys = toLineEnd + keys
 	}
+	if line.fact.Plain {
+		keys += shell.ClaimKey
+	}
 	if r.SuppressHistory {
 		keys += " "
 	}
-	if line.fact.Plain != "" && dialect == shell.Fish {
+	if line.fact.Plain && dialect == shell.Fish {
 		text += " " // Enter would expand an abbreviation at the cursor.
 	}
 	switch {
@@ -74,6 +77,10 @@ func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *co
 		line.inputs = []live.Input{{Text: keys + text, Keys: enter}}
 	}
 	return line, nil
+}
+
+func inChildShell(why string) string {
+	return "It ran in a child shell, since " + why + "; its cd and variables do not persist."
 }
 
 // store puts text into a private file on tmux's machine. If it cannot, the text is typed after all.

@@ -2,6 +2,7 @@ package pane
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -254,5 +255,7 @@ func (c *Client) inheritsLine(ctx context.Context, p *Pane, s panestate.State) b
 	left, _ := p.Server().Expand(ctx, p.ID(), "#{"+lineOption+"}") // In doubt it is somebody else's.
 	first, line, _ := strings.Cut(left, " ")
 	pid, _ := strconv.Atoi(first)
-	return line == c.lineDigest(p, s.Screen.Before) && hasEnded(pid)
+	return line == c.lineDigest(p, s.Screen.Before) && HasEnded(pid)
 }
+
+func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

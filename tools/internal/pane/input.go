@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // Longer text goes as a paste.
@@ -75,7 +76,7 @@ func (p *Pane) send(ctx context.Context, input live.Input) (Sent, error) {
 
 // deliver is the one way in which input reaches a pane, so that its machine knows of all.
 func (p *Pane) deliver(input live.Input, send func() (live.Typed, error)) (Sent, error) {
-	fact := panestate.Input{Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC)}
+	fact := panestate.Input{Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC), Quiet: input.Text == shell.HandoverKeys}
 	fact.Enter = len(input.Keys) > 0 && strings.EqualFold(input.Keys[len(input.Keys)-1], "Enter")
 	p.view(func(live.View) {
 		if fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste; fact.Enter || strings.HasSuffix(input.Text, "\n") {

@@ -62,6 +62,8 @@ func (p *Pane) look(ctx context.Context, options lookOptions) (s sample) {
 
 	p.view(func(v live.View) {
 		if ctx.Err() == nil {
+			s.processes = p.machine.OfCommand(s.processes, time.Now())
+			fact.Processes = s.processes
 			p.observeScreen(&v) // A resize changes it with no output.
 			if fact.Rows = v.Text.Screen(); len(p.running) > 0 {
 				fact.Recent = recent(v.Text, v.Text.Now().Pos, farFromEnd)

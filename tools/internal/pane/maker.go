@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 )
 
@@ -40,6 +41,9 @@ func placeOf(dir, epoch string) string {
 	sum := sha256.Sum256([]byte(machine + "\x00" + dir + "\x00" + epoch))
 	return fmt.Sprintf("%x", sum[:8])
 }
+
+// HasEnded reports that a process of this machine has gone.
+func HasEnded(pid int) bool { return (&host.Caller{PID: pid}).Ended() }
 
 // Leave hands the client's panes on to the clients of its directory.
 func (c *Client) Leave() { c.maker.left.Store(true) }
@@ -94,7 +98,7 @@ func (c *Client) Reclaim(ctx context.Context, server *live.Server, paneID string
 	reply, err := server.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
 	first, place, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
 	pid, _ := strconv.Atoi(first)
-	if err != nil || pid <= 0 || place != placeOf(c.maker.dir, key.epoch) || !hasEnded(pid) {
+	if err != nil || pid <= 0 || place != placeOf(c.maker.dir, key.epoch) || !HasEnded(pid) {
 		return false
 	}
 	c.record(key)

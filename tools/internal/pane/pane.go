@@ -38,6 +38,9 @@ type Pane struct {
 	enterAt  time.Time // when we last pressed Enter, unless a command has started since
 	asked    int       // the shell about whose hooks tmux has been asked
 	recalled bool      // the command that ran before we followed it has a record
+	launched launched
+	gapped   bool // output has been lost
+	byPerson int  // how many commands a person has run
 	typing   typing
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 }
@@ -104,6 +107,7 @@ func (p *Pane) observe(v *live.View) {
 	if known := !was.SeededAt.IsZero(); known && v.Status.PID != was.PID {
 		p.step(v, time.Now(), panestate.Respawn{})
 	} else if known && v.Text.GapSince(p.seen.pos) {
+		p.gapped = true
 		p.step(v, v.Status.SeededAt, panestate.Gap{})
 	}
 	if now != p.seen.pos || v.Status.PID != was.PID || !v.Status.OutputAt.Equal(was.OutputAt) {
@@ -131,6 +135,8 @@ func (p *Pane) observeMark(v *live.View, mark live.Mark) {
 	} else if ok {
 		above := v.Text.Read(transcript.Query{From: v.Text.CursorAt(mark.At.Pos - min(mark.At.Pos, nearEnd)), To: max(mark.At.Pos, 1), MaxLines: 3})
 		o.Fact = panestate.Hook{HookMark: hook, ID: commands.NewID(), Above: strings.TrimSpace(strings.Join(above.Lines, "\n"))}
+	} else if notice, ok := shell.ParseNotice(mark.Payload); ok {
+		o.Fact = panestate.Notice{Notice: notice}
 	} else if id, status, end, ok := shell.ParseMark(mark.Payload); ok && end {
 		o.Fact = panestate.Mark{ID: id, End: true, Status: status, Recent: before(status)}
 	} else if ok {

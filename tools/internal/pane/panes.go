@@ -27,14 +27,12 @@ type Panes struct {
 	// Trace, if it is set before first use, sees every step of every pane's machine.
 	Trace func(panestate.Observation, panestate.Result)
 
-	ctx         context.Context
-	cancel      context.CancelFunc
-	workers     sync.WaitGroup
-	input       fifo.Queues[*Pane]
-	shellTurns  fifo.Queues[*live.Server] // for finding a client its own shell
-	shellOwners sync.Map                  // name -> *maker, for the clients that have asked for one
-	lastClient  atomic.Uint64
-	processes   atomic.Int64
+	ctx        context.Context
+	cancel     context.CancelFunc
+	workers    sync.WaitGroup
+	input      fifo.Queues[*Pane]
+	lastClient atomic.Uint64
+	processes  atomic.Int64
 
 	mu        sync.Mutex
 	panes     byStream[Pane]

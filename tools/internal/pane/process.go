@@ -27,6 +27,8 @@ type Process struct {
 	Text        string // its command
 	Mark        string // the id in the wrapper's marks
 	Name        string
+	Description string
+	Detached    bool     // StartProcess does not wait for its start
 	MaxLines    int      // of its results; 0 is the usual
 	Environment []string // tmux's -e flags, which it forgets on a respawn; nil leaves those known
 }
@@ -48,13 +50,14 @@ func (c *Client) StartProcess(ctx context.Context, process Process) (*commands.C
 		c.move(p, func(at *place) { at.environment = process.Environment })
 	}
 	cmd := &commands.Command{ID: commands.NewID(), Text: p.shown(process.Text), Process: true, Subshell: true, Within: c.budget()}
+	cmd.Description = p.shown(process.Description)
 	cmd.Name, cmd.Within.Lines = process.Name, cmp.Or(process.MaxLines, cmd.Within.Lines)
 	fact := panestate.Command{ID: cmd.ID, Mark: process.Mark, Process: true}
 	if err := c.start(ctx, p, cmd, fact, live.Input{Keys: []string{"C-d"}}); err != nil {
 		return nil, err
 	}
 	w := waiter{states: []*Pane{p}, deadline: time.Now().Add(inspectLimit), check: func(bool) (bool, time.Duration) {
-		return cmd.Started() || cmd.End() != nil, 0
+		return process.Detached || cmd.Started() || cmd.End() != nil, 0
 	}}
 	if _, err = w.wait(ctx); cmd.Name != "" {
 		p.saveJob(cmd, process.Mark)

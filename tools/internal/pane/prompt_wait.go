@@ -36,6 +36,7 @@ type promptWait struct {
 	state      panestate.State
 	processes  host.State
 	note       string
+	hosted     bool          // the shell takes a handover, and says itself whether something is typed
 	recalled   bool          // tmux has told of hooks that were loaded before we followed the pane
 	unanswered bool          // the shell has not answered our Ctrl-C
 	started    time.Duration // how long the shell was seen to be starting; it gets the usual grace from there
@@ -76,6 +77,9 @@ func (w *promptWait) step(ctx context.Context, final bool) (ready bool, err erro
 		return false, fmt.Errorf("not run: pane %s is dead, its program has ended; respawn_pane starts it again", p.ID())
 	case s.unseen != nil && !errors.Is(s.unseen, host.ErrUnknown):
 		return false, fmt.Errorf("not run: cannot tell what runs in pane %s: %w", p.ID(), s.unseen)
+	case s.fresh && s.takesHandover() && time.Since(s.Unechoed) >= drawTime:
+		w.hosted = true
+		return true, nil
 	case !s.fresh, s.unseen != nil && !byName:
 		return false, nil
 	}
@@ -85,7 +89,7 @@ func (w *promptWait) step(ctx context.Context, final bool) (ready bool, err erro
 		return false, nil
 	case s.Kind == panestate.Starting:
 		w.started = waited
-	case w.echoPending():
+	case w.echoPending(), s.takesHandover():
 	case s.Kind == panestate.Relay && s.Occupied == "":
 		ready, err = w.considerRelay(ctx)
 	case s.Kind == panestate.Prompt:

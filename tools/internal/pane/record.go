@@ -20,7 +20,9 @@ func (p *Pane) record(v *live.View, o panestate.Observation, event panestate.Eve
 	if event.Found {
 		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < ourEnterTime
 		found := &commands.Command{ID: event.ID, Stream: p.stream, Text: p.shown(event.Text), ByPerson: !byUs, Began: o.Time, Within: cut.Default}
-		p.running = append(p.running, found)
+		if p.running = append(p.running, found); found.ByPerson {
+			p.byPerson++
+		}
 		p.panes.Commands.Add(found)
 	}
 	at := slices.IndexFunc(p.running, func(cmd *commands.Command) bool { return cmd.ID == event.ID })
@@ -73,6 +75,8 @@ func endNote(cmd *commands.Command, e panestate.Event, status live.Status, respa
 		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
 	case e.Signalled && e.Status != nil && !cmd.Process:
 		return "interrupt ended a job of it with a signal. The shell then ran whatever followed, and the status is that of the last part."
+	case e.LostShell:
+		return "The command ended its shell, and with that its functions, unexported variables and background jobs."
 	case e.Unstarted:
 		return "The shell gave a new prompt without marking the command's start, so it may not have run; the output includes its echo."
 	case e.Outcome == panestate.Unknown:

@@ -105,7 +105,12 @@ func (s *stopper) run(ctx context.Context) (err error) {
 }
 
 func (s *stopper) pressCtrlC(ctx context.Context) error {
-	_, err := s.client.Send(ctx, s.pane, live.Input{Keys: []string{"C-c"}})
+	var err error
+	if s.before.fresh && s.before.needsSignal() {
+		err = s.pane.interruptBySignal(ctx, s.before)
+	} else {
+		_, err = s.client.Send(ctx, s.pane, live.Input{Keys: []string{"C-c"}})
+	}
 	if s.Sent != nil {
 		s.Sent()
 	}
@@ -229,7 +234,7 @@ func (s *stopper) recover(ctx context.Context, politely bool) error {
 	was, is := s.before.processes.Modes, now.processes.Modes
 	rawAsLeft := !was.Canonical && (!is.Signals || (!politely && is == was && !now.Screen.Paste))
 	switch front := now.Foreground; {
-	case front.Shell && (back || now.Reading) && (now.Screen.Alternate || rawAsLeft):
+	case front.Shell && front.PID != now.Hosted.PID && (back || now.Reading) && (now.Screen.Alternate || rawAsLeft):
 		s.out.Note = "It left the terminal in its own mode, which was reset."
 		return s.mend(ctx, front.Dialect == shell.Dash && !is.Canonical)
 	case !back && !front.Shell:

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -24,11 +25,14 @@ type command struct {
 	key   string // with count, the start mark that its shell's hooks gave it
 	count int
 
-	started   bool
-	gap       bool
-	signalled bool
-	unechoed  bool      // its shell has read with echo off, where Ctrl-C leaves no trace
-	doubtedAt time.Time // when its shell was first found at the prompt without having begun it
+	earlier []int // processes that earlier commands have left in its hosted shell
+
+	started     bool
+	interrupted bool // we have sent its processes SIGINT
+	gap         bool
+	signalled   bool
+	unechoed    bool      // its shell has read with echo off, where Ctrl-C leaves no trace
+	doubtedAt   time.Time // when its shell was first found at the prompt without having begun it
 }
 
 func (f Command) apply(m *Machine, o Observation) {
@@ -40,6 +44,11 @@ func (f Command) apply(m *Machine, o Observation) {
 		c.shell, c.relayed, c.prompt = m.state.Foreground, m.state.Kind == Relay, m.state.Screen.Before
 		m.prompts.last = c.prompt
 	}
+	if hosted := &m.state.Hosted; f.Handed {
+		c.shell, c.relayed = Foreground{Process: host.Process{PID: hosted.PID}, Shell: true}, false
+		m.input, hosted.Touched, hosted.Jobs = Input{}, false, false
+	}
+	m.state.Hosted.Ready = false
 	m.commands, m.changedAt = append(m.commands, c), latest(m.changedAt, o.Time)
 	m.guess(o.Time, Running)
 }
@@ -48,8 +57,10 @@ func (f Withdrawn) apply(m *Machine, o Observation) {
 	m.end(o, Event{ID: f.ID, Outcome: Unknown, AtPrompt: true})
 }
 
-func (Signal) apply(m *Machine, _ Observation) {
-	if n := len(m.commands); n > 0 {
+func (f Signal) apply(m *Machine, _ Observation) {
+	if n := len(m.commands); n > 0 && f.Interrupt {
+		m.commands[n-1].interrupted = true
+	} else if n > 0 {
 		m.commands[n-1].signalled = true
 	}
 }
@@ -80,6 +91,9 @@ func (m *Machine) start(c *command, o Observation, e Event) {
 func (m *Machine) endAtMark(c *command, o Observation, mark Mark) {
 	m.endFrom(slices.Index(m.commands, c)+1, o) // Their shells were part of what has ended.
 	e := c.endAt(mark, c.own(mark.Recent, o.Pos))
+	if hosted := &m.state.Hosted; c.shell.PID == hosted.PID && hosted.PID != 0 {
+		e.LostShell, hosted.Saving, m.state.Inside = hosted.Exiting, !hosted.Exiting, false
+	}
 	e.ID = c.ID
 	m.end(o, e)
 	m.changedAt, m.state.PromptFrom = latest(m.changedAt, o.Time), o.Pos
@@ -108,11 +122,11 @@ var jobNotice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // endAt reads an end mark. After Ctrl-Z, a shell goes on as if the job had ended.
 func (c *command) endAt(mark Mark, output string) Event {
 	const byCtrlC, firstStop, lastStop = 130, 145, 150
-	ctrlZ := !c.Process && echoed(output, "^Z")
+	ctrlZ := !c.Process && !c.Handed && echoed(output, "^Z")
 	switch {
 	case ctrlZ && (mark.Status >= firstStop && mark.Status <= lastStop || jobNotice().MatchString(output)):
 		return Event{Outcome: Interrupted, Suspended: true}
-	case c.signalled, mark.Status == byCtrlC && strings.Contains(output, "^C"):
+	case c.signalled, mark.Status == byCtrlC && (strings.Contains(output, "^C") || c.interrupted):
 		return Event{Outcome: Interrupted, Status: &mark.Status}
 	}
 	// The other shells tell of a stopped job only at their next prompt.

@@ -26,7 +26,7 @@ import (
 
 var (
 	epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	facts = []Fact{Screen{}, Input{}, Command{}, Withdrawn{}, Mark{}, Hook{}, Look{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}}
+	facts = []Fact{Screen{}, Input{}, Command{}, Withdrawn{}, Mark{}, Hook{}, Notice{}, Look{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}}
 	token = regexp.MustCompile(`([\w@.*-]+)(?:=("(?:[^"\\]|\\.)*"|\S*))?`)
 )
 
@@ -71,7 +71,7 @@ func summary(r Result) (state string, events []string) {
 func eachField(v reflect.Value, visit func(name string, field reflect.Value)) {
 	for i := range v.NumField() {
 		switch field := v.Field(i); field.Interface().(type) {
-		case host.State, host.Modes, shell.HookMark, Editor:
+		case host.State, host.Modes, shell.HookMark, shell.Notice, Editor:
 			eachField(field, visit)
 		default:
 			visit(strings.ToLower(v.Type().Field(i).Name), field)
@@ -126,7 +126,7 @@ func (w *writer) write(o Observation) {
 		switch value := field.Interface().(type) {
 		case bool:
 			line += " " + name
-		case string, shell.Limits:
+		case string, shell.Limits, shell.NoticeKind:
 			line += fmt.Sprintf(" %s=%q", name, value)
 		case time.Time:
 			line += " " + name + "=" + millis(value.Sub(w.began))
@@ -198,6 +198,8 @@ func (r reader) read(line string) (o Observation, ok bool, err error) {
 				*target = text
 			case *shell.Limits:
 				*target = shell.Limits(text)
+			case *shell.NoticeKind:
+				*target = shell.NoticeKind(text)
 			case *time.Time:
 				*target = moment(text)
 			case *host.Process:

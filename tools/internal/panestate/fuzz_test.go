@@ -110,9 +110,9 @@ func drawFact(t *rapid.T, now time.Time, commands *int) Fact {
 		*commands++
 		id = strconv.Itoa(*commands)
 		if flag() {
-			return Command{ID: id, Plain: "make"}
+			return Command{ID: id, Plain: true}
 		}
-		return Command{ID: id, Mark: id, Process: rare(), Reads: rare()}
+		return Command{ID: id, Mark: id, Handed: rare(), Process: rare(), Reads: rare()}
 	case kind < 15:
 		*commands++
 		mark := shell.HookMark{End: flag(), Status: rapid.IntRange(-1, 1).Draw(t, "status"), Text: rapid.SampledFrom([]string{"", "make", "read x"}).Draw(t, "text")}
@@ -120,6 +120,11 @@ func drawFact(t *rapid.T, now time.Time, commands *int) Fact {
 			mark.PID, mark.Count = rapid.IntRange(1, 2).Draw(t, "pid"), rapid.IntRange(0, 3).Draw(t, "count")
 			mark.Key = strconv.Itoa(mark.PID) + strconv.FormatBool(rare())
 		}
+		if kind := rapid.SampledFrom([]shell.NoticeKind{"", "", "", "K", "K", "R", "S", "T", "J", "X"}).Draw(t, "notice"); kind != "" {
+			*commands--
+			return Notice{shell.Notice{Key: mark.Key, Count: mark.Count, Kind: kind, Text: id + ";typed"}}
+		}
+		mark.Limits = rapid.SampledFrom([]shell.Limits{"k", "kh"}).Draw(t, "limits")
 		return Hook{HookMark: mark, ID: strconv.Itoa(*commands), Above: "$ make", Recent: text}
 	case kind < 17:
 		return Input{Sent: now, Line: line, Enter: flag(), CtrlC: flag(), Paste: flag()}

@@ -16,6 +16,7 @@ type hooks struct {
 	key        string
 	limits     shell.Limits
 	ready      bool // their last mark was an end, so they are still in place
+	announced  bool // they have since said that the line editor is ready
 	broken     bool // they have marked an end without its start
 }
 
@@ -42,7 +43,11 @@ func (f Hook) apply(m *Machine, o Observation) {
 		return // A program has printed an old mark.
 	}
 	later := f.Count > h.count
-	h.key, h.count, h.ready = f.Key, f.Count, f.End
+	h.key, h.count, h.ready, h.announced = f.Key, f.Count, f.End, false
+	hosted := &m.state.Hosted
+	if hosted.Ready = false; f.Limits.Hosted() {
+		hosted.PID, hosted.Saving = f.PID, f.Status >= 0
+	}
 	marked := m.find(func(c *command) bool { return c.key == f.Key && c.count == f.Count })
 	if stale := m.find(func(c *command) bool { return c.found && c.shell.PID == f.PID && c != marked }); stale != nil {
 		m.end(o, Event{ID: stale.ID, Outcome: Unknown})
@@ -55,7 +60,7 @@ func (f Hook) apply(m *Machine, o Observation) {
 	if h.limits = f.Limits; f.Status < 0 {
 		return
 	}
-	unstarted := ours != nil && ours.Plain != "" && !ours.started && later
+	unstarted := ours != nil && ours.Plain && !ours.started && later
 	switch {
 	case marked != nil && marked.started:
 		m.endAtMark(marked, o, Mark{Status: f.Status, Recent: f.Recent})
@@ -68,29 +73,17 @@ func (f Hook) apply(m *Machine, o Observation) {
 	m.state.PromptFrom = o.Pos
 }
 
-// start takes a start mark for that of our command if the line is the same, and for a person's if not.
+// start takes a start mark for that of our command if it has claimed that prompt, and for a person's if not.
 func (f Hook) start(m *Machine, o Observation, marked, ours *command) {
 	switch {
+	case marked != nil && marked.Plain && !marked.started:
+		m.start(marked, o, Event{})
 	case marked != nil, ours != nil && ours.started: // It is one more line of the same.
-	case ours != nil && ours.Plain == "":
+	case ours != nil && !ours.Plain:
 		ours.key, ours.count = f.Key, f.Count // Its wrapper marks the start, and may lose the end.
-	case ours != nil && f.shows(ours.Plain):
-		ours.key, ours.count = f.Key, f.Count
-		m.start(ours, o, Event{Text: f.Text})
 	default:
 		f.found(m, o)
 	}
-}
-
-// shows reports that the command which starts is text. A line editor may have wrapped or scrolled it.
-func (f Hook) shows(text string) bool {
-	const compared = 12
-	squash := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	want := squash(text)
-	if f.Text != "" { // It may be cut short.
-		return strings.Contains(squash(f.Text), want[:min(len(want), compared)])
-	}
-	return strings.Contains(squash(f.Above), want[max(0, len(want)-compared):])
 }
 
 // found begins a command that we did not type as one.

@@ -42,6 +42,7 @@ func (l Look) apply(m *Machine, o Observation) {
 		}
 	}
 	m.refine(l)
+	s.Stuck, s.Inside = m.stuck(l), m.inside(l.Processes)
 
 	blocked := m.blocked(l)
 	s.Blocked = blocked && (confirmed || before.Blocked)

@@ -58,8 +58,8 @@ func (m *Machine) Step(o Observation) Result {
 	if s.Kind == "" {
 		s.Kind = Running
 	}
-	if s.Command = ""; len(m.commands) > 0 {
-		s.Command = m.commands[len(m.commands)-1].ID
+	if s.Command, s.CommandAt = "", (time.Time{}); len(m.commands) > 0 {
+		s.Command, s.CommandAt = m.commands[len(m.commands)-1].ID, m.commands[0].typedAt
 	}
 	if s.Unechoed = (time.Time{}); m.outputAt.Before(m.input.Sent) {
 		s.Unechoed = m.input.Sent
@@ -83,7 +83,7 @@ func (m *Machine) guess(at time.Time, kind Kind) {
 		kind = Running
 	}
 	s.Kind, s.Certain, s.ActiveAt = kind, false, latest(s.ActiveAt, at)
-	s.Empty, s.Password, s.Reading, s.Blocked = false, false, false, false
+	s.Empty, s.Password, s.Reading, s.Blocked, s.Stuck = false, false, false, false, Stuck{}
 	m.looks.stillSince = time.Time{}
 }
 
@@ -107,6 +107,10 @@ func (f Screen) apply(m *Machine, o Observation) {
 }
 
 func (f Input) apply(m *Machine, o Observation) {
+	if f.Quiet {
+		return
+	}
+	m.state.Hosted.Ready, m.state.Hosted.Touched = false, true
 	m.input, m.changedAt = f, latest(m.changedAt, o.Time)
 	kind := m.state.Kind
 	// What it caused may have been observed already.
@@ -122,6 +126,11 @@ func (EmptyPrompt) apply(m *Machine, _ Observation) { m.prompts.empty = m.state.
 
 func (Gap) apply(m *Machine, o Observation) {
 	m.gapAt, m.changedAt, m.state.PromptFrom = o.Time, latest(m.changedAt, o.Time), 0
+	hosted := &m.state.Hosted
+	hosted.Ready, hosted.Saving, hosted.Saved = false, false, hosted.Saved+1
+	if h := m.hooksOf(hosted.PID); h != nil && hosted.PID != 0 {
+		h.ready = true // Its last end mark may be among what was lost.
+	}
 	for _, c := range m.commands {
 		c.gap = true
 	}

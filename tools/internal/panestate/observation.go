@@ -34,13 +34,15 @@ type Input struct {
 	Paste bool      // whether bracketed paste was on
 	Enter bool      // they end in Enter
 	CtrlC bool
+	Quiet bool // they are a hosted shell's private keys
 }
 
 // Command is a command that is about to be typed into the foreground shell, or let go by a process's wrapper.
 type Command struct {
 	ID      string
 	Mark    string // the id in its wrapper's marks
-	Plain   string // its text, if it has no wrapper and the shell's hooks mark it
+	Plain   bool   // it has no wrapper: the shell's hooks mark it, at the prompt that they say it has claimed
+	Handed  bool   // it goes to a hosted shell, in a file
 	Process bool   // it is the pane's own process, in a wrapper
 	Reads   bool   // it uses the shell's own read, which can look like a prompt
 }
@@ -63,6 +65,9 @@ type Hook struct {
 	Above  string // the last lines before a start
 	Recent string // the journal up to an end
 }
+
+// Notice is any other mark from those hooks.
+type Notice struct{ shell.Notice }
 
 // Editor is what the stream shows of a line editor that has asked for bracketed pastes.
 type Editor struct {
@@ -87,7 +92,9 @@ type Look struct {
 type EmptyPrompt struct{}
 
 // Signal says that the foreground job is about to get SIGTERM or SIGKILL from us.
-type Signal struct{}
+type Signal struct {
+	Interrupt bool // it is SIGINT instead, in place of Ctrl-C
+}
 
 // Gap says that output may have been lost.
 type Gap struct{}
@@ -119,6 +126,8 @@ type Event struct {
 
 	Found     bool   // it starts, and was not announced by a Command
 	Text      string // at a start, the command as the shell or the screen gives it
+	Declined  bool   // its hosted shell did not take it, since Text is half typed there
+	LostShell bool   // it has ended its hosted shell
 	Unstarted bool   // its shell gave a new prompt without starting it
 	AtPrompt  bool   // the cursor's line is a prompt, and not the command's own
 	Suspended bool   // its job lives on, stopped; if it exited, one may

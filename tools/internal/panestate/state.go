@@ -33,7 +33,11 @@ type State struct {
 	Certain    bool // or else probable
 	Foreground Foreground
 	Screen     Screen
-	Command    string // the innermost command that has not ended, if there is one
+	Command    string    // the innermost command that has not ended, if there is one
+	CommandAt  time.Time // when the outermost began
+	Hosted     Hosted
+	Inside     bool // at the last look, the terminal was with ssh or another shell
+	Stuck      Stuck
 
 	Marked     bool           // some shell in the pane marks its commands
 	Hooked     bool           // the foreground does, and will for the next
@@ -103,11 +107,12 @@ const (
 	PasswordPrompt Outcome = "password_prompt"
 	AwaitingInput  Outcome = "awaiting_input"
 	InFullScreen   Outcome = "full_screen"
+	IsStuck        Outcome = "stuck"
 )
 
 // NeedsInput reports an outcome that only input can get past.
 func (o Outcome) NeedsInput() bool {
-	return o == PasswordPrompt || o == AwaitingInput || o == InFullScreen
+	return o == PasswordPrompt || o == AwaitingInput || o == InFullScreen || o == IsStuck
 }
 
 // Wait says which needs for input end one wait.
@@ -132,6 +137,8 @@ func (w Wait) Ends(s State, now time.Time, final bool) (Outcome, time.Duration) 
 			return "", left
 		}
 		return InFullScreen, 0
+	case s.Stuck.PID != 0 && !s.LookedAt.Before(w.Began) && !w.Patient:
+		return IsStuck, 0
 	case !s.Blocked || s.LookedAt.Before(w.Began):
 		return "", 0
 	case s.Password:

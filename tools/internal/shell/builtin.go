@@ -45,6 +45,35 @@ func builtinEndsShell(d Dialect, name string, args []string) bool {
 	}
 }
 
+// lastingEffect says what a builtin does that a shell cannot undo or survive. Prefixed says that it goes round functions.
+func lastingEffect(name string, args []string, prefixed bool) string {
+	isValue := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
+	switch {
+	case name == "exec" && slices.ContainsFunc(args, isValue), name == "logout", name == "bye", name == "exit" && prefixed,
+		name == "set" && setsOption(args, "nt", "noexec", "onecmd"):
+		return "it could have ended the pane's shell"
+	case name == "ulimit" && slices.ContainsFunc(args, isValue), name == "enable" && slices.ContainsFunc(args, isValue),
+		name == "set" && setsOption(args, "r", "posix"), name == "trap" && prefixed,
+		name == "trap" && (slices.Contains(args, "DEBUG") || slices.Contains(args, "RETURN")):
+		return "its " + name + " could not have been undone"
+	}
+	return ""
+}
+
+// setsOption reports that the arguments of set turn on an option, by one of its letters or names.
+func setsOption(args []string, letters string, names ...string) bool {
+	for i := 0; i < len(args) && len(args[i]) > 1 && args[i] != "--" && strings.ContainsAny(args[i][:1], "-+"); i++ {
+		on, named := args[i][0] == '-', strings.Contains(args[i], "o") && i+1 < len(args)
+		if on && (strings.ContainsAny(args[i], letters) || named && slices.Contains(names, optionName(args[i+1]))) {
+			return true
+		}
+		if named {
+			i++
+		}
+	}
+	return false
+}
+
 // setsFatalOption reads the arguments of set.
 func setsFatalOption(args []string) bool {
 	for i := 0; i < len(args); i++ {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,12 +22,20 @@ type effects struct {
 	readsTerminal bool
 	sources       bool // it reads a file, which may do anything, such as set -e
 	lateOutput    bool // a process substitution may print after it has ended
+	opensShell    bool // it may give the terminal to another shell, here or elsewhere
+
+	// These are for a shell that panewire started, which undoes the rest itself.
+	lasting    string // what it does that could not be undone
+	unsetFails bool   // a variable that is not set is an error
+	forks      bool   // it starts a job in the background
+	errTrace   bool   // its ERR trap is to run in functions too
 }
 
 // scope is where in a command a piece of it runs.
 type scope struct {
 	inChild    bool // a subshell, whose end is harmless
 	inFunction bool
+	background bool
 	redirected bool // standard input is a file or a pipe
 	evalDepth  int
 }
@@ -105,9 +114,11 @@ func (a *analysis) simpleNode(node syntax.Node, in scope) {
 	case *syntax.ForClause:
 		a.readsTerminal = a.readsTerminal || node.Select && !in.redirected
 	case *syntax.ParamExp:
-		// After ${x?} zsh abandons the line, end mark included, unless its own
-		// wrapper is used.
-		if a.dialect == Unknown && node.Exp != nil && (node.Exp.Op == syntax.ErrorUnset || node.Exp.Op == syntax.ErrorUnsetOrNull) {
+		if node.Exp == nil || node.Exp.Op != syntax.ErrorUnset && node.Exp.Op != syntax.ErrorUnsetOrNull {
+			return
+		}
+		// After ${x?} zsh abandons the line, end mark included, unless its own wrapper is used.
+		if a.unsetFails = true; a.dialect == Unknown {
 			a.end(in)
 		}
 	}
@@ -123,7 +134,8 @@ func (a *analysis) statement(stmt *syntax.Stmt, in scope) {
 	if stmt == nil || stmt.Cmd == nil {
 		return
 	}
-	in.inChild = in.inChild || stmt.Background || stmt.Coprocess || stmt.Disown
+	in.background = in.background || stmt.Background || stmt.Coprocess || stmt.Disown
+	in.inChild, a.forks = in.inChild || in.background, a.forks || in.background
 	for _, redirect := range stmt.Redirs {
 		a.walk(redirect, in)
 		if !replacesStdin(redirect) {
@@ -164,7 +176,9 @@ func (a *analysis) function(decl *syntax.FuncDecl, in scope) {
 		names = []*syntax.Lit{decl.Name}
 	}
 	for _, name := range names {
-		a.define(name.Value, body)
+		if a.define(name.Value, body); !in.inChild && slices.Contains([]string{"builtin", "command", ".", "local", "return"}, name.Value) {
+			a.lasting = "its function " + name.Value + " would have broken the shell"
+		}
 	}
 	if len(names) == 0 { // zsh runs an anonymous function at once
 		in.inFunction = true
@@ -182,10 +196,17 @@ func (a *analysis) end(in scope) {
 
 // call notes the effects of one simple command.
 func (a *analysis) call(words []string, in scope) {
+	given := len(words)
 	if words = withoutPrefixes(words); len(words) == 0 {
 		return
 	}
 	name, args := words[0], words[1:]
+	a.opensShell = a.opensShell || !in.redirected && !in.background && IsShellOpener(words)
+	a.errTrace = a.errTrace || name == "set" && setsOption(args, "E", "errtrace")
+	if !in.inChild {
+		a.lasting = cmp.Or(a.lasting, lastingEffect(name, args, len(words) < given))
+		a.unsetFails = a.unsetFails || name == "set" && setsOption(args, "u", "nounset")
+	}
 	a.callFunction(name, in)
 	switch name {
 	case "eval":

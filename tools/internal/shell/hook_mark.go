@@ -24,7 +24,47 @@ const (
 	anyCommand   = "w" // it corrects spelling, ends at the first failure, takes no paste, or is ble.sh
 	beyondASCII  = "a"
 	severalLines = "1"
+	claims       = "k" // it answers ClaimKey
+	hosts        = "h" // it takes commands from a file
 )
+
+// Hosted reports a shell that panewire started, and that takes a [Handover].
+func (l Limits) Hosted() bool { return strings.Contains(string(l), hosts) }
+
+// ClaimKey goes before a command that is pasted as itself. It is Ctrl-Alt-Shift-F4, since fish takes only real keys.
+const ClaimKey = "\x1b[1;8S"
+
+// Notice is a mark with which a shell's hooks say anything else than that a command starts or ends.
+type Notice struct {
+	Key   string
+	Count int
+	Kind  NoticeKind
+	Text  string
+}
+
+// NoticeKind is the letter of a Notice.
+type NoticeKind string
+
+// The kinds.
+const (
+	Claimed  NoticeKind = "K" // ClaimKey was pressed at this prompt
+	Ready    NoticeKind = "R" // the line editor waits for a new command
+	Saved    NoticeKind = "S" // the shell has written its [Report]
+	Declined NoticeKind = "T" // the text is a handover's id, a semicolon, and what is typed in its way
+	Jobs     NoticeKind = "J" // the text lists processes that earlier commands have left
+	Exiting  NoticeKind = "X" // the command has ended the shell
+)
+
+// ParseNotice reads "@KEY;COUNT;KIND;TEXT".
+func ParseNotice(payload string) (Notice, bool) {
+	fields := strings.SplitN(payload, ";", 4)
+	if len(fields) < 4 || len(fields[2]) != 1 || !strings.Contains("KRSTJX", fields[2]) {
+		return Notice{}, false
+	}
+	key, ours := strings.CutPrefix(fields[0], "@")
+	count, err := strconv.Atoi(fields[1])
+	return Notice{key, count, NoticeKind(fields[2]), fields[3]}, ours && err == nil
+}
 
 var hookText = strings.NewReplacer(`\\`, `\`, `\n`, "\n")
 

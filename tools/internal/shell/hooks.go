@@ -4,8 +4,6 @@ import (
 	"embed"
 	"fmt"
 	"hash/crc32"
-	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -24,7 +22,8 @@ func Hooks(name string) (string, error) {
 	return string(script), nil
 }
 
-// InstallScript is a script for sh that puts the hooks into the user's cache, unless they are there, and prints their directory.
+// InstallScript is a script for sh that makes the user's private directory, in memory where the system offers that,
+// and puts the hooks there. It prints their directory, whose parent is for the panes' own files.
 var InstallScript = sync.OnceValue(func() string {
 	var writes strings.Builder
 	entries, _ := hookFiles.ReadDir("hooks") // They are embedded.
@@ -33,46 +32,30 @@ var InstallScript = sync.OnceValue(func() string {
 		fmt.Fprintf(&writes, "printf %%s %s >\"$new/%s\"\n", controlmode.ShellWord(string(text)), entry.Name())
 	}
 	// Each file is whole when it gets its name, and launch, which says that all are there, comes last.
+	// A shell that was killed leaves its files, and a living one writes its own again.
 	return fmt.Sprintf(`set -e
 umask 077
-dir=${XDG_CACHE_HOME:-$HOME/.cache}/panewire/hooks-%08x
+PATH=$PATH:/usr/bin:/bin
+user=$(id -u)
+for base in /dev/shm "${TMPDIR:-/tmp}" "$HOME/.panewire" ''; do
+	[ -n "$base" ] || { echo "no private directory can be made in /dev/shm, TMPDIR or ~/.panewire" >&2; exit 1; }
+	dir=${base%%/}/panewire-$user
+	[ -d "$dir" ] || mkdir "$dir" 2>/dev/null || :
+	[ -d "$dir" ] && [ ! -L "$dir" ] && [ -O "$dir" ] && chmod 700 "$dir" 2>/dev/null && break
+done
+find "$dir" -maxdepth 1 -type f -mtime +0 -exec rm -f {} + 2>/dev/null || :
+dir=$dir/hooks-%08x
 if ! [ -r "$dir/launch" ]; then
 mkdir -p "$dir"
 new=$(mktemp -d "$dir/new.XXXXXX")
-%smv "$new/.zshenv" "$new"/* "$dir"
+%smv "$new/launch" "$new/.launch"
+mv "$new/.zshenv" "$new"/* "$dir"
+mv "$new/.launch" "$dir/launch"
 rmdir "$new"
 fi
 echo "$dir"
 `, crc32.ChecksumIEEE([]byte(writes.String())), &writes)
 })
-
-const launchScript = `[ -r "$0/launch" ] && . "$0/launch"; exec "$@"`
-
-// HookedArgv starts a shell, given as [DefaultArgv] gives it, with the hooks that are in dir.
-func HookedArgv(dir string, shell []string) []string {
-	return slices.Concat([]string{"/bin/sh", "-c", launchScript, dir}, shell)
-}
-
-// IsLauncher reports the argv of [HookedArgv], which has yet to become its shell.
-func IsLauncher(args []string) bool { return slices.Contains(args, launchScript) }
-
-// DefaultArgv returns the shell that tmux starts in a new pane, with its flags. It is nil if
-// default-command is anything but a shell that we can drive.
-func DefaultArgv(defaultShell, defaultCommand string) []string {
-	words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(defaultCommand), "exec "))
-	if len(words) == 0 {
-		words = []string{defaultShell, "-l"}
-	} else if slices.Contains([]string{"$SHELL", "${SHELL}"}, strings.Trim(words[0], `"`)) {
-		words[0] = defaultShell
-	} else if strings.ContainsAny(words[0], "$~'\"\\=`") {
-		return nil
-	}
-	known := func(flag string) bool { return slices.Contains([]string{"-l", "--login", "-i", "--noprofile"}, flag) }
-	if dialectOf(path.Base(words[0])) == Unknown || slices.ContainsFunc(words[1:], func(flag string) bool { return !known(flag) }) {
-		return nil
-	}
-	return words
-}
 
 // HasHooks reports a dialect for which there are hooks.
 func (d Dialect) HasHooks() bool { return d == Bash || d == Zsh || d == Fish }

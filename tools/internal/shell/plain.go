@@ -36,7 +36,7 @@ func IsPlain(d Dialect, command string, limits Limits) bool {
 		return unicode.IsControl(r) && r != '\n' && r != '\t' || r > unicode.MaxASCII && strings.Contains(string(limits), beyondASCII)
 	}
 	if len(command) > longestTyped || !utf8.ValidString(command) || strings.ContainsFunc(command, unsafe) ||
-		strings.Contains(string(limits), anyCommand) || strings.HasSuffix(command, `\`) {
+		strings.Contains(string(limits), anyCommand) || !strings.Contains(string(limits), claims) || strings.HasSuffix(command, `\`) {
 		return false
 	}
 	if e := effectsOf(d, command); e.endsShell || e.sources || e.lateOutput || disturbsHooks().MatchString(command) {

@@ -39,13 +39,13 @@ func TestIsPlainOnlyWhereAPromptReadsAsAScriptDoes(t *testing.T) {
 		"echo " + strings.Repeat("x", 2e3): "",
 	} {
 		for _, d := range []Dialect{Bash, Zsh, Fish} {
-			if got, want := IsPlain(d, command, ""), strings.Contains(plainIn, d.String()); got != want {
+			if got, want := IsPlain(d, command, claims), strings.Contains(plainIn, d.String()); got != want {
 				t.Errorf("in %s, %.40q is plain: %t, want %t", d, command, got, want)
 			}
 		}
 	}
 	for limits, command := range map[Limits]string{anyCommand: "true", beyondASCII: "echo é", severalLines: "a\nb"} {
-		if !IsPlain(Bash, command, "") || IsPlain(Bash, command, limits) {
+		if !IsPlain(Bash, command, claims) || IsPlain(Bash, command, limits+claims) || IsPlain(Bash, command, "") {
 			t.Errorf("the limit %q makes no difference to %q", limits, command)
 		}
 	}
@@ -101,7 +101,11 @@ func TestDefaultArgvKnowsOnlyAShellByItself(t *testing.T) {
 		"": {"/bin/zsh", "-l"}, `exec "${SHELL}"`: {"/bin/zsh"}, "bash --noprofile": {"bash", "--noprofile"},
 		"bash --norc": nil, "bash; zsh": nil, "nu": nil, "~/bin/fish": nil, "env A=b bash": nil,
 	} {
-		if got := DefaultArgv("/bin/zsh", command); !slices.Equal(got, want) {
+		shell := want != nil
+		if !shell {
+			want = []string{"/bin/zsh", "-c", command}
+		}
+		if got, drivable := DefaultArgv("/bin/zsh", command); !slices.Equal(got, want) || drivable != shell {
 			t.Errorf("%q gave %q", command, got)
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
@@ -55,20 +53,30 @@ trap pw_finish EXIT
 set -m
 exec 3>&2 2</dev/tty
 pw_command=$1 pw_start=$2
-if [ $# -gt 4 ] && pw_file=$(mktemp); then
+pw_hooks=${PANEWIRE_HOOKS-} pw_files=${PANEWIRE_FILES-}
+if [ $# -gt 4 ] && [ -O "$pw_files.env" ]; then
 	pw_script=$5
 	shift 5
-	PANEWIRE_FILE=$pw_file "$@" -i -c "$pw_script" </dev/null >/dev/null 2>&1 3>&-
-	command . "$pw_file"
-	command -p rm -f "$pw_file"
+	"$@" -i -c "$pw_script" </dev/null >/dev/null 2>&1 3>&-
+	[ -O "$pw_files.state" ] && command . "$pw_files.state"
 fi
-set -- "$pw_command"
+unset PANEWIRE_DIR PANEWIRE_HOOKS PANEWIRE_FILES
+if [ -O "$pw_files.env" ]; then
+	. "$pw_hooks/environment.sh"
+	__pw_path() { :; }
+	__pw_set() { :; }
+	__pw_final() { command eval "export $1=\$2"; }
+	. "$pw_files.env"
+	command -p rm -f "$pw_files.env" "$pw_files.state"
+fi
+pw_shell=${__pw_job_shell:-${SHELL:-/bin/sh}}
 printf "$pw_start"
-case $SHELL in
-*/fish) set -- ` + fishChildScript + ` "$1" ;;
-*) set -- "$1" ;;
+case $pw_shell in
+*/fish) set -- -c ` + fishChildScript + ` "$pw_command" ;;
+*/zsh*) set -- $(for pw_option in ${__pw_habits-}; do echo -o "$pw_option"; done) -c "$pw_command" ;;
+*) set -- -c "$pw_command" ;;
 esac
-(exec "${SHELL:-/bin/sh}" -c "$@" 2>&3 3>&-)
+(exec "$pw_shell" "$@" 2>&3 3>&-)
 pw_status=$?
 pw_resume`
 
@@ -78,17 +86,32 @@ pw_resume`
 // It lingers 1.0 to 1.9 seconds, by serial, because windows that end together
 // can crash tmux.
 //
-// If paneShell is not nil, the command gets the environment that this shell has at its first prompt, but for the variables in keep.
-func ProcessArgv(command, id string, serial int, paneShell, keep []string) []string {
+// If paneShell is not nil and the argv is given to a [Launch], the command gets the environment that this shell has at its first prompt.
+func ProcessArgv(command, id string, serial int, paneShell []string) []string {
 	argv := processArgv(command, id, fmt.Sprintf("1.%d", uint(serial)%10))
 	if paneShell == nil {
 		return argv
 	}
-	keep = slices.DeleteFunc(slices.Clone(keep), func(name string) bool { return !syntax.ValidName(name) })
+	d, functions := dialectOf(paneShell[0]), `. "$PANEWIRE_HOOKS/environment.sh"; . `
+	if d == Fish {
+		functions = `source "$PANEWIRE_HOOKS/environment.fish"; source `
+	}
 	// Hooks such as direnv's run only before a prompt. The last command keeps the shell from replacing itself.
-	script := beforePrompt[dialectOf(paneShell[0])] + `/bin/sh -c 'exec >"$PANEWIRE_FILE"; unset PANEWIRE_FILE PWD OLDPWD SHLVL SHELL _ ` +
-		strings.Join(keep, " ") + `; export -p'; true`
+	script := functions + `"$PANEWIRE_FILES.env"; __pw_cd "$PANEWIRE_DIR"; ` + beforePrompt[d] +
+		`/bin/sh -c 'exec >"$PANEWIRE_FILES.state"; unset PWD OLDPWD SHLVL SHELL _; export -p'; true`
 	return slices.Concat(argv, []string{script}, paneShell)
+}
+
+// LongestArgument is the most text that is given to a program as one argument. Linux takes 128 KiB.
+const LongestArgument = 100 << 10
+
+// FromFile returns a short command that runs the text in a file, once, and removes the file.
+func FromFile(d Dialect, file string) string {
+	const gone = `echo 'echo "not run: its text is gone; start it again" >&2; exit 126'`
+	if d == Fish {
+		return fmt.Sprintf("eval (begin; command cat %s; and command rm %[1]s; or %s; end | string collect)", word(file), gone)
+	}
+	return fmt.Sprintf(`eval "$(command -p cat %s 2>/dev/null && command -p rm %[1]s || %s)"`, word(file), gone)
 }
 
 var beforePrompt = map[Dialect]string{

@@ -26,7 +26,7 @@ func eachSystemShell(t *testing.T, test func(t *testing.T, start func(command st
 			test(t, func(command string) *pane {
 				// From a file, because the tmux command line takes only 16 KB.
 				launcher := "SHELL=" + controlmode.ShellWord(bash) + " exec " + controlmode.ShellWord(sh)
-				for _, arg := range ProcessArgv(command, "job", 0, nil, nil)[1:] {
+				for _, arg := range ProcessArgv(command, "job", 0, nil)[1:] {
 					launcher += " " + controlmode.ShellWord(arg)
 				}
 				path := filepath.Join(t.TempDir(), "launch")
@@ -80,7 +80,7 @@ func TestProcessReportsFailureInEachShell(t *testing.T) {
 	for _, name := range []string{"bash", "zsh", "dash", "fish"} {
 		shell := "SHELL=" + tmuxtest.Need(t, name)
 		for command, wantFailure := range map[string]bool{"echo 'a b'": false, "echo 'open": true, "echo a >/missing/x": true, "--help": true} {
-			p := startPane(t, append([]string{"env", shell}, ProcessArgv(command, "job", 0, nil, nil)...)...)
+			p := startPane(t, append([]string{"env", shell}, ProcessArgv(command, "job", 0, nil)...)...)
 			p.send("\r")
 			if output, status := p.finish("job"); (status != 0) != wantFailure || !wantFailure && output != "a b\n" {
 				t.Errorf("in %s, %q gave %q and %d", name, command, output, status)
@@ -147,7 +147,7 @@ func TestProcessEndsWithItsPane(t *testing.T) {
 
 func TestProcessLingerIsStaggered(t *testing.T) {
 	for serial, want := range map[int]string{0: "1.0", 9: "1.9", 23: "1.3"} {
-		if argv := ProcessArgv("true", "id", serial, nil, nil); argv[len(argv)-1] != want {
+		if argv := ProcessArgv("true", "id", serial, nil); argv[len(argv)-1] != want {
 			t.Errorf("serial %d lingers %s, want %s", serial, argv[len(argv)-1], want)
 		}
 	}

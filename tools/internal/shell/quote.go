@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -110,4 +111,36 @@ func typedWord(d Dialect, text string) string {
 	default:
 		return `"$(\printf ` + printfFormat.word(text) + `)"`
 	}
+}
+
+// word writes text as one word of a file, which sh, bash, zsh and fish read alike.
+func word(text string) string {
+	var b strings.Builder
+	for text != "" {
+		// fish has escapes inside single quotes too.
+		plain := strings.IndexAny(text, `'\`)
+		if plain < 0 {
+			plain = len(text)
+		}
+		if plain > 0 {
+			b.WriteString("'" + text[:plain] + "'")
+		} else {
+			b.WriteString(`\` + text[:1])
+		}
+		text = text[max(plain, 1):]
+	}
+	return cmp.Or(b.String(), "''")
+}
+
+// dirWord is a directory as cd takes it, in which only a leading ~ is expanded.
+func dirWord(dir string) string {
+	switch rest, inHome := strings.CutPrefix(dir, "~/"); {
+	case dir == "~" || inHome && rest == "":
+		return "~"
+	case inHome:
+		return "~/" + word(rest)
+	case !strings.HasPrefix(dir, "/"):
+		dir = "./" + dir // or CDPATH would apply
+	}
+	return word(dir)
 }

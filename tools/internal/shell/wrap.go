@@ -13,6 +13,7 @@ import (
 type Command struct {
 	Text string
 	ID   string // for its marks: lower-case letters and digits
+	Dir  string // if set, it runs there, in a child shell
 	// LeaveFullScreen first ends the alternate screen that an earlier program left on, where output has no lines.
 	LeaveFullScreen bool
 	// Verify is for text that may pass through key bindings. The command then runs only if its checksum has come out right.
@@ -47,10 +48,14 @@ func Wrap(d Dialect, c Command) (w Wrapped, err error) {
 	}
 	e := effectsOf(d, c.Text)
 	returning := false
-	if e.endsShell && !e.lateOutput {
+	if c.Dir != "" {
+		c.Text, e.endsShell = "cd "+dirWord(c.Dir)+" || exit 126\n"+c.Text, true
+	} else if e.endsShell && !e.lateOutput {
 		c.Text, returning = withReturns(d, c.Text)
 	}
 	switch {
+	case c.Dir != "":
+		w.Subshell = "it was given a directory"
 	case e.lateOutput && d != Dash:
 		w.Subshell = "its output goes through another process, which had to be waited for"
 	case e.endsShell && !returning:
@@ -92,17 +97,17 @@ func (c Command) stored(text string) string {
 	return c.Store(text)
 }
 
-// word is a word that expands to the command.
+// word is a word that expands to the command. In bash the status of a substitution is the next $?.
 func (c Command) word(d Dialect) string {
 	if file := c.stored(c.Text); file != "" {
-		return fmt.Sprintf(`"$(\command -p cat %s&&\command -p rm %[1]s||echo '(exit 126)')"`, typedWord(d, file))
+		return fmt.Sprintf(`"$(s=$?;\command -p cat %s&&\command -p rm %[1]s||echo '(exit 126)';\exit $s)"`, typedWord(d, file))
 	}
 	if !c.Verify {
 		return typedWord(d, c.Text)
 	}
 	text := strings.TrimRight(c.Text, "\n") // as a command substitution does
-	return fmt.Sprintf(`"$(c=%s;[ "$(\printf %%s "$c"|cksum||echo %d %d)" = '%[2]d %[3]d' ]&&\printf %%s "$c"||`+
-		`echo 'echo not run: the line editor changed the command;(exit 126)')"`, typedWord(d, text), cksum(text), len(text))
+	return fmt.Sprintf(`"$(s=$? c=%s;[ "$(\printf %%s "$c"|cksum||echo %d %d)" = '%[2]d %[3]d' ]&&\printf %%s "$c"||`+
+		`echo 'echo not run: the line editor changed the command;(exit 126)';\exit $s)"`, typedWord(d, text), cksum(text), len(text))
 }
 
 // cksum is the checksum of POSIX: CRC-32 with its bits the other way round, over the text and its length.

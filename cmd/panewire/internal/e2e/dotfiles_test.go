@@ -111,7 +111,7 @@ func (term *terminal) givesExactResults(shell string) {
 	}
 
 	call := term.async("run_command", term.at(args{"command": "echo started; sleep 100"}))
-	term.runs("sleep")
+	tmuxtest.Eventually(term.t, "sleep runs", func() bool { return term.call("get_pane_info", term.at(nil)).str("pane_current_command") == "sleep" })
 	term.tmux.Run("send-keys", "-t", term.pane, "C-c")
 	stopped := call.result()
 	stopped.want("outcome", "interrupted", "output.0", "started")
@@ -245,7 +245,11 @@ func TestAProcessGetsWhatDirenvGivesAPrompt(t *testing.T) {
 func TestTheShellSurvivesWhatAScriptWouldDo(t *testing.T) {
 	eachSetup(t, []setup{setups[0], setups[1], {"dash", "dash", "", nil}}, func(t *testing.T, s setup, home *terminal) {
 		strict := home.file("strict", "set -e\n")
-		for _, term := range []*terminal{home.ownPane(), home.personsPane()} {
+		typedInto := []*terminal{home.personsPane()}
+		if s.shell == "dash" {
+			typedInto = append(typedInto, home.ownPane())
+		}
+		for _, term := range typedInto {
 			term.exact(". "+strict, 0)
 			term.exact("false", 1)
 			term.exact(". "+strict+"; false", 1)
@@ -262,15 +266,15 @@ func TestTheShellSurvivesWhatAScriptWouldDo(t *testing.T) {
 
 func TestALineThatAnEditorChangesIsNotRun(t *testing.T) {
 	eachSetup(t, []setup{{"bash", "bash", setups[4].rc + "; bind 'set enable-bracketed-paste off'", nil}}, func(t *testing.T, _ setup, home *terminal) {
-		for _, term := range []*terminal{home.ownPane(), home.personsPane()} {
-			for range 2 {
-				ran := term.run("touch ~/dijkstra")
-				ran.want("exit_status", 126)
-				wantContains(t, ran.text, "not run")
-				term.lacks("dtra")
-				term.exact("echo 'é!'\necho fine", 0, "é!", "fine")
-			}
+		term := home.personsPane()
+		for range 2 {
+			ran := term.run("touch ~/dijkstra")
+			ran.want("exit_status", 126)
+			wantContains(t, ran.text, "not run")
+			term.lacks("dtra")
+			term.exact("echo 'é!'\necho fine", 0, "é!", "fine")
 		}
+		home.ownPane().exact("echo dijkstra", 0, "dijkstra")
 	})
 }
 

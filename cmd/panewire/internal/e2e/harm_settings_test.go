@@ -29,7 +29,9 @@ set-hook -g after-rename-window 'new-session -d -s hooked'`)
 	pw.call("rename_window", args{"session_name": "first", "new_name": "x"})
 	for _, session := range []string{"first", "second", "hooked"} {
 		pane := pw.call("run_command", args{"session_name": session, "command": "env"}).text
-		wantContains(t, pane, kept...)
+		if session != "hooked" { // panewire did not make that one.
+			wantContains(t, pane, kept...)
+		}
 		all := pane + pw.call("show_environment", nil).text + pw.call("show_environment", args{"session_name": session}).text
 		if strings.Contains(all, "withheld") {
 			t.Fatalf("session %s has a variable of the host:\n%s", session, all)
@@ -45,10 +47,10 @@ set-hook -g after-rename-window 'new-session -d -s hooked'`)
 
 func TestRunGivesTheCallersKeyOnlyToItsCommand(t *testing.T) {
 	t.Parallel()
-	command := `echo "own: $OPENAI_API_KEY"; tmux show-environment -g; tmux show-environment`
+	command := `echo "own: $OPENAI_API_KEY $OTHER"; tmux show-environment -g; tmux show-environment`
 	out, status := spawn(t, tmuxtest.New(t, ""), []string{"OPENAI_API_KEY=withheld", "OTHER=kept"}, "run", "--", command).output()
-	wantContains(t, out, "own: withheld", "OTHER=kept")
-	if status != 0 || strings.Contains(out, "=withheld") {
+	wantContains(t, out, "own: withheld kept")
+	if status != 0 || strings.Contains(out, "=withheld") || strings.Contains(out, "=kept") {
 		t.Fatalf("exit status %d after:\n%s", status, out)
 	}
 }

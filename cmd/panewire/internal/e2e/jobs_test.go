@@ -226,7 +226,7 @@ func TestWaitingForSeveralCommands(t *testing.T) {
 	all.result().want("command_id", b, "exit_status", 2, "commands.2.outcome", "exited")
 	wantContains(t, all.result().text, "broken", c)
 
-	term.fail("wait_for_command", args{"command_ids": []string{}}, "command_id", "required")
+	start(t, term.tmux).fail("wait_for_command", args{"command_ids": []string{}}, "command_id", "no command")
 	term.fail("wait_for_command", args{"command_ids": []string{a, "nonsense"}}, "nonsense")
 }
 

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -65,40 +64,6 @@ func TestOwnPaneKeepsOutOfThePersonsWay(t *testing.T) {
 	resting()
 }
 
-func TestOwnPaneIsFoundAgainAndNeverShared(t *testing.T) {
-	for _, daemon := range []string{"--no-daemon", "--no-daemon=false"} {
-		t.Run(daemon, func(t *testing.T) { testOwnPaneIsFoundAgain(t, "--own-pane", daemon) })
-	}
-}
-
-func testOwnPaneIsFoundAgain(t *testing.T, flags ...string) {
-	t.Parallel()
-	tmux := tmuxtest.New(t, "")
-	first, second := start(t, tmux, flags...), start(t, tmux, flags...)
-	a, b := first.async("run_command", args{"command": "kept=yes; cd /"}), second.async("run_command", args{"command": "true"})
-	own := a.result().str("pane_id")
-	if b.result().str("pane_id") == own {
-		t.Fatal("two clients share a shell")
-	}
-	first.stop()
-
-	elsewhere := filepath.Join(tmux.Dir, "other #{project}")
-	check(t, os.Mkdir(elsewhere, 0o700))
-	for _, tool := range []string{"run_command", "start_process"} {
-		call := panewireCommand(tmux, nil, slices.Concat(flags, []string{"call", tool, `{"command": "pwd -P"}`})...)
-		call.Dir = elsewhere
-		out, err := call.Output()
-		check(t, err)
-		wantContains(t, string(out), `["`+elsewhere+`"]`)
-	}
-
-	again := start(t, tmux, flags...).call("run_command", args{"command": "echo $kept"})
-	again.want("pane_id", own, "output.0", "yes", "note", "This shell is from before you came, and was left in /.")
-	if sessions := tmux.Beside("agents").Run("list-sessions", "-F", "#{session_name}"); sessions != "panewire" {
-		t.Errorf("the sessions are %q", sessions)
-	}
-}
-
 func TestOwnPaneLeavesThePersonsHistoryAlone(t *testing.T) {
 	eachSetup(t, []setup{
 		{"bash", "bash", "HISTCONTROL=; HISTFILE=~/past; PROMPT_COMMAND='history -a'", nil},
@@ -110,12 +75,13 @@ func TestOwnPaneLeavesThePersonsHistoryAlone(t *testing.T) {
 			agent.call("run_command", args{"command": command}).want("exit_status", 0, "output", strings.Fields(command)[1:])
 		}
 		shared := home.ownPane()
-		shared.exact("eval 'echo wrapped'", 0, "wrapped")
-		shared.exact("echo plain", 0, "plain")
+		shared.exact("echo suppressed", 0, "suppressed")
+		shared.call("run_command", shared.at(args{"command": "echo plain", "suppress_history": false}))
 		shared.exact("true", 0)
 		kept, err := os.ReadFile(past)
 		check(t, err)
-		if text := string(kept); !strings.Contains(text, "echo plain") || strings.Contains(text, "agents") || strings.Contains(text, "wrapped") {
+		if text := string(kept); !strings.Contains(text, "echo plain") || strings.Contains(text, "agents") || strings.Contains(text, "suppressed") ||
+			strings.Contains(text, "__pw") {
 			t.Errorf("the history file holds %q", text)
 		}
 	})

@@ -1,12 +1,17 @@
 # Marks where each command starts and ends, for panewire. The marks are not shown.
 if [[ $- == *i* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
 	: "${__pw_key:=$$-$RANDOM}" "${__pw_count:=0}"
+	# panewire presses this key before it pastes a command, which is then known by this prompt's count.
+	__pw_claim() { builtin printf '\e]7770;@%s;%d;K;\a' "$__pw_key" "$__pw_count"; }
 	__pw_end() {
-		local status=$? limits= text= entry letter=é number='\#'
+		local status=$? limits=k${__pw_hosted-} text= entry letter=é number='\#'
 		[[ $- == *e* || -n ${BLE_VERSION-} ]] && limits+=w
 		((${#letter} == 1)) || limits+=a
 		((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502)) || limits+=1
 		number=${number@P}
+		[[ -n ${__pw_hosted-}${BLE_VERSION-} ]] || for entry in emacs vi-insert vi-command; do
+			builtin bind -m $entry -x '"\e[1;8S": __pw_claim'
+		done
 		if [[ -z ${__pw_own-} ]]; then
 			# History is the only source of the text, and a command may have been kept out of it.
 			entry=$(HISTTIMEFORMAT= builtin history 1)
@@ -21,7 +26,7 @@ if [[ $- == *i* ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
 		elif ((__pw_count == 0)); then
 			[[ $(bind -v) == *'enable-bracketed-paste on'* ]] || limits+=w
 			# In a substitution tmux is no job, so the pane does not look busy and its window keeps its name.
-			entry=$(command tmux set -p -t "$TMUX_PANE" @panewire-hooks "@$__pw_key;0;E;;$limits;.") || :
+			entry=$(command "${__pw_tmux:-tmux}" set -p -t "$TMUX_PANE" @panewire-hooks "@$__pw_key;0;E;;$limits;.") || :
 		elif [[ -z ${__pw_own-} && $number != "${__pw_number-}" ]]; then
 			entry=$(command tmux set -p -t "$TMUX_PANE" @panewire-command "@$__pw_key;$__pw_count;E;$status;;$text ." \; \
 				set -pF -t "$TMUX_PANE" @panewire-end '#{history_size} #{cursor_y} #{cursor_x} #{pane_width}') || :

@@ -1,0 +1,369 @@
+package shells
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// ownerOption says, on the pane of an own shell, whose it is.
+const ownerOption = "@panewire-owner"
+
+// inHome is a format for a living pane of the agents' session.
+const inHome = "#{?pane_dead,0,#{@panewire}}"
+
+// group is a client's own shells on one server. The workspace's lock guards it.
+type group struct {
+	server  *live.Server
+	context *clientContext
+	order   fifo.Queues[struct{}] // of the commands that have yet to get a shell
+
+	shells  []*ownShell   // the main one first
+	current *ownShell     // that got the latest command or input
+	changed chan struct{} // closed and replaced when a shell may have become free
+	notices []string      // for the next answer
+	refusal refusal
+}
+
+// ownShell is one of them.
+type ownShell struct {
+	made    chan struct{} // closed when its pane is set, or it has failed
+	pane    *pane.Pane
+	session string
+	adopted bool // another process made it
+	pid     int
+
+	taken bool
+	guest bool // it takes no handover, so no other shell could stand in for it
+	run   run
+
+	reading  chan struct{} // holds a token while its report is read
+	reported shell.Report  // with what it has been given since
+	saved    int           // which report that was
+	byPerson int
+}
+
+// run is a shell's latest command.
+type run struct {
+	cmd      *commands.Command
+	number   int  // in the context; 0 once its changes have been taken over
+	opens    bool // by its text, it opens another shell
+	inner    bool // it ran inside such a one
+	keepsDir bool // it was given a directory, for itself only
+}
+
+func (r run) running() bool { return r.cmd != nil && r.cmd.End() == nil }
+
+// groupOn is called with mu held.
+func (w *workspace) groupOn(server *live.Server) *group {
+	if w.groups[server] == nil {
+		w.groups[server] = &group{server: server, context: w.contextOn(server.Host()), changed: make(chan struct{})}
+	}
+	return w.groups[server]
+}
+
+func (w *workspace) locked(change func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	change()
+}
+
+// wake is called with mu held.
+func (g *group) wake() {
+	close(g.changed)
+	g.changed = make(chan struct{})
+}
+
+func (g *group) add() *ownShell {
+	sh := &ownShell{made: make(chan struct{}), reading: make(chan struct{}, 1)}
+	g.shells = append(g.shells, sh)
+	return sh
+}
+
+func (g *group) notice(text string) {
+	if !slices.Contains(g.notices, text) {
+		g.notices = append(g.notices[max(0, len(g.notices)-3):], text)
+	}
+}
+
+func (g *group) takeNotices() string {
+	text := strings.Join(g.notices, " ")
+	g.notices = nil
+	return text
+}
+
+// living returns the shells whose panes have been made.
+func (c *Client) living(g *group) (shells []*ownShell) {
+	c.locked(func() {
+		shells = slices.DeleteFunc(slices.Clone(g.shells), func(sh *ownShell) bool { return sh.pane == nil })
+	})
+	return shells
+}
+
+// IsOwn reports whether a pane is one of the client's own shells. It never asks tmux.
+func (c *Client) IsOwn(server *live.Server, paneID string) bool {
+	c.mu.Lock()
+	g := c.groups[server]
+	c.mu.Unlock()
+	return g != nil && slices.ContainsFunc(c.living(g), func(sh *ownShell) bool { return sh.pane.ID() == paneID && !sh.pane.Outdated() })
+}
+
+// listHome returns the fields of a format for each living pane of the agents' session that passes a filter.
+func listHome(ctx context.Context, server *live.Server, filter, format string) (rows [][]string, err error) {
+	reply, err := server.Query(ctx, controlmode.Cmd("list-panes", "-a", "-f", "#{&&:"+inHome+","+filter+"}", "-F", "own "+format))
+	// With no session, tmux refuses.
+	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, live.ErrNoServer) {
+		return nil, nil
+	}
+	for _, line := range reply.Lines() {
+		if fields := strings.Split(line, " "); len(fields) == strings.Count(format, " ")+2 && fields[0] == "own" {
+			rows = append(rows, fields[1:])
+		}
+	}
+	return rows, err
+}
+
+// refresh drops the shells that have gone, and brings the context up to date with those that are left.
+func (c *Client) refresh(ctx context.Context, g *group) error {
+	for _, sh := range c.living(g) {
+		if err := sh.pane.Sync(ctx); err != nil {
+			return err
+		}
+		c.collect(ctx, g, sh)
+		// One that a person has moved out of the agents' session is theirs.
+		status, s := sh.pane.Status(), sh.pane.State()
+		if status.Dead || s.Hosted.Exiting || sh.pane.Outdated() || status.SessionID != sh.session {
+			c.drop(g, sh)
+		}
+	}
+	if !c.named || len(c.living(g)) > 0 {
+		return nil
+	}
+	rows, err := listHome(ctx, g.server, "#{==:#{"+ownerOption+"},"+c.owner+"}", "#{pane_id}")
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return c.adopt(ctx, g, rows)
+}
+
+const lostNotice = "Your shell had ended or gone, so this is another, with the same directory and exported variables. " +
+	"Functions, other variables and background jobs are lost."
+
+func (c *Client) drop(g *group, sh *ownShell) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	at := slices.Index(g.shells, sh)
+	if at < 0 {
+		return
+	}
+	if g.shells = slices.Delete(g.shells, at, at+1); g.current == sh {
+		g.current = nil
+	}
+	switch {
+	case sh.run.inner || sh.run.opens && sh.run.cmd.End() != nil && sh.run.cmd.End().Outcome == panestate.PaneDied:
+		g.refuse("not run: your shell has ended, and with it the ssh or other shell that it was in. " +
+			"The next command runs on this machine, so connect again first if it was meant for there")
+	case at == 0 && sh.pane != nil:
+		g.notice(lostNotice)
+	}
+	g.wake()
+}
+
+// adopt takes over the shells that another process made for a named context, and learns the context from the first.
+func (c *Client) adopt(ctx context.Context, g *group, rows [][]string) error {
+	turn := &fifo.Ticket[*live.Server]{Key: g.server}
+	defer c.service.opening.Leave(turn)
+	if err := c.service.opening.Await(ctx, turn); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		p, err := c.panes.Follow(ctx, g.server, row[0])
+		if errors.Is(err, live.ErrNotFound) || err == nil && (c.IsOwn(g.server, row[0]) || p.State().Hosted.Exiting) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		launch, err := p.Launch(ctx)
+		if err != nil {
+			return err
+		}
+		base, _ := g.server.Host().ReadPrivate(ctx, launch.Files+shell.BaseFile) // Without it, this caller's values win.
+		text, _ := g.server.Host().ReadPrivate(ctx, launch.Files+shell.ReportFile)
+		report, _ := shell.ParseReport(text)
+		status := p.Status()
+		c.panes.Own(g.server, row[0])
+		c.locked(func() {
+			sh := g.add()
+			sh.pane, sh.session, sh.pid, sh.reported, sh.adopted = p, status.SessionID, status.PID, report, true
+			if close(sh.made); len(g.shells) > 1 || report.Dir == "" {
+				return
+			}
+			was := shell.VariablesOf(strings.Split(base, "\x00"))
+			g.context.move(report.Dir, g.context.next())
+			if g.context.set(report.Variables.Since(was), g.context.next()); !g.server.Host().Remote() {
+				g.context.set(c.variables().Since(was), g.context.next())
+			}
+		})
+	}
+	return nil
+}
+
+// collect takes over into the context what a shell has reported since it was last asked.
+func (c *Client) collect(ctx context.Context, g *group, sh *ownShell) {
+	select {
+	case sh.reading <- struct{}{}:
+		defer func() { <-sh.reading }()
+	case <-ctx.Done():
+		return
+	}
+	s, err := sh.pane.AwaitReport(ctx)
+	pid, byPerson := sh.pane.Status().PID, sh.pane.ByPerson()
+	var unchanged bool
+	c.locked(func() {
+		if pid != sh.pid {
+			sh.pid, sh.saved, sh.reported, sh.run = pid, 0, shell.Report{}, run{}
+			g.notice(lostNotice)
+		}
+		unchanged = s.Hosted.Saved == sh.saved
+	})
+	if err != nil || unchanged {
+		return
+	}
+	launch, _ := sh.pane.Launch(ctx) // Without it there is no file, as after a gap in which none was written.
+	machine, file := g.server.Host(), launch.Files+shell.ReportFile
+	text, _ := machine.ReadPrivate(ctx, file)
+	report, whole := shell.ParseReport(text)
+	c.panes.Pool.LearnCredentials(ctx, report.Variables.Entries())
+	if whole && !c.named { // The next process reads a named context from it.
+		machine.Remove(ctx, file)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if sh.saved = s.Hosted.Saved; whole {
+		g.merge(sh, report, byPerson != sh.byPerson)
+		sh.byPerson = byPerson
+	}
+}
+
+// merge is called with mu held. Where a person has moved the shell, the next command moves it back.
+func (g *group) merge(sh *ownShell, report shell.Report, byPerson bool) {
+	before, r := sh.reported, sh.run
+	if sh.reported = report; before.Variables == nil {
+		g.context.dir = cmp.Or(g.context.dir, report.Dir)
+		return
+	}
+	if sh.run.number = 0; r.number == 0 {
+		r = run{number: g.context.next()} // It was typed.
+	}
+	overtaken := r.number < g.context.latest
+	g.context.set(report.Variables.Since(before.Variables), r.number)
+	// A server that is stopped after an hour must not take the client back to where it was started.
+	stopped := overtaken && r.cmd != nil && r.cmd.End() != nil && r.cmd.End().Outcome != panestate.Exited
+	if report.Dir == before.Dir || r.keepsDir || stopped || byPerson && r.cmd == nil {
+		return
+	}
+	if g.context.move(report.Dir, r.number) && overtaken && r.cmd != nil {
+		g.notice(fmt.Sprintf("Command %s has ended, and its cd has moved you to %s.", r.cmd.ID, report.Dir))
+	}
+}
+
+// setUp returns what brings a shell into the context, and counts it as done. It is called with mu held.
+func (g *group) setUp(sh *ownShell) shell.Setup {
+	setup := shell.Setup{Dir: g.context.dir, Changes: g.context.missingFrom(sh.reported.Variables)}
+	if sh.reported.Dir = setup.Dir; sh.reported.Variables != nil {
+		sh.reported.Variables.Apply(setup.Changes)
+	}
+	return setup
+}
+
+// projectName is that of the directory in which the client started, or empty. It is called with mu held.
+func (g *group) projectName() string {
+	if g.context.start == "" {
+		return ""
+	}
+	return path.Base(g.context.start)
+}
+
+// open makes the pane of a shell that has been added, in the agents' session.
+func (c *Client) open(ctx context.Context, g *group, sh *ownShell) (err error) {
+	defer func() {
+		if close(sh.made); err != nil {
+			c.drop(g, sh)
+		}
+	}()
+	// The session's own directory may be another client's.
+	flags := []string{"-c", "#{HOME}", "-n", "shell"}
+	c.locked(func() {
+		if g.context.dir != "" {
+			flags[1] = controlmode.EscapeFormat(g.context.dir)
+		}
+		if flags[3] = controlmode.EscapeFormat(cmp.Or(g.projectName(), flags[3])); g.shells[0] != sh {
+			flags[3] += fmt.Sprint("+", slices.Index(g.shells, sh))
+		}
+	})
+	target, err := c.openInHome(ctx, g.server, flags)
+	if err != nil {
+		return err
+	}
+	ctx = context.WithoutCancel(ctx) // A shell that is left held would never start.
+	p, err := c.panes.Follow(ctx, g.server, target.PaneID)
+	var launch shell.Launch
+	if err == nil {
+		launch, err = p.Launch(ctx)
+	}
+	if err == nil && launch.Kind == shell.LaunchAgent {
+		err = p.LetGo(ctx)
+	}
+	if err != nil {
+		return errors.Join(err, g.server.KillPane(ctx, target.PaneID))
+	}
+	pid := p.Status().PID
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sh.pane, sh.session, sh.pid, sh.guest, sh.reported.Dir = p, target.SessionID, pid, launch.Kind != shell.LaunchAgent, g.context.dir
+	if g.shells[0] == sh { // An earlier process may have had no time to.
+		c.service.workers.Go(func() { c.sweep(g.server) })
+	}
+	return nil
+}
+
+func (c *Client) openInHome(ctx context.Context, server *live.Server, flags []string) (live.Target, error) {
+	turn := &fifo.Ticket[*live.Server]{Key: server}
+	defer c.service.opening.Leave(turn)
+	if err := c.service.opening.Await(ctx, turn); err != nil {
+		return live.Target{}, err
+	}
+	ctx = context.WithoutCancel(ctx) // A pane that is left unmarked would never be used or closed.
+	var made live.Session
+	create := func(name string) (_ live.Session, err error) {
+		session := slices.Concat(flags, []string{"-s", name, "-x", "120", "-y", "40"})
+		for _, entry := range forAgents().Entries() {
+			session = append(session, "-e", entry)
+		}
+		made, err = c.NewSession(ctx, server, session, Program{own: true})
+		return made, err
+	}
+	home, err := server.Home(ctx, create)
+	target := live.Target{SessionID: home, WindowID: made.ActiveWindow, PaneID: made.ActivePane}
+	if err == nil && made.ID == "" {
+		var window live.Window
+		window, err = c.NewWindow(ctx, server, home, append(flags, "-d"), Program{own: true})
+		target.WindowID, target.PaneID = window.ID, window.ActivePane
+	}
+	if err == nil {
+		_, err = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", target.PaneID, ownerOption, c.owner))
+	}
+	return target, err
+}

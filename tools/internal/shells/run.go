@@ -1,0 +1,336 @@
+package shells
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/phrase"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// Call is what choosing a shell needs of the call that wants one.
+type Call interface {
+	Arrived() time.Time
+	// Directory is where the client starts.
+	Directory(context.Context) (string, error)
+}
+
+// refusal turns away the commands that were sent before the client could know why.
+type refusal struct {
+	text string
+	at   time.Time // when the first was refused; zero until then
+}
+
+func (g *group) refuse(text string) { g.refusal = refusal{text: text} }
+
+// prepare returns the client's shells on a server, with the context up to date.
+func (c *Client) prepare(ctx context.Context, call Call, server *live.Server) (g *group, err error) {
+	var started bool
+	c.locked(func() { g = c.groupOn(server) })
+	if err := c.refresh(ctx, g); err != nil {
+		return g, err
+	}
+	if c.locked(func() { started = g.context.start != "" }); started || server.Host().Remote() {
+		return g, nil
+	}
+	dir, err := call.Directory(ctx)
+	if err != nil {
+		return g, fmt.Errorf("your own shell has no directory, so give pane_id: %w", err)
+	}
+	c.locked(func() {
+		g.context.start = dir
+		g.context.move(dir, 0)
+	})
+	return g, nil
+}
+
+// checkDir refuses what would run somewhere else than the client thinks, once, and moves it to a directory that exists.
+func (c *Client) checkDir(ctx context.Context, call Call, g *group) error {
+	var was string
+	c.locked(func() { was = g.context.dir })
+	dir := was
+	for ; dir != "" && dir != "/"; dir = path.Dir(dir) {
+		if _, err := g.server.Host().CheckDir(ctx, dir); errors.Is(err, host.ErrLink) || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		} else if err == nil {
+			break
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if dir != was && g.context.dir == was {
+		g.context.move(dir, g.context.next())
+		g.refuse(fmt.Sprintf("not run: your directory %s is gone, so you are now in %s. Send the command again if it is right there", was, dir))
+	}
+	if r := &g.refusal; r.text != "" && (r.at.IsZero() || call.Arrived().Before(r.at)) {
+		if r.at.IsZero() {
+			r.at = time.Now()
+		}
+		return errors.New(r.text)
+	}
+	return nil
+}
+
+// candidates describes the shells as they are now. It reads the processes of those that are busy.
+func (c *Client) candidates(ctx context.Context, g *group) (shells []*ownShell, described []candidate) {
+	var copies []ownShell
+	c.locked(func() {
+		shells = slices.Clone(g.shells)
+		for _, sh := range shells {
+			copies = append(copies, *sh)
+		}
+	})
+	for _, sh := range copies {
+		one := candidate{taken: sh.taken || sh.pane == nil, inside: sh.guest, free: sh.guest}
+		if sh.pane == nil || sh.guest {
+			described = append(described, one)
+			continue
+		}
+		// Of a shell that was taken over from another process, only a look tells what it is doing.
+		s := sh.pane.State()
+		if s.Command != "" && time.Since(s.CommandAt) >= panestate.Silence || s.Hosted.PID == 0 && sh.reported.Variables != nil {
+			if s = sh.pane.Sample(ctx); s.Command == "" && s.Certain && s.Kind != panestate.Prompt {
+				one.since = time.Unix(0, 0)
+			}
+		}
+		if s.Command != "" {
+			one.since = s.CommandAt
+		}
+		waits := s.Kind == panestate.Asking || s.Kind == panestate.FullScreen || s.Kind == panestate.Relay || s.Kind == panestate.Prompt
+		one.asking = !one.since.IsZero() && waits && s.LookedAt.After(one.since)
+		one.inside = !one.since.IsZero() && s.Inside && s.LookedAt.After(one.since) || sh.run.opens && sh.run.running()
+		one.free = one.asking && (!sh.run.inner || !sh.run.running() || s.Kind == panestate.Asking || s.Kind == panestate.FullScreen)
+		described = append(described, one)
+	}
+	return shells, described
+}
+
+// pause waits until a shell may have become free.
+func pause(ctx context.Context, changed <-chan struct{}, limit time.Duration) error {
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	select {
+	case <-changed:
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// Run starts a command in the first of the client's shells that is free, or in a new one.
+func (c *Client) Run(ctx context.Context, call Call, server *live.Server, r pane.Request) (*commands.Command, error) {
+	var g *group
+	c.locked(func() { g = c.groupOn(server) })
+	turn := new(fifo.Ticket[struct{}])
+	defer g.order.Leave(turn)
+	if !g.order.Join(turn) {
+		r.Yield()
+	}
+	var typed []*ownShell
+	for tries := 0; ; tries++ {
+		if err := g.order.Await(ctx, turn); errors.Is(err, context.DeadlineExceeded) {
+			return nil, errors.New("not run: earlier commands of yours still wait for a shell; list_commands shows what runs")
+		}
+		sh, inside, err := c.take(ctx, call, g, &r, typed)
+		if err != nil {
+			return nil, err
+		}
+		g.order.Leave(turn)
+		cmd, err := c.runIn(ctx, g, sh, inside, r)
+		if err == nil || cmd != nil || inside || ctx.Err() != nil || tries == 2 || sh.pane == nil {
+			return cmd, err
+		}
+		// The shell has turned out not to be free.
+		if half, is := errors.AsType[*pane.TypedError](err); is {
+			typed = append(typed, sh)
+			r.Note = phrase.Sentences(r.Note, fmt.Sprintf("It ran in another shell, since pane %s has the half-typed line %q.", half.PaneID, half.Line))
+		} else if s := sh.pane.State(); s.Command == "" && s.Kind != panestate.Dead && !errors.Is(err, live.ErrNotFound) {
+			return nil, err
+		}
+	}
+}
+
+// RunIn starts a command in a pane that the call has named. If that is an own shell at its prompt, it is brought into the context.
+func (c *Client) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Request) (cmd *commands.Command, err error) {
+	if !c.IsOwn(p.Server(), p.ID()) || p.State().Command != "" {
+		return c.panes.Submit(ctx, p, r)
+	}
+	g, err := c.prepare(ctx, call, p.Server())
+	if err == nil {
+		r.Dir, err = c.resolveDir(ctx, call, g, r.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var sh *ownShell
+	c.locked(func() {
+		if at := slices.IndexFunc(g.shells, func(sh *ownShell) bool { return sh.pane == p && !sh.taken }); at >= 0 {
+			sh = g.shells[at]
+			sh.taken, g.current = true, sh
+		}
+	})
+	if sh == nil {
+		return c.panes.Submit(ctx, p, r)
+	}
+	return c.runIn(ctx, g, sh, false, r)
+}
+
+// take waits until a shell can have a command, and keeps it for that.
+func (c *Client) take(ctx context.Context, call Call, g *group, r *pane.Request, typed []*ownShell) (sh *ownShell, inside bool, err error) {
+	for sh == nil {
+		var changed chan struct{}
+		c.locked(func() { changed = g.changed })
+		if _, err := c.prepare(ctx, call, g.server); err != nil {
+			return nil, false, err
+		}
+		shells, described := c.candidates(ctx, g)
+		for at := range described {
+			described[at].typed = slices.Contains(typed, shells[at])
+		}
+		chosen := choose(described, call.Arrived(), time.Now())
+		if chosen.full {
+			r.Yield()
+		}
+		if late := chosen.full && time.Now().After(r.Deadline); late && chosen.shell < 0 {
+			return nil, false, fmt.Errorf("not run: all your %d shells are busy. Wait for a command or interrupt one, or use run_in_background", MostShells)
+		} else if chosen.wait > 0 && !late {
+			if err := pause(ctx, changed, chosen.wait); err != nil {
+				return nil, false, err
+			}
+			continue
+		}
+		inside = chosen.shell < len(shells) && described[chosen.shell].inside
+		if !inside {
+			// A command that has ended since the refresh may have moved the client.
+			for at, each := range shells {
+				if !described[at].busy() {
+					c.collect(ctx, g, each)
+				}
+			}
+			if r.Dir, err = c.resolveDir(ctx, call, g, r.Dir); err != nil {
+				return nil, false, err
+			}
+		}
+		c.locked(func() {
+			if chosen.shell == len(shells) {
+				shells = append(shells, g.add())
+			}
+			sh = shells[chosen.shell]
+			sh.taken, g.current = true, sh
+		})
+	}
+	return sh, inside, nil
+}
+
+// resolveDir checks the directory that a command or a job is given, which may be relative to the context's, or else that one.
+func (c *Client) resolveDir(ctx context.Context, call Call, g *group, dir string) (string, error) {
+	if path.IsAbs(dir) || strings.HasPrefix(dir, "~") {
+		return g.server.Host().CheckDir(ctx, dir)
+	}
+	if err := c.checkDir(ctx, call, g); err != nil || dir == "" {
+		return "", err
+	}
+	c.locked(func() { dir = path.Join(g.context.dir, dir) })
+	return g.server.Host().CheckDir(ctx, dir)
+}
+
+func (c *Client) runIn(ctx context.Context, g *group, sh *ownShell, inside bool, r pane.Request) (cmd *commands.Command, err error) {
+	next := run{opens: shell.OpensShell(r.Text), inner: inside, keepsDir: r.Dir != ""}
+	var isNew bool
+	c.locked(func() { isNew = sh.pane == nil })
+	defer c.locked(func() {
+		if sh.taken = false; cmd != nil {
+			next.cmd, next.inner = cmd, !cmd.Hosted && !sh.guest
+			sh.run, sh.guest = next, sh.guest || !cmd.Hosted && !inside && sh.reported.Variables == nil
+		}
+		g.wake()
+	})
+	if isNew {
+		r.Yield()
+		if err := c.open(ctx, g, sh); err != nil {
+			return nil, err
+		}
+	}
+	r.Setup = func(ctx context.Context) (setup shell.Setup, note string) {
+		c.collect(ctx, g, sh)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if setup, next.number = g.setUp(sh), g.context.next(); next.keepsDir {
+			setup.Dir = ""
+		}
+		return setup, phrase.Sentences(g.takeNotices(), g.stillRunning(sh))
+	}
+	if cmd, err = c.panes.Submit(ctx, sh.pane, r); cmd != nil {
+		c.service.workers.Go(func() { c.afterwards(g, sh, cmd) })
+	}
+	return cmd, err
+}
+
+// mayExport finds the usual ways in which a command sets a variable for programs.
+var mayExport = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(export|source|eval|declare|typeset)\b|(^|[\s;&(])\.\s`)
+})
+
+// LearnFrom reads what a command that has ended has exported, if it looks as if it had, so that its own output can be masked.
+func (c *Client) LearnFrom(ctx context.Context, cmd *commands.Command) {
+	if !cmd.Hosted || cmd.End() == nil || !mayExport().MatchString(cmd.Text) {
+		return
+	}
+	var g *group
+	c.locked(func() { g = c.groupOn(cmd.Stream.Server()) })
+	for _, sh := range c.living(g) {
+		if sh.pane.ID() == cmd.Stream.PaneID() {
+			c.collect(ctx, g, sh)
+		}
+	}
+}
+
+// stillRunning tells of the commands in the other shells. It is called with mu held.
+func (g *group) stillRunning(except *ownShell) string {
+	var ids []string
+	for _, sh := range g.shells {
+		if sh != except && sh.run.running() {
+			ids = append(ids, sh.run.cmd.ID)
+		}
+	}
+	switch {
+	case len(ids) == 1:
+		return "Command " + ids[0] + " still runs in another shell."
+	case len(ids) > 1:
+		return fmt.Sprintf("%d earlier commands still run in other shells.", len(ids))
+	}
+	return ""
+}
+
+// afterwards reads a command's report as soon as there is one, since its shell may be lost before the next call.
+func (c *Client) afterwards(g *group, sh *ownShell, cmd *commands.Command) {
+	select {
+	case <-cmd.Ended:
+	case <-c.service.ctx.Done():
+		return
+	}
+	for taken := true; taken; {
+		var changed chan struct{}
+		// Its record is made when the call that started it has heard of that.
+		if c.locked(func() { taken, changed = sh.taken && sh.run.cmd != cmd, g.changed }); taken && pause(c.service.ctx, changed, recheck) != nil {
+			return
+		}
+	}
+	c.collect(c.service.ctx, g, sh)
+	if c.locked(g.wake); !c.service.isPresent(c.owner) {
+		c.sweep(g.server)
+	}
+}

@@ -1,0 +1,187 @@
+package shells
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+// ErrNoShell means that the client has no shell of its own, and that none was to be made.
+var ErrNoShell = errors.New("no target was given, and you have no shell of your own yet; give pane_id, or make one with run_command")
+
+// Purpose is what a call with no target wants of the client's shells.
+type Purpose int
+
+// Those up to ToStop make no shell.
+const (
+	ToDescribe Purpose = iota // the latest that was used
+	ToRead                    // the program that is open, or else the latest
+	ToStop                    // the only one that is busy
+	ToType                    // the program that is open, or else the main shell, brought into the context
+	ToChange                  // the latest
+	ToJudge                   // the one in which a command must run, or else the main one
+)
+
+// Target returns the shell that a call with no target means, and what the client has yet to be told of it.
+func (c *Client) Target(ctx context.Context, call Call, server *live.Server, purpose Purpose) (_ live.Target, note string, err error) {
+	g, err := c.prepare(ctx, call, server)
+	if err != nil {
+		return live.Target{}, "", err
+	}
+	sh, idle, err := c.meant(ctx, g, purpose)
+	var isNew bool
+	if c.locked(func() {
+		if isNew = err == nil && sh == nil && purpose > ToStop && len(g.shells) == 0; isNew {
+			sh = g.add()
+		} else if sh == nil && len(g.shells) > 0 {
+			sh = g.shells[0]
+		}
+	}); err != nil || sh == nil {
+		return live.Target{}, "", cmp.Or(err, ErrNoShell)
+	}
+	if isNew {
+		// A shell may start anywhere, since nothing runs in it before the directory has been checked.
+		if err := c.open(ctx, g, sh); err != nil {
+			return live.Target{}, "", err
+		}
+	}
+	select {
+	case <-sh.made:
+	case <-ctx.Done():
+		return live.Target{}, "", ctx.Err()
+	}
+	if sh.pane == nil {
+		return live.Target{}, "", errors.New("your own shell could not be made; try again")
+	}
+	if purpose == ToType && idle {
+		err = c.setUpForTyping(ctx, call, g, sh)
+	}
+	status := sh.pane.Status()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if purpose == ToType && err == nil {
+		g.current, note = sh, g.takeNotices()
+	}
+	return live.Target{SessionID: sh.session, WindowID: status.WindowID, PaneID: sh.pane.ID()}, note, err
+}
+
+// meant returns nil for the main shell. Idle says that no shell is busy.
+func (c *Client) meant(ctx context.Context, g *group, purpose Purpose) (sh *ownShell, idle bool, err error) {
+	if c.locked(func() { sh = g.current }); purpose == ToDescribe || purpose == ToChange {
+		return sh, false, nil
+	}
+	shells, described := c.candidates(ctx, g)
+	if purpose == ToJudge {
+		if chosen := choose(described, time.Time{}, time.Now()); chosen.shell >= 0 && chosen.shell < len(shells) && described[chosen.shell].inside {
+			return shells[chosen.shell], false, nil
+		}
+		return nil, false, nil
+	}
+	switch busy := meant(described, purpose == ToStop); {
+	case len(busy) == 1:
+		return shells[busy[0]], false, nil
+	case len(busy) > 1:
+		return nil, false, c.ambiguous(shells, busy)
+	case purpose == ToType:
+		return nil, true, nil
+	}
+	return sh, true, nil
+}
+
+func (c *Client) ambiguous(shells []*ownShell, busy []int) error {
+	var listed []string
+	for _, at := range busy {
+		var sh ownShell
+		if c.locked(func() { sh = *shells[at] }); sh.pane == nil {
+			continue
+		}
+		line := "pane " + sh.pane.ID()
+		if cmd, err := c.panes.Commands.Find(sh.pane.State().Command); err == nil {
+			line += fmt.Sprintf(" runs %.60q (command_id %s)", cmd.Text, cmd.ID)
+		}
+		listed = append(listed, line)
+	}
+	return fmt.Errorf("nothing was done: several of your shells could be meant, so give pane_id: %s", strings.Join(listed, "; "))
+}
+
+func (c *Client) setUpForTyping(ctx context.Context, call Call, g *group, sh *ownShell) error {
+	if err := c.checkDir(ctx, call, g); err != nil {
+		return err
+	}
+	var behind bool
+	c.locked(func() {
+		behind = !sh.guest && (sh.reported.Dir != g.context.dir || len(g.context.missingFrom(sh.reported.Variables)) > 0)
+	})
+	if !behind {
+		return nil
+	}
+	return sh.pane.SetUp(ctx, func(ctx context.Context) (setup shell.Setup) {
+		c.collect(ctx, g, sh)
+		c.locked(func() { setup = g.setUp(sh) })
+		return setup
+	})
+}
+
+// IsInside reports that the client's shell is in ssh or another shell, where its commands must then go.
+func (c *Client) IsInside(ctx context.Context, server *live.Server) bool {
+	var g *group
+	c.locked(func() { g = c.groupOn(server) })
+	_, described := c.candidates(ctx, g)
+	return slices.ContainsFunc(described, func(c candidate) bool { return c.inside && c.busy() })
+}
+
+// JobPlace is where a job starts.
+type JobPlace struct {
+	Dir     string // empty for the home directory on another machine
+	Project string
+	Inside  bool // the client's shell is in ssh or another shell, where no job can be started
+}
+
+// PlaceJob waits for the quick commands that came before a job, and returns the context's directory, or the one that is given relative to it.
+// Server is that of the client's own shells.
+func (c *Client) PlaceJob(ctx context.Context, call Call, server *live.Server, dir string) (place JobPlace, err error) {
+	var g *group
+	c.locked(func() { g = c.groupOn(server) })
+	turn := new(fifo.Ticket[struct{}])
+	defer g.order.Leave(turn)
+	// Commands that wait for a shell are slow.
+	soon, cancel := context.WithTimeout(ctx, 2*quick)
+	defer cancel()
+	_ = g.order.Await(soon, turn)
+	for began := time.Now(); ; {
+		var changed chan struct{}
+		c.locked(func() { changed = g.changed })
+		_, described := c.candidates(ctx, g)
+		place.Inside = slices.ContainsFunc(described, func(c candidate) bool { return c.inside && c.busy() })
+		wait := waitForQuick(described, call.Arrived(), time.Now())
+		if wait == 0 || time.Since(began) > longestStart {
+			break
+		} else if err := pause(ctx, changed, wait); err != nil {
+			return place, err
+		}
+	}
+	if _, err := c.prepare(ctx, call, server); err != nil {
+		return place, err
+	}
+	dir, err = c.resolveDir(ctx, call, g, dir)
+	c.locked(func() { place.Dir, place.Project = cmp.Or(dir, g.context.dir), g.projectName() })
+	return place, err
+}
+
+// longestStart bounds a job's wait for a shell that is starting.
+const longestStart = 10 * time.Second
+
+// Dir is the context's directory on a server's machine, or empty if it has none yet.
+func (c *Client) Dir(server *live.Server) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.contextOn(server.Host()).dir
+}
