@@ -35,6 +35,7 @@ var sections = []section{
 	{"flood", headline, measureFlood},
 	{"start", headline, measureStart},
 	{"idle", footprint, measureIdle},
+	{"shell", besideBash, measureOwnShell},
 	{"recipes", byRecipe, measureRecipes},
 	{"agents", byAgents, measureAgents},
 	{"panes", byPanes, measurePanes},

@@ -41,6 +41,7 @@ func (l *lab) newTmux() *tmux {
 		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 		defer cancel()
 		_ = t.client(ctx, "kill-server").Run()
+		_ = t.client(ctx, "-S", filepath.Join(filepath.Dir(t.socket()), "agents"), "kill-server").Run()
 	})
 	for l.ok() && !strings.Contains(t.run("capture-pane", "-p"), "$") {
 		l.sleep(10 * time.Millisecond)

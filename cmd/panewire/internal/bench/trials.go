@@ -68,9 +68,10 @@ func (t *tmux) ctrlC(w watcher) trial {
 func (t *tmux) spawn(args ...string) trial { return timed(func() { t.run(args...) }) }
 
 func (s *server) runTrue() trial {
-	return s.tool("run_command", arguments{PaneID: s.shell, Command: "true"},
-		func(r result) bool { return r.ExitStatus != nil && *r.ExitStatus == 0 })
+	return s.tool("run_command", arguments{PaneID: s.shell, Command: "true"}, succeeded)
 }
+
+func succeeded(r result) bool { return r.ExitStatus != nil && *r.ExitStatus == 0 }
 
 func (s *server) capturePane() trial { return s.tool("capture_pane", arguments{PaneID: s.shell}, nil) }
 
