@@ -30,7 +30,7 @@ type options struct {
 	TmuxBin        string   `group:"tmux" placeholder:"PATH" env:"PANEWIRE_TMUX_BIN,LIBTMUX_TMUX_BIN" help:"The tmux program, if not the one on PATH."`
 	SSH            []string `group:"tmux" name:"ssh" placeholder:"HOST" env:"PANEWIRE_SSH" help:"Use tmux on this host, through ssh. Repeat it for several; tools then take host."`
 	SSHConfig      string   `group:"tmux" name:"ssh-config" placeholder:"FILE" env:"PANEWIRE_SSH_CONFIG" help:"The ssh configuration file, as in ssh -F."`
-	PassEnv        []string `group:"tmux" placeholder:"NAME" env:"PANEWIRE_PASS_ENV" help:"Let a tmux that panewire starts have this variable of the MCP host, or this model provider's key. May be repeated."`
+	PassEnv        []string `group:"tmux" placeholder:"NAME" env:"PANEWIRE_PASS_ENV" help:"Let the panes that panewire makes have this variable of the MCP host, or this model provider's key. May be repeated."`
 	IdleDisconnect seconds  `group:"tmux" default:"2m" env:"PANEWIRE_IDLE_DISCONNECT" help:"Disconnect from your tmux after this long without use; 0 is never."`
 
 	Safety          tools.Tier    `group:"Tools" default:"mutating" env:"PANEWIRE_SAFETY,LIBTMUX_SAFETY" help:"The strongest tools allowed: readonly, mutating or destructive."`

@@ -37,7 +37,7 @@ type runInput struct {
 	MaxLines        int     `json:"max_lines" default:"500" min:"1"`
 	Force           bool    `json:"force" doc:"at a prompt inside ssh or a container"`
 	DiscardTyped    bool    `json:"discard_typed" doc:"clear a half-typed line"`
-	SuppressHistory *bool   `json:"suppress_history" doc:"start the line with a space; true unless configured otherwise"`
+	SuppressHistory *bool   `json:"suppress_history" doc:"keep it out of the shell's history; true unless configured otherwise"`
 	paneArgs
 }
 
