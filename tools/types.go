@@ -7,7 +7,12 @@ import (
 	"github.com/panewire/panewire/tools/internal/prompt"
 )
 
+// These are the names that the transports and the command line need, since they cannot import the internal packages.
 type (
+	// Service runs tools for any number of clients.
+	Service = dispatch.Service
+	// Client is one MCP client's view of a Service.
+	Client = dispatch.Client
 	// Config configures a Service.
 	Config = dispatch.Config
 	// Tier says how much a tool may change.
@@ -16,31 +21,23 @@ type (
 	Toolset = dispatch.Toolset
 	// Info describes a tool.
 	Info = dispatch.Info
-	// Annotations are MCP's hints about what a tool does.
-	Annotations = dispatch.Annotations
 	// Request is a call to a tool.
 	Request = dispatch.Request
-	// Pending is a call that has its place in the client's order.
-	Pending = dispatch.Pending
 	// Result is a call's answer.
 	Result = dispatch.Result
 	// Outcome says how a call ended.
 	Outcome = dispatch.Outcome
 	// CallEvent reports a moment in a call.
 	CallEvent = dispatch.CallEvent
-	// Phase says which moment that is.
-	Phase = dispatch.Phase
 	// PolicyFile is a person's rules on what may run.
 	PolicyFile = dispatch.PolicyFile
-	// Ruling is what a Policy decided on a call.
-	Ruling = dispatch.Ruling
 	// Question is what a call needs of a person.
 	Question = dispatch.Question
 	// Answer is what they say to it.
 	Answer = dispatch.Answer
 	// Desk holds the questions that wait for a person.
 	Desk = dispatch.Desk
-	// Command is one command for [Client.Stream].
+	// Command is one command for [Stream].
 	Command = catalog.Command
 	// Listener receives what a streamed command does.
 	Listener = pane.Listener
@@ -72,7 +69,6 @@ const (
 // The toolsets.
 const (
 	ToolsetAll   = dispatch.ToolsetAll
-	ToolsetCore  = dispatch.ToolsetCore
 	ToolsetSmall = dispatch.ToolsetSmall
 )
 
@@ -81,10 +77,8 @@ const (
 	OutcomeOK          = dispatch.OutcomeOK
 	OutcomeError       = dispatch.OutcomeError
 	OutcomeInvalid     = dispatch.OutcomeInvalid
-	OutcomeDenied      = dispatch.OutcomeDenied
 	OutcomeUnknownTool = dispatch.OutcomeUnknownTool
 	OutcomeCancelled   = dispatch.OutcomeCancelled
-	OutcomePanic       = dispatch.OutcomePanic
 )
 
 // Every call, a refused one too, has one start and one end, with any number of waits between them.

@@ -23,9 +23,10 @@ const (
 // binary is the path of a panewire.
 type binary string
 
+// build trims paths, so that the build cache knows a release in whichever directory it is unpacked.
 func build(t *testing.T, dir, name string) binary {
 	path := filepath.Join(scratch, "panewire-"+name)
-	run(t, dir, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/panewire")
+	run(t, dir, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/panewire")
 	return binary(path)
 }
 

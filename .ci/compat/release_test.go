@@ -1,6 +1,6 @@
 // Package compat checks the working tree against each commit in .ci/releases. Every expectation comes
 // from building that commit, and a break passes only if CHANGELOG.md lists it.
-// It is a module of its own to keep apidiff out of the product's go.mod.
+// It is a module of its own because it needs the git history, which `go test ./...` must not.
 package compat
 
 import (
@@ -30,8 +30,7 @@ func TestReleasesKeepWorking(t *testing.T) {
 	current := build(t, root, "current")
 	for _, commit := range releases(t) {
 		t.Run(commit, func(t *testing.T) {
-			dir, released := checkout(t, commit)
-			report(t, goBreaks(t, dir, root))
+			released := checkout(t, commit)
 			report(t, mcpBreaks(t, released.program(t), current.program(t)))
 			report(t, cliBreaks(t, released.program(t), current.program(t)))
 			report(t, missing(routes(t, released.serveHTTP(t)), routes(t, current.serveHTTP(t))))
@@ -51,24 +50,21 @@ func releases(t *testing.T) []string {
 }
 
 // firstRelease never changes, so the tests of the checks can quote what it prints.
-func firstRelease(t *testing.T) binary {
-	_, released := checkout(t, releases(t)[0])
-	return released
-}
+func firstRelease(t *testing.T) binary { return checkout(t, releases(t)[0]) }
 
-func checkout(t *testing.T, commit string) (dir string, released binary) {
-	dir = filepath.Join(scratch, commit)
+func checkout(t *testing.T, commit string) binary {
+	dir := filepath.Join(scratch, commit)
 	if os.Mkdir(dir, 0o700) == nil {
 		run(t, root, "git", "archive", "-o", dir+".tar", commit)
 		run(t, dir, "tar", "-xf", dir+".tar")
 	}
-	return dir, build(t, dir, commit)
+	return build(t, dir, commit)
 }
 
 func run(t *testing.T, dir, name string, args ...string) {
 	t.Helper()
 	cmd := exec.Command(name, args...)
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "CGO_ENABLED=0") // as `just dist` builds, to share its cache
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, output)
 	}

@@ -42,7 +42,7 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 		Note       string   `json:"note"`
 	}
 	call := func(tool, arguments string) error {
-		answer := client.Call(ctx, tool, json.RawMessage(arguments))
+		answer := client.Begin(tools.Request{Tool: tool, Arguments: json.RawMessage(arguments)}).Run(ctx)
 		if answer.Failed() {
 			return errors.New(answer.Text)
 		}

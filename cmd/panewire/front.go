@@ -93,7 +93,7 @@ func (o *options) callHere(ctx context.Context, tool string, arguments json.RawM
 	defer closeService()
 	client := service.ResumeClient("panewire call", o.agent)
 	defer client.Close()
-	return client.Call(ctx, tool, arguments), nil
+	return client.Begin(tools.Request{Tool: tool, Arguments: arguments}).Run(ctx), nil
 }
 
 // unblock keeps reads and writes of a pipe or socket from blocking, in any process, until restore.

@@ -82,7 +82,7 @@ func (c *runCommand) execute(ctx context.Context, o *options, listener tools.Lis
 		return failedRun(statusUsage, err.Error())
 	}
 	defer closeClient()
-	ending, err := client.Stream(ctx, tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}, listener)
+	ending, err := tools.Stream(ctx, client, tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}, listener)
 	result := runResult{Outcome: ending.Outcome, Message: ending.Note}
 	switch {
 	case ending.Outcome == "cancelled" || err != nil && ctx.Err() != nil:

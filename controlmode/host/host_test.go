@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -303,13 +302,11 @@ func TestTmuxOutlivesTheHostThatStartedIt(t *testing.T) {
 	})
 }
 
-func TestAncestors(t *testing.T) {
-	onBoth(t, func(t *testing.T, r rig) {
-		got := r.Ancestors()
-		if r.Remote() && got != nil || !r.Remote() && (slices.Index(got, os.Getppid()) != 0 || got[len(got)-1] != 1) {
-			t.Errorf("got %v", got)
-		}
-	})
+func TestLineage(t *testing.T) {
+	got := (*Caller)(nil).Lineage()
+	if got[0] != os.Getpid() || got[1] != os.Getppid() || got[len(got)-1] != 1 {
+		t.Errorf("got %v", got)
+	}
 }
 
 func TestWaitExit(t *testing.T) {

@@ -13,17 +13,9 @@ var (
 	scriptRunners = strings.Fields("node nodejs bun deno python ruby perl java")
 )
 
-// SharedLauncher finds who else may have started this process. A launcher without a terminal can be a daemon that serves every copy
-// of its program, so that neither ancestry nor environment says which copy asked. The result lists the copies that have a
-// terminal, and their ancestors. It is nil if the launcher has a terminal itself, and over ssh.
-func (h *Host) SharedLauncher() []int {
-	if h.Remote() {
-		return nil
-	}
-	return (*Caller)(nil).SharedLauncher()
-}
-
-// SharedLauncher is [Host.SharedLauncher] for the caller.
+// SharedLauncher finds who else may have started the caller. A launcher without a terminal can be a daemon that serves
+// every copy of its program, so that neither ancestry nor environment says which copy asked. The result lists the
+// copies that have a terminal, and their ancestors. It is nil if the launcher has a terminal itself.
 func (c *Caller) SharedLauncher() (pids []int) {
 	var launcher string
 	for _, pid := range c.Lineage()[1:] {

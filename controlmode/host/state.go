@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 )
@@ -128,14 +127,6 @@ func (h *Host) Exited(pid int) bool {
 	}
 	e, err := readEntry(pid)
 	return err != nil || e.dead
-}
-
-// Ancestors lists our own process's ancestors, nearest first. It is nil over ssh.
-func (h *Host) Ancestors() []int {
-	if h.Remote() {
-		return nil
-	}
-	return lineage(os.Getppid())
 }
 
 // lineage lists a process and its ancestors.

@@ -129,6 +129,17 @@ func configure(config Config) (*Service, error) {
 // Config returns the configuration, with defaults filled in.
 func (s *Service) Config() Config { return s.config }
 
+// Pool returns the tmux connections that the tools use.
+func (s *Service) Pool() *live.Pool { return s.Panes.Pool }
+
+// PaneState says what a followed pane is doing, such as "prompt" or "running". It never asks tmux.
+func (s *Service) PaneState(stream *live.Stream) string {
+	return string(s.Panes.Of(stream).Current().Kind)
+}
+
+// Backlog counts the commands that run, and those that ended within Config.KeepResults with no client told.
+func (s *Service) Backlog() (running, unread int) { return s.Panes.Commands.Backlog() }
+
 // Name writes one of a server's ids as the service's clients know it.
 func (s *Service) Name(server *live.Server, id string) string {
 	if !server.IsAgents() {

@@ -44,7 +44,7 @@ func newRig(t testing.TB, config Config, idle time.Duration) *rig {
 
 func (r *rig) call(tool, arguments string) {
 	r.t.Helper()
-	if result := r.agent.Call(r.t.Context(), tool, json.RawMessage(arguments)); result.Failed() {
+	if result := r.agent.Begin(tools.Request{Tool: tool, Arguments: json.RawMessage(arguments)}).Run(r.t.Context()); result.Failed() {
 		r.t.Fatalf("%s: %s", tool, result.Text)
 	}
 }
