@@ -7,7 +7,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -67,10 +67,10 @@ func resourceError(m *message, err error) *rpcError {
 		return coded
 	}
 	code := mcp.INTERNAL_ERROR
-	switch missing := errors.Is(err, live.ErrNotFound); {
+	switch missing := errors.Is(err, fault.ErrNotFound); {
 	case missing && !m.isStateless():
 		code = mcp.RESOURCE_NOT_FOUND
-	case missing || errors.Is(err, live.ErrInvalid):
+	case missing || errors.Is(err, fault.ErrInvalid):
 		code = mcp.INVALID_PARAMS
 	}
 	return rpcErrorf(code, "%v", err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
 )
 
 type attachCommand struct {
@@ -61,14 +62,14 @@ func (c *attachCommand) Run(ctx context.Context, o *options) error {
 }
 
 // find returns the path of a socket, and tmux's id of the pane or of the agents' session. It attaches to nothing.
-func (c *attachCommand) find(ctx context.Context, o *options) (socket, id string, err error) {
+func (c *attachCommand) find(ctx context.Context, o *options) (sock, id string, err error) {
 	// A person's session may have the name of the agents', but not its option.
 	names, list := []string{""}, []string{"list-session", "-f", "#{@panewire}", "-F", "#{session_id}"}
 	wanted, missing := regexp.MustCompile(`(?m)^\$\d+$`), "session named panewire that is the agents'; an agent's first command makes it"
 	plain, onAgents := live.SplitID(c.Pane)
 	switch {
 	case c.Pane == "" && o.SocketName+o.SocketPath == "":
-		names = []string{live.AgentsSocket, ""}
+		names = []string{socket.Agents, ""}
 	case c.Pane == "":
 	case !live.IsID(plain):
 		return "", "", usageErrorf("%q is not an id such as %%a3; panewire call list_panes shows them", c.Pane)
@@ -76,7 +77,7 @@ func (c *attachCommand) find(ctx context.Context, o *options) (socket, id string
 		list = []string{"list-pane", "-a", "-F", "#{session_id}\n#{window_id}\n#{pane_id}"}
 		wanted, missing = regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(plain)+`$`), c.Pane+"; panewire call list_panes shows what exists"
 		if onAgents {
-			names = []string{live.AgentsSocket}
+			names = []string{socket.Agents}
 		}
 	}
 	service, closeService, err := o.openService()

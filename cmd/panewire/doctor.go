@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -128,7 +130,7 @@ func (e *examination) checkProgram(ctx context.Context) (string, error) {
 	}
 	if err != nil || !e.version.AtLeast("3.2a") {
 		// The model's refusal is the one that a tool would give, with what to install.
-		if _, refusal := e.server.Info(ctx); refusal != nil && !errors.Is(refusal, live.ErrNoServer) {
+		if _, refusal := e.server.Link.Info(ctx); refusal != nil && !errors.Is(refusal, fault.ErrNoServer) {
 			err = refusal
 		}
 	}
@@ -136,8 +138,8 @@ func (e *examination) checkProgram(ctx context.Context) (string, error) {
 }
 
 func (e *examination) checkServer(ctx context.Context) (string, error) {
-	info, err := e.server.Info(ctx)
-	if errors.Is(err, live.ErrNoServer) {
+	info, err := e.server.Link.Info(ctx)
+	if errors.Is(err, fault.ErrNoServer) {
 		return "none is running; panewire starts one with the first session", nil
 	}
 	found := fmt.Sprintf("version %s, sessions: %d", info.Version, info.Sessions)
@@ -192,7 +194,7 @@ func roundTrip(ctx context.Context, server *live.Server) (took time.Duration, er
 	const text = `panewire "é" #{x} ~ ;`
 	for range 2 {
 		began := time.Now()
-		reply, err := server.Query(ctx, controlmode.Cmd("display-message", "-p", controlmode.EscapeFormat(text)))
+		reply, err := server.Link.Query(ctx, controlmode.Cmd("display-message", "-p", controlmode.EscapeFormat(text)))
 		if err != nil {
 			return 0, err
 		}
@@ -243,15 +245,15 @@ func runOn(ctx context.Context, machine *host.Host, argv ...string) (string, err
 
 // checkSettings warns of options with which panewire can read and type, but not create.
 func (e *examination) checkSettings(ctx context.Context) {
-	global := func(scope live.Scope, name string) string {
-		option, _ := e.server.Option(ctx, live.Place{Scope: scope}, name, false) // One that cannot be read gets no warning.
+	global := func(scope tmux.Scope, name string) string {
+		option, _ := e.server.Tmux.Option(ctx, tmux.OptionTable{Scope: scope}, name, false) // One that cannot be read gets no warning.
 		return option.Value
 	}
-	if global(live.ScopeWindow, "window-size") == "manual" && manualSizeFault.affects(e.version) {
+	if global(tmux.ScopeWindow, "window-size") == "manual" && manualSizeFault.affects(e.version) {
 		e.report("warn", "settings", "window-size is manual globally, so a new window would crash this tmux and panewire makes none; "+
 			"run tmux set -g window-size latest")
 	}
-	if value := global(live.ScopeSession, "destroy-unattached"); value != "" && value != "off" {
+	if value := global(tmux.ScopeSession, "destroy-unattached"); value != "" && value != "off" {
 		e.report("warn", "settings", "destroy-unattached ends the detached sessions that panewire makes; run tmux set -g destroy-unattached off")
 	}
 }

@@ -11,20 +11,20 @@ import (
 // newestExamined is the last release of tmux that the faults were tried on.
 const newestExamined = "3.7c"
 
-// fault is a way to crash, hang or mislead a tmux server, in the releases from since up to, but not including, fixed.
-type fault struct {
+// tmuxBug is a way to crash, hang or mislead a tmux server, in the releases from since up to, but not including, fixed.
+type tmuxBug struct {
 	since, fixed string // empty for no bound
 	text         string
 }
 
-func (f fault) affects(version controlmode.Version) bool {
+func (f tmuxBug) affects(version controlmode.Version) bool {
 	return (f.since == "" || version.AtLeast(f.since)) && (f.fixed == "" || !version.AtLeast(f.fixed))
 }
 
-var manualSizeFault = fault{"3.3", "3.7", "It crashes on a new window while window-size is manual globally. " +
+var manualSizeFault = tmuxBug{"3.3", "3.7", "It crashes on a new window while window-size is manual globally. " +
 	"panewire then refuses to make one. Set that option for single windows only."}
 
-var knownFaults = []fault{
+var knownFaults = []tmuxBug{
 	{"", "", "It can crash when a session switches windows and ends in the same instant, as when all its programs exit together, " +
 		"while any control client is connected. panewire kills one thing at a time and disconnects when idle. " +
 		"To keep your own sessions out of reach, give it a server of its own with --socket-name."},

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -19,13 +19,13 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	global := live.Place{Scope: live.ScopeSession}
+	global := tmux.OptionTable{Scope: tmux.ScopeSession}
 	var program string
 	for _, name := range []string{"default-shell", "default-command"} {
-		option, err := aside.Option(ctx, global, name, false)
+		option, err := aside.Tmux.Option(ctx, global, name, false)
 		if e.sessions > 0 {
-			if option, err = e.server.Option(ctx, global, name, false); err == nil {
-				err = aside.SetOption(ctx, global, name, option.Value)
+			if option, err = e.server.Tmux.Option(ctx, global, name, false); err == nil {
+				err = aside.Tmux.SetOption(ctx, global, name, option.Value)
 			}
 		}
 		if program = cmp.Or(option.Value, program); err != nil {
@@ -60,7 +60,7 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 		err = fmt.Errorf("a test command came out as %s with the output %q. %s", result.Outcome, result.Output, result.Note)
 	}
 	if err != nil {
-		screen, _ := aside.Capture(ctx, result.PaneID, live.CaptureOptions{}) // The first error is the one to report.
+		screen, _ := aside.Tmux.Capture(ctx, result.PaneID, tmux.CaptureOptions{}) // The first error is the one to report.
 		return "", fmt.Errorf("run_command does not work in %s: %w\n%18sIts screen ends in %q. Look for the cause in its rc files, or set tmux's default-shell to bash, zsh or fish",
 			program, err, "", screen[max(0, len(screen)-3):])
 	}

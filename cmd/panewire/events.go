@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
 )
 
 // eventBacklog is how many events wait for a slow reader before the oldest are dropped.
@@ -81,7 +82,7 @@ func (c *eventsCommand) feeds(ctx context.Context, pool *live.Pool, host string)
 		feeds = append(feeds, &feed{server: usual, wanted: here})
 	}
 	if len(there.Pane) > 0 || len(c.Pane) == 0 && pool.Beside(ctx, host) != nil {
-		agents, err := pool.Server(ctx, host, live.AgentsSocket)
+		agents, err := pool.Server(ctx, host, socket.Agents)
 		if err != nil {
 			return nil, err
 		}

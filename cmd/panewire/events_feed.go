@@ -9,7 +9,10 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 )
 
 // Nothing announces a tmux server, so while there is none it is looked for, less and less often.
@@ -20,7 +23,7 @@ type feed struct {
 	server *live.Server
 	out    *eventWriter
 	wanted *eventsCommand
-	events *live.Follower
+	events *stream.Follower
 	// qualified is set for the agents' server beside the default one. Its ids get their letter.
 	qualified bool
 
@@ -44,7 +47,7 @@ func (f *feed) name(id string) string {
 
 // run ends without an error when ctx does.
 func (f *feed) run(ctx context.Context) error {
-	f.events, f.unfinished = f.server.Follow(eventBacklog), map[string][]byte{}
+	f.events, f.unfinished = f.server.Streams.NewFollower(eventBacklog), map[string][]byte{}
 	defer f.events.Close()
 	for err := f.look(ctx); ctx.Err() == nil; err = f.step(ctx) {
 		if err != nil {
@@ -75,7 +78,7 @@ func (f *feed) step(ctx context.Context) error {
 	}
 	switch wire := e.Wire.(type) {
 	case nil:
-		if e.Connection != live.Detached {
+		if e.Connection != stream.Detached {
 			return nil
 		}
 		clear(f.unfinished)
@@ -122,21 +125,21 @@ func (f *feed) setState(state, reason string) error {
 func (f *feed) look(ctx context.Context) error {
 	first := f.lookedAt.IsZero()
 	f.lookedAt = time.Now()
-	panes, err := f.server.Panes(ctx, "")
+	panes, err := f.server.Tmux.Panes(ctx, "")
 	first = first && (!f.qualified || len(f.wanted.Pane) > 0 || err == nil)
-	if ctx.Err() != nil || first && err != nil && !errors.Is(err, live.ErrNoServer) {
+	if ctx.Err() != nil || first && err != nil && !errors.Is(err, fault.ErrNoServer) {
 		return errors.Join(err, ctx.Err())
 	}
 	retry := min(max(2*f.retry, firstLook), slowestLook)
 	if err != nil || len(panes) == 0 {
 		f.retry, f.unfollowed = retry, nil
-		if err != nil && !errors.Is(err, live.ErrNoServer) {
+		if err != nil && !errors.Is(err, fault.ErrNoServer) {
 			return f.setState("disconnected", err.Error())
 		}
 		return f.setState("disconnected", "no tmux session is running")
 	}
 	for _, id := range f.wanted.Pane {
-		if first && !slices.ContainsFunc(panes, func(p live.Pane) bool { return p.ID == id }) {
+		if first && !slices.ContainsFunc(panes, func(p tmux.Pane) bool { return p.ID == id }) {
 			return fmt.Errorf("pane %s does not exist; panewire call list_panes shows those that do", f.name(id))
 		}
 	}

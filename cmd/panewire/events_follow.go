@@ -9,12 +9,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 // followAll returns what there is to tell of the wanted panes. One that cannot be followed is told of once.
-func (f *feed) followAll(ctx context.Context, panes []live.Pane, first bool) (news []event, _ error) {
+func (f *feed) followAll(ctx context.Context, panes []tmux.Pane, first bool) (news []event, _ error) {
 	reported := f.unfollowed
 	f.unfollowed = map[string]bool{}
 	for _, pane := range panes {
@@ -23,7 +25,7 @@ func (f *feed) followAll(ctx context.Context, panes []live.Pane, first bool) (ne
 		}
 		told, err := f.follow(ctx, pane.ID, !first)
 		switch {
-		case err == nil || errors.Is(err, live.ErrNotFound):
+		case err == nil || errors.Is(err, fault.ErrNotFound):
 			news = append(news, told...)
 			continue
 		case ctx.Err() != nil || first && len(f.wanted.Pane) > 0:
@@ -37,7 +39,7 @@ func (f *feed) followAll(ctx context.Context, panes []live.Pane, first bool) (ne
 }
 
 // wants leaves out our own pane unless it is asked for: its output would feed on itself.
-func (f *feed) wants(pane live.Pane) bool {
+func (f *feed) wants(pane tmux.Pane) bool {
 	if len(f.wanted.Pane) > 0 {
 		return slices.Contains(f.wanted.Pane, pane.ID)
 	}
@@ -46,22 +48,22 @@ func (f *feed) wants(pane live.Pane) bool {
 
 // missesSplits reports that every pane is wanted and some session has only our own. That session
 // may have no connection, and tmux tells no other of a split in it.
-func (f *feed) missesSplits(panes []live.Pane) bool {
+func (f *feed) missesSplits(panes []tmux.Pane) bool {
 	if !f.wanted.Output || len(f.wanted.Pane) > 0 {
 		return false
 	}
-	return slices.ContainsFunc(panes, func(own live.Pane) bool {
-		return own.Caller && !slices.ContainsFunc(panes, func(p live.Pane) bool { return p.SessionID == own.SessionID && !p.Caller })
+	return slices.ContainsFunc(panes, func(own tmux.Pane) bool {
+		return own.Caller && !slices.ContainsFunc(panes, func(p tmux.Pane) bool { return p.SessionID == own.SessionID && !p.Caller })
 	})
 }
 
 // follow returns what there is to tell of the time when the pane was not followed.
 func (f *feed) follow(ctx context.Context, id string, isNew bool) (news []event, _ error) {
-	stream, err := f.server.Stream(ctx, id)
+	followed, err := f.server.Streams.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	f.events.Add(stream, func(v live.View) {
+	f.events.Add(followed, func(v stream.View) {
 		if !isNew {
 			return
 		}
@@ -76,13 +78,13 @@ func (f *feed) follow(ctx context.Context, id string, isNew bool) (news []event,
 	return news, nil
 }
 
-func textSoFar(v live.View) (_ string, partial bool) {
+func textSoFar(v stream.View) (_ string, partial bool) {
 	page := v.Text.Read(transcript.Query{})
 	lines := page.Lines
 	before, after := v.Text.CursorLine()
 	switch n := len(lines); {
 	case v.Text.Alternate():
-		lines = append(lines, live.TrimRows(v.Screen())...)
+		lines = append(lines, tmux.TrimRows(v.Screen())...)
 	case n > 0 && before != "" && lines[n-1] == strings.TrimRight(before+after, " "):
 		lines[n-1] = before + after
 	default:

@@ -8,6 +8,8 @@ import (
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
+	"github.com/panewire/panewire/controlmode/tmux"
 )
 
 type pauseCommand struct {
@@ -23,7 +25,7 @@ func (*pauseCommand) Help() string {
 
 // Run takes over.
 func (c *pauseCommand) Run(ctx context.Context, o *options) error {
-	return o.onServers(ctx, c.Pane, (*live.Server).TakeOver, (*live.Pool).TakeOverAll)
+	return o.onServers(ctx, c.Pane, (*tmux.Commands).TakeOver, (*live.Pool).TakeOverAll)
 }
 
 type resumeCommand struct {
@@ -32,7 +34,7 @@ type resumeCommand struct {
 
 // Run hands back.
 func (c *resumeCommand) Run(ctx context.Context, o *options) error {
-	return o.onServers(ctx, c.Pane, (*live.Server).HandBack, (*live.Pool).HandBackAll)
+	return o.onServers(ctx, c.Pane, (*tmux.Commands).HandBack, (*live.Pool).HandBackAll)
 }
 
 // pauseFile is empty without a home.
@@ -47,27 +49,27 @@ func pauseFile() string {
 // onServers acts on a pane of the first host, on a named socket of every host, or else on all.
 // It needs no valid policy or audit log.
 func (o *options) onServers(ctx context.Context, pane string,
-	act func(*live.Server, context.Context, string) error, actOnAll func(*live.Pool, context.Context) error,
+	act func(*tmux.Commands, context.Context, string) error, actOnAll func(*live.Pool, context.Context) error,
 ) error {
 	pool, err := live.NewPool(o.toolsConfig().Live)
 	if err != nil {
 		return usageError{err}
 	}
 	defer pool.Close()
-	hosts, socket := o.hosts(), ""
+	hosts, sock := o.hosts(), ""
 	if pane != "" {
 		hosts = hosts[:1]
 	} else if o.SocketName+o.SocketPath == "" {
 		return actOnAll(pool, ctx)
 	}
 	if plain, onAgents := live.SplitID(pane); onAgents {
-		pane, socket = plain, live.AgentsSocket
+		pane, sock = plain, socket.Agents
 	}
 	var failures []error
 	for _, host := range hosts {
-		server, err := pool.Server(ctx, host, socket)
+		server, err := pool.Server(ctx, host, sock)
 		if err == nil {
-			err = act(server, ctx, pane)
+			err = act(server.Tmux, ctx, pane)
 		}
 		if err != nil && host != "" {
 			err = fmt.Errorf("%s: %w", host, err)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/internal/assert"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
@@ -23,16 +24,16 @@ func TestAChangeIsMadeAfterTheLocksLastHolderEndedOurSession(t *testing.T) {
 		change               func(s *Server, pane string) error
 	}{
 		{"rename", "session_name", "renamed", func(s *Server, pane string) error {
-			_, err := s.Change(t.Context(), controlmode.Cmd("rename-session", "-t", pane, "renamed"))
+			_, err := s.Link.Change(t.Context(), controlmode.Cmd("rename-session", "-t", pane, "renamed"))
 			return err
 		}},
 		{"respawn", "pane_start_command", "cat", func(s *Server, pane string) error {
-			return s.Respawn(t.Context(), pane, "-k", "cat")
+			return s.Tmux.Respawn(t.Context(), pane, "-k", "cat")
 		}},
 		{"buffer", "session_name", "kept", func(s *Server, _ string) error {
-			name, err := s.LoadBuffer(t.Context(), "", "text")
+			name, err := s.Tmux.LoadBuffer(t.Context(), "", "text")
 			if err == nil {
-				_, err = s.Query(t.Context(), controlmode.Cmd("show-buffer", "-b", name))
+				_, err = s.Link.Query(t.Context(), controlmode.Cmd("show-buffer", "-b", name))
 			}
 			return err
 		}},
@@ -42,7 +43,7 @@ func TestAChangeIsMadeAfterTheLocksLastHolderEndedOurSession(t *testing.T) {
 			pane := tmux.Session("kept")
 			doomed := tmux.Show(tmux.Session("doomed"), "session_id")
 			program := filepath.Join(tmux.Dir, "lingering")
-			wantEqual(t, "writing the program", os.WriteFile(program, []byte(lingering), 0o700), nil)
+			assert.Equal(t, "writing the program", os.WriteFile(program, []byte(lingering), 0o700), nil)
 			pool, err := NewPool(Config{TmuxBin: program, SocketPath: tmux.Socket})
 			if err != nil {
 				t.Fatal(err)
@@ -50,26 +51,26 @@ func TestAChangeIsMadeAfterTheLocksLastHolderEndedOurSession(t *testing.T) {
 			defer pool.Close()
 			server, err := pool.Server(t.Context(), "", "")
 			if err == nil {
-				_, err = server.connection(t.Context(), doomed)
+				_, err = server.Link.Connect(t.Context(), doomed)
 			}
 			if err != nil {
 				t.Fatal(err)
 			}
 			client, _ := strconv.Atoi(tmux.Run("list-clients", "-F", "#{client_pid}"))
 
-			unlock := server.machine.Lock(t.Context(), server.socket.path)
+			unlock := server.socket.Machine.Lock(t.Context(), server.socket.Path)
 			changed := make(chan error, 1)
 			go func() { changed <- c.change(server, pane) }()
-			tmuxtest.Eventually(t, "the change to wait for the lock", func() bool { return len(server.guard) == 1 })
+			tmuxtest.Eventually(t, "the change to wait for the lock", func() bool { return server.Link.Busy() })
 			tmux.Run("kill-session", "-t", doomed)
-			wantEqual(t, "the client's exit", server.machine.WaitExit(t.Context(), client), nil)
-			wantEqual(t, "clients", tmux.Run("list-clients"), "")
+			assert.Equal(t, "the client's exit", server.socket.Machine.WaitExit(t.Context(), client), nil)
+			assert.Equal(t, "clients", tmux.Run("list-clients"), "")
 			unlock()
 
 			if err := <-changed; err != nil {
 				t.Fatal(err)
 			}
-			wantEqual(t, c.variable, tmux.Show(pane, c.variable), c.want)
+			assert.Equal(t, c.variable, tmux.Show(pane, c.variable), c.want)
 		})
 	}
 }

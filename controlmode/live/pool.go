@@ -1,37 +1,71 @@
-// Package live models running tmux servers over persistent control-mode connections.
-//
-// A [Pool] holds one [Server] per socket. A Server connects at first use and
-// answers reads from tmux in one round trip, because tmux is silent about many
-// changes. A pane that is asked for as a [Stream] is followed from then on: its
-// output feeds a transcript and wakes whoever watches it. Every other pane is
-// paused, since streaming slows a flood.
-//
-// tmux streams only the session that a client is attached to, so a Server opens
-// one more connection for each other session with a followed pane.
+// Package live is the model of the tmux servers that one process talks to. A [Pool] holds one [Server] per socket,
+// and a Server joins that socket's connections, followed panes and commands. It connects at first use.
 package live
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/internal/slice"
+	"github.com/panewire/panewire/controlmode/internal/takeover"
+	"github.com/panewire/panewire/controlmode/internal/workers"
+	"github.com/panewire/panewire/controlmode/secret"
+	"github.com/panewire/panewire/controlmode/socket"
+	"github.com/panewire/panewire/controlmode/stream"
 )
+
+// Share lets another caller use a Pool. In a context that has passed through onBehalf, the Caller, SocketName,
+// SocketPath, OwnPane and PassEnv of config stand in for the Pool's own. The rest of config is not used.
+func Share(config Config) (onBehalf func(context.Context) context.Context, err error) {
+	return config.caller().Bind, socket.CheckName(config.SocketName)
+}
+
+// Discover asks the servers in tmux's socket directory, on the configured socket and on
+// extraPaths about themselves, on every host at once or on the one named. It keeps no connection.
+func (p *Pool) Discover(ctx context.Context, hostName string, extraPaths []string) ([]socket.Found, error) {
+	machines := p.machines
+	if hostName != "" {
+		m, err := p.machine(hostName)
+		if err != nil {
+			return nil, err
+		}
+		machines = []*socket.Machine{m}
+	}
+	found := make([][]socket.Found, len(machines))
+	var searches sync.WaitGroup
+	for i, m := range machines {
+		searches.Go(func() { found[i] = m.Search(ctx, extraPaths) })
+	}
+	searches.Wait()
+	return slices.Concat(found...), ctx.Err()
+}
+
+// Disconnect leaves each server that nothing holds, as if it had been idle. The transcripts stay, and the next use connects again.
+func (p *Pool) Disconnect() {
+	var leaving sync.WaitGroup
+	for _, s := range p.Servers() {
+		if s.Link.Unheld() {
+			s.Tmux.DismissHelpers()
+			leaving.Go(s.Link.Disconnect)
+		}
+	}
+	leaving.Wait()
+}
 
 const (
 	defaultPaneBytes  = 8 << 20
 	defaultTotalBytes = 128 << 20
-	defaultSocketName = "default"
 	maxServers        = 1024
 )
 
@@ -51,60 +85,67 @@ type Config struct {
 	Unmask         []string // the variables whose values are not masked, although they look like credentials
 
 	// OwnPane says that the caller has shells of its own. If it starts the agents' server, that reads no tmux.conf. If it has
-	// named no socket, it only visits any other server: see [OnlyReading]; its connections there leave within seconds.
+	// named no socket, it only visits any other server: see [conn.OnlyReading]; its connections there leave within seconds.
 	OwnPane bool
 
 	// Caller has the directory, the environment and the pane that count as our own. Nil is this process.
 	Caller *host.Caller
 }
 
-// Pool is the set of tmux servers that one process talks to.
-type Pool struct {
-	config   Config
-	caller   *caller
-	machines []*machine
-	events   controlmode.Bus[Event]
-	streams  registry
-	vault    vault
+// Environ is the caller's environment, without the variables that are withheld.
+func (c Config) Environ() []string { return socket.Withhold(c.Caller.Environ(), c.PassEnv) }
 
-	ctx     context.Context
-	cancel  context.CancelFunc
-	workers sync.WaitGroup
-
-	naming  sync.Mutex // taken before any Server's mu
-	servers []*Server
-	byName  map[serverName]*Server
-
-	mu     sync.Mutex
-	holds  int
-	closed bool
+func (c Config) caller() *socket.Caller {
+	return socket.NewCaller(socket.Caller{
+		Caller: c.Caller, SocketName: c.SocketName, SocketPath: c.SocketPath, OwnPane: c.OwnPane, PassEnv: c.PassEnv,
+	})
 }
 
-// serverName is a socket as it was asked for: by a name, or else by a path.
-type serverName struct{ host, socket, path string }
+// Pool is the set of tmux servers that one process talks to.
+type Pool struct {
+	Streams *stream.Hub   // the followed panes and the events of all servers
+	Vault   *secret.Vault // what is masked
+
+	config   Config
+	machines []*socket.Machine
+	workers  *workers.Group
+	holds    atomic.Int64
+
+	naming  sync.Mutex // taken before any Link's lock
+	servers []*Server
+	byName  map[serverName]*Server
+}
+
+type serverName struct {
+	machine *socket.Machine
+	socket  socket.Name
+}
 
 // NewPool returns a Pool. It starts no process.
 func NewPool(config Config) (*Pool, error) {
 	config.TmuxBin = cmp.Or(config.TmuxBin, "tmux")
-	config.PaneBytes = cmp.Or(config.PaneBytes, defaultPaneBytes)
-	config.TotalBytes = cmp.Or(config.TotalBytes, defaultTotalBytes)
-	if err := checkSocketName(config.SocketName); err != nil {
+	if err := socket.CheckName(config.SocketName); err != nil {
 		return nil, err
 	}
-	p := &Pool{config: config, caller: newCaller(config), byName: map[serverName]*Server{}}
-	p.streams.limit = int64(config.TotalBytes)
-	p.LearnCredentials(context.Background(), config.Caller.Environ())
+	p := &Pool{config: config, workers: workers.NewGroup(), byName: map[serverName]*Server{}}
+	p.Vault = &secret.Vault{Unmask: config.Unmask}
+	p.Vault.LearnCredentials(config.Caller.Environ())
+	p.Streams = &stream.Hub{
+		Workers: p.workers, Vault: p.Vault, PauseFile: takeover.File(config.PauseFile), Log: config.Log,
+		PaneBytes:  cmp.Or(config.PaneBytes, defaultPaneBytes),
+		TotalBytes: cmp.Or(config.TotalBytes, defaultTotalBytes),
+	}
+	own := config.caller()
 	for _, destination := range config.Hosts {
 		remote, err := host.SSH(destination, host.SSHOptions{ConfigFile: config.SSHConfig})
 		if err != nil {
 			return nil, errors.Join(err, p.closeMachines())
 		}
-		p.machines = append(p.machines, newMachine(remote, config))
+		p.machines = append(p.machines, socket.NewMachine(remote, config.TmuxBin, own))
 	}
 	if len(p.machines) == 0 {
-		p.machines = []*machine{newMachine(host.Local(), config)}
+		p.machines = []*socket.Machine{socket.NewMachine(host.Local(), config.TmuxBin, own)}
 	}
-	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p, nil
 }
 
@@ -113,24 +154,24 @@ func NewPool(config Config) (*Pool, error) {
 func (p *Pool) Server(ctx context.Context, hostName, socketName string) (*Server, error) {
 	server, err := p.server(ctx, hostName, socketName)
 	if err == nil {
-		server.noteCaller(p.callerOf(ctx))
+		server.Link.NoteCaller(server.socket.Machine.CallerOf(ctx))
 	}
 	return server, err
 }
 
 func (p *Pool) server(ctx context.Context, hostName, socketName string) (*Server, error) {
-	name := p.choose(ctx, hostName, socketName)
+	m, err := p.machine(hostName)
+	if err != nil {
+		return nil, err
+	}
+	name := serverName{m, m.Choose(ctx, socketName)}
 	p.naming.Lock()
 	known := p.byName[name]
 	p.naming.Unlock()
 	if known != nil {
 		return known, nil
 	}
-	m, err := p.machine(hostName)
-	if err != nil {
-		return nil, err
-	}
-	found, err := m.locate(ctx, name)
+	found, err := m.Locate(ctx, name.socket)
 	if err != nil {
 		return nil, err
 	}
@@ -139,13 +180,13 @@ func (p *Pool) server(ctx context.Context, hostName, socketName string) (*Server
 	defer p.naming.Unlock()
 	for len(p.byName) >= maxServers {
 		if !p.evict() {
-			return nil, invalid("%d different sockets are in use; reuse one, or end the tmux server of one", maxServers)
+			return nil, fault.Invalid("%d different sockets are in use; reuse one, or end the tmux server of one", maxServers)
 		}
 	}
-	at := slices.IndexFunc(p.servers, func(s *Server) bool { return s.machine == m && s.socket.path == found.path })
+	at := slices.IndexFunc(p.servers, func(s *Server) bool { return s.socket.Machine == m && s.socket.Path == found.Path })
 	if at < 0 {
 		at = len(p.servers)
-		p.servers = append(p.servers, newServer(p, m, found))
+		p.servers = append(p.servers, p.newServer(found))
 	}
 	p.byName[name] = p.servers[at]
 	return p.servers[at], nil
@@ -156,13 +197,11 @@ func (p *Pool) evict() bool {
 	var oldest *Server
 	var oldestUse time.Time
 	for _, s := range p.servers {
-		s.mu.Lock()
-		if len(s.connections) == 0 && s.holds == 0 && (oldest == nil || s.usedAt.Before(oldestUse)) {
-			oldest, oldestUse = s, s.usedAt
+		if since, unused := s.Link.Unused(); unused && (oldest == nil || since.Before(oldestUse)) {
+			oldest, oldestUse = s, since
 		}
-		s.mu.Unlock()
 	}
-	p.servers = without(p.servers, oldest)
+	p.servers = slice.Without(p.servers, oldest)
 	maps.DeleteFunc(p.byName, func(_ serverName, s *Server) bool { return s == oldest })
 	return oldest != nil
 }
@@ -185,50 +224,23 @@ func (p *Pool) Servers() []*Server {
 
 // Hold keeps every server that is not only visited from disconnecting for idleness, until release is called.
 func (p *Pool) Hold() (release func()) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.holds++
-	return sync.OnceFunc(func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.holds--
-	})
-}
-
-func (p *Pool) held() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.holds > 0
+	p.holds.Add(1)
+	return sync.OnceFunc(func() { p.holds.Add(-1) })
 }
 
 // Close detaches from every server and waits for all that the Pool started.
 func (p *Pool) Close() error {
-	p.mu.Lock()
-	already := p.closed
-	p.closed = true
-	p.mu.Unlock()
-	if already {
+	if !p.workers.Stop() {
 		return nil
 	}
-	p.cancel()
 	var closing sync.WaitGroup
 	for _, s := range p.Servers() {
-		closing.Go(s.close)
+		closing.Go(s.Link.Close)
 	}
 	closing.Wait()
 	p.workers.Wait()
-	p.events.Close()
+	p.Streams.Close()
 	return p.closeMachines()
-}
-
-// spawn runs work on a goroutine that Close waits for. It reports false once the Pool is closed.
-func (p *Pool) spawn(work func()) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.closed {
-		p.workers.Go(work)
-	}
-	return !p.closed
 }
 
 func (p *Pool) closeMachines() error {
@@ -239,78 +251,14 @@ func (p *Pool) closeMachines() error {
 	return errors.Join(errs...)
 }
 
-func (p *Pool) machine(hostName string) (*machine, error) {
+func (p *Pool) machine(hostName string) (*socket.Machine, error) {
 	for _, m := range p.machines {
 		if hostName == "" || m.Name() == hostName {
 			return m, nil
 		}
 	}
 	if len(p.config.Hosts) == 0 {
-		return nil, invalid("host %q is not available: no host was named with --ssh; leave host out", hostName)
+		return nil, fault.Invalid("host %q is not available: no host was named with --ssh; leave host out", hostName)
 	}
-	return nil, invalid("host %q was not named with --ssh; use one of: %s", hostName, strings.Join(p.config.Hosts, ", "))
-}
-
-// socket is where a tmux server listens.
-type socket struct {
-	name   string
-	path   string
-	named  bool // reached with -L, which also makes tmux create the directory
-	agents bool // it is AgentsSocket, however it was reached
-}
-
-func (s socket) flags() []string {
-	if s.named {
-		return []string{"-L", s.name}
-	}
-	return []string{"-S", s.path}
-}
-
-// choose picks a socket as the caller's own tmux command would.
-func (p *Pool) choose(ctx context.Context, hostName, socketName string) serverName {
-	if socketName != "" {
-		return serverName{host: hostName, socket: socketName}
-	}
-	c, local := p.callerOf(ctx), len(p.config.Hosts) == 0
-	name := serverName{hostName, c.socketName, c.socketPath}
-	if local && name.socket+name.path == "" {
-		name.path, _ = c.enclosingServer()
-	}
-	if local && c.Caller != nil && name.path != "" && !path.IsAbs(name.path) {
-		name.path = c.Dir + "/" + name.path
-	}
-	return name
-}
-
-// locate resolves a socket, so that one server has one path.
-func (m *machine) locate(ctx context.Context, chosen serverName) (socket, error) {
-	if err := checkSocketName(chosen.socket); err != nil {
-		return socket{}, err
-	}
-	if chosen.path != "" {
-		resolved, err := m.Resolve(ctx, chosen.path)
-		found := socket{name: path.Base(chosen.path), path: resolved}
-		if err == nil && found.name == AgentsSocket {
-			byName, _ := m.locate(ctx, serverName{socket: AgentsSocket}) // One that cannot be found is another.
-			found.agents = byName.path == resolved
-		}
-		return found, err
-	}
-	name := cmp.Or(chosen.socket, defaultSocketName)
-	dir, err := m.SocketDir(ctx)
-	if err != nil {
-		if !errors.Is(err, host.ErrLink) {
-			err = fmt.Errorf("finding tmux's socket directory: %w", err)
-		}
-		return socket{}, err
-	}
-	resolved, err := m.Resolve(ctx, path.Join(dir, name))
-	return socket{name: name, path: resolved, named: true, agents: name == AgentsSocket}, err
-}
-
-func checkSocketName(name string) error {
-	if strings.ContainsAny(name, "/\x00") || name == "." || name == ".." {
-		return invalid("socket name %q is a path; give a plain name as for tmux -L, or start panewire with --socket-path", name)
-	}
-	return nil
+	return nil, fault.Invalid("host %q was not named with --ssh; use one of: %s", hostName, strings.Join(p.config.Hosts, ", "))
 }

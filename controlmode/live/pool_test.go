@@ -6,12 +6,30 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/internal/assert"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
+// unconnected is a server of a pool that never runs tmux.
+func unconnected(t *testing.T) *Server {
+	t.Helper()
+	t.Setenv("TMUX_TMPDIR", t.TempDir())
+	pool, err := NewPool(Config{SocketName: "test", TmuxBin: "/nonexistent"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = pool.Close() })
+	server, err := pool.Server(t.Context(), "", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return server
+}
+
 func TestThePoolForgetsSocketsThatAreOutOfUse(t *testing.T) {
 	inUse := unconnected(t)
-	defer inUse.Hold()()
+	defer inUse.Link.Hold()()
 	pool := inUse.pool
 	name := func(i int) (*Server, error) { return pool.Server(t.Context(), "", "s"+strconv.Itoa(i)) }
 	var named []*Server
@@ -22,14 +40,14 @@ func TestThePoolForgetsSocketsThatAreOutOfUse(t *testing.T) {
 		}
 		named = append(named, server)
 	}
-	wantEqual(t, "names", len(pool.byName), maxServers)
-	wantEqual(t, "kept are the one in use and the latest", slices.Equal(pool.Servers(), append([]*Server{inUse}, named[11:]...)), true)
+	assert.Equal(t, "names", len(pool.byName), maxServers)
+	assert.Equal(t, "kept are the one in use and the latest", slices.Equal(pool.Servers(), append([]*Server{inUse}, named[11:]...)), true)
 
 	var releases []func()
 	for _, server := range pool.Servers() {
-		releases = append(releases, server.Hold())
+		releases = append(releases, server.Link.Hold())
 	}
-	if _, err := name(-1); !errors.Is(err, ErrInvalid) {
+	if _, err := name(-1); !errors.Is(err, fault.ErrInvalid) {
 		t.Errorf("with all in use: %v", err)
 	}
 	releases[5]()
@@ -50,9 +68,9 @@ func TestAForgottenServerStillWorksAndIsClosedWithThePool(t *testing.T) {
 	if err != nil || !pool.evict() {
 		t.Fatalf("the server was not evicted: %v", err)
 	}
-	panes, err := server.Panes(t.Context(), "")
-	wantEqual(t, "panes and error", []any{len(panes), err}, []any{1, nil})
-	wantEqual(t, "it is evicted while connected", pool.evict(), false)
-	wantEqual(t, "closing", pool.Close(), nil)
-	wantEqual(t, "clients left", tmux.Run("list-client"), "")
+	panes, err := server.Tmux.Panes(t.Context(), "")
+	assert.Equal(t, "panes and error", []any{len(panes), err}, []any{1, nil})
+	assert.Equal(t, "it is evicted while connected", pool.evict(), false)
+	assert.Equal(t, "closing", pool.Close(), nil)
+	assert.Equal(t, "clients left", tmux.Run("list-client"), "")
 }

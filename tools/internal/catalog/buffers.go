@@ -5,7 +5,10 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -50,14 +53,14 @@ func runLoadBuffer(ctx context.Context, c *call, in loadBufferInput) (loadBuffer
 	}
 	if c.Config().OwnPane && server.Qualifies(ctx) {
 		// The agents' server runs only while it has a shell.
-		if _, err := server.PaneID(ctx, live.Target{}); err != nil {
+		if _, err := server.Tmux.PaneID(ctx, tmux.Target{}); err != nil {
 			return out, err
 		}
 	}
 	if in.LogicalName != "" {
 		out.LogicalName = &in.LogicalName
 	}
-	out.BufferName, err = server.LoadBuffer(ctx, in.LogicalName, in.Content)
+	out.BufferName, err = server.Tmux.LoadBuffer(ctx, in.LogicalName, in.Content)
 	return out, err
 }
 
@@ -78,7 +81,7 @@ func runPasteBuffer(ctx context.Context, c *call, in pasteBufferInput) (message,
 		return message{"Buffer " + in.BufferName + " is empty, so nothing was sent"}, err
 	}
 	if holder != p.Server() {
-		sent, err := c.Panes().Send(ctx, p, live.Input{Text: content, Bracketed: in.Bracket})
+		sent, err := c.Panes().Send(ctx, p, stream.Input{Text: content, Bracketed: in.Bracket})
 		return pasted(p, content, in.Bracket, sent), err
 	}
 	sent, err := c.Panes().PasteBuffer(ctx, p, in.BufferName, content, in.Bracket)
@@ -103,7 +106,7 @@ type showBufferResult struct {
 func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBufferResult, error) {
 	_, content, err := c.buffer(ctx, in.serverArgs, in.BufferName)
 	// A final newline ends the last line, and starts no other.
-	body, ended := strings.CutSuffix(c.Panes().Pool.Secrets().Redact(content), "\n")
+	body, ended := strings.CutSuffix(c.Panes().Pool.Vault.Secrets().Redact(content), "\n")
 	out := showBufferResult{in.BufferName, in.content(strings.Split(body, "\n"))}
 	if ended {
 		out.Content += "\n"
@@ -112,7 +115,7 @@ func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBuffer
 }
 
 func runDeleteBuffer(ctx context.Context, c *call, in bufferArgs) (message, error) {
-	err := c.whereBufferIs(ctx, in.serverArgs, func(server *live.Server) error { return server.DeleteBuffer(ctx, in.BufferName) })
+	err := c.whereBufferIs(ctx, in.serverArgs, func(server *live.Server) error { return server.Tmux.DeleteBuffer(ctx, in.BufferName) })
 	return message{"Deleted buffer " + in.BufferName}, err
 }
 
@@ -120,7 +123,7 @@ func runDeleteBuffer(ctx context.Context, c *call, in bufferArgs) (message, erro
 func (c *call) buffer(ctx context.Context, args serverArgs, name string) (holder *live.Server, content string, err error) {
 	err = c.whereBufferIs(ctx, args, func(server *live.Server) (err error) {
 		holder = server
-		content, err = server.Buffer(ctx, name)
+		content, err = server.Tmux.Buffer(ctx, name)
 		return err
 	})
 	return holder, content, err
@@ -136,7 +139,7 @@ func (c *call) whereBufferIs(ctx context.Context, args serverArgs, use func(*liv
 		return err
 	}
 	if other := server.Other(ctx); other != nil {
-		if again := use(other); !isAbsent(again) || errors.Is(err, live.ErrNoServer) && !errors.Is(again, live.ErrNoServer) {
+		if again := use(other); !isAbsent(again) || errors.Is(err, fault.ErrNoServer) && !errors.Is(again, fault.ErrNoServer) {
 			return again
 		}
 	}

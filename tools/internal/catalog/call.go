@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -35,11 +36,11 @@ func define[In, Out any](spec dispatch.Spec, handler func(context.Context, *call
 
 // explainAbsence leads from a job's pane, which closes when the job ends, to its output.
 func (c *call) explainAbsence(err error) error {
-	if !errors.Is(err, live.ErrNotFound) {
+	if !errors.Is(err, fault.ErrNotFound) {
 		return err
 	}
 	jobs := c.Panes().Commands.List(func(cmd *commands.Command) bool {
-		return cmd.Process && cmd.End() != nil && cmd.Stream.Server() == c.target.Server && cmd.Stream.PaneID() == c.target.ID && !cmd.Stream.Outdated()
+		return cmd.Process && cmd.End() != nil && live.ServerOf(cmd.Stream) == c.target.Server && cmd.Stream.PaneID() == c.target.ID && !cmd.Stream.Outdated()
 	})
 	if len(jobs) == 0 {
 		return err
@@ -73,10 +74,10 @@ func (c *call) within(ctx context.Context, limit time.Duration, prepare func(con
 	defer cancel()
 	err := prepare(limited)
 	switch {
-	case err == nil || ctx.Err() != nil || errors.Is(err, live.ErrOutcomeUnknown):
+	case err == nil || ctx.Err() != nil || errors.Is(err, fault.ErrOutcomeUnknown):
 	case limited.Err() != nil && errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("tmux did not answer in %s, so nothing was sent; it may be stopped or overloaded, so try again once it runs", limit)
-	case errors.Is(err, controlmode.ErrTimeout) && !errors.Is(err, live.ErrUnreachable):
+	case errors.Is(err, controlmode.ErrTimeout) && !errors.Is(err, fault.ErrUnreachable):
 		return fmt.Errorf("nothing was sent to the pane: %w", err)
 	}
 	return err

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
@@ -62,6 +62,6 @@ func runCapturePane(ctx context.Context, c *call, in capturePaneInput) (cutText,
 	if err != nil {
 		return cutText{}, err
 	}
-	lines, err := server.Capture(ctx, id, live.CaptureOptions{Start: in.Start, End: in.End})
+	lines, err := server.Tmux.Capture(ctx, id, tmux.CaptureOptions{Start: in.Start, End: in.End})
 	return newCutText(in.tail(lines)), err
 }

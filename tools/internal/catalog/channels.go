@@ -36,7 +36,7 @@ func runWaitForChannel(ctx context.Context, c *call, in waitForChannelInput) (me
 	}
 	limit := c.Config().Limit(in.Timeout)
 	c.Waiting(limit, nil)
-	signalled, err := server.WaitChannel(ctx, in.Channel, limit)
+	signalled, err := server.Tmux.WaitChannel(ctx, in.Channel, limit)
 	if err == nil && !signalled {
 		err = fmt.Errorf("timeout: channel %q was not signalled within %gs; wait again, since a signal that comes meanwhile is kept",
 			in.Channel, limit.Seconds())
@@ -54,5 +54,5 @@ func runSignalChannel(ctx context.Context, c *call, in signalChannelInput) (mess
 	if err != nil {
 		return message{}, err
 	}
-	return message{fmt.Sprintf("Signalled channel %q. If nobody waits, tmux keeps the signal, and a second one cancels it", in.Channel)}, server.SignalChannel(ctx, in.Channel)
+	return message{fmt.Sprintf("Signalled channel %q. If nobody waits, tmux keeps the signal, and a second one cancels it", in.Channel)}, server.Tmux.SignalChannel(ctx, in.Channel)
 }

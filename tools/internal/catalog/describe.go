@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/pane"
 )
 
@@ -50,7 +52,7 @@ type paneDetails struct {
 	IsOwn              bool   `json:"is_own,omitempty" doc:"It is your own shell"`
 }
 
-func (d describer) details(p live.Pane) paneDetails {
+func (d describer) details(p tmux.Pane) paneDetails {
 	return paneDetails{
 		PaneID: d.name(p.ID), PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
 		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
@@ -95,7 +97,7 @@ type describer struct {
 
 func (c *call) describer(server *live.Server, args serverArgs) describer {
 	if server != nil && c.qualifies(server) {
-		args.SocketName = live.AgentsSocket // for the URIs
+		args.SocketName = socket.Agents // for the URIs
 	}
 	return describer{c.Panes(), server, args, c.isOwn}
 }
@@ -113,14 +115,14 @@ func (c *call) describerFor(ctx context.Context, args serverArgs) (describer, er
 	return c.describer(server, args), err
 }
 
-func (d describer) session(s live.Session) sessionInfo {
+func (d describer) session(s tmux.Session) sessionInfo {
 	return sessionInfo{
 		SessionID: d.name(s.ID), SessionName: s.Name, WindowCount: s.Windows, SessionAttached: s.Attached,
 		SessionCreated: s.Created, ActivePaneID: d.name(s.ActivePane), URI: sessionURI(d.args, s.Name),
 	}
 }
 
-func (d describer) window(w live.Window) windowInfo {
+func (d describer) window(w tmux.Window) windowInfo {
 	return windowInfo{
 		WindowID: d.name(w.ID), WindowName: w.Name, WindowIndex: w.Index, SessionID: d.name(w.SessionID), SessionName: w.SessionName,
 		PaneCount: w.Panes, WindowLayout: w.Layout, WindowActive: w.Active, WindowWidth: w.Width, WindowHeight: w.Height,
@@ -128,7 +130,7 @@ func (d describer) window(w live.Window) windowInfo {
 	}
 }
 
-func (d describer) pane(p live.Pane) paneInfo {
+func (d describer) pane(p tmux.Pane) paneInfo {
 	busy, unread := d.client.Activity(d.server, p)
 	return paneInfo{
 		paneDetails: d.details(p), PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
@@ -138,7 +140,7 @@ func (d describer) pane(p live.Pane) paneInfo {
 }
 
 // startedPane describes a pane once its program has started.
-func (d describer) startedPane(ctx context.Context, born live.Pane, command string) notedPane {
+func (d describer) startedPane(ctx context.Context, born tmux.Pane, command string) notedPane {
 	started, note := pane.AwaitProgram(ctx, d.server, born, command)
 	return notedPane{d.pane(started), note}
 }

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/tmuxformat"
 )
@@ -43,35 +46,35 @@ func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cu
 	if err != nil {
 		return cutText{}, err
 	}
-	expanded, err := server.Expand(ctx, id, format)
-	secrets := c.Panes().Pool.Secrets() // A loop reaches other panes.
+	expanded, err := server.Tmux.Expand(ctx, id, format)
+	secrets := c.Panes().Pool.Vault.Secrets() // A loop reaches other panes.
 	expanded = secrets.RedactLabel(secrets.RedactLines("", []string{expanded}, "")[0])
 	return newCutText(in.room().Tail(strings.Split(expanded, "\n"))), err
 }
 
 // maskedVariables returns the variables of tmux's tables that hold credentials, as they may be shown, if the format may name one.
 func (c *call) maskedVariables(ctx context.Context, server *live.Server, paneID, format string) (map[string]string, error) {
-	pool, err := c.Panes().Pool, server.Survey(ctx, paneID)
+	pool, err := c.Panes().Pool, server.Streams.Survey(ctx, paneID)
 	words := strings.FieldsFunc(format, func(r rune) bool { return strings.ContainsRune("#{}:?,", r) })
 	// tmux's own variables are in lower case.
-	if err != nil || format == strings.ToLower(format) && !slices.ContainsFunc(words, pool.Masks) {
+	if err != nil || format == strings.ToLower(format) && !slices.ContainsFunc(words, pool.Vault.Masks) {
 		return nil, err
 	}
-	sessions, err := server.Sessions(ctx)
+	sessions, err := server.Tmux.Sessions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	shown, secret := map[string]string{}, map[string]bool{}
-	for _, session := range append(sessions, live.Session{}) {
-		env, err := server.Environment(ctx, session.ID)
-		if err != nil && !errors.Is(err, live.ErrNotFound) {
+	for _, session := range append(sessions, tmux.Session{}) {
+		env, err := server.Tmux.Environment(ctx, session.ID)
+		if err != nil && !errors.Is(err, fault.ErrNotFound) {
 			return nil, err
 		}
 		for name, value := range env.Variables {
-			masked := pool.Secrets().Redact(value)
+			masked := pool.Vault.Secrets().Redact(value)
 			secret[name] = secret[name] || masked != value
 			if other, seen := shown[name]; seen && other != masked {
-				masked = live.Redacted // Only tmux knows which table the format means.
+				masked = transcript.Redacted // Only tmux knows which table the format means.
 			}
 			shown[name] = masked
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -41,7 +41,7 @@ func runShowEnvironment(ctx context.Context, c *call, in showEnvironmentInput) (
 	if err != nil {
 		return showEnvironmentResult{}, err
 	}
-	env, err := server.Environment(ctx, sessionID)
+	env, err := server.Tmux.Environment(ctx, sessionID)
 	out := showEnvironmentResult{Variables: env.Variables, Removed: env.Removed}
 	// A part of a value would pass for the value, so the longest are left out whole.
 	shortestFirst := slices.SortedFunc(maps.Keys(env.Variables), func(a, b string) int {
@@ -75,9 +75,9 @@ func runSetEnvironment(ctx context.Context, c *call, in setEnvironmentInput) (se
 		return setEnvironmentResult{}, err
 	}
 	value := string(in.Value)
-	err = server.SetEnvironment(ctx, sessionID, in.Name, value)
+	err = server.Tmux.SetEnvironment(ctx, sessionID, in.Name, value)
 	// An agent's own shells are on another server, so the person's need not run.
-	if sessionID == "" && (err == nil || c.Config().OwnPane && errors.Is(err, live.ErrNoServer)) {
+	if sessionID == "" && (err == nil || c.Config().OwnPane && errors.Is(err, fault.ErrNoServer)) {
 		c.Shells().Export(server, in.Name, value)
 		err = nil
 	}

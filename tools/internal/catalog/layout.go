@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/nearmiss"
 )
@@ -50,13 +51,13 @@ func runSelectLayout(ctx context.Context, c *call, in selectLayoutInput) (window
 	if err != nil {
 		return windowInfo{}, err
 	}
-	window, err := d.server.FindWindow(ctx, in.target())
+	window, err := d.server.Tmux.FindWindow(ctx, in.target())
 	if err != nil {
 		return windowInfo{}, err
 	}
-	window, err = d.server.SelectLayout(ctx, window, in.Layout)
-	if errors.Is(err, live.ErrInvalid) && !strings.Contains(in.Layout, ",") && !slices.Contains(d.server.Layouts(), in.Layout) {
-		err = fmt.Errorf("%w%s", err, nearmiss.Hint(in.Layout, d.server.Layouts()))
+	window, err = d.server.Tmux.SelectLayout(ctx, window, in.Layout)
+	if errors.Is(err, fault.ErrInvalid) && !strings.Contains(in.Layout, ",") && !slices.Contains(d.server.Tmux.Layouts(), in.Layout) {
+		err = fmt.Errorf("%w%s", err, nearmiss.Hint(in.Layout, d.server.Tmux.Layouts()))
 	}
 	return d.window(window), err
 }
@@ -75,7 +76,7 @@ func runFindPaneByPosition(ctx context.Context, c *call, in findPaneByPositionIn
 	if err != nil {
 		return notedPane{}, err
 	}
-	if at := slices.IndexFunc(panes, func(p live.Pane) bool { return p.WindowZoomed && p.Active }); at >= 0 {
+	if at := slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.WindowZoomed && p.Active }); at >= 0 {
 		return notedPane{d.pane(panes[at]), "this pane is zoomed, so it fills every corner"}, nil
 	}
 	vertical, horizontal, _ := strings.Cut(in.Corner, "-")
@@ -89,15 +90,15 @@ func runFindPaneByPosition(ctx context.Context, c *call, in findPaneByPositionIn
 }
 
 // windowPanes lists the panes of the window that a target chooses, by default too.
-func (d describer) windowPanes(ctx context.Context, target live.Target) ([]live.Pane, error) {
+func (d describer) windowPanes(ctx context.Context, target tmux.Target) ([]tmux.Pane, error) {
 	if target.WindowID == "" {
-		window, err := d.server.FindWindow(ctx, target)
+		window, err := d.server.Tmux.FindWindow(ctx, target)
 		if err != nil {
 			return nil, err
 		}
-		target = live.Target{WindowID: window.ID}
+		target = tmux.Target{WindowID: window.ID}
 	}
-	return d.server.PanesIn(ctx, target)
+	return d.server.Tmux.PanesIn(ctx, target)
 }
 
 type selectPaneInput struct {
@@ -119,7 +120,7 @@ func runSelectPane(ctx context.Context, c *call, in selectPaneInput) (paneInfo, 
 	if err != nil {
 		return paneInfo{}, err
 	}
-	ref, err := d.server.WindowRef(ctx, in.target())
+	ref, err := d.server.Tmux.WindowRef(ctx, in.target())
 	if err != nil {
 		return paneInfo{}, err
 	}
@@ -134,7 +135,7 @@ func runSelectPane(ctx context.Context, c *call, in selectPaneInput) (paneInfo, 
 	if in.Direction == "previous" {
 		slices.Reverse(panes)
 	}
-	next := panes[(slices.IndexFunc(panes, func(p live.Pane) bool { return p.Active })+1)%len(panes)]
+	next := panes[(slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.Active })+1)%len(panes)]
 	return d.changePane(ctx, ref, controlmode.Cmd("select-pane", "-t", ref+"."+next.ID))
 }
 
@@ -149,11 +150,11 @@ func runSwapPane(ctx context.Context, c *call, in swapPaneInput) (paneInfo, erro
 	if err != nil {
 		return paneInfo{}, err
 	}
-	source, err := d.server.PaneID(ctx, live.Target{PaneID: in.SourcePaneID})
+	source, err := d.server.Tmux.PaneID(ctx, tmux.Target{PaneID: in.SourcePaneID})
 	if err != nil {
 		return paneInfo{}, fmt.Errorf("source_pane_id: %w", err)
 	}
-	target, err := d.server.FindPane(ctx, live.Target{PaneID: in.TargetPaneID})
+	target, err := d.server.Tmux.FindPane(ctx, tmux.Target{PaneID: in.TargetPaneID})
 	if err != nil {
 		return paneInfo{}, fmt.Errorf("target_pane_id: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/schema"
 )
@@ -34,12 +35,12 @@ type listSessionsInput struct {
 }
 
 func runListSessions(ctx context.Context, c *call, in listSessionsInput) (page[sessionInfo], error) {
-	family, err := c.relations(ctx, in.serverArgs, live.Target{})
+	family, err := c.relations(ctx, in.serverArgs, tmux.Target{})
 	if err != nil {
 		return page[sessionInfo]{}, err
 	}
-	return listPage(ctx, c, family, &family.sessionKind, in.listArgs, func(server *live.Server) ([]live.Session, error) {
-		return server.Sessions(ctx)
+	return listPage(ctx, c, family, &family.sessionKind, in.listArgs, func(server *live.Server) ([]tmux.Session, error) {
+		return server.Tmux.Sessions(ctx)
 	}, describer.session)
 }
 
@@ -53,8 +54,8 @@ func runListWindows(ctx context.Context, c *call, in listWindowsInput) (page[win
 	if err != nil {
 		return page[windowInfo]{}, err
 	}
-	return listPage(ctx, c, family, &family.windowKind, in.listArgs, func(server *live.Server) ([]live.Window, error) {
-		return server.WindowsIn(ctx, in.target())
+	return listPage(ctx, c, family, &family.windowKind, in.listArgs, func(server *live.Server) ([]tmux.Window, error) {
+		return server.Tmux.WindowsIn(ctx, in.target())
 	}, describer.window)
 }
 
@@ -70,8 +71,8 @@ func runListPanes(ctx context.Context, c *call, in listPanesInput) (panePage, er
 	if err != nil {
 		return panePage{}, err
 	}
-	out, err := listPage(ctx, c, family, &family.paneKind, in.listArgs, func(server *live.Server) ([]live.Pane, error) {
-		panes, err := server.PanesIn(ctx, in.target())
+	out, err := listPage(ctx, c, family, &family.paneKind, in.listArgs, func(server *live.Server) ([]tmux.Pane, error) {
+		panes, err := server.Tmux.PanesIn(ctx, in.target())
 		if len(panes) > 0 {
 			c.Panes().AdoptOnce(ctx, server)
 		}

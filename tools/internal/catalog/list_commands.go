@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -49,7 +50,7 @@ type commandRow struct {
 
 func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out listCommandsResult, err error) {
 	var p *pane.Pane
-	describers, err := c.describers(ctx, in.serverArgs, live.Target{PaneID: in.PaneID})
+	describers, err := c.describers(ctx, in.serverArgs, tmux.Target{PaneID: in.PaneID})
 	if err == nil && in.PaneID != "" {
 		p, err = c.pane(ctx, onePaneArgs{in.PaneID, in.serverArgs}.pane())
 	}
@@ -66,7 +67,7 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 		return slices.ContainsFunc(describers, func(d describer) bool { return d.server == server })
 	}
 	wanted := slices.DeleteFunc(history.Commands, func(cmd *commands.Command) bool {
-		return in.serverArgs != (serverArgs{}) && !isAsked(cmd.Stream.Server()) || cmd.Stream.Outdated() && !isOpen(cmd) ||
+		return in.serverArgs != (serverArgs{}) && !isAsked(live.ServerOf(cmd.Stream)) || cmd.Stream.Outdated() && !isOpen(cmd) ||
 			in.Running != nil && *in.Running != (cmd.End() == nil) || in.JobsOnly && !cmd.Process && !isOpen(cmd)
 	})
 	out.Total = len(wanted)
@@ -110,7 +111,7 @@ func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 }
 
 func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
-	server := cmd.Stream.Server()
+	server := live.ServerOf(cmd.Stream)
 	row := commandRow{
 		CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Name: cmd.Name,
 		Command: cmd.Text, Description: cmd.Description, By: "agent", Outcome: pane.Running,

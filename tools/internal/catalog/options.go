@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
@@ -64,10 +64,10 @@ func runShowOption(ctx context.Context, c *call, in showOptionInput) (showOption
 		return showOptionResult{}, err
 	}
 	out := showOptionResult{Option: name, ScopeQueried: place.Scope.String(), tableInfo: tableOf(place), IncludeInherited: in.IncludeInherited}
-	option, err := t.server.Option(ctx, place, name, false)
+	option, err := t.server.Tmux.Option(ctx, place, name, false)
 	if err == nil && !option.Set && place.ID != "" {
 		if in.IncludeInherited {
-			option, err = t.server.Option(ctx, place, name, true)
+			option, err = t.server.Tmux.Option(ctx, place, name, true)
 			out.Inherited = option.Set
 		} else {
 			out.Hint = "not set at this scope: include_inherited gives the value in force"
@@ -79,7 +79,7 @@ func runShowOption(ctx context.Context, c *call, in showOptionInput) (showOption
 	return out, err
 }
 
-func (r *showOptionResult) fill(option live.Option, room cut.Budget) {
+func (r *showOptionResult) fill(option tmux.Option, room cut.Budget) {
 	switch {
 	case option.Entries != nil:
 		indexes := slices.Sorted(maps.Keys(option.Entries))
@@ -125,7 +125,7 @@ type setOptionResult struct {
 }
 
 func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionResult, error) {
-	if in.Target != "" && (in.Global || in.asked() == live.ScopeServer) {
+	if in.Target != "" && (in.Global || in.asked() == tmux.ScopeServer) {
 		return setOptionResult{}, errors.New("global_ and scope server change more than one target; nothing was changed. Leave out either them or target")
 	}
 	t, err := c.tables(ctx, in.scopeArgs)
@@ -148,7 +148,7 @@ func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionRes
 		return setOptionResult{}, fmt.Errorf("%s ends sessions that nobody is attached to, so turning it on needs the destructive tier, "+
 			"but the tier in force is %s. Only the operator can change --safety", name, c.Config().Safety)
 	}
-	return setOptionResult{name, value, "set", place.Scope.String(), tableOf(place)}, t.server.SetOption(ctx, place, name, value)
+	return setOptionResult{name, value, "set", place.Scope.String(), tableOf(place)}, t.server.Tmux.SetOption(ctx, place, name, value)
 }
 
 // takesText reports whether an option holds free text. tmux does not tell an option's type.
@@ -197,7 +197,7 @@ func runShowHooks(ctx context.Context, c *call, in showHooksInput) (hooksResult,
 	if err != nil {
 		return hooksResult{}, err
 	}
-	hooks, err := t.server.Hooks(ctx, t.hookPlaces()...)
+	hooks, err := t.server.Tmux.Hooks(ctx, t.hookPlaces()...)
 	return listHooks(hooks, in.room()), err
 }
 
@@ -210,34 +210,34 @@ func runShowHook(ctx context.Context, c *call, in showHookInput) (hooksResult, e
 	if err != nil {
 		return hooksResult{}, err
 	}
-	places := []live.Place{place}
+	places := []tmux.OptionTable{place}
 	if in.Scope == "" {
 		places = t.hookPlaces()
 	}
-	hooks, err := t.server.Hooks(ctx, places...)
-	hooks = slices.DeleteFunc(hooks, func(h live.Hook) bool { return name != h.Name && name != fmt.Sprintf("%s[%d]", h.Name, h.Index) })
+	hooks, err := t.server.Tmux.Hooks(ctx, places...)
+	hooks = slices.DeleteFunc(hooks, func(h tmux.Hook) bool { return name != h.Name && name != fmt.Sprintf("%s[%d]", h.Name, h.Index) })
 	return listHooks(hooks, in.room()), err
 }
 
 // hookPlaces returns the tables to list. tmux keeps global hooks in two, and the server has none of its own.
-func (t tables) hookPlaces() []live.Place {
-	global := []live.Place{{Scope: live.ScopeSession}, {Scope: live.ScopeWindow}}
+func (t tables) hookPlaces() []tmux.OptionTable {
+	global := []tmux.OptionTable{{Scope: tmux.ScopeSession}, {Scope: tmux.ScopeWindow}}
 	switch {
-	case t.asked() == live.ScopeServer, t.Scope == "" && t.Global, t.noSession != nil:
+	case t.asked() == tmux.ScopeServer, t.Scope == "" && t.Global, t.noSession != nil:
 		return global
 	case t.Scope == "":
-		return append(global, t.at(live.ScopeSession), t.at(live.ScopeWindow), t.at(live.ScopePane))
+		return append(global, t.at(tmux.ScopeSession), t.at(tmux.ScopeWindow), t.at(tmux.ScopePane))
 	}
-	return []live.Place{t.at(t.asked())}
+	return []tmux.OptionTable{t.at(t.asked())}
 }
 
-func listHooks(hooks []live.Hook, room cut.Budget) hooksResult {
-	slices.SortStableFunc(hooks, func(a, b live.Hook) int { return strings.Compare(a.Name, b.Name) })
-	commands, omitted := room.Head(describeEach(hooks, func(h live.Hook) string { return h.Command }))
+func listHooks(hooks []tmux.Hook, room cut.Budget) hooksResult {
+	slices.SortStableFunc(hooks, func(a, b tmux.Hook) int { return strings.Compare(a.Name, b.Name) })
+	commands, omitted := room.Head(describeEach(hooks, func(h tmux.Hook) string { return h.Command }))
 	out := hooksResult{OmittedEntries: omitted.Lines, TruncatedBytes: omitted.Bytes}
 	for i, command := range commands {
 		h := hooks[i]
-		out.Entries = append(out.Entries, hookEntry{h.Name, h.Index, h.Scope.String(), tableOf(h.Place), command})
+		out.Entries = append(out.Entries, hookEntry{h.Name, h.Index, h.Scope.String(), tableOf(h.OptionTable), command})
 	}
 	if omitted.Any() {
 		out.Hint = "the list was cut: pass max_bytes (up to 1048576)"

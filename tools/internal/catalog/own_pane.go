@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/shells"
@@ -30,7 +31,7 @@ func (c *call) withOwnPane(ctx context.Context, purpose shells.Purpose) context.
 	if !c.Config().OwnPane {
 		return ctx
 	}
-	return live.WithDefault(ctx, func(ctx context.Context, server *live.Server) (live.Target, error) {
+	return live.WithDefault(ctx, func(ctx context.Context, server *live.Server) (tmux.Target, error) {
 		target, note, err := c.Shells().Target(ctx, c, server, purpose)
 		if c.note = phrase.Sentences(c.note, note); errors.Is(err, shells.ErrNoShell) {
 			err = noTargetError{err}

@@ -9,7 +9,8 @@ import (
 	"unicode"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -45,12 +46,12 @@ func (a onePaneArgs) pane() paneArgs {
 	return paneArgs{PaneID: a.PaneID, sessionArgs: sessionArgs{serverArgs: a.serverArgs}}
 }
 
-func (c *call) findPane(ctx context.Context, args paneArgs) (describer, live.Pane, error) {
+func (c *call) findPane(ctx context.Context, args paneArgs) (describer, tmux.Pane, error) {
 	d, err := c.describerFor(ctx, args.serverArgs)
 	if err != nil {
-		return d, live.Pane{}, err
+		return d, tmux.Pane{}, err
 	}
-	pane, err := d.server.FindPane(ctx, args.target())
+	pane, err := d.server.Tmux.FindPane(ctx, args.target())
 	if err == nil {
 		c.Panes().AdoptOnce(ctx, d.server)
 	}
@@ -67,7 +68,7 @@ func (c *call) changePane(ctx context.Context, args paneArgs, command string, re
 }
 
 func (d describer) changePane(ctx context.Context, ref string, cmds ...controlmode.Command) (paneInfo, error) {
-	pane, err := d.server.ChangePane(ctx, ref, cmds...)
+	pane, err := d.server.Tmux.ChangePane(ctx, ref, cmds...)
 	if err != nil {
 		return paneInfo{}, explainRefusal(err)
 	}
@@ -109,7 +110,7 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 	switch {
 	case err == nil && owned:
 		var survivors string
-		survivors, err = c.Panes().HangUp(ctx, d.server, in.PaneID, func() error { return d.server.KillPane(ctx, in.PaneID) })
+		survivors, err = c.Panes().HangUp(ctx, d.server, in.PaneID, func() error { return d.server.Tmux.KillPane(ctx, in.PaneID) })
 		if err == nil {
 			return message{strings.TrimSpace("Pane closed: " + in.PaneID + "\n" + survivors)}, nil
 		}
@@ -117,7 +118,7 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 		err = fmt.Errorf("refusing to close pane %s: this client did not create it, so it may hold somebody's work; "+
 			"leave it to the person, or use kill_pane where that is allowed", in.PaneID)
 	}
-	if owned && errors.Is(err, live.ErrNotFound) {
+	if owned && errors.Is(err, fault.ErrNotFound) {
 		return message{"Pane had already ended: " + in.PaneID}, nil
 	}
 	return message{}, err
@@ -128,5 +129,5 @@ func runKillPane(ctx context.Context, c *call, in onePaneArgs) (message, error) 
 	if err != nil {
 		return message{}, err
 	}
-	return message{"Pane killed: " + id}, server.KillPane(ctx, id)
+	return message{"Pane killed: " + id}, server.Tmux.KillPane(ctx, id)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -37,7 +38,7 @@ func runClearPane(ctx context.Context, c *call, in paneArgs) (message, error) {
 	if err != nil {
 		return message{}, err
 	}
-	return message{"Cleared the screen and history of pane " + id}, server.Clear(ctx, id)
+	return message{"Cleared the screen and history of pane " + id}, server.Tmux.Clear(ctx, id)
 }
 
 type pipePaneInput struct {
@@ -56,7 +57,7 @@ func runPipePane(ctx context.Context, c *call, in pipePaneInput) (message, error
 	case strings.TrimSpace(*in.OutputPath) == "":
 		return message{}, errors.New("output_path is empty; name a file, or leave it out to stop piping")
 	}
-	file, replaced, err := server.Pipe(ctx, id, *in.OutputPath, in.Append)
+	file, replaced, err := server.Tmux.Pipe(ctx, id, *in.OutputPath, in.Append)
 	said := fmt.Sprintf("Pane %s is now piped to %s", id, file)
 	if replaced {
 		said += "; its earlier pipe was closed"
@@ -65,7 +66,7 @@ func runPipePane(ctx context.Context, c *call, in pipePaneInput) (message, error
 }
 
 func stopPipe(ctx context.Context, server *live.Server, paneID string) (message, error) {
-	stopped, err := server.StopPipe(ctx, paneID)
+	stopped, err := server.Tmux.StopPipe(ctx, paneID)
 	if !stopped {
 		return message{"Pane " + paneID + " had no pipe to stop"}, err
 	}
@@ -78,11 +79,11 @@ type enterCopyModeInput struct {
 }
 
 func runEnterCopyMode(ctx context.Context, c *call, in enterCopyModeInput) (paneInfo, error) {
-	return c.changeMode(ctx, in.paneArgs, func(server *live.Server, id string) error { return server.EnterCopyMode(ctx, id, in.ScrollUp) })
+	return c.changeMode(ctx, in.paneArgs, func(server *live.Server, id string) error { return server.Tmux.EnterCopyMode(ctx, id, in.ScrollUp) })
 }
 
 func runExitCopyMode(ctx context.Context, c *call, in paneArgs) (paneInfo, error) {
-	return c.changeMode(ctx, in, func(server *live.Server, id string) error { return server.ExitMode(ctx, id) })
+	return c.changeMode(ctx, in, func(server *live.Server, id string) error { return server.Tmux.ExitMode(ctx, id) })
 }
 
 func (c *call) changeMode(ctx context.Context, args paneArgs, change func(server *live.Server, paneID string) error) (paneInfo, error) {
@@ -93,6 +94,6 @@ func (c *call) changeMode(ctx context.Context, args paneArgs, change func(server
 	if err := change(server, id); err != nil {
 		return paneInfo{}, err
 	}
-	pane, err := server.FindPane(ctx, live.Target{PaneID: id})
+	pane, err := server.Tmux.FindPane(ctx, tmux.Target{PaneID: id})
 	return c.describer(server, args.serverArgs).pane(pane), err
 }

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/policy"
@@ -44,10 +45,10 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 	}
 	limit := c.Config().Limit(in.Timeout)
 	var p *pane.Pane
-	var listed live.Pane
+	var listed tmux.Pane
 	if err := c.within(ctx, limit, func(ctx context.Context) (err error) {
 		if p, err = c.pane(ctx, target); err == nil {
-			listed, err = p.Server().FindPane(ctx, live.Target{PaneID: p.ID()})
+			listed, err = p.Server().Tmux.FindPane(ctx, tmux.Target{PaneID: p.ID()})
 		}
 		return err
 	}); err != nil {
@@ -96,7 +97,7 @@ func (c *call) attachCommand(p *pane.Pane) string {
 // shortAttachCommand takes a person to the pane from a shell in another tmux of the same machine.
 func shortAttachCommand(p *pane.Pane) string {
 	if p.Server().IsAgents() {
-		return "tmux -L " + live.AgentsSocket + " a -t " + p.ID()
+		return "tmux -L " + socket.Agents + " a -t " + p.ID()
 	}
 	return shellLine([]string{"tmux", "-S", p.Server().SocketPath(), "a", "-t", p.ID()})
 }

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/policy"
@@ -35,27 +38,27 @@ func planning(ctx context.Context, c dispatch.Call, await turn, purpose shells.P
 }
 
 // paneInTurn waits for the input that came before, and then describes the pane.
-func (c *planner) paneInTurn(ctx context.Context, args paneArgs) (server *live.Server, listed live.Pane, where string, err error) {
+func (c *planner) paneInTurn(ctx context.Context, args paneArgs) (server *live.Server, listed tmux.Pane, where string, err error) {
 	server, id, err := c.paneID(ctx, args)
 	if err != nil {
 		return server, listed, "", err
 	}
 	err = c.await(dispatch.PaneKey{Server: server, ID: id})
 	if err == nil {
-		listed, err = server.FindPane(ctx, live.Target{PaneID: id})
+		listed, err = server.Tmux.FindPane(ctx, tmux.Target{PaneID: id})
 	}
 	if err == nil && c.isOwn(server, id) && (listed.Path == "" || strings.HasPrefix(listed.Command, "tmux")) {
 		// A shell that this call has made has no directory yet, and a question without it would be asked again.
 		listed, _ = pane.AwaitProgram(ctx, server, listed, "")
 	}
 	if err == nil && listed.TakenOver {
-		err = server.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
+		err = server.Tmux.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
 	}
 	return server, listed, "in pane " + c.name(server, id) + place(c, args.serverArgs, listed.Path), err
 }
 
 func place(c dispatch.Call, args serverArgs, dir string) (words string) {
-	if args.SocketName != "" && args.SocketName != live.AgentsSocket {
+	if args.SocketName != "" && args.SocketName != socket.Agents {
 		words = " of tmux " + args.SocketName
 	}
 	if host := c.Config().Host(args.Host); host != "" {
@@ -80,7 +83,7 @@ func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan
 		}
 		where = "in pane " + p.name(server, listed.ID) + place(c, in.serverArgs, path.Join(dir, in.Cwd))
 	}
-	if isAbsent(err) && in.target() == (live.Target{}) && !c.Config().OwnPane {
+	if isAbsent(err) && in.target() == (tmux.Target{}) && !c.Config().OwnPane {
 		return spawnArgs{}.plan(c, in.serverArgs, in.Command), nil // The handler makes a pane.
 	}
 	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where}, err
@@ -94,7 +97,7 @@ func (in *streamInput) Plan(ctx context.Context, c dispatch.Call, await turn) (p
 }
 
 // input fixes paneID, the argument that names the pane, since the active pane may change.
-func (c *planner) input(ctx context.Context, args paneArgs, paneID *string, input live.Input, paste pane.Paste) (plan, error) {
+func (c *planner) input(ctx context.Context, args paneArgs, paneID *string, input stream.Input, paste pane.Paste) (plan, error) {
 	if err := input.Check(); err != nil || pane.Interrupts(input) {
 		return plan{}, err
 	}
@@ -134,7 +137,7 @@ func (in *sendAndWaitInput) Plan(ctx context.Context, c dispatch.Call, await tur
 
 func (in *pasteInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, p := planning(ctx, c, await, shells.ToType)
-	return p.input(ctx, in.paneArgs, &in.PaneID, live.Input{Text: in.Text}, pasteIf(in.Bracket))
+	return p.input(ctx, in.paneArgs, &in.PaneID, stream.Input{Text: in.Text}, pasteIf(in.Bracket))
 }
 
 func (in *pasteBufferInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
@@ -143,7 +146,7 @@ func (in *pasteBufferInput) Plan(ctx context.Context, c dispatch.Call, await tur
 	if err != nil {
 		return plan{}, err
 	}
-	return p.input(ctx, in.paneArgs, &in.PaneID, live.Input{Text: content}, pasteIf(in.Bracket))
+	return p.input(ctx, in.paneArgs, &in.PaneID, stream.Input{Text: content}, pasteIf(in.Bracket))
 }
 
 func pasteIf(bracket bool) pane.Paste {
@@ -163,7 +166,7 @@ func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (pl
 	}
 	const report = "\x1b[M"
 	ctx, planner := planning(ctx, c, await, shells.ToType)
-	p, err := planner.input(ctx, target, &in.PaneID, live.Input{Text: report}, pane.PasteNever)
+	p, err := planner.input(ctx, target, &in.PaneID, stream.Input{Text: report}, pane.PasteNever)
 	p.Input = strings.TrimSpace("<Mouse> " + in.Text)
 	return p, err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -118,28 +119,28 @@ func processName(command string) string {
 
 // sessionForProcess finds or makes the session. A new one keeps its shell window:
 // tmux can crash when the last windows of a session end together.
-func (c *call) sessionForProcess(ctx context.Context, server *live.Server, name string) (live.Session, error) {
+func (c *call) sessionForProcess(ctx context.Context, server *live.Server, name string) (tmux.Session, error) {
 	if name == "" && c.Config().OwnPane {
-		return server.FindSession(ctx, live.Target{})
+		return server.Tmux.FindSession(ctx, tmux.Target{})
 	}
 	var failure error
 	// Another client may make it in between, so a failure to do so is followed by one more look.
 	for range 2 {
-		sessions, err := server.Sessions(ctx)
+		sessions, err := server.Tmux.Sessions(ctx)
 		if err != nil {
-			return live.Session{}, err
+			return tmux.Session{}, err
 		}
 		asStored := strings.NewReplacer(".", "_", ":", "_").Replace(name)
-		if at := slices.IndexFunc(sessions, func(s live.Session) bool { return name == "" || s.Name == name || s.Name == asStored }); at >= 0 {
+		if at := slices.IndexFunc(sessions, func(s tmux.Session) bool { return name == "" || s.Name == name || s.Name == asStored }); at >= 0 {
 			return sessions[at], nil
 		}
 		if failure != nil {
 			break
 		}
-		var made live.Session
+		var made tmux.Session
 		if made, failure = c.newSession(ctx, server, name, program(nil)); failure == nil {
 			return made, nil
 		}
 	}
-	return live.Session{}, failure
+	return tmux.Session{}, failure
 }

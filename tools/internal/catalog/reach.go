@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -31,7 +32,7 @@ func (in listPanesInput) Reach() reach {
 }
 
 func (a scopeArgs) Reach() reach {
-	if a.Global || a.asked() == live.ScopeServer {
+	if a.Global || a.asked() == tmux.ScopeServer {
 		return dispatch.ReachDefault
 	}
 	return dispatch.ReachOwn
@@ -52,13 +53,13 @@ func (c *call) qualifies(server *live.Server) bool { return c.name(server, "%0")
 
 // describers returns one for the server that the arguments choose. If they name no socket and no target, that
 // of the agents' server follows, unless the client has only one.
-func (c *call) describers(ctx context.Context, args serverArgs, target live.Target) ([]describer, error) {
+func (c *call) describers(ctx context.Context, args serverArgs, target tmux.Target) ([]describer, error) {
 	server, err := c.Panes().Pool.Server(ctx, args.Host, args.SocketName)
 	if err != nil {
 		return nil, err
 	}
 	describers := []describer{c.describer(server, args)}
-	if args.SocketName == "" && target == (live.Target{}) {
+	if args.SocketName == "" && target == (tmux.Target{}) {
 		if agents := c.Panes().Pool.Beside(ctx, args.Host); agents != nil {
 			describers = append(describers, c.describer(agents, args))
 		}
@@ -71,7 +72,7 @@ func (c *call) describers(ctx context.Context, args serverArgs, target live.Targ
 func readEach[Row any](ctx context.Context, c *call, describers []describer, read func(describer) ([]Row, error),
 ) (rows []Row, note string, err error) {
 	ask := func(d describer) ([]Row, error) {
-		if err := d.server.AwaitAnswer(ctx, c.Arrived()); err != nil {
+		if err := d.server.Link.AwaitAnswer(ctx, c.Arrived()); err != nil {
 			return nil, err
 		}
 		return read(d)

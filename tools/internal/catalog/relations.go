@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/filter"
 )
 
@@ -19,7 +19,7 @@ type relations struct {
 	loading                  sync.Mutex
 }
 
-func (c *call) relations(ctx context.Context, args serverArgs, target live.Target) (*relations, error) {
+func (c *call) relations(ctx context.Context, args serverArgs, target tmux.Target) (*relations, error) {
 	describers, err := c.describers(ctx, args, target)
 	return newRelations(describers), err
 }
@@ -64,15 +64,15 @@ func relation[From any](to *filter.Kind, index *map[string][]any, key func(From)
 }
 
 func (r *relations) load(ctx context.Context, d describer) (err error) {
-	sessions, err := d.server.Sessions(ctx)
+	sessions, err := d.server.Tmux.Sessions(ctx)
 	if err != nil {
 		return err
 	}
-	windows, err := d.server.Windows(ctx, "")
+	windows, err := d.server.Tmux.Windows(ctx, "")
 	if err != nil {
 		return err
 	}
-	panes, err := d.server.Panes(ctx, "")
+	panes, err := d.server.Tmux.Panes(ctx, "")
 	r.loading.Lock()
 	defer r.loading.Unlock()
 	indexBy(r.sessions, describeEach(sessions, d.session), func(s sessionInfo) []string { return []string{s.SessionID} })

@@ -9,7 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/conn"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -35,7 +38,7 @@ type Resource struct{ MIMEType, Text string }
 
 // Read returns the resource at uri.
 func (r *Resources) Read(ctx context.Context, uri string) (Resource, error) {
-	ctx = live.OnlyReading(r.service.OnBehalf(ctx))
+	ctx = conn.OnlyReading(r.service.OnBehalf(ctx))
 	d, address, err := r.locate(ctx, uri)
 	if err != nil {
 		return Resource{}, err
@@ -68,7 +71,7 @@ type paneResource struct {
 	Unread int `json:"unread,omitempty"`
 }
 
-func (d describer) paneResource(p live.Pane) paneResource { return paneResource{paneInfo: d.pane(p)} }
+func (d describer) paneResource(p tmux.Pane) paneResource { return paneResource{paneInfo: d.pane(p)} }
 
 func (d describer) jsonResource(value any, err error) (Resource, error) {
 	if err != nil {
@@ -76,7 +79,7 @@ func (d describer) jsonResource(value any, err error) (Resource, error) {
 	}
 	masked := reflect.New(reflect.TypeOf(value))
 	masked.Elem().Set(reflect.ValueOf(value))
-	dispatch.Mask(masked.Interface(), d.client.Pool.Secrets())
+	dispatch.Mask(masked.Interface(), d.client.Pool.Vault.Secrets())
 	return Resource{"application/json", string(schema.Encode(nil, masked.Interface()))}, nil
 }
 
@@ -85,44 +88,44 @@ func (d describer) resource(ctx context.Context, address resourceAddress) (Resou
 	case resourceContent:
 		return d.contentResource(ctx, address.paneID)
 	case resourcePane:
-		pane, err := d.server.FindPane(ctx, live.Target{PaneID: address.paneID})
+		pane, err := d.server.Tmux.FindPane(ctx, tmux.Target{PaneID: address.paneID})
 		if err != nil {
 			return Resource{}, err
 		}
 		return d.jsonResource(d.paneResource(pane), nil)
 	}
-	sessions, err := d.server.Sessions(ctx)
+	sessions, err := d.server.Tmux.Sessions(ctx)
 	if err != nil || address.kind == resourceSessions {
 		return d.jsonResource(describeEach(sessions, d.session), err)
 	}
-	at := slices.IndexFunc(sessions, func(s live.Session) bool { return s.Name == address.sessionName })
+	at := slices.IndexFunc(sessions, func(s tmux.Session) bool { return s.Name == address.sessionName })
 	if at < 0 {
-		return Resource{}, errorOfKind(live.ErrNotFound, "session %q does not exist; tmux://sessions gives the uri of each", address.sessionName)
+		return Resource{}, errorOfKind(fault.ErrNotFound, "session %q does not exist; tmux://sessions gives the uri of each", address.sessionName)
 	}
 	return d.resourceInSession(ctx, sessions[at], address)
 }
 
-func (d describer) resourceInSession(ctx context.Context, session live.Session, address resourceAddress) (Resource, error) {
-	windows, err := d.server.WindowsIn(ctx, live.Target{SessionID: session.ID})
+func (d describer) resourceInSession(ctx context.Context, session tmux.Session, address resourceAddress) (Resource, error) {
+	windows, err := d.server.Tmux.WindowsIn(ctx, tmux.Target{SessionID: session.ID})
 	switch {
 	case err != nil, address.kind == resourceWindows:
 		return d.jsonResource(describeEach(windows, d.window), err)
 	case address.kind == resourceSession:
 		return d.jsonResource(sessionResource{d.session(session), describeEach(windows, d.window)}, nil)
 	}
-	at := slices.IndexFunc(windows, func(w live.Window) bool { return strconv.Itoa(w.Index) == address.windowIndex })
+	at := slices.IndexFunc(windows, func(w tmux.Window) bool { return strconv.Itoa(w.Index) == address.windowIndex })
 	if at < 0 {
-		return Resource{}, errorOfKind(live.ErrNotFound, "session %q has no window %q; list_windows gives the uri of each", session.Name, address.windowIndex)
+		return Resource{}, errorOfKind(fault.ErrNotFound, "session %q has no window %q; list_windows gives the uri of each", session.Name, address.windowIndex)
 	}
-	panes, err := d.server.PanesIn(ctx, live.Target{SessionID: session.ID, WindowID: windows[at].ID})
+	panes, err := d.server.Tmux.PanesIn(ctx, tmux.Target{SessionID: session.ID, WindowID: windows[at].ID})
 	return d.jsonResource(windowResource{d.window(windows[at]), describeEach(panes, d.paneResource)}, err)
 }
 
 func (d describer) contentResource(ctx context.Context, paneID string) (Resource, error) {
-	lines, err := d.server.Capture(ctx, paneID, live.CaptureOptions{})
+	lines, err := d.server.Tmux.Capture(ctx, paneID, tmux.CaptureOptions{})
 	if err != nil {
 		// Capture does not call a pane missing when tmux has no session at all.
-		if _, missing := d.server.FindPane(ctx, live.Target{PaneID: paneID}); errors.Is(missing, live.ErrNotFound) {
+		if _, missing := d.server.Tmux.FindPane(ctx, tmux.Target{PaneID: paneID}); errors.Is(missing, fault.ErrNotFound) {
 			err = missing
 		}
 		return Resource{}, err

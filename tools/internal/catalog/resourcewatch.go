@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 )
 
 const (
@@ -26,8 +28,8 @@ func (r *Resources) Watch(ctx context.Context, uri string, changed func()) (stop
 	if err != nil {
 		return nil, err
 	}
-	w := &resourceWatch{describer: d, address: address, follower: d.server.Follow(0)}
-	release := d.server.Hold()
+	w := &resourceWatch{describer: d, address: address, follower: d.server.Streams.NewFollower(0)}
+	release := d.server.Link.Hold()
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var worker sync.WaitGroup
 	stop = sync.OnceFunc(func() {
@@ -49,8 +51,8 @@ func (r *Resources) Watch(ctx context.Context, uri string, changed func()) (stop
 type resourceWatch struct {
 	describer
 	address  resourceAddress
-	follower *live.Follower
-	stream   *live.Stream // of the pane whose content is watched
+	follower *stream.Follower
+	stream   *stream.Stream // of the pane whose content is watched
 }
 
 // resourceState is what a change is seen by. The zero value is a resource that does not exist.
@@ -80,10 +82,10 @@ func (w *resourceWatch) follow(ctx context.Context) error {
 	if w.stream != nil && !w.stream.Status().Gone {
 		return nil
 	}
-	if _, err := w.server.FindPane(ctx, live.Target{PaneID: w.address.paneID}); err != nil {
+	if _, err := w.server.Tmux.FindPane(ctx, tmux.Target{PaneID: w.address.paneID}); err != nil {
 		return err
 	}
-	stream, err := w.server.Stream(ctx, w.address.paneID)
+	stream, err := w.server.Streams.Get(ctx, w.address.paneID)
 	if err != nil {
 		return err
 	}
@@ -95,7 +97,7 @@ func (w *resourceWatch) follow(ctx context.Context) error {
 func (w *resourceWatch) run(ctx context.Context, seen resourceState, changed func()) {
 	for rest := time.Duration(0); w.follower.Await(ctx, rest, silentChangeTime); rest = coalesceTime {
 		// While tmux cannot be asked, nothing is known to have changed.
-		if now, err := w.look(ctx); now != seen && (err == nil || errors.Is(err, live.ErrNotFound)) {
+		if now, err := w.look(ctx); now != seen && (err == nil || errors.Is(err, fault.ErrNotFound)) {
 			seen = now
 			changed()
 		}

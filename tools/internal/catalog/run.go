@@ -9,7 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -43,7 +46,7 @@ type runInput struct {
 
 // own reports that the command is for the client's own shells.
 func (in runInput) own(c dispatch.Call) bool {
-	return c.Config().OwnPane && in.target() == (live.Target{})
+	return c.Config().OwnPane && in.target() == (tmux.Target{})
 }
 
 type commandResult struct {
@@ -110,7 +113,7 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 }
 
 func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*commands.Command, error) {
-	if err := (live.Input{Text: in.Command}).Check(); err != nil {
+	if err := (stream.Input{Text: in.Command}).Check(); err != nil {
 		return nil, err
 	}
 	request := pane.Request{
@@ -121,7 +124,7 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 		return c.submitToOwn(ctx, in, request)
 	}
 	p, err := c.pane(ctx, in.paneArgs)
-	if isAbsent(err) && in.target() == (live.Target{}) {
+	if isAbsent(err) && in.target() == (tmux.Target{}) {
 		p, err = c.firstPane(ctx, in.serverArgs)
 	}
 	if err != nil {
@@ -130,7 +133,7 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 	cmd, err := c.Shells().RunIn(ctx, c, p, request)
 	if err != nil && cmd == nil && ctx.Err() == nil {
 		// Whatever else stands in the way is the person's doing, and no advice on it would work.
-		if taken := p.Server().CheckTakenOver(ctx, p.ID()); errors.Is(taken, live.ErrInvalid) {
+		if taken := p.Server().Tmux.CheckTakenOver(ctx, p.ID()); errors.Is(taken, fault.ErrInvalid) {
 			err = taken
 		}
 	}
@@ -234,7 +237,7 @@ func (c *call) command(ctx context.Context, id string, args serverArgs) (*comman
 	if err == nil || strings.HasPrefix(id, commands.ProcessTag()) {
 		return cmd, err
 	}
-	describers, _ := c.describers(ctx, args, live.Target{}) // That the id is not known says more.
+	describers, _ := c.describers(ctx, args, tmux.Target{}) // That the id is not known says more.
 	var failure error
 	for _, d := range describers {
 		failure = cmp.Or(c.Panes().Adopt(ctx, d.server), failure)
@@ -249,11 +252,11 @@ func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, timeout 
 	limit := c.Config().Limit(timeout)
 	wait.Deadline = c.Started().Add(limit)
 	cmd, r, err := c.Panes().Await(ctx, wait)
-	if c.About(cmd.Stream.Server()); len(r.Lines) > 0 {
+	if c.About(live.ServerOf(cmd.Stream)); len(r.Lines) > 0 {
 		c.Shells().LearnFrom(ctx, cmd)
 	}
 	if len(wait.Commands) == 1 {
-		c.Shows(dispatch.PaneKey{Server: cmd.Stream.Server(), ID: cmd.Stream.PaneID()})
+		c.Shows(dispatch.PaneKey{Server: live.ServerOf(cmd.Stream), ID: cmd.Stream.PaneID()})
 	}
 	return commandResult{
 		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == pane.TimedOut,

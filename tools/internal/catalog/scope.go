@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/nearmiss"
 )
 
@@ -21,20 +23,20 @@ type scopeArgs struct {
 }
 
 // asked is the scope that the caller named. As in tmux, it is the session's if there is none.
-func (a scopeArgs) asked() live.Scope {
-	for scope := live.ScopeServer; scope <= live.ScopePane; scope++ {
+func (a scopeArgs) asked() tmux.Scope {
+	for scope := tmux.ScopeServer; scope <= tmux.ScopePane; scope++ {
 		if a.Scope == scope.String() {
 			return scope
 		}
 	}
-	return live.ScopeSession
+	return tmux.ScopeSession
 }
 
 // tables are the tables that one choice of scope and target reaches.
 type tables struct {
 	scopeArgs
 	server    *live.Server
-	ids       [live.ScopePane + 1]string // by scope; all empty for the global tables
+	ids       [tmux.ScopePane + 1]string // by scope; all empty for the global tables
 	noSession error                      // why only the server's table is left, when no target was named
 }
 
@@ -42,7 +44,7 @@ type tables struct {
 func (c *call) tables(ctx context.Context, args scopeArgs) (tables, error) {
 	server, err := c.server(ctx, args.serverArgs)
 	t := tables{scopeArgs: args, server: server}
-	switch everywhere := args.Global || args.asked() == live.ScopeServer; {
+	switch everywhere := args.Global || args.asked() == tmux.ScopeServer; {
 	case err != nil:
 		return t, err
 	case args.Target != "" && args.Scope == "":
@@ -52,7 +54,7 @@ func (c *call) tables(ctx context.Context, args scopeArgs) (tables, error) {
 	case everywhere:
 		return t, nil
 	}
-	if err = t.resolve(ctx); errors.Is(err, live.ErrNotFound) && args.Scope == "" {
+	if err = t.resolve(ctx); errors.Is(err, fault.ErrNotFound) && args.Scope == "" {
 		t.noSession, err = err, nil
 	}
 	return t, err
@@ -60,12 +62,12 @@ func (c *call) tables(ctx context.Context, args scopeArgs) (tables, error) {
 
 func (t *tables) resolve(ctx context.Context) error {
 	switch t.asked() {
-	case live.ScopePane:
-		pane, err := t.server.FindPane(ctx, live.Target{PaneID: t.Target})
+	case tmux.ScopePane:
+		pane, err := t.server.Tmux.FindPane(ctx, tmux.Target{PaneID: t.Target})
 		t.ids = [...]string{"", pane.SessionID, pane.WindowID, pane.ID}
 		return err
-	case live.ScopeWindow:
-		window, err := t.server.FindWindow(ctx, live.Target{WindowID: t.Target})
+	case tmux.ScopeWindow:
+		window, err := t.server.Tmux.FindWindow(ctx, tmux.Target{WindowID: t.Target})
 		t.ids = [...]string{"", window.SessionID, window.ID, window.ActivePane}
 		return err
 	default:
@@ -76,40 +78,40 @@ func (t *tables) resolve(ctx context.Context) error {
 }
 
 // at returns the table of a scope. Panes have no global table of their own.
-func (t tables) at(scope live.Scope) live.Place {
-	if scope == live.ScopePane && t.ids[scope] == "" {
-		scope = live.ScopeWindow
+func (t tables) at(scope tmux.Scope) tmux.OptionTable {
+	if scope == tmux.ScopePane && t.ids[scope] == "" {
+		scope = tmux.ScopeWindow
 	}
-	return live.Place{Scope: scope, ID: t.ids[scope]}
+	return tmux.OptionTable{Scope: scope, ID: t.ids[scope]}
 }
 
 // locate returns an option's full name, as tmux completes it, and the table that holds it.
-func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (string, live.Place, error) {
+func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (string, tmux.OptionTable, error) {
 	name, index, indexed := strings.Cut(option, "[")
 	if strings.HasPrefix(option, "@") && !hooksOnly {
 		if indexed {
-			return "", live.Place{}, errors.New(`a user option's name cannot hold "[", which tmux reads as an index`)
+			return "", tmux.OptionTable{}, errors.New(`a user option's name cannot hold "[", which tmux reads as an index`)
 		}
 		return option, t.at(t.asked()), t.noSession
 	}
 	paneID := ""
-	if t.asked() == live.ScopePane {
-		paneID = t.ids[live.ScopePane]
+	if t.asked() == tmux.ScopePane {
+		paneID = t.ids[tmux.ScopePane]
 	}
-	known, err := t.server.BuiltinOptions(ctx, paneID)
+	known, err := t.server.Tmux.BuiltinOptions(ctx, paneID)
 	if err != nil {
-		return "", live.Place{}, err
+		return "", tmux.OptionTable{}, err
 	}
 	kind := "option"
 	if hooksOnly {
 		kind = "hook"
-		maps.DeleteFunc(known, func(_ string, o live.BuiltinOption) bool { return !o.Hook })
+		maps.DeleteFunc(known, func(_ string, o tmux.BuiltinOption) bool { return !o.Hook })
 	}
 	if name, err = completeOption(kind, name, slices.Sorted(maps.Keys(known))); err != nil {
-		return "", live.Place{}, err
+		return "", tmux.OptionTable{}, err
 	}
 	place := t.at(known[name].Scope)
-	if t.noSession != nil && place.Scope != live.ScopeServer && !hooksOnly {
+	if t.noSession != nil && place.Scope != tmux.ScopeServer && !hooksOnly {
 		return "", place, t.noSession
 	}
 	if indexed {
@@ -144,4 +146,4 @@ type tableInfo struct {
 	Target string `json:"target,omitempty"`
 }
 
-func tableOf(place live.Place) tableInfo { return tableInfo{place.ID == "", place.ID} }
+func tableOf(place tmux.OptionTable) tableInfo { return tableInfo{place.ID == "", place.ID} }

@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/parse"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -43,10 +46,10 @@ func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text 
 	if made.ID == "" {
 		return nil, nil, err
 	}
-	session := &scratchSession{server: server, id: made.ID, name: made.Name, epoch: server.Epoch()}
+	session := &scratchSession{server: server, id: made.ID, name: made.Name, epoch: server.Link.Epoch()}
 	if err == nil {
 		err = acrossConnections(func() error {
-			_, err := server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", made.ActivePane, "remain-on-exit", "off"))
+			_, err := server.Link.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", made.ActivePane, "remain-on-exit", "off"))
 			return err
 		})
 	}
@@ -61,11 +64,11 @@ func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text 
 }
 
 // ensureSession can try again where the outcome is unknown, since the name is unique and nothing runs yet.
-func (c *call) ensureSession(ctx context.Context, server *live.Server, name string, run shells.Program, flags []string) (made live.Session, err error) {
+func (c *call) ensureSession(ctx context.Context, server *live.Server, name string, run shells.Program, flags []string) (made tmux.Session, err error) {
 	tried := false
 	err = acrossConnections(func() error {
 		if tried {
-			if made, err = server.FindSession(ctx, live.Target{SessionName: name}); !isAbsent(err) {
+			if made, err = server.Tmux.FindSession(ctx, tmux.Target{SessionName: name}); !isAbsent(err) {
 				return err
 			}
 		}
@@ -94,7 +97,7 @@ func serverLeft(err error) bool {
 }
 
 func isAbsent(err error) bool {
-	return errors.Is(err, live.ErrNotFound) || errors.Is(err, live.ErrNoServer)
+	return errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrNoServer)
 }
 
 // asCaller returns the flags and the start of a program that give a new session the caller's
@@ -114,12 +117,12 @@ func (c *call) asCaller(ctx context.Context, server *live.Server) (flags []strin
 	if run.Variables["SHELL"] = caller.Getenv("SHELL"); run.Variables["SHELL"] == "" {
 		run.Variables["SHELL"] = "/bin/sh"
 	}
-	var global live.Environment
+	var global parse.Environment
 	err = acrossConnections(func() (err error) {
-		global, err = server.Environment(ctx, "")
+		global, err = server.Tmux.Environment(ctx, "")
 		return err
 	})
-	if err != nil && !errors.Is(err, live.ErrNoServer) {
+	if err != nil && !errors.Is(err, fault.ErrNoServer) {
 		return nil, run, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(global.Variables)) {
@@ -135,14 +138,14 @@ func (c *call) asCaller(ctx context.Context, server *live.Server) (flags []strin
 func (s *scratchSession) remove(ctx context.Context) (err error) {
 	// What counts is the look that follows a failure: a kill can take its own reply with it.
 	for range 4 {
-		_, lookErr := s.server.FindSession(ctx, live.Target{SessionID: s.id})
-		if isAbsent(lookErr) || serverLeft(lookErr) || (lookErr == nil && s.server.Epoch() != s.epoch) {
+		_, lookErr := s.server.Tmux.FindSession(ctx, tmux.Target{SessionID: s.id})
+		if isAbsent(lookErr) || serverLeft(lookErr) || (lookErr == nil && s.server.Link.Epoch() != s.epoch) {
 			return nil
 		}
 		if err = lookErr; err != nil {
 			break
 		}
-		if err = s.server.KillSession(ctx, s.id); err == nil {
+		if err = s.server.Tmux.KillSession(ctx, s.id); err == nil {
 			return nil
 		}
 	}

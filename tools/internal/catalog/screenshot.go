@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cells"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -43,7 +43,7 @@ func screenshotWindow(ctx context.Context, c *call, in screenshotInput) (dispatc
 	if err != nil {
 		return dispatch.Picture{}, err
 	}
-	window, err := server.FindWindow(ctx, live.Target{WindowID: in.WindowID})
+	window, err := server.Tmux.FindWindow(ctx, tmux.Target{WindowID: in.WindowID})
 	if err != nil {
 		return dispatch.Picture{}, err
 	}

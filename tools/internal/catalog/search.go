@@ -10,7 +10,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
@@ -113,18 +115,18 @@ func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPa
 }
 
 func (in searchPanesInput) searchServer(ctx context.Context, d describer, pattern *regexp.Regexp) ([]paneSearch, error) {
-	var session live.Session
+	var session tmux.Session
 	var err error
-	if in.target() != (live.Target{}) {
-		if session, err = d.server.FindSession(ctx, in.target()); err != nil {
+	if in.target() != (tmux.Target{}) {
+		if session, err = d.server.Tmux.FindSession(ctx, in.target()); err != nil {
 			return nil, err
 		}
 	}
-	windows, err := d.server.Windows(ctx, session.ID)
+	windows, err := d.server.Tmux.Windows(ctx, session.ID)
 	if err != nil {
 		return nil, err
 	}
-	panes, err := d.server.Panes(ctx, session.ID)
+	panes, err := d.server.Tmux.Panes(ctx, session.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -133,15 +135,15 @@ func (in searchPanesInput) searchServer(ctx context.Context, d describer, patter
 	for i, p := range panes {
 		match := &searches[i].pane
 		*match = paneMatch{paneDetails: d.details(p), WindowID: d.name(p.WindowID), SessionID: d.name(p.SessionID), SessionName: p.SessionName}
-		if at := slices.IndexFunc(windows, func(w live.Window) bool { return w.ID == p.WindowID }); at >= 0 {
+		if at := slices.IndexFunc(windows, func(w tmux.Window) bool { return w.ID == p.WindowID }); at >= 0 {
 			match.WindowName = windows[at].Name
 		}
 	}
 	return searches, nil
 }
 
-func (in searchPanesInput) rows() live.CaptureOptions {
-	return live.CaptureOptions{Start: in.ContentStart, End: in.ContentEnd, Join: true}
+func (in searchPanesInput) rows() tmux.CaptureOptions {
+	return tmux.CaptureOptions{Start: in.ContentStart, End: in.ContentEnd, Join: true}
 }
 
 func (in searchPanesInput) compile() (*regexp.Regexp, error) {
@@ -167,12 +169,12 @@ func (in searchPanesInput) readsHistory() bool {
 }
 
 // eachPaneOnce sorts panes by id, and drops the repeats that linked windows and grouped sessions bring.
-func eachPaneOnce(panes []live.Pane) []live.Pane {
-	slices.SortStableFunc(panes, func(a, b live.Pane) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
-	return slices.CompactFunc(panes, func(a, b live.Pane) bool { return a.ID == b.ID })
+func eachPaneOnce(panes []tmux.Pane) []tmux.Pane {
+	slices.SortStableFunc(panes, func(a, b tmux.Pane) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
+	return slices.CompactFunc(panes, func(a, b tmux.Pane) bool { return a.ID == b.ID })
 }
 
-func (in searchPanesInput) searchEach(ctx context.Context, server *live.Server, panes []live.Pane, pattern *regexp.Regexp) []paneSearch {
+func (in searchPanesInput) searchEach(ctx context.Context, server *live.Server, panes []tmux.Pane, pattern *regexp.Regexp) []paneSearch {
 	searchers := screenSearchers
 	if in.readsHistory() {
 		searchers = historySearchers
@@ -184,7 +186,7 @@ func (in searchPanesInput) searchEach(ctx context.Context, server *live.Server, 
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
-			lines, err := server.Capture(ctx, pane.ID, in.rows())
+			lines, err := server.Tmux.Capture(ctx, pane.ID, in.rows())
 			searches[i] = paneSearch{err: err}
 			searches[i].match(lines, blanks, pattern, cut.Budget{Lines: in.MaxLines, Bytes: in.MaxBytes})
 		})
@@ -229,7 +231,7 @@ func aroundMatch(line string, at int) string {
 func (r *searchPanesResult) tally(searches []paneSearch) (matching []paneSearch, err error) {
 	for _, search := range searches {
 		switch {
-		case errors.Is(search.err, live.ErrNotFound): // It closed meanwhile.
+		case errors.Is(search.err, fault.ErrNotFound): // It closed meanwhile.
 		case search.err != nil:
 			err = search.err
 			r.UnsearchedPanes = append(r.UnsearchedPanes, unsearchedPane{search.pane.PaneID, err.Error()})

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/keyname"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -50,9 +50,9 @@ func (in sendKeysInput) pane() paneArgs {
 	return paneArgs{in.PaneID, in.WindowID, sessionArgs{in.SessionName, in.SessionID, in.serverArgs}}
 }
 
-func (a keysArgs) input() (input live.Input, what, note string) {
+func (a keysArgs) input() (input stream.Input, what, note string) {
 	key, couldBeText := keyname.Translate(a.Keys)
-	isKey := !a.Literal && live.IsKeyName(key)
+	isKey := !a.Literal && stream.IsKeyName(key)
 	switch {
 	case isKey && !couldBeText:
 		input.Keys = []string{key}
@@ -81,7 +81,7 @@ var endsInKey = sync.OnceValue(func() *regexp.Regexp {
 
 // withEnter adds Enter if the caller says so, or else only after plain text, since one too many answers the next
 // question. A final newline becomes that Enter, as it would submit nothing inside a paste.
-func withEnter(input live.Input, enter *bool) live.Input {
+func withEnter(input stream.Input, enter *bool) stream.Input {
 	if enter == nil && len(input.Keys) == 0 {
 		const longestKey = 16
 		line := strings.TrimSuffix(strings.TrimSuffix(input.Text, "\n"), "\r")
@@ -94,7 +94,7 @@ func withEnter(input live.Input, enter *bool) live.Input {
 	return input
 }
 
-func leftModeNote(typed live.Typed) string {
+func leftModeNote(typed stream.Typed) string {
 	if typed.LeftMode {
 		return "The pane was in copy mode or the like, and was taken out of it."
 	}
@@ -190,7 +190,7 @@ func handlePasteText(ctx context.Context, c *call, in pasteInput) (message, erro
 	if in.Text == "" {
 		return message{"Nothing to paste into " + p.ID() + ": the text is empty."}, nil
 	}
-	sent, err := c.Panes().Send(ctx, p, live.Input{Text: in.Text, Bracketed: in.Bracket})
+	sent, err := c.Panes().Send(ctx, p, stream.Input{Text: in.Text, Bracketed: in.Bracket})
 	return pasted(p, in.Text, in.Bracket, sent), err
 }
 

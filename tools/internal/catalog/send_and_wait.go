@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/keyname"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -76,11 +76,11 @@ func (c *call) reply(r pane.Reply, limit time.Duration) reply {
 	return out
 }
 
-func (in sendAndWaitInput) input() live.Input {
+func (in sendAndWaitInput) input() stream.Input {
 	if in.Text == nil && len(in.Keys) == 0 && in.Enter == nil {
-		return live.Input{}
+		return stream.Input{}
 	}
-	input := live.Input{Text: *cmp.Or(in.Text, new("")), Secret: in.Secret}
+	input := stream.Input{Text: *cmp.Or(in.Text, new("")), Secret: in.Secret}
 	for _, key := range in.Keys {
 		key, _ = keyname.Translate(key)
 		input.Keys = append(input.Keys, key)

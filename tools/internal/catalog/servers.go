@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -38,12 +39,12 @@ type tmuxServerInfo struct {
 	Note              string  `json:"note,omitempty"`
 }
 
-func describeServer(found live.Found) tmuxServerInfo {
+func describeServer(found socket.Found) tmuxServerInfo {
 	out := tmuxServerInfo{IsAlive: found.Err == nil, SocketName: found.SocketName, SocketPath: found.SocketPath, Host: found.Host}
 	if version := found.Info.Version.String(); version != "" {
 		out.Version = &version
 	}
-	if found.Err == nil || errors.Is(found.Err, live.ErrNoServer) {
+	if found.Err == nil || errors.Is(found.Err, fault.ErrNoServer) {
 		out.SessionCount = &found.Info.Sessions
 	} else {
 		out.UnreachableReason = found.Err.Error()
@@ -72,7 +73,7 @@ func runListServers(ctx context.Context, c *call, in listServersInput) (out serv
 	found, err := c.Panes().Pool.Discover(ctx, in.Host, in.ExtraSocketPaths)
 	var servers []tmuxServerInfo
 	for _, f := range found {
-		if errors.Is(f.Err, live.ErrNoServer) {
+		if errors.Is(f.Err, fault.ErrNoServer) {
 			out.NoServerAt = append(out.NoServerAt, strings.TrimPrefix(f.Host+":"+f.SocketPath, ":"))
 		} else {
 			servers = append(servers, describeServer(f))
@@ -83,14 +84,14 @@ func runListServers(ctx context.Context, c *call, in listServersInput) (out serv
 }
 
 func runGetServerInfo(ctx context.Context, c *call, in serverArgs) (tmuxServerInfo, error) {
-	found := live.Found{Host: c.Config().Host(in.Host), SocketName: in.SocketName, Reachable: true}
+	found := socket.Found{Host: c.Config().Host(in.Host), SocketName: in.SocketName, Reachable: true}
 	server, err := c.server(ctx, in)
-	if errors.Is(err, live.ErrInvalid) {
+	if errors.Is(err, fault.ErrInvalid) {
 		return tmuxServerInfo{}, err
 	}
 	if found.Err = err; err == nil {
 		found.Host, found.SocketName, found.SocketPath = server.Host().Name(), server.SocketName(), server.SocketPath()
-		found.Info, found.Err = server.Info(ctx)
+		found.Info, found.Err = server.Link.Info(ctx)
 	}
 	return describeServer(found), ctx.Err()
 }
@@ -108,5 +109,5 @@ func runKillServer(ctx context.Context, c *call, in killServerInput) (message, e
 	if err != nil {
 		return message{}, err
 	}
-	return message{"Server killed: " + server.SocketPath()}, server.Kill(ctx)
+	return message{"Server killed: " + server.SocketPath()}, server.Tmux.Kill(ctx)
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -82,7 +82,7 @@ func runCreateSession(ctx context.Context, c *call, in createSessionInput) (sess
 	if size != nil {
 		// tmux prefers the size of a client, even one of another session, to -x and -y.
 		// The option is unset again so that the window still follows a person who attaches.
-		_, err = d.server.Change(ctx,
+		_, err = d.server.Link.Change(ctx,
 			append(controlmode.Cmd("resize-window", "-t", session.ActiveWindow), size...),
 			controlmode.Cmd("set-option", "-wu", "-t", session.ActiveWindow, "window-size"))
 		if err != nil {
@@ -97,7 +97,7 @@ func runGetSessionInfo(ctx context.Context, c *call, in sessionArgs) (sessionInf
 	if err != nil {
 		return sessionInfo{}, err
 	}
-	session, err := d.server.FindSession(ctx, in.target())
+	session, err := d.server.Tmux.FindSession(ctx, in.target())
 	return d.session(session), err
 }
 
@@ -111,14 +111,14 @@ func runRenameSession(ctx context.Context, c *call, in renameSessionInput) (sess
 	if err != nil {
 		return sessionInfo{}, err
 	}
-	id, err := d.server.SessionID(ctx, in.target())
+	id, err := d.server.Tmux.SessionID(ctx, in.target())
 	if err != nil {
 		return sessionInfo{}, err
 	}
-	if _, err := d.server.Change(ctx, controlmode.Cmd("rename-session", "-t", id, "--", controlmode.EscapeFormat(in.NewName))); err != nil {
+	if _, err := d.server.Link.Change(ctx, controlmode.Cmd("rename-session", "-t", id, "--", controlmode.EscapeFormat(in.NewName))); err != nil {
 		return sessionInfo{}, explainRefusal(err)
 	}
-	session, err := d.server.FindSession(ctx, live.Target{SessionID: id})
+	session, err := d.server.Tmux.FindSession(ctx, tmux.Target{SessionID: id})
 	if err != nil {
 		return sessionInfo{}, fmt.Errorf("the session was renamed, but could not be described: %w", err)
 	}
@@ -133,9 +133,9 @@ func runKillSession(ctx context.Context, c *call, in sessionArgs) (message, erro
 	if err != nil {
 		return message{}, err
 	}
-	session, err := server.FindSession(ctx, in.target())
+	session, err := server.Tmux.FindSession(ctx, in.target())
 	if err != nil {
 		return message{}, err
 	}
-	return message{"Session killed: " + session.Name}, server.KillSession(ctx, session.ID)
+	return message{"Session killed: " + session.Name}, server.Tmux.KillSession(ctx, session.ID)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cells"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -94,7 +94,7 @@ func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapsh
 	}
 	spans, omitted := shot.Grid.Highlights(maxHighlights)
 	out.Highlights, out.HighlightsOmitted = highlightSpans(spans), omitted
-	out.cutContent = in.content(live.TrimRows(shot.Grid.Lines()))
+	out.cutContent = in.content(tmux.TrimRows(shot.Grid.Lines()))
 	if in.Colors {
 		out.Colors, out.ColorsOmitted = colorRuns(shot.Grid.Runs(), out.ContentTruncatedLines, in.MaxBytes-len(out.Content))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/shell"
 	"github.com/panewire/panewire/tools/internal/shells"
 )
@@ -89,7 +90,7 @@ func program(flags []string) shells.Program {
 }
 
 // newSession creates a detached session, which tmux names if name is empty.
-func (c *call) newSession(ctx context.Context, server *live.Server, name string, p shells.Program, flags ...string) (live.Session, error) {
+func (c *call) newSession(ctx context.Context, server *live.Server, name string, p shells.Program, flags ...string) (tmux.Session, error) {
 	// tmux would use the directory of whichever session we happen to be attached to. A later -c wins.
 	var here []string
 	if server.Host().Remote() {
@@ -101,7 +102,7 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 	return session, explainRefusal(err)
 }
 
-func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, p shells.Program, flags []string) (live.Window, error) {
+func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, p shells.Program, flags []string) (tmux.Window, error) {
 	if dir := c.ownDirectory(ctx, server); dir != "" {
 		flags = append(directoryFlag(dir), flags...) // A later -c wins.
 	}

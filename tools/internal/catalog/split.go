@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
@@ -65,12 +66,12 @@ func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPan
 	}
 	target := in.target()
 	target.PaneID = in.PaneID
-	id, err := d.server.PaneID(ctx, target)
+	id, err := d.server.Tmux.PaneID(ctx, target)
 	if err != nil {
 		return notedPane{}, err
 	}
 	in.StartDirectory = cmp.Or(in.StartDirectory, c.ownDirectory(ctx, d.server))
-	flags, err := in.arguments(ctx, d.server, id, func(around live.Surroundings) string { return around.SessionDir })
+	flags, err := in.arguments(ctx, d.server, id, func(around tmux.Surroundings) string { return around.SessionDir })
 	if err != nil {
 		return notedPane{}, err
 	}
@@ -111,7 +112,7 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if err != nil {
 		return notedPane{}, err
 	}
-	if err := d.server.SpareCaller(ctx, "respawn pane "+old.ID, old); err != nil {
+	if err := d.server.Tmux.SpareCaller(ctx, "respawn pane "+old.ID, old); err != nil {
 		return notedPane{}, err
 	}
 	if in.Kill && !old.Dead && c.Config().Safety < dispatch.Destructive && !c.Panes().Made(ctx, d.server, old.ID) {
@@ -119,7 +120,7 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 			"That needs the destructive tier, which only the operator can give with --safety destructive; use a new pane instead",
 			old.ID, oneWord(old.Command))
 	}
-	args, err := in.arguments(ctx, d.server, old.ID, func(around live.Surroundings) string {
+	args, err := in.arguments(ctx, d.server, old.ID, func(around tmux.Surroundings) string {
 		return cmp.Or(around.StartDir, around.CurrentDir, around.SessionDir)
 	})
 	if err != nil {
@@ -139,7 +140,7 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if launched.Files != "" {
 		args = append(args, launched.Args()...)
 	}
-	survivors, err := c.Panes().HangUp(ctx, d.server, old.ID, func() error { return launched.Failed(ctx, d.server.Respawn(ctx, old.ID, args...)) })
+	survivors, err := c.Panes().HangUp(ctx, d.server, old.ID, func() error { return launched.Failed(ctx, d.server.Tmux.Respawn(ctx, old.ID, args...)) })
 	if err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
@@ -176,7 +177,7 @@ func (c *call) relaunch(ctx context.Context, server *live.Server, paneID string,
 
 // startedWith returns how panewire started a pane, if it did, and what runs there: one shell line, an argv, or no word for a shell.
 func startedWith(ctx context.Context, server *live.Server, paneID string) (launch shell.Launch, argv []string, err error) {
-	argv, err = server.StartCommand(ctx, paneID)
+	argv, err = server.Tmux.StartCommand(ctx, paneID)
 	switch launch, _ = shell.ParseLaunch(argv); {
 	case launch.Kind == shell.LaunchShell || launch.Kind == shell.LaunchAgent:
 		argv = nil
@@ -204,7 +205,7 @@ func checkRestart(ctx context.Context, server *live.Server, argv []string) error
 }
 
 // arguments checks that the command could run in or beside a pane, and returns tmux's flags for it.
-func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID string, defaultDir func(live.Surroundings) string) ([]string, error) {
+func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID string, defaultDir func(tmux.Surroundings) string) ([]string, error) {
 	if a.Shell == "" {
 		return a.flags(ctx, server)
 	}
@@ -212,7 +213,7 @@ func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID 
 	if err != nil {
 		return nil, err
 	}
-	around, err := server.Surroundings(ctx, paneID)
+	around, err := server.Tmux.Surroundings(ctx, paneID)
 	if err != nil {
 		return nil, err
 	}

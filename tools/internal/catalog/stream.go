@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -76,7 +77,7 @@ func (c *call) stream(ctx context.Context, in Command, where onePaneArgs, listen
 		return pane.Ending{}, err
 	}
 	c.Release()
-	return c.Panes().Stream(ctx, cmd, in.Timeout, namingListener{listener, c.name(cmd.Stream.Server(), cmd.Stream.PaneID())}, func() string {
+	return c.Panes().Stream(ctx, cmd, in.Timeout, namingListener{listener, c.name(live.ServerOf(cmd.Stream), cmd.Stream.PaneID())}, func() string {
 		if session != nil {
 			if err := session.remove(context.WithoutCancel(ctx)); err != nil {
 				return err.Error() + "."

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 )
@@ -26,8 +28,8 @@ type sessionArgs struct {
 	serverArgs
 }
 
-func (a sessionArgs) target() live.Target {
-	return live.Target{SessionID: a.SessionID, SessionName: a.SessionName}
+func (a sessionArgs) target() tmux.Target {
+	return tmux.Target{SessionID: a.SessionID, SessionName: a.SessionName}
 }
 
 // windowArgs chooses a window.
@@ -37,7 +39,7 @@ type windowArgs struct {
 	sessionArgs
 }
 
-func (a windowArgs) target() live.Target {
+func (a windowArgs) target() tmux.Target {
 	t := a.sessionArgs.target()
 	t.WindowID, t.WindowIndex = a.WindowID, string(a.WindowIndex)
 	return t
@@ -50,7 +52,7 @@ type paneArgs struct {
 	sessionArgs
 }
 
-func (a paneArgs) target() live.Target {
+func (a paneArgs) target() tmux.Target {
 	t := a.sessionArgs.target()
 	t.PaneID, t.WindowID = a.PaneID, a.WindowID
 	return t
@@ -73,7 +75,7 @@ func (a ownPaneArgs) pane(c dispatch.Call) (paneArgs, error) {
 func (c *call) server(ctx context.Context, args serverArgs) (*live.Server, error) {
 	server, err := c.Panes().Pool.Server(ctx, args.Host, args.SocketName)
 	if err == nil {
-		err = server.AwaitAnswer(ctx, c.Arrived())
+		err = server.Link.AwaitAnswer(ctx, c.Arrived())
 	}
 	if err != nil {
 		return nil, err
@@ -87,7 +89,7 @@ func (c *call) paneID(ctx context.Context, args paneArgs) (*live.Server, string,
 	if err != nil {
 		return nil, "", err
 	}
-	id, err := server.PaneID(ctx, args.target())
+	id, err := server.Tmux.PaneID(ctx, args.target())
 	c.target = dispatch.PaneKey{Server: server, ID: id}
 	c.Shows(c.target)
 	return server, id, err
@@ -112,7 +114,7 @@ func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneA
 	server := p.Server()
 	c.About(server)
 	c.Shows(dispatch.PaneKey{Server: server, ID: p.ID()})
-	if err := server.AwaitAnswer(ctx, c.Arrived()); err != nil {
+	if err := server.Link.AwaitAnswer(ctx, c.Arrived()); err != nil {
 		return err
 	}
 	if err := p.Sync(ctx); err != nil {
@@ -122,7 +124,7 @@ func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneA
 		return fmt.Errorf("%s is from an earlier tmux server, whose panes are gone; leave it out to start afresh", what)
 	}
 	// With no socket, a plain id is never one of the agents'.
-	if args.serverArgs != (serverArgs{}) || args.target() != (live.Target{}) && server.Qualifies(ctx) {
+	if args.serverArgs != (serverArgs{}) || args.target() != (tmux.Target{}) && server.Qualifies(ctx) {
 		named, err := c.server(ctx, args.serverArgs)
 		if err != nil {
 			return err
@@ -131,10 +133,10 @@ func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneA
 			return fmt.Errorf("%s belongs to another pane, %s on socket %s; leave it out, or name that socket", what, p.ID(), server.SocketName())
 		}
 	}
-	if args.target() == (live.Target{}) {
+	if args.target() == (tmux.Target{}) {
 		return nil
 	}
-	id, err := server.PaneID(ctx, args.target())
+	id, err := server.Tmux.PaneID(ctx, args.target())
 	if err == nil && id != p.ID() {
 		err = fmt.Errorf("%s belongs to another pane, %s and not %s; leave it out to start afresh in %s", what, p.ID(), id, id)
 	}
@@ -147,14 +149,14 @@ func (c *call) optionalSession(ctx context.Context, args sessionArgs) (*live.Ser
 	if err != nil || args.SessionID+args.SessionName == "" {
 		return server, "", err
 	}
-	session, err := server.FindSession(ctx, args.target())
+	session, err := server.Tmux.FindSession(ctx, args.target())
 	return server, session.ID, err
 }
 
-func sessionByNameOrID(ctx context.Context, server *live.Server, nameOrID string) (live.Session, error) {
-	session, err := server.FindSession(ctx, live.Target{SessionName: nameOrID})
-	if errors.Is(err, live.ErrNotFound) && strings.HasPrefix(nameOrID, "$") {
-		return server.FindSession(ctx, live.Target{SessionID: nameOrID})
+func sessionByNameOrID(ctx context.Context, server *live.Server, nameOrID string) (tmux.Session, error) {
+	session, err := server.Tmux.FindSession(ctx, tmux.Target{SessionName: nameOrID})
+	if errors.Is(err, fault.ErrNotFound) && strings.HasPrefix(nameOrID, "$") {
+		return server.Tmux.FindSession(ctx, tmux.Target{SessionID: nameOrID})
 	}
 	return session, err
 }

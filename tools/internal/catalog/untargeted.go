@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -37,10 +39,10 @@ func (c *call) withMadePane(ctx context.Context, spec dispatch.Spec) context.Con
 	if c.Config().OwnPane || reach == onlyAdds {
 		return ctx
 	}
-	return live.WithDefault(ctx, func(ctx context.Context, server *live.Server) (live.Target, error) {
+	return live.WithDefault(ctx, func(ctx context.Context, server *live.Server) (tmux.Target, error) {
 		panes, err := listMade(ctx, server)
 		if len(panes) == 0 {
-			return live.Target{}, err
+			return tmux.Target{}, err
 		}
 		at := c.defaultPane(ctx, server, panes)
 		if at < 0 && spec.Tier == dispatch.Readonly {
@@ -50,14 +52,14 @@ func (c *call) withMadePane(ctx context.Context, spec dispatch.Spec) context.Con
 			shared := reach == wholeWindow && p.WindowID == panes[at].WindowID || reach == wholeSession && p.SessionID == panes[at].SessionID
 			return shared && !c.Panes().Made(ctx, server, p.PaneID)
 		}) {
-			return live.Target{}, untargetedError(ctx, server)
+			return tmux.Target{}, untargetedError(ctx, server)
 		}
 		return panes[at].Target, nil
 	})
 }
 
 type listedPane struct {
-	live.Target
+	tmux.Target
 	active bool // its session's current pane
 	marked bool // as made by panewire, which happens a moment after its birth
 	agents bool // in the agents' session, where each client has its own
@@ -65,16 +67,16 @@ type listedPane struct {
 
 // listMade lists every pane, in the order of the sessions' names.
 func listMade(ctx context.Context, server *live.Server) (panes []listedPane, err error) {
-	reply, err := server.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F",
+	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F",
 		"#{session_id} #{window_id} #{pane_id} #{&&:#{window_active},#{pane_active}} #{?"+pane.MakerOption+",1,0} #{?@panewire,1,0}"))
 	if err != nil {
-		if sessions, listErr := server.Sessions(ctx); listErr == nil && len(sessions) == 0 {
+		if sessions, listErr := server.Tmux.Sessions(ctx); listErr == nil && len(sessions) == 0 {
 			return nil, nil
 		}
 	}
 	for _, line := range reply.Lines() {
 		if f := strings.Fields(line); len(f) == 6 {
-			panes = append(panes, listedPane{live.Target{SessionID: f[0], WindowID: f[1], PaneID: f[2]}, f[3] == "1", f[4] == "1", f[5] == "1"})
+			panes = append(panes, listedPane{tmux.Target{SessionID: f[0], WindowID: f[1], PaneID: f[2]}, f[3] == "1", f[4] == "1", f[5] == "1"})
 		}
 	}
 	return panes, err
@@ -92,7 +94,7 @@ func (c *call) defaultPane(ctx context.Context, server *live.Server, panes []lis
 		if !owned(p) {
 			return false
 		}
-		started, err := server.Expand(ctx, p.PaneID, "#{pane_start_command}")
+		started, err := server.Tmux.Expand(ctx, p.PaneID, "#{pane_start_command}")
 		_, job := shell.ProcessID(started)
 		return err == nil && !job
 	})
@@ -101,11 +103,11 @@ func (c *call) defaultPane(ctx context.Context, server *live.Server, panes []lis
 // noTargetError is handled as any target that does not exist.
 type noTargetError struct{ error }
 
-func (noTargetError) Is(target error) bool { return target == live.ErrNotFound }
+func (noTargetError) Is(target error) bool { return target == fault.ErrNotFound }
 
 func untargetedError(ctx context.Context, server *live.Server) error {
 	const mostListed = 20
-	panes, err := server.Panes(ctx, "")
+	panes, err := server.Tmux.Panes(ctx, "")
 	if err != nil {
 		return err
 	}
@@ -126,21 +128,21 @@ func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, erro
 	if err != nil {
 		return nil, err
 	}
-	var made live.Session
-	create := func(name string) (_ live.Session, err error) {
+	var made tmux.Session
+	create := func(name string) (_ tmux.Session, err error) {
 		made, err = c.newSession(ctx, server, name, program(nil))
 		return made, err
 	}
-	home, err := server.Home(ctx, create)
+	home, err := server.Tmux.Home(ctx, create)
 	if err != nil && made.ID == "" && ctx.Err() == nil {
-		home, err = server.Home(ctx, create) // Another process may have made it meanwhile.
+		home, err = server.Tmux.Home(ctx, create) // Another process may have made it meanwhile.
 	}
 	if err == nil && made.ID == "" {
 		flags := []string{"-d"}
 		if dir, err := c.Directory(ctx); err == nil && !server.Host().Remote() {
 			flags = append(flags, directoryFlag(dir)...)
 		}
-		var window live.Window
+		var window tmux.Window
 		window, err = c.openWindow(ctx, server, home, program(nil), flags)
 		made.ActivePane = window.ActivePane
 	}

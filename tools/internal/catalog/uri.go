@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/tools/internal/cut"
 )
 
@@ -82,15 +84,15 @@ func parseResourceURI(uri string) (resourceAddress, error) {
 	path, query, _ := strings.Cut(rest, "?")
 	address, known := parseResourcePath(strings.Split(path, "/"))
 	if !ours || !known {
-		return address, errorOfKind(live.ErrNotFound, "there is no resource %q; use the uri of a session, window or pane, or tmux://sessions", cut.First(uri, 200))
+		return address, errorOfKind(fault.ErrNotFound, "there is no resource %q; use the uri of a session, window or pane, or tmux://sessions", cut.First(uri, 200))
 	}
 	var err error
 	if address.sessionName, err = url.PathUnescape(address.sessionName); err != nil {
-		return address, errorOfKind(live.ErrInvalid, "the session's name is not percent-encoded (%v); use the uri that list_sessions gives", err)
+		return address, errorOfKind(fault.ErrInvalid, "the session's name is not percent-encoded (%v); use the uri that list_sessions gives", err)
 	}
 	address.serverArgs, err = parseResourceQuery(query)
 	if plain, onAgents := live.SplitID(address.paneID); onAgents {
-		address.paneID, address.SocketName = plain, live.AgentsSocket
+		address.paneID, address.SocketName = plain, socket.Agents
 	}
 	return address, err
 }
@@ -125,7 +127,7 @@ func parseResourceQuery(query string) (args serverArgs, err error) {
 	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		key, value, _ := strings.Cut(pair, "=")
 		if value, err = url.PathUnescape(value); err != nil {
-			return args, errorOfKind(live.ErrInvalid, "the value of %q is not percent-encoded: %v", key, err)
+			return args, errorOfKind(fault.ErrInvalid, "the value of %q is not percent-encoded: %v", key, err)
 		}
 		switch key {
 		case "socket_name":
@@ -133,7 +135,7 @@ func parseResourceQuery(query string) (args serverArgs, err error) {
 		case "host":
 			args.Host = value
 		default:
-			return args, errorOfKind(live.ErrInvalid, "unknown parameter %q; a resource takes socket_name and host", key)
+			return args, errorOfKind(fault.ErrInvalid, "unknown parameter %q; a resource takes socket_name and host", key)
 		}
 	}
 	return args, nil

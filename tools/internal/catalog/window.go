@@ -10,6 +10,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
@@ -56,7 +57,7 @@ func (c *call) changeWindow(ctx context.Context, args windowArgs, command string
 	if err != nil {
 		return windowInfo{}, err
 	}
-	ref, err := d.server.WindowRef(ctx, args.target())
+	ref, err := d.server.Tmux.WindowRef(ctx, args.target())
 	if err != nil {
 		return windowInfo{}, err
 	}
@@ -64,7 +65,7 @@ func (c *call) changeWindow(ctx context.Context, args windowArgs, command string
 }
 
 func (d describer) changeWindow(ctx context.Context, ref string, cmd controlmode.Command) (windowInfo, error) {
-	window, err := d.server.ChangeWindow(ctx, ref, cmd)
+	window, err := d.server.Tmux.ChangeWindow(ctx, ref, cmd)
 	return d.window(window), explainRefusal(err)
 }
 
@@ -85,7 +86,7 @@ func runCreateWindow(ctx context.Context, c *call, in createWindowInput) (window
 	if err != nil {
 		return windowInfo{}, err
 	}
-	sessionID, err := d.server.SessionID(ctx, in.target())
+	sessionID, err := d.server.Tmux.SessionID(ctx, in.target())
 	if err != nil {
 		return windowInfo{}, err
 	}
@@ -102,7 +103,7 @@ func runGetWindowInfo(ctx context.Context, c *call, in windowArgs) (windowInfo, 
 	if err != nil {
 		return windowInfo{}, err
 	}
-	window, err := d.server.FindWindow(ctx, in.target())
+	window, err := d.server.Tmux.FindWindow(ctx, in.target())
 	return d.window(window), err
 }
 
@@ -132,7 +133,7 @@ func runSelectWindow(ctx context.Context, c *call, in selectWindowInput) (window
 	if err != nil {
 		return windowInfo{}, err
 	}
-	id, err := d.server.SessionID(ctx, in.target())
+	id, err := d.server.Tmux.SessionID(ctx, in.target())
 	if err != nil {
 		return windowInfo{}, err
 	}
@@ -189,7 +190,7 @@ func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (out notedW
 	if err != nil {
 		return out, err
 	}
-	window, err := d.server.FindWindow(ctx, in.target())
+	window, err := d.server.Tmux.FindWindow(ctx, in.target())
 	if err != nil {
 		return out, err
 	}
@@ -220,7 +221,7 @@ func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (out notedW
 
 // lastWindowNote says that a session ends with the loss of a window, or refuses if that would throw a person out.
 func lastWindowNote(ctx context.Context, server *live.Server, sessionID string) (string, error) {
-	session, err := server.FindSession(ctx, live.Target{SessionID: sessionID})
+	session, err := server.Tmux.FindSession(ctx, tmux.Target{SessionID: sessionID})
 	switch {
 	case err != nil || session.Windows > 1:
 		return "", err
@@ -241,9 +242,9 @@ func runKillWindow(ctx context.Context, c *call, in killWindowInput) (message, e
 	if err != nil {
 		return message{}, err
 	}
-	window, err := server.FindWindow(ctx, live.Target{WindowID: in.WindowID})
+	window, err := server.Tmux.FindWindow(ctx, tmux.Target{WindowID: in.WindowID})
 	if err != nil {
 		return message{}, err
 	}
-	return message{"Window killed: " + window.ID}, server.KillWindow(ctx, window.ID)
+	return message{"Window killed: " + window.ID}, server.Tmux.KillWindow(ctx, window.ID)
 }

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -17,7 +17,7 @@ import (
 // Only its pane's owner calls the methods that take a transcript, one at a time.
 type Command struct {
 	ID          string
-	Stream      *live.Stream
+	Stream      *stream.Stream
 	Client      uint64 // who started it; 0 if its shell's marks told of it
 	Text        string // its start, if it is long
 	ByPerson    bool

@@ -9,7 +9,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/schema"
@@ -118,7 +119,7 @@ func chosenBy(input any) (l lane) {
 // laneOf names a server the same way whether or not the caller spelt out the defaults.
 func (c Config) laneOf(input any) lane {
 	l := chosenBy(input)
-	if l.socketName == live.AgentsSocket {
+	if l.socketName == socket.Agents {
 		l.socketName = "" // One call can reach both, and which one a name means is not known yet.
 	}
 	return lane{c.Host(l.host), cmp.Or(l.socketName, c.Live.SocketName, "default")}
@@ -156,7 +157,7 @@ func (c *call) runFrom(ctx context.Context, at int) Result {
 		c.naming.result(c.output)
 		c.maskOutput(ctx)
 		return render(c.output, c.Config().Results)
-	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) && !errors.Is(err, live.ErrOutcomeUnknown):
+	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) && !errors.Is(err, fault.ErrOutcomeUnknown):
 		return *failure(OutcomeCancelled, "cancelled while it ran; what it had already done stays done")
 	}
 	return Result{Outcome: OutcomeError, Text: err.Error()}

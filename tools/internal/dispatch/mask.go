@@ -22,15 +22,15 @@ func (c *call) Shows(pane PaneKey) { c.shows = pane }
 // secrets leaves out what was typed into other panes than the call's own: a password may be a common word.
 func (c *call) secrets() transcript.Secrets {
 	if c.shows.Server != nil {
-		return c.shows.Server.Secrets(c.shows.ID)
+		return c.shows.Server.Streams.Secrets(c.shows.ID)
 	}
-	return c.client.service.Panes.Pool.Secrets()
+	return c.client.service.Panes.Pool.Vault.Secrets()
 }
 
 // maskOutput masks the handler's result.
 func (c *call) maskOutput(ctx context.Context) {
 	if c.shows.Server != nil {
-		if stream := c.shows.Server.Followed(c.shows.ID); stream != nil {
+		if stream := c.shows.Server.Streams.Followed(c.shows.ID); stream != nil {
 			stream.SyncSecrets(ctx)
 		}
 	}
@@ -93,7 +93,7 @@ func (c *call) maskArguments(arguments json.RawMessage) json.RawMessage {
 
 func (c *call) learnCredentials() {
 	if in, ok := c.input.(VariableSetter); ok {
-		c.client.service.Panes.Pool.LearnCredentials(context.Background(), in.Variables())
+		c.client.service.Panes.Pool.Vault.LearnCredentials(in.Variables())
 	}
 }
 
@@ -108,7 +108,7 @@ func (c *call) refuseMasks() (refusal *Result) {
 		}
 		for _, rest := range strings.Split(strings.Join(texts, ""), transcript.MaskPrefix)[1:] {
 			name, _, closed := strings.Cut(rest, "]")
-			if closed && c.client.service.Panes.Pool.Masks(name) {
+			if closed && c.client.service.Panes.Pool.Vault.Masks(name) {
 				refusal = failure(OutcomeInvalid, "%s holds %s%s], which is only the mask that results show for a credential; nothing was done. "+
 					`Have a shell supply the value as "$%[3]s", and edit a file that holds it without rewriting that line`, field, transcript.MaskPrefix, name)
 			}

@@ -7,7 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/conn"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/schema"
 )
 
@@ -65,8 +69,8 @@ func readTargets(args any) (t targets) {
 		case live.IsID(plain):
 			t.plain = append(t.plain, plain)
 		case isGoal:
-			t.homeIsGoal, t.otherSessionIsGoal = *text == live.HomeName, *text != live.HomeName
-		case session == live.HomeName:
+			t.homeIsGoal, t.otherSessionIsGoal = *text == tmux.HomeName, *text != tmux.HomeName
+		case session == tmux.HomeName:
 			t.home = true
 		}
 	})
@@ -80,7 +84,7 @@ func routed(ctx context.Context, c *call, next func(context.Context) Result) Res
 		return *failure(OutcomeError, "%v", err)
 	}
 	if c.tool.Tier == Readonly {
-		ctx = live.OnlyReading(ctx)
+		ctx = conn.OnlyReading(ctx)
 	} else if _, runs := c.input.(Planner); runs {
 		c.roots(ctx) // Now, so that the wait for the host takes nothing from a handler's time to reach tmux.
 		if ctx.Err() != nil {
@@ -119,13 +123,13 @@ func (c *call) Route(ctx context.Context, args any) error {
 	if c.naming = (naming{given: t.agents}); !onAgents {
 		return nil
 	}
-	*t.socket = live.AgentsSocket
-	agents, err := c.Panes().Pool.Server(ctx, hostName, live.AgentsSocket)
+	*t.socket = socket.Agents
+	agents, err := c.Panes().Pool.Server(ctx, hostName, socket.Agents)
 	if err != nil {
 		return nil //nolint:nilerr // The handler meets it too, and knows what it means.
 	}
 	c.About(agents)
-	if c.naming.qualified && named != live.AgentsSocket && (len(t.plain) > 0 || t.otherSessionIsGoal) {
+	if c.naming.qualified && named != socket.Agents && (len(t.plain) > 0 || t.otherSessionIsGoal) {
 		return errTwoServers
 	}
 	return nil
@@ -137,7 +141,7 @@ var errTwoServers = errors.New("nothing was done: the arguments name things on t
 func (c *call) meansAgents(ctx context.Context, t targets, reach Reach, hostName string) (bool, error) {
 	switch latest := c.client.inputOnAgents.Load(); {
 	case len(t.agents) > 0 || *t.socket != "":
-		return len(t.agents) > 0 || *t.socket == live.AgentsSocket, nil
+		return len(t.agents) > 0 || *t.socket == socket.Agents, nil
 	case reach == ReachInput && latest != nil:
 		return *latest, nil
 	}
@@ -169,14 +173,14 @@ func (c *call) homeIsOnAgents(ctx context.Context, agents *live.Server, hostName
 	}
 	var ids [2]string
 	for i, server := range []*live.Server{persons, agents} {
-		session, err := server.FindSession(live.OnlyReading(ctx), live.Target{SessionName: live.HomeName})
-		if ids[i] = session.ID; err != nil && !errors.Is(err, live.ErrNotFound) {
+		session, err := server.Tmux.FindSession(conn.OnlyReading(ctx), tmux.Target{SessionName: tmux.HomeName})
+		if ids[i] = session.ID; err != nil && !errors.Is(err, fault.ErrNotFound) {
 			return false, err
 		}
 	}
 	if ids[0] != "" && ids[1] != "" {
 		return false, fmt.Errorf("two sessions are named %s, the person's (%s) and the agents' (%s); use an id, as list_panes gives them",
-			live.HomeName, ids[0], live.AgentsID(ids[1]))
+			tmux.HomeName, ids[0], live.AgentsID(ids[1]))
 	}
 	return ids[0] == "" && (ids[1] != "" || c.Config().OwnPane), nil
 }

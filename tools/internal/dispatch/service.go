@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shells"
@@ -104,7 +105,7 @@ func (s *Service) Share(config Config) (*Service, error) {
 		return nil, err
 	}
 	other.shared, other.parent = s.shared, s
-	s.Panes.Pool.LearnCredentials(context.Background(), config.Live.Caller.Environ())
+	s.Panes.Pool.Vault.LearnCredentials(config.Live.Caller.Environ())
 	return other, nil
 }
 
@@ -133,8 +134,8 @@ func (s *Service) Config() Config { return s.config }
 func (s *Service) Pool() *live.Pool { return s.Panes.Pool }
 
 // PaneState says what a followed pane is doing, such as "prompt" or "running". It never asks tmux.
-func (s *Service) PaneState(stream *live.Stream) string {
-	return string(s.Panes.Of(stream).Current().Kind)
+func (s *Service) PaneState(followed *stream.Stream) string {
+	return string(s.Panes.Of(followed).Current().Kind)
 }
 
 // Backlog counts the commands that run, and those that ended within Config.KeepResults with no client told.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
@@ -30,7 +30,7 @@ type echoTracker struct{ inputs []*input }
 
 // input follows one piece of input through the journal.
 type input struct {
-	typed  *live.Typed
+	typed  *stream.Typed
 	at     transcript.Pos // typed.At when the walk began; it moves once, when tmux confirms the input
 	prefix []byte
 	paste  transcript.Pos // the bracketed-paste span in which it was sent, or 0
@@ -58,7 +58,7 @@ type verdict struct {
 }
 
 // update takes in new input and new output.
-func (e *echoTracker) update(v live.View) {
+func (e *echoTracker) update(v stream.View) {
 	known := e.inputs
 	e.inputs = nil
 	for _, typed := range v.Inputs {
@@ -76,7 +76,7 @@ func (e *echoTracker) update(v live.View) {
 	}
 }
 
-func newInput(text *transcript.Transcript, typed *live.Typed) *input {
+func newInput(text *transcript.Transcript, typed *stream.Typed) *input {
 	in := &input{typed: typed, at: typed.At.Pos, prefix: squash(typed.Prefix), paste: pasteSpan(text, typed.At.Pos)}
 	in.pos, _ = startOf(text, in.at, "\r\n", overlap)
 	for line := range strings.FieldsFuncSeq(typed.Text, func(r rune) bool { return r == '\n' || r == '\r' }) {
@@ -241,7 +241,7 @@ func (in *input) mayBeRendering(text *transcript.Transcript, r row, hit span) bo
 }
 
 // judge tells whether a match is an echo.
-func (e *echoTracker) judge(v live.View, hit span) (result verdict) {
+func (e *echoTracker) judge(v stream.View, hit span) (result verdict) {
 	e.update(v)
 	if len(e.inputs) == 0 {
 		return result

@@ -4,14 +4,14 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 // Response reads the lines printed since some input, without the lines that only echo it.
-func Response(v live.View, typed live.Typed, query transcript.Query) transcript.Page {
+func Response(v stream.View, typed stream.Typed, query transcript.Query) transcript.Page {
 	typed.Asking = false
-	if at := slices.IndexFunc(v.Inputs, func(t *live.Typed) bool { return t.Time.Equal(typed.Time) }); at >= 0 {
+	if at := slices.IndexFunc(v.Inputs, func(t *stream.Typed) bool { return t.Time.Equal(typed.Time) }); at >= 0 {
 		typed.Modes = v.Inputs[at].Modes
 	}
 	in := newInput(v.Text, &typed)

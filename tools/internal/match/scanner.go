@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // Pane is what a Scanner reads.
-type Pane interface{ View(func(live.View)) }
+type Pane interface{ View(func(stream.View)) }
 
 // Hit is a match.
 type Hit struct {
@@ -57,7 +57,7 @@ type Scanner struct {
 // NewScanner starts at an anchor. Baseline is the screen as it was there.
 func NewScanner(set *Set, pane Pane, anchor transcript.Pos, baseline []string) *Scanner {
 	s := &Scanner{set: set, pane: pane, anchor: anchor, baseline: baseline, after: anchor, scanned: anchor, edits: anchor}
-	pane.View(func(v live.View) {
+	pane.View(func(v stream.View) {
 		s.from, s.cut = startOf(v.Text, anchor, "\r\n", overlap)
 		s.echoes.update(v)
 	})
@@ -132,7 +132,7 @@ type chunk struct {
 }
 
 func (s *Scanner) load(final bool) (c chunk) {
-	s.pane.View(func(v live.View) {
+	s.pane.View(func(v stream.View) {
 		c.now, c.quiet = v.Text.Now().Pos, quietFor(v, final)
 		if c.now <= s.scanned {
 			return
@@ -155,7 +155,7 @@ func (s *Scanner) load(final bool) (c chunk) {
 	return c
 }
 
-func quietFor(v live.View, final bool) time.Duration {
+func quietFor(v stream.View, final bool) time.Duration {
 	if final {
 		return echoTime
 	}
@@ -247,7 +247,7 @@ func (s *Scanner) searchSegment(c chunk, seg segment) (*Hit, time.Duration) {
 		}
 		var verdict verdict
 		var printed time.Time
-		s.pane.View(func(v live.View) {
+		s.pane.View(func(v stream.View) {
 			verdict, printed = s.echoes.judge(v, found.span), v.Text.TimeAt(found.span.to-1)
 		})
 		atEdge := !seg.closed && found.to == len(line)

@@ -3,7 +3,7 @@ package match
 import (
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
@@ -11,7 +11,7 @@ import (
 // changed only part of a row. It waits for the screen to settle: half a redraw
 // can spell what no program meant.
 func (s *Scanner) scanScreen(final bool) (hit *Hit, again time.Duration) {
-	s.pane.View(func(v live.View) {
+	s.pane.View(func(v stream.View) {
 		edit := v.Text.LastEdit()
 		if edit <= s.edits {
 			return
@@ -27,7 +27,7 @@ func (s *Scanner) scanScreen(final bool) (hit *Hit, again time.Duration) {
 	return hit, again
 }
 
-func (s *Scanner) editedRow(v live.View) *Hit {
+func (s *Scanner) editedRow(v stream.View) *Hit {
 	var rows []transcript.ScreenLine
 	var texts []string
 	for _, row := range v.Text.Screen() {

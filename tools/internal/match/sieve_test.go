@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 type printedPane struct{ text *transcript.Transcript }
 
-func (p printedPane) View(read func(live.View)) { read(live.View{Text: p.text}) }
+func (p printedPane) View(read func(stream.View)) { read(stream.View{Text: p.text}) }
 
 func TestASieveChangesNoHit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -30,7 +32,7 @@ type savedJob struct {
 
 func (p *Pane) saveJob(cmd *commands.Command, mark string) {
 	job, _ := json.Marshal(savedJob{
-		Follower: os.Getpid(), Place: placeOf("", p.Server().Epoch()), Wrapper: p.stream.Status().PID,
+		Follower: os.Getpid(), Place: placeOf("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
 		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Began: cmd.Began,
 	})
 	p.panes.leaveOnPane(p.Server(), p.ID(), jobOption, base64.StdEncoding.EncodeToString(job))
@@ -39,7 +41,7 @@ func (p *Pane) saveJob(cmd *commands.Command, mark string) {
 // AdoptOnce is Adopt, the first time that it is called for a tmux process.
 func (c *Client) AdoptOnce(ctx context.Context, server *live.Server) {
 	c.Panes.mu.Lock()
-	done := c.searched[server] == server.Epoch()
+	done := c.searched[server] == server.Link.Epoch()
 	c.Panes.mu.Unlock()
 	if !done {
 		_ = c.Adopt(ctx, server) // The call goes on without, and the next one tries again.
@@ -48,14 +50,14 @@ func (c *Client) AdoptOnce(ctx context.Context, server *live.Server) {
 
 // Adopt takes over the running jobs of panewire processes that have ended.
 func (c *Client) Adopt(ctx context.Context, server *live.Server) error {
-	reply, err := server.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", "#{pane_id} #{"+jobOption+"}", "-f", "#{?pane_dead,0,#{"+jobOption+"}}"))
+	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", "#{pane_id} #{"+jobOption+"}", "-f", "#{?pane_dead,0,#{"+jobOption+"}}"))
 	// With no session, tmux refuses.
-	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, live.ErrNoServer) {
+	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, fault.ErrNoServer) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	epoch := server.Epoch()
+	epoch := server.Link.Epoch()
 	for _, line := range reply.Lines() {
 		var job savedJob
 		paneID, encoded, _ := strings.Cut(line, " ")
@@ -65,7 +67,7 @@ func (c *Client) Adopt(ctx context.Context, server *live.Server) error {
 		}
 		if p, err := c.Follow(ctx, server, paneID); err == nil {
 			c.adopt(p, job)
-		} else if !errors.Is(err, live.ErrNotFound) {
+		} else if !errors.Is(err, fault.ErrNotFound) {
 			return err
 		}
 	}
@@ -85,12 +87,12 @@ func (c *Client) adopt(p *Pane, job savedJob) {
 		Note: "The panewire process that started it has ended, so its earlier output is what tmux's history had.",
 	}
 	adopted := false
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		if adopted = v.Status.PID == job.Wrapper && !v.Status.Wrapped && !v.Status.Dead; adopted {
 			p.running = append(p.running, cmd)
 			p.step(&v, time.Now(), panestate.Command{ID: cmd.ID, Mark: job.Mark, Process: true})
 			// It began before anything in the transcript.
-			p.apply(&v, panestate.Observation{Time: time.Now(), Pos: v.Text.Now().Pos, Fact: panestate.Mark{ID: job.Mark}}, &live.Mark{})
+			p.apply(&v, panestate.Observation{Time: time.Now(), Pos: v.Text.Now().Pos, Fact: panestate.Mark{ID: job.Mark}}, &stream.Mark{})
 			c.Commands.Add(cmd)
 			p.startTracking()
 		}

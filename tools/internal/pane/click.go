@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cells"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/mouse"
@@ -47,7 +48,7 @@ func (c *Client) Click(ctx context.Context, p *Pane, click Click) (Message, erro
 	if err != nil {
 		return Message{}, fmt.Errorf("%w; nothing was sent. Use keys, or make the pane smaller", err)
 	}
-	m := p.newMessage(live.Input{Text: strings.Repeat(report, click.Count)}, &d)
+	m := p.newMessage(stream.Input{Text: strings.Repeat(report, click.Count)}, &d)
 	m.silent = true
 	m.Sent, err = c.send(ctx, p, m.input)
 	return m, err
@@ -73,7 +74,7 @@ func findLabel(grid cells.Grid, label string) (at cells.Point, err error) {
 		return at, errors.New("the text is not on the screen; nothing was sent. It must match within one row, case included; snapshot_pane shows the rows")
 	}
 	if at = places[0]; len(places) == 1 {
-		if strings.Contains(grid.Rows[at.Row][:at.Column].String(), live.Redacted) {
+		if strings.Contains(grid.Rows[at.Row][:at.Column].String(), transcript.Redacted) {
 			return at, errors.New("a withheld secret stands before the text in its row, so its column is not known; nothing was sent. Use keys")
 		}
 		return at, nil

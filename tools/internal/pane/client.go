@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -114,7 +115,7 @@ func (c *Client) shown(p *Pane, upTo transcript.Cursor) {
 
 // Activity says whether a pane is at work, and how many of its lines the client has not read.
 // Unread is 0 for a pane that no tool has followed. It never asks tmux.
-func (c *Client) Activity(server *live.Server, listed live.Pane) (busy bool, unread int) {
+func (c *Client) Activity(server *live.Server, listed tmux.Pane) (busy bool, unread int) {
 	_, isShell, _ := shell.Detect(listed.Command, nil)
 	p := c.Followed(server, listed.ID)
 	if p == nil || p.Status().PID != listed.PID {
@@ -136,7 +137,7 @@ func (c *Client) Activity(server *live.Server, listed live.Pane) (busy bool, unr
 }
 
 // Program names what runs in a pane. tmux names a hosted shell itself, whatever command it has been handed.
-func (c *Client) Program(server *live.Server, listed live.Pane) string {
+func (c *Client) Program(server *live.Server, listed tmux.Pane) string {
 	p := c.Followed(server, listed.ID)
 	if p == nil || p.Status().PID != listed.PID {
 		return listed.Command

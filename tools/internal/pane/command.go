@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -75,7 +76,7 @@ func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (typed *command
 				err = c.handOver(ctx, p, r, cmd)
 			}
 		}
-		if err != nil && !errors.Is(err, live.ErrOutcomeUnknown) {
+		if err != nil && !errors.Is(err, fault.ErrOutcomeUnknown) {
 			return nil, err
 		}
 		return cmd, err
@@ -84,7 +85,7 @@ func (c *Client) Submit(ctx context.Context, p *Pane, r Request) (typed *command
 	if err != nil {
 		return nil, err
 	}
-	if err = c.start(ctx, p, cmd, line.fact, line.inputs...); err != nil && line.file != "" && !errors.Is(err, live.ErrOutcomeUnknown) {
+	if err = c.start(ctx, p, cmd, line.fact, line.inputs...); err != nil && line.file != "" && !errors.Is(err, fault.ErrOutcomeUnknown) {
 		_, _ = p.Server().Host().Run(context.WithoutCancel(ctx), nil, "rm", "-f", line.file) // The failure to send is what matters.
 	}
 	return cmd, err
@@ -97,7 +98,7 @@ func (p *Pane) hold(since time.Time) {
 }
 
 // start sends the input that lets a command begin, and keeps the command's record.
-func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...live.Input) error {
+func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...stream.Input) error {
 	if err := c.announce(ctx, p, cmd, fact, inputs...); err != nil {
 		return c.keepIfUnknown(p, cmd, err)
 	}
@@ -106,9 +107,9 @@ func (c *Client) start(ctx context.Context, p *Pane, cmd *commands.Command, fact
 }
 
 // announce tells the pane of a command, and sends its input.
-func (c *Client) announce(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...live.Input) (err error) {
+func (c *Client) announce(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Command, inputs ...stream.Input) (err error) {
 	cmd.Stream, cmd.Client, cmd.Keep, cmd.Began = p.stream, c.ID, c.keepResults, time.Now()
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		cmd.Typed(v.Text.Now())
 		p.running = append(p.running, cmd)
 		p.step(&v, time.Now(), fact)
@@ -122,12 +123,12 @@ func (c *Client) announce(ctx context.Context, p *Pane, cmd *commands.Command, f
 func (c *Client) keep(p *Pane, cmd *commands.Command) {
 	c.Commands.Add(cmd)
 	// Only now, since a link's delay is not the command's silence.
-	p.view(func(live.View) { p.startTracking() })
+	p.view(func(stream.View) { p.startTracking() })
 }
 
 // keepIfUnknown keeps a command whose input has failed only if it may run all the same.
 func (c *Client) keepIfUnknown(p *Pane, cmd *commands.Command, err error) error {
-	if !errors.Is(err, live.ErrOutcomeUnknown) {
+	if !errors.Is(err, fault.ErrOutcomeUnknown) {
 		p.tell(panestate.Withdrawn{ID: cmd.ID})
 		return err
 	}
@@ -160,7 +161,7 @@ func (c *Client) report(cmd *commands.Command, need Outcome, onlyNew bool) Repor
 	if onlyNew {
 		before = c.placeIn(p).given
 	}
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		span = cmd.Span(v.Text, transcript.Cursor{}, nil)
 		if out.Output = before.news(v.Text, cmd, span); out.Omitted.Any() {
 			out.Lost, out.LostLines = v.Text.Scan(span.From, span.To, func([]byte, transcript.Cursor) bool { return false })
@@ -199,7 +200,7 @@ func (c *Client) report(cmd *commands.Command, need Outcome, onlyNew bool) Repor
 func (c *Client) needForInput(p *Pane, cmd *commands.Command, needs panestate.Wait, final bool) (need Outcome, again time.Duration) {
 	var s panestate.State
 	var begun bool
-	p.view(func(v live.View) { s, begun = p.result.State, cmd.Begun(v.Text) })
+	p.view(func(v stream.View) { s, begun = p.result.State, cmd.Begun(v.Text) })
 	if need, again = needs.Ends(s, time.Now(), final); need == "" || !begun || cmd.End() != nil {
 		return "", again
 	}

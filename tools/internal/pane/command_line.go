@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -23,7 +23,7 @@ const (
 // commandLine is how a command is given to a shell.
 type commandLine struct {
 	fact   panestate.Command
-	inputs []live.Input
+	inputs []stream.Input
 	file   string // that holds its text until the shell has read it
 }
 
@@ -69,12 +69,12 @@ func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *co
 	}
 	switch {
 	case s.Screen.Paste:
-		line.inputs = []live.Input{{Text: keys + pasteStart + text + pasteEnd, Keys: enter}}
+		line.inputs = []stream.Input{{Text: keys + pasteStart + text + pasteEnd, Keys: enter}}
 	case editing && s.Kind == panestate.Prompt:
 		// It may have asked for pastes before we followed the pane, which only tmux knows.
-		line.inputs = []live.Input{{Text: keys}, {Text: text, Bracketed: true, Keys: enter}}
+		line.inputs = []stream.Input{{Text: keys}, {Text: text, Bracketed: true, Keys: enter}}
 	default:
-		line.inputs = []live.Input{{Text: keys + text, Keys: enter}}
+		line.inputs = []stream.Input{{Text: keys + text, Keys: enter}}
 	}
 	return line, nil
 }

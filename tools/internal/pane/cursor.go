@@ -36,7 +36,7 @@ func (ps *Panes) OpenCursor(cursor string) (*Pane, *transcript.Cursor, error) {
 	for i := range numbers {
 		numbers[i], _ = strconv.ParseUint(parts[i+1], 36, 64) // Past the checksum, a bad number only names no stream.
 	}
-	stream := ps.Pool.StreamBySerial(numbers[0])
+	stream := ps.Pool.Streams.BySerial(numbers[0])
 	if stream == nil {
 		return nil, nil, errors.New("the cursor's pane has closed and its text is no longer kept; list_panes shows what exists")
 	}

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 )
 
 const (
@@ -27,14 +27,14 @@ func isEnter(key string) bool {
 }
 
 // submit sends input so that an Enter in it is taken as one, and returns where it began.
-func (c *Client) submit(ctx context.Context, p *Pane, input live.Input) (sent Sent, err error) {
+func (c *Client) submit(ctx context.Context, p *Pane, input stream.Input) (sent Sent, err error) {
 	if err := input.Check(); err != nil {
 		return Sent{}, err
 	}
-	first, rest := input, live.Input{Secret: input.Secret}
+	first, rest := input, stream.Input{Secret: input.Secret}
 	var pause func(context.Context) error
 	switch at := slices.IndexFunc(input.Keys, isEnter); {
-	case at >= 0 && (endsInText(live.Input{Text: input.Text, Keys: input.Keys[:at]}) || p.justTyped()) && p.swallowsEnter(ctx):
+	case at >= 0 && (endsInText(stream.Input{Text: input.Text, Keys: input.Keys[:at]}) || p.justTyped()) && p.swallowsEnter(ctx):
 		first.Keys, rest.Keys, pause = input.Keys[:at], input.Keys[at:], p.awaitBurstEnd
 	case input.Bracketed && len(input.Keys) > 0 && !p.readsLines(ctx):
 		first.Keys, rest.Keys = nil, input.Keys
@@ -62,7 +62,7 @@ func (c *Client) submit(ctx context.Context, p *Pane, input live.Input) (sent Se
 	return sent, err
 }
 
-func (p *Pane) noteTyping(input live.Input) {
+func (p *Pane) noteTyping(input stream.Input) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if slices.ContainsFunc(input.Keys, isEnter) {
@@ -73,8 +73,8 @@ func (p *Pane) noteTyping(input live.Input) {
 }
 
 // endsInText reports input that has text, or whose last key is a character.
-func endsInText(input live.Input) bool {
-	return input.Text != "" || len(input.Keys) > 0 && !live.IsKeyName(input.Keys[len(input.Keys)-1])
+func endsInText(input stream.Input) bool {
+	return input.Text != "" || len(input.Keys) > 0 && !stream.IsKeyName(input.Keys[len(input.Keys)-1])
 }
 
 // justTyped reports that an earlier call's text may still count as a paste.
@@ -87,7 +87,7 @@ func (p *Pane) justTyped() bool {
 // swallowsEnter reports that the program may be chat-style. It takes no round trip, and no look at an ordinary prompt.
 func (p *Pane) swallowsEnter(ctx context.Context) bool {
 	var drawn bool
-	p.view(func(v live.View) { drawn = v.Text.Drawn() })
+	p.view(func(v stream.View) { drawn = v.Text.Drawn() })
 	line := p.State().Screen
 	// Some programs draw a cursor of their own, and leave the real one below their box.
 	looksIt := drawn || composerPrompt().MatchString(line.Before) || line.Paste && line.Before == ""

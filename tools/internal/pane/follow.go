@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -85,7 +85,7 @@ func (f *follower) pass(ctx context.Context, listener Listener) error {
 		from, known := lines.from, 0
 		for read := false; !read || known != len(f.pane.stream.Secrets()); read = true {
 			lines.from, known = from, len(f.pane.stream.Secrets())
-			f.pane.view(func(v live.View) { lines.next(v.Text, f.cmd, f.cutoff.Load()) })
+			f.pane.view(func(v stream.View) { lines.next(v.Text, f.cmd, f.cutoff.Load()) })
 			f.pane.stream.SyncSecrets(ctx) // Another process may have typed one.
 		}
 		if lines.missed {
@@ -174,7 +174,7 @@ func (f *follower) notice(line panestate.Screen) string {
 
 // cutOff ends the output here, unless it has ended.
 func (f *follower) cutOff() {
-	f.pane.view(func(v live.View) {
+	f.pane.view(func(v stream.View) {
 		if f.cmd.End() == nil && f.cutoff.Load() == nil {
 			f.cutoff.Store(new(f.cmd.CutoffAt(v.Text.Now(), v.Text.Unsettled(), !f.cmd.Begun(v.Text))))
 		}

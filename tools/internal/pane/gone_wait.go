@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/cut"
 )
 
@@ -38,7 +38,7 @@ func (t *textWait) confirmGone(ctx context.Context, tmuxSilent *bool) (bool, tim
 // showing is the first line on the screen that has one of Gone's patterns, or empty.
 func (t *textWait) showing() string {
 	var rows []string
-	t.pane.stream.View(func(v live.View) { rows = v.Screen() })
+	t.pane.stream.View(func(v stream.View) { rows = v.Screen() })
 	for i := range rows {
 		if found, _ := t.Gone.Matches(rows[i : i+1]); found {
 			return rows[i]

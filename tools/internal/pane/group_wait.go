@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -59,7 +59,7 @@ func (g *GroupWait) Add(ctx context.Context, p *Pane, cursor *transcript.Cursor)
 		}
 	}
 	var old []string
-	p.stream.View(func(v live.View) {
+	p.stream.View(func(v stream.View) {
 		switch {
 		case cursor != nil && (from == nil || from.at.Pos != cursor.Pos):
 			from = &anchor{*cursor, screen.Until(v.Text.Screen(), cursor.Pos)}
@@ -142,7 +142,7 @@ func (g *GroupWait) result() GroupResult {
 	if out.Found {
 		tail = successTail
 	}
-	chosen.pane.stream.View(func(v live.View) {
+	chosen.pane.stream.View(func(v stream.View) {
 		// The rest of the line in which an earlier hit left the anchor does not count.
 		rest, _ := v.Text.Journal(nil, chosen.from.at.Pos, 4096)
 		_, nextLine, _ := bytes.Cut(rest, []byte("\n"))

@@ -11,7 +11,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -69,7 +70,7 @@ func (c *Client) isOwnLine(p *Pane, s panestate.State) (own bool) {
 
 // guarded has send deliver input, unless that would join or enter what somebody else has half typed.
 // It is called in the pane's queue.
-func (c *Client) guarded(ctx context.Context, p *Pane, input live.Input, send func() (Sent, error)) (Sent, error) {
+func (c *Client) guarded(ctx context.Context, p *Pane, input stream.Input, send func() (Sent, error)) (Sent, error) {
 	s, own, err := c.awaitLine(ctx, p, input)
 	if err != nil {
 		return Sent{}, err
@@ -82,23 +83,23 @@ func (c *Client) guarded(ctx context.Context, p *Pane, input live.Input, send fu
 }
 
 // CheckLine fails as sending the input would, if somebody else has half typed a line.
-func (c *Client) CheckLine(ctx context.Context, p *Pane, input live.Input) error {
+func (c *Client) CheckLine(ctx context.Context, p *Pane, input stream.Input) error {
 	_, _, err := c.awaitLine(ctx, p, input)
 	return err
 }
 
-func (c *Client) awaitLine(ctx context.Context, p *Pane, input live.Input) (s sample, own bool, err error) {
+func (c *Client) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s sample, own bool, err error) {
 	if strings.HasPrefix(input.Text, "\x03") || input.Text == "" && len(input.Keys) > 0 && isCtrlC(input.Keys[0]) {
 		return s, false, nil
 	}
-	made := c.makerOf(paneKey{p.Server(), p.Server().Epoch(), p.ID()}) != nil
+	made := c.makerOf(paneKey{p.Server(), p.Server().Link.Epoch(), p.ID()}) != nil
 	// Over ssh a look costs a round trip, which is spent only where a shell could be hiding a person's text.
 	if s.State = p.State(); p.remote() && (s.Screen.Alternate || s.Command != "" && s.Screen.Before == "" || made && !s.Screen.TextAfterSign()) {
 		return s, c.isOwnLine(p, s.State), nil
 	}
 	var line panestate.Line
 	began, asked := time.Now(), false
-	_, err = p.poll(ctx, lineGrace+4*p.Server().RoundTrip(), func(final bool) bool {
+	_, err = p.poll(ctx, lineGrace+4*p.Server().Link.RoundTrip(), func(final bool) bool {
 		s = p.look(ctx, lookOptions{sync: !s.Screen.Alternate, name: true})
 		line, own = s.Line(s.processes), c.isOwnLine(p, s.State)
 		if line != panestate.LineClear && !own && !asked {
@@ -123,14 +124,14 @@ func (c *Client) awaitLine(ctx context.Context, p *Pane, input live.Input) (s sa
 	switch err = errors.Join(err, s.behind); {
 	case ctx.Err() != nil:
 		return s, own, ctx.Err()
-	case errors.Is(err, live.ErrInvalid), errors.Is(err, live.ErrNotFound):
+	case errors.Is(err, fault.ErrInvalid), errors.Is(err, fault.ErrNotFound):
 		return s, own, err
 	case err != nil:
 		return s, own, fmt.Errorf("nothing was sent: %w", err)
 	case line == panestate.LineClear, line == panestate.LineUnfamiliar && made:
 		return s, own, nil
 	}
-	if taken := p.Server().CheckTakenOver(ctx, p.ID()); errors.Is(taken, live.ErrInvalid) {
+	if taken := p.Server().Tmux.CheckTakenOver(ctx, p.ID()); errors.Is(taken, fault.ErrInvalid) {
 		return s, own, taken
 	}
 	return s, own, fmt.Errorf("nothing was sent: %s. Use another pane or wait; if it may go, the key C-c discards it", p.describeLine(s.State, line))
@@ -161,7 +162,7 @@ func (p *Pane) probeLine(ctx context.Context, s sample, line panestate.Line) (pa
 	var first Sent
 	moved, fresh := false, true
 	for i, key := range []string{"Left", "Right"} {
-		sent, err := p.send(ctx, live.Input{Keys: []string{key}})
+		sent, err := p.send(ctx, stream.Input{Keys: []string{key}})
 		if err != nil {
 			return line, err
 		}
@@ -192,7 +193,7 @@ func (p *Pane) probeLine(ctx context.Context, s sample, line panestate.Line) (pa
 // awaitEcho returns the state once a line editor has taken its input in and drawn the result.
 func (p *Pane) awaitEcho(ctx context.Context, relayed bool) (s sample, err error) {
 	began := time.Now()
-	_, err = p.poll(ctx, PromptGrace+4*p.Server().RoundTrip(), func(bool) bool {
+	_, err = p.poll(ctx, PromptGrace+4*p.Server().Link.RoundTrip(), func(bool) bool {
 		s = p.look(ctx, lookOptions{sync: true, name: true})
 		// fish may draw again once another thread has done its part.
 		answered := s.Kind == panestate.Prompt && s.Certain && s.Unechoed.IsZero() && s.Foreground.Dialect != shell.Fish && !p.remote()
@@ -203,7 +204,7 @@ func (p *Pane) awaitEcho(ctx context.Context, relayed bool) (s sample, err error
 }
 
 // noteLine remembers what input has left on the line. Before is the state in which it was sent.
-func (c *Client) noteLine(ctx context.Context, p *Pane, input live.Input, before sample, own bool) {
+func (c *Client) noteLine(ctx context.Context, p *Pane, input stream.Input, before sample, own bool) {
 	line, text := c.placeIn(p).line, input.Text
 	// Behind a relay, earlier text may not have come back yet.
 	if lagging := line.open && before.Kind == panestate.Relay && time.Since(line.at) < PromptGrace; !line.open || !own && !lagging {
@@ -247,12 +248,12 @@ func (c *Client) noteLine(ctx context.Context, p *Pane, input live.Input, before
 }
 
 func (c *Client) lineDigest(p *Pane, line string) string {
-	return digest(c.maker.dir + "\x00" + p.Server().Epoch() + "\x00" + squeezed(line))
+	return digest(c.maker.dir + "\x00" + p.Server().Link.Epoch() + "\x00" + squeezed(line))
 }
 
 // inheritsLine reports that a client of this directory has sent the line and left, as each call does with no daemon.
 func (c *Client) inheritsLine(ctx context.Context, p *Pane, s panestate.State) bool {
-	left, _ := p.Server().Expand(ctx, p.ID(), "#{"+lineOption+"}") // In doubt it is somebody else's.
+	left, _ := p.Server().Tmux.Expand(ctx, p.ID(), "#{"+lineOption+"}") // In doubt it is somebody else's.
 	first, line, _ := strings.Cut(left, " ")
 	pid, _ := strconv.Atoi(first)
 	return line == c.lineDigest(p, s.Screen.Before) && HasEnded(pid)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -53,7 +53,7 @@ func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, s
 	out := Handback{Outcome: TimedOut}
 	check := func(final bool) (done bool, again time.Duration) {
 		var s panestate.State
-		p.view(func(v live.View) { s = p.result.State; h.count(v.Text) })
+		p.view(func(v stream.View) { s = p.result.State; h.count(v.Text) })
 		if h.command != nil && h.command.End() != nil {
 			return true, 0
 		}
@@ -104,7 +104,7 @@ func (c *Client) handoverIn(p *Pane) (h handover) {
 	if at.handover != nil && at.handover.anchor == at.anchor {
 		return *at.handover
 	}
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		h = handover{from: v.Text.Now(), anchor: at.anchor}
 		if n := len(p.running); n > 0 {
 			h.command = p.running[n-1]
@@ -126,7 +126,7 @@ func (h *handover) count(text *transcript.Transcript) {
 func (c *Client) handBack(p *Pane, h handover, out *Handback) {
 	var now transcript.Cursor
 	var end *commands.End
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		s := p.result.State
 		now, out.Outcome = v.Text.Now(), Answered
 		page := v.Text.Read(transcript.Query{From: h.from, MaxLines: cut.Default.Lines, MaxBytes: cut.Default.Bytes})

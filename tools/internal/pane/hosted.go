@@ -9,8 +9,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
@@ -53,7 +54,7 @@ func (p *Pane) Launch(ctx context.Context) (shell.Launch, error) {
 	known := p.launched
 	p.mu.Unlock()
 	if pid := p.stream.Status().PID; known.pid != pid {
-		argv, err := p.Server().StartCommand(ctx, p.ID())
+		argv, err := p.Server().Tmux.StartCommand(ctx, p.ID())
 		if err != nil {
 			return shell.Launch{}, err
 		}
@@ -68,7 +69,7 @@ func (p *Pane) Launch(ctx context.Context) (shell.Launch, error) {
 
 // LetGo starts a shell that was held until its pane was followed.
 func (p *Pane) LetGo(ctx context.Context) error {
-	_, err := p.stream.Send(ctx, live.Input{Keys: []string{"C-d"}})
+	_, err := p.stream.Send(ctx, stream.Input{Keys: []string{"C-d"}})
 	return err
 }
 
@@ -137,11 +138,11 @@ func (c *Client) handOver(ctx context.Context, p *Pane, r Request, cmd *commands
 		return fmt.Errorf("not run: %w", err)
 	}
 	fact := panestate.Command{ID: cmd.ID, Mark: h.ID, Handed: true, Reads: shell.ReadsTerminal(r.Text)}
-	if err := c.announce(ctx, p, cmd, fact, live.Input{Text: shell.HandoverKeys, Drawn: h.ID}); err != nil {
+	if err := c.announce(ctx, p, cmd, fact, stream.Input{Text: shell.HandoverKeys, Drawn: h.ID}); err != nil {
 		return c.keepIfUnknown(p, cmd, err)
 	}
 	answered := func(panestate.State) bool { return cmd.Started() || cmd.End() != nil }
-	if s, _ := p.await(seeThrough, takeLimit+4*p.Server().RoundTrip(), answered); !answered(s) {
+	if s, _ := p.await(seeThrough, takeLimit+4*p.Server().Link.RoundTrip(), answered); !answered(s) {
 		machine.Remove(seeThrough, file)
 		if p.caughtUp(seeThrough) {
 			s, _ = p.await(seeThrough, busyGrace, answered)
@@ -159,7 +160,7 @@ func (c *Client) handOver(ctx context.Context, p *Pane, r Request, cmd *commands
 
 // withdraw ends a command that has not begun, and reports that it had not.
 func (p *Pane) withdraw(cmd *commands.Command, mark string) (withdrawn bool) {
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		if withdrawn = !cmd.Begun(v.Text); withdrawn {
 			v.EndDrawn(mark)
 			p.step(&v, time.Now(), panestate.Withdrawn{ID: cmd.ID})
@@ -174,8 +175,8 @@ func (p *Pane) discardTyped(ctx context.Context, typed *TypedError) (note string
 	before := s.Hosted.Prompts
 	anew := func(s panestate.State) bool { return s.Hosted.Prompts != before }
 	// readline sits on a Ctrl-C that comes while it draws, until the next key.
-	for limit := 5*promptTime + 2*p.Server().RoundTrip(); err == nil && !anew(s) && limit < takeLimit; limit *= 2 {
-		if _, err = p.send(ctx, live.Input{Keys: []string{"C-c"}}); err == nil {
+	for limit := 5*promptTime + 2*p.Server().Link.RoundTrip(); err == nil && !anew(s) && limit < takeLimit; limit *= 2 {
+		if _, err = p.send(ctx, stream.Input{Keys: []string{"C-c"}}); err == nil {
 			s, err = p.await(ctx, limit, anew)
 		}
 	}
@@ -202,7 +203,7 @@ func (p *Pane) SetUp(ctx context.Context, setup func(context.Context) shell.Setu
 	err = p.Server().Host().WritePrivate(ctx, file, setup(ctx).Script())
 	before := p.State().Hosted.Saved
 	if err == nil {
-		_, err = p.send(ctx, live.Input{Text: shell.HandoverKeys})
+		_, err = p.send(ctx, stream.Input{Text: shell.HandoverKeys})
 	}
 	if err == nil {
 		_, err = p.await(ctx, takeLimit, func(s panestate.State) bool { return s.Hosted.Saved != before })
@@ -212,13 +213,13 @@ func (p *Pane) SetUp(ctx context.Context, setup func(context.Context) shell.Setu
 
 // OnlyAgentsTyped reports that the pane has been followed without a gap, and that no person has run a command in it.
 func (p *Pane) OnlyAgentsTyped() (only bool) {
-	p.view(func(v live.View) { only = p.byPerson == 0 && !p.gapped })
+	p.view(func(v stream.View) { only = p.byPerson == 0 && !p.gapped })
 	return only
 }
 
 // ByPerson counts the commands that a person has run in the pane since it was followed.
 func (p *Pane) ByPerson() (count int) {
-	p.view(func(live.View) { count = p.byPerson })
+	p.view(func(stream.View) { count = p.byPerson })
 	return count
 }
 
@@ -247,7 +248,7 @@ func (s sample) needsSignal() bool {
 
 // interruptBySignal does what Ctrl-C would, to the shell and to this command's processes alone.
 func (p *Pane) interruptBySignal(ctx context.Context, s sample) error {
-	if err := p.Server().CheckTakenOver(ctx, p.ID()); errors.Is(err, live.ErrInvalid) {
+	if err := p.Server().Tmux.CheckTakenOver(ctx, p.ID()); errors.Is(err, fault.ErrInvalid) {
 		return err
 	}
 	p.tell(panestate.Signal{Interrupt: true})

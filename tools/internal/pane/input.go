@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -20,12 +22,12 @@ const longestTyped = 200
 
 // Sent is input that has reached tmux.
 type Sent struct {
-	live.Typed
+	stream.Typed
 	PasteMode bool // the program had asked for bracketed pastes
 }
 
 // Send delivers input in its turn, and moves the client's anchor to it.
-func (c *Client) Send(ctx context.Context, p *Pane, input live.Input) (Sent, error) {
+func (c *Client) Send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
 	defer p.queue(ctx)()
 	return c.guarded(ctx, p, input, func() (Sent, error) { return c.submit(ctx, p, input) })
 }
@@ -33,9 +35,9 @@ func (c *Client) Send(ctx context.Context, p *Pane, input live.Input) (Sent, err
 // PasteBuffer is Send for a tmux buffer that holds content.
 func (c *Client) PasteBuffer(ctx context.Context, p *Pane, name, content string, bracketed bool) (Sent, error) {
 	defer p.queue(ctx)()
-	input := live.Input{Text: content, Bracketed: bracketed}
+	input := stream.Input{Text: content, Bracketed: bracketed}
 	return c.guarded(ctx, p, input, func() (Sent, error) {
-		sent, err := p.deliver(input, func() (live.Typed, error) { return p.stream.PasteBuffer(ctx, name, content, bracketed) })
+		sent, err := p.deliver(input, func() (stream.Typed, error) { return tmux.PasteBuffer(ctx, p.stream, name, content, bracketed) })
 		return c.anchorAt(p, sent, err)
 	})
 }
@@ -58,7 +60,7 @@ func (p *Pane) queue(ctx context.Context) (leave func()) {
 	return func() { p.panes.input.Leave(ticket) }
 }
 
-func (c *Client) send(ctx context.Context, p *Pane, input live.Input) (Sent, error) {
+func (c *Client) send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
 	sent, err := p.send(ctx, input)
 	return c.anchorAt(p, sent, err)
 }
@@ -70,15 +72,15 @@ func (c *Client) anchorAt(p *Pane, sent Sent, err error) (Sent, error) {
 	return sent, err
 }
 
-func (p *Pane) send(ctx context.Context, input live.Input) (Sent, error) {
-	return p.deliver(input, func() (live.Typed, error) { return p.stream.Send(ctx, input) })
+func (p *Pane) send(ctx context.Context, input stream.Input) (Sent, error) {
+	return p.deliver(input, func() (stream.Typed, error) { return p.stream.Send(ctx, input) })
 }
 
 // deliver is the one way in which input reaches a pane, so that its machine knows of all.
-func (p *Pane) deliver(input live.Input, send func() (live.Typed, error)) (Sent, error) {
+func (p *Pane) deliver(input stream.Input, send func() (stream.Typed, error)) (Sent, error) {
 	fact := panestate.Input{Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC), Quiet: input.Text == shell.HandoverKeys}
 	fact.Enter = len(input.Keys) > 0 && strings.EqualFold(input.Keys[len(input.Keys)-1], "Enter")
-	p.view(func(live.View) {
+	p.view(func(stream.View) {
 		if fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste; fact.Enter || strings.HasSuffix(input.Text, "\n") {
 			p.enterAt = fact.Sent
 		}
@@ -87,7 +89,7 @@ func (p *Pane) deliver(input live.Input, send func() (live.Typed, error)) (Sent,
 	if input.Text != "" {
 		fact.Line = typed.Prefix
 	}
-	if err == nil || errors.Is(err, live.ErrOutcomeUnknown) {
+	if err == nil || errors.Is(err, fault.ErrOutcomeUnknown) {
 		p.tell(fact)
 		p.noteTyping(input)
 	}

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -53,14 +54,14 @@ func (p *Pane) look(ctx context.Context, options lookOptions) (s sample) {
 	}
 	inspected.Wait()
 	if options.name && s.behind == nil && errors.Is(s.unseen, host.ErrUnknown) && !p.Status().Dead {
-		var pane live.Pane
-		pane, s.behind = p.Server().FindPane(ctx, live.Target{PaneID: p.ID()})
+		var pane tmux.Pane
+		pane, s.behind = p.Server().Tmux.FindPane(ctx, tmux.Target{PaneID: p.ID()})
 		s.processes.Leader = host.Process{PID: pane.PID, Name: pane.Command}
 	}
 	fact.Processes, fact.Unseen = s.processes, s.unseen != nil
 	fact.Failed, fact.Synced = s.behind != nil, options.sync && s.behind == nil
 
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		if ctx.Err() == nil {
 			s.processes = p.machine.OfCommand(s.processes, time.Now())
 			fact.Processes = s.processes
@@ -78,7 +79,7 @@ func (p *Pane) look(ctx context.Context, options lookOptions) (s sample) {
 }
 
 // editorOf describes the line editor that has asked for pastes, if one has.
-func editorOf(v live.View, s panestate.State) (e panestate.Editor) {
+func editorOf(v stream.View, s panestate.State) (e panestate.Editor) {
 	const oneGo, longest = 20 * time.Millisecond, 4096
 	if !v.Text.PasteMode() {
 		return e
@@ -129,7 +130,7 @@ func (p *Pane) Current() panestate.State {
 	if p.remote() || s.Kind == panestate.Dead || s.Kind == panestate.Prompt && s.LookedAt.After(s.ActiveAt) {
 		return s
 	}
-	if p.Server().Visited() {
+	if p.Server().Link.Visited() {
 		return p.look(p.panes.ctx, lookOptions{}).State // Waiting for it to settle would attach.
 	}
 	looked, _ := p.settle(p.panes.ctx, lookOptions{}, panestate.Silence) // It fails only when the service closes.

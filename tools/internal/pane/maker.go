@@ -50,7 +50,7 @@ func (c *Client) Leave() { c.maker.left.Store(true) }
 
 // Own records that the client created a pane. Call it once the pane has been described, when the server's epoch is known.
 func (c *Client) Own(server *live.Server, paneID string) {
-	key := paneKey{server, server.Epoch(), paneID}
+	key := paneKey{server, server.Link.Epoch(), paneID}
 	c.record(key)
 	c.leaveOnPane(server, paneID, makerOption, strconv.Itoa(c.maker.pid)+" "+placeOf(c.maker.dir, key.epoch))
 }
@@ -59,9 +59,9 @@ func (c *Client) Own(server *live.Server, paneID string) {
 // If it fails, a later process only takes the pane for somebody else's.
 func (ps *Panes) leaveOnPane(server *live.Server, paneID, option, value string) {
 	ps.workers.Go(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second+2*server.RoundTrip())
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second+2*server.Link.RoundTrip())
 		defer cancel()
-		_, _ = server.Query(ctx, controlmode.Cmd("set-option", "-q", "-p", "-t", paneID, option, value))
+		_, _ = server.Link.Query(ctx, controlmode.Cmd("set-option", "-q", "-p", "-t", paneID, option, value))
 	})
 }
 
@@ -85,17 +85,17 @@ func (ps *Panes) makerOf(key paneKey) *maker {
 
 // Owns reports that the client created a pane, or that one in its directory did and has left.
 func (c *Client) Owns(server *live.Server, paneID string) bool {
-	m := c.makerOf(paneKey{server, server.Epoch(), paneID})
+	m := c.makerOf(paneKey{server, server.Link.Epoch(), paneID})
 	return m != nil && (m.client == c.ID || m.left.Load() && m.dir != "" && m.dir == c.maker.dir)
 }
 
 // Reclaim is Owns that also asks tmux, about a pane that an earlier panewire process made.
 func (c *Client) Reclaim(ctx context.Context, server *live.Server, paneID string) bool {
-	key := paneKey{server, server.Epoch(), paneID}
+	key := paneKey{server, server.Link.Epoch(), paneID}
 	if c.makerOf(key) != nil || c.maker.dir == "" {
 		return c.Owns(server, paneID)
 	}
-	reply, err := server.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
+	reply, err := server.Link.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
 	first, place, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
 	pid, _ := strconv.Atoi(first)
 	if err != nil || pid <= 0 || place != placeOf(c.maker.dir, key.epoch) || !HasEnded(pid) {

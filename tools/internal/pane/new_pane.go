@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -20,15 +22,15 @@ const (
 
 // AwaitProgram describes a pane once its program has started. Until then its process is a copy
 // of tmux, in tmux's directory. The pane exists whatever happens here, so nothing is an error.
-func AwaitProgram(ctx context.Context, server *live.Server, pane live.Pane, command string) (_ live.Pane, note string) {
+func AwaitProgram(ctx context.Context, server *live.Server, pane tmux.Pane, command string) (_ tmux.Pane, note string) {
 	program, _ := shell.Program(command)
 	began := time.Now()
 	for pause := time.Millisecond; ; pause = min(2*pause, startGrace) {
 		// In this order, so that what tmux tells is no older than what was seen.
 		settled := hasStarted(ctx, server, pane, path.Base(program), time.Since(began) >= startGrace)
-		now, err := server.FindPane(ctx, live.Target{PaneID: pane.ID})
+		now, err := server.Tmux.FindPane(ctx, tmux.Target{PaneID: pane.ID})
 		switch {
-		case errors.Is(err, live.ErrNotFound):
+		case errors.Is(err, fault.ErrNotFound):
 			pane.Dead, pane.Command, pane.Path = true, "", ""
 			return pane, "the process ended at once and its pane has closed; start_process keeps such output and status"
 		case err != nil:
@@ -47,7 +49,7 @@ func AwaitProgram(ctx context.Context, server *live.Server, pane live.Pane, comm
 }
 
 // hasStarted reports that a pane's process is neither tmux still, nor a shell on its way to the program.
-func hasStarted(ctx context.Context, server *live.Server, pane live.Pane, program string, graceOver bool) bool {
+func hasStarted(ctx context.Context, server *live.Server, pane tmux.Pane, program string, graceOver bool) bool {
 	isTmux := func(name string) bool { return strings.HasPrefix(name, "tmux") && program != "tmux" }
 	if machine := server.Host(); pane.PID != 0 && !machine.Remote() {
 		if state, err := machine.Inspect(ctx, pane.PID, pane.TTY); err == nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 )
 
@@ -16,16 +17,16 @@ const MakerOption = makerOption
 
 // Made reports that panewire made a pane, in this process or another. In doubt it did not.
 func (ps *Panes) Made(ctx context.Context, server *live.Server, paneID string) bool {
-	if ps.makerOf(paneKey{server, server.Epoch(), paneID}) != nil {
+	if ps.makerOf(paneKey{server, server.Link.Epoch(), paneID}) != nil {
 		return true
 	}
-	maker, err := server.Expand(ctx, paneID, "#{"+makerOption+"}")
+	maker, err := server.Tmux.Expand(ctx, paneID, "#{"+makerOption+"}")
 	return err == nil && maker != ""
 }
 
 // startedByAgent reports that the pane's job is known to be an agent's. A person can start one in any pane.
 func (c *Client) startedByAgent(ctx context.Context, p *Pane, s sample) (started bool) {
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		started = v.Status.Wrapped || slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
 	})
 	job, sent := s.Foreground, c.placeIn(p).line

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/match"
@@ -22,7 +23,7 @@ const nearEnd, farFromEnd = 2 << 10, 64 << 10
 // Pane is the owner of one followed pane.
 type Pane struct {
 	panes  *Panes
-	stream *live.Stream
+	stream *stream.Stream
 	wake   chan struct{} // of the goroutine that tracks it
 	sieve  match.Sieve
 
@@ -49,14 +50,14 @@ type Pane struct {
 type seen struct {
 	marks  uint64
 	pos    transcript.Pos
-	status live.Status
+	status stream.Status
 }
 
 // ID is the pane's id, such as "%3".
 func (p *Pane) ID() string { return p.stream.PaneID() }
 
 // Server is the tmux server that the pane belongs to.
-func (p *Pane) Server() *live.Server { return p.stream.Server() }
+func (p *Pane) Server() *live.Server { return live.ServerOf(p.stream) }
 
 func (p *Pane) remote() bool { return p.Server().Host().Remote() }
 
@@ -68,24 +69,24 @@ func (p *Pane) Outdated() bool { return p.stream.Outdated() }
 
 // State is what the pane is doing, as far as is known without a look.
 func (p *Pane) State() (state panestate.State) {
-	p.view(func(live.View) { state = p.result.State })
+	p.view(func(stream.View) { state = p.result.State })
 	return state
 }
 
 // Status is what tmux and the wrapper have told of the pane's process.
-func (p *Pane) Status() live.Status {
+func (p *Pane) Status() stream.Status {
 	status := p.stream.Status()
 	if status.Dead && status.ExitStatus == nil {
-		p.view(func(v live.View) { status = v.Status }) // The wrapper's last mark may not have been read.
+		p.view(func(v stream.View) { status = v.Status }) // The wrapper's last mark may not have been read.
 	}
 	return status
 }
 
 // view calls read with the machine and the commands up to date, and with both locks held.
-func (p *Pane) view(read func(live.View)) {
+func (p *Pane) view(read func(stream.View)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.stream.View(func(v live.View) {
+	p.stream.View(func(v stream.View) {
 		p.observe(&v)
 		read(v)
 	})
@@ -93,12 +94,12 @@ func (p *Pane) view(read func(live.View)) {
 
 // tell passes on a fact of this moment.
 func (p *Pane) tell(fact panestate.Fact) {
-	p.view(func(v live.View) { p.step(&v, time.Now(), fact) })
+	p.view(func(v stream.View) { p.step(&v, time.Now(), fact) })
 }
 
 // observe tells the machine what the stream has recorded since the last time.
-func (p *Pane) observe(v *live.View) {
-	var marks []live.Mark
+func (p *Pane) observe(v *stream.View) {
+	var marks []stream.Mark
 	marks, p.seen.marks = v.MarksSince(p.seen.marks)
 	for _, mark := range marks {
 		p.observeMark(v, mark)
@@ -122,7 +123,7 @@ func (p *Pane) observe(v *live.View) {
 	}
 }
 
-func (p *Pane) observeMark(v *live.View, mark live.Mark) {
+func (p *Pane) observeMark(v *stream.View, mark stream.Mark) {
 	before := func(status int) string {
 		if status == 130 {
 			return recent(v.Text, mark.At.Pos, farFromEnd)
@@ -147,7 +148,7 @@ func (p *Pane) observeMark(v *live.View, mark live.Mark) {
 	p.apply(v, o, &mark)
 }
 
-func (p *Pane) observeScreen(v *live.View) {
+func (p *Pane) observeScreen(v *stream.View) {
 	fact := panestate.Screen{Alternate: v.Text.Alternate(), Paste: v.Text.PasteMode()}
 	fact.Width, _ = v.Text.Dimensions()
 	fact.Before, fact.After = v.Text.CursorLine()
@@ -161,12 +162,12 @@ func recent(text *transcript.Transcript, to, size transcript.Pos) string {
 	return string(data[:min(transcript.Pos(len(data)), to-min(to, start))])
 }
 
-func (p *Pane) step(v *live.View, at time.Time, fact panestate.Fact) {
+func (p *Pane) step(v *stream.View, at time.Time, fact panestate.Fact) {
 	p.apply(v, panestate.Observation{Time: at, Pos: v.Text.Now().Pos, Fact: fact}, nil)
 }
 
 // apply is the only caller of the machine. Mark is the one that the observation is about, or nil.
-func (p *Pane) apply(v *live.View, o panestate.Observation, mark *live.Mark) {
+func (p *Pane) apply(v *stream.View, o panestate.Observation, mark *stream.Mark) {
 	before := p.result
 	p.result = p.machine.Step(o)
 	if p.panes.Trace != nil {
@@ -197,13 +198,13 @@ func signal(wake chan<- struct{}) {
 
 // watch has the pane looked at, and sends on wake when its state has changed, until stop is called.
 func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		p.watchers = append(p.watchers, wake)
 		p.step(&v, time.Now(), panestate.Watch{On: true})
 		p.startTracking()
 	})
 	return func() {
-		p.view(func(v live.View) {
+		p.view(func(v stream.View) {
 			if p.watchers = slices.DeleteFunc(p.watchers, func(other chan<- struct{}) bool { return other == wake }); len(p.watchers) == 0 {
 				p.step(&v, time.Now(), panestate.Watch{})
 			}
@@ -235,7 +236,7 @@ func (p *Pane) track() {
 	for {
 		var next panestate.Result
 		var needed bool
-		p.view(func(live.View) {
+		p.view(func(stream.View) {
 			next, needed = p.result, p.needed()
 			p.tracking = needed
 		})

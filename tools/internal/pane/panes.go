@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -57,7 +58,7 @@ func (ps *Panes) Close() {
 
 // Follow returns a pane's owner, and follows the pane from now on.
 func (ps *Panes) Follow(ctx context.Context, server *live.Server, paneID string) (*Pane, error) {
-	stream, err := server.Stream(ctx, paneID)
+	stream, err := server.Streams.Get(ctx, paneID)
 	if err != nil {
 		return nil, err
 	}
@@ -66,14 +67,14 @@ func (ps *Panes) Follow(ctx context.Context, server *live.Server, paneID string)
 
 // Followed returns a pane's owner, or nil if it is not followed. It never asks tmux.
 func (ps *Panes) Followed(server *live.Server, paneID string) *Pane {
-	if stream := server.Followed(paneID); stream != nil {
+	if stream := server.Streams.Followed(paneID); stream != nil {
 		return ps.Of(stream)
 	}
 	return nil
 }
 
 // Of returns the owner of a stream.
-func (ps *Panes) Of(stream *live.Stream) *Pane {
+func (ps *Panes) Of(stream *stream.Stream) *Pane {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	p := ps.panes.of(ps.Pool, stream)
@@ -85,14 +86,14 @@ func (ps *Panes) Of(stream *live.Stream) *Pane {
 }
 
 // byStream keeps a value for each followed pane, for as long as the pool keeps the pane.
-type byStream[T any] map[*live.Stream]*T
+type byStream[T any] map[*stream.Stream]*T
 
-func (m byStream[T]) of(pool *live.Pool, stream *live.Stream) *T {
-	if m[stream] == nil {
+func (m byStream[T]) of(pool *live.Pool, followed *stream.Stream) *T {
+	if m[followed] == nil {
 		if len(m)%pruneEvery == pruneEvery-1 {
-			maps.DeleteFunc(m, func(s *live.Stream, _ *T) bool { return pool.StreamBySerial(s.Serial()) == nil })
+			maps.DeleteFunc(m, func(s *stream.Stream, _ *T) bool { return pool.Streams.BySerial(s.Serial()) == nil })
 		}
-		m[stream] = new(T)
+		m[followed] = new(T)
 	}
-	return m[stream]
+	return m[followed]
 }

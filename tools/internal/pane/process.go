@@ -7,6 +7,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -38,9 +39,9 @@ func (ps *Panes) NextProcess() int { return int(ps.processes.Add(1)) }
 
 // StartProcess follows the pane, and only then lets its command begin. The client's waits look from there.
 func (c *Client) StartProcess(ctx context.Context, process Process) (*commands.Command, error) {
-	if server := process.Server; !server.Version().AtLeast("3.3") {
+	if server := process.Server; !server.Link.Version().AtLeast("3.3") {
 		// There, a pane cannot be followed under remain-on-exit. If this fails, following it says why.
-		_, _ = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", process.PaneID, "remain-on-exit", "off"))
+		_, _ = server.Link.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", process.PaneID, "remain-on-exit", "off"))
 	}
 	p, err := c.Follow(ctx, process.Server, process.PaneID)
 	if err != nil {
@@ -53,7 +54,7 @@ func (c *Client) StartProcess(ctx context.Context, process Process) (*commands.C
 	cmd.Description = p.shown(process.Description)
 	cmd.Name, cmd.Within.Lines = process.Name, cmp.Or(process.MaxLines, cmd.Within.Lines)
 	fact := panestate.Command{ID: cmd.ID, Mark: process.Mark, Process: true}
-	if err := c.start(ctx, p, cmd, fact, live.Input{Keys: []string{"C-d"}}); err != nil {
+	if err := c.start(ctx, p, cmd, fact, stream.Input{Keys: []string{"C-d"}}); err != nil {
 		return nil, err
 	}
 	w := waiter{states: []*Pane{p}, deadline: time.Now().Add(inspectLimit), check: func(bool) (bool, time.Duration) {
@@ -71,7 +72,7 @@ func (c *Client) Environment(p *Pane) []string { return c.placeIn(p).environment
 // Respawned has the client's waits look from where the pane's new process began, as they do from input.
 func (c *Client) Respawned(p *Pane) {
 	var start transcript.Cursor
-	p.view(func(v live.View) { start = v.Text.CursorAt(v.Status.RespawnedAt) })
+	p.view(func(v stream.View) { start = v.Text.CursorAt(v.Status.RespawnedAt) })
 	if start.Pos > 0 {
 		c.advance(p, anchor{at: start})
 	}
@@ -81,8 +82,8 @@ func (c *Client) Respawned(p *Pane) {
 // or for the exit.
 func (c *Client) AwaitReady(ctx context.Context, cmd *commands.Command, expect Expect, watchForStop, untilExit bool) (Reply, error) {
 	p := c.Of(cmd.Stream)
-	var start live.Typed
-	p.view(func(v live.View) { start.At = cmd.Span(v.Text, transcript.Cursor{}, nil).From })
+	var start stream.Typed
+	p.view(func(v stream.View) { start.At = cmd.Span(v.Text, transcript.Cursor{}, nil).From })
 	t := p.newTextWait(anchor{at: start.At}, expect)
 	t.needs = &panestate.Wait{Began: t.began, Patient: t.Patterns}
 	briefly := !t.Patterns && !untilExit

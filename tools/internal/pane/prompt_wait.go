@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -48,7 +48,7 @@ type promptWait struct {
 func (w *promptWait) wait(ctx context.Context) error {
 	w.began = time.Now()
 	var refusal error
-	limit := max(time.Until(w.Deadline), PromptGrace+4*w.pane.Server().RoundTrip())
+	limit := max(time.Until(w.Deadline), PromptGrace+4*w.pane.Server().Link.RoundTrip())
 	ready, err := w.pane.poll(ctx, limit, func(final bool) (ready bool) {
 		if time.Since(w.began) > drawTime {
 			w.Yield()
@@ -118,7 +118,7 @@ func (w *promptWait) vouched() bool {
 func (w *promptWait) patience() time.Duration {
 	switch s := w.state; {
 	case w.cleared != nil:
-		return PromptGrace + 4*w.pane.Server().RoundTrip()
+		return PromptGrace + 4*w.pane.Server().Link.RoundTrip()
 	case s.Kind == panestate.Prompt, s.Kind == panestate.Relay && w.echoPending():
 		return PromptGrace
 	case s.Kind == panestate.Running, s.Kind == panestate.Relay && (s.Occupied != "" || w.vouched()):
@@ -172,7 +172,7 @@ func (w *promptWait) considerLine(ctx context.Context) (ready bool, err error) {
 			return empty, err
 		}
 		w.cleared, w.doubted = &s.Screen, false
-		w.clearedBy, err = w.pane.send(ctx, live.Input{Keys: []string{"C-c"}})
+		w.clearedBy, err = w.pane.send(ctx, stream.Input{Keys: []string{"C-c"}})
 		return false, err
 	case time.Since(s.Unechoed) < busyGrace:
 		return false, nil

@@ -3,7 +3,7 @@ package pane
 import (
 	"context"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -24,13 +24,13 @@ type Page struct {
 	transcript.Page
 	Cursor               string
 	Respawned, Alternate bool
-	Status               live.Status
+	Status               stream.Status
 	Note                 string
 }
 
 // text lends out the transcript, for as long as read runs.
 func (p *Pane) text(read func(*transcript.Transcript)) {
-	p.stream.View(func(v live.View) { read(v.Text) })
+	p.stream.View(func(v stream.View) { read(v.Text) })
 }
 
 // Read returns lines that are in the transcript already.
@@ -41,7 +41,7 @@ func (c *Client) Read(ctx context.Context, p *Pane, q Query) (out Page, err erro
 		from = *q.From
 	}
 	fresh := q.From == nil && q.Command == nil
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		switch {
 		case q.Command != nil:
 			span = q.Command.Span(v.Text, from, nil)

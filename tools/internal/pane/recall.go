@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -28,7 +29,7 @@ func (p *Pane) recallHooks(ctx context.Context, s panestate.State) (hooked bool)
 	if known || s.Hooked || !s.Foreground.Dialect.HasHooks() {
 		return false
 	}
-	text, _ := p.Server().Expand(ctx, p.ID(), "#{"+hooksOption+"}") // Without an answer, the wrapper serves.
+	text, _ := p.Server().Tmux.Expand(ctx, p.ID(), "#{"+hooksOption+"}") // Without an answer, the wrapper serves.
 	mark, ok := shell.ParseHookMark(text)
 	if !ok || mark.PID != s.Foreground.PID {
 		return false
@@ -49,7 +50,7 @@ type History struct {
 func (ps *Panes) History(ctx context.Context, p *Pane) (out History, err error) {
 	if p == nil {
 		for _, server := range ps.Pool.Servers() {
-			for _, stream := range server.Streams() {
+			for _, stream := range server.Streams.All() {
 				ps.Of(stream).State()
 			}
 		}
@@ -79,7 +80,7 @@ func (ps *Panes) History(ctx context.Context, p *Pane) (out History, err error) 
 
 // recallCommand reports whether the pane has hooks and, if wanted, records the last command that they have left with tmux.
 func (p *Pane) recallCommand(ctx context.Context, wanted bool) (marked bool, err error) {
-	text, err := p.Server().Expand(ctx, p.ID(), "#{"+hooksOption+"}\t#{"+endOption+"} #{history_size} #{cursor_y} #{pane_width}\t#{"+commandOption+"}")
+	text, err := p.Server().Tmux.Expand(ctx, p.ID(), "#{"+hooksOption+"}\t#{"+endOption+"} #{history_size} #{cursor_y} #{pane_width}\t#{"+commandOption+"}")
 	fields := strings.SplitN(text+"\t\t", "\t", 4)
 	mark, ok := shell.ParseHookMark(strings.TrimSuffix(fields[2], "."))
 	if err != nil || !ok || !wanted {
@@ -95,12 +96,12 @@ func (p *Pane) recallCommand(ctx context.Context, wanted bool) (marked bool, err
 		if then.column == 0 {
 			end--
 		}
-		if lines, err = p.Server().Capture(ctx, p.ID(), live.CaptureOptions{Start: new(min(-recallHistory, end)), End: &end, Join: true}); err != nil {
+		if lines, err = p.Server().Tmux.Capture(ctx, p.ID(), tmux.CaptureOptions{Start: new(min(-recallHistory, end)), End: &end, Join: true}); err != nil {
 			return true, err
 		}
 	}
 	command, output, whole := panestate.LastCommand(lines, mark.Text, then.column)
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		if p.recalled {
 			return
 		}

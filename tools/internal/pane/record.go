@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -16,7 +16,7 @@ import (
 const ourEnterTime = 2 * time.Second
 
 // record writes a command's start or end into its record. Mark is the one that it came with, or nil.
-func (p *Pane) record(v *live.View, o panestate.Observation, event panestate.Event, mark *live.Mark) {
+func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.Event, mark *stream.Mark) {
 	if event.Found {
 		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < ourEnterTime
 		found := &commands.Command{ID: event.ID, Stream: p.stream, Text: p.shown(event.Text), ByPerson: !byUs, Began: o.Time, Within: cut.Default}
@@ -36,7 +36,7 @@ func (p *Pane) record(v *live.View, o panestate.Observation, event panestate.Eve
 	}
 	p.running = slices.Delete(p.running, at, at+1)
 	if mark == nil {
-		mark = &live.Mark{At: v.Text.Now(), Unsettled: v.Text.Unsettled()}
+		mark = &stream.Mark{At: v.Text.Now(), Unsettled: v.Text.Unsettled()}
 	}
 	if cmd.Process && event.Status != nil && v.Status.PID == p.seen.status.PID {
 		v.ReportExit(*event.Status)
@@ -67,7 +67,7 @@ func (p *Pane) shown(text string) string {
 
 const serverGoneNote = "Its tmux server has ended, and took any last output with it. A new server gives the same ids to other panes."
 
-func endNote(cmd *commands.Command, e panestate.Event, status live.Status, respawned bool) string {
+func endNote(cmd *commands.Command, e panestate.Event, status stream.Status, respawned bool) string {
 	switch {
 	case e.Suspended && e.Outcome == panestate.Exited:
 		return "Its output shows ^Z. If someone pressed that, a part of it is only suspended; run jobs to see."

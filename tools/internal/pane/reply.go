@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/secret"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cells"
 	"github.com/panewire/panewire/tools/internal/commands"
@@ -31,7 +33,7 @@ const (
 type Message struct {
 	Sent
 	pane          *Pane
-	input         live.Input
+	input         stream.Input
 	wasFullScreen bool
 	before        *Display          // nil unless its program was drawing
 	silent        bool              // it has no echo, so that any output is an answer
@@ -57,7 +59,7 @@ type Reply struct {
 }
 
 // Say sends a message.
-func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste) (m Message, err error) {
+func (c *Client) Say(ctx context.Context, p *Pane, input stream.Input, paste Paste) (m Message, err error) {
 	if input.Secret && input.Text != "" {
 		if err := c.keepUnrecorded(ctx, p, input); err != nil {
 			return Message{}, err
@@ -83,9 +85,9 @@ func (c *Client) Say(ctx context.Context, p *Pane, input live.Input, paste Paste
 	return m, err
 }
 
-func (p *Pane) newMessage(input live.Input, before *Display) Message {
+func (p *Pane) newMessage(input stream.Input, before *Display) Message {
 	m := Message{pane: p, input: input, before: before}
-	p.view(func(v live.View) {
+	p.view(func(v stream.View) {
 		if n := len(p.running); n > 0 {
 			m.command = p.running[n-1]
 		}
@@ -134,12 +136,12 @@ func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Repl
 }
 
 // reply reads what has come since some input. Before is what the program had drawn then, or nil.
-func (c *Client) reply(ctx context.Context, t *textWait, typed live.Typed, before *Display, within cut.Budget) Reply {
+func (c *Client) reply(ctx context.Context, t *textWait, typed stream.Typed, before *Display, within cut.Budget) Reply {
 	out := Reply{TextResult: c.result(t), Working: t.working()}
 	var page transcript.Page
 	var now transcript.Cursor
 	var repainted []string
-	t.pane.view(func(v live.View) {
+	t.pane.view(func(v stream.View) {
 		page = match.Response(v, typed, transcript.Query{MaxLines: within.Lines, MaxBytes: within.Bytes})
 		now = v.Text.Now()
 		if out.Alternate = v.Text.Alternate(); out.Alternate {
@@ -157,9 +159,9 @@ func (c *Client) reply(ctx context.Context, t *textWait, typed live.Typed, befor
 		out.Note = phrase.Sentences(out.Note, fmt.Sprintf("The cursor and highlights could not be read: %v.", err))
 		fallthrough
 	case after == nil || after.Alternate != out.Alternate:
-		lines = append(lines, live.TrimRows(repainted)...)
+		lines = append(lines, tmux.TrimRows(repainted)...)
 	default:
-		if lines = live.TrimRows(lines); !c.OnlyNews || out.Screen == nil {
+		if lines = tmux.TrimRows(lines); !c.OnlyNews || out.Screen == nil {
 			lines = out.withChangedRows(lines, before, after)
 		}
 		out.CursorAt = &cells.Point{Row: after.CursorY, Column: after.CursorX}
@@ -205,18 +207,18 @@ func (r *Reply) withChangedRows(printed []string, before, after *Display) []stri
 }
 
 // withhold covers a secret too short for the pane to remember.
-func (r *Reply) withhold(secret string) {
-	for part := range strings.FieldsFuncSeq(secret, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if part = strings.TrimSpace(part); part == "" || len(part) >= live.ShortestSecret {
+func (r *Reply) withhold(hidden string) {
+	for part := range strings.FieldsFuncSeq(hidden, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if part = strings.TrimSpace(part); part == "" || len(part) >= secret.Shortest {
 			continue
 		}
-		r.StopLine = strings.ReplaceAll(r.StopLine, part, live.Redacted)
+		r.StopLine = strings.ReplaceAll(r.StopLine, part, transcript.Redacted)
 		for i, span := range r.Highlights {
-			r.Highlights[i].Text = strings.ReplaceAll(span.Text, part, live.Redacted)
+			r.Highlights[i].Text = strings.ReplaceAll(span.Text, part, transcript.Redacted)
 		}
 		for _, lines := range [][]string{r.Lines, r.MatchedLines, r.Screen} {
 			for i, line := range lines {
-				lines[i] = strings.ReplaceAll(line, part, live.Redacted)
+				lines[i] = strings.ReplaceAll(line, part, transcript.Redacted)
 			}
 		}
 	}

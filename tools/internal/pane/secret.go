@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -26,7 +26,7 @@ func (p *Pane) historyError(why, next string) error {
 }
 
 // keepUnrecorded prepares a pane for secret text, so that no shell's history file gets it, or refuses it.
-func (c *Client) keepUnrecorded(ctx context.Context, p *Pane, input live.Input) error {
+func (c *Client) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input) error {
 	s, err := p.settle(ctx, lookOptions{sync: true, name: true}, busyGrace)
 	if err == nil && !s.Unechoed.IsZero() && s.Kind == panestate.Prompt {
 		s, err = p.awaitEcho(ctx, true)
@@ -52,7 +52,7 @@ func (c *Client) keepUnrecorded(ctx context.Context, p *Pane, input live.Input) 
 }
 
 // openUnrecordedLine leaves the prompt's line open with [shell.Unrecorded], and then what the client had put there.
-func (c *Client) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.State, input live.Input) error {
+func (c *Client) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.State, input stream.Input) error {
 	if err := c.CheckLine(ctx, p, input); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (c *Client) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.St
 		if begun = line.text; begun == "" || !strings.HasSuffix(s.Screen.Before, begun) || typed != begun || !s.Screen.NothingAfter() {
 			return p.historyError("a line is already begun", "Clear it with C-c, and send its start as plain text with enter: false")
 		}
-		if _, err := c.Send(ctx, p, live.Input{Keys: slices.Repeat([]string{"BSpace"}, utf8.RuneCountInString(begun))}); err != nil {
+		if _, err := c.Send(ctx, p, stream.Input{Keys: slices.Repeat([]string{"BSpace"}, utf8.RuneCountInString(begun))}); err != nil {
 			return err
 		}
 	}
@@ -85,7 +85,7 @@ func (c *Client) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.St
 	if _, err := p.settle(ctx, lookOptions{sync: true}, busyGrace); err != nil {
 		return err
 	}
-	_, err := c.Send(ctx, p, live.Input{Text: shell.Unrecorded + strings.TrimLeft(begun, " ")})
+	_, err := c.Send(ctx, p, stream.Input{Text: shell.Unrecorded + strings.TrimLeft(begun, " ")})
 	c.move(p, func(at *place) { at.line.filtered = s.Foreground.PID })
 	if err == nil {
 		_, err = p.awaitEcho(ctx, true)

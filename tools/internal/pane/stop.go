@@ -7,8 +7,11 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -74,7 +77,7 @@ func (s *stopper) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := p.Server().SpareCaller(ctx, "interrupt pane "+p.ID(), live.Pane{ID: p.ID(), PID: p.Status().PID}); err != nil {
+	if err := p.Server().Tmux.SpareCaller(ctx, "interrupt pane "+p.ID(), tmux.Pane{ID: p.ID(), PID: p.Status().PID}); err != nil {
 		return err
 	}
 	front := s.before.Foreground
@@ -109,7 +112,7 @@ func (s *stopper) pressCtrlC(ctx context.Context) error {
 	if s.before.fresh && s.before.needsSignal() {
 		err = s.pane.interruptBySignal(ctx, s.before)
 	} else {
-		_, err = s.client.Send(ctx, s.pane, live.Input{Keys: []string{"C-c"}})
+		_, err = s.client.Send(ctx, s.pane, stream.Input{Keys: []string{"C-c"}})
 	}
 	if s.Sent != nil {
 		s.Sent()
@@ -139,7 +142,7 @@ func (s *stopper) stopBuiltin(ctx context.Context) error {
 	if err := s.pressCtrlC(ctx); err != nil {
 		return err
 	}
-	_, back, err := s.pane.awaitPrompt(ctx, max(s.Grace, busyGrace)+4*s.pane.Server().RoundTrip())
+	_, back, err := s.pane.awaitPrompt(ctx, max(s.Grace, busyGrace)+4*s.pane.Server().Link.RoundTrip())
 	if s.out.Outcome, s.out.By = Stopped, "ctrl_c"; !back {
 		s.out.Outcome, s.out.By = StillRunning, ""
 		s.out.Note = "The shell itself is busy and ignored Ctrl-C. It was not signalled; respawn_pane replaces it."
@@ -209,7 +212,7 @@ func (s *stopper) spares(ctx context.Context) bool {
 // signal spares a job that a person has taken over since the step before.
 func (s *stopper) signal(ctx context.Context, job host.Job, signal syscall.Signal) error {
 	p := s.pane
-	if err := p.Server().CheckTakenOver(ctx, p.ID()); errors.Is(err, live.ErrInvalid) {
+	if err := p.Server().Tmux.CheckTakenOver(ctx, p.ID()); errors.Is(err, fault.ErrInvalid) {
 		return err
 	}
 	p.tell(panestate.Signal{})
@@ -252,7 +255,7 @@ func (s *stopper) mend(ctx context.Context, noEditing bool) error {
 	}
 	defer s.pane.queue(ctx)()
 	for _, line := range lines {
-		if _, err := s.pane.send(ctx, live.Input{Text: line}); err != nil {
+		if _, err := s.pane.send(ctx, stream.Input{Text: line}); err != nil {
 			return err
 		}
 		if err := s.pane.awaitSilence(ctx, panestate.Silence, busyGrace); err != nil {

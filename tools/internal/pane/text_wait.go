@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/match"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
@@ -142,7 +142,7 @@ func (t *textWait) checkState(final bool) (Outcome, time.Duration) {
 	return need, again
 }
 
-func (t *textWait) checkQuiet(status live.Status, final bool) (bool, time.Duration) {
+func (t *textWait) checkQuiet(status stream.Status, final bool) (bool, time.Duration) {
 	if t.Quiet == 0 {
 		return false, 0
 	}
@@ -215,7 +215,7 @@ func (c *Client) result(t *textWait) TextResult {
 	out := TextResult{Outcome: cmp.Or(t.outcome, TimedOut), PaneID: c.Name(t.pane.Server(), t.pane.ID())}
 	out.Found = out.Outcome == Matched || out.Outcome == AnyOutput || out.Outcome == Gone || (out.Outcome == Quiet && !t.Patterns)
 	next := t.from
-	t.pane.view(func(v live.View) {
+	t.pane.view(func(v stream.View) {
 		out.LinesMissed = t.scanner.Missed() || v.Text.GapSince(t.from.at.Pos)
 		out.Respawned = v.Status.RespawnedAt > t.from.at.Pos
 		out.ExitStatus = v.Status.ExitStatus
@@ -247,7 +247,7 @@ func (t *textWait) stopHit() *match.Hit {
 }
 
 // lastWordsNote warns that tmux drops what a process prints just before its pane closes.
-func lastWordsNote(status live.Status) string {
+func lastWordsNote(status stream.Status) string {
 	switch {
 	case status.ServerGone:
 		return serverGoneNote

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -37,7 +37,7 @@ type Intent struct {
 }
 
 // Interrupts reports input that is only Ctrl-C, and perhaps Enter after it.
-func Interrupts(input live.Input) bool {
+func Interrupts(input stream.Input) bool {
 	keys := input.Keys
 	if n := len(keys); n > 1 && strings.EqualFold(keys[n-1], "Enter") {
 		keys = keys[:n-1]
@@ -46,13 +46,13 @@ func Interrupts(input live.Input) bool {
 }
 
 // Intent finds out who would get input, and what a shell would then run.
-func (p *Pane) Intent(ctx context.Context, input live.Input, paste Paste) (Intent, error) {
+func (p *Pane) Intent(ctx context.Context, input stream.Input, paste Paste) (Intent, error) {
 	p.mu.Lock()
 	known := p.typing
 	p.mu.Unlock()
 	var s sample
 	// A program that was just started or answered is about to read, or to leave the terminal to its shell.
-	_, err := p.poll(ctx, PromptGrace+4*p.Server().RoundTrip(), func(bool) bool {
+	_, err := p.poll(ctx, PromptGrace+4*p.Server().Link.RoundTrip(), func(bool) bool {
 		s = p.look(ctx, lookOptions{sync: true, name: true})
 		return s.behind != nil || s.fresh && known.settled(s)
 	})
@@ -147,7 +147,7 @@ func (t typing) lineIn(s sample) policy.Line {
 }
 
 // toProgram returns the program that gets input, and what of the input may get past it to a shell.
-func (p *Pane) toProgram(s sample, input live.Input) (actions []policy.Action, process string) {
+func (p *Pane) toProgram(s sample, input stream.Input) (actions []policy.Action, process string) {
 	front := s.Foreground
 	argv := p.stream.Secrets().RedactEach(slices.Clone(front.Args))
 	switch {

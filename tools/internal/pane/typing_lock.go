@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 )
 
@@ -31,7 +31,7 @@ func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 		return nil
 	}
 	for began := time.Now(); ; {
-		if unlock, ok := p.Server().Host().TryLockTerminal(p.Server().Epoch(), p.stream.Status().TTY); ok {
+		if unlock, ok := p.Server().Host().TryLockTerminal(p.Server().Link.Epoch(), p.stream.Status().TTY); ok {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			p.lock.unlock = unlock
@@ -51,7 +51,7 @@ func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 
 // unlockTypingAfter lets go once the command that was typed has started, or at once if it is nil.
 func (p *Pane) unlockTypingAfter(cmd *commands.Command) {
-	p.view(func(live.View) {
+	p.view(func(stream.View) {
 		if p.lock.awaited = cmd; cmd == nil {
 			p.lock.release()
 			return

@@ -110,7 +110,7 @@ func (w *waiter) note() string {
 func (p *Pane) caughtUp(ctx context.Context) bool {
 	limit := lastLook
 	if p.remote() {
-		limit += time.Second + 4*p.Server().RoundTrip()
+		limit += time.Second + 4*p.Server().Link.RoundTrip()
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

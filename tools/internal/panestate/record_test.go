@@ -14,6 +14,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
@@ -115,7 +116,7 @@ func record(t *testing.T, script string) string {
 }
 
 func say(ctx context.Context, client *pane.Client, p *pane.Pane, text string, deadline time.Time) error {
-	message, err := client.Say(ctx, p, live.Input{Text: text, Keys: []string{"Enter"}}, "")
+	message, err := client.Say(ctx, p, stream.Input{Text: text, Keys: []string{"Enter"}}, "")
 	if err == nil {
 		none, _ := match.Compile(nil, nil, match.Options{})
 		_, err = client.AwaitReply(ctx, message, pane.Expect{Set: none, Deadline: deadline})

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -122,9 +124,9 @@ func (c *Client) IsOwn(server *live.Server, paneID string) bool {
 
 // listHome returns the fields of a format for each living pane of the agents' session that passes a filter.
 func listHome(ctx context.Context, server *live.Server, filter, format string) (rows [][]string, err error) {
-	reply, err := server.Query(ctx, controlmode.Cmd("list-panes", "-a", "-f", "#{&&:"+inHome+","+filter+"}", "-F", "own "+format))
+	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-f", "#{&&:"+inHome+","+filter+"}", "-F", "own "+format))
 	// With no session, tmux refuses.
-	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, live.ErrNoServer) {
+	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, fault.ErrNoServer) {
 		return nil, nil
 	}
 	for _, line := range reply.Lines() {
@@ -190,7 +192,7 @@ func (c *Client) adopt(ctx context.Context, g *group, rows [][]string) error {
 	}
 	for _, row := range rows {
 		p, err := c.panes.Follow(ctx, g.server, row[0])
-		if errors.Is(err, live.ErrNotFound) || err == nil && (c.IsOwn(g.server, row[0]) || p.State().Hosted.Exiting) {
+		if errors.Is(err, fault.ErrNotFound) || err == nil && (c.IsOwn(g.server, row[0]) || p.State().Hosted.Exiting) {
 			continue
 		} else if err != nil {
 			return err
@@ -245,7 +247,7 @@ func (c *Client) collect(ctx context.Context, g *group, sh *ownShell) {
 	machine, file := g.server.Host(), launch.Files+shell.ReportFile
 	text, _ := machine.ReadPrivate(ctx, file)
 	report, whole := shell.ParseReport(text)
-	c.panes.Pool.LearnCredentials(ctx, report.Variables.Entries())
+	c.panes.Pool.Vault.LearnCredentials(report.Variables.Entries())
 	if whole && !c.named { // The next process reads a named context from it.
 		machine.Remove(ctx, file)
 	}
@@ -327,7 +329,7 @@ func (c *Client) open(ctx context.Context, g *group, sh *ownShell) (err error) {
 		err = p.LetGo(ctx)
 	}
 	if err != nil {
-		return errors.Join(err, g.server.KillPane(ctx, target.PaneID))
+		return errors.Join(err, g.server.Tmux.KillPane(ctx, target.PaneID))
 	}
 	pid := p.Status().PID
 	c.mu.Lock()
@@ -339,15 +341,15 @@ func (c *Client) open(ctx context.Context, g *group, sh *ownShell) (err error) {
 	return nil
 }
 
-func (c *Client) openInHome(ctx context.Context, server *live.Server, flags []string) (live.Target, error) {
+func (c *Client) openInHome(ctx context.Context, server *live.Server, flags []string) (tmux.Target, error) {
 	turn := &fifo.Ticket[*live.Server]{Key: server}
 	defer c.service.opening.Leave(turn)
 	if err := c.service.opening.Await(ctx, turn); err != nil {
-		return live.Target{}, err
+		return tmux.Target{}, err
 	}
 	ctx = context.WithoutCancel(ctx) // A pane that is left unmarked would never be used or closed.
-	var made live.Session
-	create := func(name string) (_ live.Session, err error) {
+	var made tmux.Session
+	create := func(name string) (_ tmux.Session, err error) {
 		session := slices.Concat(flags, []string{"-s", name, "-x", "120", "-y", "40"})
 		for _, entry := range forAgents().Entries() {
 			session = append(session, "-e", entry)
@@ -355,15 +357,15 @@ func (c *Client) openInHome(ctx context.Context, server *live.Server, flags []st
 		made, err = c.NewSession(ctx, server, session, Program{own: true})
 		return made, err
 	}
-	home, err := server.Home(ctx, create)
-	target := live.Target{SessionID: home, WindowID: made.ActiveWindow, PaneID: made.ActivePane}
+	home, err := server.Tmux.Home(ctx, create)
+	target := tmux.Target{SessionID: home, WindowID: made.ActiveWindow, PaneID: made.ActivePane}
 	if err == nil && made.ID == "" {
-		var window live.Window
+		var window tmux.Window
 		window, err = c.NewWindow(ctx, server, home, append(flags, "-d"), Program{own: true})
 		target.WindowID, target.PaneID = window.ID, window.ActivePane
 	}
 	if err == nil {
-		_, err = server.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", target.PaneID, ownerOption, c.owner))
+		_, err = server.Link.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", target.PaneID, ownerOption, c.owner))
 	}
 	return target, err
 }

@@ -12,8 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -59,7 +61,7 @@ func (l Launched) Args() []string { return append([]string{"--"}, l.Command()...
 
 // Failed removes the files if err says that the pane was not made, and returns err.
 func (l Launched) Failed(ctx context.Context, err error) error {
-	if err != nil && l.Files != "" && !errors.Is(err, live.ErrOutcomeUnknown) {
+	if err != nil && l.Files != "" && !errors.Is(err, fault.ErrOutcomeUnknown) {
 		for _, file := range []string{shell.EnvironmentFile, shell.HandoverFile, shell.BaseFile} {
 			l.machine.Remove(context.WithoutCancel(ctx), l.Files+file)
 		}
@@ -151,7 +153,7 @@ func (c *Client) writeEnvironment(ctx context.Context, server *live.Server, targ
 		env.Agent, env.Held, env.Tmux, env.JobShell = usual.forModels, p.own && usual.forModels, c.service.tmuxOn(l.machine), usual.program
 	} else if target != "" {
 		// What was set for the session is meant for all its panes.
-		session, err := server.Environment(ctx, target)
+		session, err := server.Tmux.Environment(ctx, target)
 		if err != nil {
 			return err
 		}
@@ -179,7 +181,7 @@ func (c *Client) usualShell(ctx context.Context, server *live.Server, target str
 	values := [2]string{cmp.Or(c.from.Shell, "bash"), ""}
 	if !agent || !server.IsAgents() || server.Host().Remote() {
 		for i, name := range []string{"default-shell", "default-command"} {
-			option, err := server.Option(ctx, live.Place{Scope: live.ScopeSession, ID: target}, name, target != "")
+			option, err := server.Tmux.Option(ctx, tmux.OptionTable{Scope: tmux.ScopeSession, ID: target}, name, target != "")
 			if err != nil {
 				return usual, err
 			}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
@@ -157,7 +158,7 @@ func (c *Client) Run(ctx context.Context, call Call, server *live.Server, r pane
 		if half, is := errors.AsType[*pane.TypedError](err); is {
 			typed = append(typed, sh)
 			r.Note = phrase.Sentences(r.Note, fmt.Sprintf("It ran in another shell, since pane %s has the half-typed line %q.", half.PaneID, half.Line))
-		} else if s := sh.pane.State(); s.Command == "" && s.Kind != panestate.Dead && !errors.Is(err, live.ErrNotFound) {
+		} else if s := sh.pane.State(); s.Command == "" && s.Kind != panestate.Dead && !errors.Is(err, fault.ErrNotFound) {
 			return nil, err
 		}
 	}
@@ -290,7 +291,7 @@ func (c *Client) LearnFrom(ctx context.Context, cmd *commands.Command) {
 		return
 	}
 	var g *group
-	c.locked(func() { g = c.groupOn(cmd.Stream.Server()) })
+	c.locked(func() { g = c.groupOn(live.ServerOf(cmd.Stream)) })
 	for _, sh := range c.living(g) {
 		if sh.pane.ID() == cmd.Stream.PaneID() {
 			c.collect(ctx, g, sh)

@@ -71,7 +71,7 @@ func (c *Client) release(server *live.Server, shells []*ownShell) {
 		}
 	}
 	if cmds != nil {
-		_, _ = server.Query(ctx, cmds...) // They are safe to repeat. If they fail, the shells only stay longer.
+		_, _ = server.Link.Query(ctx, cmds...) // They are safe to repeat. If they fail, the shells only stay longer.
 	}
 }
 
@@ -116,8 +116,8 @@ func (c *Client) sweep(server *live.Server) {
 	}
 	slices.SortFunc(idle, func(a, b idleShell) int { return cmp.Compare(a.stamp, b.stamp) })
 	for _, oldest := range idle[:max(0, len(idle)-mostIdle)] {
-		if still, err := server.Expand(ctx, oldest.paneID, oldest.untouched()); err == nil && still == "1" {
-			_ = server.KillPane(ctx, oldest.paneID)
+		if still, err := server.Tmux.Expand(ctx, oldest.paneID, oldest.untouched()); err == nil && still == "1" {
+			_ = server.Tmux.KillPane(ctx, oldest.paneID)
 		}
 	}
 }
@@ -139,7 +139,7 @@ func (c *Client) closeLater(ctx context.Context, server *live.Server, s idleShel
 	seconds, _ := strconv.ParseFloat(keepIdle, 64)
 	number, _ := strconv.Atoi(s.paneID[1:])
 	delay := strconv.FormatFloat(seconds+float64(number%200)*0.25, 'f', 2, 64)
-	_, err := server.Query(ctx,
+	_, err := server.Link.Query(ctx,
 		controlmode.Cmd("set-option", "-p", "-t", s.paneID, idleOption, s.stamp),
 		controlmode.Cmd("run-shell", "-b", "-d", delay, controlmode.EscapeFormat(strings.Join(words, " ")+" >/dev/null 2>&1 || :")))
 	return err

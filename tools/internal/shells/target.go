@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -31,10 +32,10 @@ const (
 )
 
 // Target returns the shell that a call with no target means, and what the client has yet to be told of it.
-func (c *Client) Target(ctx context.Context, call Call, server *live.Server, purpose Purpose) (_ live.Target, note string, err error) {
+func (c *Client) Target(ctx context.Context, call Call, server *live.Server, purpose Purpose) (_ tmux.Target, note string, err error) {
 	g, err := c.prepare(ctx, call, server)
 	if err != nil {
-		return live.Target{}, "", err
+		return tmux.Target{}, "", err
 	}
 	sh, idle, err := c.meant(ctx, g, purpose)
 	var isNew bool
@@ -45,21 +46,21 @@ func (c *Client) Target(ctx context.Context, call Call, server *live.Server, pur
 			sh = g.shells[0]
 		}
 	}); err != nil || sh == nil {
-		return live.Target{}, "", cmp.Or(err, ErrNoShell)
+		return tmux.Target{}, "", cmp.Or(err, ErrNoShell)
 	}
 	if isNew {
 		// A shell may start anywhere, since nothing runs in it before the directory has been checked.
 		if err := c.open(ctx, g, sh); err != nil {
-			return live.Target{}, "", err
+			return tmux.Target{}, "", err
 		}
 	}
 	select {
 	case <-sh.made:
 	case <-ctx.Done():
-		return live.Target{}, "", ctx.Err()
+		return tmux.Target{}, "", ctx.Err()
 	}
 	if sh.pane == nil {
-		return live.Target{}, "", errors.New("your own shell could not be made; try again")
+		return tmux.Target{}, "", errors.New("your own shell could not be made; try again")
 	}
 	if purpose == ToType && idle {
 		err = c.setUpForTyping(ctx, call, g, sh)
@@ -70,7 +71,7 @@ func (c *Client) Target(ctx context.Context, call Call, server *live.Server, pur
 	if purpose == ToType && err == nil {
 		g.current, note = sh, g.takeNotices()
 	}
-	return live.Target{SessionID: sh.session, WindowID: status.WindowID, PaneID: sh.pane.ID()}, note, err
+	return tmux.Target{SessionID: sh.session, WindowID: status.WindowID, PaneID: sh.pane.ID()}, note, err
 }
 
 // meant returns nil for the main shell. Idle says that no shell is busy.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -32,7 +33,7 @@ type Config struct {
 type Source struct {
 	config  Config
 	pool    *live.Pool
-	doing   func(*live.Stream) string
+	doing   func(*stream.Stream) string
 	started time.Time
 	calls   recorder
 	desk    tools.Desk

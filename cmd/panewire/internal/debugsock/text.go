@@ -9,7 +9,10 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
@@ -51,7 +54,7 @@ func (v *viewer) showPane(ctx context.Context, want Want) {
 	}
 	for ctx.Err() == nil {
 		if v.config.Follow {
-			_, _ = server.Stream(ctx, want.Pane.tmuxID()) // reading the screen instead reports the same trouble
+			_, _ = server.Streams.Get(ctx, want.Pane.tmuxID()) // reading the screen instead reports the same trouble
 		}
 		if stream := v.streamToShow(server, want); stream != nil {
 			v.showStream(ctx, stream, want)
@@ -65,9 +68,9 @@ func (v *viewer) showPane(ctx context.Context, want Want) {
 }
 
 // streamToShow is nil for a living pane of a server that is only visited, since watching it would keep that attached.
-func (v *viewer) streamToShow(server *live.Server, want Want) *live.Stream {
-	stream := server.Followed(want.Pane.tmuxID())
-	if stream != nil && !v.config.Follow && server.Visited() && !stream.Status().Gone {
+func (v *viewer) streamToShow(server *live.Server, want Want) *stream.Stream {
+	stream := server.Streams.Followed(want.Pane.tmuxID())
+	if stream != nil && !v.config.Follow && server.Link.Visited() && !stream.Status().Gone {
 		return nil
 	}
 	return stream
@@ -86,11 +89,11 @@ func (v *viewer) offer(text Text) {
 }
 
 // showStream ends when the pane's id no longer names the stream.
-func (v *viewer) showStream(ctx context.Context, stream *live.Stream, want Want) {
-	follower := stream.Server().Follow(0)
+func (v *viewer) showStream(ctx context.Context, stream *stream.Stream, want Want) {
+	follower := live.ServerOf(stream).Streams.NewFollower(0)
 	defer follower.Close()
 	follower.Add(stream, nil)
-	for stream.Server().Followed(stream.PaneID()) == stream {
+	for live.ServerOf(stream).Streams.Followed(stream.PaneID()) == stream {
 		v.offer(readStream(stream, want))
 		if want.History || !follower.Await(ctx, frameInterval, retryInterval) {
 			return
@@ -98,12 +101,12 @@ func (v *viewer) showStream(ctx context.Context, stream *live.Stream, want Want)
 	}
 }
 
-func readStream(stream *live.Stream, want Want) Text {
+func readStream(followed *stream.Stream, want Want) Text {
 	text, query := Text{Want: want, Kind: Transcript}, liveTail
 	if want.History {
 		query = historyTail
 	}
-	stream.View(func(v live.View) {
+	followed.View(func(v stream.View) {
 		if v.Status.Trouble != nil {
 			text.Error = v.Status.Trouble.Error()
 		}
@@ -115,7 +118,7 @@ func readStream(stream *live.Stream, want Want) Text {
 		text.Lines, text.Earlier, text.Lost = page.Lines, page.OmittedLines, page.Missed
 	})
 	if text.Kind == Alternate {
-		text.Lines = live.TrimRows(text.Lines)
+		text.Lines = tmux.TrimRows(text.Lines)
 	}
 	return text
 }
@@ -125,15 +128,15 @@ func (v *viewer) capture(ctx context.Context, server *live.Server, want Want) ([
 	if want.History {
 		start = -2000
 	}
-	rows, err := v.query(ctx, server, live.AskSecrets(id), controlmode.Cmd("capture-pane", "-p", "-J", "-t", id, "-S", strconv.Itoa(start)))
+	rows, err := v.query(ctx, server, stream.AskSecrets(id), controlmode.Cmd("capture-pane", "-p", "-J", "-t", id, "-S", strconv.Itoa(start)))
 	if err == nil {
-		err = server.Survey(live.OnlyReading(ctx), id)
+		err = server.Streams.Survey(conn.OnlyReading(ctx), id)
 	}
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	server.ReadSecrets(id, rows[0])
-	return live.TrimRows(server.Secrets(id).RedactLines("", rows[1:], "")), nil
+	server.Streams.ReadSecrets(id, rows[0])
+	return tmux.TrimRows(server.Streams.Secrets(id).RedactLines("", rows[1:], "")), nil
 }
 
 // showScreen ends when the pane has a stream to show.

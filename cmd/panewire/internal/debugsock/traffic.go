@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 )
 
 const (
@@ -27,13 +29,13 @@ func (v *viewer) query(ctx context.Context, server *live.Server, cmds ...control
 	v.mu.Lock()
 	home := v.home
 	v.mu.Unlock()
-	if server != home && !server.IsAgents() && server.Connections() == 0 {
+	if server != home && !server.IsAgents() && server.Link.Connections() == 0 {
 		return nil, errUnconnected
 	}
 	mark := func(which string) controlmode.Command {
 		return controlmode.Cmd("display-message", "-p", v.marker()+which)
 	}
-	reply, err := server.Query(live.OnlyReading(ctx), append(append([]controlmode.Command{mark(opening)}, cmds...), mark(closing))...)
+	reply, err := server.Link.Query(conn.OnlyReading(ctx), append(append([]controlmode.Command{mark(opening)}, cmds...), mark(closing))...)
 	if lines := reply.Lines(); err == nil && len(lines) >= 2 {
 		return lines[1 : len(lines)-1], nil
 	}
@@ -43,7 +45,7 @@ func (v *viewer) query(ctx context.Context, server *live.Server, cmds ...control
 // tap turns the bus into one viewer's traffic.
 type tap struct {
 	viewer *viewer
-	events *controlmode.Subscription[live.Event]
+	events *controlmode.Subscription[stream.Event]
 	marked map[connection]bool // a viewer's reply is passing
 }
 
@@ -53,7 +55,7 @@ type connection struct {
 }
 
 func (v *viewer) newTap() *tap {
-	return &tap{viewer: v, events: v.pool.Subscribe(busCapacity), marked: map[connection]bool{}}
+	return &tap{viewer: v, events: v.pool.Streams.Subscribe(busCapacity), marked: map[connection]bool{}}
 }
 
 func (t *tap) drain() {
@@ -72,8 +74,8 @@ func (t *tap) drain() {
 }
 
 // isOwn reports whether a viewer caused an event. Where that is in doubt, the event shows.
-func (t *tap) isOwn(e live.Event) bool {
-	on, marker := connection{e.Server, e.Session}, t.viewer.marker()
+func (t *tap) isOwn(e stream.Event) bool {
+	on, marker := connection{live.ServerOf(e), e.Session}, t.viewer.marker()
 	inside := t.marked[on]
 	switch line := e.Traffic; {
 	case line != nil && line.Sent && strings.Contains(line.Text, marker):
@@ -92,7 +94,7 @@ func (t *tap) isOwn(e live.Event) bool {
 	return inside
 }
 
-func (v *viewer) addTraffic(e live.Event, own bool, missed int) {
+func (v *viewer) addTraffic(e stream.Event, own bool, missed int) {
 	if own && missed == 0 {
 		return
 	}
@@ -115,20 +117,20 @@ func (v *viewer) addTraffic(e live.Event, own bool, missed int) {
 	v.pending.Traffic = append(v.pending.Traffic, line)
 }
 
-func (s *Sample) count(e live.Event) {
+func (s *Sample) count(e stream.Event) {
 	switch wire := e.Wire.(type) {
 	case *controlmode.Output:
 		s.OutputBytes += len(wire.Data)
 	case *controlmode.Gap:
 		s.Gaps++
 	}
-	if e.Connection == live.Detached && e.Err != nil {
+	if e.Connection == stream.Detached && e.Err != nil {
 		s.Gaps++
 	}
 }
 
-func describeEvent(e live.Event) Traffic {
-	line := Traffic{Time: e.Time, Socket: labelOf(e.Server), Session: e.Session}
+func describeEvent(e stream.Event) Traffic {
+	line := Traffic{Time: e.Time, Socket: labelOf(live.ServerOf(e)), Session: e.Session}
 	output, isOutput := e.Wire.(*controlmode.Output)
 	switch {
 	case isOutput:

@@ -11,7 +11,10 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/secret"
+	"github.com/panewire/panewire/controlmode/stream"
 )
 
 const (
@@ -26,7 +29,7 @@ const (
 var paneFields = []string{
 	"#{pane_id}", "#{session_id}", controlmode.Field("session_name"), "#{window_id}", "#{window_index}",
 	controlmode.Field("window_name"), controlmode.Field("pane_current_command"), "#{pane_width}x#{pane_height}",
-	"#{pane_dead}", "#{pane_dead_status}", "#{window_activity}", "#{?@panewire-paused,1,0}", "#{" + live.SecretsOption + "}",
+	"#{pane_dead}", "#{pane_dead_status}", "#{window_activity}", "#{?@panewire-paused,1,0}", "#{" + secret.Option + "}",
 }
 
 // branch is one tmux server in a viewer's tree. The viewer's mutex guards it.
@@ -92,7 +95,7 @@ func (v *viewer) addBranch(server *live.Server, isDefault bool) {
 	}
 	v.spawn(&v.group, func() {
 		defer stop()
-		follower := server.Follow(0)
+		follower := server.Streams.NewFollower(0)
 		defer follower.Close()
 		// The rest gathers a burst of notifications into one listing, and spares a large tmux.
 		for again := true; again && (isDefault || slices.Contains(v.pool.Servers(), server)); {
@@ -109,7 +112,7 @@ func (v *viewer) addBranch(server *live.Server, isDefault bool) {
 
 // list reads a branch from tmux, and returns how long tmux took and when to ask again.
 func (v *viewer) list(b *branch) (took, rest time.Duration) {
-	began, wasConnected := time.Now(), b.server.Connections() > 0
+	began, wasConnected := time.Now(), b.server.Link.Connections() > 0
 	v.mu.Lock()
 	b.asked = began
 	v.mu.Unlock()
@@ -124,7 +127,7 @@ func (v *viewer) list(b *branch) (took, rest time.Duration) {
 	// Here and not in each frame, since a pane's state can take a moment to learn.
 	var asking sync.WaitGroup
 	for i := range panes {
-		if stream := b.server.Followed(panes[i].ID); stream != nil && !stream.Behind() {
+		if stream := b.server.Streams.Followed(panes[i].ID); stream != nil && !stream.Behind() {
 			v.spawn(&asking, func() { panes[i].Doing = v.doing(stream) })
 		}
 	}
@@ -138,13 +141,13 @@ func (v *viewer) list(b *branch) (took, rest time.Duration) {
 	var refused *controlmode.CommandError
 	switch {
 	case len(panes) > 0:
-		b.listed.State, b.listed.Version = Connected, b.server.Version().String()
+		b.listed.State, b.listed.Version = Connected, b.server.Link.Version().String()
 		return took, listInterval
 	case errors.Is(err, errUnconnected):
 		b.listed.State = Unconnected
-	case errors.Is(err, live.ErrNoServer):
+	case errors.Is(err, fault.ErrNoServer):
 		b.listed.State = NoServer
-	case err == nil || errors.As(err, &refused) && b.server.Connections() == 0:
+	case err == nil || errors.As(err, &refused) && b.server.Link.Connections() == 0:
 		b.listed.State = NoSessions
 	default:
 		b.listed.State, b.listed.Error = Failed, err.Error()
@@ -168,8 +171,8 @@ func readPanes(server *live.Server, rows []string) (panes []Pane) {
 		if seconds, err := strconv.ParseInt(f[10], 10, 64); err == nil {
 			pane.OutputAt = time.Unix(seconds, 0)
 		}
-		server.ReadSecrets(pane.ID, f[12])
-		secrets := server.Secrets(pane.ID)
+		server.Streams.ReadSecrets(pane.ID, f[12])
+		secrets := server.Streams.Secrets(pane.ID)
 		pane.WindowName, pane.Command = secrets.RedactLabel(pane.WindowName), secrets.Redact(pane.Command)
 		panes = append(panes, pane)
 	}
@@ -186,14 +189,14 @@ func (v *viewer) tree() (sockets []Socket) {
 	v.mu.Unlock()
 	for _, b := range branches {
 		socket := b.listed
-		if (socket.State == NoServer || socket.State == Connecting) && v.qualifies(b.server) && len(b.server.Streams()) == 0 {
+		if (socket.State == NoServer || socket.State == Connecting) && v.qualifies(b.server) && len(b.server.Streams.All()) == 0 {
 			continue // No agent has had a shell there.
 		}
 		if !b.asked.IsZero() && time.Since(b.asked) > stallLimit && socket.State != Failed {
 			socket.State = Stalled
 		}
 		if b.server != nil {
-			socket.Connections, socket.Panes = b.server.Connections(), withStreams(b.server, socket.Panes)
+			socket.Connections, socket.Panes = b.server.Link.Connections(), withStreams(b.server, socket.Panes)
 		}
 		if v.qualifies(b.server) {
 			for i := range socket.Panes {
@@ -216,14 +219,14 @@ func (v *viewer) qualifies(server *live.Server) bool {
 func withStreams(server *live.Server, listed []Pane) []Pane {
 	panes := slices.Clone(listed)
 	for i := range panes {
-		if stream := server.Followed(panes[i].ID); stream != nil {
+		if stream := server.Streams.Followed(panes[i].ID); stream != nil {
 			panes[i].learn(stream)
 		}
 	}
-	closed := slices.DeleteFunc(server.Streams(), func(s *live.Stream) bool {
+	closed := slices.DeleteFunc(server.Streams.All(), func(s *stream.Stream) bool {
 		return !s.Status().Gone || slices.ContainsFunc(listed, func(p Pane) bool { return p.ID == s.PaneID() })
 	})
-	slices.SortFunc(closed, func(a, b *live.Stream) int {
+	slices.SortFunc(closed, func(a, b *stream.Stream) int {
 		return cmp.Or(b.Status().DiedAt.Compare(a.Status().DiedAt), cmp.Compare(b.Serial(), a.Serial()))
 	})
 	for _, stream := range closed[:min(len(closed), keptClosed)] {
@@ -234,8 +237,8 @@ func withStreams(server *live.Server, listed []Pane) []Pane {
 	return panes
 }
 
-func (p *Pane) learn(stream *live.Stream) {
-	stream.View(func(v live.View) {
+func (p *Pane) learn(followed *stream.Stream) {
+	followed.View(func(v stream.View) {
 		p.Followed, p.Dead = true, p.Dead || v.Status.Dead
 		p.ExitStatus = cmp.Or(v.Status.ExitStatus, p.ExitStatus)
 		if !v.Status.OutputAt.IsZero() {

@@ -106,13 +106,13 @@ func (v *viewer) act(act Act) {
 	case server == nil:
 		err = errors.New("that tmux is no longer in use")
 	case act.Pause.Socket != "" && act.Pause.ID == "":
-		err = errors.Join(v.pool.TakeOverAll(v.ctx), server.TakeOver(v.ctx, ""))
+		err = errors.Join(v.pool.TakeOverAll(v.ctx), server.Tmux.TakeOver(v.ctx, ""))
 	case act.Resume.Socket != "" && act.Resume.ID == "":
-		err = errors.Join(v.pool.HandBackAll(v.ctx), server.HandBack(v.ctx, ""))
+		err = errors.Join(v.pool.HandBackAll(v.ctx), server.Tmux.HandBack(v.ctx, ""))
 	case act.Pause.Socket != "":
-		err = server.TakeOver(v.ctx, act.Pause.tmuxID())
+		err = server.Tmux.TakeOver(v.ctx, act.Pause.tmuxID())
 	default:
-		err = server.HandBack(v.ctx, act.Resume.tmuxID())
+		err = server.Tmux.HandBack(v.ctx, act.Resume.tmuxID())
 	}
 	if err != nil {
 		v.mu.Lock()
@@ -179,7 +179,7 @@ func (v *viewer) closeSample(span time.Duration, endingsBefore uint64) (endings 
 	defer v.mu.Unlock()
 	sample := v.sample
 	sample.Span, sample.Calls, sample.SlowestCall = span, int(endings-endingsBefore), slowest
-	sample.TranscriptBytes, sample.HeapBytes = v.pool.TranscriptBytes(), int64(heap[0].Value.Uint64())
+	sample.TranscriptBytes, sample.HeapBytes = v.pool.Streams.TranscriptBytes(), int64(heap[0].Value.Uint64())
 	sample.Goroutines = runtime.NumGoroutine()
 	v.sample = Sample{}
 	v.pending.Samples = append(v.pending.Samples[max(0, len(v.pending.Samples)-keptSamples+1):], sample)

@@ -24,7 +24,7 @@ func TestLookingFollowsNothingAndLeavesNoTraffic(t *testing.T) {
 	o.look(pane, false)
 	r.tmux.Run("send-keys", "-t", pane, "echo by $((1+1)) hands", "Enter")
 	o.untilText(Screen, "by 2 hands")
-	if streams := r.server().Streams(); len(streams) > 0 {
+	if streams := r.server().Streams.All(); len(streams) > 0 {
 		t.Fatalf("looking followed %s", streams[0].PaneID())
 	}
 
@@ -166,7 +166,7 @@ func TestViewerHoldsTheConnection(t *testing.T) {
 		t.Fatalf("disconnected under a viewer:\n%s", o.traffic())
 	}
 	o.Close()
-	tmuxtest.Eventually(t, "the idle disconnect", func() bool { return r.server().Connections() == 0 })
+	tmuxtest.Eventually(t, "the idle disconnect", func() bool { return r.server().Link.Connections() == 0 })
 }
 
 func TestViewerDoesNotConnectToOtherSockets(t *testing.T) {
@@ -189,8 +189,8 @@ func TestViewerDoesNotConnectToOtherSockets(t *testing.T) {
 		return Connecting
 	}
 	o.until("the other socket", func() bool { return state() != Connecting })
-	if state() != Unconnected || other.Connections() > 0 {
-		t.Fatalf("it is %s, with %d connections", state(), other.Connections())
+	if state() != Unconnected || other.Link.Connections() > 0 {
+		t.Fatalf("it is %s, with %d connections", state(), other.Link.Connections())
 	}
 	r.call("list_panes", `{"socket_name":"default"}`)
 	o.until("its listing", func() bool { return state() == Connected })

@@ -1,0 +1,84 @@
+package conn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+// A tmux command that names no target takes the session and the client that were last active, and
+// attaching or switching counts as activity. This file gives that place back to whoever had it.
+
+// idleKey is a key that no terminal sends and that tmux passes to no program. To a program without extended keys,
+// tmux 3.5 and 3.6 pass it as a "g", but drop it with Ctrl; to one with them, it is the other way round.
+const idleKey, plainIdleKey = "User999", "C-User999"
+
+// Current asks, as a script outside tmux would, for the current session and client, and then for those within session.
+func (s *Link) Current(ctx context.Context, session string) []Attachment {
+	format := attachmentColumns.Format(false)
+	argv := s.socket.Argv("-N", "display-messag", "-p", format, ";", "display-messag", "-p", "-t", session+":", format)
+	out, _ := s.socket.Machine.RunBriefly(ctx, nil, append([]string{"/usr/bin/env", "TMUX_PANE="}, argv...)...) // Without an answer, the people's activity decides.
+	return attachments(strings.Split(out.Stdout, "\n"))
+}
+
+// restoreCurrent follows our entering a session. before is what current said earlier, if it was asked.
+// It is best effort, since a person's next key does the same. The caller holds the lock.
+func (s *Link) restoreCurrent(ctx context.Context, entered string, before []Attachment) {
+	c := s.Connected("")
+	if c == nil {
+		return
+	}
+	reply, _ := c.Do(ctx, controlmode.Cmd("list-clients", "-F", attachmentColumns.Format(false)))
+	people := slices.DeleteFunc(attachments(reply.Lines()), func(t Attachment) bool { return !t.isPerson() })
+	// Latest first. tmux tells activity only in seconds, so its earlier choice breaks a tie.
+	people = append(slices.DeleteFunc(slices.Clone(before), func(t Attachment) bool { return t.client == "" || !t.isPerson() }), people...)
+	slices.SortStableFunc(people, func(a, b Attachment) int { return cmp.Compare(b.activity, a.activity) })
+
+	now := entered
+	if len(people) > 0 && s.Version().AtLeast("3.4") {
+		if at := slices.IndexFunc(people, func(t Attachment) bool { return t.session == entered }); at > 0 {
+			c.pressIdleKey(ctx, people[at])
+		}
+		c.pressIdleKey(ctx, people[0])
+		if after := s.Current(ctx, entered); len(after) > 0 {
+			now = after[0].session
+		}
+	}
+	if wanted := slices.Concat(before, people); len(wanted) > 0 && wanted[0].session != now {
+		s.touchSession(ctx, wanted[0])
+	}
+}
+
+// pressIdleKey makes a person's client the last active, unless the key would end a prefix or a mode or run a
+// binding. A prompt, menu or popup swallows it.
+func (c *Connection) pressIdleKey(ctx context.Context, person Attachment) {
+	reply, err := c.Do(ctx, controlmode.Cmd("list-keys"))
+	bindings := strings.Join(strings.Fields(strings.Join(reply.Lines(), " ")), " ")
+	for _, table := range []string{person.keyTable, "copy-mode", "copy-mode-vi"} {
+		isBound := func(key string) bool { return strings.Contains(bindings, "-T "+table+" "+key+" ") }
+		if err != nil || slices.ContainsFunc([]string{"Any", idleKey, plainIdleKey}, isBound) {
+			return
+		}
+	}
+	// By pid, since the loop also meets clients that are too new to have a name.
+	state := "#{L:#{?#{==:#{client_pid}," + person.pid + "},#{client_prefix},}}#{pane_dead}#{pane_synchronized}#{pane_mode}/#{pane_key_mode}"
+	pressIn := func(keyMode, key string) controlmode.Command {
+		press, _ := controlmode.Line(controlmode.Cmd("send-keys", "-K", "-c", person.client, key)) // tmux gave the name.
+		return controlmode.Cmd("if-shell", "-F", "-t", person.session+":", "#{m/r:^000(copy-mode|view-mode)?/"+keyMode+"$,"+state+"}", press)
+	}
+	_, _ = c.Do(ctx, pressIn("VT10x", plainIdleKey), pressIn("(Ext [12])?", idleKey))
+}
+
+// touchSession makes a session the last active by entering it. Switching a person's own client would end their prefix.
+func (s *Link) touchSession(ctx context.Context, t Attachment) {
+	if c := s.Connected(t.session); c != nil {
+		_, _ = c.Do(ctx, controlmode.Cmd("switch-client", "-E", "-t", t.session))
+	} else if !t.endsUnattached() || t.isPerson() {
+		if conn, err := controlmode.Start(ctx, s.attachCommand(t.session, "no-output"), controlmode.Options{}); err == nil {
+			_ = conn.Close()
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package conn
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/parse"
+)
+
+// asideLimit bounds the moving of connections before they all leave.
+const asideLimit = time.Second
+
+// attachment is a session with one of its clients.
+type Attachment struct {
+	session   string
+	destroy   string // its destroy-unattached
+	groupSize int
+
+	client, pid, term, keyTable string
+	activity                    int // Unix seconds
+}
+
+var attachmentColumns = parse.Table[Attachment]{
+	parse.Text("session_id", func(t *Attachment) *string { return &t.session }),
+	parse.Text("destroy-unattached", func(t *Attachment) *string { return &t.destroy }),
+	parse.Number("session_group_size", func(t *Attachment) *int { return &t.groupSize }),
+	parse.Text("client_termname", func(t *Attachment) *string { return &t.term }),
+	parse.Text("client_name", func(t *Attachment) *string { return &t.client }),
+	parse.Text("client_key_table", func(t *Attachment) *string { return &t.keyTable }),
+	parse.Text("client_pid", func(t *Attachment) *string { return &t.pid }),
+	// tmux 3.2a crashes on the time of a missing client.
+	parse.Number("?client_pid,#{client_activity},", func(t *Attachment) *int { return &t.activity }),
+}
+
+func (t Attachment) endsUnattached() bool {
+	switch t.destroy {
+	case "keep-last":
+		return t.groupSize > 1
+	case "keep-group":
+		return t.groupSize != 1
+	}
+	return t.destroy == "1" || t.destroy == "on"
+}
+
+func (t Attachment) isPerson() bool { return t.term != ClientTerm }
+
+func attachments(lines []string) (rows []Attachment) {
+	for _, line := range lines {
+		if row := (Attachment{}); attachmentColumns.Read(line, &row) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// leaveWithThePerson leaves once the last person has left a session that has
+// destroy-unattached on, which we would otherwise keep alive. It never blocks.
+func (c *Connection) leaveWithThePerson() {
+	if !c.ready.Load() {
+		return
+	}
+	s, ask := c.link, controlmode.Cmd("list-clients", "-t", c.SessionID(), "-F", attachmentColumns.Format(false))
+	c.Send(controlmode.Request{Commands: []controlmode.Command{ask}, OnReply: func(reply controlmode.Reply, _ error) {
+		clients := attachments(reply.Lines())
+		personAttached := slices.ContainsFunc(clients, Attachment.isPerson)
+		if was := c.personAttached.Swap(personAttached); !was || personAttached || !slices.ContainsFunc(clients, Attachment.endsUnattached) {
+			return
+		}
+		s.workers.Go(func() {
+			_ = s.Exclusively(s.workers.Context(), func(ctx context.Context) error { // A connection that stays is only idle.
+				if stranded := stepAside(ctx, c); stranded {
+					s.detach(func(other *Connection) bool { return other == c })
+				}
+				return nil
+			})
+		})
+	}})
+}
+
+// prepareToLeave makes it safe to detach every connection. The caller holds the lock.
+func (s *Link) prepareToLeave(ctx context.Context) {
+	connections := s.attached()
+	if silent, _ := s.silence(); len(connections) > 0 && silent < suspectAfter {
+		ctx, cancel := context.WithTimeout(ctx, asideLimit+2*s.RoundTrip())
+		defer cancel()
+		stepAside(ctx, connections...)
+	}
+}
+
+// stepAside moves connections out of sessions that only they keep alive: tmux up to 3.6a crashes if it destroys a session
+// under a client that is halfway through detaching. They are stranded if no session would outlast them.
+func stepAside(ctx context.Context, connections ...*Connection) (stranded bool) {
+	format := attachmentColumns.Format(false)
+	reply, err := connections[0].Do(ctx, controlmode.Cmd("list-sessions", "-F", format), controlmode.Cmd("list-clients", "-F", format))
+	if err != nil || len(reply.Blocks) != 2 {
+		return false
+	}
+	clients := attachments(reply.Blocks[1].Lines)
+	var lasting []string
+	for _, t := range attachments(reply.Blocks[0].Lines) {
+		if !t.endsUnattached() || slices.ContainsFunc(clients, func(c Attachment) bool { return c.session == t.session && c.isPerson() }) {
+			lasting = append(lasting, t.session)
+		}
+	}
+	if len(lasting) == 0 {
+		return true
+	}
+	move := controlmode.Cmd("switch-client", "-E", "-t", lasting[0])
+	for _, c := range connections {
+		if slices.Contains(lasting, c.SessionID()) {
+			continue
+		}
+		cmds := []controlmode.Command{move}
+		if !c.link.Version().AtLeast("3.3") {
+			cmds = append(cmds, move) // 3.2a looks for unattached sessions before it counts their clients.
+		}
+		before := c.link.Current(ctx, lasting[0])
+		c.steppedAside.Store(true)
+		_, _ = c.Do(ctx, cmds...) // A connection that stays is no worse off.
+		// The session that we left has ended, and cannot be the current one again.
+		c.link.restoreCurrent(ctx, lasting[0], slices.DeleteFunc(before, func(t Attachment) bool { return !slices.Contains(lasting, t.session) }))
+	}
+	return false
+}

@@ -1,0 +1,134 @@
+// Package conn keeps the control-mode connections to one tmux server: it attaches, loses and leaves them without
+// disturbing a person's clients, and runs queries and changes on them. What they report goes to an [Observer].
+//
+// tmux streams only the session that a client is attached to, so there is one connection for each session that is
+// asked for. Changes, attaches and detaches exclude each other, also between processes: see [Link.Exclusively].
+package conn
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/internal/workers"
+	"github.com/panewire/panewire/controlmode/socket"
+)
+
+// Options are what a Link shares with the others of its process.
+type Options struct {
+	Workers   *workers.Group
+	IdleLimit time.Duration // 0 is never; the agents' server is never left for idleness
+	Held      func() bool   // reports that no server is to be left for idleness, unless it is only visited
+	OnAttach  func()
+}
+
+// Observer learns what becomes of a Link's server.
+type Observer interface {
+	// Open returns what takes the reports of a connection that is about to start.
+	Open(*Connection) Receiver
+	// Identified must call record, which makes a tmux process the Link's, and reports whether it is a new one.
+	Identified(record func() (replaced bool))
+	// Failed says that a session could not be attached to.
+	Failed(session string, err error)
+	// Emptied says that no pane is left.
+	Emptied(serverGone bool)
+}
+
+// Link is the connections to the tmux server on one socket. It outlives that server, and follows the next one to
+// listen there.
+type Link struct {
+	socket   socket.Socket
+	options  Options
+	workers  *workers.Group
+	observer Observer
+	guard    chan struct{} // see Exclusively
+	readers  chan struct{} // see plainClients
+	flights  singleflight.Group
+
+	latency         latency
+	lost            lostClients
+	connectionsMade atomic.Uint64
+
+	mu          sync.Mutex
+	connections []*Connection
+	identity    identity
+	lostAt      time.Time // when a connection last ended unasked
+	dialling    dialling
+	holds       int
+	visited     bool // see NoteCaller
+	usedAt      time.Time
+	idle        *time.Timer
+}
+
+// NewLink returns a Link that connects at first use.
+func NewLink(at socket.Socket, observer Observer, options Options) *Link {
+	return &Link{
+		socket: at, options: options, workers: options.Workers, observer: observer, usedAt: time.Now(),
+		guard: make(chan struct{}, 1), readers: make(chan struct{}, plainClients),
+	}
+}
+
+// attempts bounds how often work that is safe to repeat is tried on a new connection.
+const Attempts = 4
+
+// identity tells one tmux process from the next on the same socket.
+type identity struct {
+	pid, started string
+	version      controlmode.Version
+}
+
+// Share lets callers share one run of slow work, which goes on when they give
+// up: a half-finished attach or seed must not be abandoned.
+func (s *Link) Share(ctx context.Context, key string, work func(context.Context) error) error {
+	run := func() (any, error) {
+		done := make(chan error)
+		if !s.workers.Go(func() { done <- work(s.workers.Context()) }) {
+			return nil, workers.ErrClosed
+		}
+		return nil, <-done
+	}
+	select {
+	case result := <-s.flights.DoChan(key, run):
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Epoch names the tmux process last connected to. Ids repeat after a restart,
+// so an id means the same thing only within one epoch.
+func (s *Link) Epoch() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.identity.epoch()
+}
+
+func (i identity) epoch() string { return i.pid + "@" + i.started }
+
+// Version is the version of the tmux process last connected to.
+func (s *Link) Version() controlmode.Version {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.identity.version
+}
+
+// Connections is how many control clients are attached.
+func (s *Link) Connections() int { return len(s.attached()) }
+
+func (s *Link) attached() []*Connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.connections)
+}
+
+// PID is the process id of the tmux last connected to.
+func (s *Link) PID() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.identity.pid
+}

@@ -1,0 +1,87 @@
+package conn
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/socket"
+)
+
+// lockLease is how long a silent tmux may keep the lock that it shares with the other sockets of its directory.
+const lockLease = 2 * time.Second
+
+// Exclusively runs work with no other change, attach or detach under way, also in other panewire
+// processes. tmux up to 3.6a crashes when it announces something to all clients while a control
+// client is connecting, and every version crashes when a session changes its current window and
+// ends in one pass of its event loop.
+//
+// Once begun, work outlasts its caller's cancellation, so that the lock is not released while tmux is still at it.
+func (s *Link) Exclusively(ctx context.Context, work func(context.Context) error) error {
+	began := time.Now()
+	if err := s.takeGuard(ctx); err != nil {
+		return err
+	}
+	defer s.dropGuard()
+	if silent, c := s.silence(); c != nil {
+		if err := s.awaitAnswer(ctx, min(silent, time.Since(began)), silent, c); err != nil {
+			return err
+		}
+	}
+	defer s.lockSocket(ctx)()
+	if err := s.dropDeparted(ctx); err != nil {
+		return err
+	}
+	return work(s.workers.Context())
+}
+
+// dropDeparted ends the connections whose clients have exited before their pipes tell us so, as when the lock's
+// last holder has just killed their session. A change written to one would have an unknown outcome.
+func (s *Link) dropDeparted(ctx context.Context) error {
+	for _, c := range s.attached() {
+		if !s.socket.Machine.Exited(c.pid) {
+			continue
+		}
+		// A round trip decides, since --tmux-bin may run tmux where process ids mean other processes.
+		switch _, err := c.Do(ctx); {
+		case errors.Is(err, controlmode.ErrClosed):
+			c.AwaitEnd(ctx)
+		case errors.Is(err, controlmode.ErrTimeout):
+			return s.SilentError()
+		}
+	}
+	return ctx.Err()
+}
+
+// takeGuard excludes this process's other callers.
+func (s *Link) takeGuard(ctx context.Context) error {
+	select {
+	case s.guard <- struct{}{}:
+		return nil
+	case <-time.After(socket.AnswerLimit):
+		return s.SilentError()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Link) dropGuard() { <-s.guard }
+
+// lockSocket excludes other processes.
+func (s *Link) lockSocket(ctx context.Context) (unlock func()) {
+	unlockOnce := sync.OnceFunc(s.socket.Machine.Lock(ctx, s.socket.Path))
+	lease := time.AfterFunc(lockLease, func() {
+		if silent, c := s.silence(); c != nil && silent >= suspectAfter {
+			unlockOnce()
+		}
+	})
+	return func() {
+		lease.Stop()
+		unlockOnce()
+	}
+}
+
+// Busy reports that a change, an attach or a detach is under way, or waits for another process.
+func (s *Link) Busy() bool { return len(s.guard) > 0 }

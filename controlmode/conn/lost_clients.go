@@ -1,0 +1,70 @@
+package conn
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+const (
+	maxLostClients = 256
+	// clientFormat tells a client from any later one with its process id.
+	clientFormat = "#{client_pid} #{client_created} #{client_termname}"
+	// endClients looks first, since --tmux-bin may run tmux where process ids mean other processes.
+	endClients = `for pid; do case $(ps -ww -o args= -p "$pid") in *" -C attach-sessio "*) kill -s KILL "$pid" ;; esac; done`
+)
+
+// lostClients are remote clients whose connection broke. The zero value is ready.
+type lostClients struct {
+	mu      sync.Mutex
+	clients []string // in clientFormat
+}
+
+// noteLost remembers a remote client that may not know that we have gone.
+func (s *Link) noteLost(client string) {
+	if !s.socket.Machine.Remote() || !strings.HasSuffix(client, " "+ClientTerm) {
+		return
+	}
+	d := &s.lost
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.clients = append(d.clients[max(0, len(d.clients)-maxLostClients+1):], client)
+}
+
+// endLostClients ends those that are still attached. sshd can take hours to give up a connection
+// that went silent, and tmux meanwhile keeps output for its client and stalls panes on it.
+// detach-client would wait for that output to be read.
+func (s *Link) endLostClients(c *Connection) {
+	s.lost.mu.Lock()
+	lost := s.lost.clients
+	s.lost.clients = nil
+	s.lost.mu.Unlock()
+	if len(lost) == 0 {
+		return
+	}
+	s.workers.Go(func() {
+		// Their leaving is announced to all clients, hence the lock.
+		if s.Exclusively(s.workers.Context(), func(ctx context.Context) error { return c.endClients(ctx, lost) }) != nil {
+			for _, client := range lost {
+				s.noteLost(client)
+			}
+		}
+	})
+}
+
+func (c *Connection) endClients(ctx context.Context, clients []string) error {
+	reply, err := c.Do(ctx, controlmode.Cmd("list-clients", "-F", clientFormat))
+	var pids []string
+	for _, client := range reply.Lines() {
+		if pid, _, _ := strings.Cut(client, " "); slices.Contains(clients, client) {
+			pids = append(pids, pid)
+		}
+	}
+	if len(pids) > 0 {
+		_, err = c.link.socket.Machine.RunBriefly(ctx, nil, append([]string{"/bin/sh", "-c", endClients, "sh"}, pids...)...)
+	}
+	return err
+}

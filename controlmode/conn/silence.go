@@ -1,0 +1,89 @@
+package conn
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/socket"
+)
+
+// suspectAfter is how long tmux may owe an answer before new work waits for it rather than joins its queue.
+const suspectAfter = time.Second
+
+// dialling is the run of attempts to connect that tmux has left unanswered.
+type dialling struct {
+	since    time.Time // zero once tmux has answered, even with a refusal
+	failedAt time.Time // zero while an attempt is under way
+}
+
+// overdue is how long an answer has been due. With nobody asking, that is soon no longer known.
+func (d dialling) overdue() time.Duration {
+	if d.since.IsZero() || (!d.failedAt.IsZero() && time.Since(d.failedAt) > suspectAfter) {
+		return 0
+	}
+	return time.Since(d.since)
+}
+
+// dial times one attempt to connect.
+func (s *Link) dial(connect func() error) error {
+	s.mu.Lock()
+	s.dialling = dialling{since: time.Now().Add(-s.dialling.overdue())}
+	s.mu.Unlock()
+	err := connect()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.dialling.failedAt = time.Now(); !fault.Unanswered(err) {
+		s.dialling = dialling{}
+	}
+	return err
+}
+
+// silence is how long tmux has owed an answer, and on which connection if on any.
+func (s *Link) silence() (longest time.Duration, on *Connection) {
+	s.mu.Lock()
+	connections := slices.Clone(s.connections)
+	if len(connections) == 0 {
+		longest = s.dialling.overdue()
+	}
+	s.mu.Unlock()
+	for _, c := range connections {
+		if silent := c.Silence(); silent > longest {
+			longest, on = silent, c
+		}
+	}
+	return longest, on
+}
+
+// AwaitAnswer returns at once unless tmux has left earlier requests unanswered. Then it waits for
+// tmux, and fails when it has been silent for ten seconds of a call that began at since. So calls
+// that queued behind each other give up together, and are known to have done nothing.
+func (s *Link) AwaitAnswer(ctx context.Context, since time.Time) error {
+	silent, c := s.silence()
+	return s.awaitAnswer(ctx, min(silent, time.Since(since)), silent, c)
+}
+
+// awaitAnswer connects if c is nil.
+func (s *Link) awaitAnswer(ctx context.Context, waited, silent time.Duration, c *Connection) error {
+	if silent < suspectAfter {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, socket.AnswerLimit-waited)
+	defer cancel()
+	err := limited.Err()
+	if c != nil {
+		_, err = c.Do(limited)
+	} else if err == nil {
+		_, err = s.Connect(limited, "")
+	}
+	if ctx.Err() == nil && fault.Unanswered(err) {
+		return s.SilentError()
+	}
+	return ctx.Err()
+}
+
+func (s *Link) SilentError() error {
+	return fault.New(fault.ErrUnreachable, "not run: tmux on %s did not answer in %s, so nothing was sent; it may be stopped or overloaded, "+
+		"so try again once it runs", s.socket, socket.AnswerLimit)
+}

@@ -1,0 +1,154 @@
+package conn
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/parse"
+)
+
+// plainClients bounds the tmux processes that read from one server at once. sshd allows ten sessions.
+const plainClients = 4
+
+type readingKey struct{}
+
+// OnlyReading returns a context in which a server that is only visited is read without attaching to it, as far as
+// that can be done. Following a pane still attaches. See [Link.NoteCaller].
+func OnlyReading(ctx context.Context) context.Context {
+	return context.WithValue(ctx, readingKey{}, true)
+}
+
+func (s *Link) ReadsUnattached(ctx context.Context) bool {
+	return ctx.Value(readingKey{}) != nil && s.Visited()
+}
+
+// plainQuery is commands for a plain client, which prints their output and that of the person's hooks as one text.
+// Rows get a tag, and each command is followed by a marker from list-commands, which has no hook.
+type plainQuery struct {
+	tag   string
+	cmds  []controlmode.Command
+	kinds []plainKind
+}
+
+type plainKind int
+
+const (
+	plainRows      plainKind = iota // only its tagged lines are its own
+	plainCapture                    // what follows it is as long as what followed the sample before it
+	plainSample                     // a capture of one row
+	plainVariables                  // each of its entries ends in a semicolon
+)
+
+// newPlainQuery reports false if the output of one of the commands could not be told from a hook's.
+func newPlainQuery(cmds []controlmode.Command) (q plainQuery, ok bool) {
+	q.tag = parse.NewTag()
+	identify := controlmode.Cmd("list-sessions", "-F", "#{pid}\t#{start_time}\t#{version}")
+	for _, cmd := range append([]controlmode.Command{identify}, cmds...) {
+		cmd = slices.Clone(cmd)
+		format, target := slices.Index(cmd, "-F")+1, slices.Index(cmd, "-t")+1
+		switch name := cmd[0]; {
+		case strings.HasPrefix(name, "list-") && format > 0:
+			cmd[format] = q.tag + cmd[format]
+		case name == "display-message" && cmd[1] == "-p":
+			cmd[len(cmd)-1] = q.tag + cmd[len(cmd)-1]
+		case name == "display-message" && cmd[1] == "-c", name == "has-session":
+		case name == "show-environment" && slices.Contains(cmd, "-s"):
+			q.add(plainVariables, cmd)
+			continue
+		case name == "capture-pane" && target > 0:
+			q.add(plainSample, controlmode.Cmd("capture-pane", "-p", "-t", cmd[target], "-S", "0", "-E", "0"))
+			q.add(plainCapture, cmd)
+			continue
+		default:
+			return q, false
+		}
+		q.add(plainRows, cmd)
+	}
+	return q, true
+}
+
+func (q *plainQuery) marker() string { return "end" + q.tag }
+
+func (q *plainQuery) add(kind plainKind, cmd controlmode.Command) {
+	q.cmds = append(q.cmds, cmd, controlmode.Cmd("list-commands", "-F", q.marker(), "list-commands"))
+	q.kinds = append(q.kinds, kind)
+}
+
+// blocks returns the rows that identify the server, and then one block for each command. It is nil if one failed.
+func (q *plainQuery) blocks(stdout string) (blocks []controlmode.Block) {
+	parts := strings.Split(stdout, q.marker()+"\n")
+	if len(parts) <= len(q.kinds) {
+		return nil
+	}
+	fromHooks := 0
+	for i, kind := range q.kinds {
+		switch lines := strings.Split(parts[i], "\n")[:strings.Count(parts[i], "\n")]; kind {
+		case plainRows:
+			blocks = append(blocks, controlmode.Block{Lines: parse.Tagged(parts[i], q.tag)})
+		case plainVariables:
+			for len(lines) > 0 && !strings.HasSuffix(lines[len(lines)-1], ";") {
+				lines = lines[:len(lines)-1]
+			}
+			blocks = append(blocks, controlmode.Block{Lines: lines})
+		case plainSample:
+			fromHooks = max(len(lines)-1, 0)
+		case plainCapture:
+			blocks = append(blocks, controlmode.Block{Lines: lines[:max(len(lines)-fromHooks, 0)]})
+		}
+	}
+	return blocks
+}
+
+// queryUnattached answers as query does, through a short-lived tmux process.
+func (s *Link) queryUnattached(ctx context.Context, q plainQuery) (controlmode.Reply, error) {
+	line, err := controlmode.Line(q.cmds...)
+	if err != nil {
+		return controlmode.Reply{}, fault.Mark(err, fault.ErrInvalid)
+	}
+	select {
+	case s.readers <- struct{}{}:
+		defer func() { <-s.readers }()
+	case <-ctx.Done():
+		return controlmode.Reply{}, ctx.Err()
+	}
+	refused := &controlmode.CommandError{Message: "tmux gave no answer"}
+	if !s.socket.Machine.Absent(s.socket.Path) {
+		out, err := s.socket.Machine.RunBriefly(ctx, []byte(line+"\n"), s.socket.Argv("-N", "source", "-")...)
+		if err != nil {
+			return controlmode.Reply{}, err
+		}
+		if blocks := q.blocks(out.Stdout); len(blocks) > 0 && len(blocks[0].Lines) > 0 {
+			return controlmode.Reply{Blocks: blocks[1:]}, s.recognise(ctx, blocks[0].Lines[0])
+		}
+		refused.Message, _, _ = strings.Cut(strings.TrimSpace(out.Stderr), "\n")
+	}
+	if _, err := s.expectSessions(ctx); err != nil {
+		return controlmode.Reply{}, err
+	}
+	return controlmode.Reply{}, fault.Refusal(refused)
+}
+
+// recognise notes which tmux process has answered, as an attach does.
+func (s *Link) recognise(ctx context.Context, row string) error {
+	fields := strings.Split(row, "\t")
+	version, err := controlmode.ParseVersion(fields[len(fields)-1])
+	if err != nil || len(fields) != 3 {
+		return errors.Join(fault.Unreadable("itself"), err)
+	}
+	found := identity{pid: fields[0], started: fields[1], version: version}
+	if found.epoch() == s.Epoch() {
+		return nil
+	}
+	if err := s.takeGuard(ctx); err != nil {
+		return err
+	}
+	defer s.dropGuard()
+	if s.Connections() == 0 {
+		s.adopt(found)
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+// Package takeover says where it is recorded that a person has paused the input of agents.
+package takeover
+
+import (
+	"os"
+
+	"github.com/panewire/panewire/controlmode/fault"
+)
+
+// Option says that a person has taken over a pane, or as a server option all of them. Kept in
+// tmux, it holds for every panewire process, and tmux tests it in the same step as it delivers input.
+const (
+	Option = "@panewire-paused"
+	// Format is 1 for a pane that is taken over, inside #{...}.
+	Format = "?" + Option + ",1,0"
+)
+
+// Error refuses input to what a person has taken over.
+func Error(what string) error {
+	return fault.Invalid("a person has taken over %s, so nothing was sent or changed. You can still read and wait; "+
+		"go on when they hand it back, which they do with panewire resume", what)
+}
+
+// File is the path of a file that exists while a person has taken over every server. It may be empty.
+type File string
+
+// Exists costs one stat, so that it can stand before all input.
+func (f File) Exists() bool {
+	if f == "" {
+		return false
+	}
+	_, err := os.Stat(string(f))
+	return err == nil
+}
+
+// Check fails if the file exists.
+func (f File) Check() error {
+	if f.Exists() {
+		return Error("every pane")
+	}
+	return nil
+}

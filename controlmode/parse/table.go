@@ -1,0 +1,127 @@
+// Package parse reads what tmux prints: rows, ids, quoted values and environments. It does no I/O.
+package parse
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
+)
+
+// Tagged returns the rest of each line that starts with a tag. A person's hooks may print among a plain client's lines.
+func Tagged(out, tag string) (values []string) {
+	for _, line := range SplitLines(out) {
+		if value, ok := strings.CutPrefix(line, tag); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// NewTag returns a prefix that tells our row from whatever the person's hooks print.
+func NewTag() string { return rand.Text()[:8] }
+
+// Tagged reads the row that a change printed. Its first column is an id, empty if the target is gone.
+func (t Table[T]) Tagged(reply controlmode.Reply, tag string) (row T, err error) {
+	for _, line := range reply.Lines() {
+		if rest, ok := strings.CutPrefix(line, tag); ok && !strings.HasPrefix(rest, "\t") && t.Read(rest, &row) {
+			return row, nil
+		}
+	}
+	return row, fault.New(fault.ErrNotFound, "the change was made, but its target ended before it could be described; list_panes shows what exists")
+}
+
+// SplitLines gives the lines of typed text that are not empty.
+func SplitLines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+}
+
+// column ties one tmux format variable to a field of T.
+type column[T any] struct {
+	variable string
+	free     bool // holds text that people or programs choose
+	set      func(*T, string)
+}
+
+// table reads rows of tab-separated fields into values of T.
+type Table[T any] []column[T]
+
+func Text[T any](variable string, field func(*T) *string) column[T] {
+	return column[T]{variable: variable, set: func(row *T, value string) { *field(row) = value }}
+}
+
+func FreeText[T any](variable string, field func(*T) *string) column[T] {
+	c := Text(variable, field)
+	c.free = true
+	return c
+}
+
+func Number[T any](variable string, field func(*T) *int) column[T] {
+	// tmux leaves a number empty where it does not apply.
+	return column[T]{variable: variable, set: func(row *T, value string) { *field(row), _ = strconv.Atoi(value) }}
+}
+
+func Optional[T any](variable string, field func(*T) **int) column[T] {
+	return column[T]{variable: variable, set: func(row *T, value string) {
+		if n, err := strconv.Atoi(value); err == nil {
+			*field(row) = &n
+		}
+	}}
+}
+
+func Flag[T any](variable string, field func(*T) *bool) column[T] {
+	return column[T]{variable: variable, set: func(row *T, value string) { *field(row) = value == "1" }}
+}
+
+func (t Table[T]) Format(lossless bool) string {
+	fields := make([]string, len(t))
+	for i, c := range t {
+		if c.free && lossless {
+			fields[i] = controlmode.Field(c.variable)
+		} else {
+			fields[i] = "#{" + c.variable + "}"
+		}
+	}
+	return strings.Join(fields, "\t")
+}
+
+func (t Table[T]) Read(line string, row *T) bool {
+	fields := controlmode.SplitFields(line)
+	if len(fields) != len(t) {
+		return false
+	}
+	for i, c := range t {
+		c.set(row, fields[i])
+	}
+	return true
+}
+
+func (t Table[T]) First(lines []string) (row T, ok bool) {
+	ok = len(lines) > 0 && t.Read(lines[0], &row)
+	return row, ok
+}
+
+func (t Table[T]) Rows(lines []string) ([]T, error) {
+	rows := make([]T, len(lines))
+	for i, line := range lines {
+		if !t.Read(line, &rows[i]) {
+			return nil, fmt.Errorf("tmux gave a row that cannot be read: %q", line)
+		}
+	}
+	return rows, nil
+}
+
+// Untag removes the tag that starts each true row, and reports whether all rows are beyond doubt.
+func (t Table[T]) Untag(lines []string, tag string) bool {
+	for i, line := range lines {
+		rest, tagged := strings.CutPrefix(line, tag)
+		if !tagged || strings.Count(rest, "\t") != len(t)-1 || strings.ContainsAny(rest, `\!`) {
+			return false
+		}
+		lines[i] = rest
+	}
+	return true
+}

@@ -1,0 +1,85 @@
+package socket
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/host"
+)
+
+func (m *Machine) IsLinux(ctx context.Context) bool {
+	if !m.Remote() {
+		return runtime.GOOS == "linux"
+	}
+	system, _ := m.Run(ctx, nil, "uname") // With no answer, the stricter limit holds.
+	return strings.TrimSpace(system.Stdout) == "Linux"
+}
+
+// machine is a host with its tmux program.
+type Machine struct {
+	*host.Host
+	bin      string
+	own      *Caller
+	withheld func() []string
+	version  atomic.Pointer[controlmode.Version]
+}
+
+// NewMachine returns a host whose tmux program is bin. own is the caller where a context names none.
+func NewMachine(h *host.Host, bin string, own *Caller) *Machine {
+	names := sync.OnceValue(func() []string { return withheldNames(os.Environ(), own.PassEnv) })
+	return &Machine{Host: h, bin: bin, own: own, withheld: names}
+}
+
+func (m *Machine) where() string {
+	if m.Remote() {
+		return " on " + m.Name()
+	}
+	return ""
+}
+
+// RunBriefly runs one short-lived tmux process.
+func (m *Machine) RunBriefly(ctx context.Context, stdin []byte, argv ...string) (host.Output, error) {
+	limited, cancel := context.WithTimeout(ctx, AnswerLimit)
+	defer cancel()
+	out, err := m.Run(limited, stdin, argv...)
+	switch {
+	case err == nil:
+		return out, nil
+	case ctx.Err() != nil:
+		return out, ctx.Err()
+	case limited.Err() != nil && !errors.Is(err, host.ErrLink):
+		return out, fault.New(fault.ErrUnreachable, "tmux%s did not answer in %s (%w): it may be stopped or overloaded; try again once it runs",
+			m.where(), AnswerLimit, context.DeadlineExceeded)
+	case errors.Is(err, host.ErrNotFound):
+		return out, fault.New(fault.ErrUnreachable, "tmux was not found%s (looked for %q): %s", m.where(), m.bin, installAdvice)
+	}
+	return out, fault.Mark(err, fault.ErrUnreachable)
+}
+
+// clientVersion is the version of the tmux program. Only a usable one is remembered.
+func (m *Machine) clientVersion(ctx context.Context) (controlmode.Version, error) {
+	if known := m.version.Load(); known != nil {
+		return *known, nil
+	}
+	out, err := m.RunBriefly(ctx, nil, m.bin, "-V")
+	if err != nil {
+		return controlmode.Version{}, err
+	}
+	version, err := controlmode.ParseVersion(strings.TrimSpace(out.Stdout))
+	if err != nil {
+		return version, fault.New(fault.ErrUnreachable, "%q -V%s printed %q, which is no tmux version: %s",
+			m.bin, m.where(), strings.TrimSpace(out.Stdout+out.Stderr), installAdvice)
+	}
+	if !version.AtLeast(oldestTmux) {
+		return version, fault.New(fault.ErrUnreachable, "tmux %s%s is too old: %s", version, m.where(), installAdvice)
+	}
+	m.version.Store(&version)
+	return version, nil
+}

@@ -1,0 +1,50 @@
+package stream
+
+import (
+	"strings"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+// maxMarks is how many marks a stream keeps.
+const maxMarks = 256
+
+// Mark is a mark in a pane's output, as it was when it arrived.
+type Mark struct {
+	Payload   string // that of an OSC 133 or 633 starts with the number
+	At        transcript.Cursor
+	Time      time.Time
+	Unsettled []transcript.ScreenLine // see [transcript.Transcript.Unsettled]
+}
+
+// MarksSince returns the kept marks that follow the first count, and how many there have been.
+func (v View) MarksSince(count uint64) (marks []Mark, total uint64) {
+	kept, total := v.stream.marks, v.stream.markCount
+	return kept[len(kept)-int(min(total-min(count, total), uint64(len(kept)))):], total
+}
+
+// EndDrawn ends here the echo of each input whose Drawn is in text.
+func (v View) EndDrawn(text string) {
+	for _, typed := range v.Inputs {
+		if typed.Drawn != "" && typed.DrawnEnd == 0 && strings.Contains(text, typed.Drawn) {
+			typed.DrawnEnd = max(v.Text.Now().Pos, 1)
+		}
+	}
+}
+
+// keepMark runs on the reader, inside a write to the transcript.
+func (s *Stream) keepMark(payload string) {
+	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], Mark{payload, s.text.Now(), time.Now(), s.view().Text.Unsettled()})
+	s.markCount++
+}
+
+func (s *Stream) mark(payload string) {
+	s.keepMark(payload)
+	s.view().EndDrawn(payload)
+	for w := range s.watchers {
+		if w.onMark != nil {
+			w.onMark(s.view(), payload)
+		}
+	}
+}

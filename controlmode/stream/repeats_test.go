@@ -1,0 +1,56 @@
+package stream
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+)
+
+func TestARepeatThatFollowsTheFirstReportersEndIsNoNews(t *testing.T) {
+	var r repeats
+	renamed := &controlmode.SessionRenamed{Session: "$0", Name: "a"}
+	var passed []int
+	for i, e := range []Event{
+		{Serial: 1, Wire: &controlmode.SessionChanged{Session: "$0"}},
+		{Serial: 1, Connection: Attached},
+		{Serial: 2, Wire: &controlmode.SessionChanged{Session: "$0"}},
+		{Serial: 2, Connection: Attached},
+		{Serial: 2, Wire: renamed},
+		{Serial: 2, Connection: Detached},
+		{Serial: 1, Wire: renamed},
+		{Serial: 1, Wire: renamed},
+	} {
+		if e.Session, e.Time = "$0", time.Now(); r.isNew(e) && e.Connection != Attached {
+			passed = append(passed, i)
+		}
+	}
+	if want := []int{4, 7}; !slices.Equal(passed, want) {
+		t.Fatalf("events %v passed, want %v", passed, want)
+	}
+}
+
+func TestANotificationIsNewsOnceHoweverEachConnectionWordsIt(t *testing.T) {
+	var r repeats
+	for i, c := range []struct {
+		e    Event
+		news bool
+	}{
+		{Event{Serial: 1, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Serial: 1, Connection: Attached}, true},
+		{Event{Serial: 2, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Serial: 2, Connection: Attached}, true},
+		{Event{Serial: 1, Wire: &controlmode.WindowAdd{Window: "@1"}}, true},
+		{Event{Serial: 3, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Serial: 2, Wire: &controlmode.WindowAdd{Window: "@1", Unlinked: true}}, false},
+		{Event{Serial: 3, Wire: &controlmode.WindowAdd{Window: "@1"}}, true}, // It came too late for the first.
+		{Event{Serial: 3, Connection: Failed}, false},
+		{Event{Serial: 1, Connection: Detached}, false},
+		{Event{Serial: 2, Connection: Detached}, true},
+	} {
+		if got := r.isNew(c.e); got != c.news {
+			t.Errorf("event %d: news is %t", i, got)
+		}
+	}
+}

@@ -1,0 +1,311 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/secret"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+// Behind reports that the stream stopped when a visit to its server ended. It catches up at its next use.
+func (s *Stream) Behind() bool { return s.set.link.Visited() && s.connected() == nil }
+
+// Stream is a pane whose output is followed into a transcript. It stays
+// readable for a while after the pane has closed.
+type Stream struct {
+	set        *Set
+	id         string
+	epoch      string
+	serial     uint64
+	kick       chan struct{} // wakes resync
+	ctx        context.Context
+	cancel     context.CancelFunc
+	bytes      atomic.Int64
+	stale      atomic.Int64 // bytes of old output in a row
+	staleSince atomic.Int64 // when they began, in Unix milliseconds
+	secrets    *secret.Pane
+	shared     atomic.Bool // another client may have sent it input since tmux was last asked
+
+	mu           sync.Mutex
+	text         *transcript.Transcript
+	status       Status
+	window       string
+	cellRows     int // height of the pane's layout cell, once announced
+	borderRows   int // how much of that pane-border-status takes
+	connection   *connection
+	held         []byte // output that waits for the seed
+	holding      bool
+	outputs      uint64
+	resume       bool // follow it again even if nobody watches
+	process      processState
+	watchers     map[*watcher]struct{}
+	pace         pace
+	inputs       []*Typed
+	unentered    int // bytes sent since the last Enter, which a terminal in line mode still holds
+	marks        []Mark
+	markCount    uint64
+	concealUntil time.Time
+	vetted       transcript.Pos // the secrets that were sent before the output up to here are known
+	question     *question
+	asked        secret.Entry   // the last question
+	answered     transcript.Pos // where it ended
+	followers    []*Follower
+}
+
+// Status is what is known of a followed pane.
+type Status struct {
+	PID                 int
+	TTY                 string
+	SessionID, WindowID string         // as of the last Sync
+	Dead                bool           // its process has ended
+	DiedAt              time.Time      // when that was learnt
+	Gone                bool           // the pane no longer exists, so Dead is set too
+	ServerGone          bool           // it went with its tmux server
+	ExitStatus          *int           // of its process, when known
+	RespawnedAt         transcript.Pos // where its latest process began; 0 if it was never seen respawned
+	OutputAt            time.Time      // when it last printed
+	SeededAt            time.Time      // when it was last read from the screen, as after a gap
+	Wrapped             bool           // its program runs in a wrapper that will report the exit
+	Partial             bool           // when it was first followed, it had more history than was read, or a full one
+	Trouble             error          // why it cannot be followed at the moment
+}
+
+func (s *Status) die() {
+	if !s.Dead {
+		s.Dead, s.DiedAt = true, time.Now()
+	}
+}
+
+// View is a Stream at one moment. It is valid only inside the function that receives it.
+type View struct {
+	Text   *transcript.Transcript
+	Status Status
+	Inputs []*Typed // recent input from any caller, oldest first
+	stream *Stream
+}
+
+// Screen is the text of the lines on the screen, top to bottom.
+func (v View) Screen() []string {
+	rows := v.Text.Screen()
+	lines := make([]string, len(rows))
+	for i, row := range rows {
+		lines[i] = row.Text
+	}
+	return lines
+}
+
+// ReportWrapped records that the pane's process is a wrapper that has started its program.
+func (v View) ReportWrapped() { v.stream.status.Wrapped = true }
+
+// ReportExit records that the pane's program has ended, when a wrapper says so before tmux can.
+func (v View) ReportExit(status int) {
+	v.stream.status.die()
+	v.stream.status.ExitStatus = &status
+	v.stream.process.reported = true
+	v.stream.notify()
+}
+
+type watcher struct {
+	wake   chan<- struct{}
+	onMark func(View, string)
+}
+
+// Owner is that of the Set that the pane belongs to.
+func (s *Stream) Owner() any { return s.set.owner }
+
+// PaneID is the pane's id, such as "%3".
+func (s *Stream) PaneID() string { return s.id }
+
+// Serial names the stream within its Hub, and is never used again.
+func (s *Stream) Serial() uint64 { return s.serial }
+
+// Outdated reports that another tmux server has since taken the socket, so that the pane's id may name another pane.
+func (s *Stream) Outdated() bool { return s.epoch != s.set.link.Epoch() }
+
+// View calls look with the stream locked. Output waits meanwhile, so look must be quick.
+func (s *Stream) View(look func(View)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	look(s.view())
+}
+
+// Status is what is known of the pane now.
+func (s *Stream) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.status
+}
+
+func (s *Stream) view() View {
+	s.withhold()
+	return View{Text: s.text, Status: s.status, Inputs: s.inputs, stream: s}
+}
+
+// Watch sends on wake, without blocking, after each output and change of
+// status. A non-nil onMark is called for each mark in the output, with the
+// stream locked and the transcript as it is at that byte. Until stop is called
+// the server stays connected and a lost connection is made again.
+func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)) (stop func()) {
+	release := s.set.link.Hold()
+	w := &watcher{wake, onMark}
+	s.mu.Lock()
+	s.watchers[w] = struct{}{}
+	unattended := s.connection == nil || (s.process.blind && len(s.watchers) == 1) || s.process.exited
+	s.mu.Unlock()
+	if unattended {
+		s.recheck()
+	}
+	return sync.OnceFunc(func() {
+		s.mu.Lock()
+		delete(s.watchers, w)
+		s.mu.Unlock()
+		release()
+	})
+}
+
+// notify wakes the watchers. The caller holds mu.
+func (s *Stream) notify() {
+	for w := range s.watchers {
+		nudge(w.wake)
+	}
+}
+
+// feed takes output from the reader. If the bus has a subscriber, it returns the output as that may see it,
+// and where the transcript then ends.
+func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcript.Pos) {
+	now, watched := time.Now(), s.set.hub.events.Active()
+	s.mu.Lock()
+	s.outputs++
+	var before transcript.Pos
+	if watched {
+		before = s.text.Now().Pos
+	}
+	overflow, written := false, false
+	switch {
+	case s.connection != from:
+	case s.holding:
+		s.held = append(s.held, data...)
+		overflow = len(s.held) > maxHeld
+	default:
+		written = true
+		s.write(data, now)
+		s.notifyOutput(now)
+		if s.process.dead {
+			s.recheck() // Only a respawn makes a dead pane print.
+		}
+	}
+	if watched {
+		text := s.view().Text
+		if shown, end = []byte(transcript.Redacted), text.Now().Pos; now.After(s.concealUntil) && (written || !text.HasSecrets()) {
+			shown = text.MaskOutput(data, before, end)
+		}
+	}
+	s.mu.Unlock()
+	if overflow {
+		s.beginGap(from, true)
+	}
+	s.set.hub.trim()
+	return shown, end
+}
+
+// write gives output to the transcript and the followers. The caller holds mu.
+func (s *Stream) write(data []byte, now time.Time) {
+	kept := slices.ContainsFunc(s.followers, func(f *Follower) bool { return f.queue.Active() })
+	var before transcript.Pos
+	if kept {
+		before = s.text.Now().Pos
+	}
+	s.text.Write(data, now)
+	s.status.OutputAt = now
+	s.account()
+	s.readAnswer()
+	if kept {
+		s.publish(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
+	}
+}
+
+func (s *Stream) account() {
+	if size := int64(s.text.Size()); size != s.bytes.Load() {
+		s.set.hub.registry.bytes.Add(size - s.bytes.Swap(size))
+	}
+}
+
+func (s *Stream) shrink(to int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.text.SetMaxBytes(to)
+	s.text.SetMaxBytes(s.set.hub.PaneBytes)
+	s.account()
+}
+
+func (s *Stream) resize(cell controlmode.Size) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.text.Resize(cell.Width, max(1, cell.Height-s.borderRows))
+	s.cellRows = cell.Height
+}
+
+func (s *Stream) inWindow(window string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.window == window
+}
+
+func (s *Stream) seeding() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.holding
+}
+
+// connected returns the connection that streams the pane, or nil while there is a gap.
+func (s *Stream) connected() *connection {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.holding {
+		return nil
+	}
+	return s.connection
+}
+
+// beginGap takes the stream off a connection. With resume, the stream is followed again even if nobody watches.
+func (s *Stream) beginGap(from *connection, resume bool) {
+	s.mu.Lock()
+	if s.connection == from {
+		s.connection, s.held, s.holding, s.resume = nil, nil, false, resume
+	}
+	from.disown(s)
+	s.mu.Unlock()
+	// tmux keeps all output of a pane that has left the session of an unpaused client.
+	if resume {
+		from.pause(s.id)
+	}
+	s.recheck()
+}
+
+// retire records that the pane no longer exists.
+func (s *Stream) retire(withServer bool) {
+	s.mu.Lock()
+	already, c := s.status.Gone, s.connection
+	if !already {
+		s.status.ServerGone = withServer
+	}
+	s.status.die()
+	s.status.Gone, s.status.Trouble = true, nil
+	s.connection, s.held, s.holding = nil, nil, false
+	s.notify()
+	s.mu.Unlock()
+	if already {
+		return
+	}
+	s.cancel()
+	if c != nil {
+		c.disown(s)
+	}
+	s.set.hub.registry.retire(s)
+}
