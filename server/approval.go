@@ -31,7 +31,8 @@ type capabilities struct {
 // hasForms reports elicitation with the mode form, which is implied where no mode is named.
 func (c *capabilities) hasForms() bool {
 	var modes *struct{ Form, URL *struct{} }
-	return c != nil && json.Unmarshal(c.Elicitation, &modes) == nil && modes != nil && (modes.Form != nil || modes.URL == nil)
+	return c != nil && json.Unmarshal(c.Elicitation, &modes) == nil && modes != nil &&
+		(modes.Form != nil || modes.URL == nil)
 }
 
 func approvalParams(question string) mcp.ElicitationParams {
@@ -101,7 +102,8 @@ func (r *request) beginParkable(call tools.Request, forms, roots bool) func(cont
 }
 
 func (p *parkable) ask(ctx context.Context, question string) tools.Answer {
-	return p.need(ctx, mcp.InputRequests{approvalKey: mcp.NewElicitationInputRequest(approvalParams(question))})[approvalKey].answer()
+	return p.need(ctx,
+		mcp.InputRequests{approvalKey: mcp.NewElicitationInputRequest(approvalParams(question))})[approvalKey].answer()
 }
 
 // inputResponses are what a retry brings, by the keys of the questions.
@@ -159,11 +161,13 @@ func (r *request) resumeParked(ctx context.Context) answer {
 	found, _ := r.session.server.parked.LoadAndDelete(r.Params.RequestState)
 	p, ok := found.(*parkable)
 	if !ok {
-		return rpcErrorf(mcp.INVALID_PARAMS, "requestState has expired or was used; this request ran nothing: call the tool again without it").answer(r.ID)
+		return rpcErrorf(mcp.INVALID_PARAMS, "requestState has expired or was used; this request ran nothing: "+
+			"call the tool again without it").answer(r.ID)
 	}
 	if r.Params.Name != p.first.Params.Name || !sameJSON(r.Params.Arguments, p.first.Params.Arguments) {
 		p.cancel()
-		return rpcErrorf(mcp.INVALID_PARAMS, "requestState belongs to a call with other arguments; what it asked about was not run").answer(r.ID)
+		return rpcErrorf(mcp.INVALID_PARAMS,
+			"requestState belongs to a call with other arguments; what it asked about was not run").answer(r.ID)
 	}
 	p.answers <- r.Params.InputResponses
 	return p.attend(ctx, r)

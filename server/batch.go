@@ -16,10 +16,12 @@ const maxBatch = 64
 // receiveBatch receives a batch's messages in order, and returns one request that runs them side by side.
 func (s *session) receiveBatch(m *message, out stream) (answer, *request) {
 	if s.revision.Load() != withBatches {
-		return s.refuse(rpcErrorf(mcp.INVALID_REQUEST, "a frame must be one JSON object; for several calls use a batch tool"), nil), nil
+		return s.refuse(rpcErrorf(mcp.INVALID_REQUEST,
+			"a frame must be one JSON object; for several calls use a batch tool"), nil), nil
 	}
 	if len(m.batch) == 0 || len(m.batch) > maxBatch {
-		return s.refuse(rpcErrorf(mcp.INVALID_REQUEST, "a batch must have 1 to %d messages; none was run", maxBatch), nil), nil
+		return s.refuse(rpcErrorf(mcp.INVALID_REQUEST, "a batch must have 1 to %d messages; none was run", maxBatch),
+			nil), nil
 	}
 	whole := &request{message: &message{ID: json.RawMessage(rand.Text())}, session: s, stream: out}
 	if problem := s.begin(whole); problem != nil {
@@ -30,7 +32,8 @@ func (s *session) receiveBatch(m *message, out stream) (answer, *request) {
 	for i, frame := range m.batch {
 		part, problem := parseMessage(frame)
 		if problem == nil && (part.batch != nil || part.Method == mcp.MethodInitialize || part.isStateless()) {
-			problem = rpcErrorf(mcp.INVALID_REQUEST, "a batch cannot hold initialize, another batch or a stateless request")
+			problem = rpcErrorf(mcp.INVALID_REQUEST,
+				"a batch cannot hold initialize, another batch or a stateless request")
 		}
 		if problem == nil {
 			problem = s.server.checkMembers(s.ctx, part, frame)

@@ -83,9 +83,11 @@ func (t *httpTransport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	out := &httpStream{w: w}
 	version := r.Header.Get(mcp.HeaderProtocolVersion)
 	stateless := mcp.IsModernProtocol(version)
-	if r.Method != http.MethodPost && (stateless && mcp.IsValidProtocolVersion(version) || r.Method != http.MethodGet && r.Method != http.MethodDelete) {
+	if r.Method != http.MethodPost && (stateless && mcp.IsValidProtocolVersion(version) ||
+		r.Method != http.MethodGet && r.Method != http.MethodDelete) {
 		w.Header().Set("Allow", http.MethodPost)
-		out.respond(http.StatusMethodNotAllowed, rpcErrorf(mcp.INVALID_REQUEST, "%.20s is not served here; use POST", r.Method).answerIn(version, nil))
+		out.respond(http.StatusMethodNotAllowed,
+			rpcErrorf(mcp.INVALID_REQUEST, "%.20s is not served here; use POST", r.Method).answerIn(version, nil))
 		return
 	}
 	m, frame, status, problem := t.read(r)
@@ -141,16 +143,20 @@ func checkHeaders(r *http.Request, m *message) *rpcError {
 	switch mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
 	case r.Method == http.MethodPost && mediaType != jsonType:
 		return rpcErrorf(mcp.INVALID_REQUEST, "Content-Type must be %s", jsonType)
-	case version != "" && m.Params.Meta.Version == "" && !mcp.IsValidProtocolVersion(version) && (stateless || m.Method != mcp.MethodInitialize):
+	case version != "" && m.Params.Meta.Version == "" && !mcp.IsValidProtocolVersion(version) &&
+		(stateless || m.Method != mcp.MethodInitialize):
 		return errUnsupported(version)
 	case stateless && m.isResponse():
-		return rpcErrorf(mcp.INVALID_REQUEST, "protocol version %.20s has no requests from the server to respond to", version)
+		return rpcErrorf(mcp.INVALID_REQUEST, "protocol version %.20s has no requests from the server to respond to",
+			version)
 	case stateless && r.Header.Get(mcp.HeaderLastEventID) != "":
-		return rpcErrorf(mcp.HEADER_MISMATCH, "protocol version %.20s cannot resume a stream: send the request again with a new id", version)
+		return rpcErrorf(mcp.HEADER_MISMATCH,
+			"protocol version %.20s cannot resume a stream: send the request again with a new id", version)
 	case stateless && m.Params.Meta.Version == "":
 		return rpcErrorf(mcp.INVALID_PARAMS, "missing or invalid _meta field %s", mcp.MetaKeyProtocolVersion)
 	case (stateless || m.isStateless()) && version != m.Params.Meta.Version:
-		return rpcErrorf(mcp.HEADER_MISMATCH, "the %s header must be %.20s, as in _meta", mcp.HeaderProtocolVersion, m.Params.Meta.Version)
+		return rpcErrorf(mcp.HEADER_MISMATCH, "the %s header must be %.20s, as in _meta", mcp.HeaderProtocolVersion,
+			m.Params.Meta.Version)
 	case !stateless || m.ID == nil:
 		return nil
 	}
@@ -158,7 +164,8 @@ func checkHeaders(r *http.Request, m *message) *rpcError {
 	if m.Method == mcp.MethodResourcesRead {
 		name = m.Params.URI
 	}
-	if err := mcp.ValidateStandardHeadersFunc(r.Header.Get, version, m.Method, func() (string, bool) { return name, true }); err != nil {
+	if err := mcp.ValidateStandardHeadersFunc(r.Header.Get, version, m.Method,
+		func() (string, bool) { return name, true }); err != nil {
 		return rpcErrorf(mcp.HEADER_MISMATCH, "%v", err)
 	}
 	return nil

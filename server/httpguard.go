@@ -16,7 +16,8 @@ func (c HTTPConfig) guard(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !c.knowsHost(r):
-			http.Error(w, "this server does not answer to that Host; the operator can add it with --http-allow-host", http.StatusForbidden)
+			http.Error(w, "this server does not answer to that Host; the operator can add it with --http-allow-host",
+				http.StatusForbidden)
 		case isCrossOrigin(r):
 			http.Error(w, "requests from another origin are refused", http.StatusForbidden)
 		case !c.hasToken(r):
@@ -37,7 +38,8 @@ func (c HTTPConfig) knowsHost(r *http.Request) bool {
 			return true
 		}
 	}
-	if certificate := c.Certificate; certificate != nil && certificate.Leaf != nil && certificate.Leaf.VerifyHostname(name) == nil {
+	if certificate := c.Certificate; certificate != nil && certificate.Leaf != nil &&
+		certificate.Leaf.VerifyHostname(name) == nil {
 		return true
 	}
 	return strings.EqualFold(name, "localhost") ||
@@ -54,6 +56,7 @@ func isCrossOrigin(r *http.Request) bool {
 
 func (c HTTPConfig) hasToken(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(c.Token)) // hashes hide the length too
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+	// hashes hide the length too
+	got, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(c.Token))
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], wanted[:]) == 1
 }

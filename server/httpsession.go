@@ -36,7 +36,9 @@ type httpSession struct {
 }
 
 // enter finds or makes the session of a request, which keeps it from expiring until leave.
-func (h *httpSessions) enter(r *http.Request, m *message, stateless bool) (ses *httpSession, status int, problem *rpcError) {
+func (h *httpSessions) enter(
+	r *http.Request, m *message, stateless bool,
+) (ses *httpSession, status int, problem *rpcError) {
 	key := r.Header.Get(mcpserver.HeaderKeySessionID)
 	switch {
 	case stateless:
@@ -44,18 +46,22 @@ func (h *httpSessions) enter(r *http.Request, m *message, stateless bool) (ses *
 	case m.Method == mcp.MethodInitialize:
 		key = rand.Text()
 	case key == "":
-		return nil, http.StatusBadRequest, rpcErrorf(mcp.INVALID_REQUEST, "the %s header is missing: call initialize first", mcpserver.HeaderKeySessionID)
+		return nil, http.StatusBadRequest, rpcErrorf(mcp.INVALID_REQUEST,
+			"the %s header is missing: call initialize first", mcpserver.HeaderKeySessionID)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch ses = h.byKey[key]; {
 	case h.byKey == nil:
-		return nil, http.StatusServiceUnavailable, rpcErrorf(codeBusy, "the server is shutting down; the request did not run")
+		return nil, http.StatusServiceUnavailable, rpcErrorf(codeBusy,
+			"the server is shutting down; the request did not run")
 	case ses != nil && ses.shared == stateless:
 	case !stateless && m.Method != mcp.MethodInitialize:
-		return nil, http.StatusNotFound, rpcErrorf(mcp.INVALID_REQUEST, "the session has ended or never existed: call initialize again")
+		return nil, http.StatusNotFound, rpcErrorf(mcp.INVALID_REQUEST,
+			"the session has ended or never existed: call initialize again")
 	case len(h.byKey) >= maxHTTPSessions:
-		return nil, http.StatusServiceUnavailable, rpcErrorf(codeBusy, "%d clients is the limit: end a session with DELETE, or wait for one to expire", maxHTTPSessions)
+		return nil, http.StatusServiceUnavailable, rpcErrorf(codeBusy,
+			"%d clients is the limit: end a session with DELETE, or wait for one to expire", maxHTTPSessions)
 	default:
 		added := &httpSession{session: h.server.newSession(stateless), key: key}
 		added.expiry = time.AfterFunc(h.idle, func() { h.end(added, true) })

@@ -74,14 +74,17 @@ func parseMessage(frame []byte) (*message, *rpcError) {
 	case m.Params.Meta.Version != "" && !mcp.IsValidProtocolVersion(m.Params.Meta.Version):
 		return m, errUnsupported(m.Params.Meta.Version)
 	case m.Params.Cursor != "" && strings.HasSuffix(string(m.Method), "/list"):
-		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.cursor is not one of this server's: every list comes whole, so leave it out")
+		return m, rpcErrorf(mcp.INVALID_PARAMS,
+			"params.cursor is not one of this server's: every list comes whole, so leave it out")
 	case m.Method == mcp.MethodToolsCall && m.Params.Name == "":
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.name must name a tool")
 	case m.Method == mcp.MethodToolsCall && !mayBeObject(m.Params.Arguments):
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.arguments must be an object")
-	case m.Method == mcp.MethodPromptsGet && m.Params.Arguments != nil && json.Unmarshal(m.Params.Arguments, new(map[string]string)) != nil:
+	case m.Method == mcp.MethodPromptsGet && m.Params.Arguments != nil &&
+		json.Unmarshal(m.Params.Arguments, new(map[string]string)) != nil:
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.arguments must be an object of strings")
-	case (m.Method == mcp.MethodResourcesRead || m.Method == mcp.MethodResourcesSubscribe || m.Method == mcp.MethodResourcesUnsubscribe) && m.Params.URI == "":
+	case (m.Method == mcp.MethodResourcesRead || m.Method == mcp.MethodResourcesSubscribe ||
+		m.Method == mcp.MethodResourcesUnsubscribe) && m.Params.URI == "":
 		return m, rpcErrorf(mcp.INVALID_PARAMS, "params.uri must name a resource")
 	}
 	return m, nil
@@ -137,7 +140,8 @@ func (m *message) mayBlock() bool {
 	return m.batch != nil
 }
 
-// checkMembers refuses a repeated or miscased member, which encoding/json lets pass and a proxy could read as another call.
+// checkMembers refuses a repeated or miscased member, which encoding/json lets pass and a proxy could read as another
+// call.
 func (s *Server) checkMembers(ctx context.Context, m *message, frame []byte) *rpcError {
 	if !m.mayBlock() || m.batch != nil {
 		return nil // mcp-go checks those that it answers
@@ -152,5 +156,6 @@ func (s *Server) checkMembers(ctx context.Context, m *message, frame []byte) *rp
 // looksWellSpelt spares nearly every call over stdio, which has no proxy, the cost of checkMembers.
 func (m *message) looksWellSpelt(frame []byte) bool {
 	has := func(name string) bool { return bytes.Contains(frame, []byte(name)) }
-	return has(`"jsonrpc"`) && has(`"id"`) && has(`"method"`) && has(`"params"`) && has(`"name"`) && (m.Params.Arguments == nil || has(`"arguments"`))
+	return has(`"jsonrpc"`) && has(`"id"`) && has(`"method"`) && has(`"params"`) && has(`"name"`) &&
+		(m.Params.Arguments == nil || has(`"arguments"`))
 }

@@ -15,7 +15,9 @@ func (s *Server) addPrompts(hooks *mcpserver.Hooks) {
 	for _, p := range prompts {
 		declared := mcp.Prompt{Name: p.Name, Description: p.Description}
 		for _, a := range p.Arguments {
-			declared.Arguments = append(declared.Arguments, mcp.PromptArgument{Name: a.Name, Description: a.Description, Required: a.Required})
+			declared.Arguments = append(declared.Arguments, mcp.PromptArgument{
+				Name: a.Name, Description: a.Description, Required: a.Required,
+			})
 		}
 		s.mcp.AddPrompt(declared, getPrompt)
 	}
@@ -29,5 +31,7 @@ func getPrompt(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromp
 	if err != nil {
 		return nil, rpcErrorf(mcp.INVALID_PARAMS, "%v", err).forHandler()
 	}
-	return mcp.NewGetPromptResult(description, []mcp.PromptMessage{mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text))}), nil
+	return mcp.NewGetPromptResult(description, []mcp.PromptMessage{
+		mcp.NewPromptMessage(mcp.RoleUser, mcp.NewTextContent(text)),
+	}), nil
 }

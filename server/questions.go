@@ -20,7 +20,8 @@ func (q *questions) ask(ctx context.Context, out stream, method mcp.MCPMethod, p
 	id, responded := json.RawMessage(`"`+rand.Text()+`"`), make(chan *message, 1)
 	q.waiting.Store(idKey(id), responded)
 	defer q.waiting.Delete(idKey(id))
-	if err := out.send(ctx, encodeFrame(outgoing{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Method: method, Params: params})); err != nil {
+	frame := encodeFrame(outgoing{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Method: method, Params: params})
+	if err := out.send(ctx, frame); err != nil {
 		return err
 	}
 	select {
@@ -45,7 +46,9 @@ func (q *questions) resolve(m *message) {
 var _ mcpserver.SessionWithElicitation = (*request)(nil)
 
 // RequestElicitation is what MCPServer.RequestElicitation reaches from the context of a request.
-func (r *request) RequestElicitation(ctx context.Context, question mcp.ElicitationRequest) (*mcp.ElicitationResult, error) {
+func (r *request) RequestElicitation(
+	ctx context.Context, question mcp.ElicitationRequest,
+) (*mcp.ElicitationResult, error) {
 	if r.isStateless() {
 		return nil, mcpserver.ErrServerInitiatedRequestUnsupported
 	}

@@ -34,20 +34,23 @@ func (s *Server) addResources(hooks *mcpserver.Hooks) {
 	kind := resourceKinds[0]
 	root := mcp.Resource{URI: kind.path, Name: kind.name, Description: kind.description, MIMEType: kind.mimeType}
 	s.mcp.AddResource(root, s.readResource)
-	hooks.AddAfterListResources(func(_ context.Context, _ any, _ *mcp.ListResourcesRequest, result *mcp.ListResourcesResult) {
+	hooks.AddAfterListResources(func(_ context.Context, _ any, _ *mcp.ListResourcesRequest,
+		result *mcp.ListResourcesResult) {
 		result.Resources = []mcp.Resource{root} // there is one page, whatever the cursor
 	})
 	hooks.AddBeforeReadResource(func(_ context.Context, _ any, request *mcp.ReadResourceRequest) {
 		request.Params.URI = root.URI
 	})
-	hooks.AddAfterListResourceTemplates(func(_ context.Context, _ any, _ *mcp.ListResourceTemplatesRequest, result *mcp.ListResourceTemplatesResult) {
+	hooks.AddAfterListResourceTemplates(func(_ context.Context, _ any, _ *mcp.ListResourceTemplatesRequest,
+		result *mcp.ListResourceTemplatesResult) {
 		query := "{?socket_name}"
 		if len(s.service.Config().Live.Hosts) > 1 {
 			query = "{?socket_name,host}"
 		}
 		for _, kind := range resourceKinds {
-			result.ResourceTemplates = append(result.ResourceTemplates, mcp.NewResourceTemplate(kind.path+query, kind.name,
-				mcp.WithTemplateDescription(kind.description), mcp.WithTemplateMIMEType(kind.mimeType)))
+			result.ResourceTemplates = append(result.ResourceTemplates,
+				mcp.NewResourceTemplate(kind.path+query, kind.name,
+					mcp.WithTemplateDescription(kind.description), mcp.WithTemplateMIMEType(kind.mimeType)))
 		}
 	})
 }
@@ -58,7 +61,9 @@ func (s *Server) readResource(ctx context.Context, _ mcp.ReadResourceRequest) ([
 	if err != nil {
 		return nil, resourceError(m, err).forHandler()
 	}
-	return []mcp.ResourceContents{mcp.TextResourceContents{URI: m.Params.URI, MIMEType: resource.MIMEType, Text: resource.Text}}, nil
+	return []mcp.ResourceContents{
+		mcp.TextResourceContents{URI: m.Params.URI, MIMEType: resource.MIMEType, Text: resource.Text},
+	}, nil
 }
 
 // resourceError gives an error the code that the request's protocol generation has for it.

@@ -9,12 +9,15 @@ import (
 
 // The revisions of MCP that differ in how a frame may look.
 const (
-	withBatches   = "2025-03-26" // the only one that has JSON-RPC batches, and the one assumed when initialize names none
+	// the only one that has JSON-RPC batches, and the one assumed when initialize names none
+	withBatches   = "2025-03-26"
 	withoutNullID = "2025-11-25" // from here on, an error with no id to answer has no id member
 )
 
 func errUnsupported(version string) *rpcError {
-	failure := mcp.UnsupportedProtocolVersionError{Version: version, Supported: mcp.ValidProtocolVersions}.JSONRPCError()
+	failure := mcp.UnsupportedProtocolVersionError{
+		Version: version, Supported: mcp.ValidProtocolVersions,
+	}.JSONRPCError()
 	return (*rpcError)(&failure.Error)
 }
 

@@ -42,7 +42,10 @@ type Server struct {
 
 // New returns a Server. It does not touch tmux.
 func New(service *tools.Service, config Config) *Server {
-	s := &Server{service: service, log: config.Log, onClient: config.OnClient, statelessMembers: statelessMembers(config.Version)}
+	s := &Server{
+		service: service, log: config.Log, onClient: config.OnClient,
+		statelessMembers: statelessMembers(config.Version),
+	}
 	s.resources = tools.NewResources(service)
 	s.checker = sync.OnceValue(func() *mcpserver.MCPServer { return mcpserver.NewMCPServer(serverName, "") })
 	hooks := &mcpserver.Hooks{}

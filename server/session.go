@@ -23,7 +23,8 @@ const (
 var (
 	errClientCancelled = errors.New("the client cancelled the request")
 	errSessionEnded    = errors.New("the session ended")
-	errFrameTooLarge   = rpcErrorf(mcp.INVALID_REQUEST, "the frame is larger than the limit of %d MiB and was not run: send less at a time", maxFrameBytes>>20)
+	errFrameTooLarge   = rpcErrorf(mcp.INVALID_REQUEST,
+		"the frame is larger than the limit of %d MiB and was not run: send less at a time", maxFrameBytes>>20)
 )
 
 // session is one client's state, from its first message until it leaves.
@@ -83,9 +84,11 @@ func (s *session) begin(r *request) *rpcError {
 		r.ID = nil // an answer with this id would pass for that of the request in flight
 		return rpcErrorf(mcp.INVALID_REQUEST, "the id %.100s is in use by a request in flight", r.key)
 	case len(s.requests) >= maxInFlight:
-		return rpcErrorf(codeBusy, "%d calls are in flight, which is the limit; this one did not run: cancel some or let them end", maxInFlight)
+		return rpcErrorf(codeBusy, "%d calls are in flight, which is the limit; this one did not run: "+
+			"cancel some or let them end", maxInFlight)
 	case r.size > small && s.bytes+r.size > maxInFlightBytes:
-		return rpcErrorf(codeBusy, "the calls in flight would exceed %d MiB; this one did not run: send it again when they end", maxInFlightBytes>>20)
+		return rpcErrorf(codeBusy, "the calls in flight would exceed %d MiB; this one did not run: "+
+			"send it again when they end", maxInFlightBytes>>20)
 	}
 	r.ctx, r.cancel = context.WithCancelCause(s.ctx)
 	s.requests[r.key] = r

@@ -63,7 +63,8 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	c.out.awaitBacklog(closing, 0, shutdownGrace)
 
 	err := context.Cause(reading)
-	if ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) {
+	if ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) ||
+		errors.Is(err, syscall.ECONNRESET) {
 		return nil
 	}
 	return fmt.Errorf("talking to the MCP client: %w", err)
@@ -146,7 +147,8 @@ func (c *stdio) run(r *request) {
 		frame = nil
 	case len(frame) > small && c.out.congested():
 		frame = rpcErrorf(mcp.INTERNAL_ERROR,
-			"the request ran, but its answer of %d bytes was dropped because the client has left too many unread", len(frame)).answer(r.ID).frame
+			"the request ran, but its answer of %d bytes was dropped because the client has left too many unread",
+			len(frame)).answer(r.ID).frame
 	}
 	mustDrain := c.out.enqueue(frame)
 	r.finish()

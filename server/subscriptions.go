@@ -68,7 +68,8 @@ func (s *subscriptions) started(sub *subscription, stop func(), err error) (kept
 			return true, nil
 		}
 		s.session.subscribed.Add(-1)
-		err = rpcErrorf(mcp.INVALID_PARAMS, "%d subscriptions is the limit: unsubscribe from some first", maxSubscriptions)
+		err = rpcErrorf(mcp.INVALID_PARAMS, "%d subscriptions is the limit: unsubscribe from some first",
+			maxSubscriptions)
 	}
 	if sub.starting == 0 {
 		delete(s.byURI, sub.uri)
@@ -115,7 +116,8 @@ func (s *subscriptions) flush(ctx context.Context, out stream) error {
 		if !sub.updated.Swap(false) {
 			continue
 		}
-		if err := out.send(ctx, notification(mcp.MethodNotificationResourceUpdated, subscriptionParams{URI: sub.uri, Meta: s.meta})); err != nil {
+		if err := out.send(ctx, notification(mcp.MethodNotificationResourceUpdated,
+			subscriptionParams{URI: sub.uri, Meta: s.meta})); err != nil {
 			s.changed(sub)
 			return err
 		}
@@ -162,15 +164,18 @@ func (r *request) unsubscribe() func(context.Context) answer {
 func (r *request) listen(ctx context.Context) answer {
 	subs := newSubscriptions(r.session, map[string]json.RawMessage{mcp.MetaKeySubscriptionID: r.ID})
 	defer subs.close()
-	granted := mcp.SubscriptionFilter{ResourceSubscriptions: r.Params.Notifications.ResourceSubscriptions} // no list ever changes
+	// no list ever changes
+	granted := mcp.SubscriptionFilter{ResourceSubscriptions: r.Params.Notifications.ResourceSubscriptions}
 	for _, uri := range granted.ResourceSubscriptions {
 		if err := subs.add(uri)(ctx); err != nil {
 			return rpcErrorf(mcp.INVALID_PARAMS, "subscribing to %q: %v", uri, err).answer(r.ID)
 		}
 	}
-	acknowledged := notification(mcp.MethodNotificationSubscriptionsAcknowledged, subscriptionParams{Notifications: &granted, Meta: subs.meta})
+	acknowledged := notification(mcp.MethodNotificationSubscriptionsAcknowledged,
+		subscriptionParams{Notifications: &granted, Meta: subs.meta})
 	if r.stream.send(ctx, acknowledged) == nil && !granted.IsEmpty() {
 		subs.deliver(ctx, r.stream)
 	}
-	return success(r.ID, json.RawMessage(fmt.Sprintf(`{%s,%q:%s}}`, r.session.server.statelessMembers, mcp.MetaKeySubscriptionID, r.ID)))
+	return success(r.ID, json.RawMessage(fmt.Sprintf(`{%s,%q:%s}}`, r.session.server.statelessMembers,
+		mcp.MetaKeySubscriptionID, r.ID)))
 }

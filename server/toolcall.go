@@ -78,5 +78,6 @@ func (s *Server) toolAnswer(m *message, result tools.Result) answer {
 // statelessMembers returns what the stateless protocol adds to each result, with _meta left open.
 func statelessMembers(version string) string {
 	info, _ := json.Marshal(mcp.Implementation{Name: serverName, Version: version}) // two strings always encode
-	return `"resultType":"` + string(mcp.ResultTypeComplete) + `","_meta":{"` + mcp.MetaKeyServerInfo + `":` + string(info)
+	return `"resultType":"` + string(mcp.ResultTypeComplete) + `","_meta":{"` + mcp.MetaKeyServerInfo + `":` +
+		string(info)
 }

@@ -21,7 +21,9 @@ type attachCommand struct {
 }
 
 func (*attachCommand) Help() string {
-	return `Unless a flag names a socket, it looks on the agents' tmux, then on yours, and then on your other sockets. Inside the same tmux it switches your client. Anywhere else it attaches, also inside your own tmux, and Ctrl-b d brings you back; press Ctrl-b twice if your tmux takes the first.
+	return `Unless a flag names a socket, it looks on the agents' tmux, then on yours, and then on your other sockets.
+Inside the same tmux it switches your client. Anywhere else it attaches, also inside your own tmux, and Ctrl-b d
+brings you back; press Ctrl-b twice if your tmux takes the first.
 
 Examples:
 
@@ -65,7 +67,8 @@ func (c *attachCommand) Run(ctx context.Context, o *options) error {
 func (c *attachCommand) find(ctx context.Context, o *options) (sock, id string, err error) {
 	// A person's session may have the name of the agents', but not its option.
 	names, list := []string{""}, []string{"list-session", "-f", "#{@panewire}", "-F", "#{session_id}"}
-	wanted, missing := regexp.MustCompile(`(?m)^\$\d+$`), "session named panewire that is the agents'; an agent's first command makes it"
+	wanted, missing := regexp.MustCompile(`(?m)^\$\d+$`),
+		"session named panewire that is the agents'; an agent's first command makes it"
 	plain, onAgents := live.SplitID(c.Pane)
 	switch {
 	case c.Pane == "" && o.SocketName+o.SocketPath == "":
@@ -75,7 +78,8 @@ func (c *attachCommand) find(ctx context.Context, o *options) (sock, id string, 
 		return "", "", usageErrorf("%q is not an id such as %%a3; panewire call list_panes shows them", c.Pane)
 	default:
 		list = []string{"list-pane", "-a", "-F", "#{session_id}\n#{window_id}\n#{pane_id}"}
-		wanted, missing = regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(plain)+`$`), c.Pane+"; panewire call list_panes shows what exists"
+		wanted, missing = regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(plain)+`$`),
+			c.Pane+"; panewire call list_panes shows what exists"
 		if onAgents {
 			names = []string{socket.Agents}
 		}
@@ -99,15 +103,19 @@ func (c *attachCommand) find(ctx context.Context, o *options) (sock, id string, 
 		if err != nil {
 			return "", "", err
 		}
-		if slices.ContainsFunc(searched, func(line string) bool { return strings.HasPrefix(line, server.SocketPath()+" (") }) {
+		if slices.ContainsFunc(searched, func(line string) bool {
+			return strings.HasPrefix(line, server.SocketPath()+" (")
+		}) {
 			continue
 		}
-		out, err := server.Host().Run(ctx, nil, append([]string{cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath()}, list...)...)
+		out, err := server.Host().Run(ctx, nil,
+			append([]string{cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath()}, list...)...)
 		// A person's hooks may print too.
 		if id = wanted.FindString(out.Stdout); err != nil || id != "" {
 			return server.SocketPath(), id, err
 		}
-		searched = append(searched, fmt.Sprintf("%s (%s)", server.SocketPath(), cmp.Or(strings.TrimSpace(out.Stderr), "only others")))
+		searched = append(searched,
+			fmt.Sprintf("%s (%s)", server.SocketPath(), cmp.Or(strings.TrimSpace(out.Stderr), "only others")))
 	}
 	return "", "", fmt.Errorf("found no %s. Looked on:\n  %s", missing, strings.Join(searched, "\n  "))
 }

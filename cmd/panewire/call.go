@@ -29,9 +29,11 @@ type callCommand struct {
 }
 
 func (*callCommand) Help() string {
-	return `The call passes the same safety gate and audit log as one made through MCP. The exit status is 0, or 1 if the tool failed or was refused, or 2 for bad usage such as an unknown tool or argument.
+	return `The call passes the same safety gate and audit log as one made through MCP. The exit status is 0, or 1 if
+the tool failed or was refused, or 2 for bad usage such as an unknown tool or argument.
 
-Cursors and command ids carry over to later calls through the daemon, and so do wait positions within one directory or for one --agent. With --own-pane, so do the shell's directory and exported variables.
+Cursors and command ids carry over to later calls through the daemon, and so do wait positions within one directory or
+for one --agent. With --own-pane, so do the shell's directory and exported variables.
 
 Examples:
 
@@ -84,7 +86,8 @@ func (c *callCommand) readArguments(ctx context.Context) (json.RawMessage, error
 		if _, malformed := errors.AsType[*json.SyntaxError](err); !malformed {
 			err = errors.New("this is another kind of value")
 		}
-		return nil, usageErrorf(`the arguments must be key=value pairs or one JSON object, such as '{"pane_id": "%%1"}': %w`, err)
+		return nil, usageErrorf("the arguments must be key=value pairs or one JSON object, "+
+			`such as '{"pane_id": "%%1"}': %w`, err)
 	}
 	return text, nil
 }
@@ -96,7 +99,8 @@ func fromPairs(pairs []string) (json.RawMessage, error) {
 	values := map[string][]string{}
 	for i, pair := range pairs {
 		if !pairStart().MatchString(pair) {
-			return nil, usageErrorf("argument %d of the tool is not key=value; quote a value that has spaces, and do not mix pairs with JSON", i+1)
+			return nil, usageErrorf("argument %d of the tool is not key=value; quote a value that has spaces, "+
+				"and do not mix pairs with JSON", i+1)
 		}
 		key, value, _ := strings.Cut(pair, "=")
 		values[key] = append(values[key], value)

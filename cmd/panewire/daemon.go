@@ -47,7 +47,8 @@ func (daemonStopCommand) Run(ctx context.Context) error {
 	found, err := eachDaemon(ctx, func(conn *daemon.Conn) error {
 		err := conn.Stop(ctx)
 		if s := conn.Status; err == nil {
-			fmt.Printf("stopped pid %d (clients: %d, commands left running: %d, unread results dropped: %d)\n", s.PID, len(s.Clients), s.Running, s.Unread)
+			fmt.Printf("stopped pid %d (clients: %d, commands left running: %d, unread results dropped: %d)\n", s.PID,
+				len(s.Clients), s.Running, s.Unread)
 		}
 		return err
 	})
@@ -70,7 +71,8 @@ func eachDaemon(ctx context.Context, visit func(*daemon.Conn) error) (found int,
 	return found, err
 }
 
-// daemonArgs start the daemon, with its socket's path after them. They go round the parser, which would add a tenth to the first start.
+// daemonArgs start the daemon, with its socket's path after them. They go round the parser, which would add a tenth to
+// the first start.
 var daemonArgs = []string{"daemon", "serve"}
 
 // serveClient reads a front's command line again, so that every flag means in the daemon what it means without one.

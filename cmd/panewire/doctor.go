@@ -90,7 +90,8 @@ func (e *examination) run(ctx context.Context, pool *live.Pool, hostName string)
 		name string
 		run  func(context.Context) (string, error)
 	}{
-		{"tmux", e.checkProgram}, {"server", e.checkServer}, {"socket", e.checkSocket}, {"round trip", e.checkRoundTrip},
+		{"tmux", e.checkProgram}, {"server", e.checkServer}, {"socket", e.checkSocket},
+		{"round trip", e.checkRoundTrip},
 		{"shell", e.checkShell},
 	} {
 		found, err := check.run(ctx)
@@ -166,12 +167,15 @@ func (e *examination) checkSocket(ctx context.Context) (string, error) {
 	}
 	complaint := strings.TrimSpace(out.Stderr)
 	const advice = "choose a short path in a directory of your own with --socket-path or TMUX_TMPDIR"
-	if out.Status != 0 && !strings.HasPrefix(complaint, "no server running") && !strings.HasSuffix(complaint, "(No such file or directory)") {
-		return "", fmt.Errorf("tmux cannot use %s: %s. Its directory must be yours alone (chmod 700), or %s", socket, complaint, advice)
+	if out.Status != 0 && !strings.HasPrefix(complaint, "no server running") &&
+		!strings.HasSuffix(complaint, "(No such file or directory)") {
+		return "", fmt.Errorf("tmux cannot use %s: %s. Its directory must be yours alone (chmod 700), or %s", socket,
+			complaint, advice)
 	}
 	const usable = `test -d "${1%/*}/" && test -w "${1%/*}/" && { test -S "$1" || ! test -e "$1"; }`
 	if out, err = machine.Run(ctx, nil, "/bin/sh", "-c", usable, "sh", socket); err == nil && out.Status != 0 {
-		err = fmt.Errorf("tmux cannot create %s: its directory is missing or cannot be written, or a file is in the way. Mend that, or %s", socket, advice)
+		err = fmt.Errorf("tmux cannot create %s: its directory is missing or cannot be written, "+
+			"or a file is in the way. Mend that, or %s", socket, advice)
 	}
 	return socket, err
 }
@@ -189,7 +193,8 @@ func (e *examination) checkRoundTrip(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%s over a control connection to a throwaway server", took), err
 }
 
-// roundTrip has tmux repeat text that needs every kind of quoting. The first time also connects, so the second is timed.
+// roundTrip has tmux repeat text that needs every kind of quoting. The first time also connects, so the second is
+// timed.
 func roundTrip(ctx context.Context, server *live.Server) (took time.Duration, err error) {
 	const text = `panewire "é" #{x} ~ ;`
 	for range 2 {
@@ -199,7 +204,8 @@ func roundTrip(ctx context.Context, server *live.Server) (took time.Duration, er
 			return 0, err
 		}
 		if lines := reply.Lines(); len(lines) != 1 || lines[0] != text {
-			return 0, fmt.Errorf("tmux answered %q to %q; look for a command-alias of display-message in its configuration", lines, text)
+			return 0, fmt.Errorf("tmux answered %q to %q; look for a command-alias of display-message in its "+
+				"configuration", lines, text)
 		}
 		took = time.Since(began)
 	}
@@ -227,7 +233,8 @@ func (e *examination) startAside(ctx context.Context) (*live.Server, error) {
 	}
 	if _, err := runOn(ctx, machine, e.program(), "-f", "/dev/null", "-S", socket, "new-session", "-d",
 		"/bin/sh", "-c", `sleep 90; "$0" -S "$1" kill-server`, e.program(), socket); err != nil {
-		return nil, fmt.Errorf("tmux cannot start a session; mend what it reports, and check with tmux new-session -d: %w", err)
+		return nil, fmt.Errorf("tmux cannot start a session; mend what it reports, "+
+			"and check with tmux new-session -d: %w", err)
 	}
 	if e.aside, err = tools.NewService(e.asideConfig(socket)); err != nil {
 		return nil, err
@@ -246,14 +253,17 @@ func runOn(ctx context.Context, machine *host.Host, argv ...string) (string, err
 // checkSettings warns of options with which panewire can read and type, but not create.
 func (e *examination) checkSettings(ctx context.Context) {
 	global := func(scope tmux.Scope, name string) string {
-		option, _ := e.server.Tmux.Option(ctx, tmux.OptionTable{Scope: scope}, name, false) // One that cannot be read gets no warning.
+		// One that cannot be read gets no warning.
+		option, _ := e.server.Tmux.Option(ctx, tmux.OptionTable{Scope: scope}, name, false)
 		return option.Value
 	}
 	if global(tmux.ScopeWindow, "window-size") == "manual" && manualSizeFault.affects(e.version) {
-		e.report("warn", "settings", "window-size is manual globally, so a new window would crash this tmux and panewire makes none; "+
-			"run tmux set -g window-size latest")
+		e.report("warn", "settings",
+			"window-size is manual globally, so a new window would crash this tmux and panewire makes none; "+
+				"run tmux set -g window-size latest")
 	}
 	if value := global(tmux.ScopeSession, "destroy-unattached"); value != "" && value != "off" {
-		e.report("warn", "settings", "destroy-unattached ends the detached sessions that panewire makes; run tmux set -g destroy-unattached off")
+		e.report("warn", "settings",
+			"destroy-unattached ends the detached sessions that panewire makes; run tmux set -g destroy-unattached off")
 	}
 }

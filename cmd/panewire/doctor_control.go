@@ -8,7 +8,8 @@ import (
 	"github.com/panewire/panewire/tools"
 )
 
-// checkControl reports what keeps agents from working on a tmux that is sound: a broken policy, or a pause on any server.
+// checkControl reports what keeps agents from working on a tmux that is sound: a broken policy, or a pause on any
+// server.
 func (e *examination) checkControl(ctx context.Context, service *tools.Service, hostName string) (healthy bool) {
 	file := service.Config().Policy
 	rules, mistake := file.Rules()
@@ -31,7 +32,8 @@ func (e *examination) checkControl(ctx context.Context, service *tools.Service, 
 			e.report("warn", "also", f.Err.Error())
 			continue
 		} else if !own {
-			e.report("ok", "also", fmt.Sprintf("%s has version %s, sessions: %d", f.SocketPath, f.Info.Version, f.Info.Sessions))
+			e.report("ok", "also",
+				fmt.Sprintf("%s has version %s, sessions: %d", f.SocketPath, f.Info.Version, f.Info.Sessions))
 		}
 		out, _ := e.server.Host().Run(ctx, nil, e.program(), "-N", "-S", f.SocketPath,
 			"list-pane", "-a", "-F", "#{?@panewire-paused,paused,}") // One that has just ended has no pause.

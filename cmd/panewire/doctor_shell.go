@@ -54,17 +54,23 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 		err = call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"unset HISTFILE"}`, result.PaneID))
 	}
 	if err == nil {
-		err = call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"sh -c 'echo dijkstra \"(é)\"; exit 7'"}`, result.PaneID))
+		err = call("run_command",
+			fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"sh -c 'echo dijkstra \"(é)\"; exit 7'"}`, result.PaneID))
 	}
-	if err == nil && (!slices.Equal(result.Output, []string{"dijkstra (é)"}) || result.ExitStatus == nil || *result.ExitStatus != 7) {
-		err = fmt.Errorf("a test command came out as %s with the output %q. %s", result.Outcome, result.Output, result.Note)
+	if err == nil && (!slices.Equal(result.Output, []string{"dijkstra (é)"}) || result.ExitStatus == nil ||
+		*result.ExitStatus != 7) {
+		err = fmt.Errorf("a test command came out as %s with the output %q. %s", result.Outcome, result.Output,
+			result.Note)
 	}
 	if err != nil {
-		screen, _ := aside.Tmux.Capture(ctx, result.PaneID, tmux.CaptureOptions{}) // The first error is the one to report.
-		return "", fmt.Errorf("run_command does not work in %s: %w\n%18sIts screen ends in %q. Look for the cause in its rc files, or set tmux's default-shell to bash, zsh or fish",
+		// The first error is the one to report.
+		screen, _ := aside.Tmux.Capture(ctx, result.PaneID, tmux.CaptureOptions{})
+		return "", fmt.Errorf("run_command does not work in %s: %w\n%18sIts screen ends in %q. "+
+			"Look for the cause in its rc files, or set tmux's default-shell to bash, zsh or fish",
 			program, err, "", screen[max(0, len(screen)-3):])
 	}
-	return fmt.Sprintf("%s started with your rc files and ran a command in %s", program, time.Since(began).Round(time.Millisecond)), nil
+	return fmt.Sprintf("%s started with your rc files and ran a command in %s", program,
+		time.Since(began).Round(time.Millisecond)), nil
 }
 
 // asideConfig lets the examination run a command on the throwaway server, whatever the flags allow elsewhere.

@@ -22,7 +22,9 @@ type eventsCommand struct {
 }
 
 func (*eventsCommand) Help() string {
-	return `Each line is a JSON object with type, seq and time. Panes are followed as they appear. It starts no tmux server: it waits for one, and goes on when tmux restarts. A reader that falls behind gets a gap event with the number of events lost. It runs until a signal or until its output is closed.
+	return `Each line is a JSON object with type, seq and time. Panes are followed as they appear. It starts no tmux
+server: it waits for one, and goes on when tmux restarts. A reader that falls behind gets a gap event with the number
+of events lost. It runs until a signal or until its output is closed.
 
 Examples:
 

@@ -53,7 +53,9 @@ func (f *feed) missesSplits(panes []tmux.Pane) bool {
 		return false
 	}
 	return slices.ContainsFunc(panes, func(own tmux.Pane) bool {
-		return own.Caller && !slices.ContainsFunc(panes, func(p tmux.Pane) bool { return p.SessionID == own.SessionID && !p.Caller })
+		return own.Caller && !slices.ContainsFunc(panes, func(p tmux.Pane) bool {
+			return p.SessionID == own.SessionID && !p.Caller
+		})
 	})
 }
 
@@ -69,7 +71,10 @@ func (f *feed) follow(ctx context.Context, id string, isNew bool) (news []event,
 		}
 		earlier, partial := textSoFar(v)
 		if partial || v.Status.Partial {
-			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, f.name(id), "the pane printed more than was kept before it was followed"})
+			news = append(news, &gapEvent{
+				f.header("gap", time.Time{}), 0, f.name(id),
+				"the pane printed more than was kept before it was followed",
+			})
 		}
 		if earlier != "" {
 			news = append(news, &outputEvent{f.header("output", time.Time{}), f.name(id), earlier, true})

@@ -78,5 +78,6 @@ func notificationOf(wire controlmode.Event) notification {
 
 // mayBringPanes reports whether a pane may have appeared.
 func (n notification) mayBringPanes() bool {
-	return n.kind == "window-add" || n.kind == "layout-change" || n.kind == "sessions-changed" || n.kind == "window-pane-changed"
+	return n.kind == "window-add" || n.kind == "layout-change" || n.kind == "sessions-changed" ||
+		n.kind == "window-pane-changed"
 }

@@ -41,7 +41,9 @@ func (o *options) connect(ctx context.Context) (*daemon.Conn, error) {
 }
 
 // ask has a daemon carry out a request as this process would. Streams are the descriptors to serve MCP on.
-func (o *options) ask(ctx context.Context, conn *daemon.Conn, request daemon.Request, streams ...int) (tools.Result, error) {
+func (o *options) ask(
+	ctx context.Context, conn *daemon.Conn, request daemon.Request, streams ...int,
+) (tools.Result, error) {
 	defer conn.Close()
 	dir, _ := os.Getwd() // empty if it has been removed
 	request.Args, request.Caller = os.Args[1:], host.Caller{PID: os.Getpid(), Dir: dir, Env: os.Environ()}

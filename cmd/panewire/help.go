@@ -69,7 +69,8 @@ func completeIfAsked() {
 func withSuggestion(err error, args []string) error {
 	parser := newParser(new(commandLine))
 	parser.Model.DefaultCmd = nil
-	if trace, _ := kong.Trace(parser, args); trace != nil && trace.Error != nil && strings.HasPrefix(trace.Error.Error(), err.Error()) {
+	if trace, _ := kong.Trace(parser, args); trace != nil && trace.Error != nil &&
+		strings.HasPrefix(trace.Error.Error(), err.Error()) {
 		return trace.Error
 	}
 	return err

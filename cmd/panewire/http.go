@@ -46,7 +46,8 @@ func (o *httpOptions) serveHTTP(ctx context.Context, mcp *server.Server, environ
 		config.Token = rand.Text()
 		path, err := saveToken(config.Token)
 		if err != nil {
-			return errors.Join(fmt.Errorf("saving a generated token (set PANEWIRE_HTTP_TOKEN instead): %w", err), listener.Close())
+			return errors.Join(fmt.Errorf("saving a generated token (set PANEWIRE_HTTP_TOKEN instead): %w", err),
+				listener.Close())
 		}
 		defer func() { _ = os.Remove(path) }()
 		fmt.Fprintln(os.Stderr, "panewire: the bearer token is in", path)
@@ -81,7 +82,8 @@ func (o *httpOptions) resolve(environmentToken string) (*net.TCPAddr, server.HTT
 		}
 		config.Certificate = &certificate
 	case !address.IP.IsLoopback() && !o.HTTPInsecure:
-		return nil, config, fmt.Errorf("--http %s reaches beyond this machine, and whoever reads the token off the network has a shell: "+
+		return nil, config, fmt.Errorf("--http %s reaches beyond this machine, "+
+			"and whoever reads the token off the network has a shell: "+
 			"pass --http-tls-cert and --http-tls-key, or --http-insecure if something else encrypts the link", o.HTTP)
 	}
 	if o.HTTPTokenFile != "" {

@@ -27,7 +27,9 @@ type installCommand struct {
 }
 
 func (*installCommand) Help() string {
-	return `It registers this binary for your user, with --profile agent, the longest wait that the host allows and any other flag that you give here. Flags that the entry already has are kept, as is every other setting and comment. The host's approvals stay as they are.
+	return `It registers this binary for your user, with --profile agent, the longest wait that the host allows and
+any other flag that you give here. Flags that the entry already has are kept, as is every other setting and comment.
+The host's approvals stay as they are.
 
 Examples:
 
@@ -68,7 +70,8 @@ func (c *installCommand) Run(ctx context.Context, o *options, command *kong.Cont
 	case c.Remove:
 		fmt.Printf("panewire is not in %s.\n", settings.Path)
 	case changed:
-		fmt.Printf("Registered in %s:\n  %s\nRestart %s to use it. `panewire attach` shows what its agents do.\n", settings.Path, strings.Join(argv, " "), host.Title)
+		fmt.Printf("Registered in %s:\n  %s\nRestart %s to use it. `panewire attach` shows what its agents do.\n",
+			settings.Path, strings.Join(argv, " "), host.Title)
 	default:
 		fmt.Printf("Already registered in %s:\n  %s\n", settings.Path, strings.Join(argv, " "))
 	}
@@ -77,29 +80,35 @@ func (c *installCommand) Run(ctx context.Context, o *options, command *kong.Cont
 
 // commandLine returns what the host is to start. A flag given now replaces one that the entry has, which
 // replaces a default: installing again must not drop a person's --safety readonly.
-func (c *installCommand) commandLine(host install.Host, settings install.Settings, arguments []string) ([]string, error) {
+func (c *installCommand) commandLine(
+	host install.Host, settings install.Settings, arguments []string,
+) ([]string, error) {
 	self, err := lastingPath()
 	if err != nil {
 		return nil, err
 	}
 	kept, err := serverFlags(settings.Arguments(), false)
 	if err != nil {
-		return nil, fmt.Errorf("%s was not changed: the entry there has arguments that are not panewire's (%w). Take it out with --remove, and install again", settings.Path, err)
+		return nil, fmt.Errorf("%s was not changed: the entry there has arguments that are not panewire's (%w). "+
+			"Take it out with --remove, and install again", settings.Path, err)
 	}
-	given, err := serverFlags(arguments, true)
+	passed, err := serverFlags(arguments, true)
 	if err != nil {
 		return nil, err
 	}
-	if c.Private && given.has("socket") {
+	if c.Private && passed.has("socket") {
 		return nil, usageErrorf("--private chooses the socket; leave out --socket-name and --socket-path")
 	} else if c.Private {
-		given = append(given, writtenFlag{"socket", []string{"--socket-name", privateSocket}})
+		passed = append(passed, writtenFlag{"socket", []string{"--socket-name", privateSocket}})
 	}
-	flags := writtenFlags{{"profile", []string{"--profile", "agent"}}, {"max-wait", []string{"--max-wait", host.MaxWait}}}
-	if given.has("ssh") && !kept.has("ssh") {
-		kept = slices.DeleteFunc(kept, func(flag writtenFlag) bool { return flag.setting == "tmux-bin" }) // a path on this machine
+	flags := writtenFlags{
+		{"profile", []string{"--profile", "agent"}}, {"max-wait", []string{"--max-wait", host.MaxWait}},
 	}
-	flags = flags.with(kept).with(given)
+	if passed.has("ssh") && !kept.has("ssh") {
+		// a path on this machine
+		kept = slices.DeleteFunc(kept, func(flag writtenFlag) bool { return flag.setting == "tmux-bin" })
+	}
+	flags = flags.with(kept).with(passed)
 	if tmux, err := exec.LookPath("tmux"); err == nil && host.Desktop && !flags.has("ssh") && !flags.has("tmux-bin") {
 		flags = append(flags, writtenFlag{"tmux-bin", []string{"--tmux-bin", tmux}})
 	}
@@ -143,7 +152,9 @@ func (f writtenFlags) with(newer writtenFlags) (merged writtenFlags) {
 		if !newer.has(flag.setting) {
 			merged = append(merged, flag)
 		} else if !merged.has(flag.setting) {
-			merged = append(merged, slices.DeleteFunc(slices.Clone(newer), func(n writtenFlag) bool { return n.setting != flag.setting })...)
+			merged = append(merged, slices.DeleteFunc(slices.Clone(newer), func(n writtenFlag) bool {
+				return n.setting != flag.setting
+			})...)
 		}
 	}
 	return merged

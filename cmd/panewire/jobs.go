@@ -23,7 +23,8 @@ type jobsCommand struct {
 }
 
 func (*jobsCommand) Help() string {
-	return `It lists what start_process started, and each run_command that still runs or whose result nobody has read, whichever agent started them.`
+	return `It lists what start_process started, and each run_command that still runs or whose result nobody has read,
+whichever agent started them.`
 }
 
 type job struct {
@@ -85,7 +86,8 @@ func (c *jobsCommand) print(jobs []job) error {
 			took = time.Duration(*j.Seconds * float64(time.Second)).Round(time.Second).String()
 		}
 		pane := strings.TrimPrefix(j.Socket+":"+j.PaneID, ":")
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", j.ID, oneLine(cmp.Or(j.Name, "-")), oneLine(pane), state, took, oneLine(j.Command))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", j.ID, oneLine(cmp.Or(j.Name, "-")), oneLine(pane), state, took,
+			oneLine(j.Command))
 	}
 	return table.Flush()
 }
@@ -116,7 +118,8 @@ type waitCommand struct {
 }
 
 func (*waitCommand) Help() string {
-	return `It waits for as long as the job takes, also while the job waits for input. Run as a host's background command, it wakes the model once. Ending it leaves the job running.
+	return `It waits for as long as the job takes, also while the job waits for input. Run as a host's background
+command, it wakes the model once. Ending it leaves the job running.
 
 The exit status is the job's; or 130 if it was interrupted, and 125 if its status is not known.`
 }
@@ -152,7 +155,8 @@ func (c *waitCommand) Run(ctx context.Context, o *options) error {
 	}
 	tail := last.Output[max(last.HeadLines, len(last.Output)-c.Lines):]
 	if earlier := len(last.Output) - len(tail) + last.LeftOut; earlier > 0 {
-		fmt.Fprintf(os.Stderr, "panewire: earlier lines left out: %d; capture_since with command_id %s reads them\n", earlier, c.ID)
+		fmt.Fprintf(os.Stderr, "panewire: earlier lines left out: %d; capture_since with command_id %s reads them\n",
+			earlier, c.ID)
 	}
 	for _, line := range tail {
 		if _, err := fmt.Println(line); err != nil {
@@ -186,7 +190,8 @@ func (c *waitCommand) await(ctx context.Context, o *options) (last progress, err
 		there := func(ctx context.Context, request daemon.Request) (tools.Result, error) {
 			conn, err := daemon.Dial(ctx, path)
 			if conn == nil {
-				return tools.Result{}, cmp.Or(err, errors.New("the daemon has ended; the job runs on, and panewire jobs finds it"))
+				return tools.Result{}, cmp.Or(err,
+					errors.New("the daemon has ended; the job runs on, and panewire jobs finds it"))
 			}
 			return o.ask(ctx, conn, request)
 		}

@@ -88,8 +88,10 @@ func main() {
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
 	}
-	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == os.Stdout.Name() && errors.Is(failed, syscall.EPIPE) {
-		os.Exit(statusSignal + int(syscall.SIGPIPE)) // as any program does when its reader, such as head, has had enough
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == os.Stdout.Name() &&
+		errors.Is(failed, syscall.EPIPE) {
+		// as any program does when its reader, such as head, has had enough
+		os.Exit(statusSignal + int(syscall.SIGPIPE))
 	}
 	fmt.Fprintln(os.Stderr, "panewire:", err)
 	if _, ok := errors.AsType[usageError](err); ok {
@@ -122,7 +124,7 @@ func parse(args []string, dir string) (*commandLine, *kong.Context, error) {
 	}
 	line.agent = line.Call.Agent
 	line.expandHome(command)
-	line.placeFiles(command, dir)
+	line.resolveFiles(command, dir)
 	return line, command, nil
 }
 
@@ -147,7 +149,8 @@ func execute(args []string) error {
 
 // tuneRuntime runs on one processor: a call is a chain of short steps, each of which would otherwise wake a thread
 // that finds no work, and take a core from tmux. It keeps the heap near what is live, most of which is transcripts:
-// bytes without pointers, which cost the collector little. That rests during start-up, which it would lengthen by a fifth.
+// bytes without pointers, which cost the collector little. That rests during start-up, which it would lengthen by a
+// fifth.
 func tuneRuntime() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1)

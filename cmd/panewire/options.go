@@ -99,9 +99,9 @@ func (o *options) reconcile(command *kong.Context) error {
 	return nil
 }
 
-// placeFiles makes the value of each flag that takes a FILE mean the same in the daemon, given the front's directory.
-func (o *options) placeFiles(command *kong.Context, dir string) {
-	place := func(path *string) {
+// resolveFiles makes the value of each flag that takes a FILE mean the same in the daemon, given the front's directory.
+func (o *options) resolveFiles(command *kong.Context, dir string) {
+	resolve := func(path *string) {
 		if strings.HasPrefix(*path, "/dev/") || strings.HasPrefix(*path, "/proc/self/") {
 			o.ownFile = *path
 		} else if dir != "" && *path != "" && !filepath.IsAbs(*path) {
@@ -110,16 +110,17 @@ func (o *options) placeFiles(command *kong.Context, dir string) {
 	}
 	for _, flag := range command.Flags() {
 		// The front opens the audit log.
-		if path, ok := flag.Target.Addr().Interface().(*string); ok && flag.PlaceHolder == "FILE" && path != &o.AuditLog {
-			place(path)
+		if path, ok := flag.Target.Addr().Interface().(*string); ok && flag.PlaceHolder == "FILE" &&
+			path != &o.AuditLog {
+			resolve(path)
 		}
 	}
 	if o.Directory != "" && !strings.Contains(o.Directory, "${") {
-		place(&o.Directory)
+		resolve(&o.Directory)
 		o.Directory, _ = filepath.Abs(o.Directory) // If that fails, the directory is gone and the calls say so.
 	}
 	if len(o.SSH) == 0 && strings.Contains(o.TmuxBin, "/") {
-		place(&o.TmuxBin)
+		resolve(&o.TmuxBin)
 	}
 }
 
@@ -154,9 +155,11 @@ func (o *options) checkDirectory() error {
 	}
 	switch info, err := os.Stat(o.Directory); {
 	case len(o.SSH) > 0:
-		return errors.New("--directory is on this machine, so it does not go with --ssh; give the tools start_directory instead")
+		return errors.New("--directory is on this machine, so it does not go with --ssh; " +
+			"give the tools start_directory instead")
 	case strings.Contains(o.Directory, "${"):
-		return fmt.Errorf("--directory %s holds a variable that the MCP host did not expand; give the path itself", o.Directory)
+		return fmt.Errorf("--directory %s holds a variable that the MCP host did not expand; give the path itself",
+			o.Directory)
 	case err != nil:
 		return fmt.Errorf("--directory: %w; give one that exists", err)
 	case !info.IsDir():
@@ -178,8 +181,10 @@ func (o *options) logger() zerolog.Logger {
 // toolsConfig returns the configuration that the flags describe.
 func (o *options) toolsConfig() tools.Config {
 	return tools.Config{
-		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait), SuppressHistory: o.SuppressHistory,
-		KeepResults: time.Duration(o.KeepResults), OwnPane: o.OwnPane, Directory: o.Directory, PromptsAsTools: o.PromptsAsTools,
+		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait),
+		SuppressHistory: o.SuppressHistory,
+		KeepResults:     time.Duration(o.KeepResults), OwnPane: o.OwnPane, Directory: o.Directory,
+		PromptsAsTools: o.PromptsAsTools,
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),

@@ -17,7 +17,8 @@ type pauseCommand struct {
 }
 
 func (*pauseCommand) Help() string {
-	return `Agents can still read and wait. With no pane and no socket, it stops every agent of yours on every tmux server, also one that starts later. A pause lasts until panewire resume. It prints nothing, so that a key can run it:
+	return `Agents can still read and wait. With no pane and no socket, it stops every agent of yours on every tmux
+server, also one that starts later. A pause lasts until panewire resume. It prints nothing, so that a key can run it:
 
   bind-key P run-shell "panewire -S #{q:socket_path} pause #{pane_id}"
   bind-key R run-shell "panewire resume"`

@@ -66,7 +66,8 @@ func (c *policyCheckCommand) Run(o *options) error {
 		return usageError{err}
 	}
 	if policy == nil {
-		_, err := fmt.Printf("allow\nThere is no %s, so everything is allowed. panewire policy init writes one.\n", file.Path)
+		_, err := fmt.Printf("allow\nThere is no %s, so everything is allowed. panewire policy init writes one.\n",
+			file.Path)
 		return err
 	}
 	decision, explanation := policy.Check(shellCommand(c.Command))
@@ -82,7 +83,8 @@ func warnOfOtherPolicies(path string) {
 	for _, server := range debugsock.Find() {
 		for _, used := range server.Info.Policies {
 			if used.Path != path && !sameFile(used.Path, path) {
-				fmt.Fprintf(os.Stderr, "panewire: warning: the running agent with pid %d uses another file, %s; check that with --policy\n",
+				fmt.Fprintf(os.Stderr, "panewire: warning: the running agent with pid %d uses another file, %s; "+
+					"check that with --policy\n",
 					used.PID, used.Path)
 			}
 		}

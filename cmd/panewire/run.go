@@ -30,9 +30,11 @@ type runCommand struct {
 }
 
 func (*runCommand) Help() string {
-	return `Without --pane the command gets a temporary session, your directory and your environment. Its standard output and standard error both come out on standard output, a line at a time. Standard input is not passed on.
+	return `Without --pane the command gets a temporary session, your directory and your environment. Its standard
+output and standard error both come out on standard output, a line at a time. Standard input is not passed on.
 
-The exit status is the command's, or else 124 after a timeout, 128+n after signal n, 125 if panewire failed and 2 for bad usage. A timeout or a signal stops the command and all that it started.
+The exit status is the command's, or else 124 after a timeout, 128+n after signal n, 125 if panewire failed and 2 for
+bad usage. A timeout or a signal stops the command and all that it started.
 
 Examples:
 
@@ -82,7 +84,8 @@ func (c *runCommand) execute(ctx context.Context, o *options, listener tools.Lis
 		return failedRun(statusUsage, err.Error())
 	}
 	defer closeClient()
-	ending, err := tools.Stream(ctx, client, tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}, listener)
+	ending, err := tools.Stream(ctx, client,
+		tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}, listener)
 	result := runResult{Outcome: ending.Outcome, Message: ending.Note}
 	switch {
 	case ending.Outcome == "cancelled" || err != nil && ctx.Err() != nil:
@@ -92,7 +95,8 @@ func (c *runCommand) execute(ctx context.Context, o *options, listener tools.Lis
 			"pass discard_typed: true", "press Ctrl-C there").Replace(err.Error()))
 	case ending.Outcome == "timeout":
 		result.ExitStatus = statusTimeout
-		result.Message = strings.TrimSpace(fmt.Sprintf("The command timed out after %s. %s", time.Duration(c.Timeout), ending.Note))
+		result.Message = strings.TrimSpace(fmt.Sprintf("The command timed out after %s. %s", time.Duration(c.Timeout),
+			ending.Note))
 	case ending.ExitStatus != nil:
 		// ksh reports a signal as 256 and its number, which an exit status cannot hold.
 		if result.ExitStatus = *ending.ExitStatus; result.ExitStatus > 255 {

@@ -27,9 +27,11 @@ func (r *textReport) Output(lines []byte) error {
 
 func (r *textReport) Missed(lines int) error {
 	if lines == 0 {
-		return r.Notice("Some lines may have been lost here: the connection to tmux had a gap, or they were not read in time.")
+		return r.Notice("Some lines may have been lost here: the connection to tmux had a gap, " +
+			"or they were not read in time.")
 	}
-	return r.Notice(fmt.Sprintf("%d lines were lost here because they were not read in time; a larger --transcript-bytes holds more.", lines))
+	return r.Notice(fmt.Sprintf("%d lines were lost here because they were not read in time; "+
+		"a larger --transcript-bytes holds more.", lines))
 }
 
 func (*textReport) Notice(text string) error {

@@ -30,7 +30,8 @@ func (c *serveCommand) Run(ctx context.Context, o *options) error {
 	switch {
 	case c.HTTP != "":
 	case term.IsTerminal(uintptr(syscall.Stdin)):
-		fmt.Fprintln(os.Stderr, "panewire: serving MCP on standard input, for an MCP host to talk to. Ctrl-C stops it; see panewire --help.")
+		fmt.Fprintln(os.Stderr, "panewire: serving MCP on standard input, for an MCP host to talk to. "+
+			"Ctrl-C stops it; see panewire --help.")
 	case !term.IsTerminal(uintptr(syscall.Stdout)):
 		err := o.handOver(ctx)
 		if !errors.Is(err, daemon.ErrUnavailable) {
@@ -55,7 +56,8 @@ func (c *serveCommand) serveHere(ctx context.Context, o *options) error {
 	defer closeService()
 	config := server.Config{Version: buildVersion(), Log: o.logger()}
 	if c.withoutDaemon != nil {
-		config.Log.Warn().Err(c.withoutDaemon).Msg("serving in this process, so results end with it; --no-daemon silences this")
+		config.Log.Warn().Err(c.withoutDaemon).Msg("serving in this process, so results end with it; " +
+			"--no-daemon silences this")
 	}
 	if _, err := service.Config().Policy.Rules(); err != nil {
 		config.Log.Warn().Err(err).Msg("nothing will run until the policy is mended")
@@ -63,7 +65,9 @@ func (c *serveCommand) serveHere(ctx context.Context, o *options) error {
 	if o.client != nil {
 		config.OnClient = o.client.SetName
 	} else if !c.NoDebugSocket {
-		debug := debugsock.New(service, debugsock.Config{Version: config.Version, Transport: c.transport(), Log: config.Log})
+		debug := debugsock.New(service, debugsock.Config{
+			Version: config.Version, Transport: c.transport(), Log: config.Log,
+		})
 		defer debug.Close()
 		config.OnClient, _ = debug.Watch(service, true)
 		debug.Listen()

@@ -11,7 +11,8 @@ type shellInitCommand struct {
 }
 
 func (*shellInitCommand) Help() string {
-	return `With these hooks in a pane of your own, an agent's commands appear there as themselves, and list_commands knows yours. Put one line at the end of your rc file:
+	return `With these hooks in a pane of your own, an agent's commands appear there as themselves, and list_commands
+knows yours. Put one line at the end of your rc file:
 
   eval "$(panewire shell-init bash)"
   eval "$(panewire shell-init zsh)"

@@ -16,7 +16,8 @@ type tuiCommand struct {
 
 // Help is the long description.
 func (c *tuiCommand) Help() string {
-	return `It also lets you answer what agents ask, and pause their input. With no server running it connects to tmux itself, as the tmux flags say. Press ? for the keys.
+	return `It also lets you answer what agents ask, and pause their input. With no server running it connects to tmux
+itself, as the tmux flags say. Press ? for the keys.
 
 Examples:
 

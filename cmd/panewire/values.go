@@ -58,7 +58,8 @@ func decodeWord(ctx *kong.DecodeContext, target reflect.Value) error {
 func (o *options) expandHome(command *kong.Context) {
 	for _, flag := range command.Flags() {
 		path, ok := flag.Target.Addr().Interface().(*string)
-		local := flag.PlaceHolder == "FILE" || flag.PlaceHolder == "DIR" || flag.PlaceHolder == "PATH" && len(o.SSH) == 0
+		local := flag.PlaceHolder == "FILE" || flag.PlaceHolder == "DIR" ||
+			flag.PlaceHolder == "PATH" && len(o.SSH) == 0
 		if !ok || !local || !strings.HasPrefix(*path+"/", "~/") {
 			continue
 		}

@@ -21,7 +21,8 @@ const (
 	farewellLimit = 10 * time.Second
 )
 
-var errStopped = errors.New("the daemon was stopped. Commands run on in tmux, but cursors and the results that it kept are lost")
+var errStopped = errors.New("the daemon was stopped. Commands run on in tmux, " +
+	"but cursors and the results that it kept are lost")
 
 // Client is the daemon's side of one front.
 type Client struct {

@@ -55,7 +55,8 @@ func Run(ctx context.Context, path, version string, handle Handler) error {
 
 	var serving, leaving sync.WaitGroup
 	serving.Go(func() {
-		for conn := sockdir.Accept(listener.(*net.UnixListener)); conn != nil; conn = sockdir.Accept(listener.(*net.UnixListener)) {
+		socket := listener.(*net.UnixListener)
+		for conn := sockdir.Accept(socket); conn != nil; conn = sockdir.Accept(socket) {
 			if client := d.admit(conn); client != nil {
 				serving.Add(1)
 				leaving.Go(func() { client.run(ctx, serving.Done) })
@@ -157,19 +158,23 @@ func (d *daemon) status() Status {
 	}
 	for _, c := range d.clients {
 		if c.service != nil && c.Tool == "" {
-			status.Clients = append(status.Clients, ClientStatus{PID: c.Caller.PID, Name: c.name, Dir: c.Caller.Dir, Safety: c.service.Config().Safety.String()})
+			status.Clients = append(status.Clients, ClientStatus{
+				PID: c.Caller.PID, Name: c.name, Dir: c.Caller.Dir, Safety: c.service.Config().Safety.String(),
+			})
 		}
 	}
 	return status
 }
 
-// open makes the service that all share. The key has seen to it that any client's configuration would make the same one.
-// The caller holds mu.
+// open makes the service that all share. The key has seen to it that any client's configuration would make the same
+// one. The caller holds mu.
 func (d *daemon) open(config tools.Config) (err error) {
 	config.Safety = tools.Readonly // it has no client of its own
 	config.Live.Caller, config.Live.Log = nil, zerolog.New(sharedLog{d}).With().Timestamp().Logger()
 	if d.service, err = tools.NewService(config); err == nil {
-		d.viewers = debugsock.New(d.service, debugsock.Config{Version: d.version, Transport: "stdio", Log: config.Live.Log})
+		d.viewers = debugsock.New(d.service, debugsock.Config{
+			Version: d.version, Transport: "stdio", Log: config.Live.Log,
+		})
 	}
 	return err
 }

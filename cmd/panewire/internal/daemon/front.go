@@ -41,8 +41,8 @@ type Conn struct {
 	path    string
 }
 
-// Connect reaches the daemon that suits config. If there is none, it starts this program with args and the socket's path,
-// and with env as its environment.
+// Connect reaches the daemon that suits config. If there is none, it starts this program with args and the socket's
+// path, and with env as its environment.
 func Connect(ctx context.Context, config live.Config, args, env []string) (c *Conn, err error) {
 	executable, err := os.Executable()
 	if err != nil {
@@ -60,7 +60,8 @@ func Connect(ctx context.Context, config live.Config, args, env []string) (c *Co
 	// A daemon that is just leaving hangs up.
 	for range 3 {
 		var conn *net.UnixConn
-		if conn, err = dialOrStart(ctx, path, slices.Concat([]string{executable}, args, []string{path}), env); err != nil {
+		argv := slices.Concat([]string{executable}, args, []string{path})
+		if conn, err = dialOrStart(ctx, path, argv, env); err != nil {
 			break
 		}
 		if c, err = greet(ctx, conn, path); err == nil {
@@ -197,8 +198,10 @@ func (c *Conn) lost() error {
 	if log, err := os.Stat(logOf(c.path)); err == nil && log.Size() > 0 {
 		crash = "; see " + logOf(c.path)
 	}
-	return fmt.Errorf("the daemon (pid %d) was killed or stopped answering%s. Commands run on in tmux, but the outcome of calls in flight, "+
-		"cursors and the results that it kept are lost. Start panewire again; list_commands finds the jobs that still run", c.Status.PID, crash)
+	return fmt.Errorf("the daemon (pid %d) was killed or stopped answering%s. Commands run on in tmux, "+
+		"but the outcome of calls in flight, "+
+		"cursors and the results that it kept are lost. Start panewire again; "+
+		"list_commands finds the jobs that still run", c.Status.PID, crash)
 }
 
 // Stop ends the daemon, and returns once its process has gone.

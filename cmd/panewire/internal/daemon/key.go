@@ -22,14 +22,18 @@ func keyOf(executable string, config live.Config) (string, error) {
 	groups, _ := os.Getgroups()
 	umask := syscall.Umask(0o077)
 	syscall.Umask(umask)
-	parts := []any{build.Size(), build.ModTime().UnixNano(), os.Getgid(), groups, umask, config.IdleDisconnect, config.PaneBytes, config.TotalBytes}
+	parts := []any{
+		build.Size(), build.ModTime().UnixNano(), os.Getgid(), groups, umask, config.IdleDisconnect, config.PaneBytes,
+		config.TotalBytes,
+	}
 	parts = append(parts, slices.Sorted(slices.Values(config.Unmask)))
 	for _, namespace := range []string{"mnt", "pid", "net", "user"} {
 		name, _ := os.Readlink("/proc/self/ns/" + namespace) // only Linux has them
 		parts = append(parts, name)
 	}
 	if len(config.Hosts) > 0 {
-		parts = append(parts, config.TmuxBin, config.Hosts, absolute(config.SSHConfig), program("ssh"), os.Getenv("SSH_AUTH_SOCK"))
+		parts = append(parts, config.TmuxBin, config.Hosts, absolute(config.SSHConfig), program("ssh"),
+			os.Getenv("SSH_AUTH_SOCK"))
 	} else {
 		parts = append(parts, program(config.TmuxBin), os.Getenv("TMUX_TMPDIR"))
 	}

@@ -19,8 +19,8 @@ type agent struct {
 	names       []string // of its latest clients
 }
 
-// Watch shows viewers the calls of a Service that shares the Source's panes, and if listed its process too, until leave.
-// People tell clients apart by the names that noteClient is given.
+// Watch shows viewers the calls of a Service that shares the Source's panes, and if listed its process too, until
+// leave. People tell clients apart by the names that noteClient is given.
 func (s *Source) Watch(service *tools.Service, listed bool) (noteClient func(name string), leave func()) {
 	config := service.Config()
 	a := &agent{pid: os.Getpid(), safety: config.Safety.String()}
@@ -31,7 +31,7 @@ func (s *Source) Watch(service *tools.Service, listed bool) (noteClient func(nam
 	if config.Policy != nil {
 		a.policy = config.Policy.Path
 	}
-	service.Desk.Store(&s.desk)
+	service.Desk.Store(&s.approvals)
 	forget := service.Observe(func(e tools.CallEvent) { s.calls.record(a.pid, e) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -69,7 +69,10 @@ func (s *Source) defaultServer(ctx context.Context) (*live.Server, error) {
 
 // info describes the only agent, or else the daemon.
 func (s *Source) info() *Info {
-	info := &Info{Protocol: Protocol, Version: s.config.Version, PID: os.Getpid(), Started: s.started, Transport: "daemon", PIDs: []int{os.Getpid()}}
+	info := &Info{
+		Protocol: Protocol, Version: s.config.Version, PID: os.Getpid(), Started: s.started, Transport: "daemon",
+		PIDs: []int{os.Getpid()},
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, a := range s.agents {

@@ -90,18 +90,18 @@ func (r *recorder) since(at *callCursor) *Calls {
 		return nil
 	}
 	*at = callCursor{r.revision, r.endings}
-	news := &Calls{Running: slices.Collect(maps.Keys(r.running))}
+	changes := &Calls{Running: slices.Collect(maps.Keys(r.running))}
 	records := slices.AppendSeq(slices.Clone(r.ended[:]), maps.Values(r.running))
 	r.mu.Unlock()
 
-	news.Missed = max(0, int(at.endings-from.endings)-keptCalls)
+	changes.Missed = max(0, int(at.endings-from.endings)-keptCalls)
 	for _, record := range records {
 		if record != nil && record.revision > from.revision {
-			news.Changed = append(news.Changed, record.describe())
+			changes.Changed = append(changes.Changed, record.describe())
 		}
 	}
-	slices.SortFunc(news.Changed, func(a, b Call) int { return cmp.Compare(a.ID, b.ID) })
-	return news
+	slices.SortFunc(changes.Changed, func(a, b Call) int { return cmp.Compare(a.ID, b.ID) })
+	return changes
 }
 
 // tally returns how many calls have ended, and the slowest kept one after the first few that did not wait.
@@ -124,11 +124,11 @@ var subjects = []string{
 
 func (r *record) describe() Call {
 	call := r.call
-	given, found := membersOf(call.Arguments.Text), membersOf(r.structure)
-	call.Host, call.SocketName = given.text("host"), given.text("socket_name")
-	call.PaneID = cmp.Or(found.text("pane_id"), given.text("pane_id"))
+	arguments, found := membersOf(call.Arguments.Text), membersOf(r.structure)
+	call.Host, call.SocketName = arguments.text("host"), arguments.text("socket_name")
+	call.PaneID = cmp.Or(found.text("pane_id"), arguments.text("pane_id"))
 	for _, name := range subjects {
-		call.Subject = cmp.Or(call.Subject, excerptOf(given.text(name), subjectBytes).Text)
+		call.Subject = cmp.Or(call.Subject, excerptOf(arguments.text(name), subjectBytes).Text)
 	}
 	call.Finding = found.text("outcome")
 	if json.Unmarshal(found["exit_status"], &call.ExitStatus) != nil {

@@ -75,7 +75,10 @@ func Dial(path string) (*Client, error) {
 }
 
 func greet(conn net.Conn) (*Client, error) {
-	c := &Client{conn: conn, frames: json.NewDecoder(conn), wants: make(chan Want, 1), acts: make(chan Act, 16), closed: make(chan struct{})}
+	c := &Client{
+		conn: conn, frames: json.NewDecoder(conn), wants: make(chan Want, 1), acts: make(chan Act, 16),
+		closed: make(chan struct{}),
+	}
 	_ = conn.SetReadDeadline(time.Now().Add(greetingLimit))
 	first, err := c.Next()
 	_ = conn.SetReadDeadline(time.Time{})
@@ -85,7 +88,8 @@ func greet(conn net.Conn) (*Client, error) {
 	case err != nil || first.Info == nil:
 		err = errors.New("it hung up: it is ending, or has too many viewers")
 	case first.Info.Protocol != Protocol:
-		err = fmt.Errorf("it is panewire %s with debug protocol %d, not %d; run the tui of that version", first.Info.Version, first.Info.Protocol, Protocol)
+		err = fmt.Errorf("it is panewire %s with debug protocol %d, not %d; run the tui of that version",
+			first.Info.Version, first.Info.Protocol, Protocol)
 	}
 	if err != nil {
 		_ = conn.Close()

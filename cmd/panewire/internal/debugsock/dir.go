@@ -19,7 +19,8 @@ func listen() (listener *net.UnixListener, path string, err error) {
 		return nil, "", err
 	}
 	// Containers that share a home repeat process ids.
-	path = filepath.Join(dir, fmt.Sprintf("%s%d-%04x%s", sockdir.MachinePrefix(), os.Getpid(), rand.N(1<<16), socketSuffix))
+	path = filepath.Join(dir, fmt.Sprintf("%s%d-%04x%s", sockdir.MachinePrefix(), os.Getpid(), rand.N(1<<16),
+		socketSuffix))
 	listener, err = sockdir.Listen(path)
 	return listener, path, err
 }

@@ -2,7 +2,8 @@
 //
 // Both sides write JSON Lines. The server sends a [Frame] with its [Info] at once. After the viewer's
 // first [Want] it replays its state and recent calls, and from then on sends what changes, at most ten
-// times a second. A Want only chooses what to look at. An [Act] answers a question, or pauses or resumes the input of agents.
+// times a second. A Want only chooses what to look at. An [Act] answers a question, or pauses or resumes the input of
+// agents.
 //
 // A viewer that reads slowly loses traffic and calls, is told how many, and slows nobody. With no
 // viewer, the only work is remembering the latest calls.
@@ -155,7 +156,7 @@ type Text struct {
 	Error   string   `json:"error,omitempty"`
 }
 
-// Calls is news of tool calls.
+// Calls says what has changed among the tool calls.
 type Calls struct {
 	Changed []Call   `json:"changed"`
 	Running []uint64 `json:"running"`          // all calls in flight

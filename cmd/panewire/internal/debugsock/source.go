@@ -31,13 +31,13 @@ type Config struct {
 
 // Source shows one tools.Service to viewers. It does not own the Service, and must be closed first.
 type Source struct {
-	config  Config
-	pool    *live.Pool
-	doing   func(*stream.Stream) string
-	started time.Time
-	calls   recorder
-	desk    tools.Desk
-	marker  func() string // see query
+	config    Config
+	pool      *live.Pool
+	doing     func(*stream.Stream) string
+	started   time.Time
+	calls     recorder
+	approvals tools.Desk
+	marker    func() string // see query
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -61,13 +61,15 @@ func New(service *tools.Service, config Config) *Source {
 	return s
 }
 
-// Listen opens the debug socket in the background, unless it has done so. A failure is logged and costs only the socket.
+// Listen opens the debug socket in the background, unless it has done so. A failure is logged and costs only the
+// socket.
 func (s *Source) Listen() { s.listening.Do(s.startListening) }
 
 func (s *Source) startListening() {
 	s.spawn(&s.workers, func() {
 		if err := s.accept(); err != nil {
-			s.config.Log.Warn().Err(err).Msg("no debug socket, so panewire tui cannot attach; --no-debug-socket silences this")
+			s.config.Log.Warn().Err(err).Msg("no debug socket, so panewire tui cannot attach; " +
+				"--no-debug-socket silences this")
 		}
 	})
 }

@@ -48,7 +48,8 @@ func (v *viewer) showPane(ctx context.Context, want Want) {
 		return
 	}
 	server := v.server(want.Pane.Socket)
-	if _, err := strconv.ParseUint(strings.TrimPrefix(want.Pane.tmuxID(), "%"), 10, 31); err != nil || want.Pane.tmuxID()[0] != '%' || server == nil {
+	if _, err := strconv.ParseUint(strings.TrimPrefix(want.Pane.tmuxID(), "%"), 10, 31); err != nil ||
+		want.Pane.tmuxID()[0] != '%' || server == nil {
 		v.offer(Text{Want: want, Error: "no such pane"})
 		return
 	}
@@ -128,7 +129,8 @@ func (v *viewer) capture(ctx context.Context, server *live.Server, want Want) ([
 	if want.History {
 		start = -2000
 	}
-	rows, err := v.query(ctx, server, stream.AskSecrets(id), controlmode.Cmd("capture-pane", "-p", "-J", "-t", id, "-S", strconv.Itoa(start)))
+	rows, err := v.query(ctx, server, stream.AskSecrets(id),
+		controlmode.Cmd("capture-pane", "-p", "-J", "-t", id, "-S", strconv.Itoa(start)))
 	if err == nil {
 		err = server.Streams.Survey(conn.OnlyReading(ctx), id)
 	}

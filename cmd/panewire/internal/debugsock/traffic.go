@@ -20,7 +20,8 @@ const (
 	opening, closing = "begin", "end" // end the markers
 )
 
-// errUnconnected is why only the default socket and the agents' are asked without a connection: connecting can crash tmux.
+// errUnconnected is why only the default socket and the agents' are asked without a connection: connecting can crash
+// tmux.
 var errUnconnected = errors.New("not connected until a call uses this socket")
 
 // query runs a viewer's own command between two markers. They keep it out of the traffic, where
@@ -35,7 +36,8 @@ func (v *viewer) query(ctx context.Context, server *live.Server, cmds ...control
 	mark := func(which string) controlmode.Command {
 		return controlmode.Cmd("display-message", "-p", v.marker()+which)
 	}
-	reply, err := server.Link.Query(conn.OnlyReading(ctx), append(append([]controlmode.Command{mark(opening)}, cmds...), mark(closing))...)
+	reply, err := server.Link.Query(conn.OnlyReading(ctx),
+		append(append([]controlmode.Command{mark(opening)}, cmds...), mark(closing))...)
 	if lines := reply.Lines(); err == nil && len(lines) >= 2 {
 		return lines[1 : len(lines)-1], nil
 	}

@@ -87,7 +87,10 @@ func (v *viewer) addBranch(server *live.Server, isDefault bool) {
 	}
 	ctx, stop := context.WithCancel(v.ctx)
 	b := &branch{server: server, stop: stop}
-	b.listed = Socket{Key: keyOf(server), Host: server.Host().Name(), Name: server.SocketName(), Default: isDefault, State: Connecting}
+	b.listed = Socket{
+		Key: keyOf(server), Host: server.Host().Name(), Name: server.SocketName(), Default: isDefault,
+		State: Connecting,
+	}
 	if isDefault {
 		v.home, v.branches[0] = server, b
 	} else {
@@ -189,7 +192,8 @@ func (v *viewer) tree() (sockets []Socket) {
 	v.mu.Unlock()
 	for _, b := range branches {
 		socket := b.listed
-		if (socket.State == NoServer || socket.State == Connecting) && v.qualifies(b.server) && len(b.server.Streams.All()) == 0 {
+		if (socket.State == NoServer || socket.State == Connecting) && v.qualifies(b.server) &&
+			len(b.server.Streams.All()) == 0 {
 			continue // No agent has had a shell there.
 		}
 		if !b.asked.IsZero() && time.Since(b.asked) > stallLimit && socket.State != Failed {
@@ -201,7 +205,8 @@ func (v *viewer) tree() (sockets []Socket) {
 		if v.qualifies(b.server) {
 			for i := range socket.Panes {
 				p := &socket.Panes[i]
-				p.ID, p.WindowID, p.SessionID = live.AgentsID(p.ID), live.AgentsID(p.WindowID), live.AgentsID(p.SessionID)
+				p.ID, p.WindowID, p.SessionID = live.AgentsID(p.ID), live.AgentsID(p.WindowID),
+					live.AgentsID(p.SessionID)
 			}
 		}
 		sockets = append(sockets, socket)

@@ -71,7 +71,7 @@ func (s *Source) serve(conn net.Conn) {
 	select {
 	case first := <-wants:
 		defer s.pool.Hold()()
-		defer s.desk.Watch(v.ready)()
+		defer s.approvals.Watch(v.ready)()
 		v.start(first, wants)
 		v.send(out, shown{info: info})
 	case <-ctx.Done():
@@ -102,7 +102,7 @@ func (v *viewer) act(act Act) {
 	var err error
 	switch server := v.server(act.Pause.Socket + act.Resume.Socket); {
 	case act.Question != 0:
-		v.desk.Answer(act.Question, act.Answer)
+		v.approvals.Answer(act.Question, act.Answer)
 	case server == nil:
 		err = errors.New("that tmux is no longer in use")
 	case act.Pause.Socket != "" && act.Pause.ID == "":
@@ -148,7 +148,7 @@ func (v *viewer) take(sent *shown) Frame {
 	if sockets := v.tree(); !reflect.DeepEqual(sockets, sent.sockets) {
 		frame.Sockets, sent.sockets = sockets, sockets
 	}
-	if questions := v.desk.Questions(); !slices.Equal(questions, sent.questions) {
+	if questions := v.approvals.Questions(); !slices.Equal(questions, sent.questions) {
 		frame.Questions, sent.questions = &questions, questions
 	}
 	frame.Calls = v.calls.since(&sent.calls)

@@ -36,15 +36,19 @@ const sshAgent = "SSH_AUTH_SOCK"
 
 var hosts = []Host{
 	{
-		Name: "claude", Title: "Claude Code", MaxWait: "1h", format: strictJSON, servers: "mcpServers", program: "claude",
-		files: func(home, _ string) []string { return in(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json") },
+		Name: "claude", Title: "Claude Code", MaxWait: "1h", format: strictJSON, servers: "mcpServers",
+		program: "claude",
+		files: func(home, _ string) []string {
+			return in(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json")
+		},
 		fields: func(argv []string, _ object) []field {
 			return []field{{"type", "stdio"}, {"command", argv[0]}, {"args", argv[1:]}, {"timeout", callSeconds * 1000}}
 		},
 	},
 	{
-		Name: "claude-desktop", Title: "Claude Desktop", MaxWait: "50s", Desktop: true, format: strictJSON, servers: "mcpServers",
-		files: func(_, config string) []string { return in(config, "Claude/claude_desktop_config.json") },
+		Name: "claude-desktop", Title: "Claude Desktop", MaxWait: "50s", Desktop: true, format: strictJSON,
+		servers: "mcpServers",
+		files:   func(_, config string) []string { return in(config, "Claude/claude_desktop_config.json") },
 		fields: func(argv []string, old object) []field {
 			// It expands no variables, so it gets today's value.
 			return append([]field{{"command", argv[0]}, {"args", argv[1:]}}, agentVariable(old, os.Getenv(sshAgent))...)
@@ -63,7 +67,9 @@ var hosts = []Host{
 					passed = append(passed, name)
 				}
 			}
-			return []field{{"command", argv[0]}, {"args", argv[1:]}, {"env_vars", passed}, {"tool_timeout_sec", callSeconds}}
+			return []field{
+				{"command", argv[0]}, {"args", argv[1:]}, {"env_vars", passed}, {"tool_timeout_sec", callSeconds},
+			}
 		},
 	},
 	{
@@ -77,13 +83,15 @@ var hosts = []Host{
 			return in(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini/settings.json")
 		},
 		fields: func(argv []string, old object) []field {
-			return append([]field{{"command", argv[0]}, {"args", argv[1:]}, {"timeout", callSeconds * 1000}}, agentVariable(old, "$"+sshAgent)...)
+			return append([]field{{"command", argv[0]}, {"args", argv[1:]}, {"timeout", callSeconds * 1000}},
+				agentVariable(old, "$"+sshAgent)...)
 		},
 	},
 	{
 		Name: "opencode", Title: "opencode", MaxWait: "1h", format: commentedJSON, servers: "mcp",
 		files: func(home, _ string) []string {
-			return in(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode/opencode.jsonc", "opencode/opencode.json")
+			return in(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode/opencode.jsonc",
+				"opencode/opencode.json")
 		},
 		fields: func(argv []string, _ object) []field {
 			return []field{{"type", "local"}, {"command", argv}, {"timeout", callSeconds * 1000}}
@@ -116,7 +124,8 @@ func in(dir string, names ...string) (paths []string) {
 }
 
 func editorFields(argv []string, old object) []field {
-	return append([]field{{"type", "stdio"}, {"command", argv[0]}, {"args", argv[1:]}}, agentVariable(old, "${env:"+sshAgent+"}")...)
+	return append([]field{{"type", "stdio"}, {"command", argv[0]}, {"args", argv[1:]}},
+		agentVariable(old, "${env:"+sshAgent+"}")...)
 }
 
 // agentVariable lets ssh reach the person's agent, unless they have chosen one in the entry.

@@ -55,7 +55,8 @@ func (h Host) Read() (found Settings, err error) {
 }
 
 func (s Settings) refuse(cause error) error {
-	return fmt.Errorf("%s was not changed: %w. Mend it, or edit it by hand; `panewire install %s --print` shows the entry", s.Path, cause, s.host.Name)
+	return fmt.Errorf("%s was not changed: %w. Mend it, or edit it by hand; "+
+		"`panewire install %s --print` shows the entry", s.Path, cause, s.host.Name)
 }
 
 // Arguments returns the arguments that the registered command has now.
@@ -92,7 +93,8 @@ func (s Settings) Register(ctx context.Context, argv []string) (changed bool, er
 	return true, nil
 }
 
-// write replaces a file in one step, keeping its mode and any symbolic link to it. One with hard links is written in place.
+// write replaces a file in one step, keeping its mode and any symbolic link to it. One with hard links is written in
+// place.
 func write(path, text string) error {
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -136,7 +136,9 @@ func (jsonFormat) remove(text string, path []string) (string, error) {
 		return text, nil
 	}
 	parent := root.Find("/" + strings.Join(path[:len(path)-1], "/")).Value.(*hujson.Object)
-	i := slices.IndexFunc(parent.Members, func(m hujson.ObjectMember) bool { return m.Value.StartOffset == target.StartOffset })
+	i := slices.IndexFunc(parent.Members, func(m hujson.ObjectMember) bool {
+		return m.Value.StartOffset == target.StartOffset
+	})
 	before, afterValue := comments(parent.Members[i].Name.BeforeExtra), target.AfterExtra
 	parent.Members = slices.Delete(parent.Members, i, i+1)
 	next := &parent.AfterExtra

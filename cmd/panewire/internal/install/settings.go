@@ -77,7 +77,8 @@ func (h Host) edit(text string, argv []string) (string, error) {
 		faithful = faithful && f.isIn(entry)
 	}
 	if !faithful {
-		return "", fmt.Errorf("%s is written in a way that panewire cannot edit safely, such as inline or twice", h.servers)
+		return "", fmt.Errorf("%s is written in a way that panewire cannot edit safely, such as inline or twice",
+			h.servers)
 	}
 	if marked {
 		edited = byteOrderMark + edited

@@ -52,7 +52,8 @@ func statements(text string) (all []statement, err error) {
 			table = s.path
 		}
 		restOfLine, _, _ := strings.Cut(text[s.valueEnd:], "\n")
-		s.table, s.start, s.end = table, strings.LastIndexByte(text[:s.keyEnd], '\n')+1, min(s.valueEnd+len(restOfLine)+1, len(text))
+		s.table, s.start, s.end = table, strings.LastIndexByte(text[:s.keyEnd], '\n')+1,
+			min(s.valueEnd+len(restOfLine)+1, len(text))
 		all = append(all, s)
 	}
 	return all, parser.Error()

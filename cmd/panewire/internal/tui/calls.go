@@ -106,7 +106,8 @@ func (p *callsPanel) drawCall(call debugsock.Call, toolWidth, width int) line {
 		left = join(left, textf(muted, "%d", call.PID), spaces(1))
 	}
 	pane := text(accent, call.PaneID)
-	left = join(left, drawTool(call).fit(toolWidth), spaces(1), pane.fit(max(3, pane.width())), spaces(1), subject(call))
+	left = join(left, drawTool(call).fit(toolWidth), spaces(1), pane.fit(max(3, pane.width())), spaces(1),
+		subject(call))
 	if inFlight(call) && !call.Deadline.IsZero() && width >= 110 {
 		verdict = join(meter(p.elapsed(call), call.Deadline.Sub(call.Started)), spaces(1), verdict)
 	}

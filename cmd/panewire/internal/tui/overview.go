@@ -23,7 +23,9 @@ type overview struct {
 }
 
 func newOverview(w *serverView) *overview {
-	return &overview{serverView: w, tree: treePanel{serverView: w}, text: textPanel{serverView: w}, list: callsPanel{serverView: w}}
+	return &overview{
+		serverView: w, tree: treePanel{serverView: w}, text: textPanel{serverView: w}, list: callsPanel{serverView: w},
+	}
 }
 
 func (o *overview) arrange(width, height int) {
@@ -46,7 +48,9 @@ func (o *overview) draw(width, height int) []line {
 }
 
 func (o *overview) hints() []hint {
-	hints := []hint{{"↑↓", [focuses]string{"pane", "scroll", "call"}[o.focus]}, {"tab", "focus"}, {"enter", "open call"}}
+	hints := []hint{
+		{"↑↓", [focuses]string{"pane", "scroll", "call"}[o.focus]}, {"tab", "focus"}, {"enter", "open call"},
+	}
 	if o.tree.pinned || o.text.want.History {
 		hints = append(hints, hint{"f", "follow the agent"})
 	}

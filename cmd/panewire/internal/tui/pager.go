@@ -63,7 +63,10 @@ func (w *serverView) describeCall(call debugsock.Call, width int) []line {
 	if call.Batch != 0 {
 		about = dotted(about, textf(muted, "in the batch of call %d", call.Batch))
 	}
-	rows := []line{dotted(join(mark, text(strong, " "+call.Tool)), verdict, text(plain, duration(w.elapsed(call)))), join(spaces(2), about)}
+	rows := []line{
+		dotted(join(mark, text(strong, " "+call.Tool)), verdict, text(plain, duration(w.elapsed(call)))),
+		join(spaces(2), about),
+	}
 	if call.Secret {
 		rows = append(rows, text(warning, "  This call holds a secret, so its text and result are withheld."))
 	}

@@ -46,7 +46,9 @@ func (p *picker) draw(width, height int) []line {
 	columns := func(pointer string, client, pid, rest, up line) line {
 		return spread(join(text(accent, pointer), client.fit(room/4), pid.alignRight(8), spaces(2), rest), up, room)
 	}
-	rows := []line{columns("  ", text(muted, "CLIENT"), text(muted, "PID"), text(muted, "DIRECTORY"), text(muted, "UP"))}
+	rows := []line{
+		columns("  ", text(muted, "CLIENT"), text(muted, "PID"), text(muted, "DIRECTORY"), text(muted, "UP")),
+	}
 	for i := p.top; i < p.end(len(p.servers)+1); i++ {
 		pointer := "  "
 		if i == p.cursor {
@@ -59,7 +61,8 @@ func (p *picker) draw(width, height int) []line {
 			if server.Err != nil {
 				row = columns(pointer, text(muted, "unknown"), pid, text(bad, server.Err.Error()), nil)
 			} else {
-				row = columns(pointer, text(strong, clientsOf(server.Info)), pid, text(plain, underHome(server.Info.Dir, p.home)),
+				row = columns(pointer, text(strong, clientsOf(server.Info)), pid,
+					text(plain, underHome(server.Info.Dir, p.home)),
 					text(muted, server.Info.Transport+"  "+age(p.now().Sub(server.Info.Started))))
 			}
 		}
@@ -73,7 +76,8 @@ func (p *picker) draw(width, height int) []line {
 	} else if p.failure != nil {
 		rows = append(rows, paragraph(bad, "Cannot attach: "+p.failure.Error(), room)...)
 	}
-	return panel{title: "Servers", status: textf(muted, "%d running", len(p.servers)), focused: true, rows: rows}.draw(width, height)
+	status := textf(muted, "%d running", len(p.servers))
+	return panel{title: "Servers", status: status, focused: true, rows: rows}.draw(width, height)
 }
 
 func (p *picker) hints() []hint {

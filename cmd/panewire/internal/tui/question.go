@@ -12,7 +12,8 @@ import (
 // failureTime is how long the failure of an act is shown.
 const failureTime = 5 * time.Second
 
-// questionScreen shows one question. It never opens or moves on by itself, so that a key answers only what the person has read.
+// questionScreen shows one question. It never opens or moves on by itself, so that a key answers only what the person
+// has read.
 type questionScreen struct {
 	*pager
 	view     *serverView

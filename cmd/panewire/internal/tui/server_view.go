@@ -95,14 +95,14 @@ func (w *serverView) apply(frame debugsock.Frame) {
 	w.replayed = true
 }
 
-func (w *serverView) mergeCalls(news *debugsock.Calls) {
+func (w *serverView) mergeCalls(changes *debugsock.Calls) {
 	if w.replayed {
-		w.missedCalls += news.Missed
+		w.missedCalls += changes.Missed
 	} else {
-		w.olderCalls = news.Missed
+		w.olderCalls = changes.Missed
 	}
-	running := make(map[uint64]bool, len(news.Running))
-	for _, id := range news.Running {
+	running := make(map[uint64]bool, len(changes.Running))
+	for _, id := range changes.Running {
 		running[id] = true
 	}
 	byID := make(map[uint64]debugsock.Call, len(w.calls))
@@ -111,7 +111,7 @@ func (w *serverView) mergeCalls(news *debugsock.Calls) {
 			byID[call.ID] = call
 		}
 	}
-	for _, call := range news.Changed {
+	for _, call := range changes.Changed {
 		byID[call.ID] = call
 	}
 	w.calls = slices.SortedFunc(maps.Values(byID), func(a, b debugsock.Call) int {

@@ -33,7 +33,8 @@ func asLatency(v float64) string {
 
 var charts = [][2]series{
 	{
-		{"Output", good, func(s debugsock.Sample) float64 { return perSecond(s.OutputBytes, s) }, func(v float64) string { return size(v) + "/s" }},
+		{"Output", good, func(s debugsock.Sample) float64 { return perSecond(s.OutputBytes, s) },
+			func(v float64) string { return size(v) + "/s" }},
 		{"Calls", good, func(s debugsock.Sample) float64 { return perSecond(s.Calls, s) }, asRate},
 	},
 	{
@@ -58,7 +59,8 @@ func (s *statsScreen) draw(width, height int) (rows []line) {
 	for _, pair := range charts {
 		rows = append(rows, beside(s.chart(pair[0], width/2, each), s.chart(pair[1], width-width/2, each))...)
 	}
-	return append(rows, panel{title: "Totals", status: text(muted, "a column is a second"), rows: totals}.draw(width, height-len(rows))...)
+	footer := panel{title: "Totals", status: text(muted, "a column is a second"), rows: totals}
+	return append(rows, footer.draw(width, height-len(rows))...)
 }
 
 func (s *statsScreen) totals() []line {
@@ -77,8 +79,10 @@ func (s *statsScreen) totals() []line {
 	}
 	return []line{
 		join(text(muted, "Gaps    "), dotted(loss(s.gaps, "gap", " in tmux's stream"),
-			join(text(plain, "this viewer missed "), loss(s.missedTraffic, "line", ""), text(plain, ", "), loss(s.missedCalls, "call", "")))),
-		join(text(muted, "Server  "), dotted(text(plain, "up "+age(s.clock().Sub(s.info.Started))), text(plain, count(connections, "tmux connection")),
+			join(text(plain, "this viewer missed "), loss(s.missedTraffic, "line", ""), text(plain, ", "),
+				loss(s.missedCalls, "call", "")))),
+		join(text(muted, "Server  "), dotted(text(plain, "up "+age(s.clock().Sub(s.info.Started))),
+			text(plain, count(connections, "tmux connection")),
 			text(plain, count(goroutines, "goroutine")), text(muted, s.info.Version))),
 	}
 }
@@ -91,7 +95,8 @@ func (s *statsScreen) chart(of series, width, height int) []line {
 	}
 	p := panel{title: of.title}
 	if len(values) > 0 {
-		p.status, p.foot = text(of.tone, of.format(values[len(values)-1])), text(muted, "peak "+of.format(slices.Max(values)))
+		p.status, p.foot = text(of.tone, of.format(values[len(values)-1])),
+			text(muted, "peak "+of.format(slices.Max(values)))
 		for _, row := range sparkline(values, height-panelRows) {
 			p.rows = append(p.rows, text(of.tone, row).alignRight(columns))
 		}

@@ -33,9 +33,15 @@ var monochrome = theme{
 
 // anyBackground has middle tones, for terminals that do not tell their background.
 var (
-	anyBackground   = palette{muted: 244, border: 244, accent: 32, good: 29, warning: 166, bad: 167, onAccent: 231}.theme()
-	darkBackground  = palette{muted: 246, border: 240, accent: 75, good: 114, warning: 215, bad: 203, onAccent: 16, shade: 237}.theme()
-	lightBackground = palette{muted: 242, border: 249, accent: 25, good: 28, warning: 130, bad: 160, onAccent: 231, shade: 254}.theme()
+	anyBackground = palette{
+		muted: 244, border: 244, accent: 32, good: 29, warning: 166, bad: 167, onAccent: 231,
+	}.theme()
+	darkBackground = palette{
+		muted: 246, border: 240, accent: 75, good: 114, warning: 215, bad: 203, onAccent: 16, shade: 237,
+	}.theme()
+	lightBackground = palette{
+		muted: 242, border: 249, accent: 25, good: 28, warning: 130, bad: 160, onAccent: 231, shade: 254,
+	}.theme()
 )
 
 type palette struct{ muted, border, accent, good, warning, bad, onAccent, shade ansi.IndexedColor }
@@ -43,8 +49,9 @@ type palette struct{ muted, border, accent, good, warning, bad, onAccent, shade 
 func (p palette) theme() theme {
 	ink := func(c ansi.IndexedColor) ansi.Style { return ansi.Style{}.ForegroundColor(c) }
 	t := theme{
-		strong: ansi.Style{}.Bold(), muted: ink(p.muted), border: ink(p.border), accent: ink(p.accent), heading: ink(p.accent).Bold(),
-		good: ink(p.good), warning: ink(p.warning), bad: ink(p.bad), marked: ansi.Style{}.Bold(),
+		strong: ansi.Style{}.Bold(), muted: ink(p.muted), border: ink(p.border), accent: ink(p.accent),
+		heading: ink(p.accent).Bold(),
+		good:    ink(p.good), warning: ink(p.warning), bad: ink(p.bad), marked: ansi.Style{}.Bold(),
 		badge:    ink(p.onAccent).BackgroundColor(p.accent).Bold(),
 		selected: ink(p.onAccent).BackgroundColor(p.accent),
 		match:    ink(p.warning).Reverse(true),

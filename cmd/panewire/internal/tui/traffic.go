@@ -56,7 +56,8 @@ func (t *trafficScreen) add(l debugsock.Traffic) {
 	if l.Direction == debugsock.Reply {
 		added.shown = strings.ReplaceAll(l.Text, "\t", " │ ")
 		if strings.Trim(l.Text, " ") == "" { // a captured screen is mostly these
-			if n := len(t.log); n > 0 && t.log[n-1].blanks > 0 && t.log[n-1].Session == l.Session && t.log[n-1].Socket == l.Socket {
+			if n := len(t.log); n > 0 && t.log[n-1].blanks > 0 && t.log[n-1].Session == l.Session &&
+				t.log[n-1].Socket == l.Socket {
 				t.log[n-1].blanks++
 				return
 			}
@@ -191,7 +192,8 @@ func (t *trafficScreen) prompt(room int) line {
 	if t.editing == &t.search {
 		label = " search: "
 	}
-	return join(text(accent, label), text(plain, string(typed[max(0, len(typed)-room+len(label)+2):])), text(selected, " "))
+	return join(text(accent, label), text(plain, string(typed[max(0, len(typed)-room+len(label)+2):])),
+		text(selected, " "))
 }
 
 func (t *trafficScreen) open() {
@@ -201,7 +203,8 @@ func (t *trafficScreen) open() {
 	t.pause()
 	l := t.shown[t.cursor]
 	t.pager = t.newPager("Traffic", func(width int) []line {
-		about := dotted(text(plain, t.timeOfDay(l.Time, time.TimeOnly+".000000")), text(muted, "socket "+l.Socket), text(muted, "session "+l.Session))
+		about := dotted(text(plain, t.timeOfDay(l.Time, time.TimeOnly+".000000")), text(muted, "socket "+l.Socket),
+			text(muted, "session "+l.Session))
 		return section([]line{about}, string(l.Direction), l.Excerpt, width)
 	})
 }
@@ -273,12 +276,13 @@ func (t *trafficScreen) drawLine(l *trafficLine) line {
 	if l.missed > 0 {
 		return text(bad, "── gap: "+count(l.missed, "line")+" missed, as this viewer fell behind ──")
 	}
-	look := directions[l.Direction]
+	style := directions[l.Direction]
 	row := text(muted, t.timeOfDay(l.Time, time.TimeOnly+".000")+" ")
 	if len(t.sockets) > 1 {
 		row = join(row, text(muted, l.Socket).fit(10), spaces(1))
 	}
-	row = join(row, textf(muted, "%-3s", l.Session), text(look.mark, look.sign+" "), marking(look.body, l, strings.ToLower(t.search)))
+	row = join(row, textf(muted, "%-3s", l.Session), text(style.mark, style.sign+" "),
+		marking(style.body, l, strings.ToLower(t.search)))
 	if l.blanks > 0 {
 		row = join(row, text(muted, "("+count(l.blanks, "blank line")+")"))
 	}
@@ -296,7 +300,8 @@ func marking(body tone, l *trafficLine, needle string) (row line) {
 			break
 		}
 		end := at + len(needle)
-		row, rest, folded = append(row, join(text(body, rest[:at]), text(match, rest[at:end]))...), rest[end:], folded[end:]
+		row, rest, folded = append(row, join(text(body, rest[:at]), text(match, rest[at:end]))...), rest[end:],
+			folded[end:]
 	}
 	return join(row, text(body, rest))
 }

@@ -72,7 +72,9 @@ func (t *treePanel) addSocket(socket *debugsock.Socket) {
 				t.rows = append(t.rows, treeRow{lead: text(muted, "closed")})
 			}
 		} else if pane.SessionID != above.SessionID {
-			t.rows = append(t.rows, treeRow{lead: join(text(strong, pane.SessionName), text(muted, " "+pane.SessionID))})
+			t.rows = append(t.rows, treeRow{
+				lead: join(text(strong, pane.SessionName), text(muted, " "+pane.SessionID)),
+			})
 		}
 		if !pane.Closed && (pane.SessionID != above.SessionID || pane.WindowIndex != above.WindowIndex) {
 			fork := "└ "
@@ -80,7 +82,9 @@ func (t *treePanel) addSocket(socket *debugsock.Socket) {
 			if hasLaterWindow(socket.Panes[i:]) {
 				fork, stem = "├ ", "│ "
 			}
-			t.rows = append(t.rows, treeRow{lead: join(text(border, fork), text(muted, pane.WindowIndex+" "), text(plain, pane.WindowName))})
+			t.rows = append(t.rows, treeRow{
+				lead: join(text(border, fork), text(muted, pane.WindowIndex+" "), text(plain, pane.WindowName)),
+			})
 		}
 		t.rows = append(t.rows, treeRow{lead: text(border, stem), socket: socket, pane: pane})
 	}
@@ -95,7 +99,9 @@ func hasLaterWindow(panes []debugsock.Pane) bool {
 
 // rowOf prefers the pane's row in one session, since a shared window has several.
 func (t *treePanel) rowOf(ref debugsock.PaneRef, session string) int {
-	if at := slices.IndexFunc(t.rows, func(r treeRow) bool { return r.ref() == ref && r.pane.SessionID == session }); at >= 0 {
+	if at := slices.IndexFunc(t.rows, func(r treeRow) bool {
+		return r.ref() == ref && r.pane.SessionID == session
+	}); at >= 0 {
 		return at
 	}
 	return slices.IndexFunc(t.rows, func(r treeRow) bool { return r.ref() == ref })

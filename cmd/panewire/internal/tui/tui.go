@@ -50,7 +50,8 @@ func Run(ctx context.Context, config Config) error {
 		return f.Info.PID == config.PID || slices.Contains(f.Info.PIDs, config.PID)
 	})
 	if config.PID != 0 && at < 0 {
-		return fmt.Errorf("no panewire with a debug socket has the pid %d; leave it out to see those that run", config.PID)
+		return fmt.Errorf("no panewire with a debug socket has the pid %d; leave it out to see those that run",
+			config.PID)
 	}
 	opener := opener{direct: config.Direct, hangUp: func() {}}
 	defer opener.close()

@@ -66,7 +66,10 @@ func (m *model) tabs() []tab {
 	if m.serverView == nil {
 		return nil
 	}
-	return []tab{{"1", "o", "Overview", m.serverView.overview}, {"2", "t", "Traffic", m.serverView.traffic}, {"3", "m", "Metrics", m.serverView.stats}}
+	return []tab{
+		{"1", "o", "Overview", m.serverView.overview}, {"2", "t", "Traffic", m.serverView.traffic},
+		{"3", "m", "Metrics", m.serverView.stats},
+	}
 }
 
 func (t tab) draw(current screen) line {
@@ -110,7 +113,8 @@ func (m *model) identity() []line {
 		return []line{text(strong, "tmux itself")}
 	default:
 		return []line{
-			text(strong, clientsOf(w.info)), textf(muted, "pid %d", w.info.PID), text(muted, underHome(w.info.Dir, m.home)),
+			text(strong, clientsOf(w.info)), textf(muted, "pid %d", w.info.PID),
+			text(muted, underHome(w.info.Dir, m.home)),
 			text(muted, w.info.Transport), text(muted, w.info.Safety),
 		}
 	}
@@ -132,9 +136,11 @@ func (m *model) notice() line {
 	}
 	switch {
 	case w.ended():
-		return join(text(bad, "✗ The server ended at "+w.timeOfDay(w.endedAt, time.TimeOnly)+"; showing its last state."), others)
+		return join(text(bad, "✗ The server ended at "+w.timeOfDay(w.endedAt, time.TimeOnly)+
+			"; showing its last state."), others)
 	case m.now().Sub(w.lastFrameAt) > silenceLimit:
-		return text(warning, "! The server has said nothing for "+age(m.now().Sub(w.lastFrameAt))+"; it may have been stopped.")
+		return text(warning,
+			"! The server has said nothing for "+age(m.now().Sub(w.lastFrameAt))+"; it may have been stopped.")
 	case w.personsNotice() != nil:
 		return w.personsNotice()
 	case w.path == "" && others != nil:
