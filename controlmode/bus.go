@@ -19,7 +19,7 @@ type Bus[T any] struct {
 	closed bool
 }
 
-// Subscription is one subscriber's place on a [Bus].
+// Subscription is one subscriber's position on a [Bus].
 type Subscription[T any] struct {
 	bus  *Bus[T]
 	wake chan struct{}

@@ -179,7 +179,7 @@ func (c *Conn) checkStalled(p *Pending) time.Duration {
 	return left
 }
 
-// Silence is how long tmux has owed an answer and shown no progress, or 0 if it owes none.
+// Silence is how long an answer has been due with no progress shown, or 0 if none is due.
 func (c *Conn) Silence() time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()

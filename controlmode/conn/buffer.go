@@ -26,7 +26,8 @@ func (c *Connection) FillBuffer(ctx context.Context, name, text string, secret b
 	return nil
 }
 
-// DropBuffer deletes what may be left of a buffer after a failure, which stays the error that matters. The caller holds the lock.
+// DropBuffer deletes what may be left of a buffer after a failure, which stays the error that matters.
+// The caller holds the lock.
 func (c *Connection) DropBuffer(ctx context.Context, name string, failure error) {
 	deleting := c.Send(controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}})
 	if fault.Unanswered(failure) {

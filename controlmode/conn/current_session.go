@@ -10,24 +10,24 @@ import (
 )
 
 // A tmux command that names no target takes the session and the client that were last active, and
-// attaching or switching counts as activity. This file gives that place back to whoever had it.
+// attaching or switching counts as activity. This file gives that role back to whoever had it.
 
 // idleKey is a key that no terminal sends and that tmux passes to no program. To a program without extended keys,
 // tmux 3.5 and 3.6 pass it as a "g", but drop it with Ctrl; to one with them, it is the other way round.
 const idleKey, plainIdleKey = "User999", "C-User999"
 
 // Current asks, as a script outside tmux would, for the current session and client, and then for those within session.
-func (s *Link) Current(ctx context.Context, session string) []Attachment {
+func (l *Link) Current(ctx context.Context, session string) []Attachment {
 	format := attachmentColumns.Format(false)
-	argv := s.socket.Argv("-N", "display-messag", "-p", format, ";", "display-messag", "-p", "-t", session+":", format)
-	out, _ := s.socket.Machine.RunBriefly(ctx, nil, append([]string{"/usr/bin/env", "TMUX_PANE="}, argv...)...) // Without an answer, the people's activity decides.
+	argv := l.socket.Argv("-N", "display-messag", "-p", format, ";", "display-messag", "-p", "-t", session+":", format)
+	out, _ := l.socket.Machine.RunBriefly(ctx, nil, append([]string{"/usr/bin/env", "TMUX_PANE="}, argv...)...) // Without an answer, the people's activity decides.
 	return attachments(strings.Split(out.Stdout, "\n"))
 }
 
 // restoreCurrent follows our entering a session. before is what current said earlier, if it was asked.
 // It is best effort, since a person's next key does the same. The caller holds the lock.
-func (s *Link) restoreCurrent(ctx context.Context, entered string, before []Attachment) {
-	c := s.Connected("")
+func (l *Link) restoreCurrent(ctx context.Context, entered string, before []Attachment) {
+	c := l.Connected("")
 	if c == nil {
 		return
 	}
@@ -38,17 +38,17 @@ func (s *Link) restoreCurrent(ctx context.Context, entered string, before []Atta
 	slices.SortStableFunc(people, func(a, b Attachment) int { return cmp.Compare(b.activity, a.activity) })
 
 	now := entered
-	if len(people) > 0 && s.Version().AtLeast("3.4") {
+	if len(people) > 0 && l.Version().AtLeast("3.4") {
 		if at := slices.IndexFunc(people, func(t Attachment) bool { return t.session == entered }); at > 0 {
 			c.pressIdleKey(ctx, people[at])
 		}
 		c.pressIdleKey(ctx, people[0])
-		if after := s.Current(ctx, entered); len(after) > 0 {
+		if after := l.Current(ctx, entered); len(after) > 0 {
 			now = after[0].session
 		}
 	}
 	if wanted := slices.Concat(before, people); len(wanted) > 0 && wanted[0].session != now {
-		s.touchSession(ctx, wanted[0])
+		l.touchSession(ctx, wanted[0])
 	}
 }
 
@@ -73,11 +73,11 @@ func (c *Connection) pressIdleKey(ctx context.Context, person Attachment) {
 }
 
 // touchSession makes a session the last active by entering it. Switching a person's own client would end their prefix.
-func (s *Link) touchSession(ctx context.Context, t Attachment) {
-	if c := s.Connected(t.session); c != nil {
+func (l *Link) touchSession(ctx context.Context, t Attachment) {
+	if c := l.Connected(t.session); c != nil {
 		_, _ = c.Do(ctx, controlmode.Cmd("switch-client", "-E", "-t", t.session))
 	} else if !t.endsUnattached() || t.isPerson() {
-		if conn, err := controlmode.Start(ctx, s.attachCommand(t.session, "no-output"), controlmode.Options{}); err == nil {
+		if conn, err := controlmode.Start(ctx, l.attachCommand(t.session, "no-output"), controlmode.Options{}); err == nil {
 			_ = conn.Close()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // asideLimit bounds the moving of connections before they all leave.
 const asideLimit = time.Second
 
-// attachment is a session with one of its clients.
+// Attachment is a session with one of its clients.
 type Attachment struct {
 	session   string
 	destroy   string // its destroy-unattached
@@ -61,17 +61,17 @@ func (c *Connection) leaveWithThePerson() {
 	if !c.ready.Load() {
 		return
 	}
-	s, ask := c.link, controlmode.Cmd("list-clients", "-t", c.SessionID(), "-F", attachmentColumns.Format(false))
+	l, ask := c.link, controlmode.Cmd("list-clients", "-t", c.SessionID(), "-F", attachmentColumns.Format(false))
 	c.Send(controlmode.Request{Commands: []controlmode.Command{ask}, OnReply: func(reply controlmode.Reply, _ error) {
 		clients := attachments(reply.Lines())
 		personAttached := slices.ContainsFunc(clients, Attachment.isPerson)
 		if was := c.personAttached.Swap(personAttached); !was || personAttached || !slices.ContainsFunc(clients, Attachment.endsUnattached) {
 			return
 		}
-		s.workers.Go(func() {
-			_ = s.Exclusively(s.workers.Context(), func(ctx context.Context) error { // A connection that stays is only idle.
+		l.workers.Go(func() {
+			_ = l.Exclusively(l.workers.Context(), func(ctx context.Context) error { // A connection that stays is only idle.
 				if stranded := stepAside(ctx, c); stranded {
-					s.detach(func(other *Connection) bool { return other == c })
+					l.detach(func(other *Connection) bool { return other == c })
 				}
 				return nil
 			})
@@ -80,17 +80,17 @@ func (c *Connection) leaveWithThePerson() {
 }
 
 // prepareToLeave makes it safe to detach every connection. The caller holds the lock.
-func (s *Link) prepareToLeave(ctx context.Context) {
-	connections := s.attached()
-	if silent, _ := s.silence(); len(connections) > 0 && silent < suspectAfter {
-		ctx, cancel := context.WithTimeout(ctx, asideLimit+2*s.RoundTrip())
+func (l *Link) prepareToLeave(ctx context.Context) {
+	connections := l.attached()
+	if silent, _ := l.silence(); len(connections) > 0 && silent < suspectAfter {
+		ctx, cancel := context.WithTimeout(ctx, asideLimit+2*l.RoundTrip())
 		defer cancel()
 		stepAside(ctx, connections...)
 	}
 }
 
-// stepAside moves connections out of sessions that only they keep alive: tmux up to 3.6a crashes if it destroys a session
-// under a client that is halfway through detaching. They are stranded if no session would outlast them.
+// stepAside moves connections out of sessions that only they keep alive: tmux up to 3.6a crashes if it destroys a
+// session under a client that is halfway through detaching. They are stranded if no session would outlast them.
 func stepAside(ctx context.Context, connections ...*Connection) (stranded bool) {
 	format := attachmentColumns.Format(false)
 	reply, err := connections[0].Do(ctx, controlmode.Cmd("list-sessions", "-F", format), controlmode.Cmd("list-clients", "-F", format))

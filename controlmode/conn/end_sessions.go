@@ -14,23 +14,23 @@ const clientExitLimit = time.Second
 
 // endSessions runs a change that may end sessions, and sees off the clients that were attached to them, ours
 // or not. They must be gone before the lock is released, as their leaving is announced to all clients.
-func (s *Link) endSessions(ctx context.Context, c *Connection, cmds []controlmode.Command) (controlmode.Reply, error) {
+func (l *Link) endSessions(ctx context.Context, c *Connection, cmds []controlmode.Command) (controlmode.Reply, error) {
 	clients := controlmode.Cmd("list-clients", "-F", "#{client_pid}")
 	sessions := controlmode.Cmd("list-sessions", "-F", "#{session_id}")
 	reply, err := c.Do(ctx, slices.Concat([]controlmode.Command{clients}, cmds, []controlmode.Command{sessions, clients})...)
 	end := len(reply.Blocks) - 2
 	// When no session is left, the last listing fails.
 	if end <= len(cmds) {
-		return controlmode.Reply{}, s.ChangeError(err)
+		return controlmode.Reply{}, l.ChangeError(err)
 	}
 	before, left, after := reply.Blocks[0].Lines, reply.Blocks[end].Lines, reply.Blocks[end+1].Lines
-	s.detach(func(c *Connection) bool { return !slices.Contains(left, c.SessionID()) })
+	l.detach(func(c *Connection) bool { return !slices.Contains(left, c.SessionID()) })
 
 	ctx, cancel := context.WithTimeout(ctx, clientExitLimit)
 	defer cancel()
 	for _, client := range before {
 		if pid, err := strconv.Atoi(client); err == nil && !slices.Contains(after, client) {
-			_ = s.socket.Machine.WaitExit(ctx, pid) // Best effort, like the lock.
+			_ = l.socket.Machine.WaitExit(ctx, pid) // Best effort, like the lock.
 		}
 	}
 	return controlmode.Reply{Blocks: reply.Blocks[1:end]}, nil

@@ -44,7 +44,7 @@ func (c *Connection) checkFloating(ctx context.Context, cmd controlmode.Command)
 		}
 		a, _ := arrangementColumns.First(reply.Lines())
 		sizes, err := controlmode.LayoutSizes(a.layout)
-		if _, placed := sizes[a.pane]; err == nil && !placed && !is("select-layout", "resize-window") {
+		if _, inLayout := sizes[a.pane]; err == nil && !inLayout && !is("select-layout", "resize-window") {
 			return fault.Invalid("nothing was changed: a select-layout has dropped floating pane %s from its window's layout, "+
 				"and tmux would crash; use another pane", a.pane)
 		}

@@ -50,7 +50,7 @@ type Link struct {
 	readers  chan struct{} // see plainClients
 	flights  singleflight.Group
 
-	latency         latency
+	roundTrip       atomic.Int64
 	lost            lostClients
 	connectionsMade atomic.Uint64
 
@@ -73,7 +73,7 @@ func NewLink(at socket.Socket, observer Observer, options Options) *Link {
 	}
 }
 
-// attempts bounds how often work that is safe to repeat is tried on a new connection.
+// Attempts bounds how often work that is safe to repeat is tried on a new connection.
 const Attempts = 4
 
 // identity tells one tmux process from the next on the same socket.
@@ -84,16 +84,16 @@ type identity struct {
 
 // Share lets callers share one run of slow work, which goes on when they give
 // up: a half-finished attach or seed must not be abandoned.
-func (s *Link) Share(ctx context.Context, key string, work func(context.Context) error) error {
+func (l *Link) Share(ctx context.Context, key string, work func(context.Context) error) error {
 	run := func() (any, error) {
 		done := make(chan error)
-		if !s.workers.Go(func() { done <- work(s.workers.Context()) }) {
+		if !l.workers.Go(func() { done <- work(l.workers.Context()) }) {
 			return nil, workers.ErrClosed
 		}
 		return nil, <-done
 	}
 	select {
-	case result := <-s.flights.DoChan(key, run):
+	case result := <-l.flights.DoChan(key, run):
 		return result.Err
 	case <-ctx.Done():
 		return ctx.Err()
@@ -102,33 +102,33 @@ func (s *Link) Share(ctx context.Context, key string, work func(context.Context)
 
 // Epoch names the tmux process last connected to. Ids repeat after a restart,
 // so an id means the same thing only within one epoch.
-func (s *Link) Epoch() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.identity.epoch()
+func (l *Link) Epoch() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.identity.epoch()
 }
 
 func (i identity) epoch() string { return i.pid + "@" + i.started }
 
 // Version is the version of the tmux process last connected to.
-func (s *Link) Version() controlmode.Version {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.identity.version
+func (l *Link) Version() controlmode.Version {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.identity.version
 }
 
 // Connections is how many control clients are attached.
-func (s *Link) Connections() int { return len(s.attached()) }
+func (l *Link) Connections() int { return len(l.attached()) }
 
-func (s *Link) attached() []*Connection {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.connections)
+func (l *Link) attached() []*Connection {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.connections)
 }
 
 // PID is the process id of the tmux last connected to.
-func (s *Link) PID() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.identity.pid
+func (l *Link) PID() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.identity.pid
 }

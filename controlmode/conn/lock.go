@@ -19,29 +19,29 @@ const lockLease = 2 * time.Second
 // ends in one pass of its event loop.
 //
 // Once begun, work outlasts its caller's cancellation, so that the lock is not released while tmux is still at it.
-func (s *Link) Exclusively(ctx context.Context, work func(context.Context) error) error {
+func (l *Link) Exclusively(ctx context.Context, work func(context.Context) error) error {
 	began := time.Now()
-	if err := s.takeGuard(ctx); err != nil {
+	if err := l.takeGuard(ctx); err != nil {
 		return err
 	}
-	defer s.dropGuard()
-	if silent, c := s.silence(); c != nil {
-		if err := s.awaitAnswer(ctx, min(silent, time.Since(began)), silent, c); err != nil {
+	defer l.dropGuard()
+	if silent, c := l.silence(); c != nil {
+		if err := l.awaitAnswer(ctx, min(silent, time.Since(began)), silent, c); err != nil {
 			return err
 		}
 	}
-	defer s.lockSocket(ctx)()
-	if err := s.dropDeparted(ctx); err != nil {
+	defer l.lockSocket(ctx)()
+	if err := l.dropDeparted(ctx); err != nil {
 		return err
 	}
-	return work(s.workers.Context())
+	return work(l.workers.Context())
 }
 
 // dropDeparted ends the connections whose clients have exited before their pipes tell us so, as when the lock's
 // last holder has just killed their session. A change written to one would have an unknown outcome.
-func (s *Link) dropDeparted(ctx context.Context) error {
-	for _, c := range s.attached() {
-		if !s.socket.Machine.Exited(c.pid) {
+func (l *Link) dropDeparted(ctx context.Context) error {
+	for _, c := range l.attached() {
+		if !l.socket.Machine.Exited(c.pid) {
 			continue
 		}
 		// A round trip decides, since --tmux-bin may run tmux where process ids mean other processes.
@@ -49,31 +49,31 @@ func (s *Link) dropDeparted(ctx context.Context) error {
 		case errors.Is(err, controlmode.ErrClosed):
 			c.AwaitEnd(ctx)
 		case errors.Is(err, controlmode.ErrTimeout):
-			return s.SilentError()
+			return l.SilentError()
 		}
 	}
 	return ctx.Err()
 }
 
 // takeGuard excludes this process's other callers.
-func (s *Link) takeGuard(ctx context.Context) error {
+func (l *Link) takeGuard(ctx context.Context) error {
 	select {
-	case s.guard <- struct{}{}:
+	case l.guard <- struct{}{}:
 		return nil
 	case <-time.After(socket.AnswerLimit):
-		return s.SilentError()
+		return l.SilentError()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (s *Link) dropGuard() { <-s.guard }
+func (l *Link) dropGuard() { <-l.guard }
 
 // lockSocket excludes other processes.
-func (s *Link) lockSocket(ctx context.Context) (unlock func()) {
-	unlockOnce := sync.OnceFunc(s.socket.Machine.Lock(ctx, s.socket.Path))
+func (l *Link) lockSocket(ctx context.Context) (unlock func()) {
+	unlockOnce := sync.OnceFunc(l.socket.Machine.Lock(ctx, l.socket.Path))
 	lease := time.AfterFunc(lockLease, func() {
-		if silent, c := s.silence(); c != nil && silent >= suspectAfter {
+		if silent, c := l.silence(); c != nil && silent >= suspectAfter {
 			unlockOnce()
 		}
 	})
@@ -84,4 +84,4 @@ func (s *Link) lockSocket(ctx context.Context) (unlock func()) {
 }
 
 // Busy reports that a change, an attach or a detach is under way, or waits for another process.
-func (s *Link) Busy() bool { return len(s.guard) > 0 }
+func (l *Link) Busy() bool { return len(l.guard) > 0 }

@@ -24,11 +24,11 @@ type lostClients struct {
 }
 
 // noteLost remembers a remote client that may not know that we have gone.
-func (s *Link) noteLost(client string) {
-	if !s.socket.Machine.Remote() || !strings.HasSuffix(client, " "+ClientTerm) {
+func (l *Link) noteLost(client string) {
+	if !l.socket.Machine.Remote() || !strings.HasSuffix(client, " "+ClientTerm) {
 		return
 	}
-	d := &s.lost
+	d := &l.lost
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.clients = append(d.clients[max(0, len(d.clients)-maxLostClients+1):], client)
@@ -37,19 +37,19 @@ func (s *Link) noteLost(client string) {
 // endLostClients ends those that are still attached. sshd can take hours to give up a connection
 // that went silent, and tmux meanwhile keeps output for its client and stalls panes on it.
 // detach-client would wait for that output to be read.
-func (s *Link) endLostClients(c *Connection) {
-	s.lost.mu.Lock()
-	lost := s.lost.clients
-	s.lost.clients = nil
-	s.lost.mu.Unlock()
+func (l *Link) endLostClients(c *Connection) {
+	l.lost.mu.Lock()
+	lost := l.lost.clients
+	l.lost.clients = nil
+	l.lost.mu.Unlock()
 	if len(lost) == 0 {
 		return
 	}
-	s.workers.Go(func() {
+	l.workers.Go(func() {
 		// Their leaving is announced to all clients, hence the lock.
-		if s.Exclusively(s.workers.Context(), func(ctx context.Context) error { return c.endClients(ctx, lost) }) != nil {
+		if l.Exclusively(l.workers.Context(), func(ctx context.Context) error { return c.endClients(ctx, lost) }) != nil {
 			for _, client := range lost {
-				s.noteLost(client)
+				l.noteLost(client)
 			}
 		}
 	})

@@ -11,8 +11,8 @@ import (
 )
 
 // QueryPane is query for commands that fail when the pane is missing.
-func (s *Link) QueryPane(ctx context.Context, paneID string, cmds ...controlmode.Command) (controlmode.Reply, error) {
-	reply, err := s.QueryAttached(ctx, cmds...)
+func (l *Link) QueryPane(ctx context.Context, paneID string, cmds ...controlmode.Command) (controlmode.Reply, error) {
+	reply, err := l.QueryAttached(ctx, cmds...)
 	return reply, fault.AboutPane(paneID, err)
 }
 
@@ -28,44 +28,44 @@ func (c *Connection) ask(ctx context.Context, cmds []controlmode.Command) (contr
 }
 
 // Info asks the server about itself, without opening a lasting connection.
-func (s *Link) Info(ctx context.Context) (socket.Info, error) {
-	if c := s.Connected(""); c != nil {
+func (l *Link) Info(ctx context.Context) (socket.Info, error) {
+	if c := l.Connected(""); c != nil {
 		reply, err := c.Do(ctx, controlmode.Cmd("list-sessions", "-F", "#{session_id}"))
 		if !errors.Is(err, controlmode.ErrClosed) {
-			return socket.Info{Version: s.Version(), Sessions: len(reply.Lines())}, err
+			return socket.Info{Version: l.Version(), Sessions: len(reply.Lines())}, err
 		}
 	}
-	return s.socket.Probe(ctx)
+	return l.socket.Probe(ctx)
 }
 
 // Query runs commands that change nothing, as one line. It repeats them when
 // the connection ends under them. At most one of them may print text that a
 // pane controls. On a server with no session, the reply is a single block.
-func (s *Link) Query(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
-	reply, err := s.QueryAttached(ctx, cmds...)
+func (l *Link) Query(ctx context.Context, cmds ...controlmode.Command) (controlmode.Reply, error) {
+	reply, err := l.QueryAttached(ctx, cmds...)
 	if errors.Is(err, fault.ErrNoSessions) {
-		reply, err = s.socket.Machine.Script(ctx, s.socket.Argv("-N"), cmds...)
+		reply, err = l.socket.Machine.Script(ctx, l.socket.Argv("-N"), cmds...)
 		return reply, fault.Refusal(err)
 	}
 	return reply, err
 }
 
 // QueryAttached is Query on a connection, so it fails on a server with no session.
-func (s *Link) QueryAttached(ctx context.Context, cmds ...controlmode.Command) (reply controlmode.Reply, err error) {
+func (l *Link) QueryAttached(ctx context.Context, cmds ...controlmode.Command) (reply controlmode.Reply, err error) {
 	var plain plainQuery
-	unattached := s.ReadsUnattached(ctx)
+	unattached := l.ReadsUnattached(ctx)
 	if unattached {
 		plain, unattached = newPlainQuery(cmds)
 	}
 	if !unattached { // What needs no connection does not keep one.
-		defer s.Hold()()
+		defer l.Hold()()
 	}
 	for range Attempts {
 		var c *Connection
-		if unattached && s.Connected("") == nil {
-			return s.queryUnattached(ctx, plain)
+		if unattached && l.Connected("") == nil {
+			return l.queryUnattached(ctx, plain)
 		}
-		if c, err = s.Connect(ctx, ""); err != nil {
+		if c, err = l.Connect(ctx, ""); err != nil {
 			return reply, err
 		}
 		if reply, err = c.ask(ctx, cmds); !errors.Is(err, controlmode.ErrClosed) {

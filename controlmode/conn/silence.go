@@ -9,7 +9,8 @@ import (
 	"github.com/panewire/panewire/controlmode/socket"
 )
 
-// suspectAfter is how long tmux may owe an answer before new work waits for it rather than joins its queue.
+// suspectAfter is how long tmux may leave a request unanswered before new work waits for it rather than joins its
+// queue.
 const suspectAfter = time.Second
 
 // dialling is the run of attempts to connect that tmux has left unanswered.
@@ -27,27 +28,27 @@ func (d dialling) overdue() time.Duration {
 }
 
 // dial times one attempt to connect.
-func (s *Link) dial(connect func() error) error {
-	s.mu.Lock()
-	s.dialling = dialling{since: time.Now().Add(-s.dialling.overdue())}
-	s.mu.Unlock()
+func (l *Link) dial(connect func() error) error {
+	l.mu.Lock()
+	l.dialling = dialling{since: time.Now().Add(-l.dialling.overdue())}
+	l.mu.Unlock()
 	err := connect()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.dialling.failedAt = time.Now(); !fault.Unanswered(err) {
-		s.dialling = dialling{}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.dialling.failedAt = time.Now(); !fault.Unanswered(err) {
+		l.dialling = dialling{}
 	}
 	return err
 }
 
-// silence is how long tmux has owed an answer, and on which connection if on any.
-func (s *Link) silence() (longest time.Duration, on *Connection) {
-	s.mu.Lock()
-	connections := slices.Clone(s.connections)
+// silence is how long an answer has been due, and on which connection if on any.
+func (l *Link) silence() (longest time.Duration, on *Connection) {
+	l.mu.Lock()
+	connections := slices.Clone(l.connections)
 	if len(connections) == 0 {
-		longest = s.dialling.overdue()
+		longest = l.dialling.overdue()
 	}
-	s.mu.Unlock()
+	l.mu.Unlock()
 	for _, c := range connections {
 		if silent := c.Silence(); silent > longest {
 			longest, on = silent, c
@@ -59,13 +60,13 @@ func (s *Link) silence() (longest time.Duration, on *Connection) {
 // AwaitAnswer returns at once unless tmux has left earlier requests unanswered. Then it waits for
 // tmux, and fails when it has been silent for ten seconds of a call that began at since. So calls
 // that queued behind each other give up together, and are known to have done nothing.
-func (s *Link) AwaitAnswer(ctx context.Context, since time.Time) error {
-	silent, c := s.silence()
-	return s.awaitAnswer(ctx, min(silent, time.Since(since)), silent, c)
+func (l *Link) AwaitAnswer(ctx context.Context, since time.Time) error {
+	silent, c := l.silence()
+	return l.awaitAnswer(ctx, min(silent, time.Since(since)), silent, c)
 }
 
 // awaitAnswer connects if c is nil.
-func (s *Link) awaitAnswer(ctx context.Context, waited, silent time.Duration, c *Connection) error {
+func (l *Link) awaitAnswer(ctx context.Context, waited, silent time.Duration, c *Connection) error {
 	if silent < suspectAfter {
 		return nil
 	}
@@ -75,15 +76,16 @@ func (s *Link) awaitAnswer(ctx context.Context, waited, silent time.Duration, c 
 	if c != nil {
 		_, err = c.Do(limited)
 	} else if err == nil {
-		_, err = s.Connect(limited, "")
+		_, err = l.Connect(limited, "")
 	}
 	if ctx.Err() == nil && fault.Unanswered(err) {
-		return s.SilentError()
+		return l.SilentError()
 	}
 	return ctx.Err()
 }
 
-func (s *Link) SilentError() error {
+// SilentError says that nothing was sent, since tmux does not answer.
+func (l *Link) SilentError() error {
 	return fault.New(fault.ErrUnreachable, "not run: tmux on %s did not answer in %s, so nothing was sent; it may be stopped or overloaded, "+
-		"so try again once it runs", s.socket, socket.AnswerLimit)
+		"so try again once it runs", l.socket, socket.AnswerLimit)
 }

@@ -22,8 +22,9 @@ func OnlyReading(ctx context.Context) context.Context {
 	return context.WithValue(ctx, readingKey{}, true)
 }
 
-func (s *Link) ReadsUnattached(ctx context.Context) bool {
-	return ctx.Value(readingKey{}) != nil && s.Visited()
+// ReadsUnattached reports that a query in ctx makes no connection. See [OnlyReading].
+func (l *Link) ReadsUnattached(ctx context.Context) bool {
+	return ctx.Value(readingKey{}) != nil && l.Visited()
 }
 
 // plainQuery is commands for a plain client, which prints their output and that of the person's hooks as one text.
@@ -104,51 +105,51 @@ func (q *plainQuery) blocks(stdout string) (blocks []controlmode.Block) {
 }
 
 // queryUnattached answers as query does, through a short-lived tmux process.
-func (s *Link) queryUnattached(ctx context.Context, q plainQuery) (controlmode.Reply, error) {
+func (l *Link) queryUnattached(ctx context.Context, q plainQuery) (controlmode.Reply, error) {
 	line, err := controlmode.Line(q.cmds...)
 	if err != nil {
 		return controlmode.Reply{}, fault.Mark(err, fault.ErrInvalid)
 	}
 	select {
-	case s.readers <- struct{}{}:
-		defer func() { <-s.readers }()
+	case l.readers <- struct{}{}:
+		defer func() { <-l.readers }()
 	case <-ctx.Done():
 		return controlmode.Reply{}, ctx.Err()
 	}
 	refused := &controlmode.CommandError{Message: "tmux gave no answer"}
-	if !s.socket.Machine.Absent(s.socket.Path) {
-		out, err := s.socket.Machine.RunBriefly(ctx, []byte(line+"\n"), s.socket.Argv("-N", "source", "-")...)
+	if !l.socket.Machine.Absent(l.socket.Path) {
+		out, err := l.socket.Machine.RunBriefly(ctx, []byte(line+"\n"), l.socket.Argv("-N", "source", "-")...)
 		if err != nil {
 			return controlmode.Reply{}, err
 		}
 		if blocks := q.blocks(out.Stdout); len(blocks) > 0 && len(blocks[0].Lines) > 0 {
-			return controlmode.Reply{Blocks: blocks[1:]}, s.recognise(ctx, blocks[0].Lines[0])
+			return controlmode.Reply{Blocks: blocks[1:]}, l.recognise(ctx, blocks[0].Lines[0])
 		}
 		refused.Message, _, _ = strings.Cut(strings.TrimSpace(out.Stderr), "\n")
 	}
-	if _, err := s.expectSessions(ctx); err != nil {
+	if _, err := l.expectSessions(ctx); err != nil {
 		return controlmode.Reply{}, err
 	}
 	return controlmode.Reply{}, fault.Refusal(refused)
 }
 
 // recognise notes which tmux process has answered, as an attach does.
-func (s *Link) recognise(ctx context.Context, row string) error {
+func (l *Link) recognise(ctx context.Context, row string) error {
 	fields := strings.Split(row, "\t")
 	version, err := controlmode.ParseVersion(fields[len(fields)-1])
 	if err != nil || len(fields) != 3 {
 		return errors.Join(fault.Unreadable("itself"), err)
 	}
 	found := identity{pid: fields[0], started: fields[1], version: version}
-	if found.epoch() == s.Epoch() {
+	if found.epoch() == l.Epoch() {
 		return nil
 	}
-	if err := s.takeGuard(ctx); err != nil {
+	if err := l.takeGuard(ctx); err != nil {
 		return err
 	}
-	defer s.dropGuard()
-	if s.Connections() == 0 {
-		s.adopt(found)
+	defer l.dropGuard()
+	if l.Connections() == 0 {
+		l.adopt(found)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 var (
@@ -31,11 +32,22 @@ type Host struct {
 
 // machine is what differs between this machine and one behind ssh.
 type machine interface {
+	where() string
 	close() error
 	command(env, argv []string) *exec.Cmd
 	explain(err error) error
 	run(ctx context.Context, stdin []byte, argv []string) (Output, error)
 
+	atTerminal(argv []string, join func([]string) string) []string
+	networkTime(answered time.Duration) time.Duration
+	startTime(roundTrip time.Duration) time.Duration
+	isLinux(ctx context.Context) bool
+
+	lock(ctx context.Context, socketPath string) (unlock func())
+	tryLockTerminal(epoch, tty string) (unlock func(), ok bool)
+
+	ownPath(path string) string
+	absent(path string) bool
 	socketDir(ctx context.Context) (string, error)
 	resolve(ctx context.Context, path string) (string, error)
 	sockets(ctx context.Context, dir string) ([]string, error)
@@ -50,6 +62,8 @@ type machine interface {
 	terminal(ctx context.Context, tty string) (Modes, error)
 	inspect(ctx context.Context, panePID int, tty string) (State, error)
 	processes(ctx context.Context) ([]entry, error)
+	waitExit(ctx context.Context, pid int) error
+	exited(pid int) bool
 	// signal skips each target whose id now belongs to another process.
 	signal(ctx context.Context, targets []entry, sig syscall.Signal) error
 }
@@ -63,7 +77,11 @@ func Local() *Host {
 // Name is the ssh destination, or "" for this machine.
 func (h *Host) Name() string { return h.name }
 
-// Remote reports whether the machine is reached through ssh.
+// Where is " on " and the name, for messages, or "" for this machine.
+func (h *Host) Where() string { return h.machine.where() }
+
+// Remote reports whether the machine is reached through ssh. Then it has none of the caller's environment and
+// processes, and each question costs a round trip. Where a method gives the right answer on either kind, use that.
 func (h *Host) Remote() bool { return h.name != "" }
 
 // Close ends the ssh connections and every process that Run or Command started,
@@ -104,3 +122,22 @@ func (h *Host) Run(ctx context.Context, stdin []byte, argv ...string) (Output, e
 	}
 	return h.machine.run(ctx, stdin, argv)
 }
+
+// AtTerminal returns the words with which a person runs argv on the machine, from a terminal of this one.
+// join makes a shell line of words.
+func (h *Host) AtTerminal(argv []string, join func([]string) string) []string {
+	return h.machine.atTerminal(argv, join)
+}
+
+// NetworkTime is how much of the time that an answer took is put down to the network: none on this machine.
+func (h *Host) NetworkTime(answered time.Duration) time.Duration {
+	return h.machine.networkTime(answered)
+}
+
+// StartTime is what ssh may add to running one program, given the time of a round trip.
+func (h *Host) StartTime(roundTrip time.Duration) time.Duration {
+	return h.machine.startTime(roundTrip)
+}
+
+// IsLinux reports that the machine is known to run Linux.
+func (h *Host) IsLinux(ctx context.Context) bool { return h.machine.isLinux(ctx) }

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"runtime"
 	"syscall"
+	"time"
 )
 
 // local is this machine.
@@ -31,7 +33,13 @@ func (l *local) command(env, argv []string) *exec.Cmd {
 	return cmd
 }
 
-func (l *local) explain(err error) error { return err }
+func (l *local) explain(err error) error                 { return err }
+func (l *local) where() string                           { return "" }
+func (l *local) isLinux(context.Context) bool            { return runtime.GOOS == "linux" }
+func (l *local) networkTime(time.Duration) time.Duration { return 0 }
+func (l *local) startTime(time.Duration) time.Duration   { return 0 }
+
+func (l *local) atTerminal(argv []string, _ func([]string) string) []string { return argv }
 
 func (l *local) run(ctx context.Context, stdin []byte, argv []string) (Output, error) {
 	if err := l.children.add(); err != nil {

@@ -182,13 +182,13 @@ func programPaths(name, pathVar string) []string {
 	return paths
 }
 
-func (l *local) checkWritable(ctx context.Context, given string) (string, error) {
-	path, err := callerOf(ctx).expand(given)
+func (l *local) checkWritable(ctx context.Context, asked string) (string, error) {
+	path, err := callerOf(ctx).expand(asked)
 	if err != nil {
 		return "", err
 	}
 	why := writeFault(path)
-	if strings.HasSuffix(given, "/") {
+	if strings.HasSuffix(asked, "/") {
 		why = isDirectory
 	}
 	if why != "" {

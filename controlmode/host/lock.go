@@ -32,9 +32,12 @@ type gate struct {
 // that share a directory share the lock. It is best effort: it returns without
 // the lock after 5 s, when ctx ends, when the directory is missing, and over ssh.
 func (h *Host) Lock(ctx context.Context, socketPath string) (unlock func()) {
-	if h.Remote() {
-		return func() {}
-	}
+	return h.machine.lock(ctx, socketPath)
+}
+
+func (*remote) lock(context.Context, string) (unlock func()) { return func() {} }
+
+func (*local) lock(ctx context.Context, socketPath string) (unlock func()) {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	dir := filepath.Dir(socketPath)

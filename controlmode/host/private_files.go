@@ -11,7 +11,8 @@ import (
 	"syscall"
 )
 
-// WritePrivate writes a file that only the user can read, in a directory of theirs that is made again if a cleaner has removed it.
+// WritePrivate writes a file that only the user can read,
+// in a directory of theirs that is made again if a cleaner has removed it.
 func (h *Host) WritePrivate(ctx context.Context, name string, data []byte) error {
 	return h.machine.writePrivate(ctx, name, data)
 }

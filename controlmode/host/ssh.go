@@ -26,6 +26,9 @@ const (
 	maxQueries = 3
 	// queryPatience bounds one of them, with the login that it may need.
 	queryPatience = loginPatience + 5*time.Second
+	// longestRoundTrip keeps a program that was stopped from passing for a slow network.
+	longestRoundTrip = 2 * time.Second
+	loginShellTime   = 2 * time.Second
 )
 
 // sshSettings override the person's configuration only where it would prompt,
@@ -94,6 +97,28 @@ func SSH(destination string, opts SSHOptions) (*Host, error) {
 }
 
 func (r *remote) where() string { return " on " + r.destination }
+
+func (r *remote) networkTime(answered time.Duration) time.Duration {
+	return min(answered, longestRoundTrip)
+}
+
+// startTime allows for a session that must be opened first.
+func (r *remote) startTime(roundTrip time.Duration) time.Duration {
+	return loginShellTime + 4*roundTrip
+}
+
+func (r *remote) isLinux(ctx context.Context) bool {
+	system, _ := r.run(ctx, nil, []string{"uname"}) // With no answer, it is not known to.
+	return strings.TrimSpace(system.Stdout) == "Linux"
+}
+
+func (r *remote) atTerminal(argv []string, join func([]string) string) []string {
+	ssh := []string{"ssh", "-t"}
+	if r.configFile != "" {
+		ssh = append(ssh, "-F", r.configFile)
+	}
+	return append(ssh, r.destination, join(argv))
+}
 
 func (r *remote) close() error {
 	r.end()

@@ -72,16 +72,16 @@ var faults = map[string]fault{
 	"isDirectory": isDirectory, "noParent": noParent, "cannotWrite": cannotWrite, "unknownReader": unknownReader,
 }
 
-func (r *remote) checkPath(ctx context.Context, given, script string) (string, error) {
-	tilde, rest := "", given
-	if strings.HasPrefix(given, "~") {
-		tilde, rest, _ = strings.Cut(given, "/")
+func (r *remote) checkPath(ctx context.Context, asked, script string) (string, error) {
+	tilde, rest := "", asked
+	if strings.HasPrefix(asked, "~") {
+		tilde, rest, _ = strings.Cut(asked, "/")
 	}
-	got, err := r.query(ctx, expandScript+script, "tilde", tilde, "p", path.Clean(rest), "given", given)
+	got, err := r.query(ctx, expandScript+script, "tilde", tilde, "p", path.Clean(rest), "asked", asked)
 	if err != nil {
 		return "", err
 	}
-	absolute := given
+	absolute := asked
 	if found := got.first("path"); found != "" {
 		absolute = path.Clean(found)
 	}
@@ -101,7 +101,7 @@ cd "$p" || refuse cannotEnter`)
 
 func (r *remote) checkWritable(ctx context.Context, file string) (string, error) {
 	return r.checkPath(ctx, file, followFunction+`
-case $given in */) refuse isDirectory ;; esac
+case $asked in */) refuse isDirectory ;; esac
 [ -d "$p" ] && refuse isDirectory
 [ -p "$p" ] && refuse unknownReader
 if [ -e "$p" ]; then

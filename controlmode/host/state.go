@@ -68,9 +68,11 @@ type State struct {
 	ReadSize int
 	// SideThread reports that Reader waits in another thread than its first.
 	SideThread bool
-	// Activity changes whenever a member of Group runs. It is counted where Reading cannot be told, on macOS, and is 0 elsewhere.
+	// Activity changes whenever a member of Group runs.
+	// It is counted where Reading cannot be told, on macOS, and is 0 elsewhere.
 	Activity uint64
-	// Inner leads the session on a terminal that the foreground group has made for a child, as script does. It is zero if there is none.
+	// Inner leads the session on a terminal that the foreground group has made for a child, as script does.
+	// It is zero if there is none.
 	Inner Process
 	// InnerJob reports that Inner has handed its terminal to a job.
 	InnerJob bool
@@ -110,10 +112,13 @@ func (h *Host) OnTerminal(ctx context.Context, pid int) (others []Process, err e
 
 // WaitExit returns nil once the process has ended, reaped or not. It returns
 // ErrUnknown over ssh, and where the kernel cannot announce an exit.
-func (h *Host) WaitExit(ctx context.Context, pid int) error {
-	if h.Remote() {
-		return unknown("an exit cannot be awaited over ssh")
-	}
+func (h *Host) WaitExit(ctx context.Context, pid int) error { return h.machine.waitExit(ctx, pid) }
+
+func (*remote) waitExit(context.Context, int) error {
+	return unknown("an exit cannot be awaited over ssh")
+}
+
+func (*local) waitExit(ctx context.Context, pid int) error {
 	if pid <= 0 {
 		return unknown("%d is not a process id", pid)
 	}
@@ -121,10 +126,11 @@ func (h *Host) WaitExit(ctx context.Context, pid int) error {
 }
 
 // Exited reports that no such process runs here. It is false over ssh.
-func (h *Host) Exited(pid int) bool {
-	if h.Remote() {
-		return false
-	}
+func (h *Host) Exited(pid int) bool { return h.machine.exited(pid) }
+
+func (*remote) exited(int) bool { return false }
+
+func (*local) exited(pid int) bool {
 	e, err := readEntry(pid)
 	return err != nil || e.dead
 }

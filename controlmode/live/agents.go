@@ -10,7 +10,8 @@ import (
 	"github.com/panewire/panewire/controlmode/socket"
 )
 
-// agentsLetter follows the sigil of an id on that server, as in %a3, so that it cannot be taken for one of the person's.
+// agentsLetter follows the sigil of an id on that server, as in %a3,
+// so that it cannot be taken for one of the person's.
 const agentsLetter = "a"
 
 // AgentsID writes one of tmux's ids as an id on the agents' server. Any other text is returned as it is.
@@ -52,7 +53,8 @@ func (s *Server) Name(ctx context.Context, id string) string {
 	return id
 }
 
-// Other returns, of the caller's default server and the agents', the one that s is not. It is nil if the caller has only s.
+// Other returns, of the caller's default server and the agents', the one that s is not.
+// It is nil if the caller has only s.
 func (s *Server) Other(ctx context.Context) *Server {
 	if s.Qualifies(ctx) {
 		usual, _ := s.pool.Server(ctx, s.socket.Machine.Name(), "") // One that cannot be found is none.

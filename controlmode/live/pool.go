@@ -51,7 +51,8 @@ func (p *Pool) Discover(ctx context.Context, hostName string, extraPaths []strin
 	return slices.Concat(found...), ctx.Err()
 }
 
-// Disconnect leaves each server that nothing holds, as if it had been idle. The transcripts stay, and the next use connects again.
+// Disconnect leaves each server that nothing holds, as if it had been idle.
+// The transcripts stay, and the next use connects again.
 func (p *Pool) Disconnect() {
 	var leaving sync.WaitGroup
 	for _, s := range p.Servers() {
@@ -84,8 +85,9 @@ type Config struct {
 	PassEnv        []string // the MCP host's variables and model providers' keys that tmux may have; it gets no others of them
 	Unmask         []string // the variables whose values are not masked, although they look like credentials
 
-	// OwnPane says that the caller has shells of its own. If it starts the agents' server, that reads no tmux.conf. If it has
-	// named no socket, it only visits any other server: see [conn.OnlyReading]; its connections there leave within seconds.
+	// OwnPane says that the caller has shells of its own. If it starts the agents' server, that reads no tmux.conf. If
+	// it has named no socket, it only visits any other server: see [conn.OnlyReading]; its connections there leave
+	// within seconds.
 	OwnPane bool
 
 	// Caller has the directory, the environment and the pane that count as our own. Nil is this process.

@@ -39,43 +39,49 @@ func SplitLines(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
-// column ties one tmux format variable to a field of T.
-type column[T any] struct {
+// Column ties one tmux format variable to a field of T.
+type Column[T any] struct {
 	variable string
 	free     bool // holds text that people or programs choose
 	set      func(*T, string)
 }
 
-// table reads rows of tab-separated fields into values of T.
-type Table[T any] []column[T]
+// Table reads rows of tab-separated fields into values of T.
+type Table[T any] []Column[T]
 
-func Text[T any](variable string, field func(*T) *string) column[T] {
-	return column[T]{variable: variable, set: func(row *T, value string) { *field(row) = value }}
+// Text is a column of text that holds no tab or newline.
+func Text[T any](variable string, field func(*T) *string) Column[T] {
+	return Column[T]{variable: variable, set: func(row *T, value string) { *field(row) = value }}
 }
 
-func FreeText[T any](variable string, field func(*T) *string) column[T] {
+// FreeText is a column of text that people or programs choose.
+func FreeText[T any](variable string, field func(*T) *string) Column[T] {
 	c := Text(variable, field)
 	c.free = true
 	return c
 }
 
-func Number[T any](variable string, field func(*T) *int) column[T] {
+// Number is a column of integers.
+func Number[T any](variable string, field func(*T) *int) Column[T] {
 	// tmux leaves a number empty where it does not apply.
-	return column[T]{variable: variable, set: func(row *T, value string) { *field(row), _ = strconv.Atoi(value) }}
+	return Column[T]{variable: variable, set: func(row *T, value string) { *field(row), _ = strconv.Atoi(value) }}
 }
 
-func Optional[T any](variable string, field func(*T) **int) column[T] {
-	return column[T]{variable: variable, set: func(row *T, value string) {
+// Optional is a column of integers that may be empty.
+func Optional[T any](variable string, field func(*T) **int) Column[T] {
+	return Column[T]{variable: variable, set: func(row *T, value string) {
 		if n, err := strconv.Atoi(value); err == nil {
 			*field(row) = &n
 		}
 	}}
 }
 
-func Flag[T any](variable string, field func(*T) *bool) column[T] {
-	return column[T]{variable: variable, set: func(row *T, value string) { *field(row) = value == "1" }}
+// Flag is a column of 1 or 0.
+func Flag[T any](variable string, field func(*T) *bool) Column[T] {
+	return Column[T]{variable: variable, set: func(row *T, value string) { *field(row) = value == "1" }}
 }
 
+// Format is the tmux format that prints one row. Free text is safe in it only if it is lossless.
 func (t Table[T]) Format(lossless bool) string {
 	fields := make([]string, len(t))
 	for i, c := range t {
@@ -88,6 +94,7 @@ func (t Table[T]) Format(lossless bool) string {
 	return strings.Join(fields, "\t")
 }
 
+// Read fills in a row from a line, and reports whether the line is one.
 func (t Table[T]) Read(line string, row *T) bool {
 	fields := controlmode.SplitFields(line)
 	if len(fields) != len(t) {
@@ -99,11 +106,13 @@ func (t Table[T]) Read(line string, row *T) bool {
 	return true
 }
 
+// First reads the first of lines.
 func (t Table[T]) First(lines []string) (row T, ok bool) {
 	ok = len(lines) > 0 && t.Read(lines[0], &row)
 	return row, ok
 }
 
+// Rows reads lines that must all be rows.
 func (t Table[T]) Rows(lines []string) ([]T, error) {
 	rows := make([]T, len(lines))
 	for i, line := range lines {

@@ -30,7 +30,7 @@ func CheckNotMentioned(text string) error {
 	return nil
 }
 
-// entry is one item of [Option]: "KIND.PROMPT.VALUE", with the last two in hexadecimal. A value has a
+// Entry is one item of [Option]: "KIND.PROMPT.VALUE", with the last two in hexadecimal. A value has a
 // prompt only if it is too short to be masked anywhere but after that.
 type Entry string
 
@@ -38,10 +38,12 @@ type Entry string
 const (
 	Sent   = "s" // by a caller
 	Answer = "a"
-	// openQuestion, as the last entry, says that a person is to answer its prompt with a secret. Its value only makes it unique.
+	// Question, as the last entry, says that a person is to answer its prompt with a secret.
+	// Its value only makes it unique.
 	Question = "q"
 )
 
+// NewEntry encodes an entry.
 func NewEntry(kind, prompt, value string) Entry {
 	return Entry(fmt.Sprintf("%s.%x.%x", kind, prompt, value))
 }
@@ -58,6 +60,7 @@ func TypedEntry(kind, prompt, value string) Entry {
 	return NewEntry(kind, prompt[max(0, len(prompt)-enough):], value)
 }
 
+// Parts decodes an entry.
 func (e Entry) Parts() (kind, prompt, value string) {
 	fields := append(strings.Split(string(e), "."), "", "")
 	p, _ := hex.DecodeString(fields[1]) // What can be read of a damaged one is still masked.
@@ -65,6 +68,7 @@ func (e Entry) Parts() (kind, prompt, value string) {
 	return fields[0], string(p), string(v)
 }
 
+// ReadEntries reads the value of [Option].
 func ReadEntries(option string) (entries []Entry) {
 	for field := range strings.FieldsSeq(option) {
 		if e, ok := strings.CutPrefix(field, EntryTag); ok && len(entries) < MaxEntries {
@@ -74,6 +78,7 @@ func ReadEntries(option string) (entries []Entry) {
 	return entries
 }
 
+// OfEntries is what to mask for entries.
 func OfEntries(entries []Entry) (secrets transcript.Secrets) {
 	for _, e := range entries {
 		switch kind, prompt, value := e.Parts(); {

@@ -38,7 +38,7 @@ type PaneKey struct {
 	Epoch, ID string
 }
 
-// paneSecrets are the secrets that were typed into one pane.
+// Pane is the secrets that were typed into one pane.
 type Pane struct {
 	secrets atomic.Pointer[transcript.Secrets]
 

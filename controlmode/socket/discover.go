@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// discoverLimit bounds the search of one host, and probeLimit the wait for one server on it.
-	discoverLimit = 8 * time.Second
+	// ProbeLimit bounds the wait for one server among many.
 	ProbeLimit    = 3 * time.Second
+	discoverLimit = 8 * time.Second // bounds the search of one host
 	probesAtOnce  = 8
 )
 
@@ -38,7 +38,7 @@ func (m *Machine) Search(ctx context.Context, extraPaths []string) []Found {
 	}
 	if err != nil {
 		if ctx.Err() != nil {
-			err = fault.New(fault.ErrUnreachable, "the search for tmux servers%s got no answer in %s; check the host, and try again", m.where(), discoverLimit)
+			err = fault.New(fault.ErrUnreachable, "the search for tmux servers%s got no answer in %s; check the host, and try again", m.Where(), discoverLimit)
 		}
 		return []Found{{Host: m.Name(), Err: err}}
 	}
@@ -84,14 +84,14 @@ func (m *Machine) candidates(ctx context.Context, extraPaths []string) ([]Found,
 
 func (m *Machine) probeBriefly(ctx context.Context, socketPath string) (Info, error) {
 	if ctx.Err() != nil {
-		return Info{}, fault.New(fault.ErrUnreachable, "not asked: other sockets%s used up the %s; use get_server_info", m.where(), discoverLimit)
+		return Info{}, fault.New(fault.ErrUnreachable, "not asked: other sockets%s used up the %s; use get_server_info", m.Where(), discoverLimit)
 	}
 	ctx, cancel := context.WithTimeout(ctx, ProbeLimit)
 	defer cancel()
 	info, err := Socket{Machine: m, Path: socketPath}.Probe(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = fault.New(fault.ErrUnreachable, "the server on %s%s did not answer in time: it may be stopped or overloaded; get_server_info waits longer",
-			socketPath, m.where())
+			socketPath, m.Where())
 	}
 	return info, err
 }

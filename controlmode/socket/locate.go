@@ -22,14 +22,12 @@ func (m *Machine) Choose(ctx context.Context, socketName string) Name {
 	}
 	c := m.CallerOf(ctx)
 	name := Name{c.SocketName, c.SocketPath}
-	if m.Remote() {
-		return name
-	}
 	if !c.NamesSocket() {
-		name.path, _ = c.enclosingServer()
+		enclosing, _ := c.enclosingServer()
+		name.path = m.OwnPath(enclosing)
 	}
 	if c.Caller != nil && name.path != "" && !path.IsAbs(name.path) {
-		name.path = c.Dir + "/" + name.path
+		name.path = m.OwnPath(c.Dir+"/") + name.path
 	}
 	return name
 }

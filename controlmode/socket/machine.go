@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,15 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode/host"
 )
 
-func (m *Machine) IsLinux(ctx context.Context) bool {
-	if !m.Remote() {
-		return runtime.GOOS == "linux"
-	}
-	system, _ := m.Run(ctx, nil, "uname") // With no answer, the stricter limit holds.
-	return strings.TrimSpace(system.Stdout) == "Linux"
-}
-
-// machine is a host with its tmux program.
+// Machine is a host with its tmux program.
 type Machine struct {
 	*host.Host
 	bin      string
@@ -37,13 +28,6 @@ func NewMachine(h *host.Host, bin string, own *Caller) *Machine {
 	return &Machine{Host: h, bin: bin, own: own, withheld: names}
 }
 
-func (m *Machine) where() string {
-	if m.Remote() {
-		return " on " + m.Name()
-	}
-	return ""
-}
-
 // RunBriefly runs one short-lived tmux process.
 func (m *Machine) RunBriefly(ctx context.Context, stdin []byte, argv ...string) (host.Output, error) {
 	limited, cancel := context.WithTimeout(ctx, AnswerLimit)
@@ -56,9 +40,9 @@ func (m *Machine) RunBriefly(ctx context.Context, stdin []byte, argv ...string) 
 		return out, ctx.Err()
 	case limited.Err() != nil && !errors.Is(err, host.ErrLink):
 		return out, fault.New(fault.ErrUnreachable, "tmux%s did not answer in %s (%w): it may be stopped or overloaded; try again once it runs",
-			m.where(), AnswerLimit, context.DeadlineExceeded)
+			m.Where(), AnswerLimit, context.DeadlineExceeded)
 	case errors.Is(err, host.ErrNotFound):
-		return out, fault.New(fault.ErrUnreachable, "tmux was not found%s (looked for %q): %s", m.where(), m.bin, installAdvice)
+		return out, fault.New(fault.ErrUnreachable, "tmux was not found%s (looked for %q): %s", m.Where(), m.bin, installAdvice)
 	}
 	return out, fault.Mark(err, fault.ErrUnreachable)
 }
@@ -75,10 +59,10 @@ func (m *Machine) clientVersion(ctx context.Context) (controlmode.Version, error
 	version, err := controlmode.ParseVersion(strings.TrimSpace(out.Stdout))
 	if err != nil {
 		return version, fault.New(fault.ErrUnreachable, "%q -V%s printed %q, which is no tmux version: %s",
-			m.bin, m.where(), strings.TrimSpace(out.Stdout+out.Stderr), installAdvice)
+			m.bin, m.Where(), strings.TrimSpace(out.Stdout+out.Stderr), installAdvice)
 	}
 	if !version.AtLeast(oldestTmux) {
-		return version, fault.New(fault.ErrUnreachable, "tmux %s%s is too old: %s", version, m.where(), installAdvice)
+		return version, fault.New(fault.ErrUnreachable, "tmux %s%s is too old: %s", version, m.Where(), installAdvice)
 	}
 	m.version.Store(&version)
 	return version, nil

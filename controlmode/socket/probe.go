@@ -22,6 +22,7 @@ const (
 	oldestTmux = "3.2a"
 	// Clients and servers on different sides of this version cannot speak control mode to each other.
 	protocolBreak = "3.6"
+	// AnswerLimit is how long tmux may take to answer.
 	AnswerLimit   = 10 * time.Second
 	installAdvice = "install tmux " + oldestTmux + " or later (apt install tmux, dnf install tmux, brew install tmux) or point --tmux-bin at it"
 )
@@ -73,6 +74,7 @@ func (s Socket) askVersion(ctx context.Context) (host.Output, error) {
 	return out, err
 }
 
+// HungUp reports that a client's complaint is of a server that closed the connection.
 func HungUp(complaint string) bool {
 	return strings.Contains(complaint, "server exited") || strings.Contains(complaint, "protocol version mismatch")
 }

@@ -24,7 +24,7 @@ type Socket struct {
 }
 
 // String is the path, and the host if that is another.
-func (s Socket) String() string { return s.Path + s.Machine.where() }
+func (s Socket) String() string { return s.Path + s.Machine.Where() }
 
 // Argv is the command line of a tmux client of this socket.
 func (s Socket) Argv(args ...string) []string { return s.argv(s.Machine.withheld(), args...) }

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// maxInput is the most text that one Send or buffer takes.
+	// MaxInput is the most text that one Send or buffer takes.
 	MaxInput   = 8 << 20
 	maxInputs  = 32       // inputs remembered per pane
 	maxEchoed  = 64 << 10 // bytes remembered per input
@@ -124,7 +124,7 @@ func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed,
 	s.mu.Unlock()
 
 	d := delivery{stream: s, connection: c, input: input, arrived: sync.OnceFunc(func() {
-		// The reply is the exact place, unless it queued behind another pane's output and the answer overtook it.
+		// The reply is the exact position, unless it queued behind another pane's output and the answer overtook it.
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if c.outputs.Load()-s.outputs == others {
@@ -203,7 +203,7 @@ func (s *Stream) readModes(ctx context.Context, input Input, typed *Typed) error
 		return nil
 	}
 	limit := shortestLineLimit
-	if m.IsLinux(ctx) {
+	if m.IsLinux(ctx) { // With no answer, the stricter limit holds.
 		limit = linuxLineLimit
 	}
 	if alone, _ := input.lineLengths(0); longest > limit && alone <= limit {

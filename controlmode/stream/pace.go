@@ -5,8 +5,8 @@ import (
 )
 
 const (
-	// wakeCost is the time that is allowed for each watcher's look at new output. It is several times what a
-	// look takes, which leaves most of the processor to tmux and the program.
+	// wakeCost is the time that is allowed for each watcher's reading of new output. It is several times what a
+	// reading takes, which leaves most of the processor to tmux and the program.
 	wakeCost = 25 * time.Microsecond
 	// freeWakes come without delay, so that one burst of output, which may arrive in pieces, is seen at once.
 	freeWakes = 4
@@ -17,7 +17,7 @@ const (
 // pace spaces out the wake-ups for one pane's output. Without it, a flood under a thousand waits
 // wakes each of them for every few hundred bytes.
 type pace struct {
-	busyUntil time.Time // when the looks so far will have used their allowance
+	busyUntil time.Time // when the readings so far will have used their allowance
 	pending   bool      // a timer will wake the watchers
 }
 

@@ -62,7 +62,7 @@ func (r *repeats) isNew(e Event) bool {
 	return r.isFirstReport(e.Wire.String(), e)
 }
 
-func (r *repeats) count(e Event) (news bool) {
+func (r *repeats) count(e Event) (fresh bool) {
 	if e.Connection == Attached {
 		r.attached++
 		return true

@@ -8,7 +8,7 @@ import (
 	"github.com/panewire/panewire/controlmode"
 )
 
-func TestARepeatThatFollowsTheFirstReportersEndIsNoNews(t *testing.T) {
+func TestARepeatThatFollowsTheFirstReportersEndIsNotNew(t *testing.T) {
 	var r repeats
 	renamed := &controlmode.SessionRenamed{Session: "$0", Name: "a"}
 	var passed []int
@@ -31,11 +31,11 @@ func TestARepeatThatFollowsTheFirstReportersEndIsNoNews(t *testing.T) {
 	}
 }
 
-func TestANotificationIsNewsOnceHoweverEachConnectionWordsIt(t *testing.T) {
+func TestANotificationIsNewOnceHoweverEachConnectionWordsIt(t *testing.T) {
 	var r repeats
 	for i, c := range []struct {
-		e    Event
-		news bool
+		e     Event
+		fresh bool
 	}{
 		{Event{Serial: 1, Wire: &controlmode.SessionChanged{}}, false},
 		{Event{Serial: 1, Connection: Attached}, true},
@@ -49,8 +49,8 @@ func TestANotificationIsNewsOnceHoweverEachConnectionWordsIt(t *testing.T) {
 		{Event{Serial: 1, Connection: Detached}, false},
 		{Event{Serial: 2, Connection: Detached}, true},
 	} {
-		if got := r.isNew(c.e); got != c.news {
-			t.Errorf("event %d: news is %t", i, got)
+		if got := r.isNew(c.e); got != c.fresh {
+			t.Errorf("event %d: fresh is %t", i, got)
 		}
 	}
 }

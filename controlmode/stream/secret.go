@@ -152,12 +152,13 @@ func (s *Stream) SyncSecrets(ctx context.Context) {
 	s.syncSecrets(ctx, ^transcript.Pos(0))
 }
 
-// syncSecrets is SyncSecrets for the output up to a position. It reports false if the pane has closed with a secret unread.
+// syncSecrets is SyncSecrets for the output up to a position.
+// It reports false if the pane has closed with a secret unread.
 func (s *Stream) syncSecrets(ctx context.Context, upTo transcript.Pos) (known bool) {
 	s.mu.Lock()
-	now, vetted := s.text.Now().Pos, s.vetted
+	now, secretsKnownTo := s.text.Now().Pos, s.secretsKnownTo
 	s.mu.Unlock()
-	if !s.shared.Load() || vetted >= min(now, upTo) {
+	if !s.shared.Load() || secretsKnownTo >= min(now, upTo) {
 		return true
 	}
 	if _ = s.sync(ctx); ctx.Err() != nil { // A stream that is in trouble has no new output.
@@ -172,6 +173,6 @@ func (s *Stream) syncSecrets(ctx context.Context, upTo transcript.Pos) (known bo
 			return false
 		}
 	}
-	s.View(func(View) { s.vetted = max(s.vetted, now) })
+	s.View(func(View) { s.secretsKnownTo = max(s.secretsKnownTo, now) })
 	return true
 }

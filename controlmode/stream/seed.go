@@ -104,7 +104,8 @@ func readSeed(blocks []controlmode.Block, paneID, sessionID string) (found facts
 	return found, screen, here && ok
 }
 
-// applySeed applies the screen, and then the output that waited for it. partial means that the pane has more history, or may have had.
+// applySeed applies the screen, and then the output that waited for it.
+// partial means that the pane has more history, or may have had.
 func (s *Stream) applySeed(c *connection, found facts, screen transcript.Snapshot, partial bool) {
 	now := time.Now()
 	s.mu.Lock()

@@ -32,30 +32,30 @@ type Stream struct {
 	secrets    *secret.Pane
 	shared     atomic.Bool // another client may have sent it input since tmux was last asked
 
-	mu           sync.Mutex
-	text         *transcript.Transcript
-	status       Status
-	window       string
-	cellRows     int // height of the pane's layout cell, once announced
-	borderRows   int // how much of that pane-border-status takes
-	connection   *connection
-	held         []byte // output that waits for the seed
-	holding      bool
-	outputs      uint64
-	resume       bool // follow it again even if nobody watches
-	process      processState
-	watchers     map[*watcher]struct{}
-	pace         pace
-	inputs       []*Typed
-	unentered    int // bytes sent since the last Enter, which a terminal in line mode still holds
-	marks        []Mark
-	markCount    uint64
-	concealUntil time.Time
-	vetted       transcript.Pos // the secrets that were sent before the output up to here are known
-	question     *question
-	asked        secret.Entry   // the last question
-	answered     transcript.Pos // where it ended
-	followers    []*Follower
+	mu             sync.Mutex
+	text           *transcript.Transcript
+	status         Status
+	window         string
+	cellRows       int // height of the pane's layout cell, once announced
+	borderRows     int // how much of that pane-border-status takes
+	connection     *connection
+	held           []byte // output that waits for the seed
+	holding        bool
+	outputs        uint64
+	resume         bool // follow it again even if nobody watches
+	process        processState
+	watchers       map[*watcher]struct{}
+	pace           pace
+	inputs         []*Typed
+	unentered      int // bytes sent since the last Enter, which a terminal in line mode still holds
+	marks          []Mark
+	markCount      uint64
+	concealUntil   time.Time
+	secretsKnownTo transcript.Pos // the secrets that were sent before the output up to here are known
+	question       *question
+	asked          secret.Entry   // the last question
+	answered       transcript.Pos // where it ended
+	followers      []*Follower
 }
 
 // Status is what is known of a followed pane.
@@ -128,11 +128,11 @@ func (s *Stream) Serial() uint64 { return s.serial }
 // Outdated reports that another tmux server has since taken the socket, so that the pane's id may name another pane.
 func (s *Stream) Outdated() bool { return s.epoch != s.set.link.Epoch() }
 
-// View calls look with the stream locked. Output waits meanwhile, so look must be quick.
-func (s *Stream) View(look func(View)) {
+// View calls read with the stream locked. Output waits meanwhile, so read must be quick.
+func (s *Stream) View(read func(View)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	look(s.view())
+	read(s.view())
 }
 
 // Status is what is known of the pane now.

@@ -52,7 +52,7 @@ func (s *Set) Survey(ctx context.Context, paneID string) error {
 	}
 	for _, block := range reply.Blocks[1:3] {
 		env, _ := parse.ReadEnvironment(block.Lines) // What cannot be read must not keep the pane from being read.
-		s.Learn(ctx, env)
+		s.Learn(env)
 	}
 	epoch, sessions := s.link.Epoch(), map[string]string{}
 	for _, line := range reply.Blocks[3].Lines {
@@ -75,7 +75,8 @@ func (s *Set) Survey(ctx context.Context, paneID string) error {
 	return nil
 }
 
-func (s *Set) Learn(ctx context.Context, env parse.Environment) {
+// Learn masks from now on the credentials in an environment of tmux.
+func (s *Set) Learn(env parse.Environment) {
 	environ := make([]string, 0, len(env.Variables))
 	for name, value := range env.Variables {
 		environ = append(environ, name+"="+value)

@@ -107,7 +107,7 @@ func (s *Stream) refresh(ctx context.Context, c *connection) error {
 			if err != nil || len(reply.Blocks) == 0 || !s.confirm(c, reply.Blocks[0]) {
 				s.beginGap(c, true)
 			} else {
-				s.View(func(View) { s.vetted = max(s.vetted, upTo) })
+				s.View(func(View) { s.secretsKnownTo = max(s.secretsKnownTo, upTo) })
 			}
 		},
 	}).Wait(ctx)

@@ -22,7 +22,8 @@ func (s *Commands) IsCaller(pane *stream.Stream) bool {
 	return s.complete(context.Background(), Pane{ID: pane.PaneID(), PID: pane.Status().PID})[0].Caller
 }
 
-// SpareCaller refuses an action that would end one of panes, if the caller or the program that started it may run there.
+// SpareCaller refuses an action that would end one of panes,
+// if the caller or the program that started it may run there.
 func (s *Commands) SpareCaller(ctx context.Context, action string, panes ...Pane) error {
 	seemsOurs, sharedLauncher := s.callerTest(ctx)
 	shared := sharedLauncher()

@@ -228,7 +228,7 @@ func (s *Commands) outlivesSessions(ctx context.Context) bool {
 
 // wakeHelper signals the channel if that wakes only our helper, and waits for the helper to end.
 func (s *Commands) wakeHelper(alive context.Context, channel string) {
-	ctx, cancel := context.WithTimeout(alive, dismissLimit+s.link.TimeToRun(2))
+	ctx, cancel := context.WithTimeout(alive, dismissLimit+2*s.socket.Machine.StartTime(s.link.RoundTrip()))
 	defer cancel()
 	processes, err := s.socket.Machine.Run(ctx, nil, "ps", "-A", "-ww", "-o", "args=")
 	waiter := regexp.MustCompile(`(?m)\bwait[-for]* +(-- +)?["']?` + regexp.QuoteMeta(channel) + `([^\w.:-]|$)`)

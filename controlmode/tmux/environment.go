@@ -20,7 +20,7 @@ func (s *Commands) Environment(ctx context.Context, sessionID string) (parse.Env
 		return parse.Environment{}, err
 	}
 	env, err := parse.ReadEnvironment(reply.Lines())
-	s.streams.Learn(ctx, env)
+	s.streams.Learn(env)
 	for i, printed := range env.Removed {
 		env.Removed[i] = s.variableName(ctx, sessionID, printed)
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/panewire/panewire/controlmode/parse"
 )
 
-// tellTime is how many milliseconds a message stays, unless a key is pressed. tmux freezes the person's screen meanwhile.
+// tellTime is how many milliseconds a message stays, unless a key is pressed.
+// tmux freezes the person's screen meanwhile.
 const tellTime = "10000"
 
 // A message passes through strftime, then format expansion, and is then drawn with styles, where "##" is "#".

@@ -58,7 +58,7 @@ func (e entry) split(p Pos, j *journal) (upTo, after entry) {
 }
 
 // lineLog holds the lines that left the screen, sorted by stamp. An entry's
-// order is the place of its first line in the order of leaving.
+// order is the position of its first line in the order of leaving.
 type lineLog struct {
 	entries      []entry
 	cost         int

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// Cursor is a place in the lines. Any value is safe to read from, and the zero
+// Cursor is a position in the lines. Any value is safe to read from, and the zero
 // Cursor is the very beginning.
 type Cursor struct {
 	// Pos selects the lines stamped after it.

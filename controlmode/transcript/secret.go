@@ -17,7 +17,8 @@ const (
 
 	// PieceBytes of any secret are enough to recognise it where the rest is cut off.
 	PieceBytes = 16
-	// leastPiece is enough for a secret that was typed, and leastNamedPiece for a variable's value, unless it reads as words.
+	// leastPiece is enough for a secret that was typed, and leastNamedPiece for a variable's value,
+	// unless it reads as words.
 	leastPiece, leastNamedPiece = 4, 8
 )
 
@@ -30,7 +31,8 @@ type Secret struct {
 	known    bool
 }
 
-// NewSecret withholds value wherever it stands between before and after, which may be empty. Name is its variable's, or empty.
+// NewSecret withholds value wherever it stands between before and after, which may be empty.
+// Name is its variable's, or empty.
 func NewSecret(name, before, value, after string) Secret {
 	s := Secret{plain: squash(before + value + after), from: len(squash(before)), length: len(before + value + after), mask: Redacted}
 	if s.to = max(s.from, len(s.plain)-len(squash(after))); name != "" {
@@ -144,7 +146,8 @@ func (s Secrets) RedactEach(lines []string) []string {
 	return s.find(strings.Join(lines, ""), nil).maskLines(lines)
 }
 
-// RedactLabel is Redact for a title or name, which may hold only the start of a secret: fish's title keeps 20 characters of a command.
+// RedactLabel is Redact for a title or name, which may hold only the start of a secret:
+// fish's title keeps 20 characters of a command.
 func (s Secrets) RedactLabel(text string) string {
 	text = s.Redact(text)
 	for _, secret := range s {
@@ -190,8 +193,8 @@ func (s Secrets) mayTouch(text string) bool {
 // stretch is where a secret, or a piece of it, stands in a text without its blanks.
 type stretch struct{ secret, from, to int }
 
-// find marks the secrets in text, and those pieces that an end of text cuts off and for which tells, unless nil, is true.
-// A text without any costs one copy and one search for each secret.
+// find marks the secrets in text, and those pieces that an end of text cuts off and for which tells, unless nil, is
+// true. A text without any costs one copy and one search for each secret.
 func (s Secrets) find(text string, tells func(Secret, string) bool) Marks {
 	if !slices.ContainsFunc(s, func(secret Secret) bool { return tells != nil || len(secret.plain) <= len(text) }) {
 		return Marks{}

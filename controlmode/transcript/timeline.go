@@ -102,7 +102,8 @@ func (t *Transcript) PastesSince(p Pos) (count int, last Pos) {
 	return count, last
 }
 
-// RedrawAfter returns the first place after p where a line editor erased its line on giving up the terminal, as it does for a transient prompt.
+// RedrawAfter returns the first position after p where a line editor erased its line on giving up the terminal,
+// as it does for a transient prompt.
 func (t *Transcript) RedrawAfter(p Pos) (at Pos, ok bool) {
 	redraws := t.timeline.redraws
 	if i, _ := slices.BinarySearch(redraws, p); i < len(redraws) {

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// redactStep is how much is redacted at a time, and redactMargin how much around it is looked at besides a secret's length.
+// redactStep is how much is redacted at a time,
+// and redactMargin how much around it is looked at besides a secret's length.
 const redactStep, redactMargin = 32 << 10, 256
 
 // Withhold makes every reader but the raw ones mask secrets, in old text too, before it cuts anything.
@@ -102,7 +103,8 @@ func (t *Transcript) around(from, to Pos) (text string, start Pos) {
 	return string(t.journal.appendRange(nil, start, min(to+t.margin(), t.journal.end))), start
 }
 
-// Marks finds the secrets in a range of the journal, which must be held. Each rewriting of a line counts as cut off at both ends.
+// Marks finds the secrets in a range of the journal, which must be held.
+// Each rewriting of a line counts as cut off at both ends.
 func (t *Transcript) Marks(from, to Pos) Marks {
 	if !t.HasSecrets() || from >= to {
 		return Marks{}
@@ -161,7 +163,8 @@ func (t *Transcript) MaskOutput(data []byte, from, to Pos) []byte {
 	return []byte(text)
 }
 
-// Answer returns, unmasked, what follows a prompt on the first line after p that starts with it, and whether that line is finished.
+// Answer returns, unmasked, what follows a prompt on the first line after p that starts with it,
+// and whether that line is finished.
 func (t *Transcript) Answer(prompt string, p Pos) (answer string, finished bool) {
 	rank := t.rank(p)
 	for l := range t.lines(Cursor{Pos: p}, t.journal.end, asItIs) {
@@ -177,7 +180,8 @@ func (t *Transcript) Answer(prompt string, p Pos) (answer string, finished bool)
 	return strings.TrimSpace(rest), false
 }
 
-// LineStart is a position just before the last change of the lowest line on the screen that starts with prompt, or else now.
+// LineStart is a position just before the last change of the lowest line on the screen that starts with prompt,
+// or else now.
 func (t *Transcript) LineStart(prompt string) Pos {
 	for _, line := range slices.Backward(t.rawScreen()) {
 		if prompt != "" && line.Changed > 0 && strings.HasPrefix(line.Text+" ", strings.TrimRight(prompt, " ")) {

@@ -56,7 +56,7 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 	}
 	c.Release()
 	c.Waiting(limit, nil)
-	attach, message := c.attachCommand(p), strings.ReplaceAll(policy.Spell(in.Message), "\n", " ")
+	attach, message := attachCommand(p), strings.ReplaceAll(policy.Spell(in.Message), "\n", " ")
 	needs := fmt.Sprintf("Pane %s in %s:%d needs you", c.name(p.Server(), p.ID()), policy.Spell(listed.SessionName), listed.WindowIndex)
 	seen, remove := c.Post(fmt.Sprintf("%s. Go there with: %s\n\n    %s", needs, attach, message))
 	defer remove()
@@ -82,16 +82,9 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 }
 
 // attachCommand takes a person from any terminal to the pane.
-func (c *call) attachCommand(p *pane.Pane) string {
+func attachCommand(p *pane.Pane) string {
 	words := []string{"tmux", "-S", p.Server().SocketPath(), "attach", "-t", p.ID()}
-	if host := p.Server().Host(); host.Remote() {
-		ssh := []string{"ssh", "-t"}
-		if file := c.Config().Live.SSHConfig; file != "" {
-			ssh = append(ssh, "-F", file)
-		}
-		words = append(ssh, host.Name(), shellLine(words))
-	}
-	return shellLine(words)
+	return shellLine(p.Server().Host().AtTerminal(words, shellLine))
 }
 
 // shortAttachCommand takes a person to the pane from a shell in another tmux of the same machine.

@@ -246,8 +246,8 @@ func (s *Service) install(ctx context.Context, machine *host.Host) (string, erro
 
 // tmuxOn names the tmux program for a process whose PATH is not ours.
 func (s *Service) tmuxOn(machine *host.Host) string {
-	if found, err := exec.LookPath(s.tmux); err == nil && !machine.Remote() {
-		return found
+	if found, err := exec.LookPath(s.tmux); err == nil {
+		return cmp.Or(machine.OwnPath(found), s.tmux)
 	}
 	return s.tmux
 }
