@@ -38,7 +38,8 @@ func appendLine(line []byte, cmds []Command) ([]byte, error) {
 		}
 		for n, word := range cmd {
 			if strings.IndexByte(word, 0) >= 0 {
-				return nil, fmt.Errorf("argument %d of %q holds a NUL byte, which a tmux command cannot carry", n, cmd[0])
+				return nil, fmt.Errorf("argument %d of %q holds a NUL byte, which a tmux command cannot carry",
+					n, cmd[0])
 			}
 			if n > 0 {
 				line = append(line, ' ')

@@ -32,7 +32,8 @@ func LayoutSizes(layout string) (map[string]Size, error) {
 		ok = s.cells('>')
 	}
 	if !ok || s.rest != "" {
-		return nil, fmt.Errorf("invalid layout: malformed or repeated pane at byte %d; copy #{window_layout} unchanged", len(layout)-len(s.rest))
+		return nil, fmt.Errorf("invalid layout: malformed or repeated pane at byte %d; copy #{window_layout} unchanged",
+			len(layout)-len(s.rest))
 	}
 	return s.sizes, nil
 }

@@ -166,7 +166,8 @@ func (p *Pending) Wait(ctx context.Context) (Reply, error) {
 		case <-timer.C:
 			left := c.checkStalled(p)
 			if left <= 0 {
-				return p.abandon(fmt.Errorf("%w in %v; it may be stopped, or busy with a command that waits", ErrTimeout, c.opts.Timeout))
+				const advice = "it may be stopped, or busy with a command that waits"
+				return p.abandon(fmt.Errorf("%w in %v; %s", ErrTimeout, c.opts.Timeout, advice))
 			}
 			timer.Reset(left)
 		}

@@ -59,7 +59,8 @@ func (c *Conn) awaitGreeting(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-timer.C:
-		return fmt.Errorf("%w in %v while connecting; the server may be stopped, or of another version than the client", ErrTimeout, c.opts.Timeout)
+		return fmt.Errorf("%w in %v while connecting; the server may be stopped, or of another version than the client",
+			ErrTimeout, c.opts.Timeout)
 	}
 }
 

@@ -60,7 +60,8 @@ func releaseInOpenBSD(system string) string {
 	if err != nil {
 		return ""
 	}
-	for _, pair := range [][2]string{{"7.9", "3.6"}, {"7.7", "3.5a"}, {"7.5", "3.4"}, {"7.2", "3.3a"}, {"7.0", "3.2a"}} {
+	releases := [][2]string{{"7.9", "3.6"}, {"7.7", "3.5a"}, {"7.5", "3.4"}, {"7.2", "3.3a"}, {"7.0", "3.2a"}}
+	for _, pair := range releases {
 		if v.GreaterThanOrEqual(goversion.Must(goversion.NewVersion(pair[0]))) {
 			return pair[1]
 		}

@@ -18,7 +18,8 @@ func (c *Connection) FillBuffer(ctx context.Context, name, text string, secret b
 	for text != "" {
 		piece := text[:min(len(text), bufferPiece)]
 		cmd := controlmode.Cmd("set-buffer", flags, name, "--", piece)
-		if _, err := c.Send(controlmode.Request{Commands: []controlmode.Command{cmd}, Secret: secret}).Wait(ctx); err != nil {
+		request := controlmode.Request{Commands: []controlmode.Command{cmd}, Secret: secret}
+		if _, err := c.Send(request).Wait(ctx); err != nil {
 			return err
 		}
 		text, flags = text[len(piece):], "-ab"
@@ -29,7 +30,7 @@ func (c *Connection) FillBuffer(ctx context.Context, name, text string, secret b
 // DropBuffer deletes what may be left of a buffer after a failure, which stays the error that matters.
 // The caller holds the lock.
 func (c *Connection) DropBuffer(ctx context.Context, name string, failure error) {
-	deleting := c.Send(controlmode.Request{Commands: []controlmode.Command{controlmode.Cmd("delete-buffer", "-b", name)}})
+	deleting := c.Send(controlmode.Request{Commands: []controlmode.Command{{"delete-buffer", "-b", name}}})
 	if fault.Unanswered(failure) {
 		return // A stopped tmux deletes it when it resumes.
 	}

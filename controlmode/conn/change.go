@@ -16,10 +16,13 @@ func (l *Link) ChangeError(err error) error {
 	if errors.Is(err, controlmode.ErrNotSent) {
 		return err
 	}
-	for _, lost := range []error{controlmode.ErrTimeout, controlmode.ErrClosed, controlmode.ErrReplyLost, context.Canceled, context.DeadlineExceeded} {
+	for _, lost := range []error{
+		controlmode.ErrTimeout, controlmode.ErrClosed, controlmode.ErrReplyLost,
+		context.Canceled, context.DeadlineExceeded,
+	} {
 		if errors.Is(err, lost) {
-			return fault.New(fault.ErrOutcomeUnknown,
-				"outcome unknown: the request was sent but no reply came (%w); it was not sent again, so look before you repeat it", err)
+			return fault.New(fault.ErrOutcomeUnknown, "outcome unknown: the request was sent but no reply came (%w); "+
+				"it was not sent again, so look before you repeat it", err)
 		}
 	}
 	return fault.Refusal(err)
@@ -38,7 +41,9 @@ func (l *Link) ChangeOrStart(ctx context.Context, cmds ...controlmode.Command) (
 	return l.change(ctx, true, cmds)
 }
 
-func (l *Link) change(ctx context.Context, mayStart bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
+func (l *Link) change(
+	ctx context.Context, mayStart bool, cmds []controlmode.Command,
+) (reply controlmode.Reply, err error) {
 	defer l.Hold()()
 	choose := func() (*Connection, error) { return l.Connect(ctx, "") }
 	err = l.ExclusivelyOn(ctx, choose, func(ctx context.Context, c *Connection) (err error) {
@@ -53,7 +58,9 @@ func (l *Link) change(ctx context.Context, mayStart bool, cmds []controlmode.Com
 
 // ExclusivelyOn runs work under the lock on the chosen connection,
 // and chooses again if that had ended before the work was sent.
-func (l *Link) ExclusivelyOn(ctx context.Context, choose func() (*Connection, error), work func(context.Context, *Connection) error) (err error) {
+func (l *Link) ExclusivelyOn(
+	ctx context.Context, choose func() (*Connection, error), work func(context.Context, *Connection) error,
+) (err error) {
 	for range Attempts {
 		var c *Connection
 		if c, err = choose(); err != nil {
@@ -89,7 +96,9 @@ func mayEndSession(cmd controlmode.Command) bool {
 	return len(cmd) > 0 && (strings.HasPrefix(cmd[0], "kill-") || cmd[0] == "move-window")
 }
 
-func (l *Link) changeUnattached(ctx context.Context, start bool, cmds []controlmode.Command) (reply controlmode.Reply, err error) {
+func (l *Link) changeUnattached(
+	ctx context.Context, start bool, cmds []controlmode.Command,
+) (reply controlmode.Reply, err error) {
 	c := l.socket.Machine.CallerOf(ctx)
 	argv := l.socket.ArgvFor(c, "-N")
 	err = l.Exclusively(ctx, func(ctx context.Context) (err error) {

@@ -41,7 +41,8 @@ func (l *Link) Connect(ctx context.Context, session string) (*Connection, error)
 	if c := l.Connected(session); c != nil {
 		return c, nil
 	}
-	return nil, errors.Join(fault.New(fault.ErrUnreachable, "tmux on %s keeps ending the connection; look for a hook that detaches clients", l.socket.Path), err)
+	const ending = "tmux on %s keeps ending the connection; look for a hook that detaches clients"
+	return nil, errors.Join(fault.Unreachable(ending, l.socket.Path), err)
 }
 
 // Connected is Connect that opens none, and may return nil.
@@ -93,11 +94,13 @@ func (l *Link) connect(ctx context.Context, session string) error {
 func (l *Link) expectSessions(ctx context.Context) (home string, err error) {
 	info, err := l.socket.Probe(ctx)
 	if err == nil && info.Sessions == 0 {
-		err = fault.New(fault.ErrNoSessions, "the tmux server on %s has no session; create_session makes one", l.socket.Path)
+		err = fault.New(fault.ErrNoSessions, "the tmux server on %s has no session; create_session makes one",
+			l.socket.Path)
 	}
 	if errors.Is(err, fault.ErrNoServer) && l.stillAnswers(ctx) {
-		return "", fault.New(fault.ErrUnreachable, "tmux still runs but its socket %s was removed, so no further session can be attached to; "+
-			"SIGUSR1 makes tmux create the socket again", l.socket.Path)
+		return "", fault.Unreachable("tmux still runs but its socket %s was removed, "+
+			"so no further session can be attached to; SIGUSR1 makes tmux create the socket again",
+			l.socket.Path)
 	}
 	if fault.NothingRuns(err) {
 		l.observer.Emptied(errors.Is(err, fault.ErrNoServer))
@@ -167,14 +170,14 @@ func (l *Link) attachCommand(session, flag string) *exec.Cmd {
 
 func (l *Link) attachError(ctx context.Context, session string, err error) error {
 	if strings.Contains(err.Error(), "can't find session") {
-		return fault.New(fault.ErrNotFound, "session %s has ended", session)
+		return fault.NotFound("session %s has ended", session)
 	}
 	if !errors.Is(err, controlmode.ErrTimeout) {
 		if _, gone := l.expectSessions(ctx); gone != nil {
 			return gone
 		}
 	}
-	return fault.New(fault.ErrUnreachable, "cannot attach to tmux on %s: %w", l.socket.Path, l.socket.Machine.Explain(err))
+	return fault.Unreachable("cannot attach to tmux on %s: %w", l.socket.Path, l.socket.Machine.Explain(err))
 }
 
 // adopt records which tmux process answers, and drops what was known of an earlier one. The caller holds the lock.

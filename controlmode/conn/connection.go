@@ -93,13 +93,14 @@ func (c *Connection) SessionID() string {
 func (c *Connection) introduce(ctx context.Context) (identity, error) {
 	c.ready.Store(true)
 	asked := time.Now()
-	reply, err := c.Do(ctx, controlmode.Cmd("display-message", "-p", "#{pid}\t#{start_time}\t#{version}\t#{session_id}\t"+clientFormat))
+	const format = "#{pid}\t#{start_time}\t#{version}\t#{session_id}\t" + clientFormat
+	reply, err := c.Do(ctx, controlmode.Cmd("display-message", "-p", format))
 	if err != nil {
 		return identity{}, err
 	}
 	fields := controlmode.SplitFields(append(reply.Lines(), "")[0])
 	if len(fields) != 5 {
-		return identity{}, fault.New(fault.ErrUnreachable, "tmux gave an unexpected answer: %q", reply.Lines())
+		return identity{}, fault.Unreachable("tmux gave an unexpected answer: %q", reply.Lines())
 	}
 	version, err := controlmode.ParseVersion(fields[2])
 	if err != nil {

@@ -20,7 +20,8 @@ const idleKey, plainIdleKey = "User999", "C-User999"
 func (l *Link) Current(ctx context.Context, session string) []Attachment {
 	format := attachmentColumns.Format(false)
 	argv := l.socket.Argv("-N", "display-messag", "-p", format, ";", "display-messag", "-p", "-t", session+":", format)
-	out, _ := l.socket.Machine.RunBriefly(ctx, nil, append([]string{"/usr/bin/env", "TMUX_PANE="}, argv...)...) // Without an answer, the people's activity decides.
+	argv = append([]string{"/usr/bin/env", "TMUX_PANE="}, argv...)
+	out, _ := l.socket.Machine.RunBriefly(ctx, nil, argv...) // Without an answer, the people's activity decides.
 	return attachments(strings.Split(out.Stdout, "\n"))
 }
 
@@ -34,7 +35,8 @@ func (l *Link) restoreCurrent(ctx context.Context, entered string, before []Atta
 	reply, _ := c.Do(ctx, controlmode.Cmd("list-clients", "-F", attachmentColumns.Format(false)))
 	people := slices.DeleteFunc(attachments(reply.Lines()), func(t Attachment) bool { return !t.isPerson() })
 	// Latest first. tmux tells activity only in seconds, so its earlier choice breaks a tie.
-	people = append(slices.DeleteFunc(slices.Clone(before), func(t Attachment) bool { return t.client == "" || !t.isPerson() }), people...)
+	nobody := func(t Attachment) bool { return t.client == "" || !t.isPerson() }
+	people = append(slices.DeleteFunc(slices.Clone(before), nobody), people...)
 	slices.SortStableFunc(people, func(a, b Attachment) int { return cmp.Compare(b.activity, a.activity) })
 
 	now := entered
@@ -64,10 +66,13 @@ func (c *Connection) pressIdleKey(ctx context.Context, person Attachment) {
 		}
 	}
 	// By pid, since the loop also meets clients that are too new to have a name.
-	state := "#{L:#{?#{==:#{client_pid}," + person.pid + "},#{client_prefix},}}#{pane_dead}#{pane_synchronized}#{pane_mode}/#{pane_key_mode}"
+	prefix := "#{L:#{?#{==:#{client_pid}," + person.pid + "},#{client_prefix},}}"
+	state := prefix + "#{pane_dead}#{pane_synchronized}#{pane_mode}/#{pane_key_mode}"
 	pressIn := func(keyMode, key string) controlmode.Command {
-		press, _ := controlmode.Line(controlmode.Cmd("send-keys", "-K", "-c", person.client, key)) // tmux gave the name.
-		return controlmode.Cmd("if-shell", "-F", "-t", person.session+":", "#{m/r:^000(copy-mode|view-mode)?/"+keyMode+"$,"+state+"}", press)
+		// tmux gave the name.
+		press, _ := controlmode.Line(controlmode.Cmd("send-keys", "-K", "-c", person.client, key))
+		harmless := "#{m/r:^000(copy-mode|view-mode)?/" + keyMode + "$," + state + "}"
+		return controlmode.Cmd("if-shell", "-F", "-t", person.session+":", harmless, press)
 	}
 	_, _ = c.Do(ctx, pressIn("VT10x", plainIdleKey), pressIn("(Ext [12])?", idleKey))
 }
@@ -77,7 +82,8 @@ func (l *Link) touchSession(ctx context.Context, t Attachment) {
 	if c := l.Connected(t.session); c != nil {
 		_, _ = c.Do(ctx, controlmode.Cmd("switch-client", "-E", "-t", t.session))
 	} else if !t.endsUnattached() || t.isPerson() {
-		if conn, err := controlmode.Start(ctx, l.attachCommand(t.session, "no-output"), controlmode.Options{}); err == nil {
+		visit := l.attachCommand(t.session, "no-output")
+		if conn, err := controlmode.Start(ctx, visit, controlmode.Options{}); err == nil {
 			_ = conn.Close()
 		}
 	}

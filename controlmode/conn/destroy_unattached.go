@@ -65,11 +65,13 @@ func (c *Connection) leaveWithThePerson() {
 	c.Send(controlmode.Request{Commands: []controlmode.Command{ask}, OnReply: func(reply controlmode.Reply, _ error) {
 		clients := attachments(reply.Lines())
 		personAttached := slices.ContainsFunc(clients, Attachment.isPerson)
-		if was := c.personAttached.Swap(personAttached); !was || personAttached || !slices.ContainsFunc(clients, Attachment.endsUnattached) {
+		personLeft := c.personAttached.Swap(personAttached) && !personAttached
+		if !personLeft || !slices.ContainsFunc(clients, Attachment.endsUnattached) {
 			return
 		}
 		l.workers.Go(func() {
-			_ = l.Exclusively(l.workers.Context(), func(ctx context.Context) error { // A connection that stays is only idle.
+			// A connection that stays is only idle.
+			_ = l.Exclusively(l.workers.Context(), func(ctx context.Context) error {
 				if stranded := stepAside(ctx, c); stranded {
 					l.detach(func(other *Connection) bool { return other == c })
 				}
@@ -93,14 +95,16 @@ func (l *Link) prepareToLeave(ctx context.Context) {
 // session under a client that is halfway through detaching. They are stranded if no session would outlast them.
 func stepAside(ctx context.Context, connections ...*Connection) (stranded bool) {
 	format := attachmentColumns.Format(false)
-	reply, err := connections[0].Do(ctx, controlmode.Cmd("list-sessions", "-F", format), controlmode.Cmd("list-clients", "-F", format))
+	reply, err := connections[0].Do(ctx,
+		controlmode.Cmd("list-sessions", "-F", format), controlmode.Cmd("list-clients", "-F", format))
 	if err != nil || len(reply.Blocks) != 2 {
 		return false
 	}
 	clients := attachments(reply.Blocks[1].Lines)
 	var lasting []string
 	for _, t := range attachments(reply.Blocks[0].Lines) {
-		if !t.endsUnattached() || slices.ContainsFunc(clients, func(c Attachment) bool { return c.session == t.session && c.isPerson() }) {
+		personThere := func(c Attachment) bool { return c.session == t.session && c.isPerson() }
+		if !t.endsUnattached() || slices.ContainsFunc(clients, personThere) {
 			lasting = append(lasting, t.session)
 		}
 	}
@@ -120,7 +124,8 @@ func stepAside(ctx context.Context, connections ...*Connection) (stranded bool) 
 		c.steppedAside.Store(true)
 		_, _ = c.Do(ctx, cmds...) // A connection that stays is no worse off.
 		// The session that we left has ended, and cannot be the current one again.
-		c.link.restoreCurrent(ctx, lasting[0], slices.DeleteFunc(before, func(t Attachment) bool { return !slices.Contains(lasting, t.session) }))
+		before = slices.DeleteFunc(before, func(t Attachment) bool { return !slices.Contains(lasting, t.session) })
+		c.link.restoreCurrent(ctx, lasting[0], before)
 	}
 	return false
 }

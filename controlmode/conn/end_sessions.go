@@ -17,7 +17,8 @@ const clientExitLimit = time.Second
 func (l *Link) endSessions(ctx context.Context, c *Connection, cmds []controlmode.Command) (controlmode.Reply, error) {
 	clients := controlmode.Cmd("list-clients", "-F", "#{client_pid}")
 	sessions := controlmode.Cmd("list-sessions", "-F", "#{session_id}")
-	reply, err := c.Do(ctx, slices.Concat([]controlmode.Command{clients}, cmds, []controlmode.Command{sessions, clients})...)
+	line := slices.Concat([]controlmode.Command{clients}, cmds, []controlmode.Command{sessions, clients})
+	reply, err := c.Do(ctx, line...)
 	end := len(reply.Blocks) - 2
 	// When no session is left, the last listing fails.
 	if end <= len(cmds) {

@@ -38,19 +38,19 @@ func (c *Connection) checkFloating(ctx context.Context, cmd controlmode.Command)
 		if cmd[i-1] != "-t" && cmd[i-1] != "-s" {
 			continue
 		}
-		reply, err := c.Do(ctx, controlmode.Cmd("display-message", "-p", "-t", cmd[i], arrangementColumns.Format(false)))
+		reply, err := c.Do(ctx, Display(cmd[i], arrangementColumns.Format(false)))
 		if err != nil {
 			return err
 		}
 		a, _ := arrangementColumns.First(reply.Lines())
 		sizes, err := controlmode.LayoutSizes(a.layout)
 		if _, inLayout := sizes[a.pane]; err == nil && !inLayout && !is("select-layout", "resize-window") {
-			return fault.Invalid("nothing was changed: a select-layout has dropped floating pane %s from its window's layout, "+
-				"and tmux would crash; use another pane", a.pane)
+			return fault.Invalid("nothing was changed: a select-layout has dropped floating pane %s from its "+
+				"window's layout, and tmux would crash; use another pane", a.pane)
 		}
 		if resizes && strings.Contains(a.floating, "1") || a.zoomed && !tiles(a.layout, sizes) {
-			return fault.Invalid("nothing was changed: the window has a floating pane, and %s can then tear its layout, or crash or hang tmux; "+
-				"use another window, or wait until that pane has closed", cmd[0])
+			return fault.Invalid("nothing was changed: the window has a floating pane, and %s can then tear its "+
+				"layout, or crash or hang tmux; use another window, or wait until that pane has closed", cmd[0])
 		}
 	}
 	return nil

@@ -24,7 +24,8 @@ func (l *Link) KillServer(ctx context.Context) error {
 			return l.ChangeError(err)
 		}
 		if !l.awaitExit(ctx) {
-			return fault.New(fault.ErrOutcomeUnknown, "outcome unknown: tmux was told to exit and is still there after %s; check with get_server_info. %s",
+			return fault.New(fault.ErrOutcomeUnknown, "outcome unknown: "+
+				"tmux was told to exit and is still there after %s; check with get_server_info. %s",
 				socket.AnswerLimit, strings.TrimSpace(out.Stderr))
 		}
 		l.observer.Emptied(true)

@@ -14,7 +14,8 @@ const (
 	// clientFormat tells a client from any later one with its process id.
 	clientFormat = "#{client_pid} #{client_created} #{client_termname}"
 	// endClients looks first, since --tmux-bin may run tmux where process ids mean other processes.
-	endClients = `for pid; do case $(ps -ww -o args= -p "$pid") in *" -C attach-sessio "*) kill -s KILL "$pid" ;; esac; done`
+	endClients = `for pid; do case $(ps -ww -o args= -p "$pid") in ` +
+		`*" -C attach-sessio "*) kill -s KILL "$pid" ;; esac; done`
 )
 
 // lostClients are remote clients whose connection broke. The zero value is ready.
@@ -47,7 +48,8 @@ func (l *Link) endLostClients(c *Connection) {
 	}
 	l.workers.Go(func() {
 		// Their leaving is announced to all clients, hence the lock.
-		if l.Exclusively(l.workers.Context(), func(ctx context.Context) error { return c.endClients(ctx, lost) }) != nil {
+		end := func(ctx context.Context) error { return c.endClients(ctx, lost) }
+		if l.Exclusively(l.workers.Context(), end) != nil {
 			for _, client := range lost {
 				l.noteLost(client)
 			}
@@ -64,7 +66,8 @@ func (c *Connection) endClients(ctx context.Context, clients []string) error {
 		}
 	}
 	if len(pids) > 0 {
-		_, err = c.link.socket.Machine.RunBriefly(ctx, nil, append([]string{"/bin/sh", "-c", endClients, "sh"}, pids...)...)
+		argv := append([]string{"/bin/sh", "-c", endClients, "sh"}, pids...)
+		_, err = c.link.socket.Machine.RunBriefly(ctx, nil, argv...)
 	}
 	return err
 }

@@ -21,7 +21,8 @@ func MustExist(id string) controlmode.Command { return controlmode.Cmd("has-sess
 
 // ask runs a query. An environment stays out of the traffic, where it would come before its credentials are known.
 func (c *Connection) ask(ctx context.Context, cmds []controlmode.Command) (controlmode.Reply, error) {
-	if ctx.Err() == nil && slices.ContainsFunc(cmds, func(cmd controlmode.Command) bool { return cmd[0] == "show-environment" }) {
+	showsEnvironment := func(cmd controlmode.Command) bool { return cmd[0] == "show-environment" }
+	if ctx.Err() == nil && slices.ContainsFunc(cmds, showsEnvironment) {
 		return c.Send(controlmode.Request{Commands: cmds, Secret: true}).Wait(ctx)
 	}
 	return c.Do(ctx, cmds...)
@@ -74,4 +75,9 @@ func (l *Link) QueryAttached(ctx context.Context, cmds ...controlmode.Command) (
 		c.AwaitEnd(ctx)
 	}
 	return reply, fault.Refusal(err)
+}
+
+// Display prints a format for a target. It succeeds even if that is missing.
+func Display(target, format string) controlmode.Command {
+	return controlmode.Cmd("display-message", "-p", "-t", target, format)
 }

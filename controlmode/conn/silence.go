@@ -86,6 +86,6 @@ func (l *Link) awaitAnswer(ctx context.Context, waited, silent time.Duration, c 
 
 // SilentError says that nothing was sent, since tmux does not answer.
 func (l *Link) SilentError() error {
-	return fault.New(fault.ErrUnreachable, "not run: tmux on %s did not answer in %s, so nothing was sent; it may be stopped or overloaded, "+
-		"so try again once it runs", l.socket, socket.AnswerLimit)
+	return fault.Unreachable("not run: tmux on %s did not answer in %s, so nothing was sent; "+
+		"it may be stopped or overloaded, so try again once it runs", l.socket, socket.AnswerLimit)
 }

@@ -57,9 +57,15 @@ func New(kind error, format string, args ...any) error {
 // Invalid returns an [ErrInvalid].
 func Invalid(format string, args ...any) error { return New(ErrInvalid, format, args...) }
 
+// Unreachable returns an [ErrUnreachable].
+func Unreachable(format string, args ...any) error { return New(ErrUnreachable, format, args...) }
+
+// NotFound returns an [ErrNotFound].
+func NotFound(format string, args ...any) error { return New(ErrNotFound, format, args...) }
+
 // PaneNotFound returns the [ErrNotFound] of a pane.
 func PaneNotFound(id string) error {
-	return New(ErrNotFound, "pane %s does not exist; list_panes shows those that do", id)
+	return NotFound("pane %s does not exist; list_panes shows those that do", id)
 }
 
 // NothingRuns reports that there is no server, or one with no session.
@@ -71,7 +77,7 @@ func NothingRuns(err error) bool {
 func Refusal(err error) error {
 	var refused *controlmode.CommandError
 	if errors.As(err, &refused) && strings.HasPrefix(refused.Message, "can't find ") {
-		return New(ErrNotFound, "%w; list_panes shows what exists", err)
+		return NotFound("%w; list_panes shows what exists", err)
 	}
 	return err
 }
@@ -84,7 +90,7 @@ func Unanswered(err error) bool {
 // NothingSent says of a tmux that stayed silent on the way to a pane that the pane is untouched.
 func NothingSent(err error) error {
 	if errors.Is(err, controlmode.ErrTimeout) && !errors.Is(err, ErrOutcomeUnknown) {
-		return New(ErrUnreachable, "nothing was sent to the pane: %w; try again once it runs", err)
+		return Unreachable("nothing was sent to the pane: %w; try again once it runs", err)
 	}
 	return err
 }

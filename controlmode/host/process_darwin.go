@@ -34,7 +34,8 @@ func newEntry(info *unix.KinfoProc) entry {
 		Process: Process{
 			PID: int(info.Proc.P_pid), Parent: int(info.Eproc.Ppid), Group: int(info.Eproc.Pgid),
 			Name:    unix.ByteSliceToString(info.Proc.P_comm[:]),
-			Started: uint64(started.UnixMicro()), Age: max(0, time.Since(started)), Stopped: info.Proc.P_stat == statusStopped,
+			Started: uint64(started.UnixMicro()), Age: max(0, time.Since(started)),
+			Stopped: info.Proc.P_stat == statusStopped,
 		},
 		foreground: int(info.Eproc.Tpgid),
 		terminal:   uint64(info.Eproc.Tdev),
@@ -115,7 +116,8 @@ type taskInfo struct {
 // readTaskInfo is proc_pidinfo, which x/sys lacks. It fails for another user's process.
 func readTaskInfo(pid int) (info taskInfo, ok bool) {
 	const procInfo, callPIDInfo, flavorTaskInfo = 336, 2, 4
-	size, _, errno := syscall.Syscall6(procInfo, callPIDInfo, uintptr(pid), flavorTaskInfo, 0, uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
+	size, _, errno := syscall.Syscall6(procInfo, callPIDInfo, uintptr(pid), flavorTaskInfo, 0,
+		uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
 	return info, errno == 0 && size == unsafe.Sizeof(info)
 }
 

@@ -30,7 +30,8 @@ func parseStat(stat string, uptime time.Duration) (entry, bool) {
 	return entry{
 		Process: Process{
 			PID: pid, Parent: number(fields[1]), Group: number(fields[2]), Name: stat[open+2 : end],
-			Started: started, Age: max(0, uptime-time.Duration(started)*clockTick), Running: state == "R", Stopped: state == "T",
+			Started: started, Age: max(0, uptime-time.Duration(started)*clockTick),
+			Running: state == "R", Stopped: state == "T",
 		},
 		session:    number(fields[3]),
 		terminal:   uint64(uint32(number(fields[4]))),

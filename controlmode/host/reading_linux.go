@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	localCalls = waitCalls[map[string]string{"amd64": "x86_64", "arm64": "aarch64", "riscv64": "riscv64"}[runtime.GOARCH]]
+	unameOf    = map[string]string{"amd64": "x86_64", "arm64": "aarch64", "riscv64": "riscv64"}
+	localCalls = waitCalls[unameOf[runtime.GOARCH]]
 	devTTY     = unix.Mkdev(5, 0)
 	// probing keeps two of our probes from taking each other for a reader.
 	probing sync.Mutex

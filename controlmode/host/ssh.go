@@ -78,8 +78,10 @@ type remote struct {
 // a POSIX /bin/sh; the login shell may be another.
 func SSH(destination string, opts SSHOptions) (*Host, error) {
 	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
-	if destination == "" || destination[0] == '-' || strings.Contains(destination, "@-") || strings.ContainsFunc(destination, odd) {
-		return nil, fmt.Errorf("%q is not an ssh destination; give [user@]host, or an alias from the ssh configuration", destination)
+	likeOption := strings.HasPrefix(destination, "-") || strings.Contains(destination, "@-")
+	if destination == "" || likeOption || strings.ContainsFunc(destination, odd) {
+		return nil, fmt.Errorf("%q is not an ssh destination; give [user@]host, or an alias from the ssh configuration",
+			destination)
 	}
 	if _, err := exec.LookPath("ssh"); err != nil {
 		return nil, fmt.Errorf("%w: no ssh on this machine; install the OpenSSH client", ErrNotFound)

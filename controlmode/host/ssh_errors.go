@@ -10,13 +10,17 @@ import (
 
 // Each reads as the end of "ssh failed for HOST: ".
 var (
-	errLogin       = errors.New("the login was refused; load a key into ssh-agent or name one in the ssh configuration, since no password can be asked for")
-	errHostKey     = errors.New("its host key")
-	errNewKey      = fmt.Errorf("%w is not known; connect once with ssh yourself, check the fingerprint and accept it", errHostKey)
-	errChangedKey  = fmt.Errorf("%w has changed or is revoked, which can mean an impostor; find out why before you update known_hosts", errHostKey)
+	errLogin = errors.New("the login was refused; " +
+		"load a key into ssh-agent or name one in the ssh configuration, since no password can be asked for")
+	errHostKey = errors.New("its host key")
+	errNewKey  = fmt.Errorf("%w is not known; connect once with ssh yourself, check the fingerprint and accept it",
+		errHostKey)
+	errChangedKey = fmt.Errorf("%w has changed or is revoked, which can mean an impostor; "+
+		"find out why before you update known_hosts", errHostKey)
 	errUnreachable = errors.New("it cannot be reached; check its name, the network and that sshd runs there")
-	errLinkLost    = errors.New("the link was lost, and what was running there may have finished or not; try again to reconnect")
-	errNoShell     = errors.New("no shell started there; check that ssh can run a plain command, such as true, on it")
+	errLinkLost    = errors.New("the link was lost, and what was running there may have finished or not; " +
+		"try again to reconnect")
+	errNoShell = errors.New("no shell started there; check that ssh can run a plain command, such as true, on it")
 )
 
 // sshComplaints match ssh's own wording only, in order: the same text may hold a
@@ -25,13 +29,15 @@ var sshComplaints = []struct {
 	pattern func() *regexp.Regexp
 	cause   error
 }{
-	{lazyPattern(`REMOTE HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY|Host key for \S+ has changed`), errChangedKey},
+	{lazyPattern(`REMOTE HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY|` +
+		`Host key for \S+ has changed`), errChangedKey},
 	{lazyPattern(`Host key verification failed`), errNewKey},
 	{lazyPattern(`Permission denied \([a-z][^)]*\)|Too many authentication failures`), errLogin},
 	{lazyPattern(`ssh: (connect to host|Could not resolve hostname)[^\r\n]*|kex_exchange_identification[^\r\n]*|` +
 		`[^\r\n]*banner exchange[^\r\n]*|Unable to negotiate[^\r\n]*`), errUnreachable},
 	{lazyPattern(`Timeout, server \S+ not responding|Connection to \S+ closed by remote host|client_loop: [^\r\n]*|` +
-		`Connection (closed|reset) by \S+ port \d+|Read from remote host[^\r\n]*|read from master failed`), errLinkLost},
+		`Connection (closed|reset) by \S+ port \d+|Read from remote host[^\r\n]*|` +
+		`read from master failed`), errLinkLost},
 }
 
 var missingProgram = lazyPattern(missingProgramNotice + `([^\r\n]*?)>`)

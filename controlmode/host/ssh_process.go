@@ -97,7 +97,8 @@ func parsePS(output string) ([]entry, map[int]string) {
 		table = append(table, entry{
 			Process: Process{
 				PID: number(f[0]), Parent: number(f[1]), Group: number(f[2]), Name: strings.Join(f[12:], " "),
-				Started: uint64(started.Unix()), Age: parseElapsed(f[6]), Running: f[4][0] == 'R', Stopped: f[4][0] == 'T',
+				Started: uint64(started.Unix()), Age: parseElapsed(f[6]),
+				Running: f[4][0] == 'R', Stopped: f[4][0] == 'T',
 			},
 			foreground: number(f[3]), dead: f[4][0] == 'Z', stopped: f[4][0] == 'T',
 		})
@@ -142,7 +143,8 @@ func (r *remote) signal(ctx context.Context, targets []entry, sig syscall.Signal
 	}
 	var sends strings.Builder
 	for _, t := range targets {
-		fmt.Fprintf(&sends, "send %d %d '%s'\n", t.PID, t.Started, time.Unix(int64(t.Started), 0).UTC().Format(lstartLayout))
+		started := time.Unix(int64(t.Started), 0).UTC().Format(lstartLayout)
+		fmt.Fprintf(&sends, "send %d %d '%s'\n", t.PID, t.Started, started)
 	}
 	got, err := r.query(ctx, signalFunction+sends.String(), "proc", r.procDir, "signal", name)
 	failures := []error{err}

@@ -44,7 +44,8 @@ func quoteAll(texts []string) string {
 func octal(data []byte) string {
 	var format strings.Builder
 	for _, c := range data {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte(" /._=:,", c) >= 0 {
+		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if alphanumeric || strings.IndexByte(" /._=:,", c) >= 0 {
 			format.WriteByte(c)
 		} else {
 			format.Write([]byte{'\\', '0' + c>>6, '0' + c>>3&7, '0' + c&7})
@@ -67,9 +68,11 @@ func commandScript(env, argv []string) string {
 	if len(env) > 0 {
 		script += "export " + quoteAll(env) + "\n"
 	}
-	return script + fmt.Sprintf(`(locate %[1]s "$PATH"; [ $s != %[2]d ]) || { printf '%[3]s%%s>\n' %[1]s >&2; exit 127; }
+	return script + fmt.Sprintf(
+		`(locate %[1]s "$PATH"; [ $s != %[2]d ]) || { printf '%[3]s%%s>\n' %[1]s >&2; exit 127; }
 echo; exec 4>&1
-exit $({ { (exec %[4]s 3>&- 4>&-); echo $? >&3; } | { cat -u >&4; cat >/dev/null; } 2>/dev/null 3>&-; } 3>&1)`, controlmode.ShellWord(argv[0]), statusNotFound, missingProgramNotice, quoteAll(argv))
+exit $({ { (exec %[4]s 3>&- 4>&-); echo $? >&3; } | { cat -u >&4; cat >/dev/null; } 2>/dev/null 3>&-; } 3>&1)`,
+		controlmode.ShellWord(argv[0]), statusNotFound, missingProgramNotice, quoteAll(argv))
 }
 
 // runScript runs a program beside a watcher. Without a terminal, sshd tells a
@@ -121,7 +124,8 @@ func (r *remote) query(ctx context.Context, script string, variables ...string) 
 		return nil, err
 	}
 	if out.Status != 0 {
-		return nil, fmt.Errorf("/bin/sh%s failed with status %d; check that it is a POSIX shell and can start processes", r.where(), out.Status)
+		return nil, fmt.Errorf("/bin/sh%s failed with status %d; "+
+			"check that it is a POSIX shell and can start processes", r.where(), out.Status)
 	}
 	values := answer{}
 	for fields := strings.Split(out.Stdout, "\x00"); len(fields) > 2; fields = fields[2:] {

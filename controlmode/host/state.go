@@ -188,7 +188,8 @@ func foregroundOf(root entry, table []entry) []entry {
 func newState(root entry, group, table []entry) State {
 	state := State{Root: root.Process}
 	for _, e := range table {
-		if e.hasTerminal() && e.terminal != root.terminal && !e.dead && slices.ContainsFunc(group, func(m entry) bool { return m.PID == e.Parent }) {
+		isParent := func(m entry) bool { return m.PID == e.Parent }
+		if e.hasTerminal() && e.terminal != root.terminal && !e.dead && slices.ContainsFunc(group, isParent) {
 			state.Inner, state.InnerJob = e.Process, e.foreground != e.Group
 			break
 		}

@@ -36,14 +36,14 @@ func IsID(text string) bool { return AgentsID(text) != text }
 // IsAgents reports whether the server is the one on [socket.Agents].
 func (s *Server) IsAgents() bool { return s.socket.Agents }
 
-// IsDefault reports whether the server is the one that the caller gets by naming no socket.
-func (s *Server) IsDefault(ctx context.Context) bool {
+// isDefault reports whether the server is the one that the caller gets by naming no socket.
+func (s *Server) isDefault(ctx context.Context) bool {
 	usual, _ := s.pool.server(ctx, s.socket.Machine.Name(), "") // One that cannot be found is another.
 	return usual == s
 }
 
 // Qualifies reports whether the caller knows this server's ids in the form of [AgentsID].
-func (s *Server) Qualifies(ctx context.Context) bool { return s.IsAgents() && !s.IsDefault(ctx) }
+func (s *Server) Qualifies(ctx context.Context) bool { return s.IsAgents() && !s.isDefault(ctx) }
 
 // Name writes one of the server's ids as the caller knows it.
 func (s *Server) Name(ctx context.Context, id string) string {
@@ -60,7 +60,7 @@ func (s *Server) Other(ctx context.Context) *Server {
 		usual, _ := s.pool.Server(ctx, s.socket.Machine.Name(), "") // One that cannot be found is none.
 		return usual
 	}
-	if s.IsDefault(ctx) {
+	if s.isDefault(ctx) {
 		return s.pool.Beside(ctx, s.socket.Machine.Name())
 	}
 	return nil

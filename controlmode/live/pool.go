@@ -82,7 +82,7 @@ type Config struct {
 	TotalBytes     int           // bound of all transcripts; default 128 MiB
 	PauseFile      string        // while this file exists, a person has taken over every server
 	Log            zerolog.Logger
-	PassEnv        []string // the MCP host's variables and model providers' keys that tmux may have; it gets no others of them
+	PassEnv        []string // which of the MCP host's variables and model providers' keys tmux may have
 	Unmask         []string // the variables whose values are not masked, although they look like credentials
 
 	// OwnPane says that the caller has shells of its own. If it starts the agents' server, that reads no tmux.conf. If
@@ -182,10 +182,13 @@ func (p *Pool) server(ctx context.Context, hostName, socketName string) (*Server
 	defer p.naming.Unlock()
 	for len(p.byName) >= maxServers {
 		if !p.evict() {
-			return nil, fault.Invalid("%d different sockets are in use; reuse one, or end the tmux server of one", maxServers)
+			return nil, fault.Invalid("%d different sockets are in use; reuse one, or end the tmux server of one",
+				maxServers)
 		}
 	}
-	at := slices.IndexFunc(p.servers, func(s *Server) bool { return s.socket.Machine == m && s.socket.Path == found.Path })
+	at := slices.IndexFunc(p.servers, func(s *Server) bool {
+		return s.socket.Machine == m && s.socket.Path == found.Path
+	})
 	if at < 0 {
 		at = len(p.servers)
 		p.servers = append(p.servers, p.newServer(found))
@@ -262,5 +265,6 @@ func (p *Pool) machine(hostName string) (*socket.Machine, error) {
 	if len(p.config.Hosts) == 0 {
 		return nil, fault.Invalid("host %q is not available: no host was named with --ssh; leave host out", hostName)
 	}
-	return nil, fault.Invalid("host %q was not named with --ssh; use one of: %s", hostName, strings.Join(p.config.Hosts, ", "))
+	return nil, fault.Invalid("host %q was not named with --ssh; use one of: %s",
+		hostName, strings.Join(p.config.Hosts, ", "))
 }

@@ -31,7 +31,8 @@ func (t Table[T]) Tagged(reply controlmode.Reply, tag string) (row T, err error)
 			return row, nil
 		}
 	}
-	return row, fault.New(fault.ErrNotFound, "the change was made, but its target ended before it could be described; list_panes shows what exists")
+	return row, fault.NotFound("the change was made, but its target ended before it could be described; " +
+		"list_panes shows what exists")
 }
 
 // SplitLines gives the lines of typed text that are not empty.

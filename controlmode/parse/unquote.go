@@ -44,7 +44,8 @@ func Unquote(printed string) string {
 	if last > 0 && printed[0] == printed[last] && (printed[0] == '"' || printed[0] == '\'') {
 		return Unescape(printed[1:last])
 	}
-	if dangling := (len(printed)-len(strings.TrimRight(printed, `\`)))%2 == 1; dangling || strings.Contains(printed, " ") {
+	dangling := (len(printed)-len(strings.TrimRight(printed, `\`)))%2 == 1
+	if dangling || strings.Contains(printed, " ") {
 		return printed
 	}
 	return Unescape(printed)

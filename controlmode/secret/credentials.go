@@ -19,10 +19,12 @@ func lazily(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	credentialName = lazily(`(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE|AUTH)KEY)S?([^A-Z]|$)|` +
+	credentialName = lazily(`(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|` +
+		`(API|ACCESS|PRIVATE|AUTH)KEY)S?([^A-Z]|$)|` +
 		`(^|[^A-Z])(KEYS?|PASS|PWD|PAT|AUTH|AUTHORIZATION|BEARER|COOKIE|JWT|WEBHOOK|DSN|CONNECTION_?STRING)([^A-Z]|$)`)
 	// aboutCredential names what only says where a credential is, or of which kind.
-	aboutCredential = lazily(`_(FILE|PATH|DIR|SOCK|HOST|DOMAIN|ENDPOINT|UR[IL]|NAME|USER|USERNAME|EMAIL|TYPE|METHOD|PROVIDER|HELPER|STORE|` +
+	aboutCredential = lazily(`_(FILE|PATH|DIR|SOCK|HOST|DOMAIN|ENDPOINT|UR[IL]|` +
+		`NAME|USER|USERNAME|EMAIL|TYPE|METHOD|PROVIDER|HELPER|STORE|` +
 		`BACKEND|COMMAND|CMD|ARN|ID)$|PUBLIC|^GIT_CONFIG_KEY_|^PWD$`)
 	credentialAfterAll = lazily(`(ACCESS_KEY|SECRET)_ID$|WEBHOOK_UR[IL]$`)
 
@@ -57,7 +59,8 @@ func credentialsIn(name, value string) (found []credential) {
 			found = append(found, c)
 		}
 	}
-	if len(value) >= shortestCredential && namedLikeCredential(name) && (!pathValue().MatchString(value) || base64Value().MatchString(value)) {
+	isPath := func() bool { return pathValue().MatchString(value) && !base64Value().MatchString(value) }
+	if len(value) >= shortestCredential && namedLikeCredential(name) && !isPath() {
 		add("", value, "")
 		// A search or head shows only some lines of a key.
 		for _, line := range parse.SplitLines(value) {
@@ -85,5 +88,6 @@ var htmlAsItIs = strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&"
 
 func namedLikeCredential(name string) bool {
 	name = strings.ToUpper(name)
-	return credentialName().MatchString(name) && (!aboutCredential().MatchString(name) || credentialAfterAll().MatchString(name))
+	return credentialName().MatchString(name) &&
+		(!aboutCredential().MatchString(name) || credentialAfterAll().MatchString(name))
 }

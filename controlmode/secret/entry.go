@@ -25,7 +25,8 @@ const (
 // CheckNotMentioned refuses a name, value or format that mentions [Option].
 func CheckNotMentioned(text string) error {
 	if strings.Contains(text, Option) {
-		return fault.Invalid("%s is panewire's own, and out of reach by design; nothing was read or changed. Leave it out", Option)
+		return fault.Invalid("%s is panewire's own, and out of reach by design; nothing was read or changed. "+
+			"Leave it out", Option)
 	}
 	return nil
 }

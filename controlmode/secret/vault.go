@@ -69,7 +69,8 @@ func (v *Vault) LearnCredentials(environ []string) {
 func (v *Vault) learn(found []credential) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if found = slices.DeleteFunc(found, func(c credential) bool { return slices.Contains(v.credentials, c) }); len(found) > 0 {
+	found = slices.DeleteFunc(found, func(c credential) bool { return slices.Contains(v.credentials, c) })
+	if len(found) > 0 {
 		v.credentials = append(v.credentials, found...)
 		v.credentials = slices.Delete(v.credentials, 0, max(len(v.credentials)-maxCredentials, 0))
 		v.publish()

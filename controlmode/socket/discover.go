@@ -38,7 +38,8 @@ func (m *Machine) Search(ctx context.Context, extraPaths []string) []Found {
 	}
 	if err != nil {
 		if ctx.Err() != nil {
-			err = fault.New(fault.ErrUnreachable, "the search for tmux servers%s got no answer in %s; check the host, and try again", m.Where(), discoverLimit)
+			err = fault.Unreachable("the search for tmux servers%s got no answer in %s; check the host, and try again",
+				m.Where(), discoverLimit)
 		}
 		return []Found{{Host: m.Name(), Err: err}}
 	}
@@ -84,14 +85,15 @@ func (m *Machine) candidates(ctx context.Context, extraPaths []string) ([]Found,
 
 func (m *Machine) probeBriefly(ctx context.Context, socketPath string) (Info, error) {
 	if ctx.Err() != nil {
-		return Info{}, fault.New(fault.ErrUnreachable, "not asked: other sockets%s used up the %s; use get_server_info", m.Where(), discoverLimit)
+		return Info{}, fault.Unreachable("not asked: other sockets%s used up the %s; use get_server_info",
+			m.Where(), discoverLimit)
 	}
 	ctx, cancel := context.WithTimeout(ctx, ProbeLimit)
 	defer cancel()
 	info, err := Socket{Machine: m, Path: socketPath}.Probe(ctx)
 	if err != nil && ctx.Err() != nil {
-		err = fault.New(fault.ErrUnreachable, "the server on %s%s did not answer in time: it may be stopped or overloaded; get_server_info waits longer",
-			socketPath, m.Where())
+		err = fault.Unreachable("the server on %s%s did not answer in time: it may be stopped or overloaded; "+
+			"get_server_info waits longer", socketPath, m.Where())
 	}
 	return info, err
 }

@@ -61,7 +61,8 @@ func (m *Machine) Locate(ctx context.Context, chosen Name) (Socket, error) {
 // CheckName refuses a socket name that is a path.
 func CheckName(name string) error {
 	if strings.ContainsAny(name, "/\x00") || name == "." || name == ".." {
-		return fault.Invalid("socket name %q is a path; give a plain name as for tmux -L, or start panewire with --socket-path", name)
+		return fault.Invalid("socket name %q is a path; "+
+			"give a plain name as for tmux -L, or start panewire with --socket-path", name)
 	}
 	return nil
 }

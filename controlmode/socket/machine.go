@@ -39,10 +39,10 @@ func (m *Machine) RunBriefly(ctx context.Context, stdin []byte, argv ...string) 
 	case ctx.Err() != nil:
 		return out, ctx.Err()
 	case limited.Err() != nil && !errors.Is(err, host.ErrLink):
-		return out, fault.New(fault.ErrUnreachable, "tmux%s did not answer in %s (%w): it may be stopped or overloaded; try again once it runs",
-			m.Where(), AnswerLimit, context.DeadlineExceeded)
+		return out, fault.Unreachable("tmux%s did not answer in %s (%w): it may be stopped or overloaded; "+
+			"try again once it runs", m.Where(), AnswerLimit, context.DeadlineExceeded)
 	case errors.Is(err, host.ErrNotFound):
-		return out, fault.New(fault.ErrUnreachable, "tmux was not found%s (looked for %q): %s", m.Where(), m.bin, installAdvice)
+		return out, fault.Unreachable("tmux was not found%s (looked for %q): %s", m.Where(), m.bin, installAdvice)
 	}
 	return out, fault.Mark(err, fault.ErrUnreachable)
 }
@@ -58,11 +58,11 @@ func (m *Machine) clientVersion(ctx context.Context) (controlmode.Version, error
 	}
 	version, err := controlmode.ParseVersion(strings.TrimSpace(out.Stdout))
 	if err != nil {
-		return version, fault.New(fault.ErrUnreachable, "%q -V%s printed %q, which is no tmux version: %s",
+		return version, fault.Unreachable("%q -V%s printed %q, which is no tmux version: %s",
 			m.bin, m.Where(), strings.TrimSpace(out.Stdout+out.Stderr), installAdvice)
 	}
 	if !version.AtLeast(oldestTmux) {
-		return version, fault.New(fault.ErrUnreachable, "tmux %s%s is too old: %s", version, m.Where(), installAdvice)
+		return version, fault.Unreachable("tmux %s%s is too old: %s", version, m.Where(), installAdvice)
 	}
 	m.version.Store(&version)
 	return version, nil

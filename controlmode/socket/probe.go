@@ -24,7 +24,8 @@ const (
 	protocolBreak = "3.6"
 	// AnswerLimit is how long tmux may take to answer.
 	AnswerLimit   = 10 * time.Second
-	installAdvice = "install tmux " + oldestTmux + " or later (apt install tmux, dnf install tmux, brew install tmux) or point --tmux-bin at it"
+	installAdvice = "install tmux " + oldestTmux + " or later " +
+		"(apt install tmux, dnf install tmux, brew install tmux) or point --tmux-bin at it"
 )
 
 // Info is what a server says of itself.
@@ -57,16 +58,17 @@ func (s Socket) Probe(ctx context.Context) (Info, error) {
 	case strings.HasPrefix(complaint, "no server running"), strings.HasSuffix(complaint, "(No such file or directory)"):
 		return Info{}, noServer
 	case HungUp(complaint):
-		return Info{}, fault.New(fault.ErrUnreachable, "the tmux server on %s hangs up on this tmux %s client (%s), as a server of "+
+		return Info{}, fault.Unreachable("the tmux server on %s hangs up on this tmux %s client (%s), as a server of "+
 			"another version does; point --tmux-bin at the tmux that started it", s, client, complaint)
 	}
-	return Info{}, fault.New(fault.ErrUnreachable, "cannot reach the tmux server on %s: %s; check the socket's path and permissions",
+	return Info{}, fault.Unreachable("cannot reach the tmux server on %s: %s; check the socket's path and permissions",
 		s, complaint)
 }
 
 // askVersion asks twice when the server hangs up, which one that is just exiting also does.
 func (s Socket) askVersion(ctx context.Context) (host.Output, error) {
-	argv := s.Argv("-N", "display-messag", "-p", "#{version}", ";", "list-session", "-F", "#{session_id} #{"+HomeOption+"}")
+	argv := s.Argv("-N", "display-messag", "-p", "#{version}", ";",
+		"list-session", "-F", "#{session_id} #{"+HomeOption+"}")
 	out, err := s.Machine.RunBriefly(ctx, nil, argv...)
 	if err == nil && HungUp(out.Stderr) && workers.Sleep(ctx, exitTime) == nil {
 		return s.Machine.RunBriefly(ctx, nil, argv...)
@@ -83,7 +85,7 @@ func (s Socket) readProbe(client controlmode.Version, stdout string) (Info, erro
 	first, rest, _ := strings.Cut(stdout, "\n")
 	version, err := controlmode.ParseVersion(first)
 	if err != nil {
-		return Info{}, fault.New(fault.ErrUnreachable, "the server on %s gave %q as its version; is it tmux?", s, first)
+		return Info{}, fault.Unreachable("the server on %s gave %q as its version; is it tmux?", s, first)
 	}
 	info := Info{Version: version}
 	for line := range strings.Lines(rest) {
@@ -95,11 +97,11 @@ func (s Socket) readProbe(client controlmode.Version, stdout string) (Info, erro
 	}
 	switch {
 	case !version.AtLeast(oldestTmux):
-		return info, fault.New(fault.ErrUnreachable, "the tmux server on %s is version %s, which is too old: %s, and restart the server",
-			s, version, installAdvice)
+		return info, fault.Unreachable("the tmux server on %s is version %s, which is too old: %s, "+
+			"and restart the server", s, version, installAdvice)
 	case version.AtLeast(protocolBreak) != client.AtLeast(protocolBreak):
-		return info, fault.New(fault.ErrUnreachable, "version mismatch: the tmux server on %s is %s and the tmux client is %s, which cannot "+
-			"speak control mode to each other; point --tmux-bin at tmux %s", s, version, client, version)
+		return info, fault.Unreachable("version mismatch: the tmux server on %s is %s and the tmux client is %s, "+
+			"which cannot speak control mode to each other; point --tmux-bin at tmux %s", s, version, client, version)
 	}
 	return info, nil
 }

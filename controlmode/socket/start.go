@@ -23,7 +23,8 @@ var agentsConfiguration = []controlmode.Command{
 	{"set-option", "-g", "status", "2"},
 	{"set-option", "-g", "status-left", "agents: "},
 	{"set-option", "-g", "status-right", "#{=1:pane_id}a#{s/[^0-9]//:pane_id}"},
-	{"set-option", "-g", "status-format[1]", "Next window: Ctrl-b n. Leave: Ctrl-b d. In a nested tmux, press Ctrl-b twice."},
+	{"set-option", "-g", "status-format[1]",
+		"Next window: Ctrl-b n. Leave: Ctrl-b d. In a nested tmux, press Ctrl-b twice."},
 	// An outer tmux takes the first Ctrl-b only if that is its prefix too.
 	{"bind-key", "C-b", "switch-client", "-T", "prefix"},
 }
@@ -54,7 +55,8 @@ func (s Socket) Starting(ctx context.Context) (_ context.Context, argv []string,
 	ctx = host.WithCaller(ctx, login)
 	usual, _ := s.Machine.clientVersion(ctx) // The probe has learnt it.
 	out, _ := s.Machine.RunBriefly(ctx, nil, s.Machine.bin, "-V")
-	if version, err := controlmode.ParseVersion(strings.TrimSpace(out.Stdout)); err == nil && version.String() == usual.String() {
+	version, err := controlmode.ParseVersion(strings.TrimSpace(out.Stdout))
+	if err == nil && version.String() == usual.String() {
 		return ctx, argv, first
 	}
 	// This tmux needs the caller's libraries, or is a script that looks on PATH. Its panes do not get them.
@@ -62,7 +64,8 @@ func (s Socket) Starting(ctx context.Context) (_ context.Context, argv []string,
 	first = append(first, controlmode.Cmd("set-environment", "-g", "PATH", path))
 	for _, name := range []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"} {
 		if value := c.Getenv(name); value != "" {
-			login.Env, first = append(login.Env, name+"="+value), append(first, controlmode.Cmd("set-environment", "-gu", name))
+			login.Env = append(login.Env, name+"="+value)
+			first = append(first, controlmode.Cmd("set-environment", "-gu", name))
 		}
 	}
 	return ctx, argv, first

@@ -134,7 +134,8 @@ func findSSHD(t testing.TB) string {
 // makeKey writes a private key to path and returns the line of its public half.
 func makeKey(t testing.TB, path string) string {
 	t.Helper()
-	out, err := exec.Command(tmuxtest.Need(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", "sshtest", "-f", path).CombinedOutput()
+	keygen := tmuxtest.Need(t, "ssh-keygen")
+	out, err := exec.Command(keygen, "-q", "-t", "ed25519", "-N", "", "-C", "sshtest", "-f", path).CombinedOutput()
 	if err != nil {
 		t.Fatalf("ssh-keygen: %v: %s", err, out)
 	}

@@ -22,8 +22,9 @@ func (s *Set) checkFollowable(pane facts) error {
 	if !pane.mayDieInPlace() || s.link.Version().AtLeast("3.3") {
 		return nil
 	}
-	return fault.Invalid("pane %s cannot be followed or typed into: it has remain-on-exit on, and tmux %s crashes when such a pane dies while followed. "+
-		"Turn that off for it (set_option with scope pane), read it with capture_pane, or use tmux 3.3 or later", pane.id, s.link.Version())
+	return fault.Invalid("pane %s cannot be followed or typed into: it has remain-on-exit on, and tmux %s crashes "+
+		"when such a pane dies while followed. Turn that off for it (set_option with scope pane), "+
+		"read it with capture_pane, or use tmux 3.3 or later", pane.id, s.link.Version())
 }
 
 // continuesAfterRespawn reports whether c goes straight on streaming a pane that it respawns.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/internal/takeover"
 	"github.com/panewire/panewire/controlmode/parse"
@@ -93,13 +94,13 @@ func (d *delivery) press(ctx context.Context, text string, keys []string) error 
 
 func (d *delivery) leaveModeAnd(ctx context.Context, why blocked, cmds []controlmode.Command) error {
 	if why.synchronized() {
-		return fault.Invalid("synchronize-panes is on, so these keys would also reach the panes beside %s; nothing was sent. "+
-			"Send plain text, or turn that option off", d.stream.id)
+		return fault.Invalid("synchronize-panes is on, so these keys would also reach the panes beside %s; "+
+			"nothing was sent. Send plain text, or turn that option off", d.stream.id)
 	}
 	leave := controlmode.Cmd("copy-mode", "-q", "-t", d.stream.id)
 	// tmux announces a change of mode to all clients, hence the lock.
 	err := d.stream.set.link.Exclusively(ctx, func(ctx context.Context) error {
-		return d.unless(ctx, "#{m:*1*,"+closed+"#{pane_synchronized}}", append([]controlmode.Command{leave}, cmds...)...)
+		return d.unless(ctx, "#{m:*1*,"+closed+"#{pane_synchronized}}", slices.Insert(slices.Clip(cmds), 0, leave)...)
 	})
 	d.leftMode = err == nil
 	return err
@@ -108,7 +109,8 @@ func (d *delivery) leaveModeAnd(ctx context.Context, why blocked, cmds []control
 // typeHex sends text that holds NUL, which no tmux argument can.
 func (d *delivery) typeHex(ctx context.Context, text string) error {
 	for piece := range slices.Chunk([]byte(text), hexPiece) {
-		cmd := append(controlmode.Cmd("send-keys", "-t", d.stream.id, "-H"), strings.Fields(fmt.Sprintf("% x", piece))...)
+		hex := strings.Fields(fmt.Sprintf("% x", piece))
+		cmd := append(controlmode.Cmd("send-keys", "-t", d.stream.id, "-H"), hex...)
 		err := d.unless(ctx, "#{m:*1*,"+obstacles+"}", cmd)
 		var why blocked
 		if errors.As(err, &why) {
@@ -159,7 +161,7 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 	if err != nil {
 		return fault.Mark(err, fault.ErrInvalid)
 	}
-	report, err := controlmode.Line(controlmode.Cmd("display-message", "-p", "-t", id, obstacles))
+	report, err := controlmode.Line(conn.Display(id, obstacles))
 	if err != nil {
 		return err
 	}
@@ -186,7 +188,8 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 	case why.takenOver():
 		return takeover.Error("pane " + id)
 	case why.dead():
-		return fault.Invalid("pane %s is dead: its program has ended, or it never had one, so nothing was sent; respawn_pane starts it again", id)
+		return fault.Invalid("pane %s is dead: its program has ended, or it never had one, so nothing was sent; "+
+			"respawn_pane starts it again", id)
 	case why.inputOff():
 		return fault.Invalid("input to pane %s is turned off (select-pane -e turns it on); nothing was sent", id)
 	default:

@@ -51,7 +51,8 @@ func (c *connection) publish(notification controlmode.Event) {
 
 func (c *connection) Traffic(line controlmode.Traffic) {
 	if bus := &c.set.hub.events; bus.Active() {
-		bus.Publish(c.stamp(Event{Traffic: &controlmode.Traffic{Sent: line.Sent, Text: c.set.hub.Vault.Secrets().Redact(line.Text)}}))
+		line.Text = c.set.hub.Vault.Secrets().Redact(line.Text)
+		bus.Publish(c.stamp(Event{Traffic: new(line)}))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/panewire/panewire/controlmode/internal/workers"
 )
 
-// Follower keeps up with one Server: with what tmux announces, and with the panes that are added to it.
+// Follower keeps up with one server: with what tmux announces, and with the panes that are added to it.
 // Whoever needs each event reads [Follower.Next]; whoever only reads again after a change calls [Follower.Await].
 type Follower struct {
 	set    *Set
@@ -115,7 +115,7 @@ func (f *Follower) Close() {
 	f.set.followers.all = slice.Without(f.set.followers.all, f)
 }
 
-// followers are those of one Server. The zero value is ready.
+// followers are those of one Set. The zero value is ready.
 type followers struct {
 	mu      sync.Mutex
 	all     []*Follower

@@ -125,7 +125,9 @@ func (h *Hub) trim() {
 	streams := r.all()
 	// Each round halves one, so this many bring even the largest to the least.
 	for range 16 * len(streams) {
-		largest := slices.MaxFunc(streams, func(a, b *Stream) int { return cmp.Compare(a.bytes.Load(), b.bytes.Load()) })
+		largest := slices.MaxFunc(streams, func(a, b *Stream) int {
+			return cmp.Compare(a.bytes.Load(), b.bytes.Load())
+		})
 		if r.bytes.Load() <= limit/10*9 || largest.bytes.Load() <= leastBytes {
 			return
 		}

@@ -90,22 +90,25 @@ func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
 // Check reports what would make Send refuse the input in any pane.
 func (in Input) Check() error {
 	if len(in.Text) > MaxInput {
-		return fault.Invalid("the text is %d bytes and the limit is 8 MiB; nothing was sent, so send it in parts", len(in.Text))
+		return fault.Invalid("the text is %d bytes and the limit is 8 MiB; nothing was sent, so send it in parts",
+			len(in.Text))
 	}
 	if in.Bracketed && strings.Contains(in.Text, "\x1b[201~") {
-		return fault.Invalid("the text holds ESC [201~, which would end the bracketed paste and have the rest taken as typed; " +
-			"nothing was sent. Remove it, or send the text with send_keys")
+		return fault.Invalid("the text holds ESC [201~, which would end the bracketed paste and have the rest taken " +
+			"as typed; nothing was sent. Remove it, or send the text with send_keys")
 	}
 	for _, key := range in.Keys {
 		if !IsKeyName(key) && (utf8.RuneCountInString(key) != 1 || key == "\x00") {
-			return fault.Invalid("%q is not a key; nothing was sent. Keys are names such as Enter, Escape, Tab, Up, F5 and C-c, or single characters", key)
+			return fault.Invalid("%q is not a key; nothing was sent. "+
+				"Keys are names such as Enter, Escape, Tab, Up, F5 and C-c, or single characters", key)
 		}
 	}
 	return nil
 }
 
 func (s *Stream) sendOn(ctx context.Context, c *connection, input Input) (Typed, error) {
-	typed := &Typed{Time: time.Now(), Text: strings.Clone(pasteFrame.Replace(input.Text[:min(len(input.Text), maxEchoed)]))}
+	echoed := pasteFrame.Replace(input.Text[:min(len(input.Text), maxEchoed)])
+	typed := &Typed{Time: time.Now(), Text: strings.Clone(echoed)}
 	typed.Drawn = input.Drawn
 	if err := s.readModes(ctx, input, typed); err != nil {
 		return Typed{}, err
@@ -207,12 +210,14 @@ func (s *Stream) readModes(ctx context.Context, input Input, typed *Typed) error
 		limit = linuxLineLimit
 	}
 	if alone, _ := input.lineLengths(0); longest > limit && alone <= limit {
-		return fault.Invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but %d already wait there for Enter; "+
-			"nothing was sent. Send Enter first, or C-d, which hands them over without a newline", s.id, limit, waiting)
+		return fault.Invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but %d already "+
+			"wait there for Enter; nothing was sent. Send Enter first, or C-d, which hands them over without a newline",
+			s.id, limit, waiting)
 	}
 	if longest > limit {
-		return fault.Invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but the text has a line of %d; "+
-			"nothing was sent. Break the line, or have the program read in raw mode (stty -icanon)", s.id, limit, longest)
+		return fault.Invalid("pane %s reads whole lines and its terminal keeps only %d bytes of one, but the text "+
+			"has a line of %d; nothing was sent. Break the line, or have the program read in raw mode (stty -icanon)",
+			s.id, limit, longest)
 	}
 	return nil
 }

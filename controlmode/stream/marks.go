@@ -35,7 +35,8 @@ func (v View) EndDrawn(text string) {
 
 // keepMark runs on the reader, inside a write to the transcript.
 func (s *Stream) keepMark(payload string) {
-	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], Mark{payload, s.text.Now(), time.Now(), s.view().Text.Unsettled()})
+	mark := Mark{payload, s.text.Now(), time.Now(), s.view().Text.Unsettled()}
+	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], mark)
 	s.markCount++
 }
 

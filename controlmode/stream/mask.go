@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
@@ -27,7 +28,7 @@ func (s *Set) Secrets(paneID string) transcript.Secrets {
 
 // AskSecrets is a command that prints one line, for [Set.ReadSecrets]. Send it with a capture.
 func AskSecrets(paneID string) controlmode.Command {
-	return controlmode.Cmd("display-message", "-p", "-t", paneID, "#{"+secret.Option+"}")
+	return conn.Display(paneID, "#{"+secret.Option+"}")
 }
 
 // ReadSecrets takes in the value of a pane's [secret.Option].
@@ -51,7 +52,8 @@ func (c *connection) TraceReply(reply controlmode.Reply) []string {
 	lines, secrets := slices.Clone(reply.Lines()), hub.Vault.Secrets()
 	for i, line := range lines {
 		if at := strings.Index(line, secret.EntryTag); at >= 0 {
-			lines[i], secrets = line[:at]+transcript.Redacted, slices.Concat(secrets, secret.OfEntries(secret.ReadEntries(line[at:])))
+			secrets = slices.Concat(secrets, secret.OfEntries(secret.ReadEntries(line[at:])))
+			lines[i] = line[:at] + transcript.Redacted
 		}
 	}
 	return secrets.RedactLines("", lines, "")
@@ -79,7 +81,8 @@ func (f *Follower) mask(ctx context.Context, e Event) (Event, error) {
 	switch wire := e.Wire.(type) {
 	case *controlmode.WindowRenamed:
 		if c := f.set.link.Connected(""); c != nil {
-			reply, _ := c.Do(ctx, controlmode.Cmd("list-panes", "-t", wire.Window, "-F", "#{pane_id} #{"+secret.Option+"}")) // It may have closed.
+			list := controlmode.Cmd("list-panes", "-t", wire.Window, "-F", "#{pane_id} #{"+secret.Option+"}")
+			reply, _ := c.Do(ctx, list) // It may have closed.
 			if ctx.Err() != nil {
 				return e, ctx.Err()
 			}

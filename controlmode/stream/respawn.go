@@ -35,7 +35,8 @@ func (s *Set) Respawn(ctx context.Context, paneID string, args []string) error {
 	return s.link.ExclusivelyOn(ctx, choose, func(ctx context.Context, c *conn.Connection) (err error) {
 		for range conn.Attempts {
 			// A client that left since it was listed stops the line before the respawn.
-			if err = connectionOf(c).respawn(ctx, paneID, stream, args); err == nil || !strings.Contains(err.Error(), "can't find client") {
+			err = connectionOf(c).respawn(ctx, paneID, stream, args)
+			if err == nil || !strings.Contains(err.Error(), "can't find client") {
 				break
 			}
 		}
@@ -54,7 +55,7 @@ func (c *connection) respawn(ctx context.Context, paneID string, stream *Stream,
 	}
 	respawn := []controlmode.Command{
 		append(controlmode.Cmd("respawn-pane", "-t", paneID), args...),
-		controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat),
+		conn.Display(paneID, factFormat),
 	}
 	_, err = c.Send(controlmode.Request{
 		Commands: slices.Concat(pauses, respawn, resumes),
@@ -70,7 +71,8 @@ func (c *connection) respawn(ctx context.Context, paneID string, stream *Stream,
 			}
 		},
 	}).Wait(ctx)
-	if err = c.set.link.ChangeError(err); errors.Is(err, fault.ErrNotFound) && strings.Contains(err.Error(), "can't find pane") {
+	err = c.set.link.ChangeError(err)
+	if errors.Is(err, fault.ErrNotFound) && strings.Contains(err.Error(), "can't find pane") {
 		return fault.PaneNotFound(paneID)
 	}
 	return err
@@ -80,7 +82,8 @@ func (c *connection) respawn(ctx context.Context, paneID string, stream *Stream,
 func (c *connection) pausesFor(ctx context.Context, paneID string) (pauses, resumes []controlmode.Command, err error) {
 	reply, err := c.Do(ctx,
 		controlmode.Cmd("list-panes", "-a", "-f", "#{==:#{pane_id},"+paneID+"}", "-F", "#{session_id}"),
-		controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,#{session_id}\t#{client_termname}\t#{client_name},}"))
+		controlmode.Cmd("list-clients", "-F",
+			"#{?client_control_mode,#{session_id}\t#{client_termname}\t#{client_name},}"))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/internal/workers"
 )
@@ -90,7 +89,7 @@ func (s *Stream) retireIfClosed() {
 	if c == nil {
 		return
 	}
-	reply, err := c.Do(s.ctx, controlmode.Cmd("display-message", "-p", "-t", s.id, "#{pane_id}"))
+	reply, err := c.Do(s.ctx, conn.Display(s.id, "#{pane_id}"))
 	if err == nil && !slices.Contains(reply.Lines(), s.id) {
 		s.retire(false)
 	}

@@ -49,8 +49,9 @@ func (s *Stream) keepSecret(c *connection, text string) error {
 	vault := s.set.hub.Vault
 	n, size, unstored := vault.Count(s.secrets, entries...)
 	if len(unstored) > 0 && (size/2+len(text) > maxSecretBytes || n+len(unstored) > secret.MaxEntries) {
-		return fault.Invalid("a pane masks at most 64 KiB of secrets, in %d lines, and this text would take pane %s past that; nothing was sent. "+
-			"Have the program read it from a file, or use a new pane", secret.MaxEntries, s.id)
+		return fault.Invalid("a pane masks at most 64 KiB of secrets, in %d lines, and this text would take pane %s "+
+			"past that; nothing was sent. Have the program read it from a file, or use a new pane",
+			secret.MaxEntries, s.id)
 	}
 	s.store(c, unstored...)
 	return nil
@@ -165,7 +166,7 @@ func (s *Stream) syncSecrets(ctx context.Context, upTo transcript.Pos) (known bo
 		return true
 	}
 	if c := s.set.link.Connected(""); c != nil && s.Status().Gone {
-		reply, _ := c.Do(ctx, controlmode.Cmd("show-options", "-sqv", lastSecretOption)) // It may have gone with its server.
+		reply, _ := c.Do(ctx, controlmode.Cmd("show-options", "-sqv", lastSecretOption)) // Its server may be gone.
 		var id string
 		var stored int
 		_, _ = fmt.Sscan(strings.Join(reply.Lines(), ""), &id, &stored)

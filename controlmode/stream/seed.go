@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/parse"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
@@ -61,7 +62,8 @@ func (s *Stream) seed(ctx context.Context, c *connection, lean bool) error {
 		OnReply: func(reply controlmode.Reply, err error) {
 			if found, screen, ok := readSeed(reply.Blocks, s.id, c.SessionID()); err == nil && ok {
 				// tmux drops a tenth of a history that is full.
-				s.applySeed(c, found, screen.Snapshot, screen.history > history || screen.history >= screen.historyLimit-screen.historyLimit/10)
+				full := screen.history >= screen.historyLimit-screen.historyLimit/10
+				s.applySeed(c, found, screen.Snapshot, screen.history > history || full)
 			} else {
 				s.beginGap(c, true)
 			}
@@ -81,7 +83,7 @@ func seedCommands(paneID, sessionID string, first, lean bool) (history int, _ []
 	}
 	return history, []controlmode.Command{
 		askFacts(paneID, sessionID),
-		controlmode.Cmd("display-message", "-p", "-t", paneID, terminalFormat),
+		conn.Display(paneID, terminalFormat),
 		controlmode.Cmd("capture-pane", "-p", "-J", "-t", paneID, "-S", strconv.Itoa(-history)),
 		controlmode.Cmd("capture-pane", "-p", "-J", "-t", paneID, "-a", "-q"),
 		pending,

@@ -202,7 +202,8 @@ func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcri
 	}
 	if watched {
 		text := s.view().Text
-		if shown, end = []byte(transcript.Redacted), text.Now().Pos; now.After(s.concealUntil) && (written || !text.HasSecrets()) {
+		shown, end = []byte(transcript.Redacted), text.Now().Pos
+		if now.After(s.concealUntil) && (written || !text.HasSecrets()) {
 			shown = text.MaskOutput(data, before, end)
 		}
 	}

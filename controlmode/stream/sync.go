@@ -83,7 +83,8 @@ func (s *Stream) sync(ctx context.Context) (err error) {
 
 // askFacts fails unless the pane is in the session, which display-message would not.
 func askFacts(paneID, sessionID string) controlmode.Command {
-	return controlmode.Cmd("list-panes", "-t", sessionID+":."+paneID, "-f", "#{==:#{pane_id},"+paneID+"}", "-F", factFormat)
+	only := "#{==:#{pane_id}," + paneID + "}"
+	return controlmode.Cmd("list-panes", "-t", sessionID+":."+paneID, "-f", only, "-F", factFormat)
 }
 
 func readFacts(block controlmode.Block, paneID, sessionID string) (facts, bool) {
@@ -176,7 +177,7 @@ func (s *Stream) apply(found facts) {
 
 // sessionOf finds a session that holds the pane, and prefers one that we are attached to.
 func (s *Set) sessionOf(ctx context.Context, paneID string) (string, error) {
-	cmds := []controlmode.Command{controlmode.Cmd("display-message", "-p", "-t", paneID, factFormat)}
+	cmds := []controlmode.Command{conn.Display(paneID, factFormat)}
 	if c := s.link.Connected(""); c != nil {
 		cmds = append(cmds, askFacts(paneID, c.SessionID()))
 	}

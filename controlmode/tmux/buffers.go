@@ -41,10 +41,12 @@ var (
 func (s *Commands) LoadBuffer(ctx context.Context, label, content string) (string, error) {
 	label = cmp.Or(label, "buf")
 	if !bufferLabelPattern().MatchString(label) {
-		return "", fault.Invalid("logical_name %.100q must be 1 to 64 letters, digits, dots, dashes and underscores", label)
+		return "", fault.Invalid("logical_name %.100q must be 1 to 64 letters, digits, dots, dashes and underscores",
+			label)
 	}
 	if len(content) > stream.MaxInput {
-		return "", fault.Invalid("the content is %d bytes and the limit is 8 MiB; nothing was loaded, so load it in parts", len(content))
+		return "", fault.Invalid("the content is %d bytes and the limit is 8 MiB; "+
+			"nothing was loaded, so load it in parts", len(content))
 	}
 	if err := s.checkBufferRoom(ctx, len(content)); err != nil {
 		return "", err
@@ -64,8 +66,8 @@ func (s *Commands) checkBufferRoom(ctx context.Context, size int) error {
 		size += held
 	}
 	if len(sizes) >= maxBuffers || size > maxBufferBytes {
-		return fault.Invalid("tmux already holds %d buffers from load_buffer, and the limit is %d buffers or %d MiB; delete_buffer frees one",
-			len(sizes), maxBuffers, maxBufferBytes>>20)
+		return fault.Invalid("tmux already holds %d buffers from load_buffer, and the limit is %d buffers or %d MiB; "+
+			"delete_buffer frees one", len(sizes), maxBuffers, maxBufferBytes>>20)
 	}
 	return err
 }
@@ -86,7 +88,8 @@ func (s *Commands) storeBuffer(ctx context.Context, name, content string) error 
 
 // bufferSizes lists our buffers.
 func (s *Commands) bufferSizes(ctx context.Context) (map[string]int, error) {
-	reply, err := s.link.Query(ctx, controlmode.Cmd("list-buffers", "-f", "#{m:"+bufferPrefix+"*,#{buffer_name}}", "-F", "#{buffer_size} #{buffer_name}"))
+	reply, err := s.link.Query(ctx, controlmode.Cmd("list-buffers",
+		"-f", "#{m:"+bufferPrefix+"*,#{buffer_name}}", "-F", "#{buffer_size} #{buffer_name}"))
 	sizes := map[string]int{}
 	for _, line := range reply.Lines() {
 		if size, name, _ := strings.Cut(line, " "); bufferNamePattern().MatchString(name) {
@@ -100,12 +103,13 @@ func checkOwnBuffer(name string) error {
 	if bufferNamePattern().MatchString(name) {
 		return nil
 	}
-	return fault.Invalid("buffer %.100q is out of reach by design: the buffer tools touch only buffers made by load_buffer, "+
-		"since others may hold a person's clipboard. Pass the buffer_name that load_buffer returned", name)
+	return fault.Invalid("buffer %.100q is out of reach by design: the buffer tools touch only buffers made by "+
+		"load_buffer, since others may hold a person's clipboard. Pass the buffer_name that load_buffer returned", name)
 }
 
 func bufferNotFound(name string) error {
-	return fault.New(fault.ErrNotFound, "buffer %s does not exist: it was deleted, or belongs to another tmux server; load_buffer makes a new one", name)
+	return fault.NotFound("buffer %s does not exist: it was deleted, or belongs to another tmux server; "+
+		"load_buffer makes a new one", name)
 }
 
 // Buffer reads a buffer that LoadBuffer made, byte for byte.

@@ -29,11 +29,12 @@ func (s *Commands) SpareCaller(ctx context.Context, action string, panes ...Pane
 	shared := sharedLauncher()
 	for _, pane := range panes {
 		if slices.Contains(shared, pane.PID) {
-			return fault.Invalid("refusing to %s: pane %s runs the same program as panewire's host, and may be the caller's own; "+
-				"if that is meant, the person can do it in tmux", action, pane.ID)
+			return fault.Invalid("refusing to %s: pane %s runs the same program as panewire's host, "+
+				"and may be the caller's own; if that is meant, the person can do it in tmux", action, pane.ID)
 		}
 		if seemsOurs(pane) {
-			return fault.Invalid("refusing to %s: panewire itself runs in pane %s (is_caller); if that is meant, the person can do it in tmux", action, pane.ID)
+			return fault.Invalid("refusing to %s: panewire itself runs in pane %s (is_caller); "+
+				"if that is meant, the person can do it in tmux", action, pane.ID)
 		}
 	}
 	return nil

@@ -31,8 +31,9 @@ func (o CaptureOptions) Check() error {
 		start = *o.Start
 	}
 	if o.End != nil && *o.End < start {
-		return fault.Invalid("the rows would end at %d, before their start at %d; 0 is the top of the screen and history is negative, "+
-			"so give an earlier start or leave the end out", *o.End, start)
+		return fault.Invalid("the rows would end at %d, before their start at %d; "+
+			"0 is the top of the screen and history is negative, so give an earlier start or leave the end out",
+			*o.End, start)
 	}
 	return nil
 }
@@ -55,18 +56,21 @@ func (s *Commands) Capture(ctx context.Context, paneID string, options CaptureOp
 
 // readRows is the one way in which rows leave tmux's screen. It returns the lines of the commands
 // that go first, and the rows, masked together with those around them.
-func (s *Commands) readRows(ctx context.Context, paneID string, o CaptureOptions, flags []string, first ...controlmode.Command) (lines, rows []string, err error) {
+func (s *Commands) readRows(
+	ctx context.Context, paneID string, o CaptureOptions, flags []string, first ...controlmode.Command,
+) (lines, rows []string, err error) {
 	if err := s.streams.Survey(ctx, paneID); err != nil {
 		return nil, nil, err
 	}
 	capture := func(start, end int, flags ...string) controlmode.Command {
-		return append(controlmode.Cmd("capture-pane", "-p", "-t", paneID, "-S", rowNumber(start), "-E", rowNumber(end)), flags...)
+		cmd := controlmode.Cmd("capture-pane", "-p", "-t", paneID, "-S", rowNumber(start), "-E", rowNumber(end))
+		return append(cmd, flags...)
 	}
 	// Even in a pane of one column, so many rows hold enough of a secret to know it by.
 	const reach = transcript.PieceBytes
 	start, end := max(*cmp.Or(o.Start, new(0)), -math.MaxInt32), min(*cmp.Or(o.End, new(math.MaxInt16)), math.MaxInt16)
 	cmds := append(slices.Clip(first),
-		controlmode.Cmd("display-message", "-p", "-t", paneID, "#{history_size} #{pane_height} #{"+secret.Option+"}"),
+		conn.Display(paneID, "#{history_size} #{pane_height} #{"+secret.Option+"}"),
 		capture(start-reach, start-1), capture(start, end, flags...))
 	if o.End != nil {
 		cmds = append(cmds, capture(end+1, end+reach))
@@ -146,8 +150,8 @@ func (s *Commands) Snapshot(ctx context.Context, paneID string) (Snapshot, error
 		return Snapshot{}, err
 	}
 	lines, rows, err := s.readRows(ctx, paneID, CaptureOptions{}, []string{"-e", "-N"},
-		controlmode.Cmd("display-message", "-p", "-t", paneID, snapshotColumns.Format(true)),
-		controlmode.Cmd("display-message", "-p", "-t", paneID, paneColumns.Format(true)))
+		conn.Display(paneID, snapshotColumns.Format(true)),
+		conn.Display(paneID, paneColumns.Format(true)))
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -172,7 +176,7 @@ func (s *Commands) Expand(ctx context.Context, paneID, format string) (string, e
 	// tmux gives up on a format without an error, but then it does not expand the final dot.
 	const dot = "#{a:46}"
 	reply, err := s.link.QueryPane(ctx, paneID, conn.MustExist(paneID), stream.AskSecrets(paneID),
-		controlmode.Cmd("display-message", "-p", "-t", paneID, controlmode.Field(dot+format+dot)))
+		conn.Display(paneID, controlmode.Field(dot+format+dot)))
 	if err != nil {
 		return "", err
 	}
@@ -180,7 +184,8 @@ func (s *Commands) Expand(ctx context.Context, paneID, format string) (string, e
 	s.streams.ReadSecrets(paneID, option)
 	result := controlmode.SplitFields(expanded)[0]
 	if len(result) < 2 || !strings.HasSuffix(result, ".") {
-		return "", fault.Invalid("tmux gave up on the format, which is too long or too slow for it; ask for less at a time")
+		return "", fault.Invalid("tmux gave up on the format, which is too long or too slow for it; " +
+			"ask for less at a time")
 	}
 	return result[1 : len(result)-1], nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/parse"
 )
 
@@ -22,9 +23,11 @@ func (s *Commands) ChangePane(ctx context.Context, ref string, cmds ...controlmo
 	return s.complete(ctx, pane)[0], nil
 }
 
-func changeAndDescribe[T any](ctx context.Context, s *Commands, columns parse.Table[T], ref string, cmds []controlmode.Command) (row T, err error) {
+func changeAndDescribe[T any](
+	ctx context.Context, s *Commands, columns parse.Table[T], ref string, cmds []controlmode.Command,
+) (row T, err error) {
 	tag := parse.NewTag()
-	reply, err := s.link.Change(ctx, append(slices.Clip(cmds), controlmode.Cmd("display-message", "-p", "-t", ref, tag+columns.Format(true)))...)
+	reply, err := s.link.Change(ctx, append(slices.Clip(cmds), conn.Display(ref, tag+columns.Format(true)))...)
 	if err != nil {
 		return row, err
 	}

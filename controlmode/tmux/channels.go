@@ -61,7 +61,8 @@ func checkChannel(channel string) error {
 	if channelPattern().MatchString(channel) {
 		return nil
 	}
-	return fault.Invalid("channel %.200q must be 1 to 128 letters, digits, dots, colons, dashes and underscores", channel)
+	return fault.Invalid("channel %.200q must be 1 to 128 letters, digits, dots, colons, dashes and underscores",
+		channel)
 }
 
 // SignalChannel wakes all who wait on a channel. With none, tmux keeps the
@@ -143,7 +144,8 @@ func (c *channels) makeRoom() error {
 	}
 	at := slices.IndexFunc(staying, func(h *helper) bool { return h.waits == 0 })
 	if at < 0 || len(c.helpers) >= 2*maxHelpers {
-		return fault.Invalid("%d channels are being waited on, which is the limit; let one of those waits end first", maxHelpers)
+		return fault.Invalid("%d channels are being waited on, which is the limit; let one of those waits end first",
+			maxHelpers)
 	}
 	staying[at].dismissed = true
 	staying[at].dismiss()
@@ -208,16 +210,19 @@ func (s *Commands) runHelper(wanted context.Context, channel string) error {
 		}
 	})
 	// tmux also wakes its waiters when it exits, and by then it has no session.
-	out, err := s.socket.Machine.Run(alive, nil, s.socket.Argv("-N", "wait-fo", "--", channel, ";", "list-session", "-F", "#{session_id}")...)
+	argv := s.socket.Argv("-N", "wait-fo", "--", channel, ";", "list-session", "-F", "#{session_id}")
+	out, err := s.socket.Machine.Run(alive, nil, argv...)
 	switch {
 	case wanted.Err() != nil:
 		return workers.ErrClosed
 	case err != nil:
-		return fault.New(fault.ErrUnreachable, "the wait on channel %q broke off (%w), and a signal may have been missed; check the work itself", channel, err)
+		return fault.Unreachable("the wait on channel %q broke off (%w), and a signal may have been missed; "+
+			"check the work itself", channel, err)
 	case out.Status == 0 && (strings.Contains(out.Stdout, "$") || s.outlivesSessions(wanted)):
 		return nil
 	}
-	return fmt.Errorf("the tmux server ended, or dropped the wait, before channel %q was seen signalled; check the work itself", channel)
+	return fmt.Errorf("the tmux server ended, or dropped the wait, before channel %q was seen signalled; "+
+		"check the work itself", channel)
 }
 
 // outlivesSessions reports that the server still runs, as one with exit-empty off does.
@@ -232,7 +237,8 @@ func (s *Commands) wakeHelper(alive context.Context, channel string) {
 	defer cancel()
 	processes, err := s.socket.Machine.Run(ctx, nil, "ps", "-A", "-ww", "-o", "args=")
 	waiter := regexp.MustCompile(`(?m)\bwait[-for]* +(-- +)?["']?` + regexp.QuoteMeta(channel) + `([^\w.:-]|$)`)
-	if found := waiter.FindAllString(processes.Stdout, 2); err != nil || len(found) != 1 || !strings.HasPrefix(found[0], "wait-fo -- ") {
+	found := waiter.FindAllString(processes.Stdout, 2)
+	if err != nil || len(found) != 1 || !strings.HasPrefix(found[0], "wait-fo -- ") {
 		return
 	}
 	if _, err := s.socket.RunPlain(ctx, nil, "wait-fo", "-S", "--", channel); err == nil {

@@ -17,16 +17,19 @@ func (s *Commands) NewSession(ctx context.Context, args ...string) (Session, err
 		return Session{}, err
 	}
 	// Without -E, tmux would remove from the session each variable of update-environment that our client lacks.
-	session, err := create(ctx, s, s.link.ChangeOrStart, sessionColumns, controlmode.Cmd("new-session", "-d", "-E"), args)
+	cmd := controlmode.Cmd("new-session", "-d", "-E")
+	session, err := create(ctx, s, s.link.ChangeOrStart, sessionColumns, cmd, args)
 	if err != nil || s.link.Connected("") != nil {
 		return session, err
 	}
 	// The ids mean nothing until the new server's epoch is known.
 	switch _, err = s.link.Connect(ctx, ""); {
 	case fault.NothingRuns(err):
-		err = fault.New(fault.ErrNotFound, "session %q was created and ended at once; check tmux's default-shell, default-command and destroy-unattached", session.Name)
+		err = fault.NotFound("session %q was created and ended at once; "+
+			"check tmux's default-shell, default-command and destroy-unattached", session.Name)
 	case err != nil:
-		err = errors.Join(fault.New(fault.ErrUnreachable, "session %q was created, but tmux then could not be reached", session.Name), err)
+		const lost = "session %q was created, but tmux then could not be reached"
+		err = errors.Join(fault.Unreachable(lost, session.Name), err)
 	}
 	return session, err
 }
@@ -49,7 +52,9 @@ func (s *Commands) SplitPane(ctx context.Context, args ...string) (Pane, error) 
 
 type changer func(context.Context, ...controlmode.Command) (controlmode.Reply, error)
 
-func create[T any](ctx context.Context, s *Commands, change changer, columns parse.Table[T], cmd controlmode.Command, args []string) (row T, err error) {
+func create[T any](
+	ctx context.Context, s *Commands, change changer, columns parse.Table[T], cmd controlmode.Command, args []string,
+) (row T, err error) {
 	if s.link.Connected("") != nil || s.pauseFile.Exists() { // The callers have made one if a server runs.
 		if err := s.CheckTakenOver(ctx, ""); err != nil {
 			return row, err
@@ -79,8 +84,8 @@ func (s *Commands) checkWindowSize(ctx context.Context) error {
 	}
 	info, err := s.link.Info(ctx)
 	if err == nil && crashes(info.Version) {
-		return fault.Invalid("nothing was created: tmux %s crashes on a new window while window-size is manual globally; "+
-			"set it to latest, and use resize_window for the windows that need a fixed size", info.Version)
+		return fault.Invalid("nothing was created: tmux %s crashes on a new window while window-size is manual "+
+			"globally; set it to latest, and use resize_window for the windows that need a fixed size", info.Version)
 	}
 	return err
 }

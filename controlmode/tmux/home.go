@@ -37,7 +37,8 @@ var homeColumns = parse.Table[homeRow]{
 // was quicker, or the server was just exiting.
 func (s *Commands) Home(ctx context.Context, create func(name string) (Session, error)) (id string, err error) {
 	for try := range conn.Attempts {
-		if id, err = s.home(ctx, create); !lostRace(err) || workers.Sleep(ctx, time.Duration(try)*conn.ReattachDelay) != nil {
+		id, err = s.home(ctx, create)
+		if !lostRace(err) || workers.Sleep(ctx, time.Duration(try)*conn.ReattachDelay) != nil {
 			break
 		}
 	}
@@ -72,7 +73,8 @@ func (s *Commands) home(ctx context.Context, create func(name string) (Session, 
 		}
 	}
 	if !home.marked {
-		if _, err := s.link.Change(ctx, controlmode.Cmd("set-option", "-t", home.id, socket.HomeOption, "1")); err != nil {
+		mark := controlmode.Cmd("set-option", "-t", home.id, socket.HomeOption, "1")
+		if _, err := s.link.Change(ctx, mark); err != nil {
 			return "", err
 		}
 	}

@@ -40,7 +40,7 @@ func (s *Commands) kill(ctx context.Context, kind, id string, within func(Pane) 
 		return err
 	}
 	if len(panes) == 0 {
-		return fault.New(fault.ErrNotFound, "%s %s does not exist; list_%ss shows those that do", kind, id, kind)
+		return fault.NotFound("%s %s does not exist; list_%ss shows those that do", kind, id, kind)
 	}
 	if err := s.spare(ctx, "kill "+kind+" "+id, panes); err != nil {
 		return err
@@ -77,7 +77,7 @@ func (s *Commands) unlinkCopies(ctx context.Context, windowID string, ifLastPane
 		if at < 0 {
 			return err
 		}
-		if _, err := s.link.Change(ctx, controlmode.Cmd("unlink-window", "-t", windows[at].SessionID+":"+windowID)); err != nil {
+		if _, err := s.link.Change(ctx, controlmode.Cmd("unlink-window", "-t", windows[at].Ref())); err != nil {
 			return err
 		}
 	}

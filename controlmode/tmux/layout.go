@@ -34,17 +34,20 @@ func (s *Commands) checkLayout(layout string, panes int) error {
 	if names := s.Layouts(); slices.Contains(names, layout) {
 		return nil
 	} else if !strings.Contains(layout, ",") {
-		return fault.Invalid("unknown layout %q: tmux %s takes %s, or a window_layout", layout, s.link.Version(), strings.Join(names, ", "))
+		return fault.Invalid("unknown layout %q: tmux %s takes %s, or a window_layout",
+			layout, s.link.Version(), strings.Join(names, ", "))
 	}
 	sizes, err := controlmode.LayoutSizes(layout)
 	if err != nil {
 		return fault.Mark(err, fault.ErrInvalid)
 	}
 	if strings.Contains(layout, "<") {
-		return fault.Invalid("invalid layout: it has floating panes, which tmux cannot lay out; use a built-in one such as tiled")
+		return fault.Invalid("invalid layout: it has floating panes, which tmux cannot lay out; " +
+			"use a built-in one such as tiled")
 	}
 	if len(sizes) < panes {
-		return fault.Invalid("invalid layout: it has room for %d of the window's %d panes; use a built-in one such as tiled", len(sizes), panes)
+		return fault.Invalid("invalid layout: it has room for %d of the window's %d panes; "+
+			"use a built-in one such as tiled", len(sizes), panes)
 	}
 	for _, size := range sizes {
 		if max(size.Width, size.Height) > largestPane {

@@ -124,7 +124,7 @@ func (s *Commands) Sessions(ctx context.Context) ([]Session, error) {
 		return nil, err
 	}
 	if len(reply.Blocks) != 2 {
-		return nil, fault.New(fault.ErrUnreachable, "tmux gave an unexpected answer: %q", reply.Lines())
+		return nil, fault.Unreachable("tmux gave an unexpected answer: %q", reply.Lines())
 	}
 	sessions, err := sessionColumns.Rows(reply.Blocks[0].Lines)
 	for _, attachedTo := range reply.Blocks[1].Lines {
@@ -215,7 +215,8 @@ func list[T any](ctx context.Context, s *Commands, t parse.Table[T], args ...str
 func listIn[T any](ctx context.Context, s *Commands, t parse.Table[T], ref string, args ...string) ([]T, error) {
 	rows, err := list(ctx, s, t, append(args, "-t", ref)...)
 	if err == nil && len(rows) == 0 {
-		err = fault.New(fault.ErrNotFound, "%s does not exist: there is no tmux session on socket %s; create_session makes one", ref, s.socket.Name)
+		err = fault.NotFound("%s does not exist: there is no tmux session on socket %s; create_session makes one",
+			ref, s.socket.Name)
 	}
 	return rows, err
 }

@@ -55,14 +55,17 @@ type BuiltinOption struct {
 func (s *Commands) BuiltinOptions(ctx context.Context, paneID string) (map[string]BuiltinOption, error) {
 	var listings [][]controlmode.Command
 	var kinds []BuiltinOption
+	add := func(listing []controlmode.Command, kind BuiltinOption) {
+		listings, kinds = append(listings, listing), append(kinds, kind)
+	}
 	for _, scope := range []Scope{ScopeServer, ScopeSession, ScopeWindow} {
-		listings, kinds = append(listings, OptionTable{Scope: scope}.command("show-options")), append(kinds, BuiltinOption{scope, false})
+		add(OptionTable{Scope: scope}.command("show-options"), BuiltinOption{Scope: scope})
 		if scope != ScopeServer {
-			listings, kinds = append(listings, OptionTable{Scope: scope}.command("show-hooks")), append(kinds, BuiltinOption{scope, true})
+			add(OptionTable{Scope: scope}.command("show-hooks"), BuiltinOption{Scope: scope, Hook: true})
 		}
 	}
 	if paneID != "" {
-		listings, kinds = append(listings, OptionTable{ScopePane, paneID}.command("show-options", "-AH")), append(kinds, BuiltinOption{Scope: ScopePane})
+		add(OptionTable{ScopePane, paneID}.command("show-options", "-AH"), BuiltinOption{Scope: ScopePane})
 	}
 	parts, err := s.queryParts(ctx, listings)
 	options := map[string]BuiltinOption{}
@@ -176,7 +179,8 @@ func (s *Commands) SetOption(ctx context.Context, at OptionTable, name, value st
 		return err
 	}
 	if name == takeover.Option {
-		return fault.Invalid("%s is the person's, who sets it with panewire pause and resume; nothing was changed", name)
+		return fault.Invalid("%s is the person's, who sets it with panewire pause and resume; nothing was changed",
+			name)
 	}
 	if at.ID == "" && name == "window-size" && value == "manual" {
 		return fault.Invalid("a global window-size of manual crashes tmux 3.3 to 3.6a at the next new window; " +
@@ -208,7 +212,8 @@ func (s *Commands) Hooks(ctx context.Context, tables ...OptionTable) ([]Hook, er
 	for i, lines := range parts {
 		for _, line := range lines {
 			if name, index, command, ok := arrayEntry(line); ok {
-				hooks = append(hooks, Hook{tables[i], name, index, s.vault.Secrets().Redact(parse.MendDollars(command))})
+				command = s.vault.Secrets().Redact(parse.MendDollars(command))
+				hooks = append(hooks, Hook{tables[i], name, index, command})
 			}
 		}
 	}

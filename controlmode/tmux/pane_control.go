@@ -51,13 +51,16 @@ func (s *Commands) Clear(ctx context.Context, paneID string) error {
 
 // Pipe copies a pane's output to a file from now on. It returns the file's
 // absolute path, and whether it took the place of another pipe.
-func (s *Commands) Pipe(ctx context.Context, paneID, path string, appending bool) (file string, replaced bool, err error) {
+func (s *Commands) Pipe(
+	ctx context.Context, paneID, path string, appending bool,
+) (file string, replaced bool, err error) {
 	state, err := s.stateToChange(ctx, paneID)
 	if err != nil {
 		return "", false, err
 	}
 	if state.dead {
-		return "", false, fault.Invalid("pane %s is dead, so it has no output to pipe; respawn_pane starts it again", paneID)
+		return "", false, fault.Invalid("pane %s is dead, so it has no output to pipe; "+
+			"respawn_pane starts it again", paneID)
 	}
 	if file, err = s.socket.Machine.CheckWritable(ctx, path); err != nil {
 		return "", false, err

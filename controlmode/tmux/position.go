@@ -30,7 +30,8 @@ func (s *Commands) windowAt(ctx context.Context, position string) (Window, error
 	}
 	windows = slices.DeleteFunc(windows, func(w Window) bool { return w.Name != name })
 	if len(windows) != 1 {
-		return Window{}, fault.New(fault.ErrNotFound, "session %q has %d windows with the index or name %q; list_windows gives their ids", sessionName, len(windows), name)
+		return Window{}, fault.NotFound("session %q has %d windows with the index or name %q; "+
+			"list_windows gives their ids", sessionName, len(windows), name)
 	}
 	return windows[0], nil
 }
@@ -54,5 +55,5 @@ func (s *Commands) paneAt(ctx context.Context, position string) (string, error) 
 	if at := slices.IndexFunc(panes, func(p Pane) bool { return p.Index == index }); at >= 0 {
 		return panes[at].ID, nil
 	}
-	return "", fault.New(fault.ErrNotFound, "there is no pane at %q; list_panes shows those that exist", position)
+	return "", fault.NotFound("there is no pane at %q; list_panes shows those that exist", position)
 }

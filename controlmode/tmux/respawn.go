@@ -19,7 +19,9 @@ func (s *Commands) Respawn(ctx context.Context, paneID string, args ...string) e
 	return s.streams.Respawn(ctx, paneID, args)
 }
 
-var quotedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^ \\]|\\.)+`) })
+var quotedWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^ \\]|\\.)+`)
+})
 
 // StartCommand is what Respawn runs if it is given nothing: one shell line, an argv, or no word for the default shell.
 func (s *Commands) StartCommand(ctx context.Context, paneID string) ([]string, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/internal/takeover"
 	"github.com/panewire/panewire/controlmode/parse"
@@ -29,7 +30,8 @@ func (s *Commands) TakeOver(ctx context.Context, paneID string) error {
 func (s *Commands) HandBack(ctx context.Context, paneID string) error {
 	panes := []string{paneID}
 	if paneID == "" {
-		taken, err := s.socket.RunPlain(ctx, nil, "set-optio", "-su", takeover.Option, ";", "list-pane", "-a", "-F", "#{?"+takeover.Option+",paused #{pane_id},}")
+		taken, err := s.socket.RunPlain(ctx, nil, "set-optio", "-su", takeover.Option, ";",
+			"list-pane", "-a", "-F", "#{?"+takeover.Option+",paused #{pane_id},}")
 		if err != nil {
 			return err
 		}
@@ -39,7 +41,8 @@ func (s *Commands) HandBack(ctx context.Context, paneID string) error {
 		if err := parse.CheckID("the pane", id, '%'); err != nil {
 			return err
 		}
-		still, err := s.socket.RunPlain(ctx, nil, "set-optio", "-pu", "-t", id, takeover.Option, ";", "display-messag", "-p", "-t", id, "paused #{"+takeover.Format+"}")
+		still, err := s.socket.RunPlain(ctx, nil, "set-optio", "-pu", "-t", id, takeover.Option, ";",
+			"display-messag", "-p", "-t", id, "paused #{"+takeover.Format+"}")
 		if err != nil {
 			return err
 		}
@@ -60,7 +63,7 @@ func (s *Commands) CheckTakenOver(ctx context.Context, paneID string) error {
 	if err := s.pauseFile.Check(); err != nil {
 		return err
 	}
-	cmd, what := controlmode.Cmd("display-message", "-p", "-t", paneID, "#{?#{==:#{pane_id},"+paneID+"},#{"+takeover.Format+"},}"), "pane "+paneID
+	cmd, what := conn.Display(paneID, "#{?#{==:#{pane_id},"+paneID+"},#{"+takeover.Format+"},}"), "pane "+paneID
 	if paneID == "" {
 		cmd, what = controlmode.Cmd("show-options", "-sqv", takeover.Option), "this tmux"
 	} else if err := parse.CheckID("pane_id", paneID, '%'); err != nil {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/conn"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/parse"
 )
@@ -40,7 +40,8 @@ func (s *Commands) FindSession(ctx context.Context, t Target) (Session, error) {
 		return Session{}, err
 	}
 	if len(sessions) == 0 {
-		return Session{}, fault.New(fault.ErrNotFound, "there is no tmux session on socket %s; create_session makes one", s.socket.Name)
+		return Session{}, fault.NotFound("there is no tmux session on socket %s; create_session makes one",
+			s.socket.Name)
 	}
 	var names []string
 	for _, session := range sessions {
@@ -50,9 +51,11 @@ func (s *Commands) FindSession(ctx context.Context, t Target) (Session, error) {
 		names = append(names, strconv.Quote(session.Name)+" ("+session.ID+")")
 	}
 	if t.SessionID != "" && t.SessionName != "" {
-		return Session{}, fault.New(fault.ErrNotFound, "no session has both id %s and name %q; there are: %s", t.SessionID, t.SessionName, some(names))
+		return Session{}, fault.NotFound("no session has both id %s and name %q; there are: %s",
+			t.SessionID, t.SessionName, some(names))
 	}
-	return Session{}, fault.New(fault.ErrNotFound, "session %q does not exist; there are: %s", cmp.Or(t.SessionID, t.SessionName), some(names))
+	return Session{}, fault.NotFound("session %q does not exist; there are: %s",
+		cmp.Or(t.SessionID, t.SessionName), some(names))
 }
 
 // some keeps a list in an error message short.
@@ -79,7 +82,7 @@ func (s *Commands) FindWindow(ctx context.Context, t Target) (Window, error) {
 		}
 		if t.SessionID == "" && t.SessionName == "" {
 			return describe(ctx, s, windowColumns, t.WindowID, func(id string) error {
-				return fault.New(fault.ErrNotFound, "window %s does not exist; list_windows shows those that do", id)
+				return fault.NotFound("window %s does not exist; list_windows shows those that do", id)
 			})
 		}
 	}
@@ -98,7 +101,8 @@ func (s *Commands) FindWindow(ctx context.Context, t Target) (Window, error) {
 	for _, window := range windows {
 		names = append(names, strconv.Itoa(window.Index)+" ("+window.ID+")")
 	}
-	return Window{}, fault.New(fault.ErrNotFound, "session %q has no window %q; it has: %s", session.Name, cmp.Or(t.WindowID, t.WindowIndex), some(names))
+	return Window{}, fault.NotFound("session %q has no window %q; it has: %s",
+		session.Name, cmp.Or(t.WindowID, t.WindowIndex), some(names))
 }
 
 func (t Target) chooses(w Window) bool {
@@ -205,8 +209,10 @@ func describePane[T any](ctx context.Context, s *Commands, columns parse.Table[T
 }
 
 // describe reads one row, whose first column is the id: display-message succeeds on a missing target.
-func describe[T any](ctx context.Context, s *Commands, columns parse.Table[T], id string, notFound func(id string) error) (row T, err error) {
-	reply, err := s.link.QueryAttached(ctx, controlmode.Cmd("display-message", "-p", "-t", id, columns.Format(true)))
+func describe[T any](
+	ctx context.Context, s *Commands, columns parse.Table[T], id string, notFound func(id string) error,
+) (row T, err error) {
+	reply, err := s.link.QueryAttached(ctx, conn.Display(id, columns.Format(true)))
 	switch lines := reply.Lines(); {
 	case fault.NothingRuns(err):
 		err = fault.Mark(err, fault.ErrNotFound)

@@ -21,7 +21,8 @@ var messageEscaper = strings.NewReplacer("#", "#{a:35}#{a:35}", "%", "#{a:37}")
 // Tell shows a line of text in the status line of each terminal that is attached, and reports whether there was one.
 func (s *Commands) Tell(ctx context.Context, text string) (told bool, err error) {
 	ctx = conn.OnlyReading(ctx)
-	reply, err := s.link.QueryAttached(ctx, controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,,#{client_name}}"))
+	terminals := controlmode.Cmd("list-clients", "-F", "#{?client_control_mode,,#{client_name}}")
+	reply, err := s.link.QueryAttached(ctx, terminals)
 	if fault.NothingRuns(err) {
 		return false, nil
 	}
@@ -34,7 +35,8 @@ func (s *Commands) Tell(ctx context.Context, text string) (told bool, err error)
 			return s.tellCurrent(ctx, text)
 		}
 		// One by one, since a client that has just left would end the line.
-		_, failed := s.link.QueryAttached(ctx, controlmode.Cmd("display-message", "-c", client, "-d", tellTime, "--", text))
+		show := controlmode.Cmd("display-message", "-c", client, "-d", tellTime, "--", text)
+		_, failed := s.link.QueryAttached(ctx, show)
 		told = told || failed == nil
 	}
 	return told, err

@@ -74,7 +74,8 @@ func (s *Server) furnish(conf string) error {
 	}
 	for name, text := range files {
 		path := filepath.Join(s.Dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		made := os.MkdirAll(filepath.Dir(path), 0o700)
+		if err := errors.Join(made, os.WriteFile(path, []byte(text), 0o600)); err != nil {
 			return err
 		}
 	}
@@ -160,7 +161,8 @@ func (s *Server) dismissMessages() {
 // id. With no command, it returns once the shell has prompted.
 func (s *Server) Session(name string, command ...string) string {
 	s.t.Helper()
-	args := []string{"new-session", "-d", "-s", name, "-x", "120", "-y", "40", "-P", "-F", "\n#{pane_id} #{window_width}x#{window_height}", "--"}
+	const format = "\n#{pane_id} #{window_width}x#{window_height}"
+	args := []string{"new-session", "-d", "-s", name, "-x", "120", "-y", "40", "-P", "-F", format, "--"}
 	_, out, _ := strings.Cut(s.Run(append(args, command...)...), "\n%")
 	out, _, _ = strings.Cut(out, "\n") // hooks may print as well
 	pane, size, _ := strings.Cut("%"+out, " ")

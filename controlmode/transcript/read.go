@@ -119,7 +119,8 @@ func (t *Transcript) entries(from, to Pos, backward bool) iter.Seq[entry] {
 		logged := t.log.entries[t.log.search(from):min(t.log.search(to)+1, len(t.log.entries))]
 		for len(logged)+len(visible) > 0 {
 			source := &logged
-			if len(logged) == 0 || len(visible) > 0 && (peek(visible, backward).stamp < peek(logged, backward).stamp) != backward {
+			if len(logged) == 0 ||
+				len(visible) > 0 && (peek(visible, backward).stamp < peek(logged, backward).stamp) != backward {
 				source = &visible
 			}
 			e := *peek(*source, backward)
@@ -210,7 +211,9 @@ func (t *Transcript) lines(from Cursor, to Pos, show func(text []byte, stamp Pos
 // and up to to (zero is now), in the order of their stamps. The line is valid
 // only during the call and must not be changed; after resumes behind it. The
 // results are those of Page.
-func (t *Transcript) Scan(from Cursor, to Pos, yield func(line []byte, after Cursor) bool) (missed bool, missedLines int) {
+func (t *Transcript) Scan(
+	from Cursor, to Pos, yield func(line []byte, after Cursor) bool,
+) (missed bool, missedLines int) {
 	to = t.limit(to)
 	for l := range t.lines(from, to, t.lineRedactor(from.Pos, to)) {
 		if !yield(l.text, l.after) {

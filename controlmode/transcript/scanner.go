@@ -283,8 +283,12 @@ func (t *Transcript) endOSC() {
 	if payload, ok := bytes.CutPrefix(s.sequence, markPrefix); ok && !s.overflow && t.onMark != nil {
 		t.trim()
 		t.onMark(string(payload))
-	} else if t.onShellMark != nil && (bytes.HasPrefix(s.sequence, []byte("133;")) || bytes.HasPrefix(s.sequence, []byte("633;"))) {
+	} else if t.onShellMark != nil && isShellMark(s.sequence) {
 		t.trim()
 		t.onShellMark(string(s.sequence))
 	}
+}
+
+func isShellMark(sequence []byte) bool {
+	return bytes.HasPrefix(sequence, []byte("133;")) || bytes.HasPrefix(sequence, []byte("633;"))
 }

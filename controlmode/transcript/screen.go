@@ -121,7 +121,8 @@ func (t *Transcript) CursorLine() (before, after string) {
 	rest := appendRows(g.rows[g.y].appendText(nil, g.x, g.width), g.rows[g.y+1:to])
 	halves := []string{string(t.textBeforeCursor(math.MaxInt)), string(settle(rest))}
 	if t.HasSecrets() && t.secrets.mayTouch(halves[0]+halves[1]) {
-		t.secrets.RedactLines(t.above()+string(appendRows(nil, g.rows[:from])), halves, string(appendRows(nil, g.rows[to:])))
+		above, below := t.above()+string(appendRows(nil, g.rows[:from])), string(appendRows(nil, g.rows[to:]))
+		t.secrets.RedactLines(above, halves, below)
 	}
 	return halves[0], halves[1]
 }

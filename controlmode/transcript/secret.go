@@ -34,7 +34,8 @@ type Secret struct {
 // NewSecret withholds value wherever it stands between before and after, which may be empty.
 // Name is its variable's, or empty.
 func NewSecret(name, before, value, after string) Secret {
-	s := Secret{plain: squash(before + value + after), from: len(squash(before)), length: len(before + value + after), mask: Redacted}
+	whole := before + value + after
+	s := Secret{plain: squash(whole), from: len(squash(before)), length: len(whole), mask: Redacted}
 	if s.to = max(s.from, len(s.plain)-len(squash(after))); name != "" {
 		s.mask = MaskPrefix + name + "]"
 	}
@@ -55,7 +56,8 @@ func (s Secret) tells(piece string) bool {
 	if !s.named() {
 		return len(piece) >= leastPiece
 	}
-	return len(piece) >= PieceBytes || len(piece) >= leastNamedPiece && strings.Trim(piece, "abcdefghijklmnopqrstuvwxyz-_.:/@") != ""
+	const inWords = "abcdefghijklmnopqrstuvwxyz-_.:/@"
+	return len(piece) >= PieceBytes || len(piece) >= leastNamedPiece && strings.Trim(piece, inWords) != ""
 }
 
 // Secrets are texts to withhold, at most 65,535.
@@ -215,7 +217,8 @@ func (s Secrets) find(text string, tells func(Secret, string) bool) Marks {
 			continue
 		}
 		for at := range indexes(secret.plain, plain[:1]) {
-			if n := min(len(secret.plain)-at, len(plain)); secret.plain[at:at+n] == plain[:n] && tells(*secret, plain[:n]) {
+			n := min(len(secret.plain)-at, len(plain))
+			if secret.plain[at:at+n] == plain[:n] && tells(*secret, plain[:n]) {
 				mark(-at)
 			}
 		}
@@ -244,7 +247,8 @@ func (s Secrets) mark(text, plain string, found []stretch) Marks {
 	}
 	// Text may be masked twice, and a secret may be a part of a mask.
 	for at := range indexes(plain, Redacted[:len(Redacted)-1]) {
-		if i := slices.IndexFunc(s, func(secret Secret) bool { return strings.HasPrefix(plain[at:], secret.mask) }); i >= 0 {
+		masksHere := func(secret Secret) bool { return strings.HasPrefix(plain[at:], secret.mask) }
+		if i := slices.IndexFunc(s, masksHere); i >= 0 {
 			clear(owner[at : at+len(s[i].mask)])
 		}
 	}

@@ -130,7 +130,8 @@ func (t *Transcript) setPasteMode(on bool) {
 	default:
 		l.pastes[len(l.pastes)-1].to = t.journal.end
 		// readline has ended the line by now.
-		if l.leftRow = t.screen.y; string(t.journal.appendRange(nil, max(t.journal.end, t.journal.start+1)-1, t.journal.end)) == "\n" {
+		l.leftRow = t.screen.y
+		if string(t.journal.appendRange(nil, max(t.journal.end, t.journal.start+1)-1, t.journal.end)) == "\n" {
 			l.leftRow--
 		}
 	}

@@ -87,7 +87,9 @@ func New(o Options) *Transcript {
 	if o.Height <= 0 {
 		o.Height = 24
 	}
-	t := &Transcript{onMark: o.OnMark, onShellMark: o.OnShellMark, main: newGrid(dimension(o.Width), dimension(o.Height))}
+	t := &Transcript{
+		onMark: o.OnMark, onShellMark: o.OnShellMark, main: newGrid(dimension(o.Width), dimension(o.Height)),
+	}
 	t.screen = &t.main
 	if o.MaxBytes <= 0 {
 		o.MaxBytes = defaultMaxBytes

@@ -63,13 +63,15 @@ func (t *Transcript) redactRange(from, to Pos) map[Pos]string {
 	}
 	// Most ranges have no secret, which is seen without taking their lines apart.
 	var text []byte
-	for _, e := range slices.SortedFunc(t.entries(from, to, false), func(a, b entry) int { return cmp.Compare(a.order, b.order) }) {
+	byOrder := func(a, b entry) int { return cmp.Compare(a.order, b.order) }
+	for _, e := range slices.SortedFunc(t.entries(from, to, false), byOrder) {
 		text = t.journal.appendRange(append(text, e.text...), e.start, e.end)
 	}
 	if !t.secrets.find(string(text), Secret.tells).Any() {
 		return nil
 	}
-	near := slices.SortedFunc(t.lines(Cursor{Pos: from}, to, func(text []byte, _ Pos) []byte { return bytes.Clone(text) }),
+	clone := func(text []byte, _ Pos) []byte { return bytes.Clone(text) }
+	near := slices.SortedFunc(t.lines(Cursor{Pos: from}, to, clone),
 		func(a, b line) int { return cmp.Compare(a.order, b.order) })
 	texts := make([]string, len(near))
 	for i, l := range near {
@@ -92,7 +94,8 @@ func (t *Transcript) above() string {
 		if t.Alternate() || Pos(len(text)) > reach {
 			break
 		}
-		text = append(t.journal.appendRange(slices.Clone(e.text), max(e.start, e.end-min(e.end, reach)), e.end), text...)
+		from := max(e.start, e.end-min(e.end, reach))
+		text = append(t.journal.appendRange(slices.Clone(e.text), from, e.end), text...)
 	}
 	return string(text)
 }
