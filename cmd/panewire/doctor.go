@@ -24,7 +24,10 @@ const doctorLimit = time.Minute
 type doctorCommand struct{}
 
 func (*doctorCommand) Help() string {
-	return `It checks the tmux program, the socket, the running server's version, a real round trip and a command in your shell with your rc files, on this machine or on each --ssh host. What is wrong comes first, and the known faults of that tmux last. It also names your other tmux servers, any pause, and a mistake in the policy. It starts nothing on your socket: the shell runs in a throwaway server. The exit status is 1 if panewire cannot work.
+	return `It checks the tmux program, the socket, the running server's version, a real round trip and a command in
+your shell with your rc files, on this machine or on each --ssh host. What is wrong comes first, and the known
+faults of that tmux last. It also names your other tmux servers, any pause, and a mistake in the policy. It starts
+nothing on your socket: the shell runs in a throwaway server. The exit status is 1 if panewire cannot work.
 
 Examples:
 

@@ -25,59 +25,44 @@ var manualSizeFault = tmuxBug{"3.3", "3.7", "It crashes on a new window while wi
 	"panewire then refuses to make one. Set that option for single windows only."}
 
 var knownFaults = []tmuxBug{
-	{"", "", "It can crash when a session switches windows and ends in the same instant, " +
-		"as when all its programs exit together, " +
-		"while any control client is connected. panewire kills one thing at a time and disconnects when idle. " +
-		"To keep your own sessions out of reach, give it a server of its own with --socket-name."},
+	{"", "", "It can crash when a session switches windows and ends in the same instant, as when all its " +
+		"programs exit together, while any control client is connected. panewire kills one thing at a time and " +
+		"disconnects when idle. To keep your own sessions out of reach, give it a server of its own with " +
+		"--socket-name."},
 	{"", "", "It can crash on respawn-pane -k while a control client has output of that pane queued. " +
 		"panewire's respawn_pane pauses those clients first; do not respawn a busy, followed pane by hand."},
-	{"", "", "It can crash when a pane prints just as a control client with queued output leaves. " +
-		"panewire pauses its panes first, unless it gets SIGKILL or the link of --ssh breaks."},
-	{"", "3.7", "It can crash when the last client detaches from a session with destroy-unattached on, " +
-		"just as another client ends. " +
-		"panewire leaves such a session by switching to another."},
-	{"", "3.7", "It can crash when a session or buffer changes, or a control client leaves, " +
-		"just as another control client connects. " +
-		"panewire connects seldom, and under a lock; other control-mode programs do not take that lock."},
-	{
-		"", "3.7", "It can crash when a control client is killed in its first milliseconds. " +
-			"Stop panewire with SIGTERM, not SIGKILL.",
-	},
-	{"", "3.7", "It can crash when a control client with queued output turns a pane off, " +
-		"and stops answering one that turns all output off. " +
-		"panewire only pauses panes."},
+	{"", "", "It can crash when a pane prints just as a control client with queued output leaves. panewire " +
+		"pauses its panes first, unless it gets SIGKILL or the link of --ssh breaks."},
+	{"", "3.7", "It can crash when the last client detaches from a session with destroy-unattached on, just as " +
+		"another client ends. panewire leaves such a session by switching to another."},
+	{"", "3.7", "It can crash when a session or buffer changes, or a control client leaves, just as another " +
+		"control client connects. panewire connects seldom, and under a lock; other control-mode programs do not " +
+		"take that lock."},
+	{"", "3.7", "It can crash when a control client is killed in its first milliseconds. Stop panewire with " +
+		"SIGTERM, not SIGKILL."},
+	{"", "3.7", "It can crash when a control client with queued output turns a pane off, and stops answering one " +
+		"that turns all output off. panewire only pauses panes."},
 	{"", "3.7", "It can crash when the session of a control client that has a subscription and is not reading is " +
-		"killed. " +
-		"panewire has no subscriptions and always reads."},
-	{"", "3.3", "It can crash when a pane dies under remain-on-exit while a control client has its output queued. " +
-		"panewire refuses to follow such a pane; leave remain-on-exit off, or upgrade."},
+		"killed. panewire has no subscriptions and always reads."},
+	{"", "3.3", "It can crash when a pane dies under remain-on-exit while a control client has its output " +
+		"queued. panewire refuses to follow such a pane; leave remain-on-exit off, or upgrade."},
 	{"", "3.3", "It crashes on split-window -I from a control client, which panewire never sends."},
 	{"", "3.4", "It crashes on a paste into a dead pane. panewire checks first."},
-	{
-		"", "3.4", "It can crash after select-pane with + or - in a window that is not the current one. " +
-			"panewire selects by id.",
-	},
-	{"", "3.4",
-		"It takes a control client that attaches to your session for the current client, until your next key. " +
-			"A script's display-message or switch-client then misses you. " +
-			"Give panewire a server of its own with --socket-name, or upgrade."},
-	{
-		"3.3", "3.4", "It crashes on select-layout with a layout that it cannot parse, " +
-			"or with a row or column of one cell. panewire checks layouts first.",
-	},
-	{
-		"", "3.3", "It crashes on a format that asks for a time of a missing buffer or client. " +
-			"panewire's display_message does not pass that on.",
-	},
+	{"", "3.4", "It can crash after select-pane with + or - in a window that is not the current one. panewire " +
+		"selects by id."},
+	{"", "3.4", "It takes a control client that attaches to your session for the current client, until your next " +
+		"key. A script's display-message or switch-client then misses you. Give panewire a server of its own with " +
+		"--socket-name, or upgrade."},
+	{"3.3", "3.4", "It crashes on select-layout with a layout that it cannot parse, or with a row or column of one " +
+		"cell. panewire checks layouts first."},
+	{"", "3.3", "It crashes on a format that asks for a time of a missing buffer or client. panewire's " +
+		"display_message does not pass that on."},
 	manualSizeFault,
 	{"3.6", "3.7", "It crashes on a format that holds #{S:a,b}. panewire's display_message does not pass that on."},
-	{
-		"3.6", "", "It crashes on a second display-popup aimed at a control client. panewire opens no popups; " +
-			"keep hooks from opening them on attach.",
-	},
-	{"3.7", "", "It can crash after a new layout in a window with a floating pane, " +
-		"and hang when such a window shrinks. " +
-		"panewire refuses layouts and resizes there."},
+	{"3.6", "", "It crashes on a second display-popup aimed at a control client. panewire opens no popups; keep " +
+		"hooks from opening them on attach."},
+	{"3.7", "", "It can crash after a new layout in a window with a floating pane, and hang when such a window " +
+		"shrinks. panewire refuses layouts and resizes there."},
 }
 
 func printFaults(out io.Writer, version controlmode.Version) {

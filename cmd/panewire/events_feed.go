@@ -16,7 +16,7 @@ import (
 )
 
 // Nothing announces a tmux server, so while there is none it is looked for, less and less often.
-const firstLook, slowestLook = 50 * time.Millisecond, time.Second
+const firstScan, slowestScan = 50 * time.Millisecond, time.Second
 
 // feed writes the events of one server, and follows its panes.
 type feed struct {
@@ -28,8 +28,8 @@ type feed struct {
 	qualified bool
 
 	state, reason string // as last written
-	lookedAt      time.Time
-	retry         time.Duration     // until the next look that nothing prompts; 0 is never
+	scannedAt     time.Time
+	retry         time.Duration     // until the next scan that nothing prompts; 0 is never
 	unfinished    map[string][]byte // the start of a character, by pane
 	unfollowed    map[string]bool   // the panes that the last look could not follow
 }
@@ -49,7 +49,7 @@ func (f *feed) name(id string) string {
 func (f *feed) run(ctx context.Context) error {
 	f.events, f.unfinished = f.server.Streams.NewFollower(eventBacklog), map[string][]byte{}
 	defer f.events.Close()
-	for err := f.look(ctx); ctx.Err() == nil; err = f.step(ctx) {
+	for err := f.scan(ctx); ctx.Err() == nil; err = f.step(ctx) {
 		if err != nil {
 			return err
 		}
@@ -61,15 +61,15 @@ func (f *feed) step(ctx context.Context) error {
 	wait := ctx
 	if f.retry > 0 {
 		var cancel context.CancelFunc
-		wait, cancel = context.WithDeadline(ctx, f.lookedAt.Add(f.retry))
+		wait, cancel = context.WithDeadline(ctx, f.scannedAt.Add(f.retry))
 		defer cancel()
 		if wait.Err() != nil {
-			return f.look(ctx)
+			return f.scan(ctx)
 		}
 	}
 	e, missed, err := f.events.Next(wait)
 	if err != nil {
-		return nil // It is time to look, or to end.
+		return nil // It is time to scan, or to end.
 	}
 	if missed > 0 {
 		if err := f.gap(missed, "", "the reader fell behind"); err != nil {
@@ -85,7 +85,7 @@ func (f *feed) step(ctx context.Context) error {
 		if err := f.setState("disconnected", "the connection ended"); err != nil {
 			return err
 		}
-		return f.look(ctx)
+		return f.scan(ctx)
 	case *controlmode.Output:
 		return f.output(wire, e.Time)
 	case *controlmode.Gap:
@@ -94,8 +94,8 @@ func (f *feed) step(ctx context.Context) error {
 	n := notificationOf(e.Wire)
 	n.SessionID, n.WindowID, n.PaneID = f.name(n.SessionID), f.name(n.WindowID), f.name(n.PaneID)
 	err = f.out.write(&notificationEvent{f.header(n.kind, e.Time), n})
-	if err == nil && n.mayBringPanes() && e.Time.After(f.lookedAt) {
-		err = f.look(ctx)
+	if err == nil && n.mayBringPanes() && e.Time.After(f.scannedAt) {
+		err = f.scan(ctx)
 	}
 	return err
 }
@@ -105,14 +105,14 @@ func (f *feed) gap(missed int, paneID, reason string) error {
 		delete(f.unfinished, paneID)
 	} else {
 		clear(f.unfinished)
-		// Looking at once would make a feed that is behind fall further behind.
-		f.retry = cmp.Or(f.retry, slowestLook)
+		// Scanning at once would make a feed that is behind fall further behind.
+		f.retry = cmp.Or(f.retry, slowestScan)
 	}
 	return f.out.write(&gapEvent{f.header("gap", time.Time{}), missed, f.name(paneID), reason})
 }
 
 func (f *feed) setState(state, reason string) error {
-	// That the agents have no tmux is no news, until they have had one.
+	// That the agents have no tmux is not reported until they have had one.
 	unseen := f.qualified && len(f.wanted.Pane) == 0 && f.state == "" && state == "disconnected"
 	if unseen || state == f.state && reason == f.reason {
 		return nil
@@ -121,16 +121,16 @@ func (f *feed) setState(state, reason string) error {
 	return f.out.write(&connectionEvent{f.header("connection", time.Time{}), state, f.server.SocketPath(), reason})
 }
 
-// look connects if need be, and follows the panes that are new. What is wrong at the very first look is fatal.
-func (f *feed) look(ctx context.Context) error {
-	first := f.lookedAt.IsZero()
-	f.lookedAt = time.Now()
+// scan connects if need be, and follows the panes that are new. What is wrong at the very first scan is fatal.
+func (f *feed) scan(ctx context.Context) error {
+	first := f.scannedAt.IsZero()
+	f.scannedAt = time.Now()
 	panes, err := f.server.Tmux.Panes(ctx, "")
 	first = first && (!f.qualified || len(f.wanted.Pane) > 0 || err == nil)
 	if ctx.Err() != nil || first && err != nil && !errors.Is(err, fault.ErrNoServer) {
 		return errors.Join(err, ctx.Err())
 	}
-	retry := min(max(2*f.retry, firstLook), slowestLook)
+	retry := min(max(2*f.retry, firstScan), slowestScan)
 	if err != nil || len(panes) == 0 {
 		f.retry, f.unfollowed = retry, nil
 		if err != nil && !errors.Is(err, fault.ErrNoServer) {
@@ -143,7 +143,7 @@ func (f *feed) look(ctx context.Context) error {
 			return fmt.Errorf("pane %s does not exist; panewire call list_panes shows those that do", f.name(id))
 		}
 	}
-	news, err := f.followAll(ctx, panes, first)
+	events, err := f.followAll(ctx, panes, first)
 	if err != nil {
 		return err
 	}
@@ -151,13 +151,13 @@ func (f *feed) look(ctx context.Context) error {
 	case len(f.unfollowed) > 0:
 		f.retry = retry
 	case f.missesSplits(panes):
-		f.retry = slowestLook
+		f.retry = slowestScan
 	default:
 		f.retry = 0
 	}
 	// Whoever has read "connected" can rely on every pane being followed, or named by a gap that comes next.
-	if err := f.setState("connected", ""); err != nil || len(news) == 0 {
+	if err := f.setState("connected", ""); err != nil || len(events) == 0 {
 		return err
 	}
-	return f.out.write(news...)
+	return f.out.write(events...)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // followAll returns what there is to tell of the wanted panes. One that cannot be followed is told of once.
-func (f *feed) followAll(ctx context.Context, panes []tmux.Pane, first bool) (news []event, _ error) {
+func (f *feed) followAll(ctx context.Context, panes []tmux.Pane, first bool) (events []event, _ error) {
 	reported := f.unfollowed
 	f.unfollowed = map[string]bool{}
 	for _, pane := range panes {
@@ -26,16 +26,16 @@ func (f *feed) followAll(ctx context.Context, panes []tmux.Pane, first bool) (ne
 		told, err := f.follow(ctx, pane.ID, !first)
 		switch {
 		case err == nil || errors.Is(err, fault.ErrNotFound):
-			news = append(news, told...)
+			events = append(events, told...)
 			continue
 		case ctx.Err() != nil || first && len(f.wanted.Pane) > 0:
 			return nil, err
 		case !reported[pane.ID]:
-			news = append(news, &gapEvent{f.header("gap", time.Time{}), 0, f.name(pane.ID), err.Error()})
+			events = append(events, &gapEvent{f.header("gap", time.Time{}), 0, f.name(pane.ID), err.Error()})
 		}
 		f.unfollowed[pane.ID] = true
 	}
-	return news, nil
+	return events, nil
 }
 
 // wants leaves out our own pane unless it is asked for: its output would feed on itself.
@@ -60,7 +60,7 @@ func (f *feed) missesSplits(panes []tmux.Pane) bool {
 }
 
 // follow returns what there is to tell of the time when the pane was not followed.
-func (f *feed) follow(ctx context.Context, id string, isNew bool) (news []event, _ error) {
+func (f *feed) follow(ctx context.Context, id string, isNew bool) (events []event, _ error) {
 	followed, err := f.server.Streams.Get(ctx, id)
 	if err != nil {
 		return nil, err
@@ -71,16 +71,16 @@ func (f *feed) follow(ctx context.Context, id string, isNew bool) (news []event,
 		}
 		earlier, partial := textSoFar(v)
 		if partial || v.Status.Partial {
-			news = append(news, &gapEvent{
+			events = append(events, &gapEvent{
 				f.header("gap", time.Time{}), 0, f.name(id),
 				"the pane printed more than was kept before it was followed",
 			})
 		}
 		if earlier != "" {
-			news = append(news, &outputEvent{f.header("output", time.Time{}), f.name(id), earlier, true})
+			events = append(events, &outputEvent{f.header("output", time.Time{}), f.name(id), earlier, true})
 		}
 	})
-	return news, nil
+	return events, nil
 }
 
 func textSoFar(v stream.View) (_ string, partial bool) {
