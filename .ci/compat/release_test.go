@@ -28,12 +28,13 @@ func TestMain(m *testing.M) {
 
 func TestReleasesKeepWorking(t *testing.T) {
 	current := build(t, root, "current")
+	answers, served := current.program(t), routes(t, current.serveHTTP(t))
 	for _, commit := range releases(t) {
 		t.Run(commit, func(t *testing.T) {
 			released := checkout(t, commit)
-			report(t, mcpBreaks(t, released.program(t), current.program(t)))
-			report(t, cliBreaks(t, released.program(t), current.program(t)))
-			report(t, missing(routes(t, released.serveHTTP(t)), routes(t, current.serveHTTP(t))))
+			report(t, mcpBreaks(t, released.program(t), answers))
+			report(t, cliBreaks(t, released.program(t), answers))
+			report(t, missing(routes(t, released.serveHTTP(t)), served))
 		})
 	}
 }
