@@ -16,7 +16,7 @@ build:
 test *args="./...":
     go test "$@"
 
-# Run CI with every test on every tmux version and the heavy configuration
+# Run CI with every test under the race detector, on every tmux version and with the heavy configuration
 test-all:
     .ci/run --all
 

@@ -111,7 +111,13 @@ func TestRunCommandBesideAPrintingBackgroundJob(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
-	term.run("while sleep 0.01; do echo tick; done &")
+	// The job prints only once the prompt is drawn, or the prompt could come after its output and be in plain view.
+	g := newGate(t, term.tmux, "gate")
+	term.run("{ " + g.command() + "; while sleep 0.01; do echo ti''ck; done; } &")
+	tmuxtest.Eventually(t, "the prompt", func() bool {
+		return strings.HasSuffix(strings.TrimSpace(term.tmux.Capture(term.pane)), "\n$")
+	})
+	g.open()
 	term.waitFor("tick")
 	term.waitFor("tick")
 	term.fail("run_command", term.at(args{"command": "true"}), "output hides the prompt", "discard_typed")

@@ -127,8 +127,8 @@ func TestRacingCommandsEachGetTheirOwnOutputOrARefusal(t *testing.T) {
 			for _, own := range flags {
 				agents = append(agents, start(t, tmux, own...))
 			}
-			ran := 0
-			for round := range 500 / len(agents) {
+			ran, races := 0, rounds(125)
+			for round := range races {
 				var calls []*pending
 				for i, pw := range agents {
 					command := fmt.Sprintf("x=; read -t 0.001 x; echo %d-%d$x", round, i)
@@ -143,7 +143,7 @@ func TestRacingCommandsEachGetTheirOwnOutputOrARefusal(t *testing.T) {
 					ran++
 				}
 			}
-			if t.Logf("%d of 500 ran", ran); ran < 125 {
+			if t.Logf("%d of %d ran", ran, races*len(agents)); ran < races {
 				t.Error("in some round none ran")
 			}
 		})

@@ -14,6 +14,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -41,7 +42,7 @@ var binary string
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more run at once than there are cores. -parallel still overrides this.
 	_ = flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0))))
-	if binary = os.Getenv(isolatedBinary); binary != "" {
+	if binary = cmp.Or(os.Getenv(isolatedBinary), os.Getenv("PANEWIRE_TEST_BINARY")); binary != "" {
 		os.Exit(m.Run())
 	}
 	dir, err := os.MkdirTemp("", "panewire-e2e-")
