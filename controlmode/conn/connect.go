@@ -226,7 +226,7 @@ func (l *Link) detach(chosen func(*Connection) bool) {
 		l.forget(c)
 		closing.Go(func() {
 			c.receiver.Entered(Closing, nil)
-			_ = c.Conn.Close() // The client is gone either way.
+			_ = c.Close() // The client is gone either way.
 			<-c.ended
 		})
 	}

@@ -115,9 +115,9 @@ func (c *Connection) introduce(ctx context.Context) (identity, error) {
 
 // reap waits for the connection's end.
 func (c *Connection) reap() {
-	<-c.Conn.Done()
-	cause := c.link.explain(c.Conn.Err())
-	_ = c.Conn.Close() // Only reaps the process; cause says why it ended.
+	<-c.Done()
+	cause := c.link.explain(c.Err())
+	_ = c.Close() // Only reaps the process; cause says why it ended.
 	if !c.asked.Load() {
 		c.link.noteLost(c.client)
 	}

@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"time"
-
 	"github.com/panewire/panewire/controlmode"
 )
 
@@ -43,24 +41,4 @@ func (c *connection) pauseAll() {
 	if len(pauses) > 0 {
 		c.Send(controlmode.Request{Commands: pauses})
 	}
-}
-
-// fallenBehind reports that a flood is outrunning us. With a person attached, tmux does not slow the program
-// down but queues its output without bound, and our replies behind it. A gap is the lesser harm.
-// The little that waited through a freeze of tmux is as old, so it takes much of it, in bytes or in time.
-func (s *Stream) fallenBehind(output *controlmode.Output) bool {
-	const old, much = 2 * time.Second, 1 << 20
-	if output.Age < old {
-		s.stale.Store(0)
-		return false
-	}
-	now, stale := time.Now().UnixMilli(), s.stale.Add(int64(len(output.Data)))
-	if stale == int64(len(output.Data)) {
-		s.staleSince.Store(now)
-	}
-	if stale < much && now-s.staleSince.Load() < old.Milliseconds() {
-		return false
-	}
-	s.stale.Store(0)
-	return true
 }

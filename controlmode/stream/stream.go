@@ -1,9 +1,7 @@
 package stream
 
 import (
-	"bytes"
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -173,67 +171,6 @@ func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)
 func (s *Stream) notify() {
 	for w := range s.watchers {
 		nudge(w.wake)
-	}
-}
-
-// feed takes output from the reader. If the bus has a subscriber, it returns the output as that may see it,
-// and where the transcript then ends.
-func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcript.Pos) {
-	now, watched := time.Now(), s.set.hub.events.Active()
-	s.mu.Lock()
-	s.outputs++
-	var before transcript.Pos
-	if watched {
-		before = s.text.Now().Pos
-	}
-	overflow, written := false, false
-	switch {
-	case s.connection != from:
-	case s.holding:
-		s.held = append(s.held, data...)
-		overflow = len(s.held) > maxHeld
-	default:
-		written = true
-		s.write(data, now)
-		s.notifyOutput(now)
-		if s.process.dead {
-			s.recheck() // Only a respawn makes a dead pane print.
-		}
-	}
-	if watched {
-		text := s.view().Text
-		shown, end = []byte(transcript.Redacted), text.Now().Pos
-		if now.After(s.concealUntil) && (written || !text.HasSecrets()) {
-			shown = text.MaskOutput(data, before, end)
-		}
-	}
-	s.mu.Unlock()
-	if overflow {
-		s.beginGap(from, true)
-	}
-	s.set.hub.trim()
-	return shown, end
-}
-
-// write gives output to the transcript and the followers. The caller holds mu.
-func (s *Stream) write(data []byte, now time.Time) {
-	kept := slices.ContainsFunc(s.followers, func(f *Follower) bool { return f.queue.Active() })
-	var before transcript.Pos
-	if kept {
-		before = s.text.Now().Pos
-	}
-	s.text.Write(data, now)
-	s.status.OutputAt = now
-	s.account()
-	s.readAnswer()
-	if kept {
-		s.publish(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
-	}
-}
-
-func (s *Stream) account() {
-	if size := int64(s.text.Size()); size != s.bytes.Load() {
-		s.set.hub.registry.bytes.Add(size - s.bytes.Swap(size))
 	}
 }
 

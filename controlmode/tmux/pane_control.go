@@ -2,8 +2,10 @@ package tmux
 
 import (
 	"context"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
@@ -112,4 +114,29 @@ func (s *Commands) ExitMode(ctx context.Context, paneID string) error {
 	}
 	_, err = s.link.Change(ctx, controlmode.Cmd("copy-mode", "-q", "-t", paneID))
 	return fault.AboutPane(paneID, err)
+}
+
+// Respawn runs respawn-pane on a pane, with args after the target.
+func (s *Commands) Respawn(ctx context.Context, paneID string, args ...string) error {
+	if err := parse.CheckID("pane_id", paneID, '%'); err != nil {
+		return err
+	}
+	if err := s.CheckTakenOver(ctx, paneID); err != nil {
+		return err
+	}
+	return s.streams.Respawn(ctx, paneID, args)
+}
+
+var quotedWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^ \\]|\\.)+`)
+})
+
+// StartCommand is what Respawn runs if it is given nothing: one shell line, an argv, or no word for the default shell.
+func (s *Commands) StartCommand(ctx context.Context, paneID string) ([]string, error) {
+	quoted, err := s.Expand(ctx, paneID, "#{pane_start_command}")
+	words := quotedWord().FindAllString(quoted, -1)
+	for i, word := range words {
+		words[i] = parse.Unquote(word)
+	}
+	return words, err
 }

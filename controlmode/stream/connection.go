@@ -118,24 +118,6 @@ func (c *connection) Receive(event controlmode.Event) {
 	c.publish(event)
 }
 
-func (c *connection) routeOutput(output *controlmode.Output) {
-	c.outputs.Add(1)
-	stream := c.owner(output.Pane)
-	if stream == nil {
-		c.pause(output.Pane)
-		return
-	}
-	shown, end := stream.feed(c, output.Data)
-	if stream.fallenBehind(output) {
-		stream.beginGap(c, true)
-	}
-	if shown != nil {
-		masked := *output
-		masked.Data = shown
-		c.set.hub.events.Publish(c.stamp(Event{Wire: controlmode.Clone(&masked), PaneID: output.Pane, Pos: end}))
-	}
-}
-
 func (c *connection) beginGaps() {
 	for _, stream := range c.streams() {
 		stream.beginGap(c, true)

@@ -1,0 +1,158 @@
+package stream
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/transcript"
+)
+
+// routeOutput takes one %output line to its pane's transcript, watchers and followers, and then to the bus.
+// It runs on the connection's reader.
+func (c *connection) routeOutput(output *controlmode.Output) {
+	c.outputs.Add(1)
+	stream := c.owner(output.Pane)
+	if stream == nil {
+		c.pause(output.Pane)
+		return
+	}
+	shown, end := stream.feed(c, output.Data)
+	if stream.fallenBehind(output) {
+		stream.beginGap(c, true)
+	}
+	if shown != nil {
+		masked := *output
+		masked.Data = shown
+		c.set.hub.events.Publish(c.stamp(Event{Wire: controlmode.Clone(&masked), PaneID: output.Pane, Pos: end}))
+	}
+}
+
+// feed takes output from the reader. If the bus has a subscriber, it returns the output as that may see it,
+// and where the transcript then ends.
+func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcript.Pos) {
+	now, watched := time.Now(), s.set.hub.events.Active()
+	s.mu.Lock()
+	s.outputs++
+	var before transcript.Pos
+	if watched {
+		before = s.text.Now().Pos
+	}
+	overflow, written := false, false
+	switch {
+	case s.connection != from:
+	case s.holding:
+		s.held = append(s.held, data...)
+		overflow = len(s.held) > maxHeld
+	default:
+		written = true
+		s.write(data, now)
+		s.notifyOutput(now)
+		if s.process.dead {
+			s.recheck() // Only a respawn makes a dead pane print.
+		}
+	}
+	if watched {
+		text := s.view().Text
+		shown, end = []byte(transcript.Redacted), text.Now().Pos
+		if now.After(s.concealUntil) && (written || !text.HasSecrets()) {
+			shown = text.MaskOutput(data, before, end)
+		}
+	}
+	s.mu.Unlock()
+	if overflow {
+		s.beginGap(from, true)
+	}
+	s.set.hub.trim()
+	return shown, end
+}
+
+// write gives output to the transcript and the followers. The caller holds mu.
+func (s *Stream) write(data []byte, now time.Time) {
+	kept := slices.ContainsFunc(s.followers, func(f *Follower) bool { return f.queue.Active() })
+	var before transcript.Pos
+	if kept {
+		before = s.text.Now().Pos
+	}
+	s.text.Write(data, now)
+	s.status.OutputAt = now
+	s.account()
+	s.readAnswer()
+	if kept {
+		s.publish(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
+	}
+}
+
+func (s *Stream) account() {
+	if size := int64(s.text.Size()); size != s.bytes.Load() {
+		s.set.hub.registry.bytes.Add(size - s.bytes.Swap(size))
+	}
+}
+
+// fallenBehind reports that a flood is outrunning us. With a person attached, tmux does not slow the program
+// down but queues its output without bound, and our replies behind it. A gap is the lesser harm.
+// The little that waited through a freeze of tmux is as old, so it takes much of it, in bytes or in time.
+func (s *Stream) fallenBehind(output *controlmode.Output) bool {
+	const old, much = 2 * time.Second, 1 << 20
+	if output.Age < old {
+		s.stale.Store(0)
+		return false
+	}
+	now, stale := time.Now().UnixMilli(), s.stale.Add(int64(len(output.Data)))
+	if stale == int64(len(output.Data)) {
+		s.staleSince.Store(now)
+	}
+	if stale < much && now-s.staleSince.Load() < old.Milliseconds() {
+		return false
+	}
+	s.stale.Store(0)
+	return true
+}
+
+const (
+	// wakeCost is the time that is allowed for each watcher's reading of new output. It is several times what a
+	// reading takes, which leaves most of the processor to tmux and the program.
+	wakeCost = 25 * time.Microsecond
+	// freeWakes come without delay, so that one burst of output, which may arrive in pieces, is seen at once.
+	freeWakes = 4
+	// Fewer watchers than pacedFrom cost less than a timer's precision, and are never put off.
+	pacedFrom = 16
+)
+
+// pace spaces out the wake-ups for one pane's output. Without it, a flood under a thousand waits
+// wakes each of them for every few hundred bytes.
+type pace struct {
+	busyUntil time.Time // when the readings so far will have used their allowance
+	pending   bool      // a timer will wake the watchers
+}
+
+// delay books a wake-up of some watchers, and says how long it must be put off.
+func (p *pace) delay(now time.Time, watchers int) time.Duration {
+	if watchers < pacedFrom {
+		return 0
+	}
+	cost := time.Duration(watchers) * wakeCost
+	backlog := max(p.busyUntil.Sub(now), 0)
+	p.busyUntil = now.Add(backlog + cost)
+	return max(backlog-(freeWakes-1)*cost, 0)
+}
+
+// notifyOutput is notify at the pace. The caller holds mu.
+func (s *Stream) notifyOutput(now time.Time) {
+	if s.pace.pending {
+		return
+	}
+	delay := s.pace.delay(now, len(s.watchers))
+	if delay == 0 {
+		s.notify()
+		return
+	}
+	s.pace.pending = true
+	time.AfterFunc(delay, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.pace.pending = false
+		s.notify()
+	})
+}
