@@ -50,6 +50,15 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
+// Rounds is how often a test repeats itself in search of a race or a rare input. CI's passes for the other versions
+// and the heavy configuration take a third each.
+func Rounds(full int) int {
+	if os.Getenv("PANEWIRE_TEST_MATRIX") == "dependent" {
+		return (full + 2) / 3
+	}
+	return full
+}
+
 // Eventually fails the test unless cond becomes true within 30 seconds.
 func Eventually(t testing.TB, what string, cond func() bool) {
 	t.Helper()

@@ -221,7 +221,7 @@ func TestRandomSequencesAgainstTmux(t *testing.T) {
 	tmux := tmuxtest.New(t, tmuxConf)
 	tmux.Session("keep", "cat")
 	file := filepath.Join(tmux.Dir, "stream")
-	for seed := range uint64(*cases) {
+	for seed := range uint64(tmuxtest.Rounds(*cases)) {
 		stream := randomStream(rand.New(rand.NewPCG(seed, 0))) + "@"
 		if err := os.WriteFile(file, []byte(stream+"\x1b]2;finished\a"), 0o600); err != nil {
 			t.Fatal(err)

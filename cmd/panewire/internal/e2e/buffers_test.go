@@ -82,7 +82,7 @@ func TestDeadPanesTakeNoPasteOrPipe(t *testing.T) {
 	tmuxtest.Eventually(t, "the pane's death", func() bool { return tmux.Show(pane, "pane_dead") == "1" })
 	pw := start(t, tmux)
 	buffer := pw.call("load_buffer", args{"content": "x"}).str("buffer_name")
-	for i := range rounds(20) {
+	for i := range tmuxtest.Rounds(20) {
 		pw.fail("paste_buffer", args{"pane_id": pane, "buffer_name": buffer}, "dead")
 		pw.fail("pipe_pane", args{"pane_id": pane, "output_path": filepath.Join(tmux.Dir, fmt.Sprint(i))}, "dead")
 	}

@@ -127,7 +127,7 @@ func TestRacingCommandsEachGetTheirOwnOutputOrARefusal(t *testing.T) {
 			for _, own := range flags {
 				agents = append(agents, start(t, tmux, own...))
 			}
-			ran, races := 0, rounds(125)
+			ran, races := 0, tmuxtest.Rounds(125)
 			for round := range races {
 				var calls []*pending
 				for i, pw := range agents {

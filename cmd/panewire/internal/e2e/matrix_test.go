@@ -23,15 +23,6 @@ func anyTmux(t *testing.T) {
 	}
 }
 
-// rounds is how often a test repeats itself in search of a race. CI's five passes for other versions and
-// configurations take a third each.
-func rounds(full int) int {
-	if os.Getenv("PANEWIRE_TEST_MATRIX") == "dependent" {
-		return (full + 2) / 3
-	}
-	return full
-}
-
 func tmuxVersion(t testing.TB, tmux *tmuxtest.Server) controlmode.Version {
 	t.Helper()
 	test, _, _ := strings.Cut(t.Name(), "/")

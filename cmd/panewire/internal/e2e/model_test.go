@@ -18,7 +18,7 @@ const sink = "exec cat >/dev/null"
 
 // To search further: go test -run TestTheModel -rapid.seed 0 -rapid.checks 200
 func TestTheModelEqualsTmuxAfterRandomOperations(t *testing.T) {
-	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "5", "rapid.steps": "30", "rapid.nofailfile": "true"}
+	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(tmuxtest.Rounds(5)), "rapid.steps": "30", "rapid.nofailfile": "true"}
 	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
 	for name, value := range defaults {
 		check(t, flag.Set(name, value))

@@ -69,7 +69,7 @@ func TestSnapshotPaneIsOfOneMoment(t *testing.T) {
 	tmux := tmuxtest.New(t, "")
 	pane := showing(tmux, "busy", `while :; do printf '\r\033[Kx'; for i in 1 2 3 4 5 6 7 8; do printf x; done; done`, "x")
 	pw := start(t, tmux)
-	for range rounds(50) {
+	for range tmuxtest.Rounds(50) {
 		shot := pw.call("snapshot_pane", args{"pane_id": pane})
 		if shot.num("cursor_x") != 0 {
 			shot.want("cursor_x", len(shot.str("content")))

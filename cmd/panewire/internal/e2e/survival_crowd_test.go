@@ -39,7 +39,7 @@ func TestTmuxSurvivesACrowdComingAndGoing(t *testing.T) {
 	t.Parallel()
 	tmux, _ := precious(t, "")
 	crowd(t, func(t *testing.T, member int) {
-		for round := range rounds(4) {
+		for round := range tmuxtest.Rounds(4) {
 			pw, name := start(t, tmux, "--safety", "destructive", halfApart(member)), fmt.Sprintf("m%d-%d", member, round)
 			pane := pw.call("create_session", args{"session_name": name}).str("active_pane_id")
 			pw.call("run_command", args{"pane_id": pane, "command": "echo " + name}).want("output", []string{name})
@@ -60,7 +60,7 @@ func TestTmuxSurvivesACrowdDisconnectingWhenIdle(t *testing.T) {
 	crowd(t, func(t *testing.T, member int) {
 		pw := start(t, tmux, "--no-daemon", "--idle-disconnect", "1ms", "--log-level", "debug")
 		pane := pw.call("create_window", args{"session_name": "keep"}).str("active_pane_id")
-		for range rounds(15) {
+		for range tmuxtest.Rounds(15) {
 			pw.call("enter_copy_mode", args{"pane_id": pane})
 			// This key has to leave copy mode, which tmux announces.
 			pw.call("send_keys", args{"pane_id": pane, "keys": "Left", "enter": false})
@@ -78,7 +78,7 @@ func TestTmuxSurvivesACrowdKillingEachOthersSessions(t *testing.T) {
 	var killed atomic.Int64
 	crowd(t, func(t *testing.T, member int) {
 		pw := start(t, tmux, "--safety", "destructive", halfApart(member))
-		for round := range rounds(12) {
+		for round := range tmuxtest.Rounds(12) {
 			pw.async("create_session", args{"session_name": fmt.Sprintf("m%d-%d", member, round)}).response()
 			sessions := pw.call("list_sessions", args{"filters": args{"session_name__startswith": "m"}}).list("result")
 			// Following a pane attaches to its session. Others may have killed that by now, so calls may fail.
@@ -91,7 +91,7 @@ func TestTmuxSurvivesACrowdKillingEachOthersSessions(t *testing.T) {
 		}
 		pw.call("get_session_info", args{"session_name": "keep"})
 	})
-	if killed.Load() < int64(rounds(12)) {
+	if killed.Load() < int64(tmuxtest.Rounds(12)) {
 		t.Fatalf("only %d sessions were killed", killed.Load())
 	}
 	wantNoClients(t, tmux)
@@ -112,7 +112,7 @@ func TestTmuxSurvivesPanewireKilledWhileItConnects(t *testing.T) {
 	defer starting.Close()
 
 	const sweep = 4800 * time.Microsecond
-	steps := rounds(120)
+	steps := tmuxtest.Rounds(120)
 	for step := range steps {
 		pw := startEnv(t, tmux, []string{"STARTING=" + fifo}, "--tmux-bin", telling, "--no-daemon")
 		pw.async("list_sessions", nil)

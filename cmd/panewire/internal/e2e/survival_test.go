@@ -74,7 +74,7 @@ func TestTmuxSurvivesOurLeavingDuringAFlood(t *testing.T) {
 	tmux, _ := precious(t, "")
 	pane := tmux.Session("flood", "cat")
 	tmux.Run("set-hook", "-g", "after-refresh-client", "set-optio -ag @flow .")
-	for range rounds(4) {
+	for range tmuxtest.Rounds(4) {
 		pw := start(t, tmux)
 		pw.call("capture_since", args{"pane_id": pane})
 		pw.call("list_sessions", nil)
@@ -84,7 +84,7 @@ func TestTmuxSurvivesOurLeavingDuringAFlood(t *testing.T) {
 	}
 	tmux.Run("set-hook", "-gu", "after-refresh-client")
 	pane = tmux.Session("yes", "yes", "flooding")
-	for range rounds(4) {
+	for range tmuxtest.Rounds(4) {
 		pw := start(t, tmux)
 		pw.call("wait_for_text", args{"pane_id": pane, "patterns": "flooding", "timeout": 30}).want("outcome", "matched")
 		pw.stop()
@@ -175,7 +175,7 @@ func TestTmuxSurvivesInputToADeadPane(t *testing.T) {
 		"send_keys", args{"keys": strings.Repeat("long line\n", 2000)},
 		"send_and_wait", args{"text": "x", "timeout": 0},
 	}
-	for range rounds(5) {
+	for range tmuxtest.Rounds(5) {
 		// It dies at the first byte, so the inputs that follow race its death. It echoes nothing.
 		pane := addWindow(tmux, "keep", "stty raw -echo; echo ready; exec dd count=1 of=/dev/null 2>&-")
 		tmux.WaitFor(pane, "ready")
@@ -233,7 +233,7 @@ func TestTmuxSurvivesAFollowedPaneDyingWithABacklog(t *testing.T) {
 	for range 6 {
 		pane := addWindow(tmux, "keep", "read line; seq 20000; exit 3")
 		if !follows {
-			pw.fail("send_and_wait", args{"pane_id": pane}, "remain-on-exit", "set_option")
+			pw.fail("send_and_wait", args{"pane_id": pane, "keys": "Enter"}, "remain-on-exit", "set_option")
 			pw.call("capture_pane", args{"pane_id": pane})
 			pw.call("set_option", args{"option": "remain-on-exit", "value": "off", "scope": "pane", "target": pane})
 		}

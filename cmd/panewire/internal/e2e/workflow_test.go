@@ -143,7 +143,7 @@ func TestLastWordsAreNeverLost(t *testing.T) {
 	tmux := tmuxtest.New(t, "")
 	pw := start(t, tmux)
 	var pane string
-	for range rounds(100) {
+	for range tmuxtest.Rounds(100) {
 		ended := pw.call("start_process", args{"command": "seq 5000; echo boom; exit 3", "patterns": "ready"})
 		ended.want("outcome", "exited", "exit_status", 3, "found", false, "lines.499", "boom", "truncated_lines", 4501)
 		pane = ended.str("pane_id")
