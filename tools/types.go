@@ -3,8 +3,8 @@ package tools
 import (
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
-	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/prompt"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
 // These are the names that the transports and the command line need, since they cannot import the internal packages.
@@ -35,14 +35,14 @@ type (
 	Question = dispatch.Question
 	// Answer is what they say to it.
 	Answer = dispatch.Answer
-	// Desk holds the questions that wait for a person.
-	Desk = dispatch.Desk
+	// Inbox holds the questions that wait for a person.
+	Inbox = dispatch.Inbox
 	// Command is one command for [Stream].
-	Command = catalog.Command
+	Command = catalog.StreamRequest
 	// Listener receives what a streamed command does.
-	Listener = pane.Listener
+	Listener = wait.Listener
 	// Ending is how a streamed command ended.
-	Ending = pane.Ending
+	Ending = wait.Ending
 	// Prompt is a recipe for an agent.
 	Prompt = prompt.Prompt
 	// Resources reads and watches sessions, windows and panes by URI.

@@ -11,7 +11,6 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
-	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
@@ -84,15 +83,15 @@ func (c *call) within(ctx context.Context, limit time.Duration, prepare func(con
 }
 
 // shortened says so if a wait has timed out sooner than the call asked.
-func (c *call) shortened(o pane.Outcome, timeout float64) string {
-	if limit := c.Config().Limit(timeout); o == pane.TimedOut && limit.Seconds() < timeout-0.001 {
+func (c *call) shortened(o panestate.Outcome, timeout float64) string {
+	if limit := c.Config().Limit(timeout); o == panestate.TimedOut && limit.Seconds() < timeout-0.001 {
 		return fmt.Sprintf("--max-wait cut the timeout to %g s.", phrase.Seconds(limit))
 	}
 	return ""
 }
 
 // hintFor is the next step after a wait that can be resumed with the named tool.
-func hintFor(o pane.Outcome, resume string) string {
+func hintFor(o panestate.Outcome, resume string) string {
 	switch o {
 	case panestate.PasswordPrompt:
 		return "It reads with echo off, as for a password. Have the person type it, with ask_person. If you were given it, use send_and_wait (secret: true), then " + resume + "."
@@ -102,7 +101,7 @@ func hintFor(o pane.Outcome, resume string) string {
 		return "A full-screen program has the pane. Drive it with send_and_wait and this pane_id (a pager quits with q); " + resume + " goes on waiting."
 	case panestate.IsStuck:
 		return "interrupt stops it; then run it another way."
-	case pane.TimedOut:
+	case panestate.TimedOut:
 		return resume + " goes on waiting, and misses nothing."
 	}
 	return ""

@@ -89,7 +89,7 @@ type notedPane struct {
 
 // describer turns the model's sessions, windows and panes into results, for one client and one server.
 type describer struct {
-	client *pane.Client
+	client *pane.Agent
 	server *live.Server
 	args   serverArgs
 	isOwn  func(server *live.Server, paneID string) bool

@@ -7,6 +7,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
 var interrupt = define(dispatch.Spec{
@@ -22,15 +23,15 @@ type interruptInput struct {
 }
 
 type interruptResult struct {
-	PaneID         string       `json:"pane_id"`
-	Outcome        pane.Outcome `json:"outcome"`
-	Stopped        bool         `json:"stopped" usual:"*"`
-	StoppedBy      string       `json:"stopped_by,omitempty"`
-	Job            string       `json:"job,omitempty"`
-	ExitStatus     *int         `json:"exit_status,omitempty"`
-	ElapsedSeconds float64      `json:"elapsed_seconds"`
-	Note           string       `json:"note,omitempty"`
-	Tail           []string     `json:"tail,omitempty"`
+	PaneID         string            `json:"pane_id"`
+	Outcome        panestate.Outcome `json:"outcome"`
+	Stopped        bool              `json:"stopped" usual:"*"`
+	StoppedBy      string            `json:"stopped_by,omitempty"`
+	Job            string            `json:"job,omitempty"`
+	ExitStatus     *int              `json:"exit_status,omitempty"`
+	ElapsedSeconds float64           `json:"elapsed_seconds"`
+	Note           string            `json:"note,omitempty"`
+	Tail           []string          `json:"tail,omitempty"`
 }
 
 func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
@@ -38,13 +39,13 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 	if err != nil {
 		return interruptResult{}, err
 	} else if ended != nil { // Its pane may run another by now.
-		return interruptResult{PaneID: p.ID(), Outcome: pane.Idle, ExitStatus: ended.Status, Note: "That command has already ended; nothing was sent."}, nil
+		return interruptResult{PaneID: p.ID(), Outcome: panestate.Idle, ExitStatus: ended.Status, Note: "That command has already ended; nothing was sent."}, nil
 	}
 	grace := min(c.Config().Limit(in.GraceSeconds), c.Config().MaxWait/3)
 	c.Waiting(3*grace, nil)
 	r, err := c.Panes().Stop(ctx, p, pane.Stop{Grace: grace, Sent: c.Release})
 	return interruptResult{
-		PaneID: p.ID(), Outcome: r.Outcome, Stopped: r.Outcome == pane.Stopped, StoppedBy: r.By, Job: r.Job,
+		PaneID: p.ID(), Outcome: r.Outcome, Stopped: r.Outcome == panestate.Stopped, StoppedBy: r.By, Job: r.Job,
 		ExitStatus: p.Status().ExitStatus, ElapsedSeconds: c.elapsed(), Note: r.Note, Tail: r.Tail,
 	}, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
 
@@ -35,17 +36,17 @@ type listCommandsResult struct {
 }
 
 type commandRow struct {
-	CommandID      string       `json:"command_id"`
-	Name           string       `json:"name,omitempty"`
-	PaneID         string       `json:"pane_id"`
-	SocketName     string       `json:"socket_name,omitempty" doc:"If it is not the socket of this call"`
-	Host           string       `json:"host,omitempty" doc:"Likewise"`
-	Command        string       `json:"command"`
-	Description    string       `json:"description,omitempty"`
-	By             string       `json:"by" enum:"agent,person"`
-	Outcome        pane.Outcome `json:"outcome"`
-	ExitStatus     *int         `json:"exit_status"`
-	ElapsedSeconds *float64     `json:"elapsed_seconds" doc:"Null if it ran before the pane was followed"`
+	CommandID      string            `json:"command_id"`
+	Name           string            `json:"name,omitempty"`
+	PaneID         string            `json:"pane_id"`
+	SocketName     string            `json:"socket_name,omitempty" doc:"If it is not the socket of this call"`
+	Host           string            `json:"host,omitempty" doc:"Likewise"`
+	Command        string            `json:"command"`
+	Description    string            `json:"description,omitempty"`
+	By             string            `json:"by" enum:"agent,person"`
+	Outcome        panestate.Outcome `json:"outcome"`
+	ExitStatus     *int              `json:"exit_status"`
+	ElapsedSeconds *float64          `json:"elapsed_seconds" doc:"Null if it ran before the pane was followed"`
 }
 
 func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out listCommandsResult, err error) {
@@ -114,7 +115,7 @@ func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
 	server := live.ServerOf(cmd.Stream)
 	row := commandRow{
 		CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Name: cmd.Name,
-		Command: cmd.Text, Description: cmd.Description, By: "agent", Outcome: pane.Running,
+		Command: cmd.Text, Description: cmd.Description, By: "agent", Outcome: panestate.InProgress,
 	}
 	if server != asked {
 		if !c.qualifies(server) {

@@ -10,6 +10,7 @@ import (
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/policy"
 )
 
@@ -26,16 +27,16 @@ type askPersonInput struct {
 }
 
 type askPersonResult struct {
-	Outcome        pane.Outcome `json:"outcome"`
-	PaneID         string       `json:"pane_id"`
-	CommandID      string       `json:"command_id,omitempty"`
-	ExitStatus     *int         `json:"exit_status,omitempty"`
-	AttachCommand  string       `json:"attach_command,omitempty"`
-	TruncatedLines int          `json:"truncated_lines,omitempty"`
-	Hint           string       `json:"hint,omitempty"`
-	Note           string       `json:"note,omitempty"`
-	Lines          []string     `json:"lines,omitempty"`
-	Screen         []string     `json:"screen,omitempty"`
+	Outcome        panestate.Outcome `json:"outcome"`
+	PaneID         string            `json:"pane_id"`
+	CommandID      string            `json:"command_id,omitempty"`
+	ExitStatus     *int              `json:"exit_status,omitempty"`
+	AttachCommand  string            `json:"attach_command,omitempty"`
+	TruncatedLines int               `json:"truncated_lines,omitempty"`
+	Hint           string            `json:"hint,omitempty"`
+	Note           string            `json:"note,omitempty"`
+	Lines          []string          `json:"lines,omitempty"`
+	Screen         []string          `json:"screen,omitempty"`
 }
 
 func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPersonResult, error) {
@@ -71,11 +72,11 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 		Hint: hintFor(r.Outcome, "ask_person"), Note: r.Note, Lines: r.Lines, Screen: r.Screen,
 	}
 	switch {
-	case r.Outcome == pane.Nobody:
+	case r.Outcome == panestate.Nobody:
 		out.AttachCommand, out.Hint = attach, "Nobody could be told. Give the person your message and attach_command, then call ask_person again."
-	case r.Outcome == pane.TimedOut:
+	case r.Outcome == panestate.TimedOut:
 		out.AttachCommand = attach
-	case r.Outcome == pane.Answered && r.CommandID != "":
+	case r.Outcome == panestate.Answered && r.CommandID != "":
 		out.Hint = "It is still running; wait_for_command waits for its end."
 	}
 	return out, err

@@ -54,10 +54,10 @@ func (c *planner) paneInTurn(ctx context.Context, args paneArgs) (server *live.S
 	if err == nil && listed.TakenOver {
 		err = server.Tmux.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
 	}
-	return server, listed, "in pane " + c.name(server, id) + place(c, args.serverArgs, listed.Path), err
+	return server, listed, "in pane " + c.name(server, id) + location(c, args.serverArgs, listed.Path), err
 }
 
-func place(c dispatch.Call, args serverArgs, dir string) (words string) {
+func location(c dispatch.Call, args serverArgs, dir string) (words string) {
 	if args.SocketName != "" && args.SocketName != socket.Agents {
 		words = " of tmux " + args.SocketName
 	}
@@ -81,7 +81,7 @@ func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan
 		if path.IsAbs(in.Cwd) || strings.HasPrefix(in.Cwd, "~") {
 			dir = ""
 		}
-		where = "in pane " + p.name(server, listed.ID) + place(c, in.serverArgs, path.Join(dir, in.Cwd))
+		where = "in pane " + p.name(server, listed.ID) + location(c, in.serverArgs, path.Join(dir, in.Cwd))
 	}
 	if isAbsent(err) && in.target() == (tmux.Target{}) && !c.Config().OwnPane {
 		return spawnArgs{}.plan(c, in.serverArgs, in.Command), nil // The handler makes a pane.
@@ -173,7 +173,7 @@ func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (pl
 
 // plan is a new process. Without a command it is the person's own shell, which is always allowed.
 func (a spawnArgs) plan(c dispatch.Call, server serverArgs, command string) plan {
-	p := plan{Where: "in a new pane" + place(c, server, a.StartDirectory)}
+	p := plan{Where: "in a new pane" + location(c, server, a.StartDirectory)}
 	for _, name := range slices.Sorted(maps.Keys(a.Environment)) {
 		p.Actions = append(p.Actions, policy.Variable(name, a.Environment[name]))
 	}
@@ -206,7 +206,7 @@ func (in *respawnPaneInput) Plan(ctx context.Context, c dispatch.Call, await tur
 		return plan{}, err
 	}
 	p := in.plan(c, in.serverArgs, in.Shell)
-	p.Where = "in place of pane " + planner.name(server, listed.ID) + place(c, in.serverArgs, in.StartDirectory)
+	p.Where = "in place of pane " + planner.name(server, listed.ID) + location(c, in.serverArgs, in.StartDirectory)
 	if in.Shell != "" {
 		return p, nil
 	}
@@ -223,14 +223,14 @@ func (in *respawnPaneInput) Plan(ctx context.Context, c dispatch.Call, await tur
 }
 
 func (in *setEnvironmentInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
-	return plan{Actions: []policy.Action{policy.Variable(in.Name, string(in.Value))}, Where: "for new panes" + place(c, in.serverArgs, "")}, nil
+	return plan{Actions: []policy.Action{policy.Variable(in.Name, string(in.Value))}, Where: "for new panes" + location(c, in.serverArgs, "")}, nil
 }
 
 func (in *pipePaneInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
 	if in.OutputPath == nil {
 		return plan{}, nil
 	}
-	return plan{Actions: []policy.Action{policy.Write(*in.OutputPath)}, Where: "for a pane's output" + place(c, in.serverArgs, "")}, nil
+	return plan{Actions: []policy.Action{policy.Write(*in.OutputPath)}, Where: "for a pane's output" + location(c, in.serverArgs, "")}, nil
 }
 
 func (in *setOptionInput) Plan(ctx context.Context, c dispatch.Call, _ turn) (plan, error) {
@@ -245,7 +245,7 @@ func (in *setOptionInput) Plan(ctx context.Context, c dispatch.Call, _ turn) (pl
 	}
 	_, _, noHook := t.locate(ctx, name, true)
 	base, _, _ := strings.Cut(name, "[")
-	return plan{Actions: policy.Option(base, string(in.Value), noHook == nil), Where: "as the option " + name + place(c, in.serverArgs, "")}, nil
+	return plan{Actions: policy.Option(base, string(in.Value), noHook == nil), Where: "as the option " + name + location(c, in.serverArgs, "")}, nil
 }
 
 // runsNothing is the plan of a tool that only stops or wakes what already runs, or leaves the running to its rows.

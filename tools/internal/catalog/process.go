@@ -17,6 +17,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/shell"
 	"github.com/panewire/panewire/tools/internal/shells"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
 var startProcess = define(dispatch.Spec{
@@ -54,7 +55,7 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 		return reply{}, err
 	}
 	c.Release()
-	ready, err := c.Panes().AwaitReady(ctx, cmd, expect, len(in.Stop) > 0, in.UntilExit)
+	ready, err := wait.ForProcess(ctx, c.Panes(), cmd, expect, len(in.Stop) > 0, in.UntilExit)
 	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult), c.shortened(ready.Outcome, in.Timeout))
 	out := c.reply(ready, limit)
 	if in.UntilExit {
@@ -70,11 +71,11 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	}
 	window := process.Name
 	if c.Config().OwnPane {
-		place, err := c.Shells().PlaceJob(ctx, c, c.ownServer(ctx, process.Server, in.serverArgs), in.StartDirectory)
+		location, err := c.Shells().LocateJob(ctx, c, c.ownServer(ctx, process.Server, in.serverArgs), in.StartDirectory)
 		if err != nil {
 			return nil, err
 		}
-		if in.StartDirectory, window = place.Dir, path.Join(place.Project, window); place.Inside {
+		if in.StartDirectory, window = location.Dir, path.Join(location.Project, window); location.Inside {
 			c.note = "It runs on tmux's machine, and not inside the ssh or other shell that your own shell is in."
 		}
 	}
@@ -124,7 +125,7 @@ func (c *call) sessionForProcess(ctx context.Context, server *live.Server, name 
 		return server.Tmux.FindSession(ctx, tmux.Target{})
 	}
 	var failure error
-	// Another client may make it in between, so a failure to do so is followed by one more look.
+	// Another client may make it in between, so a failure to do so is followed by one more lookup.
 	for range 2 {
 		sessions, err := server.Tmux.Sessions(ctx)
 		if err != nil {

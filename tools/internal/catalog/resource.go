@@ -23,12 +23,12 @@ import (
 // [live.ErrNotFound], and any other mistake in a URI is [live.ErrInvalid].
 type Resources struct {
 	service *dispatch.Service
-	client  *pane.Client // it reads nothing, so that a resource is the same for all
+	client  *pane.Agent // it reads nothing, so that a resource is the same for all
 }
 
 // NewResources returns the resources of a service's tmux servers.
 func NewResources(service *dispatch.Service) *Resources {
-	client := service.Panes.NewClient(pane.Origin{})
+	client := service.Panes.NewAgent(pane.Origin{})
 	client.Name = service.Name
 	return &Resources{service: service, client: client}
 }

@@ -38,7 +38,7 @@ func (r *Resources) Watch(ctx context.Context, uri string, changed func()) (stop
 		w.follower.Close()
 		release()
 	})
-	seen, err := w.look(ctx)
+	seen, err := w.read(ctx)
 	if err != nil {
 		stop()
 		return nil, err
@@ -61,7 +61,7 @@ type resourceState struct {
 	outputAt int64
 }
 
-func (w *resourceWatch) look(ctx context.Context) (state resourceState, err error) {
+func (w *resourceWatch) read(ctx context.Context) (state resourceState, err error) {
 	if w.address.kind == resourceContent {
 		if err := w.follow(ctx); err != nil {
 			return state, err
@@ -97,7 +97,7 @@ func (w *resourceWatch) follow(ctx context.Context) error {
 func (w *resourceWatch) run(ctx context.Context, seen resourceState, changed func()) {
 	for rest := time.Duration(0); w.follower.Await(ctx, rest, silentChangeTime); rest = coalesceTime {
 		// While tmux cannot be asked, nothing is known to have changed.
-		if now, err := w.look(ctx); now != seen && (err == nil || errors.Is(err, fault.ErrNotFound)) {
+		if now, err := w.read(ctx); now != seen && (err == nil || errors.Is(err, fault.ErrNotFound)) {
 			seen = now
 			changed()
 		}

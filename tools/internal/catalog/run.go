@@ -16,8 +16,10 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/schema"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
 var runCommand = define(dispatch.Spec{
@@ -50,33 +52,33 @@ func (in runInput) own(c dispatch.Call) bool {
 }
 
 type commandResult struct {
-	ExitStatus       *int         `json:"exit_status"`
-	Outcome          pane.Outcome `json:"outcome" usual:"exited"`
-	PaneID           string       `json:"pane_id"`
-	CommandID        string       `json:"command_id"`
-	TimedOut         bool         `json:"timed_out" terse:"true" usual:"*"`
-	MayStillRun      bool         `json:"command_may_still_run" terse:"true"`
-	StatePersisted   bool         `json:"state_persisted" usual:"true"`
-	Truncated        bool         `json:"output_truncated" terse:"true" usual:"*"`
-	TruncatedLines   int          `json:"output_truncated_lines" terse:"true"`
-	TruncatedBytes   int          `json:"output_truncated_bytes,omitempty"`
-	HeadLines        int          `json:"output_head_lines,omitempty" usual:"*"`
-	LinesMissed      bool         `json:"lines_missed,omitempty"`
-	ElapsedSeconds   float64      `json:"elapsed_seconds"`
-	EffectiveTimeout float64      `json:"effective_timeout"`
-	Hint             string       `json:"hint,omitempty"`
-	Note             string       `json:"note,omitempty"`
-	Output           []string     `json:"output"`
-	Screen           []string     `json:"screen,omitempty"`
+	ExitStatus       *int              `json:"exit_status"`
+	Outcome          panestate.Outcome `json:"outcome" usual:"exited"`
+	PaneID           string            `json:"pane_id"`
+	CommandID        string            `json:"command_id"`
+	TimedOut         bool              `json:"timed_out" terse:"true" usual:"*"`
+	MayStillRun      bool              `json:"command_may_still_run" terse:"true"`
+	StatePersisted   bool              `json:"state_persisted" usual:"true"`
+	Truncated        bool              `json:"output_truncated" terse:"true" usual:"*"`
+	TruncatedLines   int               `json:"output_truncated_lines" terse:"true"`
+	TruncatedBytes   int               `json:"output_truncated_bytes,omitempty"`
+	HeadLines        int               `json:"output_head_lines,omitempty" usual:"*"`
+	LinesMissed      bool              `json:"lines_missed,omitempty"`
+	ElapsedSeconds   float64           `json:"elapsed_seconds"`
+	EffectiveTimeout float64           `json:"effective_timeout"`
+	Hint             string            `json:"hint,omitempty"`
+	Note             string            `json:"note,omitempty"`
+	Output           []string          `json:"output"`
+	Screen           []string          `json:"screen,omitempty"`
 
 	job bool
 }
 
 func (r commandResult) Text() string  { return schema.Text(r.withGap()) }
-func (r commandResult) Brief() string { return schema.Brief(r.news()) }
+func (r commandResult) Brief() string { return schema.Brief(r.briefFields()) }
 
-// news leaves out that a job keeps no state.
-func (r commandResult) news() *commandResult {
+// briefFields leaves out that a job keeps no state.
+func (r commandResult) briefFields() *commandResult {
 	r.StatePersisted = r.StatePersisted || r.job
 	return r.withGap()
 }
@@ -96,7 +98,7 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 	limit := c.Config().Limit(in.Timeout)
 	c.Waiting(limit, nil)
 	var cmd *commands.Command
-	if err := c.within(ctx, limit+pane.PromptGrace, func(ctx context.Context) (err error) {
+	if err := c.within(ctx, limit+panestate.PromptGrace, func(ctx context.Context) (err error) {
 		cmd, err = c.submit(ctx, in, c.Started().Add(limit))
 		return err
 	}); err != nil {
@@ -104,10 +106,10 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 	}
 	c.Release()
 	if !in.Background {
-		return c.awaitCommand(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}}, in.Timeout)
+		return c.awaitCommand(ctx, wait.CommandSet{Commands: []*commands.Command{cmd}}, in.Timeout)
 	}
 	return commandResult{
-		Outcome: pane.Running, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, MayStillRun: true, StatePersisted: !cmd.Subshell,
+		Outcome: panestate.InProgress, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, MayStillRun: true, StatePersisted: !cmd.Subshell,
 		ElapsedSeconds: c.elapsed(), Note: phrase.Sentences(c.note, cmd.Note, cmd.Why), job: cmd.Process,
 	}, nil
 }
@@ -175,17 +177,17 @@ type waitCommandResult struct {
 }
 
 type commandState struct {
-	CommandID  string       `json:"command_id"`
-	Name       string       `json:"name,omitempty"`
-	Outcome    pane.Outcome `json:"outcome"`
-	ExitStatus *int         `json:"exit_status"`
+	CommandID  string            `json:"command_id"`
+	Name       string            `json:"name,omitempty"`
+	Outcome    panestate.Outcome `json:"outcome"`
+	ExitStatus *int              `json:"exit_status"`
 }
 
 func (r waitCommandResult) Text() string {
 	return schema.Text(&waitCommandResult{*r.withGap(), r.Commands})
 }
 func (r waitCommandResult) Brief() string {
-	return schema.Brief(&waitCommandResult{*r.news(), r.Commands})
+	return schema.Brief(&waitCommandResult{*r.briefFields(), r.Commands})
 }
 
 func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (out waitCommandResult, err error) {
@@ -200,20 +202,20 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 		}
 		ids = []string{newest.ID}
 	}
-	wait := pane.CommandWait{All: in.All, OnlyNew: *cmp.Or(in.OnlyNew, &c.Panes().OnlyNews)}
+	set := wait.CommandSet{All: in.All, OnlyNew: *cmp.Or(in.OnlyNew, &c.Panes().OnlyNew)}
 	for _, id := range ids {
 		cmd, err := c.command(ctx, id, in.serverArgs)
 		if err != nil {
 			return out, err
 		}
-		wait.Commands = append(wait.Commands, cmd)
+		set.Commands = append(set.Commands, cmd)
 	}
 	c.Waiting(c.Config().Limit(in.Timeout), nil)
-	if out.commandResult, err = c.awaitCommand(ctx, wait, in.Timeout); len(in.CommandIDs) == 0 {
+	if out.commandResult, err = c.awaitCommand(ctx, set, in.Timeout); len(in.CommandIDs) == 0 {
 		return out, err
 	}
-	for _, cmd := range wait.Commands {
-		state := commandState{CommandID: cmd.ID, Name: cmd.Name, Outcome: pane.Running}
+	for _, cmd := range set.Commands {
+		state := commandState{CommandID: cmd.ID, Name: cmd.Name, Outcome: panestate.InProgress}
 		if end := cmd.End(); end != nil {
 			state.Outcome, state.ExitStatus = end.Outcome, end.Status
 		}
@@ -248,18 +250,18 @@ func (c *call) command(ctx context.Context, id string, args serverArgs) (*comman
 	return cmd, err
 }
 
-func (c *call) awaitCommand(ctx context.Context, wait pane.CommandWait, timeout float64) (commandResult, error) {
+func (c *call) awaitCommand(ctx context.Context, set wait.CommandSet, timeout float64) (commandResult, error) {
 	limit := c.Config().Limit(timeout)
-	wait.Deadline = c.Started().Add(limit)
-	cmd, r, err := c.Panes().Await(ctx, wait)
+	set.Deadline = c.Started().Add(limit)
+	cmd, r, err := wait.ForCommands(ctx, c.Panes(), set)
 	if c.About(live.ServerOf(cmd.Stream)); len(r.Lines) > 0 {
 		c.Shells().LearnFrom(ctx, cmd)
 	}
-	if len(wait.Commands) == 1 {
+	if len(set.Commands) == 1 {
 		c.Shows(dispatch.PaneKey{Server: live.ServerOf(cmd.Stream), ID: cmd.Stream.PaneID()})
 	}
 	return commandResult{
-		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == pane.TimedOut,
+		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == panestate.TimedOut,
 		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,
 		TruncatedBytes: r.Omitted.Bytes, HeadLines: r.HeadLines, LinesMissed: r.Missed, ElapsedSeconds: c.elapsed(),
 		EffectiveTimeout: phrase.Seconds(limit), Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),

@@ -136,13 +136,13 @@ func (c *call) asCaller(ctx context.Context, server *live.Server) (flags []strin
 
 // remove kills the session, unless it has gone and its id may now be somebody else's.
 func (s *scratchSession) remove(ctx context.Context) (err error) {
-	// What counts is the look that follows a failure: a kill can take its own reply with it.
+	// What counts is the lookup that follows a failure: a kill can take its own reply with it.
 	for range 4 {
-		_, lookErr := s.server.Tmux.FindSession(ctx, tmux.Target{SessionID: s.id})
-		if isAbsent(lookErr) || serverLeft(lookErr) || (lookErr == nil && s.server.Link.Epoch() != s.epoch) {
+		_, findErr := s.server.Tmux.FindSession(ctx, tmux.Target{SessionID: s.id})
+		if isAbsent(findErr) || serverLeft(findErr) || (findErr == nil && s.server.Link.Epoch() != s.epoch) {
 			return nil
 		}
-		if err = lookErr; err != nil {
+		if err = findErr; err != nil {
 			break
 		}
 		if err = s.server.Tmux.KillSession(ctx, s.id); err == nil {

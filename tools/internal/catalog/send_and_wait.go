@@ -10,9 +10,11 @@ import (
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/keyname"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/schema"
 	"github.com/panewire/panewire/tools/internal/screen"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
 var sendAndWait = define(dispatch.Spec{
@@ -37,7 +39,7 @@ type sendAndWaitInput struct {
 
 // reply is the result of a tool that causes output and waits for it.
 type reply struct {
-	pane.TextResult
+	wait.TextResult
 	CommandID         string          `json:"command_id,omitempty" doc:"The command that was started, or that has ended with exit_status"`
 	TruncatedLines    int             `json:"truncated_lines,omitempty"`
 	TruncatedBytes    int             `json:"truncated_bytes,omitempty"`
@@ -60,7 +62,7 @@ func (r reply) Brief() string {
 	return schema.Brief(&r)
 }
 
-func (c *call) reply(r pane.Reply, limit time.Duration) reply {
+func (c *call) reply(r wait.Reply, limit time.Duration) reply {
 	out := reply{
 		TextResult: r.TextResult, CommandID: r.CommandID, TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		AlternateScreen: r.Alternate, ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
@@ -70,7 +72,7 @@ func (c *call) reply(r pane.Reply, limit time.Duration) reply {
 	if r.CursorAt != nil {
 		out.CursorX, out.CursorY = &r.CursorAt.Column, &r.CursorAt.Row
 	}
-	if r.Outcome == pane.Quiet && r.Working {
+	if r.Outcome == panestate.Quiet && r.Working {
 		out.Hint = "It is silent but still at work; capture_since with this cursor reads what follows."
 	}
 	return out
@@ -120,7 +122,7 @@ func (c *call) sendAndAwait(ctx context.Context, target paneArgs, patterns patte
 	}
 	c.Release()
 	c.Waiting(limit, patterns.Patterns)
-	answer, err := c.Panes().AwaitReply(ctx, sent, expect)
+	answer, err := wait.ForReply(ctx, c.Panes(), sent, expect)
 	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note, patterns.literalNote(answer.TextResult), c.shortened(answer.Outcome, timeout))
 	return c.reply(answer, limit), err
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
-	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/schema"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
-// Command is one command to stream.
-type Command struct {
+// StreamRequest is one command to stream.
+type StreamRequest struct {
 	Text    string
 	Timeout time.Duration // from its start; 0 is none, and Config.MaxWait does not apply
 
@@ -36,31 +36,31 @@ type streamInput struct {
 func (in streamInput) server() serverArgs { return serverArgs{SocketName: in.SocketName} }
 
 // Stream runs a command as a call of run_command, or without a pane of start_process, whose handler passes all output on.
-func Stream(ctx context.Context, client *dispatch.Client, command Command, listener pane.Listener) (ending pane.Ending, err error) {
+func Stream(ctx context.Context, client *dispatch.Client, command StreamRequest, listener wait.Listener) (ending wait.Ending, err error) {
 	spec := runCommand.Spec
 	if command.PaneID == "" {
 		spec = startProcess.Spec
 	}
-	streaming := define(spec, func(ctx context.Context, c *call, in streamInput) (_ pane.Ending, err error) {
+	streaming := define(spec, func(ctx context.Context, c *call, in streamInput) (_ wait.Ending, err error) {
 		ending, err = c.stream(ctx, command, onePaneArgs{in.PaneID, in.server()}, listener)
 		return ending, err
 	})
 	request := dispatch.Request{Tool: spec.Name, Arguments: schema.Encode(nil, &streamInput{command.Text, command.PaneID, command.Force, ""})}
 	if result := client.BeginTool(streaming, request).Run(ctx); result.Failed() {
-		return pane.Ending{}, errors.New(result.Text)
+		return wait.Ending{}, errors.New(result.Text)
 	}
 	return ending, nil
 }
 
 // namingListener gives the pane's id as the client knows it.
 type namingListener struct {
-	pane.Listener
+	wait.Listener
 	paneID string
 }
 
 func (l namingListener) Started(string) error { return l.Listener.Started(l.paneID) }
 
-func (c *call) stream(ctx context.Context, in Command, where onePaneArgs, listener pane.Listener) (_ pane.Ending, err error) {
+func (c *call) stream(ctx context.Context, in StreamRequest, where onePaneArgs, listener wait.Listener) (_ wait.Ending, err error) {
 	var cmd *commands.Command
 	var session *scratchSession
 	switch {
@@ -74,10 +74,10 @@ func (c *call) stream(ctx context.Context, in Command, where onePaneArgs, listen
 		cmd, err = c.submit(ctx, run, time.Now().Add(min(cmp.Or(in.Timeout, panestate.StartingAge), panestate.StartingAge)))
 	}
 	if err != nil {
-		return pane.Ending{}, err
+		return wait.Ending{}, err
 	}
 	c.Release()
-	return c.Panes().Stream(ctx, cmd, in.Timeout, namingListener{listener, c.name(live.ServerOf(cmd.Stream), cmd.Stream.PaneID())}, func() string {
+	return wait.Stream(ctx, c.Panes(), cmd, in.Timeout, namingListener{listener, c.name(live.ServerOf(cmd.Stream), cmd.Stream.PaneID())}, func() string {
 		if session != nil {
 			if err := session.remove(context.WithoutCancel(ctx)); err != nil {
 				return err.Error() + "."

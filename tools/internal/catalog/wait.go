@@ -9,10 +9,11 @@ import (
 
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/match"
-	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/schema"
 	"github.com/panewire/panewire/tools/internal/screen"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
 var waitForText = define(dispatch.Spec{
@@ -30,17 +31,17 @@ type patternArgs struct {
 }
 
 // expect compiles the patterns. With anyOutput, that ends a wait which has none.
-func (a patternArgs) expect(deadline time.Time, quietMS int, anyOutput bool) (pane.Expect, error) {
+func (a patternArgs) expect(deadline time.Time, quietMS int, anyOutput bool) (wait.Expect, error) {
 	set, err := match.Compile(a.Patterns, a.Stop, match.Options{Regex: a.Regex, MatchCase: a.MatchCase, AnyOutput: anyOutput})
-	return pane.Expect{Set: set, Patterns: len(a.Patterns) > 0, Quiet: time.Duration(quietMS) * time.Millisecond, Deadline: deadline}, err
+	return wait.Expect{Set: set, Patterns: len(a.Patterns) > 0, Quiet: time.Duration(quietMS) * time.Millisecond, Deadline: deadline}, err
 }
 
 // literalNote explains a miss by patterns that look like regular expressions.
-func (a patternArgs) literalNote(r pane.TextResult) string {
+func (a patternArgs) literalNote(r wait.TextResult) string {
 	meant := func(pattern string) bool {
 		return strings.HasPrefix(pattern, "^") || slices.ContainsFunc([]string{"|", ".*", ".+", `\`}, func(sign string) bool { return strings.Contains(pattern, sign) })
 	}
-	if a.Regex || r.Found || r.Outcome == pane.Stopped || !slices.ContainsFunc(a.Patterns, meant) {
+	if a.Regex || r.Found || r.Outcome == panestate.Stopped || !slices.ContainsFunc(a.Patterns, meant) {
 		return ""
 	}
 	return "The patterns were taken as plain text; pass regex: true for regular expressions."
@@ -59,7 +60,7 @@ type waitInput struct {
 }
 
 type waitResult struct {
-	pane.TextResult
+	wait.TextResult
 	StopPaneID         string            `json:"stop_pane_id,omitempty" doc:"Where stop_line is, if in another pane"`
 	SawNewOutput       bool              `json:"saw_new_output" usual:"true"`
 	MatchedAtEntry     bool              `json:"matched_at_entry" terse:"true"`
@@ -69,7 +70,7 @@ type waitResult struct {
 	EffectiveTimeout   float64           `json:"effective_timeout"`
 	Note               string            `json:"note,omitempty"`
 	Tail               []string          `json:"tail" terse:"true"`
-	Panes              []pane.TextResult `json:"panes,omitempty"`
+	Panes              []wait.TextResult `json:"panes,omitempty"`
 }
 
 func (r waitResult) Brief() string {
@@ -83,13 +84,13 @@ func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, 
 	if err != nil {
 		return waitResult{}, err
 	}
-	wait := c.Panes().NewGroupWait(expect, in.All)
-	if err := c.within(ctx, limit, func(ctx context.Context) error { return in.addPanes(ctx, c, wait) }); err != nil {
+	group := wait.NewGroup(c.Panes(), expect, in.All)
+	if err := c.within(ctx, limit, func(ctx context.Context) error { return in.addPanes(ctx, c, group) }); err != nil {
 		return waitResult{}, err
 	}
 	c.Release()
 	c.Waiting(limit, in.Patterns)
-	r, err := wait.Wait(ctx)
+	r, err := group.Wait(ctx)
 	return waitResult{
 		TextResult: r.TextResult, StopPaneID: r.StopPaneID, SawNewOutput: r.SawNewOutput, MatchedAtEntry: r.MatchedAtEntry,
 		StopMatchedAtEntry: r.StopMatchedAtEntry, AlternateScreen: r.AlternateScreen, ElapsedSeconds: c.elapsed(),
@@ -98,12 +99,12 @@ func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, 
 	}, err
 }
 
-func (in waitInput) expectation(deadline time.Time) (pane.Expect, error) {
+func (in waitInput) expectation(deadline time.Time) (wait.Expect, error) {
 	if !in.Gone {
 		return in.expect(deadline, in.QuietMS, in.QuietMS == 0)
 	}
 	if len(in.Patterns) == 0 {
-		return pane.Expect{}, errors.New("gone needs patterns: give the text that is to leave the screen")
+		return wait.Expect{}, errors.New("gone needs patterns: give the text that is to leave the screen")
 	}
 	patterns, stops := in.patternArgs, in.patternArgs
 	patterns.Stop, stops.Patterns = nil, nil
@@ -113,7 +114,7 @@ func (in waitInput) expectation(deadline time.Time) (pane.Expect, error) {
 	return expect, errors.Join(err, stopErr)
 }
 
-func (in waitInput) addPanes(ctx context.Context, c *call, wait *pane.GroupWait) error {
+func (in waitInput) addPanes(ctx context.Context, c *call, group *wait.Group) error {
 	if in.Cursor != "" {
 		if len(in.PaneIDs) > 0 {
 			return errors.New("a cursor belongs to one pane, so it cannot go with pane_ids; leave one of them out")
@@ -125,7 +126,7 @@ func (in waitInput) addPanes(ctx context.Context, c *call, wait *pane.GroupWait)
 		if err != nil {
 			return err
 		}
-		return wait.Add(ctx, p, at)
+		return group.Add(ctx, p, at)
 	}
 	if slices.Contains(in.PaneIDs, "") {
 		return errors.New(`pane_ids holds an empty id; each looks like "%3"`)
@@ -145,7 +146,7 @@ func (in waitInput) addPanes(ctx context.Context, c *call, wait *pane.GroupWait)
 		}
 		p, err := c.pane(ctx, one)
 		if err == nil {
-			err = wait.Add(ctx, p, nil)
+			err = group.Add(ctx, p, nil)
 		}
 		if err != nil {
 			return err

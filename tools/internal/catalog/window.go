@@ -93,8 +93,8 @@ func runCreateWindow(ctx context.Context, c *call, in createWindowInput) (window
 	if !in.Attach {
 		flags = append(flags, "-d")
 	}
-	place := map[string][]string{"before": {"-b"}, "after": {"-a"}}[in.Direction]
-	window, err := c.openWindow(ctx, d.server, sessionID, program(flags), slices.Concat(flags, place, nameFlag("-n", in.WindowName)))
+	position := map[string][]string{"before": {"-b"}, "after": {"-a"}}[in.Direction]
+	window, err := c.openWindow(ctx, d.server, sessionID, program(flags), slices.Concat(flags, position, nameFlag("-n", in.WindowName)))
 	return d.window(window), err
 }
 

@@ -30,20 +30,20 @@ func path() [8]stage {
 type call struct {
 	client *Client
 
-	id       uint64
-	request  Request
-	tool     *Tool   // nil if there is none of that name
-	input    any     // a pointer to the decoded arguments
-	output   any     // a pointer to the handler's result
-	refusal  *Result // why the handler must not run
-	ordered  bool
-	turn     fifo.Ticket[lane]
-	started  time.Time
-	progress progress
-	ruling   ruling
-	naming   naming
-	shows    PaneKey   // zero unless the handler has named one
-	audience *audience // nil when nobody observes
+	id        uint64
+	request   Request
+	tool      *Tool   // nil if there is none of that name
+	input     any     // a pointer to the decoded arguments
+	output    any     // a pointer to the handler's result
+	refusal   *Result // why the handler must not run
+	ordered   bool
+	turn      fifo.Ticket[lane]
+	started   time.Time
+	progress  progress
+	ruling    ruling
+	naming    naming
+	shows     PaneKey    // zero unless the handler has named one
+	broadcast *broadcast // nil when nobody observes
 
 	parent    *call   // of a row
 	rows      []*call // a batch's rows
@@ -65,10 +65,10 @@ func (c *call) Config() Config {
 	return config
 }
 
-func (c *call) Panes() *pane.Client    { return c.client.panes }
-func (c *call) Shells() *shells.Client { return c.client.shells }
-func (c *call) Started() time.Time     { return c.started.Add(c.ruling.waited) }
-func (c *call) Arrived() time.Time     { return cmp.Or(c.parent, c).started }
+func (c *call) Panes() *pane.Agent    { return c.client.panes }
+func (c *call) Shells() *shells.Owner { return c.client.shells }
+func (c *call) Started() time.Time    { return c.started.Add(c.ruling.waited) }
+func (c *call) Arrived() time.Time    { return cmp.Or(c.parent, c).started }
 
 func (c *call) Release() {
 	c.client.lanes.Leave(&c.turn)

@@ -20,8 +20,8 @@ import (
 type Client struct {
 	service       *Service
 	name          atomic.Pointer[string]
-	panes         *pane.Client
-	shells        *shells.Client
+	panes         *pane.Agent
+	shells        *shells.Owner
 	lanes         fifo.Queues[lane]
 	inputOnAgents atomic.Pointer[bool] // where its latest input went
 	roots         roots
@@ -41,17 +41,17 @@ func (s *Service) newClient(name string, resume bool, agent string) *Client {
 		from.PID = caller.PID
 	}
 	from.Dir = resolved(cmp.Or(s.config.Directory, from.Dir))
-	use := s.Panes.NewClient
+	use := s.Panes.NewAgent
 	if resume && agent != "" {
-		use, from.Key = s.Panes.ResumeClient, "agent "+agent
+		use, from.Key = s.Panes.ResumeAgent, "agent "+agent
 	} else if resume {
-		use, from.Key = s.Panes.ResumeClient, "directory "+from.Dir
+		use, from.Key = s.Panes.ResumeAgent, "directory "+from.Dir
 	}
 	c := &Client{service: s, panes: use(from)}
-	c.shells = s.shells.NewClient(c.panes, shells.Origin{
+	c.shells = s.shells.NewOwner(c.panes, shells.Origin{
 		Name: from.Key, Environ: s.config.Live.Environ, Shell: caller.Getenv("SHELL"), Own: s.config.OwnPane,
 	})
-	c.panes.OnlyNews = s.config.Results == resultsText
+	c.panes.OnlyNew = s.config.Results == resultsText
 	c.panes.Name = s.Name
 	c.SetName(name)
 	return c

@@ -169,9 +169,9 @@ func (c *call) stepAside() {
 	}
 }
 
-// ask asks through the host, and else at the desk.
+// ask asks through the host, and else in the inbox.
 func (c *call) ask(ctx context.Context, question string) Answer {
-	s, desk, origin := c.client.service, c.client.service.Desk.Load(), c
+	s, inbox, origin := c.client.service, c.client.service.Inbox.Load(), c
 	for origin.parent != nil {
 		origin = origin.parent
 	}
@@ -189,18 +189,18 @@ func (c *call) ask(ctx context.Context, question string) Answer {
 			c.ruling.parked += time.Since(began)
 		}
 		// A host with nobody in front of it gives no answer at once.
-		if answer != NoAnswer || !desk.watched() {
+		if answer != NoAnswer || !inbox.watched() {
 			return answer
 		}
 	}
-	if desk == nil {
+	if inbox == nil {
 		return NoAnswer
 	}
-	answers, remove := desk.post(Question{Client: c.client.Name(), Text: question, Approval: true})
+	answers, remove := inbox.post(Question{Client: c.client.Name(), Text: question, Approval: true})
 	defer remove()
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	if !c.tell(ctx) && !desk.watched() {
+	if !c.tell(ctx) && !inbox.watched() {
 		return NoAnswer
 	}
 	select {
@@ -223,7 +223,7 @@ func (c *call) tell(ctx context.Context) (told bool) {
 
 func (c *call) howToAnswer() string {
 	const byRule = "add a rule to their policy file"
-	if c.client.service.Desk.Load() != nil {
+	if c.client.service.Inbox.Load() != nil {
 		return "Ask them to open `panewire tui` and answer there when you call again, or to " + byRule
 	}
 	return "This process offers no TUI to answer in, so ask them to run it themselves, or to " + byRule

@@ -14,7 +14,7 @@ import (
 // naming writes the ids of the agents' server, in all that a call answers, so that none passes for one of the person's.
 type naming struct {
 	qualified bool     // the answer is about the agents' server, which is not the client's default
-	given     []string // the ids in the arguments that had the agents' letter, without it
+	agentIDs  []string // the ids in the arguments that had the agents' letter, without it
 }
 
 func (c *call) About(server *live.Server) {
@@ -53,16 +53,16 @@ func (n naming) prose(text string) string {
 		return text
 	}
 	return quotationOrID().ReplaceAllStringFunc(text, func(found string) string {
-		if quoted := strings.Trim(found, `"`); quoted != found && slices.Contains(n.given, quoted) {
+		if quoted := strings.Trim(found, `"`); quoted != found && slices.Contains(n.agentIDs, quoted) {
 			return `"` + live.AgentsID(quoted) + `"`
 		}
 		if strings.ContainsAny(found[:1], "\"`\n") {
 			return found
 		}
 		ids := strings.TrimLeft(found, " (")
-		session, window, isPlace := strings.Cut(ids, ":")
+		session, window, hasWindow := strings.Cut(ids, ":")
 		named := found[:len(found)-len(ids)] + live.AgentsID(session)
-		if isPlace {
+		if hasWindow {
 			named += ":" + live.AgentsID(window)
 		}
 		return named

@@ -3,7 +3,7 @@ package dispatch
 import "testing"
 
 func TestOnlyOurOwnWordsGetTheAgentsLetter(t *testing.T) {
-	n := naming{qualified: true, given: []string{"$9"}}
+	n := naming{qualified: true, agentIDs: []string{"$9"}}
 	for text, want := range map[string]string{
 		"%3 starts at row 0; pane %12.":             "%a3 starts at row 0; pane %a12.",
 		`session "$9" is gone; there is "$1" ($0)`:  `session "$a9" is gone; there is "$1" ($a0)`,

@@ -104,8 +104,8 @@ func (s *Service) allObservers() []*observer {
 	return slices.Concat(own, s.parent.allObservers())
 }
 
-// audience is a call's observers and what all of its events share.
-type audience struct {
+// broadcast is a call's observers and what all of its events share.
+type broadcast struct {
 	observers []*observer
 	event     CallEvent
 }
@@ -117,7 +117,7 @@ func observed(ctx context.Context, c *call, next func(context.Context) Result) R
 	return result
 }
 
-func (a *audience) send(event CallEvent) {
+func (a *broadcast) send(event CallEvent) {
 	for _, o := range a.observers {
 		if !o.stopped.Load() {
 			o.notify(event)
@@ -146,31 +146,31 @@ func (c *call) observeStart() {
 	} else {
 		event.Arguments = c.maskArguments(event.Arguments)
 	}
-	c.audience = &audience{observers, event}
-	c.audience.send(event)
+	c.broadcast = &broadcast{observers, event}
+	c.broadcast.send(event)
 }
 
 func (c *call) observeWait(limit time.Duration, patterns []string) {
-	if c.audience == nil {
+	if c.broadcast == nil {
 		return
 	}
-	event := c.audience.event
+	event := c.broadcast.event
 	event.Phase, event.Deadline = PhaseWaiting, time.Now().Add(limit)
 	if !event.Secret {
 		event.Patterns = c.secrets().RedactEach(slices.Clone(patterns))
 	}
-	c.audience.send(event)
+	c.broadcast.send(event)
 }
 
 func (c *call) observeEnd(result Result) {
-	if c.audience == nil {
+	if c.broadcast == nil {
 		return
 	}
-	event := c.audience.event
+	event := c.broadcast.event
 	if event.Secret && !result.Failed() {
 		result = Result{Outcome: result.Outcome, Text: schema.Withheld}
 	}
 	event.Ruling = c.ruling.Ruling
 	event.Phase, event.Result, event.Duration = PhaseEnd, result, time.Since(c.started)
-	c.audience.send(event)
+	c.broadcast.send(event)
 }

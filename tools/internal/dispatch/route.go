@@ -43,7 +43,7 @@ var targetArguments = []string{
 // targets is what a call's arguments say about its server.
 type targets struct {
 	socket             *string // nil if the tool takes none
-	possible, given    bool    // a target, or a cursor or command that stands for one
+	possible, explicit bool    // a target, or a cursor or command that stands for one
 	agents, plain      []string
 	home, homeIsGoal   bool // the agents' session is named as the target; as the destination
 	otherSessionIsGoal bool
@@ -60,7 +60,7 @@ func readTargets(args any) (t targets) {
 			t.socket = text
 			return
 		}
-		t.possible, t.given = t.possible || isTarget, t.given || *text != "" && !isGoal
+		t.possible, t.explicit = t.possible || isTarget, t.explicit || *text != "" && !isGoal
 		session, _, _ := strings.Cut(*text, ":")
 		switch plain, onAgents := live.SplitID(*text); {
 		case !isTarget || *text == "":
@@ -120,7 +120,7 @@ func (c *call) Route(ctx context.Context, args any) error {
 	if _, runs := args.(Planner); runs && t.possible {
 		c.client.inputOnAgents.Store(&onAgents)
 	}
-	if c.naming = (naming{given: t.agents}); !onAgents {
+	if c.naming = (naming{agentIDs: t.agents}); !onAgents {
 		return nil
 	}
 	*t.socket = socket.Agents
@@ -146,7 +146,7 @@ func (c *call) meansAgents(ctx context.Context, t targets, reach Reach, hostName
 		return *latest, nil
 	}
 	own := c.Config().OwnPane
-	if byDefault := own && !t.given && reach != ReachDefault; !byDefault && !t.home && !t.homeIsGoal {
+	if byDefault := own && !t.explicit && reach != ReachDefault; !byDefault && !t.home && !t.homeIsGoal {
 		return false, nil
 	}
 	agents := c.Panes().Pool.Beside(ctx, hostName)
@@ -155,7 +155,7 @@ func (c *call) meansAgents(ctx context.Context, t targets, reach Reach, hostName
 		return false, nil
 	case reach == ReachInput:
 		return agents.MayRun(ctx), nil
-	case own && !t.given && reach == ReachOwn:
+	case own && !t.explicit && reach == ReachOwn:
 		return true, nil
 	}
 	onAgents, err := c.homeIsOnAgents(ctx, agents, hostName)

@@ -29,7 +29,7 @@ type Config struct {
 	OwnPane         bool          // a call with no target means a shell of the client's own
 	Directory       string        // absolute: where new panes start, in place of the caller's directory and its host's roots
 	PromptsAsTools  bool          // list the tools that give the prompts to a host without them
-	Results         string        // "structured" if empty; "text" is only text, and only news; with "json" the text is the JSON
+	Results         string        // "structured" if empty; "text" is only text, and only what is new; with "json" the text is the JSON
 	KeepResults     time.Duration // how long an unread result counts in the backlog
 	Policy          *PolicyFile   // what may run; everything if nil
 	Live            live.Config   // Live.Log is the tools' log too
@@ -57,8 +57,8 @@ type Service struct {
 	// OnBehalf marks a context with the configuration's caller and default socket, for the layers below.
 	OnBehalf func(context.Context) context.Context
 
-	// Desk is where questions wait for a person at the TUI. It is nil if none can come.
-	Desk atomic.Pointer[Desk]
+	// Inbox is where questions wait for a person at the TUI. It is nil if none can come.
+	Inbox atomic.Pointer[Inbox]
 
 	config    Config
 	parent    *Service // nil for the one that owns what is shared

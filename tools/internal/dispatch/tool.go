@@ -18,9 +18,9 @@ import (
 type Call interface {
 	Config() Config
 	// Panes is the client's use of tmux.
-	Panes() *pane.Client
+	Panes() *pane.Agent
 	// Shells is its context and its own shells, and starts its panes.
-	Shells() *shells.Client
+	Shells() *shells.Owner
 	// Started is when the call began to run. Arrived is since when its caller has been waiting, which is earlier for a row.
 	Started() time.Time
 	Arrived() time.Time

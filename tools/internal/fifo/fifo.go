@@ -15,9 +15,9 @@ type Queues[K comparable] struct {
 
 // Ticket is a place in the queue of its key. It holds none until it joins.
 type Ticket[K comparable] struct {
-	Key   K
-	place *list.Element
-	ready chan struct{} // closed on reaching the front; nil if it began there
+	Key     K
+	element *list.Element
+	ready   chan struct{} // closed on reaching the front; nil if it began there
 }
 
 // Join queues the tickets in one step, and reports whether all are at the front. A ticket then only
@@ -45,13 +45,13 @@ func (q *Queues[K]) join(t *Ticket[K]) {
 	} else {
 		t.ready = make(chan struct{})
 	}
-	t.place = queue.PushBack(t)
+	t.element = queue.PushBack(t)
 }
 
 // Await returns when t is at the front. A ticket that has left joins at the back.
 func (q *Queues[K]) Await(ctx context.Context, t *Ticket[K]) error {
 	q.mu.Lock()
-	if t.place == nil {
+	if t.element == nil {
 		q.join(t)
 	}
 	ready := t.ready
@@ -69,13 +69,13 @@ func (q *Queues[K]) Await(ctx context.Context, t *Ticket[K]) error {
 func (q *Queues[K]) Leave(t *Ticket[K]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if t.place == nil {
+	if t.element == nil {
 		return
 	}
 	queue := q.queues[t.Key]
-	wasFirst := queue.Front() == t.place
-	queue.Remove(t.place)
-	t.place = nil
+	wasFirst := queue.Front() == t.element
+	queue.Remove(t.element)
+	t.element = nil
 	if queue.Len() == 0 {
 		delete(q.queues, t.Key)
 	} else if wasFirst {

@@ -38,15 +38,13 @@ type Hit struct {
 
 // Scanner finds the first match that ends after an anchor. Each Scan costs only the output since the last.
 type Scanner struct {
-	Sieve *Sieve // may be set before the first Scan
-
 	set      *Set
 	pane     Pane
 	anchor   transcript.Pos
 	baseline []string // the screen at the anchor
 	echoes   echoTracker
 
-	from    transcript.Pos // where the next look starts: at a line, unless cut
+	from    transcript.Pos // where the next scan starts: at a line, unless cut
 	cut     bool
 	after   transcript.Pos // a hit must end beyond this
 	scanned transcript.Pos // nothing up to here is a hit
@@ -89,9 +87,7 @@ func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
 	}
 	var goal transcript.Pos
 	for first := true; first || s.scanned < goal; first = false {
-		digested := s.skip()
 		c := s.load(final)
-		c.digested = digested
 		if first {
 			goal = c.now
 		}
@@ -107,17 +103,6 @@ func (s *Scanner) Scan(final bool) (hit *Hit, again time.Duration) {
 	return s.scanScreen(final)
 }
 
-// skip passes what the sieve rules out, and reports whether it has a digest of what comes next too.
-func (s *Scanner) skip() (digested bool) {
-	for {
-		d := s.Sieve.covering(s.from, s.scanned)
-		if d == nil || slices.ContainsFunc(s.set.patterns, d.mayHold) {
-			return d != nil
-		}
-		s.finish(d.lastLine, d.end)
-	}
-}
-
 // chunk is a piece of the journal, copied so that output need not wait for the search.
 type chunk struct {
 	buffers *buffers // they hold text, and go back to spare
@@ -127,7 +112,6 @@ type chunk struct {
 	now     transcript.Pos
 	quiet   time.Duration // since the last output
 
-	digested    bool // by the sieve
 	afterReturn bool // so a newline at its start ends no blank line, as after a gap
 }
 
@@ -176,10 +160,7 @@ func (s *Scanner) search(c chunk) (*Hit, time.Duration) {
 	at, end := 0, c.start+transcript.Pos(len(c.text))
 	// The end of a context could split a needle.
 	if hasContext := bytes.IndexByte(c.text, transcript.ContextEnd) >= 0; !hasContext && !s.set.couldMatch(b.folded) {
-		if at = lastLineStart(c.text); !c.digested {
-			s.Sieve.add(b.folded, c.start, at)
-		}
-		s.finish(c.start+transcript.Pos(at), end)
+		s.finish(c.start+transcript.Pos(lastLineStart(c.text)), end)
 		return nil, 0
 	}
 	for {
@@ -272,7 +253,7 @@ func (s *Scanner) searchSegment(c chunk, seg segment) (*Hit, time.Duration) {
 // first finds the match that counts in a line: a stop pattern's, or else the one that ends first.
 // Text before context repeats what was there already.
 func (s *Scanner) first(seg segment, line []byte, context int) (best candidate, ok bool) {
-	place := func(offset int) transcript.Pos {
+	posAt := func(offset int) transcript.Pos {
 		if context >= 0 {
 			offset = max(offset, context) + 1
 		}
@@ -284,7 +265,7 @@ func (s *Scanner) first(seg segment, line []byte, context int) (best candidate, 
 			break
 		}
 		for _, m := range p.re.FindAllIndex(line, -1) {
-			found := candidate{pattern: p, from: m[0], to: m[1], span: span{place(m[0]), place(m[1])}}
+			found := candidate{pattern: p, from: m[0], to: m[1], span: span{posAt(m[0]), posAt(m[1])}}
 			if seg.blank {
 				found.span.to++
 			}

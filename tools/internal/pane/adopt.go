@@ -39,17 +39,17 @@ func (p *Pane) saveJob(cmd *commands.Command, mark string) {
 }
 
 // AdoptOnce is Adopt, the first time that it is called for a tmux process.
-func (c *Client) AdoptOnce(ctx context.Context, server *live.Server) {
-	c.Panes.mu.Lock()
-	done := c.searched[server] == server.Link.Epoch()
-	c.Panes.mu.Unlock()
+func (a *Agent) AdoptOnce(ctx context.Context, server *live.Server) {
+	a.Panes.mu.Lock()
+	done := a.searched[server] == server.Link.Epoch()
+	a.Panes.mu.Unlock()
 	if !done {
-		_ = c.Adopt(ctx, server) // The call goes on without, and the next one tries again.
+		_ = a.Adopt(ctx, server) // The call goes on without, and the next one tries again.
 	}
 }
 
 // Adopt takes over the running jobs of panewire processes that have ended.
-func (c *Client) Adopt(ctx context.Context, server *live.Server) error {
+func (a *Agent) Adopt(ctx context.Context, server *live.Server) error {
 	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", "#{pane_id} #{"+jobOption+"}", "-f", "#{?pane_dead,0,#{"+jobOption+"}}"))
 	// With no session, tmux refuses.
 	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, fault.ErrNoServer) {
@@ -65,35 +65,35 @@ func (c *Client) Adopt(ctx context.Context, server *live.Server) error {
 		if json.Unmarshal(text, &job) != nil || job.Place != placeOf("", epoch) || !HasEnded(job.Follower) {
 			continue
 		}
-		if p, err := c.Follow(ctx, server, paneID); err == nil {
-			c.adopt(p, job)
+		if p, err := a.Follow(ctx, server, paneID); err == nil {
+			a.adopt(p, job)
 		} else if !errors.Is(err, fault.ErrNotFound) {
 			return err
 		}
 	}
-	c.Panes.mu.Lock()
-	defer c.Panes.mu.Unlock()
-	if len(c.searched) >= maxMade {
-		clear(c.searched)
+	a.Panes.mu.Lock()
+	defer a.Panes.mu.Unlock()
+	if len(a.searched) >= maxMade {
+		clear(a.searched)
 	}
-	c.searched[server] = epoch
+	a.searched[server] = epoch
 	return nil
 }
 
-func (c *Client) adopt(p *Pane, job savedJob) {
+func (a *Agent) adopt(p *Pane, job savedJob) {
 	cmd := &commands.Command{
-		ID: job.ID, Stream: p.stream, Client: c.ID, Name: job.Name, Text: job.Text, Began: job.Began,
-		Process: true, Subshell: true, Within: cut.Default, Keep: c.keepResults,
+		ID: job.ID, Stream: p.stream, Client: a.ID, Name: job.Name, Text: job.Text, Began: job.Began,
+		Process: true, Subshell: true, Within: cut.Default, Keep: a.keepResults,
 		Note: "The panewire process that started it has ended, so its earlier output is what tmux's history had.",
 	}
 	adopted := false
-	p.view(func(v stream.View) {
+	p.View(func(v stream.View) {
 		if adopted = v.Status.PID == job.Wrapper && !v.Status.Wrapped && !v.Status.Dead; adopted {
 			p.running = append(p.running, cmd)
-			p.step(&v, time.Now(), panestate.Command{ID: cmd.ID, Mark: job.Mark, Process: true})
+			p.step(&v, time.Now(), panestate.Submitted{ID: cmd.ID, Mark: job.Mark, Process: true})
 			// It began before anything in the transcript.
 			p.apply(&v, panestate.Observation{Time: time.Now(), Pos: v.Text.Now().Pos, Fact: panestate.Mark{ID: job.Mark}}, &stream.Mark{})
-			c.Commands.Add(cmd)
+			a.Commands.Add(cmd)
 			p.startTracking()
 		}
 	})

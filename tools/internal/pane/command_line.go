@@ -22,7 +22,7 @@ const (
 
 // commandLine is how a command is given to a shell.
 type commandLine struct {
-	fact   panestate.Command
+	fact   panestate.Submitted
 	inputs []stream.Input
 	file   string // that holds its text until the shell has read it
 }
@@ -30,17 +30,17 @@ type commandLine struct {
 // lineFor gives the command as itself where the shell's hooks will mark it, and in a wrapper elsewhere. It goes
 // as a paste wherever a line editor takes one, since typed text passes through the person's key bindings.
 func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *commands.Command) (line commandLine, err error) {
-	s := ready.state
-	dialect, editing := s.Foreground.Dialect, s.Kind == panestate.Relay || !ready.processes.Modes.Canonical
-	line.fact = panestate.Command{ID: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
+	s := ready.last
+	dialect, editing := s.Foreground.Dialect, s.Kind == panestate.Relay || !s.Processes.Modes.Canonical
+	line.fact = panestate.Submitted{ID: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
 	text := strings.TrimSpace(r.Text)
-	if s.Hooked && r.Dir == "" && editing && !s.Screen.Alternate && !ready.unanswered && (s.Screen.Paste || ready.recalled) && shell.IsPlain(dialect, text, s.Limits) {
+	if s.Hooked && r.Dir == "" && editing && !s.Screen.Alternate && !ready.Unanswered && (s.Screen.Paste || ready.recalled) && shell.IsPlain(dialect, text, s.Limits) {
 		line.fact.Plain = true
 	} else {
 		line.fact.Mark = commands.NewMark()
-		command := shell.Command{Text: r.Text, Dir: r.Dir, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste, Limits: s.Limits}
+		command := shell.WrapRequest{Text: r.Text, Dir: r.Dir, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste, Limits: s.Limits}
 		// Under su, a shell could not read our file. bash is quick enough without.
-		if s.Kind == panestate.Prompt && editing && (dialect != shell.Bash || s.Foreground.PID == ready.processes.Root.PID) {
+		if s.Kind == panestate.Prompt && editing && (dialect != shell.Bash || s.Foreground.PID == s.Processes.Root.PID) {
 			command.Store = func(text string) string {
 				line.file = p.store(ctx, text)
 				return line.file

@@ -10,8 +10,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 )
 
-// cursor writes a place in the pane as TAG.STREAM.POSITION.LINE.CHECK, in base 36.
-func (p *Pane) cursor(at transcript.Cursor) string {
+// Cursor writes a position in the pane as TAG.STREAM.POSITION.LINE.CHECK, in base 36.
+func (p *Pane) Cursor(at transcript.Cursor) string {
 	body := commands.ProcessTag()
 	for _, n := range []uint64{p.stream.Serial(), uint64(at.Pos), at.Line} {
 		body += "." + strconv.FormatUint(n, 36)
@@ -23,7 +23,7 @@ func checksum(body string) string {
 	return strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(body))%(36*36*36)), 36)
 }
 
-// OpenCursor finds the pane and place that a cursor names.
+// OpenCursor finds the pane and position that a cursor names.
 func (ps *Panes) OpenCursor(cursor string) (*Pane, *transcript.Cursor, error) {
 	parts := strings.Split(cursor, ".")
 	if len(parts) != 5 || checksum(strings.Join(parts[:4], ".")) != parts[4] {

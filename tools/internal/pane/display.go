@@ -61,10 +61,10 @@ func (d Display) Cursor() *cells.Point {
 	return &cells.Point{Row: d.CursorY, Column: min(d.CursorX, d.Width-1)}
 }
 
-// drawing is the pane's display if its program draws a screen rather than prints lines, and otherwise nil.
-func (p *Pane) drawing(ctx context.Context) (*Display, error) {
+// Drawing is the pane's display if its program draws a screen rather than prints lines, and otherwise nil.
+func (p *Pane) Drawing(ctx context.Context) (*Display, error) {
 	var draws bool
-	p.view(func(v stream.View) { draws = v.Text.Drawn() && !v.Status.Gone })
+	p.View(func(v stream.View) { draws = v.Text.Drawn() && !v.Status.Gone })
 	if !draws {
 		return nil, nil //nolint:nilnil // There is none, and that is no failure.
 	}

@@ -27,7 +27,7 @@ func isEnter(key string) bool {
 }
 
 // submit sends input so that an Enter in it is taken as one, and returns where it began.
-func (c *Client) submit(ctx context.Context, p *Pane, input stream.Input) (sent Sent, err error) {
+func (a *Agent) submit(ctx context.Context, p *Pane, input stream.Input) (sent Sent, err error) {
 	if err := input.Check(); err != nil {
 		return Sent{}, err
 	}
@@ -38,17 +38,17 @@ func (c *Client) submit(ctx context.Context, p *Pane, input stream.Input) (sent 
 		first.Keys, rest.Keys, pause = input.Keys[:at], input.Keys[at:], p.awaitBurstEnd
 	case input.Bracketed && len(input.Keys) > 0 && !p.readsLines(ctx):
 		first.Keys, rest.Keys = nil, input.Keys
-		pause = func(ctx context.Context) error { return p.awaitSilence(ctx, afterPaste, afterPasteAtMost) }
+		pause = func(ctx context.Context) error { return p.AwaitSilence(ctx, afterPaste, afterPasteAtMost) }
 	default:
-		return c.send(ctx, p, input)
+		return a.send(ctx, p, input)
 	}
 	if first.Text == "" && len(first.Keys) == 0 {
 		if err := pause(ctx); err != nil {
 			return Sent{}, err
 		}
-		return c.send(ctx, p, rest)
+		return a.send(ctx, p, rest)
 	}
-	if sent, err = c.send(ctx, p, first); err != nil {
+	if sent, err = a.send(ctx, p, first); err != nil {
 		return sent, err
 	}
 	// With the text in place the keys must follow, or half a message would wait in the pane.
@@ -84,10 +84,10 @@ func (p *Pane) justTyped() bool {
 	return time.Since(p.typedAt) < afterBurstAtMost
 }
 
-// swallowsEnter reports that the program may be chat-style. It takes no round trip, and no look at an ordinary prompt.
+// swallowsEnter reports that the program may be chat-style. It takes no round trip, and no sample at an ordinary prompt.
 func (p *Pane) swallowsEnter(ctx context.Context) bool {
 	var drawn bool
-	p.view(func(v stream.View) { drawn = v.Text.Drawn() })
+	p.View(func(v stream.View) { drawn = v.Text.Drawn() })
 	line := p.State().Screen
 	// Some programs draw a cursor of their own, and leave the real one below their box.
 	looksIt := drawn || composerPrompt().MatchString(line.Before) || line.Paste && line.Before == ""
@@ -102,19 +102,19 @@ func (p *Pane) swallowsEnter(ctx context.Context) bool {
 	if modes.Canonical || modes.Signals && line.Before != "" && !looksIt {
 		return false
 	}
-	s := p.look(ctx, lookOptions{})
-	return !s.Foreground.Shell && !s.processes.Modes.Canonical && (looksIt || !s.Relayed)
+	s := p.sample(ctx, sampleOptions{})
+	return !s.Foreground.Shell && !s.Processes.Modes.Canonical && (looksIt || !s.Relayed)
 }
 
 // awaitBurstEnd waits until the program has read what it was sent, and then until it must have stopped counting.
 func (p *Pane) awaitBurstEnd(ctx context.Context) error {
 	if p.remote() {
-		return p.awaitSilence(ctx, afterBurst, afterPasteAtMost/2)
+		return p.AwaitSilence(ctx, afterBurst, afterPasteAtMost/2)
 	}
-	if _, err := p.poll(ctx, afterPasteAtMost, func(bool) bool { return !p.look(ctx, lookOptions{}).processes.Unread }); err != nil {
+	if _, err := p.poll(ctx, afterPasteAtMost, func(bool) bool { return !p.sample(ctx, sampleOptions{}).Processes.Unread }); err != nil {
 		return err
 	}
-	return p.awaitSilence(ctx, afterBurst, afterBurstAtMost)
+	return p.AwaitSilence(ctx, afterBurst, afterBurstAtMost)
 }
 
 // readsLines reports a terminal in line mode, where the answer to one line would overtake an Enter that is sent apart.

@@ -78,11 +78,11 @@ func (p *Pane) await(ctx context.Context, limit time.Duration, wanted func(panes
 	if s = p.State(); wanted(s) {
 		return s, nil
 	}
-	w := waiter{output: []*Pane{p}, deadline: time.Now().Add(limit), brief: true, check: func(bool) (bool, time.Duration) {
+	w := Waiter{Output: []*Pane{p}, Deadline: time.Now().Add(limit), brief: true, Check: func(bool) (bool, time.Duration) {
 		s = p.State()
 		return wanted(s) || s.Kind == panestate.Dead, 0
 	}}
-	_, err = w.wait(ctx)
+	_, err = w.Wait(ctx)
 	return s, err
 }
 
@@ -91,7 +91,7 @@ func (p *Pane) AwaitReport(ctx context.Context) (panestate.State, error) {
 	return p.await(ctx, 2*takeLimit, func(s panestate.State) bool { return !s.Hosted.Saving })
 }
 
-// announcedReady goes by a hosted shell's own word, which is quicker than a look.
+// announcedReady goes by a hosted shell's own word, which is quicker than a sample.
 func (p *Pane) announcedReady(ctx context.Context) bool {
 	s, _ := p.await(ctx, promptTime, func(s panestate.State) bool { // The next wait reports a context that has ended.
 		return s.Hosted.PID == 0 || s.Hosted.Ready || s.Hosted.Touched || s.Command != ""
@@ -99,14 +99,8 @@ func (p *Pane) announcedReady(ctx context.Context) bool {
 	return s.Hosted.Ready && !s.Hosted.Touched && p.Status().Trouble == nil
 }
 
-// takesHandover reports that a look has found a hosted shell at its prompt.
-func (s sample) takesHandover() bool {
-	return s.Kind == panestate.Prompt && s.Hooked && s.Foreground.PID == s.Hosted.PID ||
-		s.unseen != nil && s.Hosted.Ready && time.Since(s.ActiveAt) >= drawTime
-}
-
 // handOver has the shell run a command. The shell itself says whether something is typed in the way.
-func (c *Client) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.Command) error {
+func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.Command) error {
 	launch, err := p.Launch(ctx)
 	if err != nil {
 		return err
@@ -137,15 +131,15 @@ func (c *Client) handOver(ctx context.Context, p *Pane, r Request, cmd *commands
 	if err := machine.WritePrivate(ctx, file, script); err != nil {
 		return fmt.Errorf("not run: %w", err)
 	}
-	fact := panestate.Command{ID: cmd.ID, Mark: h.ID, Handed: true, Reads: shell.ReadsTerminal(r.Text)}
-	if err := c.announce(ctx, p, cmd, fact, stream.Input{Text: shell.HandoverKeys, Drawn: h.ID}); err != nil {
-		return c.keepIfUnknown(p, cmd, err)
+	fact := panestate.Submitted{ID: cmd.ID, Mark: h.ID, Handed: true, Reads: shell.ReadsTerminal(r.Text)}
+	if err := a.announce(ctx, p, cmd, fact, stream.Input{Text: shell.HandoverKeys, Drawn: h.ID}); err != nil {
+		return a.keepIfUnknown(p, cmd, err)
 	}
 	answered := func(panestate.State) bool { return cmd.Started() || cmd.End() != nil }
 	if s, _ := p.await(seeThrough, takeLimit+4*p.Server().Link.RoundTrip(), answered); !answered(s) {
 		machine.Remove(seeThrough, file)
-		if p.caughtUp(seeThrough) {
-			s, _ = p.await(seeThrough, busyGrace, answered)
+		if p.CaughtUp(seeThrough) {
+			s, _ = p.await(seeThrough, panestate.BusyGrace, answered)
 			if !answered(s) && p.withdraw(cmd, h.ID) {
 				return fmt.Errorf("not run: the shell in pane %s did not take the command; capture_pane shows what it is doing", p.ID())
 			}
@@ -154,13 +148,13 @@ func (c *Client) handOver(ctx context.Context, p *Pane, r Request, cmd *commands
 	if end := cmd.End(); end != nil && end.Declined {
 		return &TypedError{p.ID(), p.shown(end.Event.Text)}
 	}
-	c.keep(p, cmd)
+	a.keep(p, cmd)
 	return nil
 }
 
 // withdraw ends a command that has not begun, and reports that it had not.
 func (p *Pane) withdraw(cmd *commands.Command, mark string) (withdrawn bool) {
-	p.view(func(v stream.View) {
+	p.View(func(v stream.View) {
 		if withdrawn = !cmd.Begun(v.Text); withdrawn {
 			v.EndDrawn(mark)
 			p.step(&v, time.Now(), panestate.Withdrawn{ID: cmd.ID})
@@ -180,17 +174,14 @@ func (p *Pane) discardTyped(ctx context.Context, typed *TypedError) (note string
 			s, err = p.await(ctx, limit, anew)
 		}
 	}
-	if typed.Line == "" {
-		return "An unfinished command of several lines was discarded, not run.", err
-	}
-	return fmt.Sprintf("Half-typed input was discarded, not run: %q.", typed.Line), err
+	return panestate.DiscardedNote(typed.Line), err
 }
 
 // SetUp brings a hosted shell into a context if it is at its prompt, ahead of input that is about to follow.
 func (p *Pane) SetUp(ctx context.Context, setup func(context.Context) shell.Setup) error {
 	defer p.queue(ctx)()
 	if !p.announcedReady(ctx) {
-		if s, _, err := p.awaitPrompt(ctx, takeLimit); err != nil || !s.takesHandover() {
+		if s, err := p.awaitPrompt(ctx, takeLimit); err != nil || !s.TakesHandover() {
 			return err
 		}
 	}
@@ -213,49 +204,44 @@ func (p *Pane) SetUp(ctx context.Context, setup func(context.Context) shell.Setu
 
 // OnlyAgentsTyped reports that the pane has been followed without a gap, and that no person has run a command in it.
 func (p *Pane) OnlyAgentsTyped() (only bool) {
-	p.view(func(v stream.View) { only = p.byPerson == 0 && !p.gapped })
+	p.View(func(v stream.View) { only = p.byPerson == 0 && !p.gapped })
 	return only
 }
 
 // ByPerson counts the commands that a person has run in the pane since it was followed.
 func (p *Pane) ByPerson() (count int) {
-	p.view(func(stream.View) { count = p.byPerson })
+	p.View(func(stream.View) { count = p.byPerson })
 	return count
 }
 
-// Sample is the state after a look, wherever the pane is.
-func (p *Pane) Sample(ctx context.Context) panestate.State { return p.look(ctx, lookOptions{}).State }
+// Sample is the state after a sample, wherever the pane is.
+func (p *Pane) Sample(ctx context.Context) panestate.State {
+	return p.sample(ctx, sampleOptions{}).State
+}
 
 // IsIdle reports a shell at an empty prompt, with nothing else on its terminal but the helpers of its prompt.
 func (p *Pane) IsIdle(ctx context.Context) bool {
-	s, back, err := p.awaitPrompt(ctx, busyGrace)
-	if err != nil || !back || !s.Empty {
+	s, err := p.awaitPrompt(ctx, panestate.BusyGrace)
+	if err != nil || !s.IsBack() || !s.Empty {
 		return false
 	}
-	root := s.processes.Root
+	root := s.Processes.Root
 	others, err := p.Server().Host().OnTerminal(ctx, root.PID)
 	return err == nil && !slices.ContainsFunc(others, func(other host.Process) bool {
 		return other.Group == root.Group || other.Name != root.Name && !strings.HasPrefix(other.Name, "gitstatusd")
 	})
 }
 
-// needsSignal reports that Ctrl-C would reach the wrong processes, since a hosted shell's command is no job.
-func (s sample) needsSignal() bool {
-	p := s.processes
-	handed := s.Hosted.PID != 0 && s.Command != "" && (p.Leader.Group == 0 || p.Leader.PID == s.Hosted.PID)
-	return handed && p.Modes.Signals && (s.Hosted.Jobs || p.Leader.Group == 0 && len(p.Background) > 0)
-}
-
 // interruptBySignal does what Ctrl-C would, to the shell and to this command's processes alone.
-func (p *Pane) interruptBySignal(ctx context.Context, s sample) error {
+func (p *Pane) interruptBySignal(ctx context.Context, s panestate.Sampled) error {
 	if err := p.Server().Tmux.CheckTakenOver(ctx, p.ID()); errors.Is(err, fault.ErrInvalid) {
 		return err
 	}
 	p.tell(panestate.Signal{Interrupt: true})
 	machine := p.Server().Host()
-	failures := []error{machine.SignalProcess(ctx, s.processes.Root, syscall.SIGINT)}
-	for _, process := range s.processes.Group {
-		if process.PID != s.processes.Root.PID {
+	failures := []error{machine.SignalProcess(ctx, s.Processes.Root, syscall.SIGINT)}
+	for _, process := range s.Processes.Group {
+		if process.PID != s.Processes.Root.PID {
 			failures = append(failures, machine.SignalProcess(ctx, process, syscall.SIGINT))
 		}
 		if process.Stopped {

@@ -17,9 +17,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-// Longer text goes as a paste.
-const longestTyped = 200
-
 // Sent is input that has reached tmux.
 type Sent struct {
 	stream.Typed
@@ -27,28 +24,28 @@ type Sent struct {
 }
 
 // Send delivers input in its turn, and moves the client's anchor to it.
-func (c *Client) Send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
+func (a *Agent) Send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
 	defer p.queue(ctx)()
-	return c.guarded(ctx, p, input, func() (Sent, error) { return c.submit(ctx, p, input) })
+	return a.guarded(ctx, p, input, func() (Sent, error) { return a.submit(ctx, p, input) })
 }
 
 // PasteBuffer is Send for a tmux buffer that holds content.
-func (c *Client) PasteBuffer(ctx context.Context, p *Pane, name, content string, bracketed bool) (Sent, error) {
+func (a *Agent) PasteBuffer(ctx context.Context, p *Pane, name, content string, bracketed bool) (Sent, error) {
 	defer p.queue(ctx)()
 	input := stream.Input{Text: content, Bracketed: bracketed}
-	return c.guarded(ctx, p, input, func() (Sent, error) {
+	return a.guarded(ctx, p, input, func() (Sent, error) {
 		sent, err := p.deliver(input, func() (stream.Typed, error) { return tmux.PasteBuffer(ctx, p.stream, name, content, bracketed) })
-		return c.anchorAt(p, sent, err)
+		return a.anchorAt(p, sent, err)
 	})
 }
 
 // queue waits for the input that came before. A command that waits for a prompt is overtaken
-// after busyGrace, since the new input may be the answer or the Ctrl-C that the pane needs.
+// after BusyGrace, since the new input may be the answer or the Ctrl-C that the pane needs.
 func (p *Pane) queue(ctx context.Context) (leave func()) {
 	ticket := &fifo.Ticket[*Pane]{Key: p}
 	if !p.panes.input.Join(ticket) {
 		p.mu.Lock()
-		patience := busyGrace
+		patience := panestate.BusyGrace
 		if !p.heldAt.IsZero() {
 			patience -= time.Since(p.heldAt)
 		}
@@ -60,14 +57,14 @@ func (p *Pane) queue(ctx context.Context) (leave func()) {
 	return func() { p.panes.input.Leave(ticket) }
 }
 
-func (c *Client) send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
+func (a *Agent) send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
 	sent, err := p.send(ctx, input)
-	return c.anchorAt(p, sent, err)
+	return a.anchorAt(p, sent, err)
 }
 
-func (c *Client) anchorAt(p *Pane, sent Sent, err error) (Sent, error) {
+func (a *Agent) anchorAt(p *Pane, sent Sent, err error) (Sent, error) {
 	if err == nil {
-		c.advance(p, anchor{sent.At, sent.Screen})
+		a.Advance(p, Anchor{At: sent.At, Screen: sent.Screen})
 	}
 	return sent, err
 }
@@ -80,7 +77,7 @@ func (p *Pane) send(ctx context.Context, input stream.Input) (Sent, error) {
 func (p *Pane) deliver(input stream.Input, send func() (stream.Typed, error)) (Sent, error) {
 	fact := panestate.Input{Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC), Quiet: input.Text == shell.HandoverKeys}
 	fact.Enter = len(input.Keys) > 0 && strings.EqualFold(input.Keys[len(input.Keys)-1], "Enter")
-	p.view(func(stream.View) {
+	p.View(func(stream.View) {
 		if fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste; fact.Enter || strings.HasSuffix(input.Text, "\n") {
 			p.enterAt = fact.Sent
 		}
@@ -115,12 +112,12 @@ func (p *Pane) pastes(ctx context.Context, text string, choice Paste) bool {
 	switch lines := strings.Contains(text, "\n"); {
 	case choice == PasteAlways || choice == PasteNever:
 		return choice == PasteAlways && text != ""
-	case !lines && len(text) <= longestTyped, strings.ContainsAny(text, "\x00\x1b"), p.readsLines(ctx):
+	case !lines && len(text) <= panestate.LongestTyped, strings.ContainsAny(text, "\x00\x1b"), p.readsLines(ctx):
 		return false
 	case !lines:
 		return true
 	case debuggerPrompt().MatchString(p.State().Screen.Before):
 		return false
 	}
-	return p.remote() || !strings.Contains(p.look(ctx, lookOptions{}).Foreground.Name, "gdb")
+	return p.remote() || !strings.Contains(p.sample(ctx, sampleOptions{}).Foreground.Name, "gdb")
 }

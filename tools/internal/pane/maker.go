@@ -46,13 +46,13 @@ func placeOf(dir, epoch string) string {
 func HasEnded(pid int) bool { return (&host.Caller{PID: pid}).Ended() }
 
 // Leave hands the client's panes on to the clients of its directory.
-func (c *Client) Leave() { c.maker.left.Store(true) }
+func (a *Agent) Leave() { a.maker.left.Store(true) }
 
 // Own records that the client created a pane. Call it once the pane has been described, when the server's epoch is known.
-func (c *Client) Own(server *live.Server, paneID string) {
+func (a *Agent) Own(server *live.Server, paneID string) {
 	key := paneKey{server, server.Link.Epoch(), paneID}
-	c.record(key)
-	c.leaveOnPane(server, paneID, makerOption, strconv.Itoa(c.maker.pid)+" "+placeOf(c.maker.dir, key.epoch))
+	a.record(key)
+	a.leaveOnPane(server, paneID, makerOption, strconv.Itoa(a.maker.pid)+" "+placeOf(a.maker.dir, key.epoch))
 }
 
 // leaveOnPane sets an option in the background. Repeating that is harmless, as each value holds the epoch.
@@ -65,16 +65,16 @@ func (ps *Panes) leaveOnPane(server *live.Server, paneID, option, value string) 
 	})
 }
 
-func (c *Client) record(key paneKey) {
+func (a *Agent) record(key paneKey) {
 	key.id = strings.Clone(key.id) // or it would keep the whole of tmux's reply
-	ps := c.Panes
+	ps := a.Panes
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	if ps.made = append(ps.made, key); len(ps.made) > maxMade {
 		delete(ps.makers, ps.made[0])
 		ps.made = ps.made[1:]
 	}
-	ps.makers[key] = c.maker
+	ps.makers[key] = a.maker
 }
 
 func (ps *Panes) makerOf(key paneKey) *maker {
@@ -84,23 +84,23 @@ func (ps *Panes) makerOf(key paneKey) *maker {
 }
 
 // Owns reports that the client created a pane, or that one in its directory did and has left.
-func (c *Client) Owns(server *live.Server, paneID string) bool {
-	m := c.makerOf(paneKey{server, server.Link.Epoch(), paneID})
-	return m != nil && (m.client == c.ID || m.left.Load() && m.dir != "" && m.dir == c.maker.dir)
+func (a *Agent) Owns(server *live.Server, paneID string) bool {
+	m := a.makerOf(paneKey{server, server.Link.Epoch(), paneID})
+	return m != nil && (m.client == a.ID || m.left.Load() && m.dir != "" && m.dir == a.maker.dir)
 }
 
 // Reclaim is Owns that also asks tmux, about a pane that an earlier panewire process made.
-func (c *Client) Reclaim(ctx context.Context, server *live.Server, paneID string) bool {
+func (a *Agent) Reclaim(ctx context.Context, server *live.Server, paneID string) bool {
 	key := paneKey{server, server.Link.Epoch(), paneID}
-	if c.makerOf(key) != nil || c.maker.dir == "" {
-		return c.Owns(server, paneID)
+	if a.makerOf(key) != nil || a.maker.dir == "" {
+		return a.Owns(server, paneID)
 	}
 	reply, err := server.Link.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
-	first, place, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
+	first, position, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
 	pid, _ := strconv.Atoi(first)
-	if err != nil || pid <= 0 || place != placeOf(c.maker.dir, key.epoch) || !HasEnded(pid) {
+	if err != nil || pid <= 0 || position != placeOf(a.maker.dir, key.epoch) || !HasEnded(pid) {
 		return false
 	}
-	c.record(key)
+	a.record(key)
 	return true
 }

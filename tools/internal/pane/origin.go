@@ -10,6 +10,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
 // MakerOption is set on each pane that panewire made.
@@ -25,18 +26,18 @@ func (ps *Panes) Made(ctx context.Context, server *live.Server, paneID string) b
 }
 
 // startedByAgent reports that the pane's job is known to be an agent's. A person can start one in any pane.
-func (c *Client) startedByAgent(ctx context.Context, p *Pane, s sample) (started bool) {
-	p.view(func(v stream.View) {
+func (a *Agent) startedByAgent(ctx context.Context, p *Pane, s panestate.Sampled) (started bool) {
+	p.View(func(v stream.View) {
 		started = v.Status.Wrapped || slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
 	})
-	job, sent := s.Foreground, c.placeIn(p).line
+	job, sent := s.Foreground, a.positionIn(p).line
 	name := job.Name
 	if len(job.Args) > 0 {
 		name = path.Base(job.Args[0])
 	}
 	// The system counts a process's age in coarse ticks.
 	const tick = 50 * time.Millisecond
-	delay := time.Since(sent.ranAt) - job.Age
-	typed := delay > -tick && delay < ourEnterTime && name != "" && strings.Contains(sent.command, name)
-	return started || typed || job.Group == s.processes.Root.Group && c.Made(ctx, p.Server(), p.ID())
+	delay := time.Since(sent.RanAt) - job.Age
+	typed := delay > -tick && delay < ourEnterTime && name != "" && strings.Contains(sent.Command, name)
+	return started || typed || job.Group == s.Processes.Root.Group && a.Made(ctx, p.Server(), p.ID())
 }

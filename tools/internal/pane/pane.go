@@ -11,7 +11,6 @@ import (
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
-	"github.com/panewire/panewire/tools/internal/match"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/screen"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -25,7 +24,6 @@ type Pane struct {
 	panes  *Panes
 	stream *stream.Stream
 	wake   chan struct{} // of the goroutine that tracks it
-	sieve  match.Sieve
 
 	mu       sync.Mutex
 	machine  panestate.Machine
@@ -56,6 +54,9 @@ type seen struct {
 // ID is the pane's id, such as "%3".
 func (p *Pane) ID() string { return p.stream.PaneID() }
 
+// Stream is the pane's output.
+func (p *Pane) Stream() *stream.Stream { return p.stream }
+
 // Server is the tmux server that the pane belongs to.
 func (p *Pane) Server() *live.Server { return live.ServerOf(p.stream) }
 
@@ -67,9 +68,9 @@ func (p *Pane) Sync(ctx context.Context) error { return p.stream.Sync(ctx) }
 // Outdated reports that another tmux server has since taken the pane's socket.
 func (p *Pane) Outdated() bool { return p.stream.Outdated() }
 
-// State is what the pane is doing, as far as is known without a look.
+// State is what the pane is doing, as far as is known without a sample.
 func (p *Pane) State() (state panestate.State) {
-	p.view(func(stream.View) { state = p.result.State })
+	p.View(func(stream.View) { state = p.result.State })
 	return state
 }
 
@@ -77,13 +78,13 @@ func (p *Pane) State() (state panestate.State) {
 func (p *Pane) Status() stream.Status {
 	status := p.stream.Status()
 	if status.Dead && status.ExitStatus == nil {
-		p.view(func(v stream.View) { status = v.Status }) // The wrapper's last mark may not have been read.
+		p.View(func(v stream.View) { status = v.Status }) // The wrapper's last mark may not have been read.
 	}
 	return status
 }
 
-// view calls read with the machine and the commands up to date, and with both locks held.
-func (p *Pane) view(read func(stream.View)) {
+// View calls read with the machine and the commands up to date, and with both locks held.
+func (p *Pane) View(read func(stream.View)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stream.View(func(v stream.View) {
@@ -94,7 +95,7 @@ func (p *Pane) view(read func(stream.View)) {
 
 // tell passes on a fact of this moment.
 func (p *Pane) tell(fact panestate.Fact) {
-	p.view(func(v stream.View) { p.step(&v, time.Now(), fact) })
+	p.View(func(v stream.View) { p.step(&v, time.Now(), fact) })
 }
 
 // observe tells the machine what the stream has recorded since the last time.
@@ -179,12 +180,12 @@ func (p *Pane) apply(v *stream.View, o panestate.Observation, mark *stream.Mark)
 	p.lock.releaseIfStarted()
 	was, is := before.State, p.result.State
 	if len(p.result.Events) > 0 || is.Kind != was.Kind || is.Screen.Drawn != was.Screen.Drawn ||
-		!is.LookedAt.Equal(was.LookedAt) || !is.SyncedAt.Equal(was.SyncedAt) {
+		!is.SampledAt.Equal(was.SampledAt) || !is.SyncedAt.Equal(was.SyncedAt) {
 		for _, wake := range p.watchers {
 			signal(wake)
 		}
 	}
-	if at := p.result.LookAt; p.tracking && (!p.needed() || !at.IsZero() && (before.LookAt.IsZero() || at.Before(before.LookAt))) {
+	if at := p.result.SampleAt; p.tracking && (!p.needed() || !at.IsZero() && (before.SampleAt.IsZero() || at.Before(before.SampleAt))) {
 		signal(p.wake)
 	}
 }
@@ -196,15 +197,15 @@ func signal(wake chan<- struct{}) {
 	}
 }
 
-// watch has the pane looked at, and sends on wake when its state has changed, until stop is called.
+// watch has the pane sampled, and sends on wake when its state has changed, until stop is called.
 func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
-	p.view(func(v stream.View) {
+	p.View(func(v stream.View) {
 		p.watchers = append(p.watchers, wake)
 		p.step(&v, time.Now(), panestate.Watch{On: true})
 		p.startTracking()
 	})
 	return func() {
-		p.view(func(v stream.View) {
+		p.View(func(v stream.View) {
 			if p.watchers = slices.DeleteFunc(p.watchers, func(other chan<- struct{}) bool { return other == wake }); len(p.watchers) == 0 {
 				p.step(&v, time.Now(), panestate.Watch{})
 			}
@@ -232,35 +233,35 @@ func (p *Pane) track() {
 	defer cancel()
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
-	var looked chan struct{} // nil unless a look is under way
+	var sampling chan struct{} // nil unless a sample is under way
 	for {
 		var next panestate.Result
 		var needed bool
-		p.view(func(stream.View) {
+		p.View(func(stream.View) {
 			next, needed = p.result, p.needed()
 			p.tracking = needed
 		})
-		switch left := time.Until(next.LookAt); {
+		switch left := time.Until(next.SampleAt); {
 		case !needed:
 			return
-		case looked != nil || next.LookAt.IsZero():
+		case sampling != nil || next.SampleAt.IsZero():
 			timer.Stop()
 		case left > 0:
 			timer.Reset(left)
 		default:
-			// Apart, since a slow look must not delay a mark.
+			// Apart, since a slow sample must not delay a mark.
 			done := make(chan struct{})
-			looked = done
+			sampling = done
 			p.panes.workers.Go(func() {
 				defer close(done)
-				p.look(ctx, lookOptions{sync: next.Sync})
+				p.sample(ctx, sampleOptions{sync: next.Sync})
 			})
 		}
 		select {
 		case <-p.wake:
 		case <-timer.C:
-		case <-looked:
-			looked = nil
+		case <-sampling:
+			sampling = nil
 		case <-ctx.Done():
 			return
 		}

@@ -1,7 +1,7 @@
-// Package pane owns the followed panes. Each [Pane] feeds one state machine, takes the looks that it
+// Package pane owns the followed panes. Each [Pane] feeds one state machine, takes the samples that it
 // asks for, queues the pane's input and hands out its text, which the transcript has redacted.
 //
-// Locks are taken in this order: a Pane's, then its stream's. Those of Panes, a Client, the queues and
+// Locks are taken in this order: a Pane's, then its stream's. Those of Panes, an Agent, the queues and
 // the store of commands are never held while another is taken. Nothing here runs on a connection's reader.
 package pane
 
@@ -40,7 +40,7 @@ type Panes struct {
 	makers    map[paneKey]*maker
 	made      []paneKey               // the keys of makers, oldest first
 	searched  map[*live.Server]string // the epoch in which each was last searched for jobs to adopt
-	resumable []*Client               // longest unused first
+	resumable []*Agent                // longest unused first
 }
 
 // NewPanes returns the panes of a pool.

@@ -34,14 +34,14 @@ func (p *Pane) text(read func(*transcript.Transcript)) {
 }
 
 // Read returns lines that are in the transcript already.
-func (c *Client) Read(ctx context.Context, p *Pane, q Query) (out Page, err error) {
+func (a *Agent) Read(ctx context.Context, p *Pane, q Query) (out Page, err error) {
 	var span screen.Span
 	var from transcript.Cursor
 	if q.From != nil {
 		from = *q.From
 	}
 	fresh := q.From == nil && q.Command == nil
-	p.view(func(v stream.View) {
+	p.View(func(v stream.View) {
 		switch {
 		case q.Command != nil:
 			span = q.Command.Span(v.Text, from, nil)
@@ -66,15 +66,15 @@ func (c *Client) Read(ctx context.Context, p *Pane, q Query) (out Page, err erro
 		end := q.Command.End()
 		out.Note, out.Missed = end.Note, end.Output.Missed
 	} else if q.Command == nil {
-		out.Note = lastWordsNote(out.Status)
+		out.Note = LastWordsNote(out.Status)
 	}
 	if q.Command != nil {
 		out.Missed = out.Missed || span.From.Pos == 0 && out.Status.Partial // It began before the pane was followed.
 	}
-	out.Cursor = p.cursor(out.Next)
-	c.shown(p, out.Next)
+	out.Cursor = p.Cursor(out.Next)
+	a.MarkRead(p, out.Next)
 	if q.Grep == nil && out.OmittedBytes == 0 {
-		c.gave(p, span.From, out.Next)
+		a.MarkDelivered(p, span.From, out.Next)
 	}
 	return out, nil
 }

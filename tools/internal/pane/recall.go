@@ -90,9 +90,9 @@ func (p *Pane) recallCommand(ctx context.Context, wanted bool) (marked bool, err
 	_, _ = fmt.Sscan(fields[1], &then.history, &then.row, &then.column, &then.width, &now.history, &now.row, &now.width) // What is missing fails the test below.
 	// After a resize or once history has been cut, the place where it ended is lost.
 	end := then.history + then.row - now.history
-	placed := then.width == now.width && then.history <= now.history && end <= now.row
+	located := then.width == now.width && then.history <= now.history && end <= now.row
 	var lines []string
-	if placed {
+	if located {
 		if then.column == 0 {
 			end--
 		}
@@ -101,7 +101,7 @@ func (p *Pane) recallCommand(ctx context.Context, wanted bool) (marked bool, err
 		}
 	}
 	command, output, whole := panestate.LastCommand(lines, mark.Text, then.column)
-	p.view(func(v stream.View) {
+	p.View(func(v stream.View) {
 		if p.recalled {
 			return
 		}

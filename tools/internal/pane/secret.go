@@ -26,8 +26,8 @@ func (p *Pane) historyError(why, next string) error {
 }
 
 // keepUnrecorded prepares a pane for secret text, so that no shell's history file gets it, or refuses it.
-func (c *Client) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input) error {
-	s, err := p.settle(ctx, lookOptions{sync: true, name: true}, busyGrace)
+func (a *Agent) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input) error {
+	s, err := p.settle(ctx, sampleOptions{sync: true, name: true}, panestate.BusyGrace)
 	if err == nil && !s.Unechoed.IsZero() && s.Kind == panestate.Prompt {
 		s, err = p.awaitEcho(ctx, true)
 	}
@@ -43,37 +43,37 @@ func (c *Client) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input
 		return p.historyError("the shell cannot be told what to leave out", throughRead)
 	case s.Kind != panestate.Prompt:
 		return nil
-	case front.Dialect == shell.Dash && s.processes.Modes.Canonical && !strings.Contains(front.Name, "ksh"):
+	case front.Dialect == shell.Dash && s.Processes.Modes.Canonical && !strings.Contains(front.Name, "ksh"):
 		return nil // Without a line editor it has no history.
 	case strings.ContainsAny(strings.TrimRight(input.Text, "\r\n"), "\r\n") || s.AwaitsNextLine():
 		return p.historyError("the command would have several lines", "Send it as one line. Or: "+throughRead)
 	}
-	return c.openUnrecordedLine(ctx, p, s.State, input)
+	return a.openUnrecordedLine(ctx, p, s.State, input)
 }
 
 // openUnrecordedLine leaves the prompt's line open with [shell.Unrecorded], and then what the client had put there.
-func (c *Client) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.State, input stream.Input) error {
-	if err := c.CheckLine(ctx, p, input); err != nil {
+func (a *Agent) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.State, input stream.Input) error {
+	if err := a.CheckLine(ctx, p, input); err != nil {
 		return err
 	}
-	line, begun := c.placeIn(p).line, ""
-	if typed := s.Screen.AfterSign(); line.open && !s.Empty {
-		if line.filtered == s.Foreground.PID && strings.HasPrefix(typed, shell.Unrecorded) {
+	line, begun := a.positionIn(p).line, ""
+	if typed := s.Screen.AfterSign(); line.Open && !s.Empty {
+		if a.positionIn(p).filtered == s.Foreground.PID && strings.HasPrefix(typed, shell.Unrecorded) {
 			return nil
 		}
-		if begun = line.text; begun == "" || !strings.HasSuffix(s.Screen.Before, begun) || typed != begun || !s.Screen.NothingAfter() {
+		if begun = line.Text; begun == "" || !strings.HasSuffix(s.Screen.Before, begun) || typed != begun || !s.Screen.NothingAfter() {
 			return p.historyError("a line is already begun", "Clear it with C-c, and send its start as plain text with enter: false")
 		}
-		if _, err := c.Send(ctx, p, stream.Input{Keys: slices.Repeat([]string{"BSpace"}, utf8.RuneCountInString(begun))}); err != nil {
+		if _, err := a.Send(ctx, p, stream.Input{Keys: slices.Repeat([]string{"BSpace"}, utf8.RuneCountInString(begun))}); err != nil {
 			return err
 		}
 	}
 	if filter := shell.HistoryFilter(s.Foreground.Dialect); filter != "" {
 		deadline := time.Now().Add(filterTime)
-		cmd, err := c.Submit(ctx, p, Request{Text: filter, MaxLines: 1, SuppressHistory: true, Deadline: deadline, Yield: func() {}})
+		cmd, err := a.Submit(ctx, p, Request{Text: filter, MaxLines: 1, SuppressHistory: true, Deadline: deadline, Yield: func() {}})
 		var report Report
 		if err == nil {
-			_, report, err = c.Await(ctx, CommandWait{Commands: []*commands.Command{cmd}, Deadline: deadline})
+			report, err = a.awaitCommand(ctx, p, cmd, deadline)
 		}
 		if err != nil || report.Status == nil || *report.Status != 0 || cmd.Subshell {
 			if begun != "" {
@@ -82,15 +82,28 @@ func (c *Client) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.St
 			return errors.Join(p.historyError("the shell could not be told what to leave out", throughRead), err)
 		}
 	}
-	if _, err := p.settle(ctx, lookOptions{sync: true}, busyGrace); err != nil {
+	if _, err := p.settle(ctx, sampleOptions{sync: true}, panestate.BusyGrace); err != nil {
 		return err
 	}
-	_, err := c.Send(ctx, p, stream.Input{Text: shell.Unrecorded + strings.TrimLeft(begun, " ")})
-	c.move(p, func(at *place) { at.line.filtered = s.Foreground.PID })
+	_, err := a.Send(ctx, p, stream.Input{Text: shell.Unrecorded + strings.TrimLeft(begun, " ")})
+	a.update(p, func(at *position) { at.filtered = s.Foreground.PID })
 	if err == nil {
 		_, err = p.awaitEcho(ctx, true)
 	}
 	return err
+}
+
+func (a *Agent) awaitCommand(ctx context.Context, p *Pane, cmd *commands.Command, deadline time.Time) (Report, error) {
+	var need panestate.Outcome
+	needs := panestate.Wait{Began: time.Now()}
+	w := Waiter{States: []*Pane{p}, Deadline: deadline, Check: func(final bool) (done bool, again time.Duration) {
+		need, again = a.NeedForInput(p, cmd, needs, final)
+		return need != "" || cmd.End() != nil, again
+	}}
+	if _, err := w.Wait(ctx); err != nil {
+		return Report{}, err
+	}
+	return a.Report(cmd, need, false), nil
 }
 
 // isOwnProcess reports a program that leaves no shell behind to read what it has not.

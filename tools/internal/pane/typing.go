@@ -7,16 +7,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
-
-// longestLine bounds what is remembered of a line that has not been entered.
-const longestLine = 1 << 20
 
 // typing is what is remembered of the input that policies have judged.
 type typing struct {
@@ -50,14 +46,14 @@ func (p *Pane) Intent(ctx context.Context, input stream.Input, paste Paste) (Int
 	p.mu.Lock()
 	known := p.typing
 	p.mu.Unlock()
-	var s sample
+	var s panestate.Sampled
 	// A program that was just started or answered is about to read, or to leave the terminal to its shell.
-	_, err := p.poll(ctx, PromptGrace+4*p.Server().Link.RoundTrip(), func(bool) bool {
-		s = p.look(ctx, lookOptions{sync: true, name: true})
-		return s.behind != nil || s.fresh && known.settled(s)
+	_, err := p.poll(ctx, p.promptLimit(), func(bool) bool {
+		s = p.sample(ctx, sampleOptions{sync: true, name: true})
+		return s.SyncErr != nil || s.Fresh && known.settled(s)
 	})
-	if err != nil || s.behind != nil || s.Kind == panestate.Dead {
-		return Intent{}, errors.Join(err, s.behind) // Sending says that it is dead.
+	if err != nil || s.SyncErr != nil || s.Kind == panestate.Dead {
+		return Intent{}, errors.Join(err, s.SyncErr) // Sending says that it is dead.
 	}
 	intent := Intent{Secret: input.Secret}
 	if known.toShell(s) {
@@ -70,7 +66,7 @@ func (p *Pane) Intent(ctx context.Context, input stream.Input, paste Paste) (Int
 			known.prompt = s.Screen.Before
 		}
 		before.Text = p.stream.Secrets().Redact(before.Text)
-		if known.line, intent.Actions = before.Type(keys); len(known.line.Text) > longestLine {
+		if known.line, intent.Actions = before.Type(keys); len(known.line.Text) > panestate.LongestLine {
 			known.line = policy.Line{Lost: true}
 		}
 		intent.Secret, intent.Unique = input.Secret || before.Secret, policy.Guesses(intent.Actions)
@@ -89,47 +85,47 @@ func (p *Pane) Intent(ctx context.Context, input stream.Input, paste Paste) (Int
 
 var bourne = []shell.Dialect{shell.Bash, shell.Zsh, shell.Dash}
 
-func atShell(s sample) bool {
+func atShell(s panestate.Sampled) bool {
 	return s.Kind == panestate.Prompt || s.Kind == panestate.Relay && s.Occupied == "" || s.Kind == panestate.Asking && shell.Foreign(s.Foreground.Name, s.Foreground.Args) != ""
 }
 
 // settled reports that waiting would not make it clearer who gets input, or what the line holds.
-func (t typing) settled(s sample) bool {
+func (t typing) settled(s panestate.Sampled) bool {
 	switch {
 	case atShell(s):
-		return s.Unechoed.IsZero() && time.Since(s.ActiveAt) >= drawTime && !t.lineIn(s).Lost || t.line.Text != "" && t.shows(s) ||
+		return s.Unechoed.IsZero() && s.Stands() && !t.lineIn(s).Lost || t.line.Text != "" && t.shows(s) ||
 			s.Empty && s.Unechoed.IsZero() && t.line == policy.Line{}
 	case s.Kind == panestate.Running:
-		return s.Reading || time.Since(s.ActiveAt) >= PromptGrace
+		return s.Reading || s.Now.Sub(s.ActiveAt) >= panestate.PromptGrace
 	}
 	return s.Kind != panestate.Starting
 }
 
 // toShell reports that a shell reads the input, now or when the job that ignores it has ended.
-func (t typing) toShell(s sample) bool {
+func (t typing) toShell(s panestate.Sampled) bool {
 	switch s.Kind {
 	case panestate.Starting:
 		return true
 	case panestate.Relay:
 		return !s.Screen.AsksPassword()
 	case panestate.Running:
-		_, isShell, interactive := shell.Detect(s.processes.Root.Name, s.processes.Root.Args)
-		reads := !s.Foreground.Shell && (s.Reading || t.reader.Is(s.Foreground) && s.unseen == nil)
-		return !reads && (t.shell || isShell && interactive || s.Foreground.Shell || s.unseen != nil)
+		_, isShell, interactive := shell.Detect(s.Processes.Root.Name, s.Processes.Root.Args)
+		reads := !s.Foreground.Shell && (s.Reading || t.reader.Is(s.Foreground) && s.Unseen == nil)
+		return !reads && (t.shell || isShell && interactive || s.Foreground.Shell || s.Unseen != nil)
 	}
 	return atShell(s)
 }
 
 // shows reports that the text that was typed, and no more, stands between the prompt and the cursor.
-func (t typing) shows(s sample) bool {
+func (t typing) shows(s panestate.Sampled) bool {
 	at := strings.LastIndexByte(t.line.Text, '\n')
-	last := squeezed(t.line.Text[at+1:])
-	prompt, ends := strings.CutSuffix(squeezed(s.Screen.Before), last)
-	return !s.Empty && ends && (at >= 0 || prompt == squeezed(t.prompt) || squeezed(panestate.AfterPrompt(s.Screen.Before)) == last)
+	last := panestate.Squeezed(t.line.Text[at+1:])
+	prompt, ends := strings.CutSuffix(panestate.Squeezed(s.Screen.Before), last)
+	return !s.Empty && ends && (at >= 0 || prompt == panestate.Squeezed(t.prompt) || panestate.Squeezed(panestate.AfterPrompt(s.Screen.Before)) == last)
 }
 
 // lineIn checks what was typed against the pane, where a person or another process may have changed it.
-func (t typing) lineIn(s sample) policy.Line {
+func (t typing) lineIn(s panestate.Sampled) policy.Line {
 	typed := t.line != policy.Line{}
 	switch {
 	case !atShell(s):
@@ -147,7 +143,7 @@ func (t typing) lineIn(s sample) policy.Line {
 }
 
 // toProgram returns the program that gets input, and what of the input may get past it to a shell.
-func (p *Pane) toProgram(s sample, input stream.Input) (actions []policy.Action, process string) {
+func (p *Pane) toProgram(s panestate.Sampled, input stream.Input) (actions []policy.Action, process string) {
 	front := s.Foreground
 	argv := p.stream.Secrets().RedactEach(slices.Clone(front.Args))
 	switch {

@@ -8,13 +8,14 @@ import (
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
 // unstartedLimit is how long a command that was typed and has not started keeps other processes from typing.
 const unstartedLimit = 5 * time.Second
 
-// typingLock keeps other panewire processes from typing a command into the pane. It is held from the look for a prompt
-// until the command has started, from when their own look finds the pane busy. The pane's mutex guards it.
+// typingLock keeps other panewire processes from typing a command into the pane. It is held from the sample for a prompt
+// until the command has started, from when their own sample finds the pane busy. The pane's mutex guards it.
 type typingLock struct {
 	unlock  func()            // nil unless it is held
 	awaited *commands.Command // whose start ends that
@@ -37,7 +38,7 @@ func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 			p.lock.unlock = unlock
 			return nil
 		}
-		if time.Now().After(r.Deadline) && time.Since(began) > busyGrace {
+		if time.Now().After(r.Deadline) && time.Since(began) > panestate.BusyGrace {
 			return fmt.Errorf("not run: another panewire process is waiting to type in pane %s; try again, or use another pane", p.ID())
 		}
 		r.Yield()
@@ -51,7 +52,7 @@ func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 
 // unlockTypingAfter lets go once the command that was typed has started, or at once if it is nil.
 func (p *Pane) unlockTypingAfter(cmd *commands.Command) {
-	p.view(func(stream.View) {
+	p.View(func(stream.View) {
 		if p.lock.awaited = cmd; cmd == nil {
 			p.lock.release()
 			return

@@ -12,9 +12,9 @@ import (
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-// command is one that has not ended.
-type command struct {
-	Command
+// openCommand is one that has not ended.
+type openCommand struct {
+	Submitted
 	shell   Foreground // into which it was typed
 	relayed bool       // that shell is behind a relay
 	prompt  string     // at which it was typed
@@ -35,11 +35,11 @@ type command struct {
 	doubtedAt   time.Time // when its shell was first found at the prompt without having begun it
 }
 
-func (f Command) apply(m *Machine, o Observation) {
-	if open := m.find(func(c *command) bool { return c.found && c.key == "" }); open != nil {
+func (f Submitted) apply(m *Machine, o Observation) {
+	if open := m.find(func(c *openCommand) bool { return c.found && c.key == "" }); open != nil {
 		m.end(o, Event{ID: open.ID, Outcome: Unknown, AtPrompt: true})
 	}
-	c := &command{Command: f, from: o.Pos, typedAt: o.Time}
+	c := &openCommand{Submitted: f, from: o.Pos, typedAt: o.Time}
 	if !f.Process {
 		c.shell, c.relayed, c.prompt = m.state.Foreground, m.state.Kind == Relay, m.state.Screen.Before
 		m.prompts.last = c.prompt
@@ -66,7 +66,7 @@ func (f Signal) apply(m *Machine, _ Observation) {
 }
 
 func (f Mark) apply(m *Machine, o Observation) {
-	switch c := m.find(func(c *command) bool { return c.Mark == f.ID }); {
+	switch c := m.find(func(c *openCommand) bool { return c.Mark == f.ID }); {
 	case c != nil && f.End:
 		m.endAtMark(c, o, f)
 	case c != nil && !c.started:
@@ -75,20 +75,20 @@ func (f Mark) apply(m *Machine, o Observation) {
 }
 
 // find returns the outermost command that is wanted, or nil.
-func (m *Machine) find(wanted func(*command) bool) *command {
+func (m *Machine) find(wanted func(*openCommand) bool) *openCommand {
 	if at := slices.IndexFunc(m.commands, wanted); at >= 0 {
 		return m.commands[at]
 	}
 	return nil
 }
 
-func (m *Machine) start(c *command, o Observation, e Event) {
+func (m *Machine) start(c *openCommand, o Observation, e Event) {
 	c.started, c.from, e.ID = true, o.Pos, c.ID
 	m.events, m.changedAt = append(m.events, e), latest(m.changedAt, o.Time)
 	m.guess(o.Time, Running)
 }
 
-func (m *Machine) endAtMark(c *command, o Observation, mark Mark) {
+func (m *Machine) endAtMark(c *openCommand, o Observation, mark Mark) {
 	m.endFrom(slices.Index(m.commands, c)+1, o) // Their shells were part of what has ended.
 	e := c.endAt(mark, c.own(mark.Recent, o.Pos))
 	if hosted := &m.state.Hosted; c.shell.PID == hosted.PID && hosted.PID != 0 {
@@ -102,10 +102,10 @@ func (m *Machine) endAtMark(c *command, o Observation, mark Mark) {
 
 // end is the only way in which a command ends, so that each does once.
 func (m *Machine) end(o Observation, e Event) {
-	if at := slices.IndexFunc(m.commands, func(c *command) bool { return c.ID == e.ID }); at >= 0 {
+	if at := slices.IndexFunc(m.commands, func(c *openCommand) bool { return c.ID == e.ID }); at >= 0 {
 		e.Signalled = m.commands[at].signalled
 		m.events, m.commands = append(m.events, e), slices.Delete(m.commands, at, at+1)
-		m.prompts.owedAt, m.prompts.endPos = o.Time, o.Pos
+		m.prompts.pendingAt, m.prompts.endPos = o.Time, o.Pos
 	}
 }
 
@@ -120,7 +120,7 @@ func (m *Machine) endFrom(at int, o Observation) {
 var jobNotice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\^Z.*(\[\d+\][ +-]|zsh: )`) })
 
 // endAt reads an end mark. After Ctrl-Z, a shell goes on as if the job had ended.
-func (c *command) endAt(mark Mark, output string) Event {
+func (c *openCommand) endAt(mark Mark, output string) Event {
 	const byCtrlC, firstStop, lastStop = 130, 145, 150
 	ctrlZ := !c.Process && !c.Handed && echoed(output, "^Z")
 	switch {
@@ -135,7 +135,7 @@ func (c *command) endAt(mark Mark, output string) Event {
 }
 
 // own is the command's part of the text that ends at a position.
-func (c *command) own(recent string, end transcript.Pos) string {
+func (c *openCommand) own(recent string, end transcript.Pos) string {
 	return recent[len(recent)-int(min(transcript.Pos(len(recent)), end-min(end, c.from))):]
 }
 
@@ -146,13 +146,13 @@ func echoed(output, key string) bool {
 }
 
 // commandIn returns the command that was typed into a process.
-func (m *Machine) commandIn(process Foreground) *command {
-	return m.find(func(c *command) bool { return c.shell.PID != 0 && c.shell.Is(process) })
+func (m *Machine) commandIn(process Foreground) *openCommand {
+	return m.find(func(c *openCommand) bool { return c.shell.PID != 0 && c.shell.Is(process) })
 }
 
 // unmarkedEnds finds the ends that leave no mark: Ctrl-C, a nested shell's death, and a mark lost in a gap.
 // The foreground is a shell in its line editor, or a relay that shows an empty prompt.
-func (m *Machine) unmarkedEnds(l Look, o Observation) (ends []Event) {
+func (m *Machine) unmarkedEnds(l Sample, o Observation) (ends []Event) {
 	front := m.state.Foreground
 	for _, c := range slices.Backward(m.commands) {
 		var e Event
@@ -175,7 +175,7 @@ func (m *Machine) unmarkedEnds(l Look, o Observation) (ends []Event) {
 }
 
 // unmarkedEnd needs evidence that the line editor is that of a prompt, and not of a read.
-func (m *Machine) unmarkedEnd(c *command, l Look, o Observation) Event {
+func (m *Machine) unmarkedEnd(c *openCommand, l Sample, o Observation) Event {
 	line, output := m.state.Screen, c.own(l.Recent, o.Pos)
 	silence := l.Began.Sub(m.state.ActiveAt)
 	usual := line.Before == c.prompt || line.isEmptyPrompt()
@@ -195,7 +195,7 @@ func (m *Machine) unmarkedEnd(c *command, l Look, o Observation) Event {
 	case c.started && usual && (!c.Reads || c.unechoed && line.Before == c.prompt) && silence >= 0 && (line.Paste || l.Processes.Modes.Canonical):
 		return Event{Outcome: Interrupted}
 	case !c.started && silence >= endPatience && c.doubtedAt.IsZero():
-		c.doubtedAt = l.Began // A tmux that was stopped has only now handed the keys over, so one look proves nothing.
+		c.doubtedAt = l.Began // A tmux that was stopped has only now handed the keys over, so one sample proves nothing.
 	case !c.started && silence >= endPatience && l.Began.Sub(c.doubtedAt) >= retryTime:
 		return Event{Outcome: Unknown}
 	}

@@ -20,13 +20,13 @@ import (
 // whenever that changes. A process is declared once, and then goes by its label, with a * while it runs.
 //
 //	process bash1 name="bash" pid=1 args="bash -i" born=-40
-//	12.5 @34 look began=12.1 synced root=bash1 group=bash1 reader=bash1 ...
+//	12.5 @34 sample began=12.1 synced root=bash1 group=bash1 reader=bash1 ...
 //	    = prompt empty
 //	    c1 exited 0
 
 var (
 	epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	facts = []Fact{Screen{}, Input{}, Command{}, Withdrawn{}, Mark{}, Hook{}, Notice{}, Look{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}}
+	facts = []Fact{Screen{}, Input{}, Submitted{}, Withdrawn{}, Mark{}, Hook{}, Notice{}, Sample{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}}
 	token = regexp.MustCompile(`([\w@.*-]+)(?:=("(?:[^"\\]|\\.)*"|\S*))?`)
 )
 

@@ -38,7 +38,9 @@ func checkMachine(t *rapid.T) {
 	var state State
 	count := 0
 	step := func(fact Fact) {
-		if c, ok := fact.(Command); ok && !c.Process {
+		if c, ok := fact.(Submitted); ok && c.Handed {
+			shells[c.ID] = Foreground{Process: host.Process{PID: state.Hosted.PID}}
+		} else if ok && !c.Process {
 			shells[c.ID] = state.Foreground
 		} else if ok {
 			shells[c.ID] = Foreground{Process: host.Process{PID: -1}}
@@ -46,7 +48,7 @@ func checkMachine(t *rapid.T) {
 		o.Fact = fact
 		r := machine.Step(o)
 		state = r.State
-		_, looked := fact.(Look)
+		_, sampled := fact.(Sample)
 		for _, e := range r.Events {
 			if hook, _ := fact.(Hook); e.Found {
 				shells[e.ID] = Foreground{Process: host.Process{PID: cmp.Or(hook.PID, -1)}}
@@ -72,8 +74,8 @@ func checkMachine(t *rapid.T) {
 		if (state.Command == "") != (len(shells) == 0) {
 			t.Fatalf("it runs %q, with %d commands", state.Command, len(shells))
 		}
-		if l, _ := fact.(Look); looked && l.Synced && !machine.Remote && !l.Began.Before(state.ActiveAt) && !r.LookAt.IsZero() && !r.LookAt.After(l.Began) && state.LookedAt.Equal(l.Began) {
-			t.Fatal("it asks for looks without end")
+		if l, _ := fact.(Sample); sampled && l.Synced && !machine.Remote && !l.Began.Before(state.ActiveAt) && !r.SampleAt.IsZero() && !r.SampleAt.After(l.Began) && state.SampledAt.Equal(l.Began) {
+			t.Fatal("it asks for samples without end")
 		}
 	}
 	for range rapid.IntRange(0, 60).Draw(t, "steps") {
@@ -94,7 +96,7 @@ func drawFact(t *rapid.T, now time.Time, commands *int) Fact {
 	switch kind := rapid.IntRange(0, 18).Draw(t, "kind"); {
 	case kind < 5:
 		leader := rapid.SampledFrom(others).Draw(t, "leader")
-		return Look{
+		return Sample{
 			Began: now, Synced: !rare(), Unseen: rare(), Failed: rare(), Recent: text, Rows: []transcript.ScreenLine{{Text: "$ read x"}, {Text: line}},
 			Processes: host.State{
 				Root: bash, Leader: leader, Reader: leader, Group: []host.Process{leader}, Unread: rare(), SideThread: rare(),
@@ -110,9 +112,9 @@ func drawFact(t *rapid.T, now time.Time, commands *int) Fact {
 		*commands++
 		id = strconv.Itoa(*commands)
 		if flag() {
-			return Command{ID: id, Plain: true}
+			return Submitted{ID: id, Plain: true}
 		}
-		return Command{ID: id, Mark: id, Handed: rare(), Process: rare(), Reads: rare()}
+		return Submitted{ID: id, Mark: id, Handed: rare(), Process: rare(), Reads: rare()}
 	case kind < 15:
 		*commands++
 		mark := shell.HookMark{End: flag(), Status: rapid.IntRange(-1, 1).Draw(t, "status"), Text: rapid.SampledFrom([]string{"", "make", "read x"}).Draw(t, "text")}

@@ -38,7 +38,7 @@ func (f Hook) apply(m *Machine, o Observation) {
 		m.hooked = append(m.hooked[max(0, len(m.hooked)-maxHooked+1):], hooks{pid: f.PID})
 		h = m.hooksOf(f.PID)
 	}
-	ours := m.find(func(c *command) bool { return c.shell.PID == f.PID && !c.found })
+	ours := m.find(func(c *openCommand) bool { return c.shell.PID == f.PID && !c.found })
 	if h.key == f.Key && f.Count < h.count || ours != nil && ours.started && h.key != f.Key {
 		return // A program has printed an old mark.
 	}
@@ -48,8 +48,8 @@ func (f Hook) apply(m *Machine, o Observation) {
 	if hosted.Ready = false; f.Limits.Hosted() {
 		hosted.PID, hosted.Saving = f.PID, f.Status >= 0
 	}
-	marked := m.find(func(c *command) bool { return c.key == f.Key && c.count == f.Count })
-	if stale := m.find(func(c *command) bool { return c.found && c.shell.PID == f.PID && c != marked }); stale != nil {
+	marked := m.find(func(c *openCommand) bool { return c.key == f.Key && c.count == f.Count })
+	if stale := m.find(func(c *openCommand) bool { return c.found && c.shell.PID == f.PID && c != marked }); stale != nil {
 		m.end(o, Event{ID: stale.ID, Outcome: Unknown})
 	}
 	if !f.End {
@@ -74,7 +74,7 @@ func (f Hook) apply(m *Machine, o Observation) {
 }
 
 // start takes a start mark for that of our command if it has claimed that prompt, and for a person's if not.
-func (f Hook) start(m *Machine, o Observation, marked, ours *command) {
+func (f Hook) start(m *Machine, o Observation, marked, ours *openCommand) {
 	switch {
 	case marked != nil && marked.Plain && !marked.started:
 		m.start(marked, o, Event{})
@@ -92,7 +92,7 @@ func (f Hook) found(m *Machine, o Observation) {
 	if text == "" {
 		text = AfterPrompt(f.Above[strings.LastIndexByte(f.Above, '\n')+1:])
 	}
-	c := &command{Command: Command{ID: f.ID, Reads: shell.ReadsTerminal(text)}, found: true, key: f.Key, count: f.Count, typedAt: o.Time}
+	c := &openCommand{Submitted: Submitted{ID: f.ID, Reads: shell.ReadsTerminal(text)}, found: true, key: f.Key, count: f.Count, typedAt: o.Time}
 	c.shell.PID, c.shell.Dialect = f.PID, shell.Bash
 	m.commands = append(m.commands, c)
 	m.start(c, o, Event{Found: true, Text: text})
@@ -100,10 +100,10 @@ func (f Hook) found(m *Machine, o Observation) {
 
 // applyForeign uses OSC 133 and 633 only for a person's commands, since any program can print them.
 func (f Hook) applyForeign(m *Machine, o Observation) {
-	if len(m.hooked) > 0 || m.find(func(c *command) bool { return !c.found }) != nil {
+	if len(m.hooked) > 0 || m.find(func(c *openCommand) bool { return !c.found }) != nil {
 		return
 	}
-	switch open := m.find(func(*command) bool { return true }); {
+	switch open := m.find(func(*openCommand) bool { return true }); {
 	case open == nil && !f.End:
 		f.found(m, o)
 	case open != nil && f.End && f.Status >= 0:

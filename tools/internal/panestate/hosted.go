@@ -28,7 +28,7 @@ func (f Notice) apply(m *Machine, o Observation) {
 		return
 	}
 	h, hosted := m.hooked[at], &m.state.Hosted
-	ours := m.find(func(c *command) bool { return c.shell.PID == h.pid && !c.found })
+	ours := m.find(func(c *openCommand) bool { return c.shell.PID == h.pid && !c.found })
 	switch waiting, current := ours != nil && !ours.started, f.Count >= h.count; {
 	case f.Kind == shell.Claimed && waiting && current && ours.Plain:
 		ours.key, ours.count = f.Key, f.Count
@@ -55,7 +55,7 @@ func (f Notice) apply(m *Machine, o Observation) {
 // so that its processes share the shell's group with those that earlier commands have left in the background.
 func (m *Machine) OfCommand(p host.State, now time.Time) host.State {
 	const tick = 20 * time.Millisecond // An age is counted in these, at worst.
-	c := m.find(func(c *command) bool { return c.Handed && c.started })
+	c := m.find(func(c *openCommand) bool { return c.Handed && c.started })
 	if c == nil || p.Leader.PID != c.shell.PID {
 		return p
 	}
@@ -98,7 +98,7 @@ type Stuck struct {
 
 var editors = strings.Fields("vi vim nvim view nano pico emacs editor micro hx helix kak joe mcedit")
 
-func (m *Machine) stuck(l Look) Stuck {
+func (m *Machine) stuck(l Sample) Stuck {
 	s, p := m.state, l.Processes
 	if l.Began.Sub(s.ActiveAt) < loopSilence || s.Kind != Running {
 		return Stuck{}

@@ -8,35 +8,35 @@ import (
 
 // Machine follows one pane. The zero Machine is that of a local pane of which nothing is known.
 type Machine struct {
-	// Remote says that looks are costly, and do not come in order with the output.
+	// Remote says that samples are costly, and do not come in order with the output.
 	Remote bool
 
 	state    State
 	events   []Event
-	commands []*command // those that have not ended, outermost first
+	commands []*openCommand // those that have not ended, outermost first
 
 	input     Input
 	outputAt  time.Time
-	changedAt time.Time // a look that began before this tells nothing: input, a mark or a gap has come since
+	changedAt time.Time // a sample that began before this tells nothing: input, a mark or a gap has come since
 	watchedAt time.Time // zero while no call waits
 	gapAt     time.Time
 
 	prompts prompts
-	looks   looks
+	samples samples
 	hooked  []hooks
 }
 
 // prompts is what has been seen of the pane's prompts.
 type prompts struct {
-	empty   string     // an unusual one that is known to have nothing typed at it
-	last    string     // the one at which the last command was typed
-	shownBy Foreground // the shell that was last seen at one
-	owedAt  time.Time  // when a command ended, if no prompt or input has followed
-	endPos  transcript.Pos
+	empty     string     // an unusual one that is known to have nothing typed at it
+	last      string     // the one at which the last command was typed
+	shownBy   Foreground // the shell that was last seen at one
+	pendingAt time.Time  // when a command ended, if no prompt or input has followed
+	endPos    transcript.Pos
 }
 
-// looks is what one look needs to know of those before it.
-type looks struct {
+// samples is what one sample needs to know of those before it.
+type samples struct {
 	triedAt     time.Time // when the last began, even if it told nothing
 	failed      bool
 	unconfirmed bool      // its finding needs one more
@@ -51,7 +51,7 @@ func (m *Machine) Step(o Observation) Result {
 	m.events = nil
 	if _, revives := o.Fact.(Respawn); revives || m.state.Kind != Dead {
 		o.Fact.apply(m, o)
-	} else if c, ok := o.Fact.(Command); ok {
+	} else if c, ok := o.Fact.(Submitted); ok {
 		m.events = []Event{{ID: c.ID, Outcome: PaneDied}}
 	}
 	s := &m.state
@@ -68,10 +68,10 @@ func (m *Machine) Step(o Observation) Result {
 	if h := m.hooksOf(s.Foreground.PID); h != nil {
 		s.Hooked, s.Limits = h.ready && !h.broken, h.limits
 	}
-	return Result{State: *s, Events: m.events, LookAt: m.nextLook(), Sync: m.Remote || m.looks.unconfirmed}
+	return Result{State: *s, Events: m.events, SampleAt: m.nextSample(), Sync: m.Remote || m.samples.unconfirmed}
 }
 
-// guess sets the state after activity, which outdates the last look.
+// guess sets the state after activity, which outdates the last sample.
 func (m *Machine) guess(at time.Time, kind Kind) {
 	s := &m.state
 	switch {
@@ -84,7 +84,7 @@ func (m *Machine) guess(at time.Time, kind Kind) {
 	}
 	s.Kind, s.Certain, s.ActiveAt = kind, false, latest(s.ActiveAt, at)
 	s.Empty, s.Password, s.Reading, s.Blocked, s.Stuck = false, false, false, false, Stuck{}
-	m.looks.stillSince = time.Time{}
+	m.samples.stillSince = time.Time{}
 }
 
 func (f Screen) apply(m *Machine, o Observation) {
@@ -114,8 +114,8 @@ func (f Input) apply(m *Machine, o Observation) {
 	m.input, m.changedAt = f, latest(m.changedAt, o.Time)
 	kind := m.state.Kind
 	// What it caused may have been observed already.
-	if f.Sent.After(m.prompts.owedAt) {
-		if m.prompts.owedAt = (time.Time{}); f.Enter {
+	if f.Sent.After(m.prompts.pendingAt) {
+		if m.prompts.pendingAt = (time.Time{}); f.Enter {
 			kind = Running
 		}
 	}

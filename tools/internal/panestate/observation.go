@@ -37,8 +37,8 @@ type Input struct {
 	Quiet bool // they are a hosted shell's private keys
 }
 
-// Command is a command that is about to be typed into the foreground shell, or let go by a process's wrapper.
-type Command struct {
+// Submitted is a command that is about to be typed into the foreground shell, or let go by a process's wrapper.
+type Submitted struct {
 	ID      string
 	Mark    string // the id in its wrapper's marks
 	Plain   bool   // it has no wrapper: the shell's hooks mark it, at the prompt that they say it has claimed
@@ -76,8 +76,8 @@ type Editor struct {
 	AtOnce bool // it has printed the cursor's line in one go, and nothing later
 }
 
-// Look is a sample of the pane's processes. The screen is observed after it was taken, and before it is applied.
-type Look struct {
+// Sample is a sample of the pane's processes. The screen is observed after it was taken, and before it is applied.
+type Sample struct {
 	Began     time.Time
 	Processes host.State
 	Unseen    bool // they cannot be seen; Processes.Leader has tmux's name for the program, if it was asked
@@ -112,9 +112,9 @@ type Watch struct{ On bool }
 type Result struct {
 	State  State
 	Events []Event
-	// LookAt is when to take the next look, unless something is observed before. It is zero for never.
-	LookAt time.Time
-	// Sync says that the next look must also make sure that all output is in.
+	// SampleAt is when to take the next sample, unless something is observed before. It is zero for never.
+	SampleAt time.Time
+	// Sync says that the next sample must also make sure that all output is in.
 	Sync bool
 }
 
@@ -124,7 +124,7 @@ type Event struct {
 	Outcome Outcome // empty for a start
 	Status  *int
 
-	Found     bool   // it starts, and was not announced by a Command
+	Found     bool   // it starts, and was not announced by a Submitted
 	Text      string // at a start, the command as the shell or the screen gives it
 	Declined  bool   // its hosted shell did not take it, since Text is half typed there
 	LostShell bool   // it has ended its hosted shell

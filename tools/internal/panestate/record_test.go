@@ -22,6 +22,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/pane"
 	. "github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
 // TestRecord plays the script at the top of each file that $RECORD matches in a real shell, and
@@ -71,7 +72,7 @@ func record(t *testing.T, script string) string {
 		defer mu.Unlock()
 		w.write(shortened(o))
 	}
-	client := panes.NewClient(pane.Origin{})
+	client := panes.NewAgent(pane.Origin{})
 	var p *pane.Pane
 	var cmd *commands.Command
 	for line := range strings.Lines(script) {
@@ -93,9 +94,9 @@ func record(t *testing.T, script string) string {
 		case "run":
 			cmd, err = client.Submit(ctx, p, pane.Request{Text: text, MaxLines: 9, Force: true, Discard: true, Deadline: deadline, Yield: func() {}})
 			must(t, err)
-			_, _, err = client.Await(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}, Deadline: time.Now().Add(1500 * time.Millisecond)})
+			_, _, err = wait.ForCommands(ctx, client, wait.CommandSet{Commands: []*commands.Command{cmd}, Deadline: time.Now().Add(1500 * time.Millisecond)})
 		case "wait":
-			_, _, err = client.Await(ctx, pane.CommandWait{Commands: []*commands.Command{cmd}, Deadline: deadline})
+			_, _, err = wait.ForCommands(ctx, client, wait.CommandSet{Commands: []*commands.Command{cmd}, Deadline: deadline})
 		case "say":
 			err = say(ctx, client, p, text, deadline)
 		case "stop":
@@ -115,11 +116,11 @@ func record(t *testing.T, script string) string {
 	})
 }
 
-func say(ctx context.Context, client *pane.Client, p *pane.Pane, text string, deadline time.Time) error {
+func say(ctx context.Context, client *pane.Agent, p *pane.Pane, text string, deadline time.Time) error {
 	message, err := client.Say(ctx, p, stream.Input{Text: text, Keys: []string{"Enter"}}, "")
 	if err == nil {
 		none, _ := match.Compile(nil, nil, match.Options{})
-		_, err = client.AwaitReply(ctx, message, pane.Expect{Set: none, Deadline: deadline})
+		_, err = wait.ForReply(ctx, client, message, wait.Expect{Set: none, Deadline: deadline})
 	}
 	return err
 }
@@ -142,7 +143,7 @@ func shortened(o Observation) Observation {
 	case Mark:
 		fact.Recent = last(fact.Recent, 50)
 		o.Fact = fact
-	case Look:
+	case Sample:
 		rows := slices.DeleteFunc(slices.Clone(fact.Rows), func(row transcript.ScreenLine) bool { return row.Text == "" })
 		fact.Rows, fact.Recent = rows[max(0, len(rows)-2):], last(fact.Recent, 40)
 		for i, row := range fact.Rows {

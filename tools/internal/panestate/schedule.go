@@ -8,6 +8,8 @@ import (
 const (
 	// Silence passes without output or input before a program counts as waiting.
 	Silence = 100 * time.Millisecond
+	// DefaultQuiet passes without output before a reply counts as whole.
+	DefaultQuiet = 250 * time.Millisecond
 	// promptSilence is enough when the prompt at which input was typed has come back.
 	promptSilence = 15 * time.Millisecond
 	// loopSilence is needed of a program that watches its terminal among other things, since it may be waiting for those.
@@ -16,16 +18,16 @@ const (
 	stillTime = 500 * time.Millisecond
 	// animationTime is how long a full-screen program may keep drawing before it is reported.
 	animationTime = time.Second
-	// A program can start to read without printing anything, so it is looked at this often while a call waits.
+	// A program can start to read without printing anything, so it is sampled this often while a call waits.
 	interval, remoteInterval = 250 * time.Millisecond, time.Second
-	// confirmDelay lets a wait that needs no second look over ssh end before it is taken.
+	// confirmDelay lets a wait that needs no second sample over ssh end before it is taken.
 	confirmDelay = 20 * time.Millisecond
 
 	// endSilence passes before a command without its end mark is suspected of having ended.
 	endSilence = 25 * time.Millisecond
 	// endPatience is how long after the last output that suspicion is checked.
 	endPatience = 2 * time.Second
-	// retryTime parts the looks under constant output, and after one that failed.
+	// retryTime parts the samples under constant output, and after one that failed.
 	retryTime = 500 * time.Millisecond
 
 	// StartingAge is how long a shell that has not yet shown a prompt counts as starting.
@@ -34,19 +36,19 @@ const (
 	slowPrompt = 10 * time.Second
 )
 
-// nextLook is when a look could next tell something that somebody needs.
-func (m *Machine) nextLook() time.Time {
+// nextSample is when a sample could next tell something that somebody needs.
+func (m *Machine) nextSample() time.Time {
 	typed := m.hasTypedCommand()
 	watched := !m.watchedAt.IsZero()
 	var next time.Time
-	switch tried := m.looks.triedAt; {
+	switch tried := m.samples.triedAt; {
 	case m.state.Kind == Dead || !typed && !watched:
 		return time.Time{}
-	case m.looks.failed:
+	case m.samples.failed:
 		return tried.Add(retryTime)
-	case m.looks.unconfirmed && m.Remote && tried.After(m.changedAt):
+	case m.samples.unconfirmed && m.Remote && tried.After(m.changedAt):
 		return m.state.SyncedAt.Add(confirmDelay)
-	case m.looks.unconfirmed && tried.After(m.changedAt):
+	case m.samples.unconfirmed && tried.After(m.changedAt):
 		return tried
 	}
 	if watched {
@@ -59,7 +61,7 @@ func (m *Machine) nextLook() time.Time {
 }
 
 func (m *Machine) nextForWait() time.Time {
-	tried, active := m.looks.triedAt, m.state.ActiveAt
+	tried, active := m.samples.triedAt, m.state.ActiveAt
 	switch {
 	case m.Remote && tried.Before(active.Add(Silence)):
 		return active.Add(Silence)
@@ -75,11 +77,11 @@ func (m *Machine) nextForWait() time.Time {
 	return tried.Add(interval)
 }
 
-// nextForEnd looks less and less often after output, and at last not at all: a prompt is output too.
+// nextForEnd samples less and less often after output, and at last not at all: a prompt is output too.
 func (m *Machine) nextForEnd() time.Time {
-	tried, active := m.looks.triedAt, m.state.ActiveAt
+	tried, active := m.samples.triedAt, m.state.ActiveAt
 	switch silence := tried.Sub(active); {
-	case silence >= endPatience && slices.ContainsFunc(m.commands, func(c *command) bool { return !c.doubtedAt.IsZero() && !c.started }):
+	case silence >= endPatience && slices.ContainsFunc(m.commands, func(c *openCommand) bool { return !c.doubtedAt.IsZero() && !c.started }):
 		return tried.Add(retryTime)
 	case silence >= endPatience:
 		return time.Time{}

@@ -1,7 +1,7 @@
 // Package panestate decides what a pane is doing, and when its commands end.
 //
 // A [Machine] does no I/O, reads no clock and takes no lock. Its owner tells it what was observed, in
-// order, and takes a look at the pane's processes when it asks for one.
+// order, and takes a sample at the pane's processes when it asks for one.
 package panestate
 
 import (
@@ -36,7 +36,7 @@ type State struct {
 	Command    string    // the innermost command that has not ended, if there is one
 	CommandAt  time.Time // when the outermost began
 	Hosted     Hosted
-	Inside     bool // at the last look, the terminal was with ssh or another shell
+	Inside     bool // at the last sample, the terminal was with ssh or another shell
 	Stuck      Stuck
 
 	Marked     bool           // some shell in the pane marks its commands
@@ -48,21 +48,21 @@ type State struct {
 	Continued bool   // the prompt is a later one of a command that is not complete
 	Password  bool   // it asks with echo off
 	Reading   bool   // it watches its terminal, perhaps among other things
-	Working   bool   // it was at work when it was last looked at
+	Working   bool   // it was at work when it was last sampled
 	Blocked   bool   // it has waited for input so long that a wait for it should end
 	Relayed   bool   // its keys go to another terminal, even if it fills the screen
 	Occupied  string // behind a relay: why the screen shows no shell that could take a command
 
 	ActiveAt     time.Time // the last output or input
 	Unechoed     time.Time // when input was sent, if no output has followed it
-	LookedAt     time.Time // when the last look began
+	SampledAt    time.Time // when the last sample began
 	SyncedAt     time.Time // all output up to then has been observed
 	FullScreenAt time.Time // when it went to the alternate screen
 }
 
 // IsBackAt reports that a program has come back to a prompt at which it was given input, and has printed all.
 func (s State) IsBackAt(prompt string) bool {
-	return prompt != "" && s.Screen.Before == prompt && s.waits() && s.LookedAt.After(s.ActiveAt) && s.SyncedAt.Sub(s.ActiveAt) >= promptSilence
+	return prompt != "" && s.Screen.Before == prompt && s.waits() && s.SampledAt.After(s.ActiveAt) && s.SyncedAt.Sub(s.ActiveAt) >= promptSilence
 }
 
 func (s State) waits() bool { return !s.Working && (s.Reading || s.Kind == Prompt || s.Kind == Asking) }
@@ -70,7 +70,7 @@ func (s State) waits() bool { return !s.Working && (s.Reading || s.Kind == Promp
 // HasResumed reports that Ctrl-C, pressed in an earlier state, has brought a REPL back to its prompt or handed the terminal back to a debugger.
 func (s State) HasResumed(earlier State) bool {
 	line := s.Screen.Before
-	if !s.waits() || s.Kind == Prompt || s.LookedAt.Before(s.ActiveAt) || line == "" || strings.HasSuffix(line, "^C") {
+	if !s.waits() || s.Kind == Prompt || s.SampledAt.Before(s.ActiveAt) || line == "" || strings.HasSuffix(line, "^C") {
 		return false
 	}
 	if !s.Foreground.Is(earlier.Foreground) {
@@ -110,6 +110,22 @@ const (
 	IsStuck        Outcome = "stuck"
 )
 
+// The other ends of a wait, and of an attempt to stop a job.
+const (
+	Matched      Outcome = "matched"
+	AnyOutput    Outcome = "any_output"
+	Stopped      Outcome = "stopped"
+	Gone         Outcome = "gone"
+	Quiet        Outcome = "quiet"
+	TimedOut     Outcome = "timeout"
+	Cancelled    Outcome = "cancelled"
+	InProgress   Outcome = "running"
+	StillRunning Outcome = "still_running"
+	Idle         Outcome = "idle"
+	Answered     Outcome = "answered"
+	Nobody       Outcome = "nobody_attached"
+)
+
 // NeedsInput reports an outcome that only input can get past.
 func (o Outcome) NeedsInput() bool {
 	return o == PasswordPrompt || o == AwaitingInput || o == InFullScreen || o == IsStuck
@@ -118,7 +134,7 @@ func (o Outcome) NeedsInput() bool {
 // Wait says which needs for input end one wait.
 type Wait struct {
 	Began        time.Time
-	InFullScreen bool // it began in a full-screen program, so that is no news
+	InFullScreen bool // it began in a full-screen program, so that does not end it
 	Patient      bool // particular text is expected
 }
 
@@ -137,9 +153,9 @@ func (w Wait) Ends(s State, now time.Time, final bool) (Outcome, time.Duration) 
 			return "", left
 		}
 		return InFullScreen, 0
-	case s.Stuck.PID != 0 && !s.LookedAt.Before(w.Began) && !w.Patient:
+	case s.Stuck.PID != 0 && !s.SampledAt.Before(w.Began) && !w.Patient:
 		return IsStuck, 0
-	case !s.Blocked || s.LookedAt.Before(w.Began):
+	case !s.Blocked || s.SampledAt.Before(w.Began):
 		return "", 0
 	case s.Password:
 		return PasswordPrompt, 0

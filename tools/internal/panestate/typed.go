@@ -29,8 +29,8 @@ var (
 	continuedMarker = lazily(`(\\|\||&&)\s*$`)
 )
 
-// Line judges the cursor's line, given the processes of the look that led to the state.
-func (s State) Line(p host.State) Line {
+// line judges the cursor's line, given the processes of the sample that led to the state.
+func (s State) line(p host.State) Line {
 	line := s.Screen
 	switch {
 	case s.Empty, s.Password, s.Kind == Dead, s.Kind == FullScreen:
@@ -45,7 +45,7 @@ func (s State) Line(p host.State) Line {
 		return typedIf(relayedCommand().MatchString(line.Before) && !choices().MatchString(line.Before) ||
 			line.hasPromptSign() && !line.TextAfterSign() && !line.NothingAfter())
 	case s.Kind == Asking, s.Reading:
-		return typedIf(s.InREPL(p) && strings.TrimSpace(replLine().ReplaceAllString(line.Before, "")) != "")
+		return typedIf(s.inREPL(p) && strings.TrimSpace(replLine().ReplaceAllString(line.Before, "")) != "")
 	case p.Reading != host.NotReading && !p.Unread && !p.Leader.Running:
 		return LineClear
 	case s.Foreground.Shell && !p.Modes.Canonical:
@@ -65,8 +65,8 @@ func typedIf(typed bool) Line {
 	return LineClear
 }
 
-// InREPL reports a program whose own line editor shows a well-known prompt.
-func (s State) InREPL(p host.State) bool {
+// inREPL reports a program whose own line editor shows a well-known prompt.
+func (s State) inREPL(p host.State) bool {
 	return (s.Kind == Asking || s.Reading) && !s.Foreground.Shell && !p.Modes.Canonical && replLine().MatchString(s.Screen.Before)
 }
 
@@ -87,7 +87,7 @@ func (s State) AwaitsNextLine() bool {
 }
 
 // continued reports that a shell's prompt is not the first of its command.
-func (m *Machine) continued(l Look) bool {
+func (m *Machine) continued(l Sample) bool {
 	line := m.state.Screen
 	if continuation().MatchString(line.Before) {
 		return true

@@ -20,8 +20,8 @@ func Brief(result any) string {
 	return Text(result)
 }
 
-// isNews reports whether the brief form has a field with this value.
-func (f *field) isNews(v reflect.Value) bool {
+// inBrief reports whether the brief form has a field with this value.
+func (f *field) inBrief(v reflect.Value) bool {
 	const noticeableSeconds = 5
 	switch {
 	case f.usual == "*", f.name == "effective_timeout", f.name == "uri":
@@ -71,7 +71,7 @@ func (r *renderer) record(s *shape, v reflect.Value, indent string) {
 func (r *renderer) pairs(blocks []block, prefix string, s *shape, v reflect.Value) []block {
 	for _, f := range s.fields {
 		value, present := f.of(v)
-		if !present || r.brief && !f.isNews(value) || (f.terse && (value.IsZero() || (value.Kind() == reflect.Slice && value.Len() == 0))) {
+		if !present || r.brief && !f.inBrief(value) || (f.terse && (value.IsZero() || (value.Kind() == reflect.Slice && value.Len() == 0))) {
 			continue
 		}
 		inner := f.shape

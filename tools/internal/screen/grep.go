@@ -26,7 +26,7 @@ type Grep struct {
 	apart   bool     // lines were dropped since the last that was kept
 }
 
-type placedLine struct {
+type lineWithCursor struct {
 	text  string
 	after transcript.Cursor
 }
@@ -39,7 +39,7 @@ func (g *Grep) Search(ctx context.Context, span Span, view func(func(*transcript
 		if err := ctx.Err(); err != nil {
 			return transcript.Page{}, err
 		}
-		var batch []placedLine
+		var batch []lineWithCursor
 		view(func(text *transcript.Transcript) { batch, last = g.next(text, span.To) })
 		for _, line := range batch {
 			starts = append(starts[max(0, len(starts)-g.Context):], g.page.Next)
@@ -61,10 +61,10 @@ func (g *Grep) Search(ctx context.Context, span Span, view func(func(*transcript
 	return g.page, nil
 }
 
-func (g *Grep) next(text *transcript.Transcript, to transcript.Pos) (batch []placedLine, last bool) {
+func (g *Grep) next(text *transcript.Transcript, to transcript.Pos) (batch []lineWithCursor, last bool) {
 	size := 0
 	missed, count := text.Scan(g.page.Next, to, func(line []byte, after transcript.Cursor) bool {
-		batch, size = append(batch, placedLine{string(line), after}), size+len(line)+32
+		batch, size = append(batch, lineWithCursor{string(line), after}), size+len(line)+32
 		return size < grepBatch
 	})
 	g.page.Missed, g.page.MissedLines = g.page.Missed || missed, g.page.MissedLines+count

@@ -24,7 +24,7 @@ const fishChildScript = `'eval "true;$argv"'`
 
 // fishText is the wrapper for fish. "builtin" gets past functions and
 // abbreviations, and fish cannot redirect its own output for good.
-func fishText(c Command, start, end string, subshell, returning bool) string {
+func fishText(c WrapRequest, start, end string, subshell, returning bool) string {
 	command, run := c.Text, "builtin eval %s"
 	switch {
 	case subshell:

@@ -118,7 +118,7 @@ func (p *pane) start(command string) string {
 	p.t.Helper()
 	p.serial++
 	id := fmt.Sprintf("id%06d", p.serial)
-	wrapped, err := Wrap(p.dialect, Command{Text: command, ID: id})
+	wrapped, err := Wrap(p.dialect, WrapRequest{Text: command, ID: id})
 	if err != nil {
 		p.t.Fatal(err)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Command is a command with what its wrapper needs to know.
-type Command struct {
+// WrapRequest is a command with what its wrapper needs to know.
+type WrapRequest struct {
 	Text string
 	ID   string // for its marks: lower-case letters and digits
 	Dir  string // if set, it runs there, in a child shell
@@ -39,7 +39,7 @@ var errNUL = errors.New("the command contains a NUL byte, which no shell can tak
 //
 // The command is an argument of eval, so that nothing in it, not even a syntax
 // error, reaches the marks. Ctrl-C may still make the shell drop the end mark.
-func Wrap(d Dialect, c Command) (w Wrapped, err error) {
+func Wrap(d Dialect, c WrapRequest) (w Wrapped, err error) {
 	if strings.Contains(c.Text, "\x00") {
 		return w, errNUL
 	}
@@ -86,7 +86,7 @@ func notAnOption(command string) string {
 }
 
 // stored returns the path of a file with the text, or "" if it is to be typed.
-func (c Command) stored(text string) string {
+func (c WrapRequest) stored(text string) string {
 	longest := longestTyped
 	if strings.Contains(string(c.Limits), anyCommand) {
 		longest = maxPiece / 4 // It then fits on one line however it is spelt, and ble.sh runs no more at Enter.
@@ -98,7 +98,7 @@ func (c Command) stored(text string) string {
 }
 
 // word is a word that expands to the command. In bash the status of a substitution is the next $?.
-func (c Command) word(d Dialect) string {
+func (c WrapRequest) word(d Dialect) string {
 	if file := c.stored(c.Text); file != "" {
 		return fmt.Sprintf(`"$(s=$?;\command -p cat %s&&\command -p rm %[1]s||echo '(exit 126)';\exit $s)"`, typedWord(d, file))
 	}

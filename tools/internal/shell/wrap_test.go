@@ -206,7 +206,7 @@ func TestWrapSurvivesTheShellsSettings(t *testing.T) {
 }
 
 func TestFishRunsNoneOfTheWrapperForUnknown(t *testing.T) {
-	wrapped, err := Wrap(Unknown, Command{Text: "echo ran", ID: "id"})
+	wrapped, err := Wrap(Unknown, WrapRequest{Text: "echo ran", ID: "id"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -222,7 +222,7 @@ func TestFishRunsNoneOfTheWrapperForUnknown(t *testing.T) {
 
 func TestFishDropsALongCommandThatLostAPiece(t *testing.T) {
 	p := startShell(t, target{Fish, []string{"fish"}}, utf8Locale)
-	wrapped, err := Wrap(Fish, Command{Text: "echo " + strings.Repeat("x", 3000), ID: "lost"})
+	wrapped, err := Wrap(Fish, WrapRequest{Text: "echo " + strings.Repeat("x", 3000), ID: "lost"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -238,7 +238,7 @@ func TestWrapTypesShortPrintableLines(t *testing.T) {
 		d := rapid.SampledFrom([]Dialect{Unknown, Bash, Zsh, Dash, Fish}).Draw(t, "dialect")
 		piece := rapid.SliceOf(rapid.ByteMin(1)).Draw(t, "piece")
 		command := strings.Repeat(string(piece), rapid.IntRange(1, 300).Draw(t, "times"))
-		wrapped, err := Wrap(d, Command{Text: command, ID: strings.Repeat("z", maxID)})
+		wrapped, err := Wrap(d, WrapRequest{Text: command, ID: strings.Repeat("z", maxID)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -252,7 +252,7 @@ func TestWrapTypesShortPrintableLines(t *testing.T) {
 
 func TestWrapRefusesBadInput(t *testing.T) {
 	for _, c := range [][3]string{{"a\x00b", "id", "NUL"}, {"true", "", "id"}, {"true", "a'b", "id"}} {
-		if _, err := Wrap(Bash, Command{Text: c[0], ID: c[1]}); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if _, err := Wrap(Bash, WrapRequest{Text: c[0], ID: c[1]}); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("Wrap(%q, %q) gave %v, want an error about %s", c[0], c[1], err, c[2])
 		}
 	}

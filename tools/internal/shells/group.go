@@ -107,7 +107,7 @@ func (g *group) takeNotices() string {
 }
 
 // living returns the shells whose panes have been made.
-func (c *Client) living(g *group) (shells []*ownShell) {
+func (c *Owner) living(g *group) (shells []*ownShell) {
 	c.locked(func() {
 		shells = slices.DeleteFunc(slices.Clone(g.shells), func(sh *ownShell) bool { return sh.pane == nil })
 	})
@@ -115,7 +115,7 @@ func (c *Client) living(g *group) (shells []*ownShell) {
 }
 
 // IsOwn reports whether a pane is one of the client's own shells. It never asks tmux.
-func (c *Client) IsOwn(server *live.Server, paneID string) bool {
+func (c *Owner) IsOwn(server *live.Server, paneID string) bool {
 	c.mu.Lock()
 	g := c.groups[server]
 	c.mu.Unlock()
@@ -138,7 +138,7 @@ func listHome(ctx context.Context, server *live.Server, filter, format string) (
 }
 
 // refresh drops the shells that have gone, and brings the context up to date with those that are left.
-func (c *Client) refresh(ctx context.Context, g *group) error {
+func (c *Owner) refresh(ctx context.Context, g *group) error {
 	for _, sh := range c.living(g) {
 		if err := sh.pane.Sync(ctx); err != nil {
 			return err
@@ -163,7 +163,7 @@ func (c *Client) refresh(ctx context.Context, g *group) error {
 const lostNotice = "Your shell had ended or gone, so this is another, with the same directory and exported variables. " +
 	"Functions, other variables and background jobs are lost."
 
-func (c *Client) drop(g *group, sh *ownShell) {
+func (c *Owner) drop(g *group, sh *ownShell) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	at := slices.Index(g.shells, sh)
@@ -184,7 +184,7 @@ func (c *Client) drop(g *group, sh *ownShell) {
 }
 
 // adopt takes over the shells that another process made for a named context, and learns the context from the first.
-func (c *Client) adopt(ctx context.Context, g *group, rows [][]string) error {
+func (c *Owner) adopt(ctx context.Context, g *group, rows [][]string) error {
 	turn := &fifo.Ticket[*live.Server]{Key: g.server}
 	defer c.service.opening.Leave(turn)
 	if err := c.service.opening.Await(ctx, turn); err != nil {
@@ -223,7 +223,7 @@ func (c *Client) adopt(ctx context.Context, g *group, rows [][]string) error {
 }
 
 // collect takes over into the context what a shell has reported since it was last asked.
-func (c *Client) collect(ctx context.Context, g *group, sh *ownShell) {
+func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 	select {
 	case sh.reading <- struct{}{}:
 		defer func() { <-sh.reading }()
@@ -299,7 +299,7 @@ func (g *group) projectName() string {
 }
 
 // open makes the pane of a shell that has been added, in the agents' session.
-func (c *Client) open(ctx context.Context, g *group, sh *ownShell) (err error) {
+func (c *Owner) open(ctx context.Context, g *group, sh *ownShell) (err error) {
 	defer func() {
 		if close(sh.made); err != nil {
 			c.drop(g, sh)
@@ -341,7 +341,7 @@ func (c *Client) open(ctx context.Context, g *group, sh *ownShell) (err error) {
 	return nil
 }
 
-func (c *Client) openInHome(ctx context.Context, server *live.Server, flags []string) (tmux.Target, error) {
+func (c *Owner) openInHome(ctx context.Context, server *live.Server, flags []string) (tmux.Target, error) {
 	turn := &fifo.Ticket[*live.Server]{Key: server}
 	defer c.service.opening.Leave(turn)
 	if err := c.service.opening.Await(ctx, turn); err != nil {

@@ -71,7 +71,7 @@ func (l Launched) Failed(ctx context.Context, err error) error {
 
 // Launch prepares a program for a new pane of the session that holds target, or of a new session if that is empty.
 // The error is [live.ErrNoServer] if it needs tmux's configuration, which has yet to be read.
-func (c *Client) Launch(ctx context.Context, server *live.Server, target string, p Program) (l Launched, err error) {
+func (c *Owner) Launch(ctx context.Context, server *live.Server, target string, p Program) (l Launched, err error) {
 	l.machine = server.Host()
 	if l.Hooks, err = c.service.install(ctx, l.machine); err != nil {
 		return l, err
@@ -104,7 +104,7 @@ func (c *Client) Launch(ctx context.Context, server *live.Server, target string,
 }
 
 // Relaunch writes again the environment of a pane that is about to be respawned with the command that panewire gave it.
-func (c *Client) Relaunch(ctx context.Context, server *live.Server, paneID string, launch shell.Launch, variables shell.Variables) (Launched, error) {
+func (c *Owner) Relaunch(ctx context.Context, server *live.Server, paneID string, launch shell.Launch, variables shell.Variables) (Launched, error) {
 	l, p := Launched{launch, server.Host()}, Program{Variables: variables}
 	hooks, err := c.service.install(ctx, l.machine)
 	if l.Hooks = hooks; launch.Kind == shell.LaunchJob {
@@ -121,7 +121,7 @@ func (c *Client) Relaunch(ctx context.Context, server *live.Server, paneID strin
 	return l, err
 }
 
-func (c *Client) jobArgv(ctx context.Context, l Launched, usual usualShell, job Job) (argv []string, err error) {
+func (c *Owner) jobArgv(ctx context.Context, l Launched, usual usualShell, job Job) (argv []string, err error) {
 	if len(job.Command) > shell.LongestArgument {
 		dialect, _, _ := shell.Detect(usual.program, nil)
 		err = l.machine.WritePrivate(ctx, l.Files+shell.HandoverFile, []byte(job.Command))
@@ -133,7 +133,7 @@ func (c *Client) jobArgv(ctx context.Context, l Launched, usual usualShell, job 
 	return shell.ProcessArgv(job.Command, job.Mark, c.panes.NextProcess(), usual.argv), err
 }
 
-func (c *Client) writeEnvironment(ctx context.Context, server *live.Server, target string, l Launched, p Program, usual usualShell) error {
+func (c *Owner) writeEnvironment(ctx context.Context, server *live.Server, target string, l Launched, p Program, usual usualShell) error {
 	env := shell.Environment{Base: shell.Variables{}, Final: shell.Changes{}}
 	c.mu.Lock()
 	if !l.machine.Remote() {
@@ -176,7 +176,7 @@ type usualShell struct {
 	forModels bool // it was chosen for an agent, and is zsh or a bash that takes handovers
 }
 
-func (c *Client) usualShell(ctx context.Context, server *live.Server, target string, agent bool) (usual usualShell, err error) {
+func (c *Owner) usualShell(ctx context.Context, server *live.Server, target string, agent bool) (usual usualShell, err error) {
 	// The agents' server has none of the person's configuration.
 	values := [2]string{cmp.Or(c.from.Shell, "bash"), ""}
 	if !agent || !server.IsAgents() || server.Host().Remote() {
@@ -204,7 +204,7 @@ func (c *Client) usualShell(ctx context.Context, server *live.Server, target str
 }
 
 // shellForModels returns the name and the path of the person's shell if models write for it, or else of one that they do.
-func (c *Client) shellForModels(ctx context.Context, machine *host.Host, persons string) ([]string, error) {
+func (c *Owner) shellForModels(ctx context.Context, machine *host.Host, persons string) ([]string, error) {
 	key := machine.Name() + "\x00" + persons
 	c.mu.Lock()
 	chosen, known := c.chosen[key]

@@ -38,7 +38,7 @@ type refusal struct {
 func (g *group) refuse(text string) { g.refusal = refusal{text: text} }
 
 // prepare returns the client's shells on a server, with the context up to date.
-func (c *Client) prepare(ctx context.Context, call Call, server *live.Server) (g *group, err error) {
+func (c *Owner) prepare(ctx context.Context, call Call, server *live.Server) (g *group, err error) {
 	var started bool
 	c.locked(func() { g = c.groupOn(server) })
 	if err := c.refresh(ctx, g); err != nil {
@@ -59,7 +59,7 @@ func (c *Client) prepare(ctx context.Context, call Call, server *live.Server) (g
 }
 
 // checkDir refuses what would run somewhere else than the client thinks, once, and moves it to a directory that exists.
-func (c *Client) checkDir(ctx context.Context, call Call, g *group) error {
+func (c *Owner) checkDir(ctx context.Context, call Call, g *group) error {
 	var was string
 	c.locked(func() { was = g.context.dir })
 	dir := was
@@ -86,7 +86,7 @@ func (c *Client) checkDir(ctx context.Context, call Call, g *group) error {
 }
 
 // candidates describes the shells as they are now. It reads the processes of those that are busy.
-func (c *Client) candidates(ctx context.Context, g *group) (shells []*ownShell, described []candidate) {
+func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, described []candidate) {
 	var copies []ownShell
 	c.locked(func() {
 		shells = slices.Clone(g.shells)
@@ -100,7 +100,7 @@ func (c *Client) candidates(ctx context.Context, g *group) (shells []*ownShell, 
 			described = append(described, one)
 			continue
 		}
-		// Of a shell that was taken over from another process, only a look tells what it is doing.
+		// Of a shell that was taken over from another process, only a sample tells what it is doing.
 		s := sh.pane.State()
 		if s.Command != "" && time.Since(s.CommandAt) >= panestate.Silence || s.Hosted.PID == 0 && sh.reported.Variables != nil {
 			if s = sh.pane.Sample(ctx); s.Command == "" && s.Certain && s.Kind != panestate.Prompt {
@@ -111,8 +111,8 @@ func (c *Client) candidates(ctx context.Context, g *group) (shells []*ownShell, 
 			one.since = s.CommandAt
 		}
 		waits := s.Kind == panestate.Asking || s.Kind == panestate.FullScreen || s.Kind == panestate.Relay || s.Kind == panestate.Prompt
-		one.asking = !one.since.IsZero() && waits && s.LookedAt.After(one.since)
-		one.inside = !one.since.IsZero() && s.Inside && s.LookedAt.After(one.since) || sh.run.opens && sh.run.running()
+		one.asking = !one.since.IsZero() && waits && s.SampledAt.After(one.since)
+		one.inside = !one.since.IsZero() && s.Inside && s.SampledAt.After(one.since) || sh.run.opens && sh.run.running()
 		one.free = one.asking && (!sh.run.inner || !sh.run.running() || s.Kind == panestate.Asking || s.Kind == panestate.FullScreen)
 		described = append(described, one)
 	}
@@ -132,7 +132,7 @@ func pause(ctx context.Context, changed <-chan struct{}, limit time.Duration) er
 }
 
 // Run starts a command in the first of the client's shells that is free, or in a new one.
-func (c *Client) Run(ctx context.Context, call Call, server *live.Server, r pane.Request) (*commands.Command, error) {
+func (c *Owner) Run(ctx context.Context, call Call, server *live.Server, r pane.Request) (*commands.Command, error) {
 	var g *group
 	c.locked(func() { g = c.groupOn(server) })
 	turn := new(fifo.Ticket[struct{}])
@@ -165,7 +165,7 @@ func (c *Client) Run(ctx context.Context, call Call, server *live.Server, r pane
 }
 
 // RunIn starts a command in a pane that the call has named. If that is an own shell at its prompt, it is brought into the context.
-func (c *Client) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Request) (cmd *commands.Command, err error) {
+func (c *Owner) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Request) (cmd *commands.Command, err error) {
 	if !c.IsOwn(p.Server(), p.ID()) || p.State().Command != "" {
 		return c.panes.Submit(ctx, p, r)
 	}
@@ -190,7 +190,7 @@ func (c *Client) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Requ
 }
 
 // take waits until a shell can have a command, and keeps it for that.
-func (c *Client) take(ctx context.Context, call Call, g *group, r *pane.Request, typed []*ownShell) (sh *ownShell, inside bool, err error) {
+func (c *Owner) take(ctx context.Context, call Call, g *group, r *pane.Request, typed []*ownShell) (sh *ownShell, inside bool, err error) {
 	for sh == nil {
 		var changed chan struct{}
 		c.locked(func() { changed = g.changed })
@@ -237,7 +237,7 @@ func (c *Client) take(ctx context.Context, call Call, g *group, r *pane.Request,
 }
 
 // resolveDir checks the directory that a command or a job is given, which may be relative to the context's, or else that one.
-func (c *Client) resolveDir(ctx context.Context, call Call, g *group, dir string) (string, error) {
+func (c *Owner) resolveDir(ctx context.Context, call Call, g *group, dir string) (string, error) {
 	if path.IsAbs(dir) || strings.HasPrefix(dir, "~") {
 		return g.server.Host().CheckDir(ctx, dir)
 	}
@@ -248,7 +248,7 @@ func (c *Client) resolveDir(ctx context.Context, call Call, g *group, dir string
 	return g.server.Host().CheckDir(ctx, dir)
 }
 
-func (c *Client) runIn(ctx context.Context, g *group, sh *ownShell, inside bool, r pane.Request) (cmd *commands.Command, err error) {
+func (c *Owner) runIn(ctx context.Context, g *group, sh *ownShell, inside bool, r pane.Request) (cmd *commands.Command, err error) {
 	next := run{opens: shell.OpensShell(r.Text), inner: inside, keepsDir: r.Dir != ""}
 	var isNew bool
 	c.locked(func() { isNew = sh.pane == nil })
@@ -286,7 +286,7 @@ var mayExport = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // LearnFrom reads what a command that has ended has exported, if it looks as if it had, so that its own output can be masked.
-func (c *Client) LearnFrom(ctx context.Context, cmd *commands.Command) {
+func (c *Owner) LearnFrom(ctx context.Context, cmd *commands.Command) {
 	if !cmd.Hosted || cmd.End() == nil || !mayExport().MatchString(cmd.Text) {
 		return
 	}
@@ -317,7 +317,7 @@ func (g *group) stillRunning(except *ownShell) string {
 }
 
 // afterwards reads a command's report as soon as there is one, since its shell may be lost before the next call.
-func (c *Client) afterwards(g *group, sh *ownShell, cmd *commands.Command) {
+func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command) {
 	select {
 	case <-cmd.Ended:
 	case <-c.service.ctx.Done():

@@ -73,16 +73,16 @@ type Origin struct {
 	Own     bool            // it has shells of its own
 }
 
-// Client is one client's use of its workspace.
-type Client struct {
+// Owner is one client, as the owner of the shells in its workspace.
+type Owner struct {
 	*workspace
 	service *Service
-	panes   *pane.Client
+	panes   *pane.Agent
 	from    Origin
 }
 
-// NewClient returns a client, which must leave.
-func (s *Service) NewClient(panes *pane.Client, from Origin) *Client {
+// NewOwner returns an Owner, which must leave.
+func (s *Service) NewOwner(panes *pane.Agent, from Origin) *Owner {
 	w := &workspace{
 		owner:    fmt.Sprintf("%s-%d-%s-%d", thisProcessTable(), os.Getpid(), commands.ProcessTag(), panes.ID),
 		named:    from.Name != "",
@@ -101,7 +101,7 @@ func (s *Service) NewClient(panes *pane.Client, from Origin) *Client {
 		s.named = append(s.named[max(0, len(s.named)-mostNamed+1):], w)
 	}
 	s.present[w.owner]++
-	return &Client{w, s, panes, from}
+	return &Owner{w, s, panes, from}
 }
 
 // rebase takes over what differs in the environment of a later caller of the same name.
@@ -121,7 +121,7 @@ func (w *workspace) rebase(environ func() []string) {
 }
 
 // variables returns the client's own. It is called with mu held, and not at start-up, which it would lengthen.
-func (c *Client) variables() shell.Variables {
+func (c *Owner) variables() shell.Variables {
 	if c.base == nil {
 		c.base = shell.VariablesOf(c.from.Environ())
 	}
@@ -129,7 +129,7 @@ func (c *Client) variables() shell.Variables {
 }
 
 // Export gives a variable to all the client's panes from now on.
-func (c *Client) Export(server *live.Server, name, value string) {
+func (c *Owner) Export(server *live.Server, name, value string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !server.Host().Remote() {

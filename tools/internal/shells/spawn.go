@@ -14,7 +14,7 @@ import (
 var placeholder = []string{"--", "/bin/sh", "-c", `read -r _; exec "$SHELL" -l`}
 
 // NewSession makes a detached session with tmux's flags, and starts tmux if need be.
-func (c *Client) NewSession(ctx context.Context, server *live.Server, flags []string, p Program) (tmux.Session, error) {
+func (c *Owner) NewSession(ctx context.Context, server *live.Server, flags []string, p Program) (tmux.Session, error) {
 	l, err := c.Launch(ctx, server, "", p)
 	args, configured := l.Args(), !errors.Is(err, fault.ErrNoServer)
 	if !configured {
@@ -36,7 +36,7 @@ func (c *Client) NewSession(ctx context.Context, server *live.Server, flags []st
 }
 
 // NewWindow makes a window in a session, with tmux's flags.
-func (c *Client) NewWindow(ctx context.Context, server *live.Server, sessionID string, flags []string, p Program) (tmux.Window, error) {
+func (c *Owner) NewWindow(ctx context.Context, server *live.Server, sessionID string, flags []string, p Program) (tmux.Window, error) {
 	l, err := c.Launch(ctx, server, sessionID, p)
 	if err != nil {
 		return tmux.Window{}, err
@@ -49,7 +49,7 @@ func (c *Client) NewWindow(ctx context.Context, server *live.Server, sessionID s
 }
 
 // Split makes a pane beside another, with tmux's flags.
-func (c *Client) Split(ctx context.Context, server *live.Server, paneID string, flags []string, p Program) (tmux.Pane, error) {
+func (c *Owner) Split(ctx context.Context, server *live.Server, paneID string, flags []string, p Program) (tmux.Pane, error) {
 	l, err := c.Launch(ctx, server, paneID, p)
 	if err != nil {
 		return tmux.Pane{}, err

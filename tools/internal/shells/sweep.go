@@ -35,7 +35,7 @@ const (
 var keepIdle = "3540"
 
 // Leave ends the client. Its shells are closed in time, unless they run something or a person has typed in them.
-func (c *Client) Leave() {
+func (c *Owner) Leave() {
 	s := c.service
 	s.mu.Lock()
 	if s.present[c.owner]--; s.present[c.owner] == 0 {
@@ -55,7 +55,7 @@ func (c *Client) Leave() {
 }
 
 // release tells every process that the shells have no client, and that what was typed in them was the agent's doing.
-func (c *Client) release(server *live.Server, shells []*ownShell) {
+func (c *Owner) release(server *live.Server, shells []*ownShell) {
 	ctx, cancel := context.WithTimeout(context.Background(), sweepLimit)
 	defer cancel()
 	var cmds []controlmode.Command
@@ -90,7 +90,7 @@ func (s *Service) isPresent(owner string) bool {
 type idleShell struct{ paneID, stamp string }
 
 // sweep has tmux close each idle shell in time, and closes the oldest at once if there are too many. It is best effort.
-func (c *Client) sweep(server *live.Server) {
+func (c *Owner) sweep(server *live.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), sweepLimit)
 	defer cancel()
 	turn := &fifo.Ticket[*live.Server]{Key: server}
@@ -130,7 +130,7 @@ func (s idleShell) untouched() string {
 }
 
 // closeLater leaves the closing to tmux, since no panewire may run by then.
-func (c *Client) closeLater(ctx context.Context, server *live.Server, s idleShell) error {
+func (c *Owner) closeLater(ctx context.Context, server *live.Server, s idleShell) error {
 	words := []string{c.service.tmuxOn(server.Host()), "-S", server.SocketPath(), "if-shel", "-F", "-t", s.paneID, s.untouched(), "kill-pan -t " + s.paneID}
 	for i, word := range words {
 		words[i] = controlmode.ShellWord(word)

@@ -32,7 +32,7 @@ const (
 )
 
 // Target returns the shell that a call with no target means, and what the client has yet to be told of it.
-func (c *Client) Target(ctx context.Context, call Call, server *live.Server, purpose Purpose) (_ tmux.Target, note string, err error) {
+func (c *Owner) Target(ctx context.Context, call Call, server *live.Server, purpose Purpose) (_ tmux.Target, note string, err error) {
 	g, err := c.prepare(ctx, call, server)
 	if err != nil {
 		return tmux.Target{}, "", err
@@ -75,7 +75,7 @@ func (c *Client) Target(ctx context.Context, call Call, server *live.Server, pur
 }
 
 // meant returns nil for the main shell. Idle says that no shell is busy.
-func (c *Client) meant(ctx context.Context, g *group, purpose Purpose) (sh *ownShell, idle bool, err error) {
+func (c *Owner) meant(ctx context.Context, g *group, purpose Purpose) (sh *ownShell, idle bool, err error) {
 	if c.locked(func() { sh = g.current }); purpose == ToDescribe || purpose == ToChange {
 		return sh, false, nil
 	}
@@ -97,7 +97,7 @@ func (c *Client) meant(ctx context.Context, g *group, purpose Purpose) (sh *ownS
 	return sh, true, nil
 }
 
-func (c *Client) ambiguous(shells []*ownShell, busy []int) error {
+func (c *Owner) ambiguous(shells []*ownShell, busy []int) error {
 	var listed []string
 	for _, at := range busy {
 		var sh ownShell
@@ -113,7 +113,7 @@ func (c *Client) ambiguous(shells []*ownShell, busy []int) error {
 	return fmt.Errorf("nothing was done: several of your shells could be meant, so give pane_id: %s", strings.Join(listed, "; "))
 }
 
-func (c *Client) setUpForTyping(ctx context.Context, call Call, g *group, sh *ownShell) error {
+func (c *Owner) setUpForTyping(ctx context.Context, call Call, g *group, sh *ownShell) error {
 	if err := c.checkDir(ctx, call, g); err != nil {
 		return err
 	}
@@ -132,23 +132,23 @@ func (c *Client) setUpForTyping(ctx context.Context, call Call, g *group, sh *ow
 }
 
 // IsInside reports that the client's shell is in ssh or another shell, where its commands must then go.
-func (c *Client) IsInside(ctx context.Context, server *live.Server) bool {
+func (c *Owner) IsInside(ctx context.Context, server *live.Server) bool {
 	var g *group
 	c.locked(func() { g = c.groupOn(server) })
 	_, described := c.candidates(ctx, g)
 	return slices.ContainsFunc(described, func(c candidate) bool { return c.inside && c.busy() })
 }
 
-// JobPlace is where a job starts.
-type JobPlace struct {
+// JobLocation is where a job starts.
+type JobLocation struct {
 	Dir     string // empty for the home directory on another machine
 	Project string
 	Inside  bool // the client's shell is in ssh or another shell, where no job can be started
 }
 
-// PlaceJob waits for the quick commands that came before a job, and returns the context's directory, or the one that is given relative to it.
+// LocateJob waits for the quick commands that came before a job, and returns the context's directory, or the one that is given relative to it.
 // Server is that of the client's own shells.
-func (c *Client) PlaceJob(ctx context.Context, call Call, server *live.Server, dir string) (place JobPlace, err error) {
+func (c *Owner) LocateJob(ctx context.Context, call Call, server *live.Server, dir string) (location JobLocation, err error) {
 	var g *group
 	c.locked(func() { g = c.groupOn(server) })
 	turn := new(fifo.Ticket[struct{}])
@@ -161,27 +161,27 @@ func (c *Client) PlaceJob(ctx context.Context, call Call, server *live.Server, d
 		var changed chan struct{}
 		c.locked(func() { changed = g.changed })
 		_, described := c.candidates(ctx, g)
-		place.Inside = slices.ContainsFunc(described, func(c candidate) bool { return c.inside && c.busy() })
+		location.Inside = slices.ContainsFunc(described, func(c candidate) bool { return c.inside && c.busy() })
 		wait := waitForQuick(described, call.Arrived(), time.Now())
 		if wait == 0 || time.Since(began) > longestStart {
 			break
 		} else if err := pause(ctx, changed, wait); err != nil {
-			return place, err
+			return location, err
 		}
 	}
 	if _, err := c.prepare(ctx, call, server); err != nil {
-		return place, err
+		return location, err
 	}
 	dir, err = c.resolveDir(ctx, call, g, dir)
-	c.locked(func() { place.Dir, place.Project = cmp.Or(dir, g.context.dir), g.projectName() })
-	return place, err
+	c.locked(func() { location.Dir, location.Project = cmp.Or(dir, g.context.dir), g.projectName() })
+	return location, err
 }
 
 // longestStart bounds a job's wait for a shell that is starting.
 const longestStart = 10 * time.Second
 
 // Dir is the context's directory on a server's machine, or empty if it has none yet.
-func (c *Client) Dir(server *live.Server) string {
+func (c *Owner) Dir(server *live.Server) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.contextOn(server.Host()).dir

@@ -31,7 +31,7 @@ func (s *Source) Watch(service *tools.Service, listed bool) (noteClient func(nam
 	if config.Policy != nil {
 		a.policy = config.Policy.Path
 	}
-	service.Desk.Store(&s.approvals)
+	service.Inbox.Store(&s.approvals)
 	forget := service.Observe(func(e tools.CallEvent) { s.calls.record(a.pid, e) })
 	s.mu.Lock()
 	defer s.mu.Unlock()

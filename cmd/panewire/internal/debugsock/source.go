@@ -36,7 +36,7 @@ type Source struct {
 	doing     func(*stream.Stream) string
 	started   time.Time
 	calls     recorder
-	approvals tools.Desk
+	approvals tools.Inbox
 	marker    func() string // see query
 
 	ctx     context.Context

@@ -13,17 +13,11 @@ import (
 	"github.com/panewire/panewire/tools/internal/screen"
 )
 
-// The outcomes of a wait for a person, beside those of a command.
-const (
-	Answered Outcome = "answered"
-	Nobody   Outcome = "nobody_attached"
-)
-
-// handover is a client's wait for a person in one pane. It outlives a timeout.
-type handover struct {
-	panestate.Handover
+// personWait is a client's wait for a person in one pane. It outlives a timeout.
+type personWait struct {
+	panestate.PersonWait
 	from    transcript.Cursor
-	anchor  *anchor           // the client's when it began; input or a hit since then makes it stale
+	anchor  *Anchor           // the client's when it began; input or a hit since then makes it stale
 	command *commands.Command // the one that needs them, or nil
 	counted transcript.Pos
 	lines   int
@@ -31,9 +25,9 @@ type handover struct {
 	withheld bool // an answer has been made a secret
 }
 
-// Handback is what followed a person's answer.
-type Handback struct {
-	Outcome   Outcome
+// PersonResult is what followed a person's answer.
+type PersonResult struct {
+	Outcome   panestate.Outcome
 	CommandID string
 	Status    *int
 	Lines     []string
@@ -45,23 +39,23 @@ type Handback struct {
 // AwaitPerson waits until a person has answered the pane's program, and goes on where the client's last such wait
 // timed out. Unless they have answered already it calls summon, which reports whether anybody can have heard.
 // With secret, what they type is withheld whatever the prompt asks for.
-func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, secret bool, summon func() (bool, error)) (Handback, error) {
-	if _, err := p.settle(ctx, lookOptions{sync: true, name: true}, panestate.Silence); err != nil {
-		return Handback{}, err
+func (a *Agent) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, secret bool, summon func() (bool, error)) (PersonResult, error) {
+	if _, err := p.settle(ctx, sampleOptions{sync: true, name: true}, panestate.Silence); err != nil {
+		return PersonResult{}, err
 	}
-	h := c.handoverIn(p)
-	out := Handback{Outcome: TimedOut}
+	h := a.personWaitIn(p)
+	out := PersonResult{Outcome: panestate.TimedOut}
 	check := func(final bool) (done bool, again time.Duration) {
 		var s panestate.State
-		p.view(func(v stream.View) { s = p.result.State; h.count(v.Text) })
+		p.View(func(v stream.View) { s = p.result.State; h.count(v.Text) })
 		if h.command != nil && h.command.End() != nil {
 			return true, 0
 		}
 		// The next question is the person's too, if it asks for a credential.
-		if h.lines == 0 || s.Kind != panestate.Prompt && !s.LookedAt.Before(s.ActiveAt) {
+		if h.lines == 0 || s.Kind != panestate.Prompt && !s.SampledAt.Before(s.ActiveAt) {
 			h.withheld = p.withholdAnswer(s, secret && !h.withheld) || h.withheld
 		}
-		if s.Kind != panestate.Dead && s.LookedAt.Before(s.ActiveAt) && !h.Answered() {
+		if s.Kind != panestate.Dead && s.SampledAt.Before(s.ActiveAt) && !h.Answered() {
 			return false, 0
 		}
 		done, again = h.Step(s, h.lines, time.Now())
@@ -72,43 +66,43 @@ func (c *Client) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, s
 		heard, err := h.Answered(), error(nil)
 		if !heard {
 			if heard, err = summon(); err != nil {
-				return Handback{}, err
+				return PersonResult{}, err
 			}
 		}
-		if w := (waiter{states: []*Pane{p}, deadline: deadline, check: check}); heard {
-			if done, err = w.wait(ctx); err != nil {
-				return Handback{}, err
+		if w := (Waiter{States: []*Pane{p}, Deadline: deadline, Check: check}); heard {
+			if done, err = w.Wait(ctx); err != nil {
+				return PersonResult{}, err
 			}
-			out.Note = w.note()
+			out.Note = w.Note()
 		} else {
-			out.Outcome = Nobody
+			out.Outcome = panestate.Nobody
 		}
 	}
 	if h.command != nil {
 		out.CommandID = h.command.ID
 	}
-	c.move(p, func(at *place) {
-		if at.handover = &h; done {
-			at.handover, at.asker = nil, nil
+	a.update(p, func(at *position) {
+		if at.personWait = &h; done {
+			at.personWait, at.asking = nil, nil
 		}
 	})
 	if done {
-		c.handBack(p, h, &out)
+		a.personResult(p, h, &out)
 	}
 	return out, nil
 }
 
-// handoverIn resumes or begins.
-func (c *Client) handoverIn(p *Pane) (h handover) {
-	at := c.placeIn(p)
-	if at.handover != nil && at.handover.anchor == at.anchor {
-		return *at.handover
+// personWaitIn resumes or begins.
+func (a *Agent) personWaitIn(p *Pane) (h personWait) {
+	at := a.positionIn(p)
+	if at.personWait != nil && at.personWait.anchor == at.anchor {
+		return *at.personWait
 	}
-	p.view(func(v stream.View) {
-		h = handover{from: v.Text.Now(), anchor: at.anchor}
+	p.View(func(v stream.View) {
+		h = personWait{from: v.Text.Now(), anchor: at.anchor}
 		if n := len(p.running); n > 0 {
 			h.command = p.running[n-1]
-		} else if cmd := at.asker; cmd != nil && cmd.End() != nil && at.anchor != nil && at.anchor.at.Pos < cmd.End().At.Pos {
+		} else if cmd := at.asking; cmd != nil && cmd.End() != nil && at.anchor != nil && at.anchor.At.Pos < cmd.End().At.Pos {
 			// The person was quicker than the client.
 			h.command, h.from = cmd, cmd.Span(v.Text, transcript.Cursor{}, nil).From
 		}
@@ -118,17 +112,17 @@ func (c *Client) handoverIn(p *Pane) (h handover) {
 }
 
 // count notes the lines that have ended. Only whether there are more matters, so a flood is not read.
-func (h *handover) count(text *transcript.Transcript) {
+func (h *personWait) count(text *transcript.Transcript) {
 	since, _ := text.Journal(nil, h.counted, farFromEnd)
 	h.lines, h.counted = h.lines+bytes.Count(since, []byte("\n")), text.Now().Pos
 }
 
-func (c *Client) handBack(p *Pane, h handover, out *Handback) {
+func (a *Agent) personResult(p *Pane, h personWait, out *PersonResult) {
 	var now transcript.Cursor
 	var end *commands.End
-	p.view(func(v stream.View) {
+	p.View(func(v stream.View) {
 		s := p.result.State
-		now, out.Outcome = v.Text.Now(), Answered
+		now, out.Outcome = v.Text.Now(), panestate.Answered
 		page := v.Text.Read(transcript.Query{From: h.from, MaxLines: cut.Default.Lines, MaxBytes: cut.Default.Bytes})
 		out.Lines, out.Omitted = page.Lines, cut.Omitted{Lines: page.MissedLines + page.OmittedLines}
 		if h.command != nil {
@@ -144,6 +138,6 @@ func (c *Client) handBack(p *Pane, h handover, out *Handback) {
 		}
 	})
 	// A wait for text goes on from the answer, so that it finds what followed.
-	c.advance(p, anchor{at: h.from})
-	c.shown(p, now)
+	a.Advance(p, Anchor{At: h.from})
+	a.MarkRead(p, now)
 }

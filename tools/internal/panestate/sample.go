@@ -10,27 +10,27 @@ import (
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-func (l Look) apply(m *Machine, o Observation) {
-	if l.Began.Before(m.looks.triedAt) {
+func (l Sample) apply(m *Machine, o Observation) {
+	if l.Began.Before(m.samples.triedAt) {
 		return
 	}
-	m.looks.triedAt, m.looks.failed = l.Began, l.Failed
+	m.samples.triedAt, m.samples.failed = l.Began, l.Failed
 	if l.Synced {
 		m.state.SyncedAt = o.Time
 	}
 	if l.Failed || l.Began.Before(m.changedAt) {
-		m.looks.unconfirmed = false
+		m.samples.unconfirmed = false
 		return
 	}
 	s, before := &m.state, m.state
-	s.LookedAt, s.Occupied = l.Began, ""
+	s.SampledAt, s.Occupied = l.Began, ""
 	m.noteActivity(l)
 	s.Kind, s.Foreground = m.classify(l)
-	repeated := m.looks.kind == s.Kind && before.Foreground.Is(s.Foreground) && !before.LookedAt.Before(m.changedAt)
+	repeated := m.samples.kind == s.Kind && before.Foreground.Is(s.Foreground) && !before.SampledAt.Before(m.changedAt)
 	if !repeated {
-		m.looks.kind, m.looks.since = s.Kind, l.Began
+		m.samples.kind, m.samples.since = s.Kind, l.Began
 	}
-	// What was printed before the sample may be on its way. Over ssh only the next look's round trip comes after it.
+	// What was printed before the sample may be on its way. Over ssh only the next sample's round trip comes after it.
 	confirmed := l.Synced && (repeated || !m.Remote)
 	var ends []Event
 	if s.Kind == Prompt || s.Kind == Relay && s.Screen.isEmptyPrompt() {
@@ -47,30 +47,30 @@ func (l Look) apply(m *Machine, o Observation) {
 	blocked := m.blocked(l)
 	s.Blocked = blocked && (confirmed || before.Blocked)
 	promptIsBack := m.promptIsBack() && (s.Kind == Prompt || s.Kind == Asking) && s.SyncedAt.Before(s.ActiveAt.Add(promptSilence))
-	m.looks.unconfirmed = !confirmed && (blocked && !s.Blocked || promptIsBack || ends != nil)
+	m.samples.unconfirmed = !confirmed && (blocked && !s.Blocked || promptIsBack || ends != nil)
 	s.Certain = m.certain(l)
 }
 
 func (m *Machine) hasTypedCommand() bool {
-	return m.find(func(c *command) bool { return !c.Process && !c.found }) != nil
+	return m.find(func(c *openCommand) bool { return !c.Process && !c.found }) != nil
 }
 
-func (m *Machine) noteActivity(l Look) {
+func (m *Machine) noteActivity(l Sample) {
 	p := l.Processes
-	moved := p.Activity != m.looks.activity
+	moved := p.Activity != m.samples.activity
 	m.state.Working = p.Reading == host.NotReading && !l.Unseen || slices.ContainsFunc(p.Group, func(p host.Process) bool { return p.Running })
-	if moved || m.state.Working || m.looks.stillSince.IsZero() {
-		m.looks.activity, m.looks.stillSince = p.Activity, l.Began
+	if moved || m.state.Working || m.samples.stillSince.IsZero() {
+		m.samples.activity, m.samples.stillSince = p.Activity, l.Began
 	}
 }
 
 // still reports that the job has not run at all for a while, on a system that counts that.
-func (m *Machine) still(l Look) bool {
-	return l.Processes.Activity != 0 && l.Began.Sub(m.looks.stillSince) >= stillTime
+func (m *Machine) still(l Sample) bool {
+	return l.Processes.Activity != 0 && l.Began.Sub(m.samples.stillSince) >= stillTime
 }
 
 // classify goes by the processes and the cursor's line alone. Its Prompt is a shell in its line editor.
-func (m *Machine) classify(l Look) (Kind, Foreground) {
+func (m *Machine) classify(l Sample) (Kind, Foreground) {
 	p, s := l.Processes, &m.state
 	front := Foreground{Process: p.Leader}
 	dialect, isShell, interactive := shell.Detect(front.Name, front.Args)
@@ -81,7 +81,7 @@ func (m *Machine) classify(l Look) (Kind, Foreground) {
 	}
 	front.Shell = isShell && interactive && front.PID != 0
 	unknown := p.Reading == host.ReadingUnknown && !p.Unread && !s.Working && s.Screen.Before != ""
-	// A shell that was seen both running and blocked has changed during the look, and may be at its prompt.
+	// A shell that was seen both running and blocked has changed during the sample, and may be at its prompt.
 	torn := front.Shell && p.Leader.Running && p.Reader.PID == front.PID
 	// A build may keep a thread on its input all the while.
 	s.Reading = p.Reading == host.ReadingTerminal && !p.Unread && !s.Relayed && !torn && (!p.SideThread || m.asks(true))
@@ -156,7 +156,7 @@ func inLineEditor(p host.State, dialect shell.Dialect, line Screen) bool {
 }
 
 // refine adds what is known of the pane's past.
-func (m *Machine) refine(l Look) {
+func (m *Machine) refine(l Sample) {
 	s := &m.state
 	c := m.commandIn(s.Foreground)
 	learnt := s.Screen.Before == m.prompts.empty && s.Screen.Before != "" && s.Screen.NothingAfter()
@@ -169,7 +169,7 @@ func (m *Machine) refine(l Look) {
 	case s.Kind == Prompt && (c != nil || m.inRead(l.Rows, empty)):
 		s.Kind = Asking
 	case s.Kind == Prompt:
-		m.prompts.shownBy, m.prompts.owedAt = s.Foreground, time.Time{}
+		m.prompts.shownBy, m.prompts.pendingAt = s.Foreground, time.Time{}
 		s.Working = false // Only a helper of the shell's can be.
 	case s.Kind == Relay && c != nil:
 		s.Occupied = "where a command is still running"
@@ -199,9 +199,9 @@ func (m *Machine) inRead(rows []transcript.ScreenLine, empty bool) bool {
 }
 
 // starting reports that a shell has yet to show its first prompt, or the one after a command.
-func (m *Machine) starting(l Look) bool {
+func (m *Machine) starting(l Sample) bool {
 	front, root := m.state.Foreground, l.Processes.Root
-	if !m.prompts.owedAt.IsZero() && l.Began.Sub(m.prompts.owedAt) < slowPrompt && !showsPrompt(l.Rows, m.prompts.endPos+1) {
+	if !m.prompts.pendingAt.IsZero() && l.Began.Sub(m.prompts.pendingAt) < slowPrompt && !showsPrompt(l.Rows, m.prompts.endPos+1) {
 		return true
 	}
 	if front.Shell && front.PID != root.PID {
@@ -214,7 +214,7 @@ func (m *Machine) starting(l Look) bool {
 }
 
 // blocked reports that the pane has waited for input for long enough.
-func (m *Machine) blocked(l Look) bool {
+func (m *Machine) blocked(l Sample) bool {
 	s, p := m.state, l.Processes
 	needed := loopSilence
 	if s.Password || s.Screen.Paste || p.ReadSize > 0 && !p.SideThread {
@@ -224,7 +224,7 @@ func (m *Machine) blocked(l Look) bool {
 	return waits && !s.Working && (s.Reading || s.Password || m.still(l)) && l.Began.Sub(s.ActiveAt) >= needed
 }
 
-func (m *Machine) certain(l Look) bool {
+func (m *Machine) certain(l Sample) bool {
 	s, p := m.state, l.Processes
 	switch s.Kind {
 	case Prompt:
@@ -234,7 +234,7 @@ func (m *Machine) certain(l Look) bool {
 	case Running:
 		// For a moment between two jobs, or before its prompt, a shell or a wrapper has the terminal, or nobody has.
 		passing := s.Foreground.Shell || s.Foreground.PID == 0 || s.Foreground.PID == p.Root.PID && len(m.commands) > 0
-		return !l.Unseen && (!passing || l.Began.Sub(m.looks.since) >= Silence)
+		return !l.Unseen && (!passing || l.Began.Sub(m.samples.since) >= Silence)
 	}
 	return s.Kind != Starting && !l.Unseen
 }

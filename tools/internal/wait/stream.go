@@ -1,4 +1,4 @@
-package pane
+package wait
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
@@ -47,8 +48,8 @@ type Ending struct {
 
 // follower passes one command's output on, and sees the command to its end.
 type follower struct {
-	client  *Client
-	pane    *Pane
+	agent   *pane.Agent
+	pane    *pane.Pane
 	cmd     *commands.Command
 	cutoff  atomic.Pointer[commands.Cutoff] // set when no more output is to be passed on
 	wake    chan struct{}
@@ -58,8 +59,8 @@ type follower struct {
 // Stream hands a command's output to listener until it has ended. When the timeout is up, unless that is 0,
 // or ctx ends or listener fails, the command is stopped. A listener that blocks delays neither that nor cleanUp,
 // which returns a note.
-func (c *Client) Stream(ctx context.Context, cmd *commands.Command, timeout time.Duration, listener Listener, cleanUp func() string) Ending {
-	f := &follower{client: c, pane: c.Of(cmd.Stream), cmd: cmd, wake: make(chan struct{}, 1), notices: make(chan string, 1)}
+func Stream(ctx context.Context, a *pane.Agent, cmd *commands.Command, timeout time.Duration, listener Listener, cleanUp func() string) Ending {
+	f := &follower{agent: a, pane: a.Of(cmd.Stream), cmd: cmd, wake: make(chan struct{}, 1), notices: make(chan string, 1)}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	ended := make(chan Ending, 1)
@@ -75,7 +76,7 @@ func (c *Client) Stream(ctx context.Context, cmd *commands.Command, timeout time
 }
 
 func (f *follower) pass(ctx context.Context, listener Listener) error {
-	defer f.pane.stream.Watch(f.wake, nil)()
+	defer f.pane.Stream().Watch(f.wake, nil)()
 	err := listener.Started(f.pane.ID())
 	if err == nil && f.cmd.Note != "" {
 		err = listener.Notice(f.cmd.Note)
@@ -83,10 +84,10 @@ func (f *follower) pass(ctx context.Context, listener Listener) error {
 	var lines lineReader
 	for err == nil {
 		from, known := lines.from, 0
-		for read := false; !read || known != len(f.pane.stream.Secrets()); read = true {
-			lines.from, known = from, len(f.pane.stream.Secrets())
-			f.pane.view(func(v stream.View) { lines.next(v.Text, f.cmd, f.cutoff.Load()) })
-			f.pane.stream.SyncSecrets(ctx) // Another process may have typed one.
+		for read := false; !read || known != len(f.pane.Stream().Secrets()); read = true {
+			lines.from, known = from, len(f.pane.Stream().Secrets())
+			f.pane.View(func(v stream.View) { lines.next(v.Text, f.cmd, f.cutoff.Load()) })
+			f.pane.Stream().SyncSecrets(ctx) // Another process may have typed one.
 		}
 		if lines.missed {
 			err = listener.Missed(lines.missedLines)
@@ -137,25 +138,25 @@ func (l *lineReader) next(text *transcript.Transcript, cmd *commands.Command, cu
 func (f *follower) supervise(ctx context.Context, timeout time.Duration) Ending {
 	defer f.cutOff()
 	needs, told := panestate.Wait{Began: time.Now()}, false
-	w := waiter{states: []*Pane{f.pane}, deadline: needs.Began.Add(sooner(timeout, 100*365*24*time.Hour))}
-	w.check = func(final bool) (bool, time.Duration) {
+	w := pane.Waiter{States: []*pane.Pane{f.pane}, Deadline: needs.Began.Add(pane.Sooner(timeout, 100*365*24*time.Hour))}
+	w.Check = func(final bool) (bool, time.Duration) {
 		s := f.pane.State()
 		if left := noticeSilence - time.Since(s.ActiveAt); f.cmd.End() != nil || final || told || left > 0 {
 			return f.cmd.End() != nil, left
 		}
-		need, again := f.client.needForInput(f.pane, f.cmd, needs, false)
+		need, again := f.agent.NeedForInput(f.pane, f.cmd, needs, false)
 		if told = need != ""; told {
 			f.notices <- f.notice(s.Screen)
 		}
 		return false, again
 	}
-	_, err := w.wait(ctx)
+	_, err := w.Wait(ctx)
 	if end := f.cmd.End(); end != nil {
 		return Ending{Outcome: string(end.Outcome), ExitStatus: end.Status, Note: end.Note}
 	}
-	ending := Ending{Outcome: string(TimedOut)}
+	ending := Ending{Outcome: string(panestate.TimedOut)}
 	if err != nil {
-		ending.Outcome = string(Cancelled)
+		ending.Outcome = string(panestate.Cancelled)
 	}
 	if err := f.stop(context.WithoutCancel(ctx)); err != nil {
 		ending.Note = fmt.Sprintf("The command may still be running: %v.", err)
@@ -174,12 +175,15 @@ func (f *follower) notice(line panestate.Screen) string {
 
 // cutOff ends the output here, unless it has ended.
 func (f *follower) cutOff() {
-	f.pane.view(func(v stream.View) {
+	f.pane.View(func(v stream.View) {
 		if f.cmd.End() == nil && f.cutoff.Load() == nil {
 			f.cutoff.Store(new(f.cmd.CutoffAt(v.Text.Now(), v.Text.Unsettled(), !f.cmd.Begun(v.Text))))
 		}
 	})
-	signal(f.wake)
+	select {
+	case f.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (f *follower) stop(ctx context.Context) error {
@@ -187,14 +191,14 @@ func (f *follower) stop(ctx context.Context) error {
 		f.cutOff() // What follows is the echo of Ctrl-C, the shell's remarks and its prompt.
 	}
 	for range stopRounds {
-		out, err := f.client.Stop(ctx, f.pane, Stop{Grace: stopGrace, signalsOnly: f.cmd.Process})
+		out, err := f.agent.Stop(ctx, f.pane, pane.Stop{Grace: stopGrace, SignalsOnly: f.cmd.Process})
 		switch kind := f.pane.State().Kind; {
 		case err != nil:
 			return err
-		case out.Outcome == panestate.Unknown || out.Outcome == StillRunning:
+		case out.Outcome == panestate.Unknown || out.Outcome == panestate.StillRunning:
 			reason, _, _ := strings.Cut(strings.TrimSuffix(out.Note, "."), ". ")
 			return errors.New(reason)
-		case out.Outcome == Idle || kind == panestate.Prompt || kind == panestate.Dead:
+		case out.Outcome == panestate.Idle || kind == panestate.Prompt || kind == panestate.Dead:
 			return nil
 		}
 	}

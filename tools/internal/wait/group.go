@@ -1,4 +1,4 @@
-package pane
+package wait
 
 import (
 	"bytes"
@@ -8,21 +8,15 @@ import (
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
-	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/screen"
 )
 
-// A tail explains a failure, and only gives a success some context.
-var (
-	successTail = cut.Budget{Lines: 5, Bytes: 1000}
-	failureTail = cut.Budget{Lines: 20, Bytes: 4000}
-)
-
-// GroupWait is one wait on the text of one or more panes.
-type GroupWait struct {
-	client *Client
+// Group is one wait on the text of one or more panes.
+type Group struct {
+	agent  *pane.Agent
 	expect Expect
 	all    bool
 	each   []*groupMember
@@ -44,14 +38,14 @@ type GroupResult struct {
 	Tail                               []string
 }
 
-// NewGroupWait returns a wait that ends with the first of its panes to decide it, or with all of them.
-func (c *Client) NewGroupWait(expect Expect, all bool) *GroupWait {
-	return &GroupWait{client: c, expect: expect, all: all}
+// NewGroup returns a wait that ends with the first of its panes to decide it, or with all of them.
+func NewGroup(a *pane.Agent, expect Expect, all bool) *Group {
+	return &Group{agent: a, expect: expect, all: all}
 }
 
 // Add has the wait look at a pane from a cursor or, if that is nil, from the client's anchor, which a first wait sets to now.
-func (g *GroupWait) Add(ctx context.Context, p *Pane, cursor *transcript.Cursor) error {
-	from := g.client.placeIn(p).anchor
+func (g *Group) Add(ctx context.Context, p *pane.Pane, cursor *transcript.Cursor) error {
+	from := g.agent.Anchor(p)
 	// After a death the pane may have been respawned, which tmux does not announce.
 	if cursor == nil && (from == nil || p.Status().Dead) {
 		if err := p.Sync(ctx); err != nil {
@@ -59,63 +53,63 @@ func (g *GroupWait) Add(ctx context.Context, p *Pane, cursor *transcript.Cursor)
 		}
 	}
 	var old []string
-	p.stream.View(func(v stream.View) {
+	p.Stream().View(func(v stream.View) {
 		switch {
-		case cursor != nil && (from == nil || from.at.Pos != cursor.Pos):
-			from = &anchor{*cursor, screen.Until(v.Text.Screen(), cursor.Pos)}
+		case cursor != nil && (from == nil || from.At.Pos != cursor.Pos):
+			from = &pane.Anchor{At: *cursor, Screen: screen.Until(v.Text.Screen(), cursor.Pos)}
 		case from == nil:
-			from = &anchor{v.Text.Now(), v.Screen()}
+			from = &pane.Anchor{At: v.Text.Now(), Screen: v.Screen()}
 		}
-		old = screen.Until(v.Text.Screen(), from.at.Pos)
+		old = screen.Until(v.Text.Screen(), from.At.Pos)
 	})
 	if cursor == nil {
-		g.client.advance(p, *from)
+		g.agent.Advance(p, *from)
 	}
-	member := &groupMember{textWait: p.newTextWait(*from, g.expect)}
+	member := &groupMember{textWait: newTextWait(p, *from, g.expect)}
 	member.oldPattern, member.oldStop = g.expect.Set.Matches(old)
 	g.each = append(g.each, member)
 	return nil
 }
 
 // Wait waits, and describes how that ended.
-func (g *GroupWait) Wait(ctx context.Context) (GroupResult, error) {
-	w := waiter{deadline: g.expect.Deadline, check: func(final bool) (done bool, again time.Duration) {
+func (g *Group) Wait(ctx context.Context) (GroupResult, error) {
+	w := pane.Waiter{Deadline: g.expect.Deadline, Check: func(final bool) (done bool, again time.Duration) {
 		var pending, tmuxSilent bool
 		for _, m := range g.each {
 			ended, delay := m.check(ctx, final, &tmuxSilent)
-			pending, again = pending || !ended, sooner(again, delay)
+			pending, again = pending || !ended, pane.Sooner(again, delay)
 			done = done || g.decides(m)
 		}
 		return done || !pending, again
 	}}
 	for _, m := range g.each {
-		w.output = append(w.output, m.pane)
+		w.Output = append(w.Output, m.pane)
 	}
-	if _, err := w.wait(ctx); err != nil {
+	if _, err := w.Wait(ctx); err != nil {
 		return GroupResult{}, err
 	}
 	out := g.result()
-	out.Note = phrase.Sentences(out.Note, w.note())
+	out.Note = phrase.Sentences(out.Note, w.Note())
 	return out, nil
 }
 
 // decides reports whether one pane's end ends the whole wait. A process that succeeded does not: the others may still fail.
-func (g *GroupWait) decides(m *groupMember) bool {
+func (g *Group) decides(m *groupMember) bool {
 	if g.all || m.outcome == "" {
-		return m.outcome == Stopped
+		return m.outcome == panestate.Stopped
 	}
 	status := m.pane.Status().ExitStatus
 	return m.outcome != panestate.PaneDied || status == nil || *status != 0
 }
 
 // chosen is the pane that the result is about: the first to decide the wait, or else the first that fell short.
-func (g *GroupWait) chosen() *groupMember {
+func (g *Group) chosen() *groupMember {
 	byEnd := slices.SortedStableFunc(slices.Values(g.each), func(a, b *groupMember) int { return a.endedAt.Compare(b.endedAt) })
 	for _, qualifies := range []func(*groupMember) bool{
 		g.decides,
 		func(m *groupMember) bool { return m.outcome == "" },
 		func(m *groupMember) bool {
-			return m.outcome == panestate.PaneDied || (m.outcome == Quiet && m.Patterns)
+			return m.outcome == panestate.PaneDied || (m.outcome == panestate.Quiet && m.Patterns)
 		},
 	} {
 		if at := slices.IndexFunc(byEnd, qualifies); at >= 0 {
@@ -125,34 +119,34 @@ func (g *GroupWait) chosen() *groupMember {
 	return byEnd[len(byEnd)-1]
 }
 
-func (g *GroupWait) result() GroupResult {
+func (g *Group) result() GroupResult {
 	chosen := g.chosen()
-	out := GroupResult{TextResult: g.client.result(chosen.textWait), MatchedAtEntry: chosen.oldPattern, StopMatchedAtEntry: chosen.oldStop}
+	out := GroupResult{TextResult: textResult(g.agent, chosen.textWait), MatchedAtEntry: chosen.oldPattern, StopMatchedAtEntry: chosen.oldStop}
 	for _, m := range g.each {
 		// Without all, another pane's hit is left for the next wait to find.
 		if len(g.each) > 1 && (g.all || m.outcome == panestate.PaneDied) {
-			out.Panes = append(out.Panes, g.client.result(m.textWait))
-		} else if m != chosen && out.StopLine == "" && out.Outcome != Stopped {
+			out.Panes = append(out.Panes, textResult(g.agent, m.textWait))
+		} else if m != chosen && out.StopLine == "" && out.Outcome != panestate.Stopped {
 			if stop := m.stopHit(); stop != nil {
-				out.StopLine, out.StopPaneID = stop.Line, g.client.Name(m.pane.Server(), m.pane.ID())
+				out.StopLine, out.StopPaneID = stop.Line, g.agent.Name(m.pane.Server(), m.pane.ID())
 			}
 		}
 	}
-	tail := failureTail
+	tail := pane.FailureTail
 	if out.Found {
-		tail = successTail
+		tail = pane.SuccessTail
 	}
-	chosen.pane.stream.View(func(v stream.View) {
+	chosen.pane.Stream().View(func(v stream.View) {
 		// The rest of the line in which an earlier hit left the anchor does not count.
-		rest, _ := v.Text.Journal(nil, chosen.from.at.Pos, 4096)
+		rest, _ := v.Text.Journal(nil, chosen.from.At.Pos, 4096)
 		_, nextLine, _ := bytes.Cut(rest, []byte("\n"))
 		out.SawNewOutput = chosen.hit != nil || len(nextLine) > 0 || v.Status.OutputAt.After(chosen.began)
 		out.AlternateScreen = v.Text.Alternate()
 		if out.Outcome == panestate.PaneDied {
-			out.Note = lastWordsNote(v.Status)
+			out.Note = pane.LastWordsNote(v.Status)
 		}
 	})
-	out.Tail = g.client.tail(chosen.pane, tail)
+	out.Tail = g.agent.Tail(chosen.pane, tail)
 	out.Note = phrase.Sentences(out.Note, chosen.goneNote())
 	return out
 }

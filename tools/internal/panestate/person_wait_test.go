@@ -32,7 +32,7 @@ func TestAHandoverEndsWhenThePersonIsDone(t *testing.T) {
 		"a password behind ssh":       {{0, 0, remote("Password: ")}, {1, 1, remote("")}, {3, 2, remote("Password: ")}, {9, 3, remote("$ ")}, {12, 3, remote("$ ")}},
 		"the pane's process has died": {{0, 0, password}, {1, 0, State{Kind: Dead}}},
 	} {
-		var h Handover
+		var h PersonWait
 		for i, s := range steps {
 			if done, _ := h.Step(s.state, s.lines, time.Unix(int64(s.second), 0)); done != (i == len(steps)-1) {
 				t.Errorf("%s: after step %d, done is %v", name, i, done)

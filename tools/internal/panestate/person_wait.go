@@ -5,17 +5,17 @@ import "time"
 // verdictTime is how long a program gets to reject an answer and ask again. sudo takes two seconds.
 const verdictTime = 3 * time.Second
 
-// Handover tells when a person has done what a pane needed. The zero value has seen nothing.
-type Handover struct {
+// PersonWait tells when a person has done what a pane needed. The zero value has seen nothing.
+type PersonWait struct {
 	asked      Kind // how the pane waits for them; empty until it does
 	password   bool
 	lines      int
 	answeredAt time.Time
 }
 
-// Step takes a state after a look, and how many lines the pane has ended since the handover began.
+// Step takes a state after a sample, and how many lines the pane has ended since the wait began.
 // If the person is not done, a positive again is when they may be with no change of state.
-func (h *Handover) Step(s State, lines int, now time.Time) (done bool, again time.Duration) {
+func (h *PersonWait) Step(s State, lines int, now time.Time) (done bool, again time.Duration) {
 	password := s.Password || s.Kind == Relay && s.Screen.AsksPassword()
 	waits := s.Kind == Prompt || s.Kind == Asking || s.Kind == FullScreen || s.Kind == Relay && s.Screen.Before != ""
 	switch {
@@ -27,7 +27,7 @@ func (h *Handover) Step(s State, lines int, now time.Time) (done bool, again tim
 		return true, 0
 	case waits && (h.asked == "" || h.asked == Running), password:
 		// A password that is asked for again, or next, is the person's as well.
-		*h = Handover{asked: s.Kind, password: password, lines: lines}
+		*h = PersonWait{asked: s.Kind, password: password, lines: lines}
 	case h.asked == "" || h.asked == Running:
 	case s.Kind == h.asked && !h.password && (lines == h.lines || s.Kind == FullScreen):
 		h.answeredAt = time.Time{}
@@ -43,4 +43,4 @@ func (h *Handover) Step(s State, lines int, now time.Time) (done bool, again tim
 }
 
 // Answered reports that the person has answered, though the program may yet ask again.
-func (h *Handover) Answered() bool { return !h.answeredAt.IsZero() }
+func (h *PersonWait) Answered() bool { return !h.answeredAt.IsZero() }

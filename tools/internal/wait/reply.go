@@ -1,4 +1,4 @@
-package pane
+package wait
 
 import (
 	"context"
@@ -11,34 +11,21 @@ import (
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cells"
-	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/match"
+	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/screen"
 )
 
 const (
-	defaultQuiet = 250 * time.Millisecond
-
 	replyHighlights = 8
 	// defaultBusyQuiet applies while the program is seen to be at work, so that more is likely to come.
 	defaultBusyQuiet = 1500 * time.Millisecond
 	// afterHit lets the rest of a reply follow the line that matched.
 	afterHit, afterHitAtMost = 5 * time.Millisecond, 50 * time.Millisecond
 )
-
-// Message is input that has been sent, and whose reply can be waited for.
-type Message struct {
-	Sent
-	pane          *Pane
-	input         stream.Input
-	wasFullScreen bool
-	before        *Display          // nil unless its program was drawing
-	silent        bool              // it has no echo, so that any output is an answer
-	command       *commands.Command // the one that was running, or nil
-}
 
 // Reply is what a pane has printed since input, and why the wait for it ended.
 type Reply struct {
@@ -58,110 +45,72 @@ type Reply struct {
 	HighlightsOmitted int
 }
 
-// Say sends a message.
-func (c *Client) Say(ctx context.Context, p *Pane, input stream.Input, paste Paste) (m Message, err error) {
-	if input.Secret && input.Text != "" {
-		if err := c.keepUnrecorded(ctx, p, input); err != nil {
-			return Message{}, err
-		}
-	}
-	defer p.queue(ctx)()
-	// A command ends before its shell's prompt is drawn, which would then pass for part of the reply.
-	if p.State().Kind == panestate.Starting {
-		if _, err := p.settle(ctx, lookOptions{sync: true}, busyGrace); err != nil {
-			return Message{}, fmt.Errorf("nothing was sent: %w", err)
-		}
-	}
-	input.Bracketed = p.pastes(ctx, input.Text, paste)
-	m.Sent, err = c.guarded(ctx, p, input, func() (Sent, error) {
-		before, err := p.drawing(ctx)
-		if err != nil {
-			return Sent{}, fmt.Errorf("nothing was sent, since the screen could not be read: %w", err)
-		}
-		m = p.newMessage(input, before)
-		m.silent = before != nil && input.Text == ""
-		return c.submit(ctx, p, input)
-	})
-	return m, err
-}
-
-func (p *Pane) newMessage(input stream.Input, before *Display) Message {
-	m := Message{pane: p, input: input, before: before}
-	p.view(func(v stream.View) {
-		if n := len(p.running); n > 0 {
-			m.command = p.running[n-1]
-		}
-		m.wasFullScreen = v.Text.Alternate()
-	})
-	return m
-}
-
-// AwaitReply waits for a pattern or, without one, until the pane has answered and gone quiet.
-func (c *Client) AwaitReply(ctx context.Context, m Message, expect Expect) (Reply, error) {
-	t := m.pane.newTextWait(anchor{m.At, m.Screen}, expect)
-	t.needs = &panestate.Wait{Began: t.began, InFullScreen: m.wasFullScreen, Patient: t.Patterns}
+// ForReply waits for a pattern or, without one, until the pane has answered and gone quiet.
+func ForReply(ctx context.Context, a *pane.Agent, m pane.Message, expect Expect) (Reply, error) {
+	t := newTextWait(m.Pane, pane.Anchor{At: m.At, Screen: m.Screen}, expect)
+	t.needs = &panestate.Wait{Began: t.began, InFullScreen: m.WasFullScreen, Patient: t.Patterns}
 	// A job that was sent to the background answers after its shell is back at the prompt.
-	t.ignoreReads = t.Patterns && strings.HasSuffix(strings.TrimSpace(m.input.Text), "&")
+	t.ignoreReads = t.Patterns && strings.HasSuffix(strings.TrimSpace(m.Input.Text), "&")
 	if t.wantsAnswer = t.Quiet > 0 || !t.Patterns; t.wantsAnswer {
-		t.answer = match.NewScanner(match.AnyOutput(), m.pane.stream, m.At.Pos, nil)
+		t.answer = match.NewScanner(match.AnyOutput(), m.Pane.Stream(), m.At.Pos, nil)
 	}
-	if m.silent {
+	if m.Silent {
 		t.outputAfter = m.Time
 	}
 	if t.wantsAnswer && t.Quiet == 0 {
-		t.Quiet, t.busyQuiet, t.prompt = defaultQuiet, defaultBusyQuiet, m.Prefix
+		t.Quiet, t.busyQuiet, t.prompt = panestate.DefaultQuiet, defaultBusyQuiet, m.Prefix
 	}
 	note, err := t.wait(ctx)
 	if err == nil && t.hit != nil {
-		err = m.pane.awaitSilence(ctx, afterHit, afterHitAtMost)
+		err = m.Pane.AwaitSilence(ctx, afterHit, afterHitAtMost)
 	}
 	if err != nil {
 		return Reply{}, err
 	}
-	out := c.reply(ctx, t, m.Typed, m.before, c.budget())
+	out := readReply(ctx, a, t, m.Typed, m.Before, a.Budget())
 	out.Note = phrase.Sentences(out.Note, note)
-	if m.wasFullScreen && m.input.Bracketed {
+	if m.WasFullScreen && m.Input.Bracketed {
 		out.Note = phrase.Sentences(out.Note, "The text went as a paste, which an editor inserts as it is; give commands as keys, or with paste: never.")
 	}
-	if m.command != nil {
-		if end := m.command.End(); end != nil {
-			out.CommandID, out.ExitStatus = m.command.ID, end.Status
-			m.command.MarkRead()
+	if m.Command != nil {
+		if end := m.Command.End(); end != nil {
+			out.CommandID, out.ExitStatus = m.Command.ID, end.Status
+			m.Command.MarkRead()
 		}
 	}
-	if m.input.Secret {
-		out.withhold(m.input.Text)
+	if m.Input.Secret {
+		out.withhold(m.Input.Text)
 	}
 	return out, nil
 }
 
-// reply reads what has come since some input. Before is what the program had drawn then, or nil.
-func (c *Client) reply(ctx context.Context, t *textWait, typed stream.Typed, before *Display, within cut.Budget) Reply {
-	out := Reply{TextResult: c.result(t), Working: t.working()}
+// readReply reads what has come since some input. Before is what the program had drawn then, or nil.
+func readReply(ctx context.Context, a *pane.Agent, t *textWait, typed stream.Typed, before *pane.Display, within cut.Budget) Reply {
+	out := Reply{TextResult: textResult(a, t), Working: t.working()}
 	var page transcript.Page
 	var now transcript.Cursor
 	var repainted []string
-	t.pane.view(func(v stream.View) {
+	t.pane.View(func(v stream.View) {
 		page = match.Response(v, typed, transcript.Query{MaxLines: within.Lines, MaxBytes: within.Bytes})
 		now = v.Text.Now()
 		if out.Alternate = v.Text.Alternate(); out.Alternate {
 			repainted = screen.Since(v.Text.Screen(), typed.At.Pos)
 		}
 		if out.Outcome == panestate.PaneDied {
-			out.Note = lastWordsNote(v.Status)
+			out.Note = pane.LastWordsNote(v.Status)
 		} else if out.Outcome.NeedsInput() {
-			out.Screen, out.Note = screen.Question(v.Text, typed.At.Pos), guessNote(out.Outcome, t.state)
+			out.Screen, out.Note = screen.Question(v.Text, typed.At.Pos), pane.GuessNote(out.Outcome, t.state)
 		}
 	})
 	lines := page.Lines
-	switch after, err := t.pane.drawing(ctx); {
+	switch after, err := t.pane.Drawing(ctx); {
 	case err != nil:
 		out.Note = phrase.Sentences(out.Note, fmt.Sprintf("The cursor and highlights could not be read: %v.", err))
 		fallthrough
 	case after == nil || after.Alternate != out.Alternate:
 		lines = append(lines, tmux.TrimRows(repainted)...)
 	default:
-		if lines = tmux.TrimRows(lines); !c.OnlyNews || out.Screen == nil {
+		if lines = tmux.TrimRows(lines); !a.OnlyNew || out.Screen == nil {
 			lines = out.withChangedRows(lines, before, after)
 		}
 		out.CursorAt = &cells.Point{Row: after.CursorY, Column: after.CursorX}
@@ -170,15 +119,15 @@ func (c *Client) reply(ctx context.Context, t *textWait, typed stream.Typed, bef
 	out.Lines, out.Omitted = within.Tail(lines)
 	out.ChangedRows = out.ChangedRows[max(0, len(out.ChangedRows)-len(out.Lines)):]
 	out.Omitted = out.Omitted.Plus(cut.Omitted{Lines: page.MissedLines + page.OmittedLines, Bytes: page.MissedBytes + page.OmittedBytes})
-	out.LinesMissed, out.Cursor = out.LinesMissed || page.Missed, t.pane.cursor(now)
-	c.shown(t.pane, now)
-	c.gave(t.pane, typed.At, now)
-	out.Screen, out.Note = c.newScreen(t.pane, out.Screen, out.Lines, out.Note)
+	out.LinesMissed, out.Cursor = out.LinesMissed || page.Missed, t.pane.Cursor(now)
+	a.MarkRead(t.pane, now)
+	a.MarkDelivered(t.pane, typed.At, now)
+	out.Screen, out.Note = a.NewScreen(t.pane, out.Screen, out.Lines, out.Note)
 	return out
 }
 
 // withChangedRows adds a full-screen program's changed rows to the lines printed on the main screen.
-func (r *Reply) withChangedRows(printed []string, before, after *Display) []string {
+func (r *Reply) withChangedRows(printed []string, before, after *pane.Display) []string {
 	var old cells.Grid
 	same := before != nil && before.Alternate == after.Alternate
 	switch {

@@ -19,28 +19,19 @@ import (
 
 const inspectLimit = 5 * time.Second
 
-type lookOptions struct {
+type sampleOptions struct {
 	sync bool // also make sure that all output is in
 	name bool // ask tmux for the program's name if the processes cannot be seen
 }
 
-// sample is the state after a look.
-type sample struct {
-	panestate.State
-	processes host.State
-	fresh     bool  // nothing that happened meanwhile has outdated the look
-	unseen    error // why the processes could not be read
-	behind    error // why tmux did not answer
-}
-
-// look reads the pane's processes and tells the machine.
-func (p *Pane) look(ctx context.Context, options lookOptions) (s sample) {
-	fact := panestate.Look{Began: time.Now()}
+// sample reads the pane's processes and tells the machine.
+func (p *Pane) sample(ctx context.Context, options sampleOptions) (s panestate.Sampled) {
+	fact := panestate.Sample{Began: time.Now()}
 	status := p.stream.Status()
 	inspect := func() {
 		ctx, cancel := context.WithTimeout(ctx, inspectLimit)
 		defer cancel()
-		s.processes, s.unseen = p.Server().Host().Inspect(ctx, status.PID, status.TTY)
+		s.Processes, s.Unseen = p.Server().Host().Inspect(ctx, status.PID, status.TTY)
 	}
 	// Here the processes come first, so that what they printed before they slept is seen. Over ssh that would double the time.
 	var inspected sync.WaitGroup
@@ -50,21 +41,21 @@ func (p *Pane) look(ctx context.Context, options lookOptions) (s sample) {
 		inspect()
 	}
 	if options.sync {
-		s.behind = p.Sync(ctx)
+		s.SyncErr = p.Sync(ctx)
 	}
 	inspected.Wait()
-	if options.name && s.behind == nil && errors.Is(s.unseen, host.ErrUnknown) && !p.Status().Dead {
+	if options.name && s.SyncErr == nil && errors.Is(s.Unseen, host.ErrUnknown) && !p.Status().Dead {
 		var pane tmux.Pane
-		pane, s.behind = p.Server().Tmux.FindPane(ctx, tmux.Target{PaneID: p.ID()})
-		s.processes.Leader = host.Process{PID: pane.PID, Name: pane.Command}
+		pane, s.SyncErr = p.Server().Tmux.FindPane(ctx, tmux.Target{PaneID: p.ID()})
+		s.Processes.Leader = host.Process{PID: pane.PID, Name: pane.Command}
 	}
-	fact.Processes, fact.Unseen = s.processes, s.unseen != nil
-	fact.Failed, fact.Synced = s.behind != nil, options.sync && s.behind == nil
+	fact.Processes, fact.Unseen = s.Processes, s.Unseen != nil
+	fact.Failed, fact.Synced = s.SyncErr != nil, options.sync && s.SyncErr == nil
 
-	p.view(func(v stream.View) {
+	p.View(func(v stream.View) {
 		if ctx.Err() == nil {
-			s.processes = p.machine.OfCommand(s.processes, time.Now())
-			fact.Processes = s.processes
+			s.Processes = p.machine.OfCommand(s.Processes, time.Now())
+			fact.Processes = s.Processes
 			p.observeScreen(&v) // A resize changes it with no output.
 			if fact.Rows = v.Text.Screen(); len(p.running) > 0 {
 				fact.Recent = recent(v.Text, v.Text.Now().Pos, farFromEnd)
@@ -74,7 +65,7 @@ func (p *Pane) look(ctx context.Context, options lookOptions) (s sample) {
 		}
 		s.State = p.result.State
 	})
-	s.fresh = !s.LookedAt.Before(fact.Began)
+	s.Now, s.Fresh = time.Now(), !s.SampledAt.Before(fact.Began)
 	return s
 }
 
@@ -96,18 +87,15 @@ func editorOf(v stream.View, s panestate.State) (e panestate.Editor) {
 	return e
 }
 
-// settle looks until the pane is no longer between a command and its prompt, or a job and the next.
-func (p *Pane) settle(ctx context.Context, options lookOptions, limit time.Duration) (s sample, err error) {
+// settle samples until the pane is no longer between a command and its prompt, or a job and the next.
+func (p *Pane) settle(ctx context.Context, options sampleOptions, limit time.Duration) (s panestate.Sampled, err error) {
 	_, err = p.poll(ctx, limit, func(bool) bool {
-		s = p.look(ctx, options)
-		passing := s.Kind == panestate.Starting && !s.hasJob() || s.Kind == panestate.Running && !s.Certain
-		return s.behind != nil || s.Kind == panestate.Dead || s.fresh && !passing
+		s = p.sample(ctx, options)
+		passing := s.Kind == panestate.Starting && !s.HasJob() || s.Kind == panestate.Running && !s.Certain
+		return s.SyncErr != nil || s.Kind == panestate.Dead || s.Fresh && !passing
 	})
-	return s, errors.Join(err, s.behind)
+	return s, errors.Join(err, s.SyncErr)
 }
-
-// hasJob reports that something else than a shell has the terminal.
-func (s sample) hasJob() bool { return s.Foreground.PID != 0 && !s.Foreground.Shell }
 
 // job is a process's command line, cut after its secrets have been withheld.
 func (p *Pane) job(process panestate.Foreground) string {
@@ -124,17 +112,17 @@ func (p *Pane) job(process panestate.Foreground) string {
 	return line
 }
 
-// Current is the state after a look, unless the last one still holds or the pane is remote. It never asks tmux.
+// Current is the state after a sample, unless the last one still holds or the pane is remote. It never asks tmux.
 func (p *Pane) Current() panestate.State {
 	s := p.State()
-	if p.remote() || s.Kind == panestate.Dead || s.Kind == panestate.Prompt && s.LookedAt.After(s.ActiveAt) {
+	if p.remote() || s.Kind == panestate.Dead || s.Kind == panestate.Prompt && s.SampledAt.After(s.ActiveAt) {
 		return s
 	}
 	if p.Server().Link.Visited() {
-		return p.look(p.panes.ctx, lookOptions{}).State // Waiting for it to settle would attach.
+		return p.sample(p.panes.ctx, sampleOptions{}).State // Waiting for it to settle would attach.
 	}
-	looked, _ := p.settle(p.panes.ctx, lookOptions{}, panestate.Silence) // It fails only when the service closes.
-	return looked.State
+	sampling, _ := p.settle(p.panes.ctx, sampleOptions{}, panestate.Silence) // It fails only when the service closes.
+	return sampling.State
 }
 
 // busy says whether a pane is at work, given whether tmux calls its program a shell.

@@ -1,4 +1,4 @@
-package pane
+package wait
 
 import (
 	"context"
@@ -6,47 +6,48 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
 
-// CommandWait is a wait for one or more commands.
-type CommandWait struct {
+// CommandSet is the commands of one wait.
+type CommandSet struct {
 	Commands []*commands.Command
 	All      bool // otherwise the first to end ends it
 	OnlyNew  bool // leave out the output that the client has been given
 	Deadline time.Time
 }
 
-// Await waits until commands end, or one needs input. The report is about the one that matters most.
-func (c *Client) Await(ctx context.Context, wait CommandWait) (*commands.Command, Report, error) {
+// ForCommands waits until commands end, or one needs input. The report is about the one that matters most.
+func ForCommands(ctx context.Context, a *pane.Agent, set CommandSet) (*commands.Command, pane.Report, error) {
 	var chosen *commands.Command
-	var need Outcome
+	var need panestate.Outcome
 	needs := panestate.Wait{Began: time.Now()}
-	w := waiter{deadline: wait.Deadline, check: func(final bool) (done bool, again time.Duration) {
-		for _, cmd := range wait.Commands {
+	w := pane.Waiter{Deadline: set.Deadline, Check: func(final bool) (done bool, again time.Duration) {
+		for _, cmd := range set.Commands {
 			var in time.Duration
-			if need, in = c.needForInput(c.Of(cmd.Stream), cmd, needs, final); need != "" {
+			if need, in = a.NeedForInput(a.Of(cmd.Stream), cmd, needs, final); need != "" {
 				chosen = cmd
 				return true, 0
 			}
-			again = sooner(again, in)
+			again = pane.Sooner(again, in)
 		}
-		chosen = wait.choose()
+		chosen = set.choose()
 		return chosen.End() != nil, again
 	}}
-	for _, cmd := range wait.Commands {
-		if p := c.Of(cmd.Stream); !slices.Contains(w.states, p) {
-			w.states = append(w.states, p)
+	for _, cmd := range set.Commands {
+		if p := a.Of(cmd.Stream); !slices.Contains(w.States, p) {
+			w.States = append(w.States, p)
 		}
 	}
-	if _, err := w.wait(ctx); err != nil {
-		return wait.Commands[0], Report{}, err
+	if _, err := w.Wait(ctx); err != nil {
+		return set.Commands[0], pane.Report{}, err
 	}
-	out := c.report(chosen, need, wait.OnlyNew)
-	out.Note = phrase.Sentences(out.Note, w.note())
-	if wait.All && chosen.End() != nil {
-		for _, cmd := range wait.Commands {
+	out := a.Report(chosen, need, set.OnlyNew)
+	out.Note = phrase.Sentences(out.Note, w.Note())
+	if set.All && chosen.End() != nil {
+		for _, cmd := range set.Commands {
 			cmd.MarkRead()
 		}
 	}
@@ -55,7 +56,7 @@ func (c *Client) Await(ctx context.Context, wait CommandWait) (*commands.Command
 
 // choose returns a command that has ended only if the wait has. With All that is the first that failed, if any did.
 // Without, one whose end nobody has been told of comes first, so that repeating the wait gives each in turn.
-func (w CommandWait) choose() *commands.Command {
+func (w CommandSet) choose() *commands.Command {
 	ended := func(cmd *commands.Command) bool { return cmd.End() != nil }
 	preferences := []func(*commands.Command) bool{(*commands.Command).Unread, ended}
 	if w.All {

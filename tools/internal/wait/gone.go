@@ -1,4 +1,4 @@
-package pane
+package wait
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
 // goneTime is how long text must stay off the screen, since a program may erase it only to draw it again.
@@ -27,18 +29,18 @@ func (t *textWait) checkGone() time.Duration {
 // confirmGone ends the wait once tmux has confirmed that the screen is up to date.
 func (t *textWait) confirmGone(ctx context.Context, tmuxSilent *bool) (bool, time.Duration) {
 	if !t.caughtUp(ctx, tmuxSilent) {
-		return false, lastLook
+		return false, pane.LastSync
 	}
 	if t.checkGone(); t.goneAt.IsZero() {
 		return false, time.Millisecond
 	}
-	return t.end(Gone, t.goneAt)
+	return t.end(panestate.Gone, t.goneAt)
 }
 
 // showing is the first line on the screen that has one of Gone's patterns, or empty.
 func (t *textWait) showing() string {
 	var rows []string
-	t.pane.stream.View(func(v stream.View) { rows = v.Screen() })
+	t.pane.Stream().View(func(v stream.View) { rows = v.Screen() })
 	for i := range rows {
 		if found, _ := t.Gone.Matches(rows[i : i+1]); found {
 			return rows[i]
@@ -52,7 +54,7 @@ func (t *textWait) goneNote() string {
 	if t.Gone == nil {
 		return ""
 	}
-	if line := t.showing(); line != "" && t.outcome != Gone {
+	if line := t.showing(); line != "" && t.outcome != panestate.Gone {
 		return "Still on the screen: " + cut.First(strings.TrimSpace(line), 200)
 	} else if !t.seen {
 		return "The patterns were not on the screen at any time during this wait."

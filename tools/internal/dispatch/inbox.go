@@ -24,8 +24,8 @@ type Question struct {
 	Approval bool   `json:"approval"` // it takes an Answer; otherwise the person is needed in a pane
 }
 
-// Desk holds the questions that wait for a person, for viewers such as the TUI. The zero value is ready.
-type Desk struct {
+// Inbox holds the questions that wait for a person, for viewers such as the TUI. The zero value is ready.
+type Inbox struct {
 	mu      sync.Mutex
 	last    uint64
 	posted  []posted
@@ -37,8 +37,8 @@ type posted struct {
 	answers chan<- Answer
 }
 
-// Watch says that a person is at the desk until stop. It sends on changed, without blocking, when the questions change.
-func (d *Desk) Watch(changed chan<- struct{}) (stop func()) {
+// Watch says that a person watches the inbox until stop. It sends on changed, without blocking, when the questions change.
+func (d *Inbox) Watch(changed chan<- struct{}) (stop func()) {
 	d.change(func() { d.viewers = append(d.viewers, changed) })
 	return func() {
 		d.change(func() { d.viewers = slices.DeleteFunc(d.viewers, func(v chan<- struct{}) bool { return v == changed }) })
@@ -46,7 +46,7 @@ func (d *Desk) Watch(changed chan<- struct{}) (stop func()) {
 }
 
 // Questions lists those that wait, oldest first.
-func (d *Desk) Questions() []Question {
+func (d *Inbox) Questions() []Question {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	questions := make([]Question, len(d.posted))
@@ -57,7 +57,7 @@ func (d *Desk) Questions() []Question {
 }
 
 // Answer answers a question, unless it no longer waits or has been answered.
-func (d *Desk) Answer(id uint64, answer Answer) {
+func (d *Inbox) Answer(id uint64, answer Answer) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if at := slices.IndexFunc(d.posted, func(p posted) bool { return p.ID == id }); at >= 0 {
@@ -68,7 +68,7 @@ func (d *Desk) Answer(id uint64, answer Answer) {
 	}
 }
 
-func (d *Desk) watched() bool {
+func (d *Inbox) watched() bool {
 	if d == nil {
 		return false
 	}
@@ -77,7 +77,7 @@ func (d *Desk) watched() bool {
 	return len(d.viewers) > 0
 }
 
-func (d *Desk) post(q Question) (answers <-chan Answer, remove func()) {
+func (d *Inbox) post(q Question) (answers <-chan Answer, remove func()) {
 	answered := make(chan Answer, 1)
 	d.change(func() {
 		d.last++
@@ -89,7 +89,7 @@ func (d *Desk) post(q Question) (answers <-chan Answer, remove func()) {
 	}
 }
 
-func (d *Desk) change(edit func()) {
+func (d *Inbox) change(edit func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	edit()
@@ -102,10 +102,10 @@ func (d *Desk) change(edit func()) {
 }
 
 func (c *call) Post(text string) (seen bool, remove func()) {
-	desk := c.client.service.Desk.Load()
-	if desk == nil {
+	inbox := c.client.service.Inbox.Load()
+	if inbox == nil {
 		return false, func() {}
 	}
-	_, remove = desk.post(Question{Client: c.client.Name(), Text: text})
-	return desk.watched(), remove
+	_, remove = inbox.post(Question{Client: c.client.Name(), Text: text})
+	return inbox.watched(), remove
 }

@@ -1,4 +1,6 @@
-package pane
+// Package wait has the waits that tools offer: for commands, for text, for a reply and for a process to start.
+// Each is a check that a [pane.Waiter] calls whenever its panes print or change, and then a result.
+package wait
 
 import (
 	"cmp"
@@ -7,25 +9,9 @@ import (
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/match"
+	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
-)
-
-// Outcome says why a wait ended.
-type Outcome = panestate.Outcome
-
-// The outcomes that are not the state machine's.
-const (
-	Matched      Outcome = "matched"
-	AnyOutput    Outcome = "any_output"
-	Stopped      Outcome = "stopped"
-	Gone         Outcome = "gone"
-	Quiet        Outcome = "quiet"
-	TimedOut     Outcome = "timeout"
-	Cancelled    Outcome = "cancelled"
-	Running      Outcome = "running"
-	StillRunning Outcome = "still_running"
-	Idle         Outcome = "idle"
 )
 
 // Expect is what a wait on text looks for.
@@ -40,8 +26,8 @@ type Expect struct {
 // textWait is one wait on one pane's text.
 type textWait struct {
 	Expect
-	pane    *Pane
-	from    anchor
+	pane    *pane.Pane
+	from    pane.Anchor
 	scanner *match.Scanner
 	began   time.Time
 
@@ -56,26 +42,25 @@ type textWait struct {
 	seen   bool      // Gone's patterns have been on the screen
 	goneAt time.Time // since when they have not; zero while they are
 
-	state   panestate.State // at the last check, if needs is set
-	outcome Outcome         // empty until it has ended
+	state   panestate.State   // at the last check, if needs is set
+	outcome panestate.Outcome // empty until it has ended
 	hit     *match.Hit
 	endedAt time.Time
 }
 
-func (p *Pane) newTextWait(from anchor, expect Expect) *textWait {
-	scanner := match.NewScanner(expect.Set, p.stream, from.at.Pos, from.screen)
-	scanner.Sieve = &p.sieve
+func newTextWait(p *pane.Pane, from pane.Anchor, expect Expect) *textWait {
+	scanner := match.NewScanner(expect.Set, p.Stream(), from.At.Pos, from.Screen)
 	return &textWait{Expect: expect, pane: p, from: from, began: time.Now(), scanner: scanner}
 }
 
-// check is a waiter's check. The checks of one round share tmuxSilent, so that they wait out a silent tmux only once.
+// check is a Waiter's check. The checks of one round share tmuxSilent, so that they wait out a silent tmux only once.
 func (t *textWait) check(ctx context.Context, final bool, tmuxSilent *bool) (done bool, again time.Duration) {
 	if t.outcome != "" {
 		return true, 0
 	}
 	// The status and the state come first, so that what was printed before them is searched.
 	status := t.pane.Status()
-	var need Outcome
+	var need panestate.Outcome
 	var needIn time.Duration
 	if t.needs != nil {
 		need, needIn = t.checkState(final)
@@ -101,16 +86,16 @@ func (t *textWait) check(ctx context.Context, final bool, tmuxSilent *bool) (don
 	isQuiet, left := t.checkQuiet(status, final)
 	switch {
 	case !isQuiet:
-		return false, sooner(needIn, left)
+		return false, pane.Sooner(needIn, left)
 	case t.state.SyncedAt.Sub(t.began) >= t.Quiet && t.state.SyncedAt.Sub(status.OutputAt) >= t.Quiet:
-		// A look has confirmed it already.
+		// A sample has confirmed it already.
 	case !t.caughtUp(ctx, tmuxSilent):
-		return false, lastLook
+		return false, pane.LastSync
 	}
 	if fresh := t.pane.Status(); !fresh.OutputAt.Equal(status.OutputAt) || fresh.Dead {
 		return false, time.Millisecond
 	}
-	return t.end(Quiet, time.Now())
+	return t.end(panestate.Quiet, time.Now())
 }
 
 func (t *textWait) caughtUp(ctx context.Context, tmuxSilent *bool) bool {
@@ -118,13 +103,13 @@ func (t *textWait) caughtUp(ctx context.Context, tmuxSilent *bool) bool {
 		return false
 	}
 	asked := time.Now()
-	current := t.pane.caughtUp(ctx)
-	*tmuxSilent = !current && time.Since(asked) >= lastLook
+	current := t.pane.CaughtUp(ctx)
+	*tmuxSilent = !current && time.Since(asked) >= pane.LastSync
 	return current
 }
 
 // checkState returns the end that the pane's state gives the wait, or how soon it may.
-func (t *textWait) checkState(final bool) (Outcome, time.Duration) {
+func (t *textWait) checkState(final bool) (panestate.Outcome, time.Duration) {
 	t.state = t.pane.State()
 	need, again := t.needs.Ends(t.state, time.Now(), final)
 	if need != "" && need != panestate.AwaitingInput {
@@ -132,7 +117,7 @@ func (t *textWait) checkState(final bool) (Outcome, time.Duration) {
 	}
 	if answered, _ := t.answered(false); t.wantsAnswer && answered {
 		if t.state.IsBackAt(t.prompt) {
-			return Quiet, 0
+			return panestate.Quiet, 0
 		}
 		return "", again
 	}
@@ -150,8 +135,8 @@ func (t *textWait) checkQuiet(status stream.Status, final bool) (bool, time.Dura
 		return false, again
 	}
 	needed := t.Quiet
-	if t.busyQuiet > 0 && !final && t.state.LookedAt.Before(t.state.ActiveAt) {
-		return false, 0 // The look that tells whether it is at work is still to come.
+	if t.busyQuiet > 0 && !final && t.state.SampledAt.Before(t.state.ActiveAt) {
+		return false, 0 // The sample that tells whether it is at work is still to come.
 	} else if t.working() {
 		needed = max(needed, t.busyQuiet)
 	}
@@ -159,7 +144,7 @@ func (t *textWait) checkQuiet(status stream.Status, final bool) (bool, time.Dura
 	return left <= 0, left
 }
 
-func (t *textWait) working() bool { return t.state.Working && t.state.LookedAt.After(t.began) }
+func (t *textWait) working() bool { return t.state.Working && t.state.SampledAt.After(t.began) }
 
 func (t *textWait) answered(final bool) (bool, time.Duration) {
 	if t.answer == nil || !t.outputAfter.IsZero() && t.pane.Status().OutputAt.After(t.outputAfter) {
@@ -172,62 +157,62 @@ func (t *textWait) answered(final bool) (bool, time.Duration) {
 	return hit != nil, again
 }
 
-func (t *textWait) end(with Outcome, at time.Time) (bool, time.Duration) {
+func (t *textWait) end(with panestate.Outcome, at time.Time) (bool, time.Duration) {
 	t.outcome, t.endedAt = with, at
 	return true, 0
 }
 
-func outcomeOf(hit *match.Hit) Outcome {
+func outcomeOf(hit *match.Hit) panestate.Outcome {
 	switch {
 	case hit.Stop:
-		return Stopped
+		return panestate.Stopped
 	case hit.Index < 0:
-		return AnyOutput
+		return panestate.AnyOutput
 	}
-	return Matched
+	return panestate.Matched
 }
 
 // wait waits for this pane alone, which a need for input ends too, and returns a note on any doubt.
 func (t *textWait) wait(ctx context.Context) (note string, err error) {
-	w := waiter{output: []*Pane{t.pane}, states: []*Pane{t.pane}, deadline: t.Deadline}
-	w.check = func(final bool) (bool, time.Duration) { return t.check(ctx, final, new(bool)) }
-	_, err = w.wait(ctx)
-	return w.note(), err
+	w := pane.Waiter{Output: []*pane.Pane{t.pane}, States: []*pane.Pane{t.pane}, Deadline: t.Deadline}
+	w.Check = func(final bool) (bool, time.Duration) { return t.check(ctx, final, new(bool)) }
+	_, err = w.Wait(ctx)
+	return w.Note(), err
 }
 
 // TextResult is the part of a result that every wait on text has.
 type TextResult struct {
-	Found        bool     `json:"found" usual:"*"`
-	Outcome      Outcome  `json:"outcome"`
-	PaneID       string   `json:"pane_id"`
-	MatchedIndex *int     `json:"matched_index" terse:"true"`
-	MatchedLines []string `json:"matched_lines" terse:"true"`
-	StopLine     string   `json:"stop_line,omitempty" doc:"A line with a stop pattern that has followed the hit"`
-	MatchAge     *float64 `json:"match_age_seconds,omitempty" usual:"*"`
-	ExitStatus   *int     `json:"exit_status,omitempty"`
-	Cursor       string   `json:"cursor"`
-	LinesMissed  bool     `json:"lines_missed,omitempty"`
-	Respawned    bool     `json:"respawned,omitempty"`
+	Found        bool              `json:"found" usual:"*"`
+	Outcome      panestate.Outcome `json:"outcome"`
+	PaneID       string            `json:"pane_id"`
+	MatchedIndex *int              `json:"matched_index" terse:"true"`
+	MatchedLines []string          `json:"matched_lines" terse:"true"`
+	StopLine     string            `json:"stop_line,omitempty" doc:"A line with a stop pattern that has followed the hit"`
+	MatchAge     *float64          `json:"match_age_seconds,omitempty" usual:"*"`
+	ExitStatus   *int              `json:"exit_status,omitempty"`
+	Cursor       string            `json:"cursor"`
+	LinesMissed  bool              `json:"lines_missed,omitempty"`
+	Respawned    bool              `json:"respawned,omitempty"`
 }
 
-// result describes how a wait ended, and moves the client's anchor past a hit.
-func (c *Client) result(t *textWait) TextResult {
-	out := TextResult{Outcome: cmp.Or(t.outcome, TimedOut), PaneID: c.Name(t.pane.Server(), t.pane.ID())}
-	out.Found = out.Outcome == Matched || out.Outcome == AnyOutput || out.Outcome == Gone || (out.Outcome == Quiet && !t.Patterns)
+// textResult describes how a wait ended, and moves the client's anchor past a hit.
+func textResult(a *pane.Agent, t *textWait) TextResult {
+	out := TextResult{Outcome: cmp.Or(t.outcome, panestate.TimedOut), PaneID: a.Name(t.pane.Server(), t.pane.ID())}
+	out.Found = out.Outcome == panestate.Matched || out.Outcome == panestate.AnyOutput || out.Outcome == panestate.Gone || (out.Outcome == panestate.Quiet && !t.Patterns)
 	next := t.from
-	t.pane.view(func(v stream.View) {
-		out.LinesMissed = t.scanner.Missed() || v.Text.GapSince(t.from.at.Pos)
-		out.Respawned = v.Status.RespawnedAt > t.from.at.Pos
+	t.pane.View(func(v stream.View) {
+		out.LinesMissed = t.scanner.Missed() || v.Text.GapSince(t.from.At.Pos)
+		out.Respawned = v.Status.RespawnedAt > t.from.At.Pos
 		out.ExitStatus = v.Status.ExitStatus
 		if t.hit != nil {
-			next = anchor{v.Text.CursorAt(t.hit.End), v.Screen()}
+			next = pane.Anchor{At: v.Text.CursorAt(t.hit.End), Screen: v.Screen()}
 		}
 	})
-	out.Cursor = t.pane.cursor(next.at)
+	out.Cursor = t.pane.Cursor(next.At)
 	if t.hit == nil {
 		return out
 	}
-	c.advance(t.pane, next)
+	a.Advance(t.pane, next)
 	out.MatchedLines, out.MatchAge = []string{t.hit.Line}, new(phrase.Seconds(time.Since(t.hit.Time)))
 	if stop := t.stopHit(); stop != nil && stop != t.hit {
 		out.StopLine = stop.Line
@@ -244,23 +229,4 @@ func (t *textWait) stopHit() *match.Hit {
 		return t.hit
 	}
 	return t.scanner.StopAfter(t.hit)
-}
-
-// lastWordsNote warns that tmux drops what a process prints just before its pane closes.
-func lastWordsNote(status stream.Status) string {
-	switch {
-	case status.ServerGone:
-		return serverGoneNote
-	case status.Gone && status.ExitStatus == nil:
-		return "The pane has closed, and tmux may have dropped its last output; start_process keeps it."
-	}
-	return ""
-}
-
-// guessNote owns up to a need for input that the system did not confirm.
-func guessNote(need Outcome, s panestate.State) string {
-	if need == panestate.AwaitingInput && !s.Reading {
-		return "It is probably waiting: this system does not show reads, but the program has stood still after that text."
-	}
-	return ""
 }

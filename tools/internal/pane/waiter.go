@@ -9,48 +9,48 @@ import (
 	"time"
 )
 
-// lastLook bounds the round trip that lets a result which arrives together with the timeout win.
-const lastLook = 500 * time.Millisecond
+// LastSync bounds the round trip that lets a result which arrives together with the timeout win.
+const LastSync = 500 * time.Millisecond
 
-// waiter is the one way to wait.
-type waiter struct {
-	output   []*Pane // it wakes when one of these prints or dies
-	states   []*Pane // it wakes when the state of one of these changes
-	deadline time.Time
-	// check looks at the panes. If it is not done, a positive again is when to look even if
-	// nothing happens. Final is set for the last look, at the deadline.
-	check func(final bool) (done bool, again time.Duration)
-	// brief skips the round trip before the last look.
+// Waiter is the one way to wait.
+type Waiter struct {
+	Output   []*Pane // it wakes when one of these prints or dies
+	States   []*Pane // it wakes when the state of one of these changes
+	Deadline time.Time
+	// Check examines the panes. If it is not done, a positive again is when to check even if
+	// nothing happens. Final is set for the last check, at the deadline.
+	Check func(final bool) (done bool, again time.Duration)
+	// brief skips the round trip before the last check.
 	brief bool
 
 	// trouble is set when tmux could not confirm that all output up to the deadline was seen.
 	trouble error
 }
 
-// wait reports whether check was done by the deadline.
-func (w *waiter) wait(ctx context.Context) (bool, error) {
+// Wait reports whether Check was done by the deadline.
+func (w *Waiter) Wait(ctx context.Context) (bool, error) {
 	wake := make(chan struct{}, 1)
-	for _, p := range w.output {
+	for _, p := range w.Output {
 		defer p.stream.Watch(wake, nil)()
 	}
-	for _, p := range w.states {
+	for _, p := range w.States {
 		defer p.watch(wake)()
 	}
 	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
 	for {
-		done, again := w.check(false)
+		done, again := w.Check(false)
 		if done {
 			w.syncSecrets(ctx)
 			return true, nil
 		}
-		left := time.Until(w.deadline)
+		left := time.Until(w.Deadline)
 		if left <= 0 {
 			w.catchUp(ctx)
-			done, _ = w.check(true)
+			done, _ = w.Check(true)
 			return done, ctx.Err()
 		}
-		timer.Reset(sooner(left, again))
+		timer.Reset(Sooner(left, again))
 		select {
 		case <-wake:
 		case <-timer.C:
@@ -61,29 +61,29 @@ func (w *waiter) wait(ctx context.Context) (bool, error) {
 }
 
 // syncSecrets lets what is read next be masked before it is cut, also for a secret from another process.
-func (w *waiter) syncSecrets(ctx context.Context) {
+func (w *Waiter) syncSecrets(ctx context.Context) {
 	if w.brief {
 		return
 	}
 	var syncs sync.WaitGroup
-	for _, p := range slices.Concat(w.output, w.states) {
+	for _, p := range slices.Concat(w.Output, w.States) {
 		syncs.Go(func() { p.stream.SyncSecrets(ctx) })
 	}
 	syncs.Wait()
 }
 
-func (w *waiter) catchUp(ctx context.Context) {
-	panes := w.output
+func (w *Waiter) catchUp(ctx context.Context) {
+	panes := w.Output
 	if w.brief {
 		return
 	} else if panes == nil {
-		panes = w.states
+		panes = w.States
 	}
 	// Together, so that many panes on a slow link cost one round trip.
 	current := make([]bool, len(panes))
 	var syncs sync.WaitGroup
 	for i, p := range panes {
-		syncs.Go(func() { current[i] = p.caughtUp(ctx) })
+		syncs.Go(func() { current[i] = p.CaughtUp(ctx) })
 	}
 	syncs.Wait()
 	at := slices.Index(current, false)
@@ -97,18 +97,18 @@ func (w *waiter) catchUp(ctx context.Context) {
 	}
 }
 
-// note says why a timeout may not be the whole truth.
-func (w *waiter) note() string {
+// Note says why a timeout may not be the whole truth.
+func (w *Waiter) Note() string {
 	if w.trouble == nil {
 		return ""
 	}
 	return fmt.Sprintf("Output may be missing: %v.", w.trouble)
 }
 
-// caughtUp reports that tmux has just confirmed that all the pane's output is in. Without
+// CaughtUp reports that tmux has just confirmed that all the pane's output is in. Without
 // that, silence may only mean that tmux is stopped or the connection is being made again.
-func (p *Pane) caughtUp(ctx context.Context) bool {
-	limit := lastLook
+func (p *Pane) CaughtUp(ctx context.Context) bool {
+	limit := LastSync
 	if p.remote() {
 		limit += time.Second + 4*p.Server().Link.RoundTrip()
 	}
@@ -117,39 +117,39 @@ func (p *Pane) caughtUp(ctx context.Context) bool {
 	return p.Sync(ctx) == nil
 }
 
-// sooner is the shorter of two delays, where 0 is never.
-func sooner(a, b time.Duration) time.Duration {
+// Sooner is the shorter of two delays, where 0 is never.
+func Sooner(a, b time.Duration) time.Duration {
 	if a <= 0 || (b > 0 && b < a) {
 		return b
 	}
 	return a
 }
 
-// awaitSilence waits until the pane has printed nothing for a while.
-func (p *Pane) awaitSilence(ctx context.Context, silence, atMost time.Duration) error {
+// AwaitSilence waits until the pane has printed nothing for a while.
+func (p *Pane) AwaitSilence(ctx context.Context, silence, atMost time.Duration) error {
 	began := time.Now()
-	w := waiter{output: []*Pane{p}, deadline: began.Add(atMost), brief: true, check: func(bool) (bool, time.Duration) {
+	w := Waiter{Output: []*Pane{p}, Deadline: began.Add(atMost), brief: true, Check: func(bool) (bool, time.Duration) {
 		status := p.Status()
 		left := silence - min(time.Since(began), time.Since(status.OutputAt))
 		return left <= 0 || status.Dead, left
 	}}
-	_, err := w.wait(ctx)
+	_, err := w.Wait(ctx)
 	return err
 }
 
-// poll waits for a state of the processes, whose changes print nothing, by looking less and less often.
+// poll waits for a state of the processes, whose changes print nothing, by checking less and less often.
 func (p *Pane) poll(ctx context.Context, limit time.Duration, reached func(final bool) bool) (bool, error) {
 	const shortest, eager, longest = 100 * time.Microsecond, 10 * time.Millisecond, 100 * time.Millisecond
 	began := time.Now()
-	var lookedAt time.Time
-	w := waiter{output: []*Pane{p}, deadline: began.Add(limit), brief: true, check: func(final bool) (bool, time.Duration) {
+	var sampledAt time.Time
+	w := Waiter{Output: []*Pane{p}, Deadline: began.Add(limit), brief: true, Check: func(final bool) (bool, time.Duration) {
 		waited := time.Since(began)
 		pause := min(max(waited/4, shortest), longest)
-		if early := pause/2 - time.Since(lookedAt); early > 0 && waited > eager && !final {
+		if early := pause/2 - time.Since(sampledAt); early > 0 && waited > eager && !final {
 			return false, early
 		}
-		lookedAt = time.Now()
+		sampledAt = time.Now()
 		return reached(final), pause
 	}}
-	return w.wait(ctx)
+	return w.Wait(ctx)
 }

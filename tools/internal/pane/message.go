@@ -1,0 +1,59 @@
+package pane
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/panestate"
+)
+
+// Message is input that has been sent, and whose reply can be waited for.
+type Message struct {
+	Sent
+	Pane          *Pane
+	Input         stream.Input
+	WasFullScreen bool
+	Before        *Display          // nil unless its program was drawing
+	Silent        bool              // it has no echo, so that any output is an answer
+	Command       *commands.Command // the one that was running, or nil
+}
+
+// Say sends a message.
+func (a *Agent) Say(ctx context.Context, p *Pane, input stream.Input, paste Paste) (m Message, err error) {
+	if input.Secret && input.Text != "" {
+		if err := a.keepUnrecorded(ctx, p, input); err != nil {
+			return Message{}, err
+		}
+	}
+	defer p.queue(ctx)()
+	// A command ends before its shell's prompt is drawn, which would then pass for part of the reply.
+	if p.State().Kind == panestate.Starting {
+		if _, err := p.settle(ctx, sampleOptions{sync: true}, panestate.BusyGrace); err != nil {
+			return Message{}, fmt.Errorf("nothing was sent: %w", err)
+		}
+	}
+	input.Bracketed = p.pastes(ctx, input.Text, paste)
+	m.Sent, err = a.guarded(ctx, p, input, func() (Sent, error) {
+		before, err := p.Drawing(ctx)
+		if err != nil {
+			return Sent{}, fmt.Errorf("nothing was sent, since the screen could not be read: %w", err)
+		}
+		m = p.newMessage(input, before)
+		m.Silent = before != nil && input.Text == ""
+		return a.submit(ctx, p, input)
+	})
+	return m, err
+}
+
+func (p *Pane) newMessage(input stream.Input, before *Display) Message {
+	m := Message{Pane: p, Input: input, Before: before}
+	p.View(func(v stream.View) {
+		if n := len(p.running); n > 0 {
+			m.Command = p.running[n-1]
+		}
+		m.WasFullScreen = v.Text.Alternate()
+	})
+	return m
+}

@@ -1,0 +1,53 @@
+package panestate
+
+import (
+	"time"
+
+	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/tools/internal/shell"
+)
+
+const (
+	// BusyGrace is how long a command may go on before the pane counts as occupied.
+	BusyGrace = 500 * time.Millisecond
+	// PromptGrace is the least time that a command gets to find its prompt.
+	PromptGrace = 2 * BusyGrace
+	// DrawTime is how long a line must stand before it is taken for more than half a prompt.
+	DrawTime = 40 * time.Millisecond
+)
+
+// Sampled is the state just after a [Sample], with what that has found.
+type Sampled struct {
+	State
+	Processes host.State
+	Now       time.Time // when it was done
+	Fresh     bool      // nothing that happened meanwhile has outdated it
+	Unseen    error     // why the processes could not be read
+	SyncErr   error     // why tmux did not answer
+}
+
+// Line judges the cursor's line.
+func (s Sampled) Line() Line { return s.line(s.Processes) }
+
+// HasJob reports that something else than a shell has the terminal.
+func (s Sampled) HasJob() bool { return s.Foreground.PID != 0 && !s.Foreground.Shell }
+
+// Stands reports that the pane has been still for long enough to have drawn its line.
+func (s Sampled) Stands() bool { return s.Now.Sub(s.ActiveAt) >= DrawTime }
+
+// echoDue reports that input was sent less than limit ago, and that the pane has not reacted yet.
+func (s Sampled) echoDue(limit time.Duration) bool { return s.Now.Sub(s.Unechoed) < limit }
+
+// TakesHandover reports a hosted shell at its prompt.
+func (s Sampled) TakesHandover() bool {
+	return s.Kind == Prompt && s.Hooked && s.Foreground.PID == s.Hosted.PID ||
+		s.Unseen != nil && s.Hosted.Ready && s.Stands()
+}
+
+// HasEchoed reports that a line editor has taken in the input of a moment, and drawn the result.
+func (s Sampled) HasEchoed(since time.Time, remote, relayed bool) bool {
+	// fish may draw again once another thread has done its part.
+	answered := s.Kind == Prompt && s.Certain && s.Unechoed.IsZero() && s.Foreground.Dialect != shell.Fish && !remote
+	drawn := answered || s.Stands() || s.Now.Sub(since) >= BusyGrace
+	return s.Fresh && drawn && s.Line() != LineBusy && (!relayed || s.Unechoed.IsZero())
+}
