@@ -115,12 +115,16 @@ func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBuffer
 }
 
 func runDeleteBuffer(ctx context.Context, c *call, in bufferArgs) (message, error) {
-	err := c.whereBufferIs(ctx, in.serverArgs, func(server *live.Server) error { return server.Tmux.DeleteBuffer(ctx, in.BufferName) })
+	err := c.whereBufferIs(ctx, in.serverArgs, func(server *live.Server) error {
+		return server.Tmux.DeleteBuffer(ctx, in.BufferName)
+	})
 	return message{"Deleted buffer " + in.BufferName}, err
 }
 
 // buffer reads a buffer, and says which server holds it.
-func (c *call) buffer(ctx context.Context, args serverArgs, name string) (holder *live.Server, content string, err error) {
+func (c *call) buffer(
+	ctx context.Context, args serverArgs, name string,
+) (holder *live.Server, content string, err error) {
 	err = c.whereBufferIs(ctx, args, func(server *live.Server) (err error) {
 		holder = server
 		content, err = server.Tmux.Buffer(ctx, name)
@@ -129,7 +133,8 @@ func (c *call) buffer(ctx context.Context, args serverArgs, name string) (holder
 	return holder, content, err
 }
 
-// whereBufferIs tries the chosen server and then, of the person's and the agents', the other. A buffer's name is unique.
+// whereBufferIs tries the chosen server and then, of the person's and the agents', the other.
+// A buffer's name is unique.
 func (c *call) whereBufferIs(ctx context.Context, args serverArgs, use func(*live.Server) error) error {
 	server, err := c.server(ctx, args)
 	if err != nil {
@@ -139,7 +144,8 @@ func (c *call) whereBufferIs(ctx context.Context, args serverArgs, use func(*liv
 		return err
 	}
 	if other := server.Other(ctx); other != nil {
-		if again := use(other); !isAbsent(again) || errors.Is(err, fault.ErrNoServer) && !errors.Is(again, fault.ErrNoServer) {
+		again := use(other)
+		if !isAbsent(again) || errors.Is(err, fault.ErrNoServer) && !errors.Is(again, fault.ErrNoServer) {
 			return again
 		}
 	}

@@ -39,7 +39,8 @@ func (c *call) explainAbsence(err error) error {
 		return err
 	}
 	jobs := c.Panes().Commands.List(func(cmd *commands.Command) bool {
-		return cmd.Process && cmd.End() != nil && live.ServerOf(cmd.Stream) == c.target.Server && cmd.Stream.PaneID() == c.target.ID && !cmd.Stream.Outdated()
+		return cmd.Process && cmd.End() != nil && live.ServerOf(cmd.Stream) == c.target.Server &&
+			cmd.Stream.PaneID() == c.target.ID && !cmd.Stream.Outdated()
 	})
 	if len(jobs) == 0 {
 		return err
@@ -75,7 +76,8 @@ func (c *call) within(ctx context.Context, limit time.Duration, prepare func(con
 	switch {
 	case err == nil || ctx.Err() != nil || errors.Is(err, fault.ErrOutcomeUnknown):
 	case limited.Err() != nil && errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("tmux did not answer in %s, so nothing was sent; it may be stopped or overloaded, so try again once it runs", limit)
+		return fmt.Errorf("tmux did not answer in %s, so nothing was sent; "+
+			"it may be stopped or overloaded, so try again once it runs", limit)
 	case errors.Is(err, controlmode.ErrTimeout) && !errors.Is(err, fault.ErrUnreachable):
 		return fmt.Errorf("nothing was sent to the pane: %w", err)
 	}
@@ -94,11 +96,14 @@ func (c *call) shortened(o panestate.Outcome, timeout float64) string {
 func hintFor(o panestate.Outcome, resume string) string {
 	switch o {
 	case panestate.PasswordPrompt:
-		return "It reads with echo off, as for a password. Have the person type it, with ask_person. If you were given it, use send_and_wait (secret: true), then " + resume + "."
+		return "It reads with echo off, as for a password. Have the person type it, with ask_person. " +
+			"If you were given it, use send_and_wait (secret: true), then " + resume + "."
 	case panestate.AwaitingInput:
-		return "send_and_wait with this pane_id answers (a pager quits with q), interrupt stops it, and " + resume + " goes on waiting."
+		return "send_and_wait with this pane_id answers (a pager quits with q), interrupt stops it, and " +
+			resume + " goes on waiting."
 	case panestate.InFullScreen:
-		return "A full-screen program has the pane. Drive it with send_and_wait and this pane_id (a pager quits with q); " + resume + " goes on waiting."
+		return "A full-screen program has the pane. " +
+			"Drive it with send_and_wait and this pane_id (a pager quits with q); " + resume + " goes on waiting."
 	case panestate.IsStuck:
 		return "interrupt stops it; then run it another way."
 	case panestate.TimedOut:

@@ -43,7 +43,8 @@ type cutText struct {
 func newCutText(kept []string, omitted cut.Omitted) cutText {
 	text := strings.Join(kept, "\n")
 	if omitted.Any() {
-		text = fmt.Sprintf("[... truncated %d lines ...] (%d bytes over max_lines or max_bytes)\n%s", omitted.Lines, omitted.Bytes, text)
+		text = fmt.Sprintf("[... truncated %d lines ...] (%d bytes over max_lines or max_bytes)\n%s",
+			omitted.Lines, omitted.Bytes, text)
 	}
 	return cutText{text, omitted.Lines, omitted.Bytes}
 }

@@ -38,7 +38,8 @@ func runWaitForChannel(ctx context.Context, c *call, in waitForChannelInput) (me
 	c.Waiting(limit, nil)
 	signalled, err := server.Tmux.WaitChannel(ctx, in.Channel, limit)
 	if err == nil && !signalled {
-		err = fmt.Errorf("timeout: channel %q was not signalled within %gs; wait again, since a signal that comes meanwhile is kept",
+		err = fmt.Errorf("timeout: channel %q was not signalled within %gs; "+
+			"wait again, since a signal that comes meanwhile is kept",
 			in.Channel, limit.Seconds())
 	}
 	return message{fmt.Sprintf("Channel %q was signalled", in.Channel)}, err
@@ -54,5 +55,6 @@ func runSignalChannel(ctx context.Context, c *call, in signalChannelInput) (mess
 	if err != nil {
 		return message{}, err
 	}
-	return message{fmt.Sprintf("Signalled channel %q. If nobody waits, tmux keeps the signal, and a second one cancels it", in.Channel)}, server.Tmux.SignalChannel(ctx, in.Channel)
+	const said = "Signalled channel %q. If nobody waits, tmux keeps the signal, and a second one cancels it"
+	return message{fmt.Sprintf(said, in.Channel)}, server.Tmux.SignalChannel(ctx, in.Channel)
 }

@@ -12,7 +12,8 @@ import (
 
 var click = define(dispatch.Spec{
 	Name: "click", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Click on text, or on row and column (from 0), or scroll, in a program that uses the mouse. Answers as send_and_wait.",
+	Description: "Click on text, or on row and column (from 0), or scroll, in a program that uses the mouse. " +
+		"Answers as send_and_wait.",
 }, handleClick)
 
 type clickInput struct {
@@ -31,7 +32,8 @@ func (in clickInput) click() (pane.Click, error) {
 	buttons := map[string]mouse.Button{"left": mouse.Left, "middle": mouse.Middle, "right": mouse.Right}
 	out := pane.Click{Label: in.Text, Button: buttons[in.Button], Count: in.Count}
 	switch {
-	case (in.Row == nil) != (in.Column == nil), in.Row != nil && in.Text != "", in.Row == nil && in.Text == "" && in.Scroll == 0:
+	case (in.Row == nil) != (in.Column == nil), in.Row != nil && in.Text != "",
+		in.Row == nil && in.Text == "" && in.Scroll == 0:
 		return out, errors.New("say where to click, with either text or both row and column")
 	case in.Scroll != 0 && (in.Count != 1 || out.Button != mouse.Left):
 		return out, errors.New("scroll turns the wheel and presses nothing; leave out button and count")

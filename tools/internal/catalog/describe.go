@@ -124,8 +124,10 @@ func (d describer) session(s tmux.Session) sessionInfo {
 
 func (d describer) window(w tmux.Window) windowInfo {
 	return windowInfo{
-		WindowID: d.name(w.ID), WindowName: w.Name, WindowIndex: w.Index, SessionID: d.name(w.SessionID), SessionName: w.SessionName,
-		PaneCount: w.Panes, WindowLayout: w.Layout, WindowActive: w.Active, WindowWidth: w.Width, WindowHeight: w.Height,
+		WindowID: d.name(w.ID), WindowName: w.Name, WindowIndex: w.Index,
+		SessionID: d.name(w.SessionID), SessionName: w.SessionName,
+		PaneCount: w.Panes, WindowLayout: w.Layout, WindowActive: w.Active,
+		WindowWidth: w.Width, WindowHeight: w.Height,
 		ActivePaneID: d.name(w.ActivePane), URI: windowURI(d.args, w.SessionName, w.Index),
 	}
 }
@@ -133,9 +135,12 @@ func (d describer) window(w tmux.Window) windowInfo {
 func (d describer) pane(p tmux.Pane) paneInfo {
 	busy, unread := d.client.Activity(d.server, p)
 	return paneInfo{
-		paneDetails: d.details(p), PaneIndex: p.Index, PaneWidth: p.Width, PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
-		PaneActive: p.Active, PaneDead: p.Dead, TakenOver: p.TakenOver, WindowID: d.name(p.WindowID), WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
-		SessionID: d.name(p.SessionID), SessionName: p.SessionName, Busy: busy, Unread: unread, URI: paneURI(d.args, d.name(p.ID)),
+		paneDetails: d.details(p), PaneIndex: p.Index, PaneWidth: p.Width,
+		PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
+		PaneActive: p.Active, PaneDead: p.Dead, TakenOver: p.TakenOver,
+		WindowID: d.name(p.WindowID), WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
+		SessionID: d.name(p.SessionID), SessionName: p.SessionName,
+		Busy: busy, Unread: unread, URI: paneURI(d.args, d.name(p.ID)),
 	}
 }
 

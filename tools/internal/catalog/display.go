@@ -52,8 +52,11 @@ func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cu
 	return newCutText(in.room().Tail(strings.Split(expanded, "\n"))), err
 }
 
-// maskedVariables returns the variables of tmux's tables that hold credentials, as they may be shown, if the format may name one.
-func (c *call) maskedVariables(ctx context.Context, server *live.Server, paneID, format string) (map[string]string, error) {
+// maskedVariables returns the variables of tmux's tables that hold credentials,
+// as they may be shown, if the format may name one.
+func (c *call) maskedVariables(
+	ctx context.Context, server *live.Server, paneID, format string,
+) (map[string]string, error) {
 	pool, err := c.Panes().Pool, server.Streams.Survey(ctx, paneID)
 	words := strings.FieldsFunc(format, func(r rune) bool { return strings.ContainsRune("#{}:?,", r) })
 	// tmux's own variables are in lower case.

@@ -19,7 +19,8 @@ var (
 	}, runShowEnvironment)
 
 	setEnvironment = define(dispatch.Spec{
-		Name: "set_environment", Tier: dispatch.Mutating, Ordered: true, Idempotent: true, OpenWorld: true, Destructive: true,
+		Name: "set_environment", Tier: dispatch.Mutating, Ordered: true,
+		Idempotent: true, OpenWorld: true, Destructive: true,
 		Description: "Set a variable for new panes, globally or in a session.",
 	}, runSetEnvironment)
 )
@@ -51,7 +52,8 @@ func runShowEnvironment(ctx context.Context, c *call, in showEnvironmentInput) (
 	for _, name := range shortestFirst {
 		if room -= len(name) + len(env.Variables[name]); room < 0 {
 			delete(out.Variables, name)
-			out.Omitted, out.Hint = append(out.Omitted, name), "the longest values were omitted: pass max_bytes (up to 1048576)"
+			out.Omitted = append(out.Omitted, name)
+			out.Hint = "the longest values were omitted: pass max_bytes (up to 1048576)"
 		}
 	}
 	return out, err

@@ -12,7 +12,8 @@ import (
 
 var interrupt = define(dispatch.Spec{
 	Name: "interrupt", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Stop a command and its children: Ctrl-C, SIGTERM, then SIGKILL, grace_seconds apart. Spares the shell and a person's editor.",
+	Description: "Stop a command and its children: Ctrl-C, SIGTERM, then SIGKILL, grace_seconds apart. " +
+		"Spares the shell and a person's editor.",
 }, handleInterrupt)
 
 type interruptInput struct {
@@ -39,7 +40,10 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 	if err != nil {
 		return interruptResult{}, err
 	} else if ended != nil { // Its pane may run another by now.
-		return interruptResult{PaneID: p.ID(), Outcome: panestate.Idle, ExitStatus: ended.Status, Note: "That command has already ended; nothing was sent."}, nil
+		return interruptResult{
+			PaneID: p.ID(), Outcome: panestate.Idle, ExitStatus: ended.Status,
+			Note: "That command has already ended; nothing was sent.",
+		}, nil
 	}
 	grace := min(c.Config().Limit(in.GraceSeconds), c.Config().MaxWait/3)
 	c.Waiting(3*grace, nil)

@@ -56,7 +56,8 @@ func runSelectLayout(ctx context.Context, c *call, in selectLayoutInput) (window
 		return windowInfo{}, err
 	}
 	window, err = d.server.Tmux.SelectLayout(ctx, window, in.Layout)
-	if errors.Is(err, fault.ErrInvalid) && !strings.Contains(in.Layout, ",") && !slices.Contains(d.server.Tmux.Layouts(), in.Layout) {
+	if errors.Is(err, fault.ErrInvalid) && !strings.Contains(in.Layout, ",") &&
+		!slices.Contains(d.server.Tmux.Layouts(), in.Layout) {
 		err = fmt.Errorf("%w%s", err, nearmiss.Hint(in.Layout, d.server.Tmux.Layouts()))
 	}
 	return d.window(window), err
@@ -86,7 +87,8 @@ func runFindPaneByPosition(ctx context.Context, c *call, in findPaneByPositionIn
 			return notedPane{paneInfo: d.pane(p)}, nil
 		}
 	}
-	return notedPane{}, fmt.Errorf("no pane of window %s reaches its %s corner; list_panes shows where each is", panes[0].WindowID, in.Corner)
+	return notedPane{}, fmt.Errorf("no pane of window %s reaches its %s corner; list_panes shows where each is",
+		panes[0].WindowID, in.Corner)
 }
 
 // windowPanes lists the panes of the window that a target chooses, by default too.
@@ -111,7 +113,8 @@ var paneStepFlags = map[string]string{"up": "-U", "down": "-D", "left": "-L", "r
 
 func runSelectPane(ctx context.Context, c *call, in selectPaneInput) (paneInfo, error) {
 	if (in.PaneID == "") == (in.Direction == "") {
-		return paneInfo{}, errors.New("say which pane to select: give either pane_id or direction, which counts from the active one")
+		return paneInfo{}, errors.New("say which pane to select: " +
+			"give either pane_id or direction, which counts from the active one")
 	}
 	if in.PaneID != "" {
 		return c.changePane(ctx, paneArgs{PaneID: in.PaneID, sessionArgs: in.sessionArgs}, "select-pane")

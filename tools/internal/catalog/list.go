@@ -15,7 +15,8 @@ import (
 var (
 	listSessions = define(dispatch.Spec{
 		Name: "list_sessions", Tier: dispatch.Readonly, Core: true, Idempotent: true,
-		Description: `List sessions. filters: {"field" or "field__op": value}; op is contains, startswith, regex, in...`,
+		Description: `List sessions. filters: {"field" or "field__op": value}; ` +
+			`op is contains, startswith, regex, in...`,
 	}, runListSessions)
 
 	listWindows = define(dispatch.Spec{
@@ -39,9 +40,8 @@ func runListSessions(ctx context.Context, c *call, in listSessionsInput) (page[s
 	if err != nil {
 		return page[sessionInfo]{}, err
 	}
-	return listPage(ctx, c, family, &family.sessionKind, in.listArgs, func(server *live.Server) ([]tmux.Session, error) {
-		return server.Tmux.Sessions(ctx)
-	}, describer.session)
+	sessions := func(server *live.Server) ([]tmux.Session, error) { return server.Tmux.Sessions(ctx) }
+	return listPage(ctx, c, family, &family.sessionKind, in.listArgs, sessions, describer.session)
 }
 
 type listWindowsInput struct {
@@ -104,7 +104,8 @@ func (p panePage) text(brief bool) string {
 		case pane.Busy:
 			state = "busy"
 		}
-		fmt.Fprintf(&out, "\n%s %s:%d.%d %s%s %s", pane.PaneID, oneWord(pane.SessionName), pane.WindowIndex, pane.PaneIndex,
+		fmt.Fprintf(&out, "\n%s %s:%d.%d %s%s %s",
+			pane.PaneID, oneWord(pane.SessionName), pane.WindowIndex, pane.PaneIndex,
 			oneWord(pane.PaneCurrentCommand), dir, state)
 		if pane.Unread > 0 {
 			fmt.Fprintf(&out, " unread=%d", pane.Unread)
@@ -124,7 +125,8 @@ func (p panePage) text(brief bool) string {
 
 // oneWord quotes text that could pass for more than one column, or for another row.
 func oneWord(text string) string {
-	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r == '"' || !strconv.IsPrint(r) }) {
+	needsQuotes := func(r rune) bool { return r == ' ' || r == '"' || !strconv.IsPrint(r) }
+	if text == "" || strings.ContainsFunc(text, needsQuotes) {
 		return strconv.Quote(text)
 	}
 	return text

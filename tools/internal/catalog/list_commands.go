@@ -68,7 +68,8 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 		return slices.ContainsFunc(describers, func(d describer) bool { return d.server == server })
 	}
 	wanted := slices.DeleteFunc(history.Commands, func(cmd *commands.Command) bool {
-		return in.serverArgs != (serverArgs{}) && !isAsked(live.ServerOf(cmd.Stream)) || cmd.Stream.Outdated() && !isOpen(cmd) ||
+		return in.serverArgs != (serverArgs{}) && !isAsked(live.ServerOf(cmd.Stream)) ||
+			cmd.Stream.Outdated() && !isOpen(cmd) ||
 			in.Running != nil && *in.Running != (cmd.End() == nil) || in.JobsOnly && !cmd.Process && !isOpen(cmd)
 	})
 	out.Total = len(wanted)
@@ -91,7 +92,8 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 // isOpen reports that an agent's command runs, or that nobody has read its result.
 func isOpen(cmd *commands.Command) bool { return cmd.Client != 0 && cmd.End() == nil || cmd.Unread() }
 
-// fitCommands keeps the newest that a result holds. Without a limit, open ones are kept first, so that no job is buried.
+// fitCommands keeps the newest that a result holds.
+// Without a limit, open ones are kept first, so that no job is buried.
 func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 	const usual = 20
 	kept, room := map[*commands.Command]bool{}, cut.Default.Bytes

@@ -21,7 +21,8 @@ var (
 	}, runShowOption)
 
 	setOption = define(dispatch.Spec{
-		Name: "set_option", Tier: dispatch.Mutating, Ordered: true, Idempotent: true, OpenWorld: true, Destructive: true,
+		Name: "set_option", Tier: dispatch.Mutating, Ordered: true,
+		Idempotent: true, OpenWorld: true, Destructive: true,
 		Description: "Set a tmux option.",
 	}, runSetOption)
 
@@ -63,7 +64,10 @@ func runShowOption(ctx context.Context, c *call, in showOptionInput) (showOption
 	if err != nil {
 		return showOptionResult{}, err
 	}
-	out := showOptionResult{Option: name, ScopeQueried: place.Scope.String(), tableInfo: tableOf(place), IncludeInherited: in.IncludeInherited}
+	out := showOptionResult{
+		Option: name, ScopeQueried: place.Scope.String(),
+		tableInfo: tableOf(place), IncludeInherited: in.IncludeInherited,
+	}
 	option, err := t.server.Tmux.Option(ctx, place, name, false)
 	if err == nil && !option.Set && place.ID != "" {
 		if in.IncludeInherited {
@@ -126,7 +130,8 @@ type setOptionResult struct {
 
 func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionResult, error) {
 	if in.Target != "" && (in.Global || in.asked() == tmux.ScopeServer) {
-		return setOptionResult{}, errors.New("global_ and scope server change more than one target; nothing was changed. Leave out either them or target")
+		return setOptionResult{}, errors.New("global_ and scope server change more than one target; " +
+			"nothing was changed. Leave out either them or target")
 	}
 	t, err := c.tables(ctx, in.scopeArgs)
 	if err != nil {
@@ -138,17 +143,21 @@ func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionRes
 	}
 	value := string(in.Value)
 	if value == "" && !takesText(name) {
-		return setOptionResult{}, fmt.Errorf("%s takes no empty value: tmux would toggle it or refuse. Nothing was changed; give a value, such as on or off", name)
+		return setOptionResult{}, fmt.Errorf("%s takes no empty value: tmux would toggle it or refuse. "+
+			"Nothing was changed; give a value, such as on or off", name)
 	}
 	if in.Scope != "" && !in.Global && place.Scope < in.asked() {
-		return setOptionResult{}, fmt.Errorf("%s is a %s option, so it would change more than one %s; nothing was changed. Pass scope %q",
-			name, place.Scope, in.Scope, place.Scope)
+		return setOptionResult{},
+			fmt.Errorf("%s is a %s option, so it would change more than one %s; nothing was changed. Pass scope %q",
+				name, place.Scope, in.Scope, place.Scope)
 	}
 	if endsSessions(name, value) && c.Config().Safety < dispatch.Destructive {
-		return setOptionResult{}, fmt.Errorf("%s ends sessions that nobody is attached to, so turning it on needs the destructive tier, "+
-			"but the tier in force is %s. Only the operator can change --safety", name, c.Config().Safety)
+		return setOptionResult{},
+			fmt.Errorf("%s ends sessions that nobody is attached to, so turning it on needs the destructive tier, "+
+				"but the tier in force is %s. Only the operator can change --safety", name, c.Config().Safety)
 	}
-	return setOptionResult{name, value, "set", place.Scope.String(), tableOf(place)}, t.server.Tmux.SetOption(ctx, place, name, value)
+	out := setOptionResult{name, value, "set", place.Scope.String(), tableOf(place)}
+	return out, t.server.Tmux.SetOption(ctx, place, name, value)
 }
 
 // takesText reports whether an option holds free text. tmux does not tell an option's type.
@@ -160,11 +169,13 @@ func takesText(option string) bool {
 	kind := option[strings.LastIndexByte(option, '-')+1:]
 	choice := strings.HasSuffix(option, "cursor-style") || option == "clock-mode-style"
 	return !choice && slices.Contains(strings.Fields(
-		"format style command string left right separator separators file editor alias overrides features environment character"), kind)
+		"format style command string left right separator separators file editor "+
+			"alias overrides features environment character"), kind)
 }
 
 func endsSessions(option, value string) bool {
-	return (option == "destroy-unattached" || option == "exit-unattached") && !slices.Contains([]string{"off", "no", "0"}, value)
+	return (option == "destroy-unattached" || option == "exit-unattached") &&
+		!slices.Contains([]string{"off", "no", "0"}, value)
 }
 
 type showHooksInput struct {
@@ -215,7 +226,9 @@ func runShowHook(ctx context.Context, c *call, in showHookInput) (hooksResult, e
 		places = t.hookPlaces()
 	}
 	hooks, err := t.server.Tmux.Hooks(ctx, places...)
-	hooks = slices.DeleteFunc(hooks, func(h tmux.Hook) bool { return name != h.Name && name != fmt.Sprintf("%s[%d]", h.Name, h.Index) })
+	hooks = slices.DeleteFunc(hooks, func(h tmux.Hook) bool {
+		return name != h.Name && name != fmt.Sprintf("%s[%d]", h.Name, h.Index)
+	})
 	return listHooks(hooks, in.room()), err
 }
 

@@ -13,7 +13,8 @@ import (
 
 // purposes has the tools that want the program which is open, and not just any shell of the client's.
 var purposes = map[string]shells.Purpose{
-	"send_keys": shells.ToType, "send_and_wait": shells.ToType, "paste_text": shells.ToType, "paste_buffer": shells.ToType,
+	"send_keys": shells.ToType, "send_and_wait": shells.ToType,
+	"paste_text": shells.ToType, "paste_buffer": shells.ToType,
 	"click": shells.ToType, "ask_person": shells.ToType, "interrupt": shells.ToStop,
 	"capture_pane": shells.ToRead, "capture_since": shells.ToRead, "wait_for_text": shells.ToRead,
 	"snapshot_pane": shells.ToRead, "screenshot_pane": shells.ToRead,
@@ -40,7 +41,8 @@ func (c *call) withOwnPane(ctx context.Context, purpose shells.Purpose) context.
 	})
 }
 
-// ownDirectory is where the new panes of a client with its own shell start, or empty. Their session's may be another client's.
+// ownDirectory is where the new panes of a client with its own shell start, or empty.
+// Their session's may be another client's.
 func (c *call) ownDirectory(ctx context.Context, server *live.Server) string {
 	if !c.Config().OwnPane && c.Config().Directory == "" || server.Host().Remote() {
 		return ""

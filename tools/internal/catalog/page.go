@@ -118,7 +118,8 @@ func filterSuggestion[Info any](rows []Info, strictest filter.Filter) string {
 	var seen []string
 	for _, row := range rows {
 		for _, value := range strictest.Values(row) {
-			if quoted := strconv.Quote(cut.First(value, exampleBytes)); len(seen) < examples && !slices.Contains(seen, quoted) {
+			quoted := strconv.Quote(cut.First(value, exampleBytes))
+			if len(seen) < examples && !slices.Contains(seen, quoted) {
 				seen = append(seen, quoted)
 			}
 		}

@@ -90,7 +90,8 @@ type setPaneTitleInput struct {
 
 func runSetPaneTitle(ctx context.Context, c *call, in setPaneTitleInput) (out notedPane, err error) {
 	if strings.ContainsFunc(in.Title, unicode.IsControl) {
-		return out, errors.New("title holds a control character such as a newline or tab, and tmux ignores such a title; remove it")
+		return out, errors.New("title holds a control character such as a newline or tab, " +
+			"and tmux ignores such a title; remove it")
 	}
 	out.paneInfo, err = c.changePane(ctx, in.paneArgs, "select-pane", "-T", controlmode.EscapeFormat(in.Title))
 	if out.PaneTitle != in.Title {
@@ -110,7 +111,9 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 	switch {
 	case err == nil && owned:
 		var survivors string
-		survivors, err = c.Panes().HangUp(ctx, d.server, in.PaneID, func() error { return d.server.Tmux.KillPane(ctx, in.PaneID) })
+		survivors, err = c.Panes().HangUp(ctx, d.server, in.PaneID, func() error {
+			return d.server.Tmux.KillPane(ctx, in.PaneID)
+		})
 		if err == nil {
 			return message{strings.TrimSpace("Pane closed: " + in.PaneID + "\n" + survivors)}, nil
 		}

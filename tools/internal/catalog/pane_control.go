@@ -79,14 +79,18 @@ type enterCopyModeInput struct {
 }
 
 func runEnterCopyMode(ctx context.Context, c *call, in enterCopyModeInput) (paneInfo, error) {
-	return c.changeMode(ctx, in.paneArgs, func(server *live.Server, id string) error { return server.Tmux.EnterCopyMode(ctx, id, in.ScrollUp) })
+	return c.changeMode(ctx, in.paneArgs, func(server *live.Server, id string) error {
+		return server.Tmux.EnterCopyMode(ctx, id, in.ScrollUp)
+	})
 }
 
 func runExitCopyMode(ctx context.Context, c *call, in paneArgs) (paneInfo, error) {
 	return c.changeMode(ctx, in, func(server *live.Server, id string) error { return server.Tmux.ExitMode(ctx, id) })
 }
 
-func (c *call) changeMode(ctx context.Context, args paneArgs, change func(server *live.Server, paneID string) error) (paneInfo, error) {
+func (c *call) changeMode(
+	ctx context.Context, args paneArgs, change func(server *live.Server, paneID string) error,
+) (paneInfo, error) {
 	server, id, err := c.paneID(ctx, args)
 	if err != nil {
 		return paneInfo{}, err

@@ -58,22 +58,26 @@ func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPerson
 	c.Release()
 	c.Waiting(limit, nil)
 	attach, message := attachCommand(p), strings.ReplaceAll(policy.Spell(in.Message), "\n", " ")
-	needs := fmt.Sprintf("Pane %s in %s:%d needs you", c.name(p.Server(), p.ID()), policy.Spell(listed.SessionName), listed.WindowIndex)
+	needs := fmt.Sprintf("Pane %s in %s:%d needs you",
+		c.name(p.Server(), p.ID()), policy.Spell(listed.SessionName), listed.WindowIndex)
 	seen, remove := c.Post(fmt.Sprintf("%s. Go there with: %s\n\n    %s", needs, attach, message))
 	defer remove()
 	r, err := c.Panes().AwaitPerson(ctx, p, c.Started().Add(limit), in.Secret, func() (bool, error) {
 		// The way there comes first, since a narrow terminal cuts the line.
-		told, err := p.Server().TellBoth(ctx, fmt.Sprintf("%s; answer only there (:switchc -t %s): %s", needs, p.ID(), message),
+		told, err := p.Server().TellBoth(ctx,
+			fmt.Sprintf("%s; answer only there (:switchc -t %s): %s", needs, p.ID(), message),
 			fmt.Sprintf("%s; answer only there (run %s): %s", needs, shortAttachCommand(p), message))
 		return told || seen, err
 	})
 	out := askPersonResult{
-		Outcome: r.Outcome, PaneID: p.ID(), CommandID: r.CommandID, ExitStatus: r.Status, TruncatedLines: r.Omitted.Lines,
+		Outcome: r.Outcome, PaneID: p.ID(), CommandID: r.CommandID,
+		ExitStatus: r.Status, TruncatedLines: r.Omitted.Lines,
 		Hint: hintFor(r.Outcome, "ask_person"), Note: r.Note, Lines: r.Lines, Screen: r.Screen,
 	}
 	switch {
 	case r.Outcome == panestate.Nobody:
-		out.AttachCommand, out.Hint = attach, "Nobody could be told. Give the person your message and attach_command, then call ask_person again."
+		out.AttachCommand = attach
+		out.Hint = "Nobody could be told. Give the person your message and attach_command, then call ask_person again."
 	case r.Outcome == panestate.TimedOut:
 		out.AttachCommand = attach
 	case r.Outcome == panestate.Answered && r.CommandID != "":

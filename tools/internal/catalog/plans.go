@@ -38,7 +38,9 @@ func planning(ctx context.Context, c dispatch.Call, await turn, purpose shells.P
 }
 
 // paneInTurn waits for the input that came before, and then describes the pane.
-func (c *planner) paneInTurn(ctx context.Context, args paneArgs) (server *live.Server, listed tmux.Pane, where string, err error) {
+func (c *planner) paneInTurn(
+	ctx context.Context, args paneArgs,
+) (server *live.Server, listed tmux.Pane, where string, err error) {
 	server, id, err := c.paneID(ctx, args)
 	if err != nil {
 		return server, listed, "", err
@@ -97,7 +99,9 @@ func (in *streamInput) Plan(ctx context.Context, c dispatch.Call, await turn) (p
 }
 
 // input fixes paneID, the argument that names the pane, since the active pane may change.
-func (c *planner) input(ctx context.Context, args paneArgs, paneID *string, input stream.Input, paste pane.Paste) (plan, error) {
+func (c *planner) input(
+	ctx context.Context, args paneArgs, paneID *string, input stream.Input, paste pane.Paste,
+) (plan, error) {
 	if err := input.Check(); err != nil || pane.Interrupts(input) {
 		return plan{}, err
 	}
@@ -119,7 +123,8 @@ func (c *planner) input(ctx context.Context, args paneArgs, paneID *string, inpu
 		shown += "<" + key + ">"
 	}
 	return plan{
-		Actions: intent.Actions, Where: where, Process: intent.Process, Input: shown, Secret: intent.Secret, Unique: intent.Unique, Commit: intent.Commit,
+		Actions: intent.Actions, Where: where, Process: intent.Process, Input: shown,
+		Secret: intent.Secret, Unique: intent.Unique, Commit: intent.Commit,
 	}, err
 }
 
@@ -223,14 +228,20 @@ func (in *respawnPaneInput) Plan(ctx context.Context, c dispatch.Call, await tur
 }
 
 func (in *setEnvironmentInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
-	return plan{Actions: []policy.Action{policy.Variable(in.Name, string(in.Value))}, Where: "for new panes" + location(c, in.serverArgs, "")}, nil
+	return plan{
+		Actions: []policy.Action{policy.Variable(in.Name, string(in.Value))},
+		Where:   "for new panes" + location(c, in.serverArgs, ""),
+	}, nil
 }
 
 func (in *pipePaneInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
 	if in.OutputPath == nil {
 		return plan{}, nil
 	}
-	return plan{Actions: []policy.Action{policy.Write(*in.OutputPath)}, Where: "for a pane's output" + location(c, in.serverArgs, "")}, nil
+	return plan{
+		Actions: []policy.Action{policy.Write(*in.OutputPath)},
+		Where:   "for a pane's output" + location(c, in.serverArgs, ""),
+	}, nil
 }
 
 func (in *setOptionInput) Plan(ctx context.Context, c dispatch.Call, _ turn) (plan, error) {
@@ -245,7 +256,10 @@ func (in *setOptionInput) Plan(ctx context.Context, c dispatch.Call, _ turn) (pl
 	}
 	_, _, noHook := t.locate(ctx, name, true)
 	base, _, _ := strings.Cut(name, "[")
-	return plan{Actions: policy.Option(base, string(in.Value), noHook == nil), Where: "as the option " + name + location(c, in.serverArgs, "")}, nil
+	return plan{
+		Actions: policy.Option(base, string(in.Value), noHook == nil),
+		Where:   "as the option " + name + location(c, in.serverArgs, ""),
+	}, nil
 }
 
 // runsNothing is the plan of a tool that only stops or wakes what already runs, or leaves the running to its rows.

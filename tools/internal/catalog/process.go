@@ -22,7 +22,8 @@ import (
 
 var startProcess = define(dispatch.Spec{
 	Name: "start_process", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Start a server, build or REPL in a new window and wait for its ready pattern or its exit. Keeps its output and status.",
+	Description: "Start a server, build or REPL in a new window and wait for its ready pattern or its exit. " +
+		"Keeps its output and status.",
 }, handleStartProcess)
 
 type processInput struct {
@@ -71,7 +72,8 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	}
 	window := process.Name
 	if c.Config().OwnPane {
-		location, err := c.Shells().LocateJob(ctx, c, c.ownServer(ctx, process.Server, in.serverArgs), in.StartDirectory)
+		location, err := c.Shells().LocateJob(ctx, c,
+			c.ownServer(ctx, process.Server, in.serverArgs), in.StartDirectory)
 		if err != nil {
 			return nil, err
 		}
@@ -90,7 +92,8 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	}
 	job := program(flags)
 	job.Job = &shells.Job{Command: in.Command, Mark: process.Mark}
-	opened, err := c.openWindow(ctx, process.Server, session.ID, job, slices.Concat(flags, nameFlag("-n", window), []string{"-d"}))
+	opened, err := c.openWindow(ctx, process.Server, session.ID, job,
+		slices.Concat(flags, nameFlag("-n", window), []string{"-d"}))
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +101,8 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	process.Description, process.Detached = in.description, in.detached
 	process.Environment, _ = in.environmentFlags() // flags has checked them
 	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {
-		return nil, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w", process.PaneID, err)
+		return nil, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w",
+			process.PaneID, err)
 	}
 	return cmd, nil
 }
@@ -132,7 +136,10 @@ func (c *call) sessionForProcess(ctx context.Context, server *live.Server, name 
 			return tmux.Session{}, err
 		}
 		asStored := strings.NewReplacer(".", "_", ":", "_").Replace(name)
-		if at := slices.IndexFunc(sessions, func(s tmux.Session) bool { return name == "" || s.Name == name || s.Name == asStored }); at >= 0 {
+		at := slices.IndexFunc(sessions, func(s tmux.Session) bool {
+			return name == "" || s.Name == name || s.Name == asStored
+		})
+		if at >= 0 {
 			return sessions[at], nil
 		}
 		if failure != nil {

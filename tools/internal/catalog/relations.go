@@ -25,25 +25,37 @@ func (c *call) relations(ctx context.Context, args serverArgs, target tmux.Targe
 }
 
 func newRelations(describers []describer) *relations {
-	r := &relations{describers: describers, sessions: map[string][]any{}, windows: map[string][]any{}, panes: map[string][]any{}}
+	r := &relations{
+		describers: describers, sessions: map[string][]any{}, windows: map[string][]any{}, panes: map[string][]any{},
+	}
 	r.sessionKind = filter.Kind{
 		Row: reflect.TypeFor[sessionInfo](),
 		Relations: map[string]filter.Relation{
-			"windows":       relation(&r.windowKind, &r.windows, func(s sessionInfo) string { return s.SessionID }),
-			"panes":         relation(&r.paneKind, &r.panes, func(s sessionInfo) string { return s.SessionID }),
-			"active_window": relation(&r.windowKind, &r.windows, func(s sessionInfo) string { return s.SessionID + s.ActivePaneID }),
-			"active_pane":   relation(&r.paneKind, &r.panes, func(s sessionInfo) string { return s.SessionID + s.ActivePaneID }),
+			"windows": relation(&r.windowKind, &r.windows, func(s sessionInfo) string { return s.SessionID }),
+			"panes":   relation(&r.paneKind, &r.panes, func(s sessionInfo) string { return s.SessionID }),
+			"active_window": relation(&r.windowKind, &r.windows, func(s sessionInfo) string {
+				return s.SessionID + s.ActivePaneID
+			}),
+			"active_pane": relation(&r.paneKind, &r.panes, func(s sessionInfo) string {
+				return s.SessionID + s.ActivePaneID
+			}),
 		},
 		Aliases: map[string]string{"id": "session_id", "name": "session_name", "session_windows": "window_count"},
 	}
 	r.windowKind = filter.Kind{
 		Row: reflect.TypeFor[windowInfo](),
 		Relations: map[string]filter.Relation{
-			"session":     relation(&r.sessionKind, &r.sessions, func(w windowInfo) string { return w.SessionID }),
-			"panes":       relation(&r.paneKind, &r.panes, func(w windowInfo) string { return w.SessionID + w.WindowID }),
-			"active_pane": relation(&r.paneKind, &r.panes, func(w windowInfo) string { return w.SessionID + w.ActivePaneID }),
+			"session": relation(&r.sessionKind, &r.sessions, func(w windowInfo) string { return w.SessionID }),
+			"panes": relation(&r.paneKind, &r.panes, func(w windowInfo) string {
+				return w.SessionID + w.WindowID
+			}),
+			"active_pane": relation(&r.paneKind, &r.panes, func(w windowInfo) string {
+				return w.SessionID + w.ActivePaneID
+			}),
 		},
-		Aliases: map[string]string{"id": "window_id", "name": "window_name", "index": "window_index", "window_panes": "pane_count"},
+		Aliases: map[string]string{
+			"id": "window_id", "name": "window_name", "index": "window_index", "window_panes": "pane_count",
+		},
 	}
 	r.paneKind = filter.Kind{
 		Row: reflect.TypeFor[paneInfo](),
@@ -75,7 +87,9 @@ func (r *relations) load(ctx context.Context, d describer) (err error) {
 	panes, err := d.server.Tmux.Panes(ctx, "")
 	r.loading.Lock()
 	defer r.loading.Unlock()
-	indexBy(r.sessions, describeEach(sessions, d.session), func(s sessionInfo) []string { return []string{s.SessionID} })
+	indexBy(r.sessions, describeEach(sessions, d.session), func(s sessionInfo) []string {
+		return []string{s.SessionID}
+	})
 	indexBy(r.windows, describeEach(windows, d.window), func(w windowInfo) []string {
 		return []string{w.SessionID, w.SessionID + w.WindowID, w.SessionID + w.ActivePaneID}
 	})

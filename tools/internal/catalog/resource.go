@@ -52,7 +52,8 @@ func (r *Resources) locate(ctx context.Context, uri string) (describer, resource
 		return describer{}, address, err
 	}
 	server, err := r.client.Pool.Server(ctx, address.Host, address.SocketName)
-	return describer{r.client, server, address.serverArgs, func(*live.Server, string) bool { return false }}, address, err
+	never := func(*live.Server, string) bool { return false }
+	return describer{r.client, server, address.serverArgs, never}, address, err
 }
 
 type sessionResource struct {
@@ -100,12 +101,15 @@ func (d describer) resource(ctx context.Context, address resourceAddress) (Resou
 	}
 	at := slices.IndexFunc(sessions, func(s tmux.Session) bool { return s.Name == address.sessionName })
 	if at < 0 {
-		return Resource{}, errorOfKind(fault.ErrNotFound, "session %q does not exist; tmux://sessions gives the uri of each", address.sessionName)
+		return Resource{}, errorOfKind(fault.ErrNotFound,
+			"session %q does not exist; tmux://sessions gives the uri of each", address.sessionName)
 	}
 	return d.resourceInSession(ctx, sessions[at], address)
 }
 
-func (d describer) resourceInSession(ctx context.Context, session tmux.Session, address resourceAddress) (Resource, error) {
+func (d describer) resourceInSession(
+	ctx context.Context, session tmux.Session, address resourceAddress,
+) (Resource, error) {
 	windows, err := d.server.Tmux.WindowsIn(ctx, tmux.Target{SessionID: session.ID})
 	switch {
 	case err != nil, address.kind == resourceWindows:
@@ -115,7 +119,8 @@ func (d describer) resourceInSession(ctx context.Context, session tmux.Session, 
 	}
 	at := slices.IndexFunc(windows, func(w tmux.Window) bool { return strconv.Itoa(w.Index) == address.windowIndex })
 	if at < 0 {
-		return Resource{}, errorOfKind(fault.ErrNotFound, "session %q has no window %q; list_windows gives the uri of each", session.Name, address.windowIndex)
+		return Resource{}, errorOfKind(fault.ErrNotFound,
+			"session %q has no window %q; list_windows gives the uri of each", session.Name, address.windowIndex)
 	}
 	panes, err := d.server.Tmux.PanesIn(ctx, tmux.Target{SessionID: session.ID, WindowID: windows[at].ID})
 	return d.jsonResource(windowResource{d.window(windows[at]), describeEach(panes, d.paneResource)}, err)
@@ -125,7 +130,8 @@ func (d describer) contentResource(ctx context.Context, paneID string) (Resource
 	lines, err := d.server.Tmux.Capture(ctx, paneID, tmux.CaptureOptions{})
 	if err != nil {
 		// Capture does not call a pane missing when tmux has no session at all.
-		if _, missing := d.server.Tmux.FindPane(ctx, tmux.Target{PaneID: paneID}); errors.Is(missing, fault.ErrNotFound) {
+		_, missing := d.server.Tmux.FindPane(ctx, tmux.Target{PaneID: paneID})
+		if errors.Is(missing, fault.ErrNotFound) {
 			err = missing
 		}
 		return Resource{}, err
@@ -133,7 +139,8 @@ func (d describer) contentResource(ctx context.Context, paneID string) (Resource
 	lines, omitted := cut.Budget{Lines: len(lines), Bytes: cut.Default.Bytes}.Tail(lines)
 	text := strings.Join(lines, "\n")
 	if omitted.Any() {
-		text = fmt.Sprintf("[the first %d lines (%d bytes) were cut; capture_pane takes max_bytes]\n%s", omitted.Lines, omitted.Bytes, text)
+		text = fmt.Sprintf("[the first %d lines (%d bytes) were cut; capture_pane takes max_bytes]\n%s",
+			omitted.Lines, omitted.Bytes, text)
 	}
 	return Resource{"text/plain", text}, nil
 }

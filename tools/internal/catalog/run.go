@@ -86,11 +86,14 @@ func (r commandResult) briefFields() *commandResult {
 // withGap shows where lines were left out.
 func (r commandResult) withGap() *commandResult {
 	if r.TruncatedLines > 0 {
-		r.Output = slices.Insert(slices.Clone(r.Output), r.HeadLines, "[… "+phrase.Count(r.TruncatedLines, "line")+" left out …]")
+		gap := "[… " + phrase.Count(r.TruncatedLines, "line") + " left out …]"
+		r.Output = slices.Insert(slices.Clone(r.Output), r.HeadLines, gap)
 	}
 	return &r
 }
 
+// handleRunCommand has two halves. To send the command, submit has [shells.Owner] choose a shell, and
+// [pane.Agent.Submit] give it the text. To answer, awaitCommand has [wait.ForCommands] wait for its end.
 func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult, error) {
 	if strings.TrimSpace(in.Command) == "" {
 		return commandResult{}, errors.New("command is empty; to press Enter use send_keys")
@@ -109,7 +112,8 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 		return c.awaitCommand(ctx, wait.CommandSet{Commands: []*commands.Command{cmd}}, in.Timeout)
 	}
 	return commandResult{
-		Outcome: panestate.InProgress, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, MayStillRun: true, StatePersisted: !cmd.Subshell,
+		Outcome: panestate.InProgress, PaneID: cmd.Stream.PaneID(),
+		CommandID: cmd.ID, MayStillRun: true, StatePersisted: !cmd.Subshell,
 		ElapsedSeconds: c.elapsed(), Note: phrase.Sentences(c.note, cmd.Note, cmd.Why), job: cmd.Process,
 	}, nil
 }
@@ -119,8 +123,10 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 		return nil, err
 	}
 	request := pane.Request{
-		Text: in.Command, Dir: in.Cwd, Description: in.Description, MaxLines: in.MaxLines, Force: in.Force, Discard: in.DiscardTyped,
-		Deadline: deadline, Yield: c.Release, SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
+		Text: in.Command, Dir: in.Cwd, Description: in.Description,
+		MaxLines: in.MaxLines, Force: in.Force, Discard: in.DiscardTyped,
+		Deadline: deadline, Yield: c.Release,
+		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
 	}
 	if in.own(c) {
 		return c.submitToOwn(ctx, in, request)
@@ -150,7 +156,8 @@ func (c *call) submitToOwn(ctx context.Context, in runInput, request pane.Reques
 	}
 	if in.Background && !c.Shells().IsInside(ctx, server) {
 		return c.spawnProcess(ctx, processInput{
-			Command: in.Command, MaxLines: in.MaxLines, spawnArgs: spawnArgs{StartDirectory: in.Cwd}, serverArgs: in.serverArgs,
+			Command: in.Command, MaxLines: in.MaxLines,
+			spawnArgs: spawnArgs{StartDirectory: in.Cwd}, serverArgs: in.serverArgs,
 			description: in.Description, detached: true,
 		})
 	}
@@ -170,7 +177,8 @@ type waitCommandInput struct {
 	serverArgs
 }
 
-// waitCommandResult is about the command that ended the wait. With all, that is the first that failed, or that still runs.
+// waitCommandResult is about the command that ended the wait.
+// With all, that is the first that failed, or that still runs.
 type waitCommandResult struct {
 	commandResult
 	Commands []commandState `json:"commands,omitempty" doc:"Each of command_ids"`
@@ -261,11 +269,13 @@ func (c *call) awaitCommand(ctx context.Context, set wait.CommandSet, timeout fl
 		c.Shows(dispatch.PaneKey{Server: live.ServerOf(cmd.Stream), ID: cmd.Stream.PaneID()})
 	}
 	return commandResult{
-		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, TimedOut: r.Outcome == panestate.TimedOut,
-		MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell, Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines,
-		TruncatedBytes: r.Omitted.Bytes, HeadLines: r.HeadLines, LinesMissed: r.Missed, ElapsedSeconds: c.elapsed(),
-		EffectiveTimeout: phrase.Seconds(limit), Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
-		Note: phrase.Sentences(c.note, r.Note, c.shortened(r.Outcome, timeout)), Output: r.Lines, Screen: r.Screen, job: cmd.Process,
+		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, job: cmd.Process,
+		TimedOut: r.Outcome == panestate.TimedOut, MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell,
+		Output: r.Lines, Screen: r.Screen, HeadLines: r.HeadLines, LinesMissed: r.Missed,
+		Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
+		ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
+		Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
+		Note: phrase.Sentences(c.note, r.Note, c.shortened(r.Outcome, timeout)),
 	}, err
 }
 
@@ -275,7 +285,8 @@ func restHint(r pane.Report) string {
 	case !r.Omitted.Any():
 		return ""
 	case r.LostLines > 0:
-		return "Its first " + phrase.Count(r.LostLines, "line") + " can no longer be read; capture_since with this command_id can grep or page the rest."
+		return "Its first " + phrase.Count(r.LostLines, "line") +
+			" can no longer be read; capture_since with this command_id can grep or page the rest."
 	case r.Lost:
 		return "Some or all of its output is lost; capture_since with this command_id can grep or page what is kept."
 	}

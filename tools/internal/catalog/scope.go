@@ -90,7 +90,8 @@ func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (stri
 	name, index, indexed := strings.Cut(option, "[")
 	if strings.HasPrefix(option, "@") && !hooksOnly {
 		if indexed {
-			return "", tmux.OptionTable{}, errors.New(`a user option's name cannot hold "[", which tmux reads as an index`)
+			return "", tmux.OptionTable{},
+				errors.New(`a user option's name cannot hold "[", which tmux reads as an index`)
 		}
 		return option, t.at(t.asked()), t.noSession
 	}
@@ -115,7 +116,8 @@ func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (stri
 		return "", place, t.noSession
 	}
 	if indexed {
-		if digits, closed := strings.CutSuffix(index, "]"); !closed || digits == "" || len(digits) > 9 || strings.Trim(digits, "0123456789") != "" {
+		digits, closed := strings.CutSuffix(index, "]")
+		if !closed || digits == "" || len(digits) > 9 || strings.Trim(digits, "0123456789") != "" {
 			return "", place, fmt.Errorf("%.100q has no valid index; write it as %s[0]", option, name)
 		}
 		name += "[" + index

@@ -20,7 +20,9 @@ import (
 )
 
 // terminalVariables describe the terminal, so a pane has its own.
-var terminalVariables = []string{"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "COLUMNS", "LINES"}
+var terminalVariables = []string{
+	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "COLUMNS", "LINES",
+}
 
 // scratchSession is a session of one pane, made for one command.
 type scratchSession struct {
@@ -30,7 +32,9 @@ type scratchSession struct {
 }
 
 // startInScratchSession runs text in start_process's wrapper, which ends the session by itself should we be killed.
-func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text string) (*scratchSession, *commands.Command, error) {
+func (c *call) startInScratchSession(
+	ctx context.Context, args serverArgs, text string,
+) (*scratchSession, *commands.Command, error) {
 	server, err := c.server(ctx, args)
 	if err != nil {
 		return nil, nil, err
@@ -49,13 +53,16 @@ func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text 
 	session := &scratchSession{server: server, id: made.ID, name: made.Name, epoch: server.Link.Epoch()}
 	if err == nil {
 		err = acrossConnections(func() error {
-			_, err := server.Link.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", made.ActivePane, "remain-on-exit", "off"))
+			_, err := server.Link.Change(ctx,
+				controlmode.Cmd("set-option", "-p", "-t", made.ActivePane, "remain-on-exit", "off"))
 			return err
 		})
 	}
 	var cmd *commands.Command
 	if err == nil {
-		cmd, err = c.Panes().StartProcess(ctx, pane.Process{Server: server, PaneID: made.ActivePane, Mark: mark, Text: text})
+		cmd, err = c.Panes().StartProcess(ctx, pane.Process{
+			Server: server, PaneID: made.ActivePane, Mark: mark, Text: text,
+		})
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, session.remove(ctx))
@@ -64,7 +71,9 @@ func (c *call) startInScratchSession(ctx context.Context, args serverArgs, text 
 }
 
 // ensureSession can try again where the outcome is unknown, since the name is unique and nothing runs yet.
-func (c *call) ensureSession(ctx context.Context, server *live.Server, name string, run shells.Program, flags []string) (made tmux.Session, err error) {
+func (c *call) ensureSession(
+	ctx context.Context, server *live.Server, name string, run shells.Program, flags []string,
+) (made tmux.Session, err error) {
 	tried := false
 	err = acrossConnections(func() error {
 		if tried {
@@ -93,7 +102,8 @@ func acrossConnections(work func() error) (err error) {
 // serverLeft recognises a server that had no session when it was found, and exited before it was asked.
 func serverLeft(err error) bool {
 	refused, ok := errors.AsType[*controlmode.CommandError](err)
-	return ok && (strings.HasPrefix(refused.Message, "no server running") || strings.HasPrefix(refused.Message, "server exited"))
+	return ok && (strings.HasPrefix(refused.Message, "no server running") ||
+		strings.HasPrefix(refused.Message, "server exited"))
 }
 
 func isAbsent(err error) bool {
@@ -104,7 +114,8 @@ func isAbsent(err error) bool {
 // directory and environment, and nothing of the tmux server's.
 func (c *call) asCaller(ctx context.Context, server *live.Server) (flags []string, run shells.Program, err error) {
 	here := spawnArgs{StartDirectory: "~"}
-	run = shells.Program{Argv: []string{"/usr/bin/env"}, Variables: maps.Clone(shells.WithoutPagers)} // Nobody could answer one.
+	// Nobody could answer a pager.
+	run = shells.Program{Argv: []string{"/usr/bin/env"}, Variables: maps.Clone(shells.WithoutPagers)}
 	if server.Host().Remote() {
 		flags, err = here.flags(ctx, server)
 		return flags, run, err

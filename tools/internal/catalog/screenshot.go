@@ -74,7 +74,8 @@ func modeNote(d pane.Display) string {
 
 func draw(what string, grid cells.Grid, cursor *cells.Point, note string) (dispatch.Picture, error) {
 	drawn, err := picture.Draw(grid, cursor)
-	caption := fmt.Sprintf("%s: %d columns and %d rows, in cells of %dx%d pixels.", what, drawn.Columns, drawn.Rows, drawn.Cell.X, drawn.Cell.Y)
+	caption := fmt.Sprintf("%s: %d columns and %d rows, in cells of %dx%d pixels.",
+		what, drawn.Columns, drawn.Rows, drawn.Cell.X, drawn.Cell.Y)
 	if drawn.Columns < grid.Width || drawn.Rows < len(grid.Rows) {
 		caption += " That is only its top left; the rest did not fit."
 	} else if drawn.Scaled() {

@@ -114,7 +114,9 @@ func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPa
 	return out, nil
 }
 
-func (in searchPanesInput) searchServer(ctx context.Context, d describer, pattern *regexp.Regexp) ([]paneSearch, error) {
+func (in searchPanesInput) searchServer(
+	ctx context.Context, d describer, pattern *regexp.Regexp,
+) ([]paneSearch, error) {
 	var session tmux.Session
 	var err error
 	if in.target() != (tmux.Target{}) {
@@ -134,7 +136,10 @@ func (in searchPanesInput) searchServer(ctx context.Context, d describer, patter
 	searches := in.searchEach(ctx, d.server, panes, pattern)
 	for i, p := range panes {
 		match := &searches[i].pane
-		*match = paneMatch{paneDetails: d.details(p), WindowID: d.name(p.WindowID), SessionID: d.name(p.SessionID), SessionName: p.SessionName}
+		*match = paneMatch{
+			paneDetails: d.details(p), WindowID: d.name(p.WindowID),
+			SessionID: d.name(p.SessionID), SessionName: p.SessionName,
+		}
 		if at := slices.IndexFunc(windows, func(w tmux.Window) bool { return w.ID == p.WindowID }); at >= 0 {
 			match.WindowName = windows[at].Name
 		}
@@ -170,11 +175,15 @@ func (in searchPanesInput) readsHistory() bool {
 
 // eachPaneOnce sorts panes by id, and drops the repeats that linked windows and grouped sessions bring.
 func eachPaneOnce(panes []tmux.Pane) []tmux.Pane {
-	slices.SortStableFunc(panes, func(a, b tmux.Pane) int { return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID)) })
+	slices.SortStableFunc(panes, func(a, b tmux.Pane) int {
+		return cmp.Or(len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
+	})
 	return slices.CompactFunc(panes, func(a, b tmux.Pane) bool { return a.ID == b.ID })
 }
 
-func (in searchPanesInput) searchEach(ctx context.Context, server *live.Server, panes []tmux.Pane, pattern *regexp.Regexp) []paneSearch {
+func (in searchPanesInput) searchEach(
+	ctx context.Context, server *live.Server, panes []tmux.Pane, pattern *regexp.Regexp,
+) []paneSearch {
 	searchers := screenSearchers
 	if in.readsHistory() {
 		searchers = historySearchers

@@ -16,7 +16,8 @@ import (
 
 var sendKeys = define(dispatch.Spec{
 	Name: "send_keys", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Type text and Enter, or press one named key (C-c, Up, Escape). Does not wait: to get the reply use send_and_wait.",
+	Description: "Type text and Enter, or press one named key (C-c, Up, Escape). " +
+		"Does not wait: to get the reply use send_and_wait.",
 }, handleSendKeys)
 
 var sendKeysBatch = define(dispatch.Spec{
@@ -117,7 +118,8 @@ func handleSendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysRes
 		return sendKeysResult{message{"Nothing to send to " + id + "."}, id}, nil
 	}
 	sent, err := c.Panes().Send(ctx, p, input)
-	return sendKeysResult{message{phrase.Sentences("Sent "+what+" to "+id+".", note, leftModeNote(sent.Typed))}, id}, err
+	said := phrase.Sentences("Sent "+what+" to "+id+".", note, leftModeNote(sent.Typed))
+	return sendKeysResult{message{said}, id}, err
 }
 
 type keysBatchInput struct {
@@ -203,7 +205,8 @@ func pasted(p *pane.Pane, text string, bracket bool, sent pane.Sent) message {
 		said += " It went as a bracketed paste, so its trailing newline was not submitted: send Enter to submit it."
 	case sent.Modes == nil || !sent.Modes.Canonical:
 		// The program may have asked for bracketed paste before the pane was followed.
-		said += " If the program uses bracketed paste, as shells do, the trailing newline was not submitted: send Enter to submit it."
+		said += " If the program uses bracketed paste, as shells do, the trailing newline was not submitted: " +
+			"send Enter to submit it."
 	}
 	return message{said}
 }

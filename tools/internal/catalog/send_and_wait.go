@@ -19,7 +19,8 @@ import (
 
 var sendAndWait = define(dispatch.Spec{
 	Name: "send_and_wait", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Talk to a REPL, prompt, debugger or editor: send text, then keys, and get the reply without its echo " +
+	Description: "Talk to a REPL, prompt, debugger or editor: " +
+		"send text, then keys, and get the reply without its echo " +
 		"once a pattern shows or the pane goes quiet.",
 }, handleSendAndWait)
 
@@ -64,9 +65,11 @@ func (r reply) Brief() string {
 
 func (c *call) reply(r wait.Reply, limit time.Duration) reply {
 	out := reply{
-		TextResult: r.TextResult, CommandID: r.CommandID, TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
+		TextResult: r.TextResult, CommandID: r.CommandID,
+		TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		AlternateScreen: r.Alternate, ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
-		Hint: hintFor(r.Outcome, "wait_for_text"), Note: phrase.Sentences(c.note, r.Note), Lines: r.Lines, Screen: r.Screen,
+		Hint: hintFor(r.Outcome, "wait_for_text"),
+		Note: phrase.Sentences(c.note, r.Note), Lines: r.Lines, Screen: r.Screen,
 		ChangedRows: r.ChangedRows, Highlights: highlightSpans(r.Highlights), HighlightsOmitted: r.HighlightsOmitted,
 	}
 	if r.CursorAt != nil {
@@ -94,11 +97,13 @@ func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply
 	input := in.input()
 	c.note = in.note
 	if input.Text == "" && len(input.Keys) == 0 {
-		return reply{}, errors.New("there is nothing to send; give text, or keys such as Enter, or use wait_for_text only to wait")
+		return reply{}, errors.New("there is nothing to send; " +
+			"give text, or keys such as Enter, or use wait_for_text only to wait")
 	}
-	return c.sendAndAwait(ctx, in.paneArgs, in.patternArgs, in.QuietMS, in.Timeout, func(ctx context.Context, p *pane.Pane) (pane.Message, error) {
-		return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste))
-	})
+	return c.sendAndAwait(ctx, in.paneArgs, in.patternArgs, in.QuietMS, in.Timeout,
+		func(ctx context.Context, p *pane.Pane) (pane.Message, error) {
+			return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste))
+		})
 }
 
 // sendAndAwait has send give a pane input, and waits for the reply.
@@ -123,6 +128,7 @@ func (c *call) sendAndAwait(ctx context.Context, target paneArgs, patterns patte
 	c.Release()
 	c.Waiting(limit, patterns.Patterns)
 	answer, err := wait.ForReply(ctx, c.Panes(), sent, expect)
-	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note, patterns.literalNote(answer.TextResult), c.shortened(answer.Outcome, timeout))
+	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note,
+		patterns.literalNote(answer.TextResult), c.shortened(answer.Outcome, timeout))
 	return c.reply(answer, limit), err
 }

@@ -40,7 +40,9 @@ type tmuxServerInfo struct {
 }
 
 func describeServer(found socket.Found) tmuxServerInfo {
-	out := tmuxServerInfo{IsAlive: found.Err == nil, SocketName: found.SocketName, SocketPath: found.SocketPath, Host: found.Host}
+	out := tmuxServerInfo{
+		IsAlive: found.Err == nil, SocketName: found.SocketName, SocketPath: found.SocketPath, Host: found.Host,
+	}
 	if version := found.Info.Version.String(); version != "" {
 		out.Version = &version
 	}
@@ -67,7 +69,8 @@ type serverPage struct {
 }
 
 func runListServers(ctx context.Context, c *call, in listServersInput) (out serverPage, err error) {
-	if slices.ContainsFunc(in.ExtraSocketPaths, func(path string) bool { return path == "" || strings.Contains(path, "\x00") }) {
+	invalid := func(path string) bool { return path == "" || strings.Contains(path, "\x00") }
+	if slices.ContainsFunc(in.ExtraSocketPaths, invalid) {
 		return out, errors.New("extra_socket_paths holds a path that is empty or has a NUL byte; leave it out")
 	}
 	found, err := c.Panes().Pool.Discover(ctx, in.Host, in.ExtraSocketPaths)

@@ -75,7 +75,8 @@ func runCreateSession(ctx context.Context, c *call, in createSessionInput) (sess
 	if err != nil {
 		return sessionInfo{}, err
 	}
-	session, err := c.newSession(ctx, d.server, in.SessionName, program(flags), slices.Concat(flags, size, nameFlag("-n", in.WindowName))...)
+	session, err := c.newSession(ctx, d.server, in.SessionName, program(flags),
+		slices.Concat(flags, size, nameFlag("-n", in.WindowName))...)
 	if err != nil {
 		return sessionInfo{}, err
 	}
@@ -86,7 +87,8 @@ func runCreateSession(ctx context.Context, c *call, in createSessionInput) (sess
 			append(controlmode.Cmd("resize-window", "-t", session.ActiveWindow), size...),
 			controlmode.Cmd("set-option", "-wu", "-t", session.ActiveWindow, "window-size"))
 		if err != nil {
-			return sessionInfo{}, fmt.Errorf("session %q was created, but its size could not be set: %w", session.Name, err)
+			return sessionInfo{}, fmt.Errorf("session %q was created, but its size could not be set: %w",
+				session.Name, err)
 		}
 	}
 	return d.session(session), nil
@@ -115,7 +117,8 @@ func runRenameSession(ctx context.Context, c *call, in renameSessionInput) (sess
 	if err != nil {
 		return sessionInfo{}, err
 	}
-	if _, err := d.server.Link.Change(ctx, controlmode.Cmd("rename-session", "-t", id, "--", controlmode.EscapeFormat(in.NewName))); err != nil {
+	rename := controlmode.Cmd("rename-session", "-t", id, "--", controlmode.EscapeFormat(in.NewName))
+	if _, err := d.server.Link.Change(ctx, rename); err != nil {
 		return sessionInfo{}, explainRefusal(err)
 	}
 	session, err := d.server.Tmux.FindSession(ctx, tmux.Target{SessionID: id})

@@ -60,8 +60,10 @@ func handleCaptureSince(ctx context.Context, c *call, in sinceInput) (sinceResul
 	page, err := c.Panes().Read(ctx, p, query)
 	out := sinceResult{
 		PaneID: p.ID(), Cursor: page.Cursor, More: page.More, LinesMissed: page.Missed, MissedCount: page.MissedLines,
-		Truncated: page.OmittedLines > 0 || page.OmittedBytes > 0, TruncatedLines: page.OmittedLines, TruncatedBytes: page.OmittedBytes,
-		Respawned: page.Respawned, AlternateScreen: page.Alternate, PaneDead: page.Status.Dead, ExitStatus: page.Status.ExitStatus,
+		Truncated:      page.OmittedLines > 0 || page.OmittedBytes > 0,
+		TruncatedLines: page.OmittedLines, TruncatedBytes: page.OmittedBytes,
+		Respawned: page.Respawned, AlternateScreen: page.Alternate,
+		PaneDead: page.Status.Dead, ExitStatus: page.Status.ExitStatus,
 		ElapsedSeconds: c.elapsed(), Note: page.Note, Lines: page.Lines,
 	}
 	if query.Grep != nil {
@@ -74,13 +76,15 @@ func (in sinceInput) query() (pane.Query, error) {
 	query := pane.Query{Within: cut.Budget{Lines: in.MaxLines, Bytes: in.MaxBytes}, Head: in.Keep == "head"}
 	if in.Grep == "" {
 		if in.Context > 0 {
-			return query, errors.New("context counts lines around each hit of grep, which is missing; give grep, or leave context out")
+			return query, errors.New("context counts lines around each hit of grep, which is missing; " +
+				"give grep, or leave context out")
 		}
 		return query, nil
 	}
 	pattern, err := regexp.Compile(in.Grep)
 	if err != nil {
-		return query, fmt.Errorf("grep is not a valid regular expression (RE2: no lookaround or backreferences): %w", err)
+		return query, fmt.Errorf("grep is not a valid regular expression (RE2: no lookaround or backreferences): %w",
+			err)
 	}
 	query.Grep = &screen.Grep{Pattern: pattern, Context: in.Context, Within: query.Within, Head: query.Head}
 	return query, nil
@@ -99,7 +103,8 @@ func (in sinceInput) locate(ctx context.Context, c *call, query *pane.Query) (p 
 			return nil, err
 		}
 		if cmd != nil && c.Panes().Of(cmd.Stream) != p {
-			return nil, errors.New("the cursor belongs to another pane than the command; leave it out to read the command's output from its start")
+			return nil, errors.New("the cursor belongs to another pane than the command; " +
+				"leave it out to read the command's output from its start")
 		}
 		return p, c.resume(ctx, "the cursor", p, in.paneArgs)
 	case cmd != nil:

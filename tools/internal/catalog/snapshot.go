@@ -85,8 +85,10 @@ func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapsh
 		return snapshotPaneResult{}, err
 	}
 	out := snapshotPaneResult{
-		paneDetails: c.describer(server, in.serverArgs).details(shot.Pane), CursorX: shot.CursorX, CursorY: shot.CursorY,
-		PaneWidth: shot.Width, PaneHeight: shot.Height, PanePID: shot.PID, PaneDead: shot.Dead, AlternateOn: shot.Alternate,
+		paneDetails: c.describer(server, in.serverArgs).details(shot.Pane),
+		CursorX:     shot.CursorX, CursorY: shot.CursorY,
+		PaneWidth: shot.Width, PaneHeight: shot.Height, PanePID: shot.PID,
+		PaneDead: shot.Dead, AlternateOn: shot.Alternate,
 		PaneInMode: shot.Mode != "", ScrollPosition: shot.Scroll, HistorySize: shot.History, Title: shot.Title,
 	}
 	if out.PaneInMode {
@@ -96,14 +98,17 @@ func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapsh
 	out.Highlights, out.HighlightsOmitted = highlightSpans(spans), omitted
 	out.cutContent = in.content(tmux.TrimRows(shot.Grid.Lines()))
 	if in.Colors {
-		out.Colors, out.ColorsOmitted = colorRuns(shot.Grid.Runs(), out.ContentTruncatedLines, in.MaxBytes-len(out.Content))
+		out.Colors, out.ColorsOmitted = colorRuns(shot.Grid.Runs(),
+			out.ContentTruncatedLines, in.MaxBytes-len(out.Content))
 	}
 	return out, nil
 }
 
 func highlightSpans(spans []cells.Span) (out []highlightSpan) {
 	for _, span := range spans {
-		out = append(out, highlightSpan{span.Row, span.Column, span.End, span.Style.Background(), strings.TrimSpace(span.Text)})
+		out = append(out, highlightSpan{
+			span.Row, span.Column, span.End, span.Style.Background(), strings.TrimSpace(span.Text),
+		})
 	}
 	return out
 }
@@ -112,8 +117,11 @@ func highlightSpans(spans []cells.Span) (out []highlightSpan) {
 func colorRuns(runs []cells.Span, firstRow, room int) (kept []colorRun, omitted int) {
 	const names = len(`{"row":100,"column":100,"text":"","fg":"","bg":"","attributes":""},`)
 	for _, span := range slices.Backward(runs) {
-		run := colorRun{span.Row, span.Column, span.Text, span.Style.FG.String(), span.Style.BG.String(), span.Style.Names()}
-		if room -= names + len(run.Text) + len(run.FG) + len(run.BG) + len(run.Attributes); room < 0 || run.Row < firstRow {
+		run := colorRun{
+			span.Row, span.Column, span.Text, span.Style.FG.String(), span.Style.BG.String(), span.Style.Names(),
+		}
+		room -= names + len(run.Text) + len(run.FG) + len(run.BG) + len(run.Attributes)
+		if room < 0 || run.Row < firstRow {
 			break
 		}
 		kept = append(kept, run)

@@ -57,11 +57,13 @@ func (a spawnArgs) environmentFlags() ([]string, error) {
 		variables = maps.Clone(shells.WithoutHistory)
 		for name, value := range a.Environment {
 			if needed, ok := shells.WithoutHistory[name]; ok && value != needed {
-				return nil, fmt.Errorf("environment sets %s, which suppress_persistent_history must set to %q; leave one of them out", name, needed)
+				return nil, fmt.Errorf("environment sets %s, which suppress_persistent_history must set to %q; "+
+					"leave one of them out", name, needed)
 			}
 			variables[name] = value
 		}
-		if control := variables["HISTCONTROL"]; !strings.Contains(control, "ignorespace") && !strings.Contains(control, "ignoreboth") {
+		control := variables["HISTCONTROL"]
+		if !strings.Contains(control, "ignorespace") && !strings.Contains(control, "ignoreboth") {
 			variables["HISTCONTROL"] = strings.TrimPrefix(control+":ignorespace", ":")
 		}
 	}
@@ -90,7 +92,9 @@ func program(flags []string) shells.Program {
 }
 
 // newSession creates a detached session, which tmux names if name is empty.
-func (c *call) newSession(ctx context.Context, server *live.Server, name string, p shells.Program, flags ...string) (tmux.Session, error) {
+func (c *call) newSession(
+	ctx context.Context, server *live.Server, name string, p shells.Program, flags ...string,
+) (tmux.Session, error) {
 	// tmux would use the directory of whichever session we happen to be attached to. A later -c wins.
 	var here []string
 	if server.Host().Remote() {
@@ -102,7 +106,9 @@ func (c *call) newSession(ctx context.Context, server *live.Server, name string,
 	return session, explainRefusal(err)
 }
 
-func (c *call) openWindow(ctx context.Context, server *live.Server, sessionID string, p shells.Program, flags []string) (tmux.Window, error) {
+func (c *call) openWindow(
+	ctx context.Context, server *live.Server, sessionID string, p shells.Program, flags []string,
+) (tmux.Window, error) {
 	if dir := c.ownDirectory(ctx, server); dir != "" {
 		flags = append(directoryFlag(dir), flags...) // A later -c wins.
 	}

@@ -29,7 +29,8 @@ var (
 
 	respawnPane = define(dispatch.Spec{
 		Name: "respawn_pane", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-		Description: "Restart a pane's process in place, or replace it with shell. A person's living pane needs the destructive tier.",
+		Description: "Restart a pane's process in place, or replace it with shell. " +
+			"A person's living pane needs the destructive tier.",
 	}, runRespawnPane)
 )
 
@@ -75,7 +76,8 @@ func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPan
 	if err != nil {
 		return notedPane{}, err
 	}
-	born, err := c.Shells().Split(ctx, d.server, id, slices.Concat(splitFlags[in.Direction], size, flags), in.program(flags))
+	born, err := c.Shells().Split(ctx, d.server, id,
+		slices.Concat(splitFlags[in.Direction], size, flags), in.program(flags))
 	if err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
@@ -85,7 +87,8 @@ func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPan
 		if !slices.Contains(splitFlags[in.Direction], "-h") {
 			width, height = nil, &cells
 		}
-		out.Note = cmp.Or(out.Note, sizeNote(width, height, born.Width, born.Height, "the pane that was split has no more room"))
+		out.Note = cmp.Or(out.Note,
+			sizeNote(width, height, born.Width, born.Height, "the pane that was split has no more room"))
 	}
 	return out, nil
 }
@@ -96,7 +99,8 @@ func splitSize(size string) ([]string, error) {
 	}
 	digits, percent := strings.CutSuffix(size, "%")
 	if n, err := strconv.ParseUint(digits, 10, 32); err != nil || n < 1 || n > largestWindow || percent && n > 99 {
-		return nil, fmt.Errorf(`size %q is neither a number of cells, such as 20, nor a share from "1%%" to "99%%"`, size)
+		return nil, fmt.Errorf(`size %q is neither a number of cells, such as 20, nor a share from "1%%" to "99%%"`,
+			size)
 	}
 	return []string{"-l", size}, nil
 }
@@ -116,8 +120,10 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 		return notedPane{}, err
 	}
 	if in.Kill && !old.Dead && c.Config().Safety < dispatch.Destructive && !c.Panes().Made(ctx, d.server, old.ID) {
-		return notedPane{}, fmt.Errorf("refusing to respawn pane %s: panewire did not make it, and its %s may hold somebody's work. "+
-			"That needs the destructive tier, which only the operator can give with --safety destructive; use a new pane instead",
+		return notedPane{}, fmt.Errorf("refusing to respawn pane %s: "+
+			"panewire did not make it, and its %s may hold somebody's work. "+
+			"That needs the destructive tier, which only the operator can give with --safety destructive; "+
+			"use a new pane instead",
 			old.ID, oneWord(old.Command))
 	}
 	args, err := in.arguments(ctx, d.server, old.ID, func(around tmux.Surroundings) string {
@@ -140,14 +146,18 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if launched.Files != "" {
 		args = append(args, launched.Args()...)
 	}
-	survivors, err := c.Panes().HangUp(ctx, d.server, old.ID, func() error { return launched.Failed(ctx, d.server.Tmux.Respawn(ctx, old.ID, args...)) })
+	survivors, err := c.Panes().HangUp(ctx, d.server, old.ID, func() error {
+		return launched.Failed(ctx, d.server.Tmux.Respawn(ctx, old.ID, args...))
+	})
 	if err != nil {
 		return notedPane{}, explainRefusal(err)
 	}
 	if mark, wrapped := shell.ProcessID(strings.Join(launched.Argv, " ")); wrapped {
 		// start_process made the pane, and its wrapper waits to be let go.
-		if _, err := c.Panes().StartProcess(context.WithoutCancel(ctx), pane.Process{Server: d.server, PaneID: old.ID, Mark: mark}); err != nil {
-			return notedPane{}, fmt.Errorf("pane %s was respawned, but the process was not seen to start: %w", old.ID, err)
+		process := pane.Process{Server: d.server, PaneID: old.ID, Mark: mark}
+		if _, err := c.Panes().StartProcess(context.WithoutCancel(ctx), process); err != nil {
+			return notedPane{}, fmt.Errorf("pane %s was respawned, but the process was not seen to start: %w",
+				old.ID, err)
 		}
 	} else if followed != nil {
 		c.Panes().Respawned(followed)
@@ -160,7 +170,9 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 }
 
 // relaunch prepares what a respawned pane is to run. Its Files are empty for a command that tmux repeats by itself.
-func (c *call) relaunch(ctx context.Context, server *live.Server, paneID string, p shells.Program) (shells.Launched, error) {
+func (c *call) relaunch(
+	ctx context.Context, server *live.Server, paneID string, p shells.Program,
+) (shells.Launched, error) {
 	if p.Line != "" {
 		return c.Shells().Launch(ctx, server, paneID, p)
 	}
@@ -175,8 +187,11 @@ func (c *call) relaunch(ctx context.Context, server *live.Server, paneID string,
 	return c.Shells().Relaunch(ctx, server, paneID, launch, p.Variables)
 }
 
-// startedWith returns how panewire started a pane, if it did, and what runs there: one shell line, an argv, or no word for a shell.
-func startedWith(ctx context.Context, server *live.Server, paneID string) (launch shell.Launch, argv []string, err error) {
+// startedWith returns how panewire started a pane, if it did, and what runs there:
+// one shell line, an argv, or no word for a shell.
+func startedWith(
+	ctx context.Context, server *live.Server, paneID string,
+) (launch shell.Launch, argv []string, err error) {
 	argv, err = server.Tmux.StartCommand(ctx, paneID)
 	switch launch, _ = shell.ParseLaunch(argv); {
 	case launch.Kind == shell.LaunchShell || launch.Kind == shell.LaunchAgent:
@@ -190,7 +205,9 @@ func startedWith(ctx context.Context, server *live.Server, paneID string) (launc
 }
 
 // startedByPath finds a program that a shell line gives by its absolute path.
-var startedByPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:exec )?(/[\w./+-]+)(?: |$)`) })
+var startedByPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:exec )?(/[\w./+-]+)(?: |$)`)
+})
 
 // checkRestart refuses to run a pane's command again if its program is known to be gone.
 func checkRestart(ctx context.Context, server *live.Server, argv []string) error {
@@ -205,7 +222,9 @@ func checkRestart(ctx context.Context, server *live.Server, argv []string) error
 }
 
 // arguments checks that the command could run in or beside a pane, and returns tmux's flags for it.
-func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID string, defaultDir func(tmux.Surroundings) string) ([]string, error) {
+func (a programArgs) arguments(
+	ctx context.Context, server *live.Server, paneID string, defaultDir func(tmux.Surroundings) string,
+) ([]string, error) {
 	if a.Shell == "" {
 		return a.flags(ctx, server)
 	}
@@ -223,7 +242,8 @@ func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID 
 			return nil, err
 		}
 	}
-	program, err := checkShellCommand(ctx, server, a.Shell, around.Shell, dir, cmp.Or(a.Environment["PATH"], around.Path))
+	program, err := checkShellCommand(ctx, server, a.Shell, around.Shell,
+		dir, cmp.Or(a.Environment["PATH"], around.Path))
 	// A relative program must start in the directory where it was found.
 	if a.StartDirectory != "" || strings.Contains(program, "/") && !path.IsAbs(program) {
 		flags = append(flags, directoryFlag(dir)...)
@@ -231,8 +251,11 @@ func (a programArgs) arguments(ctx context.Context, server *live.Server, paneID 
 	return flags, err
 }
 
-// checkShellCommand refuses a command that would end at once and take its pane with it. It returns the first program, if known.
-func checkShellCommand(ctx context.Context, server *live.Server, command, defaultShell, dir, pathVar string) (string, error) {
+// checkShellCommand refuses a command that would end at once and take its pane with it.
+// It returns the first program, if known.
+func checkShellCommand(
+	ctx context.Context, server *live.Server, command, defaultShell, dir, pathVar string,
+) (string, error) {
 	if strings.TrimSpace(command) == "" {
 		return "", errors.New("shell is blank; give a command, or leave it out")
 	}

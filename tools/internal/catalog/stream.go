@@ -35,8 +35,11 @@ type streamInput struct {
 
 func (in streamInput) server() serverArgs { return serverArgs{SocketName: in.SocketName} }
 
-// Stream runs a command as a call of run_command, or without a pane of start_process, whose handler passes all output on.
-func Stream(ctx context.Context, client *dispatch.Client, command StreamRequest, listener wait.Listener) (ending wait.Ending, err error) {
+// Stream runs a command as a call of run_command, or without a pane of start_process,
+// whose handler passes all output on.
+func Stream(
+	ctx context.Context, client *dispatch.Client, command StreamRequest, listener wait.Listener,
+) (ending wait.Ending, err error) {
 	spec := runCommand.Spec
 	if command.PaneID == "" {
 		spec = startProcess.Spec
@@ -45,7 +48,9 @@ func Stream(ctx context.Context, client *dispatch.Client, command StreamRequest,
 		ending, err = c.stream(ctx, command, onePaneArgs{in.PaneID, in.server()}, listener)
 		return ending, err
 	})
-	request := dispatch.Request{Tool: spec.Name, Arguments: schema.Encode(nil, &streamInput{command.Text, command.PaneID, command.Force, ""})}
+	request := dispatch.Request{
+		Tool: spec.Name, Arguments: schema.Encode(nil, &streamInput{command.Text, command.PaneID, command.Force, ""}),
+	}
 	if result := client.BeginTool(streaming, request).Run(ctx); result.Failed() {
 		return wait.Ending{}, errors.New(result.Text)
 	}
@@ -60,7 +65,9 @@ type namingListener struct {
 
 func (l namingListener) Started(string) error { return l.Listener.Started(l.paneID) }
 
-func (c *call) stream(ctx context.Context, in StreamRequest, where onePaneArgs, listener wait.Listener) (_ wait.Ending, err error) {
+func (c *call) stream(
+	ctx context.Context, in StreamRequest, where onePaneArgs, listener wait.Listener,
+) (_ wait.Ending, err error) {
 	var cmd *commands.Command
 	var session *scratchSession
 	switch {
@@ -71,13 +78,15 @@ func (c *call) stream(ctx context.Context, in StreamRequest, where onePaneArgs, 
 		session, cmd, err = c.startInScratchSession(context.WithoutCancel(ctx), where.serverArgs, in.Text)
 	default:
 		run := runInput{Command: in.Text, Force: in.Force, MaxLines: 1, paneArgs: where.pane()}
-		cmd, err = c.submit(ctx, run, time.Now().Add(min(cmp.Or(in.Timeout, panestate.StartingAge), panestate.StartingAge)))
+		patience := min(cmp.Or(in.Timeout, panestate.StartingAge), panestate.StartingAge)
+		cmd, err = c.submit(ctx, run, time.Now().Add(patience))
 	}
 	if err != nil {
 		return wait.Ending{}, err
 	}
 	c.Release()
-	return wait.Stream(ctx, c.Panes(), cmd, in.Timeout, namingListener{listener, c.name(live.ServerOf(cmd.Stream), cmd.Stream.PaneID())}, func() string {
+	listener = namingListener{listener, c.name(live.ServerOf(cmd.Stream), cmd.Stream.PaneID())}
+	return wait.Stream(ctx, c.Panes(), cmd, in.Timeout, listener, func() string {
 		if session != nil {
 			if err := session.remove(context.WithoutCancel(ctx)); err != nil {
 				return err.Error() + "."

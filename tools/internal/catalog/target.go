@@ -130,7 +130,8 @@ func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneA
 			return err
 		}
 		if named != server {
-			return fmt.Errorf("%s belongs to another pane, %s on socket %s; leave it out, or name that socket", what, p.ID(), server.SocketName())
+			return fmt.Errorf("%s belongs to another pane, %s on socket %s; leave it out, or name that socket",
+				what, p.ID(), server.SocketName())
 		}
 	}
 	if args.target() == (tmux.Target{}) {
@@ -138,7 +139,8 @@ func (c *call) resume(ctx context.Context, what string, p *pane.Pane, args paneA
 	}
 	id, err := server.Tmux.PaneID(ctx, args.target())
 	if err == nil && id != p.ID() {
-		err = fmt.Errorf("%s belongs to another pane, %s and not %s; leave it out to start afresh in %s", what, p.ID(), id, id)
+		err = fmt.Errorf("%s belongs to another pane, %s and not %s; leave it out to start afresh in %s",
+			what, p.ID(), id, id)
 	}
 	return err
 }

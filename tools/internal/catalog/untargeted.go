@@ -32,8 +32,8 @@ var extents = map[string]extent{
 	"create_window": onlyAdds, "start_process": onlyAdds,
 }
 
-// withMadePane keeps a change with no target to what panewire made. A read means the same pane, so that it sees what the
-// input caused, and only failing that the person's. A client's own shell takes the place of all this.
+// withMadePane keeps a change with no target to what panewire made. A read means the same pane, so that it sees what
+// the input caused, and only failing that the person's. A client's own shell takes the place of all this.
 func (c *call) withMadePane(ctx context.Context, spec dispatch.Spec) context.Context {
 	reach := extents[spec.Name]
 	if c.Config().OwnPane || reach == onlyAdds {
@@ -49,7 +49,8 @@ func (c *call) withMadePane(ctx context.Context, spec dispatch.Spec) context.Con
 			return panes[max(0, slices.IndexFunc(panes, func(p listedPane) bool { return p.active }))].Target, nil
 		}
 		if at < 0 || slices.ContainsFunc(panes, func(p listedPane) bool {
-			shared := reach == wholeWindow && p.WindowID == panes[at].WindowID || reach == wholeSession && p.SessionID == panes[at].SessionID
+			shared := reach == wholeWindow && p.WindowID == panes[at].WindowID ||
+				reach == wholeSession && p.SessionID == panes[at].SessionID
 			return shared && !c.Panes().Made(ctx, server, p.PaneID)
 		}) {
 			return tmux.Target{}, untargetedError(ctx, server)
@@ -68,7 +69,8 @@ type listedPane struct {
 // listMade lists every pane, in the order of the sessions' names.
 func listMade(ctx context.Context, server *live.Server) (panes []listedPane, err error) {
 	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F",
-		"#{session_id} #{window_id} #{pane_id} #{&&:#{window_active},#{pane_active}} #{?"+pane.MakerOption+",1,0} #{?@panewire,1,0}"))
+		"#{session_id} #{window_id} #{pane_id} #{&&:#{window_active},#{pane_active}} "+
+			"#{?"+pane.MakerOption+",1,0} #{?@panewire,1,0}"))
 	if err != nil {
 		if sessions, listErr := server.Tmux.Sessions(ctx); listErr == nil && len(sessions) == 0 {
 			return nil, nil
@@ -76,18 +78,22 @@ func listMade(ctx context.Context, server *live.Server) (panes []listedPane, err
 	}
 	for _, line := range reply.Lines() {
 		if f := strings.Fields(line); len(f) == 6 {
-			panes = append(panes, listedPane{tmux.Target{SessionID: f[0], WindowID: f[1], PaneID: f[2]}, f[3] == "1", f[4] == "1", f[5] == "1"})
+			panes = append(panes, listedPane{
+				tmux.Target{SessionID: f[0], WindowID: f[1], PaneID: f[2]}, f[3] == "1", f[4] == "1", f[5] == "1",
+			})
 		}
 	}
 	return panes, err
 }
 
-// defaultPane is the first session's current pane if panewire made it, or else the client's first that is no job, or -1.
+// defaultPane is the first session's current pane if panewire made it,
+// or else the client's first that is no job, or -1.
 func (c *call) defaultPane(ctx context.Context, server *live.Server, panes []listedPane) int {
 	owned := func(p listedPane) bool {
 		return c.Panes().Owns(server, p.PaneID) || p.marked && c.Panes().Reclaim(ctx, server, p.PaneID)
 	}
-	if at := slices.IndexFunc(panes, func(p listedPane) bool { return p.active }); at >= 0 && (panes[at].marked && !panes[at].agents || owned(panes[at])) {
+	at := slices.IndexFunc(panes, func(p listedPane) bool { return p.active })
+	if at >= 0 && (panes[at].marked && !panes[at].agents || owned(panes[at])) {
 		return at
 	}
 	return slices.IndexFunc(panes, func(p listedPane) bool {
@@ -113,7 +119,8 @@ func untargetedError(ctx context.Context, server *live.Server) error {
 	}
 	var list strings.Builder
 	for _, p := range panes[:min(len(panes), mostListed)] {
-		fmt.Fprintf(&list, "\n%s in window %s of session %s: %s", p.ID, p.WindowID, oneWord(p.SessionName), oneWord(p.Command))
+		fmt.Fprintf(&list, "\n%s in window %s of session %s: %s",
+			p.ID, p.WindowID, oneWord(p.SessionName), oneWord(p.Command))
 	}
 	if len(panes) > mostListed {
 		fmt.Fprintf(&list, "\nand %d more", len(panes)-mostListed)

@@ -84,11 +84,13 @@ func parseResourceURI(uri string) (resourceAddress, error) {
 	path, query, _ := strings.Cut(rest, "?")
 	address, known := parseResourcePath(strings.Split(path, "/"))
 	if !ours || !known {
-		return address, errorOfKind(fault.ErrNotFound, "there is no resource %q; use the uri of a session, window or pane, or tmux://sessions", cut.First(uri, 200))
+		return address, errorOfKind(fault.ErrNotFound, "there is no resource %q; "+
+			"use the uri of a session, window or pane, or tmux://sessions", cut.First(uri, 200))
 	}
 	var err error
 	if address.sessionName, err = url.PathUnescape(address.sessionName); err != nil {
-		return address, errorOfKind(fault.ErrInvalid, "the session's name is not percent-encoded (%v); use the uri that list_sessions gives", err)
+		return address, errorOfKind(fault.ErrInvalid,
+			"the session's name is not percent-encoded (%v); use the uri that list_sessions gives", err)
 	}
 	address.serverArgs, err = parseResourceQuery(query)
 	if plain, onAgents := live.SplitID(address.paneID); onAgents {
@@ -135,7 +137,8 @@ func parseResourceQuery(query string) (args serverArgs, err error) {
 		case "host":
 			args.Host = value
 		default:
-			return args, errorOfKind(fault.ErrInvalid, "unknown parameter %q; a resource takes socket_name and host", key)
+			return args, errorOfKind(fault.ErrInvalid,
+				"unknown parameter %q; a resource takes socket_name and host", key)
 		}
 	}
 	return args, nil

@@ -32,14 +32,19 @@ type patternArgs struct {
 
 // expect compiles the patterns. With anyOutput, that ends a wait which has none.
 func (a patternArgs) expect(deadline time.Time, quietMS int, anyOutput bool) (wait.Expect, error) {
-	set, err := match.Compile(a.Patterns, a.Stop, match.Options{Regex: a.Regex, MatchCase: a.MatchCase, AnyOutput: anyOutput})
-	return wait.Expect{Set: set, Patterns: len(a.Patterns) > 0, Quiet: time.Duration(quietMS) * time.Millisecond, Deadline: deadline}, err
+	set, err := match.Compile(a.Patterns, a.Stop, match.Options{
+		Regex: a.Regex, MatchCase: a.MatchCase, AnyOutput: anyOutput,
+	})
+	return wait.Expect{
+		Set: set, Patterns: len(a.Patterns) > 0, Quiet: time.Duration(quietMS) * time.Millisecond, Deadline: deadline,
+	}, err
 }
 
 // literalNote explains a miss by patterns that look like regular expressions.
 func (a patternArgs) literalNote(r wait.TextResult) string {
 	meant := func(pattern string) bool {
-		return strings.HasPrefix(pattern, "^") || slices.ContainsFunc([]string{"|", ".*", ".+", `\`}, func(sign string) bool { return strings.Contains(pattern, sign) })
+		return strings.HasPrefix(pattern, "^") || slices.ContainsFunc([]string{"|", ".*", ".+", `\`},
+			func(sign string) bool { return strings.Contains(pattern, sign) })
 	}
 	if a.Regex || r.Found || r.Outcome == panestate.Stopped || !slices.ContainsFunc(a.Patterns, meant) {
 		return ""
@@ -92,7 +97,8 @@ func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, 
 	c.Waiting(limit, in.Patterns)
 	r, err := group.Wait(ctx)
 	return waitResult{
-		TextResult: r.TextResult, StopPaneID: r.StopPaneID, SawNewOutput: r.SawNewOutput, MatchedAtEntry: r.MatchedAtEntry,
+		TextResult: r.TextResult, StopPaneID: r.StopPaneID,
+		SawNewOutput: r.SawNewOutput, MatchedAtEntry: r.MatchedAtEntry,
 		StopMatchedAtEntry: r.StopMatchedAtEntry, AlternateScreen: r.AlternateScreen, ElapsedSeconds: c.elapsed(),
 		EffectiveTimeout: phrase.Seconds(limit), Tail: r.Tail, Panes: r.Panes,
 		Note: phrase.Sentences(r.Note, in.literalNote(r.TextResult), c.shortened(r.Outcome, in.Timeout)),

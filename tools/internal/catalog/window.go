@@ -94,7 +94,8 @@ func runCreateWindow(ctx context.Context, c *call, in createWindowInput) (window
 		flags = append(flags, "-d")
 	}
 	position := map[string][]string{"before": {"-b"}, "after": {"-a"}}[in.Direction]
-	window, err := c.openWindow(ctx, d.server, sessionID, program(flags), slices.Concat(flags, position, nameFlag("-n", in.WindowName)))
+	window, err := c.openWindow(ctx, d.server, sessionID, program(flags),
+		slices.Concat(flags, position, nameFlag("-n", in.WindowName)))
 	return d.window(window), err
 }
 
@@ -124,7 +125,8 @@ type selectWindowInput struct {
 func runSelectWindow(ctx context.Context, c *call, in selectWindowInput) (windowInfo, error) {
 	named := in.WindowID != "" || in.WindowIndex != ""
 	if named == (in.Direction != "") {
-		return windowInfo{}, errors.New("say which window to select: give window_id or window_index, or else direction, which counts from the current one")
+		return windowInfo{}, errors.New("say which window to select: " +
+			"give window_id or window_index, or else direction, which counts from the current one")
 	}
 	if named {
 		return c.changeWindow(ctx, in.windowArgs, "select-window")
@@ -181,7 +183,8 @@ type moveWindowInput struct {
 func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (out notedWindow, err error) {
 	index := string(in.DestinationIndex)
 	if _, err := strconv.ParseUint(cmp.Or(index, "0"), 10, 31); err != nil {
-		return out, fmt.Errorf("destination_index %q is not a window index; give a number, or leave it out for the first free one", index)
+		return out, fmt.Errorf("destination_index %q is not a window index; "+
+			"give a number, or leave it out for the first free one", index)
 	}
 	if index+in.DestinationSession+in.WindowID+string(in.WindowIndex) == "" {
 		return out, errors.New("say what to move or where: give a window, destination_index or destination_session")
@@ -226,7 +229,8 @@ func lastWindowNote(ctx context.Context, server *live.Server, sessionID string) 
 	case err != nil || session.Windows > 1:
 		return "", err
 	case session.Attached > 0:
-		return "", fmt.Errorf("nothing was moved: it is the last window of session %q, which would end and detach the person in it; "+
+		return "", fmt.Errorf("nothing was moved: "+
+			"it is the last window of session %q, which would end and detach the person in it; "+
 			"make another window there first", session.Name)
 	}
 	return fmt.Sprintf("it was the last window of session %q, which has ended", session.Name), nil

@@ -1,4 +1,5 @@
-// Package cells reads a screen that tmux captured with its escape sequences, and answers questions about it. It does no I/O.
+// Package cells reads a screen that tmux captured with its escape sequences, and answers questions about it.
+// It does no I/O.
 package cells
 
 import (
@@ -36,10 +37,12 @@ const (
 	JoinsMarks     Joining = iota // characters without width
 	JoinsSequences                // what follows a zero-width joiner
 	JoinsModifiers                // skin tones
-	WidensEmoji                   // the emoji selector makes a character wide; tmux 3.4 captures its second column as a space
+	// The emoji selector makes a character wide; tmux 3.4 captures its second column as a space.
+	WidensEmoji
 )
 
-// Parse reads the rows of capture-pane -e. tmux writes only SGR, hyperlinks, and shifts to and from the line-drawing characters.
+// Parse reads the rows of capture-pane -e.
+// tmux writes only SGR, hyperlinks, and shifts to and from the line-drawing characters.
 func Parse(styled []string, width int, joining Joining) Grid {
 	grid := Grid{width, make([]Row, len(styled))}
 	// tmux carries both from row to row.
@@ -93,7 +96,8 @@ func (r Row) join(c rune, style Style, joining Joining) Row {
 	wide, skinTone := last < len(r)-1, '\U0001f3fb' <= c && c <= '\U0001f3ff'
 	switch {
 	case last < 0:
-	case width == 0, joining >= JoinsSequences && strings.HasSuffix(r[last].Text, zeroWidthJoiner), joining >= JoinsModifiers && skinTone && wide:
+	case width == 0, joining >= JoinsSequences && strings.HasSuffix(r[last].Text, zeroWidthJoiner),
+		joining >= JoinsModifiers && skinTone && wide:
 		if r[last].Text += string(c); joining >= WidensEmoji && c == emojiSelector && !wide {
 			return r.add("", 1, r[last].Style)
 		}

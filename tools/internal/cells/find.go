@@ -6,7 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// Find returns where a label starts. If it stands anywhere as whole words, only those places count: "No" is not in "Note".
+// Find returns where a label starts.
+// If it stands anywhere as whole words, only those places count: "No" is not in "Note".
 func (g Grid) Find(label string) []Point {
 	var whole, partial []Point
 	for y, row := range g.Rows {

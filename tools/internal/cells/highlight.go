@@ -78,7 +78,8 @@ func (g Grid) shared(s Span) (n int) {
 	return n
 }
 
-// Highlights returns, in reading order, up to limit stretches of text whose background stands out, and how many more there are.
+// Highlights returns, in reading order, up to limit stretches of text whose background stands out,
+// and how many more there are.
 func (g Grid) Highlights(limit int) (spans []Span, omitted int) {
 	return first(limit, slices.Concat(g.standingOut()))
 }

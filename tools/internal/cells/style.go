@@ -64,7 +64,9 @@ const (
 	Overline
 )
 
-var attributeNames = [...]string{"bold", "dim", "italic", "underline", "blink", "reverse", "hidden", "strikethrough", "overline"}
+var attributeNames = [...]string{
+	"bold", "dim", "italic", "underline", "blink", "reverse", "hidden", "strikethrough", "overline",
+}
 
 // attributeCodes has SGR's codes as tmux writes them. It turns attributes off only all at once.
 var attributeCodes = [...]string{"1", "2", "3", "4", "5", "7", "8", "9", "53"}

@@ -11,17 +11,20 @@ type Tile struct {
 
 // covers reports whether a place is in the tile, or within a margin of it.
 func (t Tile) covers(y, x, margin int) bool {
-	return t.At.Row-margin <= y && y < t.At.Row+len(t.Rows)+margin && t.At.Column-margin <= x && x < t.At.Column+t.Width+margin
+	return t.At.Row-margin <= y && y < t.At.Row+len(t.Rows)+margin &&
+		t.At.Column-margin <= x && x < t.At.Column+t.Width+margin
 }
 
 // borders is indexed by the neighbours that are borders too: 1 above, 2 below, 4 left and 8 right.
 const borders = " │││─┘┐┤─└┌├─┴┬┼"
 
-// Window lays tiles out, later ones on top, with borders in the room that they leave. The active tile's are green, as in tmux.
+// Window lays tiles out, later ones on top, with borders in the room that they leave.
+// The active tile's are green, as in tmux.
 func Window(width, height int, tiles []Tile) Grid {
 	grid := Grid{width, make([]Row, height)}
 	isBorder := func(y, x int) bool {
-		return 0 <= y && y < height && 0 <= x && x < width && !slices.ContainsFunc(tiles, func(t Tile) bool { return t.covers(y, x, 0) })
+		return 0 <= y && y < height && 0 <= x && x < width &&
+			!slices.ContainsFunc(tiles, func(t Tile) bool { return t.covers(y, x, 0) })
 	}
 	for y := range grid.Rows {
 		row := make(Row, width)

@@ -176,7 +176,9 @@ func (c *Command) collect(text *transcript.Transcript, span screen.Span) Output 
 	}
 	head = head[:min(len(head), out.Omitted.Lines+len(page.Lines)-1)]
 	total := out.Omitted.Plus(cut.Omitted{Lines: len(page.Lines), Bytes: cut.Size(page.Lines)})
-	tail, _ := cut.Budget{Lines: min(c.Within.Lines, total.Lines) - len(head), Bytes: c.Within.Bytes - cut.Size(head)}.Tail(page.Lines)
+	tail, _ := cut.Budget{
+		Lines: min(c.Within.Lines, total.Lines) - len(head), Bytes: c.Within.Bytes - cut.Size(head),
+	}.Tail(page.Lines)
 	out.Lines, out.HeadLines = slices.Concat(head, tail), len(head)
 	out.Omitted = cut.Omitted{Lines: total.Lines - len(out.Lines), Bytes: max(total.Bytes-cut.Size(out.Lines), 0)}
 	return out
@@ -186,5 +188,7 @@ func (c *Command) readHead(text *transcript.Transcript, to transcript.Pos) []str
 	if c.Within.Lines < 2 {
 		return nil
 	}
-	return text.Read(transcript.Query{From: c.from, To: to, Head: true, MaxLines: c.Within.Lines / 2, MaxBytes: c.Within.Bytes / 2}).Lines
+	return text.Read(transcript.Query{
+		From: c.from, To: to, Head: true, MaxLines: c.Within.Lines / 2, MaxBytes: c.Within.Bytes / 2,
+	}).Lines
 }

@@ -18,7 +18,8 @@ const (
 	idLength                 = 10
 
 	// OtherProcess says why a handle is not known here.
-	OtherProcess = "was made by another panewire process, or by a daemon that has since ended, and what that one kept is lost"
+	OtherProcess = "was made by another panewire process, or by a daemon that has since ended, " +
+		"and what that one kept is lost"
 )
 
 // ProcessTag starts every cursor and command id, because they mean nothing to another process.
@@ -85,11 +86,13 @@ func (s *Store) Find(id string) (*Command, error) {
 	if len(named) == 1 {
 		return named[0], nil
 	} else if len(named) > 1 {
-		return nil, fmt.Errorf("%d jobs have that name, and the newest has command_id %q; list_commands shows them all", len(named), named[len(named)-1].ID)
+		return nil, fmt.Errorf("%d jobs have that name, and the newest has command_id %q; list_commands shows them all",
+			len(named), named[len(named)-1].ID)
 	}
 	if len(id) == idLength && !strings.HasPrefix(id, ProcessTag()) {
 		return nil, fmt.Errorf("command_id %q %s; capture_pane shows what the pane is doing", id, OtherProcess)
 	}
-	return nil, fmt.Errorf("command_id %q is unknown: it must come from run_command or start_process, and only a client's last %d are kept",
+	return nil, fmt.Errorf("command_id %q is unknown: "+
+		"it must come from run_command or start_process, and only a client's last %d are kept",
 		cut.First(id, 40), keptForClient)
 }

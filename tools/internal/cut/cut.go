@@ -90,5 +90,6 @@ func Middle(text string, n int) string {
 		return text
 	}
 	head, tail := First(text, (n-notice)/2), Last(text, (n-notice)/2)
-	return fmt.Sprintf("%s\n[… %d bytes did not fit here; ask for less at a time …]\n%s", head, len(text)-len(head)-len(tail), tail)
+	return fmt.Sprintf("%s\n[… %d bytes did not fit here; ask for less at a time …]\n%s",
+		head, len(text)-len(head)-len(tail), tail)
 }

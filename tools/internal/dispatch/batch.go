@@ -83,7 +83,9 @@ func (c *call) prepareRows(operations []batchOperation) {
 	c.rows = make([]*call, len(operations))
 	for i, op := range operations {
 		row := &call{laterRows: c.rows[i+1:]}
-		row.prepare(c.client, c.client.service.byName[op.Tool], Request{Tool: op.Tool, Arguments: op.Arguments, Progress: c.request.Progress}, c)
+		row.prepare(c.client, c.client.service.byName[op.Tool], Request{
+			Tool: op.Tool, Arguments: op.Arguments, Progress: c.request.Progress,
+		}, c)
 		c.rows[i] = row
 	}
 }
@@ -104,7 +106,8 @@ func runBatch(ctx context.Context, c *call, in batchInput) (batchResult, error) 
 	}
 	out.addContent(room)
 	if out.ResponseTruncated {
-		out.Hint = "rows marked truncated ran, but their answers did not fit: pass max_bytes (up to 1000000) or use smaller batches"
+		out.Hint = "rows marked truncated ran, but their answers did not fit: " +
+			"pass max_bytes (up to 1000000) or use smaller batches"
 	}
 	return out, nil
 }

@@ -61,7 +61,8 @@ type ServerChooser interface {
 // Config takes the time that the call has waited for a person off MaxWait, which is meant for the whole call.
 func (c *call) Config() Config {
 	config := c.client.service.config
-	config.MaxWait = max(config.MaxWait-(c.ruling.waited-c.ruling.parked).Truncate(time.Second), min(config.MaxWait, time.Second))
+	config.MaxWait = max(config.MaxWait-(c.ruling.waited-c.ruling.parked).Truncate(time.Second),
+		min(config.MaxWait, time.Second))
 	return config
 }
 
@@ -157,7 +158,8 @@ func (c *call) runFrom(ctx context.Context, at int) Result {
 		c.naming.result(c.output)
 		c.maskOutput(ctx)
 		return render(c.output, c.Config().Results)
-	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) && !errors.Is(err, fault.ErrOutcomeUnknown):
+	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) &&
+		!errors.Is(err, fault.ErrOutcomeUnknown):
 		return *failure(OutcomeCancelled, "cancelled while it ran; what it had already done stays done")
 	}
 	return Result{Outcome: OutcomeError, Text: err.Error()}
@@ -193,7 +195,8 @@ func (c *call) panicked(cause any) *Result {
 	text := c.mask(fmt.Sprint(cause))
 	c.client.service.config.Live.Log.Error().Str("tool", c.request.Tool).Str("cause", text).
 		Bytes("stack", debug.Stack()).Msg("tool panicked")
-	return failure(OutcomePanic, "%s hit a bug in panewire (%s). It may have done part of its work: check before you repeat it",
+	return failure(OutcomePanic,
+		"%s hit a bug in panewire (%s). It may have done part of its work: check before you repeat it",
 		c.request.Tool, text)
 }
 

@@ -77,9 +77,11 @@ type Request struct {
 	// Progress, if not nil, is called now and then while the tool waits, and never after Run returns.
 	Progress func(elapsed, total time.Duration, message string)
 
-	// Ask, if not nil, puts a policy's question to the person through the caller's host. It may take for as long as ctx lets it.
+	// Ask, if not nil, puts a policy's question to the person through the caller's host.
+	// It may take for as long as ctx lets it.
 	Ask func(ctx context.Context, question string) Answer
-	// AskTime is how long Ask may take, for a host that keeps no request open meanwhile. Otherwise it takes its time from Config.MaxWait.
+	// AskTime is how long Ask may take, for a host that keeps no request open meanwhile.
+	// Otherwise it takes its time from Config.MaxWait.
 	AskTime time.Duration
 
 	// Roots, if not nil, asks the caller's host for the URIs of its roots. It must return within seconds.
@@ -140,7 +142,8 @@ func (r Result) AppendMembers(dst []byte) []byte {
 		return append(dst, `}],"isError":true`...)
 	}
 	for _, image := range r.Images {
-		dst = append(base64.StdEncoding.AppendEncode(append(dst, `},{"type":"image","mimeType":"image/png","data":"`...), image), '"')
+		dst = append(base64.StdEncoding.AppendEncode(append(dst,
+			`},{"type":"image","mimeType":"image/png","data":"`...), image), '"')
 	}
 	if r.Structured == nil {
 		return append(dst, `}]`...)

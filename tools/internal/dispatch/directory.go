@@ -77,7 +77,8 @@ func startIn(roots []string, own, home string) string {
 		return ""
 	}
 	for _, root := range roots {
-		if within, err := filepath.Rel(resolved(root), resolved(own)); err == nil && filepath.IsLocal(within) && isProject(own, home) {
+		within, err := filepath.Rel(resolved(root), resolved(own))
+		if err == nil && filepath.IsLocal(within) && isProject(own, home) {
 			return own
 		}
 	}

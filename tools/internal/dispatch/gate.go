@@ -58,7 +58,8 @@ func (c *call) admit() *Result {
 		return failure(OutcomeUnknownTool, "unknown tool %.100q%s", name, hint)
 	case !s.config.Safety.allows(t.Tier):
 		return failure(OutcomeDenied,
-			"%s needs the %s tier, but the tier in force is %s. Only the operator can change that, by starting panewire with --safety %s (or PANEWIRE_SAFETY, LIBTMUX_SAFETY)",
+			"%s needs the %s tier, but the tier in force is %s. Only the operator can change that, "+
+				"by starting panewire with --safety %s (or PANEWIRE_SAFETY, LIBTMUX_SAFETY)",
 			t.Name, t.Tier, s.config.Safety, t.Tier)
 	case batch != nil && t.isBatch():
 		return failure(OutcomeDenied, "batches do not nest: put the rows of %s in this batch", t.Name)

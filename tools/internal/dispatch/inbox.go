@@ -37,11 +37,14 @@ type posted struct {
 	answers chan<- Answer
 }
 
-// Watch says that a person watches the inbox until stop. It sends on changed, without blocking, when the questions change.
+// Watch says that a person watches the inbox until stop.
+// It sends on changed, without blocking, when the questions change.
 func (d *Inbox) Watch(changed chan<- struct{}) (stop func()) {
 	d.change(func() { d.viewers = append(d.viewers, changed) })
 	return func() {
-		d.change(func() { d.viewers = slices.DeleteFunc(d.viewers, func(v chan<- struct{}) bool { return v == changed }) })
+		d.change(func() {
+			d.viewers = slices.DeleteFunc(d.viewers, func(v chan<- struct{}) bool { return v == changed })
+		})
 	}
 }
 

@@ -71,7 +71,8 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 		rules, err := c.client.service.config.Policy.Rules()
 		if err != nil {
 			c.ruling.Decision = policy.Deny.String()
-			return plan, failure(OutcomeDenied, "not run: nothing can be judged until the person mends their policy, so tell them: %v", err)
+			return plan, failure(OutcomeDenied,
+				"not run: nothing can be judged until the person mends their policy, so tell them: %v", err)
 		} else if rules == nil {
 			return plan, nil
 		}
@@ -81,7 +82,8 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 			return plan, nil
 		}
 		if finding.Decision == policy.Deny {
-			return plan, failure(OutcomeDenied, "not run: the person's policy denies %s. Do not try another way to the same end; tell them if it is needed", plan.reason(finding))
+			return plan, failure(OutcomeDenied, "not run: the person's policy denies %s. "+
+				"Do not try another way to the same end; tell them if it is needed", plan.reason(finding))
 		}
 		question := c.secrets().Redact(plan.question(c.client.Name(), c.tool.Name, finding))
 		switch {
@@ -92,18 +94,22 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 			c.ruling.Answer, c.ruling.Earlier = remembered.(Answer), true
 			return plan, nil
 		case asked == mostQuestions:
-			return plan, failure(OutcomeDenied, "not run: the pane changed each time that the person was asked, so they had not allowed what would have run")
+			return plan, failure(OutcomeDenied, "not run: the pane changed each time that the person was asked, "+
+				"so they had not allowed what would have run")
 		case len(question) > longestQuestion:
-			return plan, failure(OutcomeDenied, "not run: it needs the person's approval because of %s, and is too long for them to read. Send it in parts", plan.reason(finding))
+			return plan, failure(OutcomeDenied, "not run: it needs the person's approval because of %s, "+
+				"and is too long for them to read. Send it in parts", plan.reason(finding))
 		}
 		switch c.ruling.Answer = c.ask(ctx, question); c.ruling.Answer {
 		case AllowOnce, AllowAlways:
 			approved = question
 		case Refuse:
-			return plan, failure(OutcomeDenied, "not run: the person said no. Do not try another way to the same end; ask them what they want instead")
+			return plan, failure(OutcomeDenied,
+				"not run: the person said no. Do not try another way to the same end; ask them what they want instead")
 		default:
 			c.ruling.Answer = NoAnswer
-			return plan, failure(OutcomeDenied, "not run: it needs the person's approval because of %s, and nobody answered. %s", plan.reason(finding), c.howToAnswer())
+			return plan, failure(OutcomeDenied, "not run: it needs the person's approval because of %s, "+
+				"and nobody answered. %s", plan.reason(finding), c.howToAnswer())
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/schema"
 )
 
-// This file is the door: results, errors, questions and what observers get are all masked here, before they are rendered
-// and cut. A pane's own text is also masked where it is read, since handlers cut it.
+// This file is the door: results, errors, questions and what observers get are all masked here,
+// before they are rendered and cut. A pane's own text is also masked where it is read, since handlers cut it.
 
 // VariableSetter is arguments that give variables to a program, as NAME=value. The credentials among them are masked.
 type VariableSetter interface{ Variables() []string }
@@ -109,8 +109,11 @@ func (c *call) refuseMasks() (refusal *Result) {
 		for _, rest := range strings.Split(strings.Join(texts, ""), transcript.MaskPrefix)[1:] {
 			name, _, closed := strings.Cut(rest, "]")
 			if closed && c.client.service.Panes.Pool.Vault.Masks(name) {
-				refusal = failure(OutcomeInvalid, "%s holds %s%s], which is only the mask that results show for a credential; nothing was done. "+
-					`Have a shell supply the value as "$%[3]s", and edit a file that holds it without rewriting that line`, field, transcript.MaskPrefix, name)
+				refusal = failure(OutcomeInvalid,
+					"%s holds %s%s], which is only the mask that results show for a credential; nothing was done. "+
+						`Have a shell supply the value as "$%[3]s", `+
+						`and edit a file that holds it without rewriting that line`,
+					field, transcript.MaskPrefix, name)
 			}
 		}
 	})

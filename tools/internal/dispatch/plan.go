@@ -37,7 +37,8 @@ type Plan struct {
 	Actions []policy.Action
 	Where   string // for the person, such as "in pane %3, in /src"
 
-	// Process is set if Input goes to a running program, which is then the first action. It tells that process from all others.
+	// Process is set if Input goes to a running program, which is then the first action.
+	// It tells that process from all others.
 	Process, Input string
 	Secret         bool // no action or input may be shown
 	Unique         bool // the same text may mean something else the next time
@@ -62,10 +63,12 @@ func (p Plan) text() string {
 func (p Plan) question(client, tool string, why policy.Finding) string {
 	quoted := func(text string) string { return "\n\n    " + strings.ReplaceAll(policy.Spell(text), "\n", "\n    ") }
 	oneLine := func(text string) string { return strings.ReplaceAll(policy.Spell(text), "\n", " ") }
-	head := strings.TrimSpace(fmt.Sprintf("%s wants to run this with %s %s", oneLine(cmp.Or(client, "An agent")), tool, oneLine(p.Where)))
+	head := strings.TrimSpace(fmt.Sprintf("%s wants to run this with %s %s",
+		oneLine(cmp.Or(client, "An agent")), tool, oneLine(p.Where)))
 	text := p.text()
 	if p.Process != "" {
-		head = fmt.Sprintf("%s wants to type into `%s` %s. A yes also covers later input to that process", oneLine(cmp.Or(client, "An agent")), oneLine(text), oneLine(p.Where))
+		head = fmt.Sprintf("%s wants to type into `%s` %s. A yes also covers later input to that process",
+			oneLine(cmp.Or(client, "An agent")), oneLine(text), oneLine(p.Where))
 		text = p.Input
 	}
 	if p.Secret {

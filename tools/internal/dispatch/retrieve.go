@@ -14,7 +14,8 @@ import (
 
 var retrieveTools = define(Spec{
 	Name: "retrieve_tools", Tier: Readonly, Core: true, Idempotent: true,
-	Description: "Find tools by what they do, also ones not listed, with their schemas. Call those by name or in a batch.",
+	Description: "Find tools by what they do, also ones not listed, with their schemas. " +
+		"Call those by name or in a batch.",
 }, retrieve)
 
 type retrieveInput struct {
@@ -96,7 +97,8 @@ func (in retrieveInput) withholds(t *Tool, safety Tier) string {
 // retrieveSuggestion says how to reach best, the most relevant tool that was withheld.
 func retrieveSuggestion(cause string, best *Tool, safety Tier) string {
 	if cause == withheldByTier {
-		return fmt.Sprintf("the best withheld match needs the %s tier and %s is in force; only the operator can change --safety",
+		return fmt.Sprintf("the best withheld match needs the %s tier and %s is in force; "+
+			"only the operator can change --safety",
 			best.Tier, safety)
 	}
 	return fmt.Sprintf("repeat without %s to see the best withheld match", cause)
@@ -142,7 +144,8 @@ func rankTools(tools []*Tool, query string) []*Tool {
 }
 
 var (
-	fillerWords = strings.Fields("a an and by for from how i in is it its me my of on or that the this to tmux what with")
+	fillerWords = strings.Fields("a an and by for from how i in is it its me my of on " +
+		"or that the this to tmux what with")
 
 	// searchSynonyms maps the words that agents use to the ones in the tools' names.
 	searchSynonyms = map[string]string{
@@ -157,7 +160,8 @@ var (
 // searchTerms returns the distinct stems of the words in text.
 func searchTerms(text string) []string {
 	var terms []string
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), separates) {
 		if slices.Contains(fillerWords, word) {
 			continue
 		}

@@ -37,7 +37,8 @@ const (
 
 // targetArguments hold an id, a session's name or a place.
 var targetArguments = []string{
-	"pane_id", "window_id", "session_id", "session_name", "source_pane_id", "target_pane_id", "target", destinationArgument,
+	"pane_id", "window_id", "session_id", "session_name",
+	"source_pane_id", "target_pane_id", "target", destinationArgument,
 }
 
 // targets is what a call's arguments say about its server.
@@ -52,7 +53,8 @@ type targets struct {
 // readTargets also takes the agents' letter out of the ids.
 func readTargets(args any) (t targets) {
 	wanted := func(name string) bool {
-		return name == socketArgument || name == "cursor" || name == "command_id" || slices.Contains(targetArguments, name)
+		return name == socketArgument || name == "cursor" || name == "command_id" ||
+			slices.Contains(targetArguments, name)
 	}
 	schema.EachString(args, wanted, func(name string, _ bool, text *string) {
 		isTarget, isGoal := slices.Contains(targetArguments, name), name == destinationArgument
@@ -135,8 +137,10 @@ func (c *call) Route(ctx context.Context, args any) error {
 	return nil
 }
 
-var errTwoServers = errors.New("nothing was done: the arguments name things on two tmux servers, and tmux can neither move nor swap " +
-	"between them. Ids such as %a3, and your own shell, are on the agents' server; ids without the letter are on the person's")
+var errTwoServers = errors.New("nothing was done: " +
+	"the arguments name things on two tmux servers, and tmux can neither move nor swap " +
+	"between them. " +
+	"Ids such as %a3, and your own shell, are on the agents' server; ids without the letter are on the person's")
 
 func (c *call) meansAgents(ctx context.Context, t targets, reach Reach, hostName string) (bool, error) {
 	switch latest := c.client.inputOnAgents.Load(); {
@@ -179,7 +183,8 @@ func (c *call) homeIsOnAgents(ctx context.Context, agents *live.Server, hostName
 		}
 	}
 	if ids[0] != "" && ids[1] != "" {
-		return false, fmt.Errorf("two sessions are named %s, the person's (%s) and the agents' (%s); use an id, as list_panes gives them",
+		return false, fmt.Errorf("two sessions are named %s, the person's (%s) and the agents' (%s); "+
+			"use an id, as list_panes gives them",
 			tmux.HomeName, ids[0], live.AgentsID(ids[1]))
 	}
 	return ids[0] == "" && (ids[1] != "" || c.Config().OwnPane), nil

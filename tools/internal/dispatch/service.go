@@ -27,12 +27,14 @@ type Config struct {
 	MaxWait         time.Duration // the cap on every wait; 50 s if zero
 	SuppressHistory bool          // run_command's suppress_history when the caller omits it
 	OwnPane         bool          // a call with no target means a shell of the client's own
-	Directory       string        // absolute: where new panes start, in place of the caller's directory and its host's roots
-	PromptsAsTools  bool          // list the tools that give the prompts to a host without them
-	Results         string        // "structured" if empty; "text" is only text, and only what is new; with "json" the text is the JSON
-	KeepResults     time.Duration // how long an unread result counts in the backlog
-	Policy          *PolicyFile   // what may run; everything if nil
-	Live            live.Config   // Live.Log is the tools' log too
+	// Absolute: where new panes start, in place of the caller's directory and its host's roots.
+	Directory      string
+	PromptsAsTools bool // list the tools that give the prompts to a host without them
+	// "structured" if empty; "text" is only text, and only what is new; with "json" the text is the JSON.
+	Results     string
+	KeepResults time.Duration // how long an unread result counts in the backlog
+	Policy      *PolicyFile   // what may run; everything if nil
+	Live        live.Config   // Live.Log is the tools' log too
 }
 
 // Limit turns a caller's timeout into a duration of at most MaxWait.
@@ -86,7 +88,8 @@ func NewService(config Config, tools []*Tool) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools = append(slices.Clip(tools), retrieveTools, callReadonlyToolsBatch, callMutatingToolsBatch, callDestructiveToolsBatch)
+	tools = append(slices.Clip(tools), retrieveTools, callReadonlyToolsBatch,
+		callMutatingToolsBatch, callDestructiveToolsBatch)
 	s.shared = &shared{
 		Panes: pane.NewPanes(pool), shells: shells.NewService(cmp.Or(config.Live.TmuxBin, "tmux")),
 		tools: tools, byName: make(map[string]*Tool, len(tools)),

@@ -21,14 +21,15 @@ type Call interface {
 	Panes() *pane.Agent
 	// Shells is its context and its own shells, and starts its panes.
 	Shells() *shells.Owner
-	// Started is when the call began to run. Arrived is since when its caller has been waiting, which is earlier for a row.
+	// Started is when the call began to run.
+	// Arrived is since when its caller has been waiting, which is earlier for a row.
 	Started() time.Time
 	Arrived() time.Time
 	// Release lets the client's next ordered call start. An ordered tool calls it once its input is
 	// sent, before any long wait; otherwise the turn passes when the handler returns.
 	Release()
-	// Waiting announces that the handler is about to wait for up to limit, for the patterns if any. Progress then goes to
-	// a client that asked for it, and observers are told. It may be called again for a later stage.
+	// Waiting announces that the handler is about to wait for up to limit, for the patterns if any. Progress then goes
+	// to a client that asked for it, and observers are told. It may be called again for a later stage.
 	Waiting(limit time.Duration, patterns []string)
 	// Post shows a person at the TUI that a pane needs them, until remove is called. It reports whether one is there.
 	Post(text string) (seen bool, remove func())
@@ -67,7 +68,8 @@ type Tool struct {
 }
 
 // Define makes a tool of a typed function. In and Out are structs, tagged as package schema
-// describes. In may be a [ServerChooser] and a [Planner], and Out may have methods Text() string and Brief() string to replace the generic text forms.
+// describes. In may be a [ServerChooser] and a [Planner],
+// and Out may have methods Text() string and Brief() string to replace the generic text forms.
 func Define[In, Out any](s Spec, handler func(context.Context, Call, In) (Out, error)) *Tool {
 	return define(s, func(ctx context.Context, c *call, in In) (Out, error) { return handler(ctx, c, in) })
 }
@@ -121,7 +123,8 @@ func (t *Tool) inputSchema(hosts []string, omit ...string) json.RawMessage {
 func (t *Tool) info(config Config) Info {
 	info := Info{
 		Name: t.Name, Description: t.Description, Tier: t.Tier,
-		InputSchema: t.inputSchema(config.Live.Hosts, config.Toolset.unlistedArguments()...), Annotations: t.annotations(),
+		InputSchema: t.inputSchema(config.Live.Hosts, config.Toolset.unlistedArguments()...),
+		Annotations: t.annotations(),
 	}
 	if config.Results != resultsText && t.output != reflect.TypeFor[Picture]() {
 		info.OutputSchema = schema.Output(t.output)

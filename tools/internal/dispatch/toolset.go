@@ -14,8 +14,10 @@ const (
 
 // smallToolset is listed with the strongest batch that the tier allows: at most 17 tools, in 10 KB.
 var smallToolset = []string{
-	"run_command", "wait_for_command", "list_commands", "start_process", "send_and_wait", "wait_for_text", "capture_since", "interrupt",
-	"capture_pane", "snapshot_pane", "screenshot_pane", "click", "ask_person", "list_panes", "close_pane", "retrieve_tools",
+	"run_command", "wait_for_command", "list_commands", "start_process",
+	"send_and_wait", "wait_for_text", "capture_since", "interrupt",
+	"capture_pane", "snapshot_pane", "screenshot_pane", "click",
+	"ask_person", "list_panes", "close_pane", "retrieve_tools",
 }
 
 func (c Config) lists(t *Tool) bool {
@@ -36,7 +38,8 @@ func (s Toolset) unlistedArguments() []string {
 		return nil
 	}
 	return []string{
-		"socket_name", "session_id", "session_name", "window_id", "window_index", "suppress_history", "suppress_persistent_history",
+		"socket_name", "session_id", "session_name", "window_id",
+		"window_index", "suppress_history", "suppress_persistent_history",
 		"interval", "filters", "jobs_only", "max_bytes", "read_only_only", "exclude_destructive", "exclude_open_world",
 		"paste", "match_case", "only_new", "button", "count", "offset",
 	}

@@ -133,5 +133,6 @@ func (f Filter) Values(row any) []string {
 
 // columns are the row's own fields and those of the structs that it embeds.
 func (k *Kind) columns() []reflect.StructField {
-	return slices.DeleteFunc(reflect.VisibleFields(k.Row), func(field reflect.StructField) bool { return field.Anonymous })
+	return slices.DeleteFunc(reflect.VisibleFields(k.Row),
+		func(field reflect.StructField) bool { return field.Anonymous })
 }

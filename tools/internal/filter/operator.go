@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-var operators = strings.Fields("eq exact iexact contains icontains startswith istartswith endswith iendswith in nin regex iregex")
+var operators = strings.Fields("eq exact iexact contains icontains startswith istartswith endswith iendswith " +
+	"in nin regex iregex")
 
 // Operand is a filter's value: a string, a number or a boolean, or a list of those.
 type Operand struct{ raw json.RawMessage }

@@ -7,15 +7,19 @@ import (
 )
 
 var (
-	modifiers = map[string]string{"ctrl": "C-", "control": "C-", "ctl": "C-", "alt": "M-", "meta": "M-", "option": "M-", "shift": "S-"}
-	aliases   = map[string]string{
-		"esc": "Escape", "backspace": "BSpace", "return": "Enter", "del": "Delete", "ins": "Insert", "spacebar": "Space",
+	modifiers = map[string]string{
+		"ctrl": "C-", "control": "C-", "ctl": "C-", "alt": "M-", "meta": "M-", "option": "M-", "shift": "S-",
+	}
+	aliases = map[string]string{
+		"esc": "Escape", "backspace": "BSpace", "return": "Enter",
+		"del": "Delete", "ins": "Insert", "spacebar": "Space",
 		"arrowup": "Up", "arrowdown": "Down", "arrowleft": "Left", "arrowright": "Right",
 		"page_up": "PageUp", "page_down": "PageDown", "page up": "PageUp", "page down": "PageDown",
 	}
 )
 
-// Translate spells Ctrl+C as C-c and Esc as Escape, and leaves other text as it is. It does not check that the key exists.
+// Translate spells Ctrl+C as C-c and Esc as Escape, and leaves other text as it is.
+// It does not check that the key exists.
 // couldBeText reports that it translated a plain word, which may have been meant as that word.
 func Translate(text string) (key string, couldBeText bool) {
 	const longestName = 40

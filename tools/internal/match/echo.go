@@ -66,7 +66,8 @@ func (e *echoTracker) update(v stream.View) {
 			continue
 		}
 		var in *input
-		if at := slices.IndexFunc(known, func(in *input) bool { return in.typed == typed && in.at == typed.At.Pos }); at >= 0 {
+		at := slices.IndexFunc(known, func(in *input) bool { return in.typed == typed && in.at == typed.At.Pos })
+		if at >= 0 {
 			in = known[at]
 		} else {
 			in = newInput(v.Text, typed)
@@ -82,7 +83,8 @@ func newInput(text *transcript.Transcript, typed *stream.Typed) *input {
 	for line := range strings.FieldsFuncSeq(typed.Text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		// Ctrl-U erases what was typed before it.
 		if squashed := squash(line[strings.LastIndexByte(line, 0x15)+1:]); len(squashed) > 0 {
-			in.lines, in.whole = append(in.lines, sentLine{text: squashed, indented: !visible(rune(line[0]))}), append(in.whole, squashed...)
+			in.lines, in.whole = append(in.lines, sentLine{text: squashed, indented: !visible(rune(line[0]))}),
+				append(in.whole, squashed...)
 		}
 	}
 	return in
@@ -160,7 +162,9 @@ func (in *input) find(text *transcript.Transcript, r row, line []byte, first boo
 }
 
 // classify decides whether bytes from..to of a version, which start line, render it.
-func (in *input) classify(text *transcript.Transcript, v version, from, to int, line []byte, first bool) (rendering, bool) {
+func (in *input) classify(
+	text *transcript.Transcript, v version, from, to int, line []byte, first bool,
+) (rendering, bool) {
 	if v.at[to-1] < in.at {
 		return rendering{}, false
 	}
@@ -171,7 +175,8 @@ func (in *input) classify(text *transcript.Transcript, v version, from, to int, 
 	found.paste = pasteSpan(text, v.at[to-1])
 	atCursor := first && (bytes.Equal(found.prompt, in.prefix) || (from == 0 && v.gapBefore(to) > 1))
 	alone := v.gapBefore(from) > 0 && (found.broken || v.gapBefore(to) > 1 || isFrame(v.text[to:]))
-	// A program that keeps bracketed paste on answers in the same span, so there new words before the line make it an answer.
+	// A program that keeps bracketed paste on answers in the same span,
+	// so there new words before the line make it an answer.
 	framed := found.paste != in.paste || isFrame(found.prompt) || bytes.Equal(found.prompt, in.prefix)
 	found.editor = alone && (v.promptBefore(from) || (found.paste > 0 && framed))
 	modes := in.typed.Modes
@@ -197,7 +202,9 @@ func (in *input) widen(found rendering, r row, line []byte) rendering {
 		found.to = r.to
 	}
 	ending := line[len(line)-min(len(line), leastPiece):]
-	found.broken = found.broken && !slices.ContainsFunc(r.versions, func(v version) bool { return bytes.HasSuffix(v.text, ending) })
+	found.broken = found.broken && !slices.ContainsFunc(r.versions, func(v version) bool {
+		return bytes.HasSuffix(v.text, ending)
+	})
 	return found
 }
 
@@ -280,8 +287,10 @@ func (e *echoTracker) mention(text string) bool {
 	v := version{text: squash(text)}
 	for _, in := range e.inputs {
 		for _, line := range in.lines {
-			whole := bytes.HasSuffix(v.text, line.text) || (len(line.text) > 2 && bytes.Contains(v.text, line.text[:min(len(line.text), probeBytes)]))
-			if whole || v.endsWithStartOf(line.text) > 2 || (len(v.text) >= leastPiece && bytes.Contains(line.text, v.text)) {
+			whole := bytes.HasSuffix(v.text, line.text) ||
+				(len(line.text) > 2 && bytes.Contains(v.text, line.text[:min(len(line.text), probeBytes)]))
+			if whole || v.endsWithStartOf(line.text) > 2 ||
+				(len(v.text) >= leastPiece && bytes.Contains(line.text, v.text)) {
 				return true
 			}
 		}

@@ -63,7 +63,8 @@ func AnyOutput() *Set { return &Set{patterns: []pattern{anyOutput()}} }
 
 func (s *Set) add(argument string, sources []string, options Options) error {
 	if len(sources) > maxPatterns {
-		return fmt.Errorf("%s has %d entries and the limit is %d; join some with | and regex=true", argument, len(sources), maxPatterns)
+		return fmt.Errorf("%s has %d entries and the limit is %d; join some with | and regex=true",
+			argument, len(sources), maxPatterns)
 	}
 	for i, source := range sources {
 		p, err := compile(source, options)
@@ -81,17 +82,20 @@ func compile(source string, options Options) (pattern, error) {
 	case source == "":
 		return pattern{}, fmt.Errorf("is empty and would match anything; give some text, or leave it out")
 	case len(source) > maxPatternBytes:
-		return pattern{}, fmt.Errorf("is %d bytes and the limit is %d; use a shorter part of it", len(source), maxPatternBytes)
+		return pattern{}, fmt.Errorf("is %d bytes and the limit is %d; use a shorter part of it",
+			len(source), maxPatternBytes)
 	}
 	if !options.Regex {
 		source = regexp.QuoteMeta(source)
 	}
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
-		return pattern{}, fmt.Errorf("is not a valid regular expression (RE2: no lookaround or backreferences): %w", err)
+		return pattern{}, fmt.Errorf("is not a valid regular expression (RE2: no lookaround or backreferences): %w",
+			err)
 	}
 	if needs(tree, func(text string) bool { return strings.ContainsAny(text, "\r\n") }) {
-		return pattern{}, fmt.Errorf("holds a line break, but patterns match within one line; use one line of it, or $ with regex=true")
+		return pattern{}, fmt.Errorf("holds a line break, but patterns match within one line; " +
+			"use one line of it, or $ with regex=true")
 	}
 	if !options.MatchCase {
 		source = "(?i)" + source
@@ -100,7 +104,10 @@ func compile(source string, options Options) (pattern, error) {
 	if err != nil {
 		return pattern{}, fmt.Errorf("cannot be compiled: %w", err)
 	}
-	return pattern{re: re, needle: needleOf(tree), greedy: options.Regex && tree.Op != syntax.OpLiteral, anchored: mentionsStart(tree)}, nil
+	return pattern{
+		re: re, needle: needleOf(tree),
+		greedy: options.Regex && tree.Op != syntax.OpLiteral, anchored: mentionsStart(tree),
+	}, nil
 }
 
 // needs calls accept on the literals that every match of tree holds, until it returns true.
@@ -114,7 +121,8 @@ func needs(tree *syntax.Regexp, accept func(string) bool) bool {
 	return false
 }
 
-// needleOf picks the longest ASCII text that every match holds, so that most output never reaches the regular expression.
+// needleOf picks the longest ASCII text that every match holds,
+// so that most output never reaches the regular expression.
 func needleOf(tree *syntax.Regexp) []byte {
 	longest := ""
 	needs(tree, func(text string) bool {
@@ -129,7 +137,8 @@ func needleOf(tree *syntax.Regexp) []byte {
 }
 
 func mentionsStart(tree *syntax.Regexp) bool {
-	return tree.Op == syntax.OpBeginText || tree.Op == syntax.OpBeginLine || slices.ContainsFunc(tree.Sub, mentionsStart)
+	return tree.Op == syntax.OpBeginText || tree.Op == syntax.OpBeginLine ||
+		slices.ContainsFunc(tree.Sub, mentionsStart)
 }
 
 // couldMatch is false when lower-cased text certainly holds no match.

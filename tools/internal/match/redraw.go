@@ -40,7 +40,8 @@ func (in *input) repeat(text *transcript.Transcript, r row) (span, bool) {
 	for i, line := range in.lines {
 		found, ok := in.find(text, r, line.text, false)
 		samePrompt := len(line.prompt) > 0 && bytes.Equal(found.prompt, line.prompt)
-		if ok && (!line.editor || (found.paste == line.paste && (samePrompt || (found.paste > 0 && isFrame(found.prompt))))) {
+		if ok && (!line.editor ||
+			(found.paste == line.paste && (samePrompt || (found.paste > 0 && isFrame(found.prompt))))) {
 			return found.span, true
 		}
 		if in.redrawsLine(text, r, i) {
@@ -57,7 +58,8 @@ func (in *input) finalRedraw(text *transcript.Transcript) (span, bool) {
 	if !ok || len(in.whole) == 0 || pasteSpan(text, at-1) > in.at+1 { // Then it is that of a later line.
 		return span{}, false
 	}
-	ending, end := in.whole[max(0, len(in.whole)-leastPiece):], min(text.Now().Pos, at+transcript.Pos(longestPrompt+2*len(in.whole)))
+	ending, end := in.whole[max(0, len(in.whole)-leastPiece):],
+		min(text.Now().Pos, at+transcript.Pos(longestPrompt+2*len(in.whole)))
 	var drawn []byte
 	for from := at; from < end; {
 		r := readRow(text, from, longestPrompt)
@@ -83,10 +85,12 @@ func (in *input) redrawsFirstRow(r row) bool {
 	})
 }
 
-// redrawsPiece recognises a wrapped or scrolled input while the editor that it was sent to, or typed ahead for, has the terminal.
+// redrawsPiece recognises a wrapped or scrolled input while the editor that it was sent to,
+// or typed ahead for, has the terminal.
 func (in *input) redrawsPiece(text *transcript.Transcript, r row) bool {
 	paste := pasteSpan(text, r.to-1)
-	if paste == 0 || (paste != in.paste && !slices.ContainsFunc(in.lines, func(line sentLine) bool { return line.paste == paste || !line.editor })) {
+	if paste == 0 || (paste != in.paste &&
+		!slices.ContainsFunc(in.lines, func(line sentLine) bool { return line.paste == paste || !line.editor })) {
 		return false
 	}
 	least := longPiece
@@ -114,7 +118,9 @@ func (in *input) redrawsLine(text *transcript.Transcript, r row, i int) bool {
 	for end := r.from; end > in.at; {
 		start, _ := startOf(text, end-1, "\n", overlap)
 		if above := readRow(text, start, overlap); len(above.versions) > 0 {
-			return slices.ContainsFunc(above.versions, func(v version) bool { return bytes.HasSuffix(v.text, in.lines[i-1].text) })
+			return slices.ContainsFunc(above.versions, func(v version) bool {
+				return bytes.HasSuffix(v.text, in.lines[i-1].text)
+			})
 		}
 		end = start
 	}

@@ -90,7 +90,8 @@ func (v version) gapBefore(i int) int {
 func (v version) promptBefore(i int) bool {
 	before := v.text[:i]
 	return i > 0 && v.gapBefore(i) > 0 &&
-		(bytes.ContainsAny(before[i-1:], "$#%>") || bytes.HasSuffix(before, []byte("...")) || bytes.HasSuffix(before, []byte("❯")))
+		(bytes.ContainsAny(before[i-1:], "$#%>") || bytes.HasSuffix(before, []byte("...")) ||
+			bytes.HasSuffix(before, []byte("❯")))
 }
 
 // endsWithStartOf is the length of the longest start of line that the text ends with.

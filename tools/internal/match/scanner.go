@@ -13,7 +13,8 @@ import (
 
 const (
 	chunkBytes = 128 << 10
-	// overlap is how much of a long unfinished line is looked at again, and so the longest match that is sure to be found on one.
+	// overlap is how much of a long unfinished line is looked at again,
+	// and so the longest match that is sure to be found on one.
 	overlap = 2 * maxPatternBytes
 	// shownBytes bounds the line that a hit reports.
 	shownBytes = 2000
@@ -54,7 +55,9 @@ type Scanner struct {
 
 // NewScanner starts at an anchor. Baseline is the screen as it was there.
 func NewScanner(set *Set, pane Pane, anchor transcript.Pos, baseline []string) *Scanner {
-	s := &Scanner{set: set, pane: pane, anchor: anchor, baseline: baseline, after: anchor, scanned: anchor, edits: anchor}
+	s := &Scanner{
+		set: set, pane: pane, anchor: anchor, baseline: baseline, after: anchor, scanned: anchor, edits: anchor,
+	}
 	pane.View(func(v stream.View) {
 		s.from, s.cut = startOf(v.Text, anchor, "\r\n", overlap)
 		s.echoes.update(v)
@@ -168,7 +171,8 @@ func (s *Scanner) search(c chunk) (*Hit, time.Duration) {
 		seg := segment{text: c.text[at:], start: c.start + transcript.Pos(at), closed: length >= 0}
 		if seg.closed {
 			seg.text = seg.text[:length]
-			seg.blank = length == 0 && c.text[at] == '\n' && ((at == 0 && !c.afterReturn) || (at > 0 && c.text[at-1] == '\n'))
+			seg.blank = length == 0 && c.text[at] == '\n' &&
+				((at == 0 && !c.afterReturn) || (at > 0 && c.text[at-1] == '\n'))
 		}
 		if at > 0 {
 			s.from, s.cut = seg.start, false
@@ -298,7 +302,9 @@ func excerpt(line []byte, at int, secrets transcript.Marks) string {
 }
 
 // startOf goes back from pos, at most limit bytes, to just after one of the separators.
-func startOf(text *transcript.Transcript, pos transcript.Pos, separators string, limit int) (start transcript.Pos, cut bool) {
+func startOf(
+	text *transcript.Transcript, pos transcript.Pos, separators string, limit int,
+) (start transcript.Pos, cut bool) {
 	for back := 256; ; back *= 8 {
 		from := pos - min(pos, transcript.Pos(min(back, limit)))
 		data, first := text.RawJournal(nil, from, int(pos-from))

@@ -42,7 +42,10 @@ func (s *Scanner) editedRow(v stream.View) *Hit {
 		}
 		for _, row := range rows {
 			if row.Edited && row.Changed > s.anchor && p.count([]string{row.Text}) > 0 {
-				return &Hit{Index: p.index, Stop: p.stop, Line: excerpt([]byte(row.Text), 0, transcript.Marks{}), End: row.Changed, Time: v.Text.TimeAt(row.Changed - 1)}
+				return &Hit{
+					Index: p.index, Stop: p.stop, Line: excerpt([]byte(row.Text), 0, transcript.Marks{}),
+					End: row.Changed, Time: v.Text.TimeAt(row.Changed - 1),
+				}
 			}
 		}
 	}

@@ -32,7 +32,7 @@ type savedJob struct {
 
 func (p *Pane) saveJob(cmd *commands.Command, mark string) {
 	job, _ := json.Marshal(savedJob{
-		Follower: os.Getpid(), Place: placeOf("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
+		Follower: os.Getpid(), Place: scopeDigest("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
 		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Began: cmd.Began,
 	})
 	p.panes.leaveOnPane(p.Server(), p.ID(), jobOption, base64.StdEncoding.EncodeToString(job))
@@ -50,7 +50,8 @@ func (a *Agent) AdoptOnce(ctx context.Context, server *live.Server) {
 
 // Adopt takes over the running jobs of panewire processes that have ended.
 func (a *Agent) Adopt(ctx context.Context, server *live.Server) error {
-	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", "#{pane_id} #{"+jobOption+"}", "-f", "#{?pane_dead,0,#{"+jobOption+"}}"))
+	const format, filter = "#{pane_id} #{" + jobOption + "}", "#{?pane_dead,0,#{" + jobOption + "}}"
+	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", format, "-f", filter))
 	// With no session, tmux refuses.
 	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, fault.ErrNoServer) {
 		return nil
@@ -62,7 +63,7 @@ func (a *Agent) Adopt(ctx context.Context, server *live.Server) error {
 		var job savedJob
 		paneID, encoded, _ := strings.Cut(line, " ")
 		text, _ := base64.StdEncoding.DecodeString(encoded)
-		if json.Unmarshal(text, &job) != nil || job.Place != placeOf("", epoch) || !HasEnded(job.Follower) {
+		if json.Unmarshal(text, &job) != nil || job.Place != scopeDigest("", epoch) || !HasEnded(job.Follower) {
 			continue
 		}
 		if p, err := a.Follow(ctx, server, paneID); err == nil {
@@ -92,7 +93,8 @@ func (a *Agent) adopt(p *Pane, job savedJob) {
 			p.running = append(p.running, cmd)
 			p.step(&v, time.Now(), panestate.Submitted{ID: cmd.ID, Mark: job.Mark, Process: true})
 			// It began before anything in the transcript.
-			p.apply(&v, panestate.Observation{Time: time.Now(), Pos: v.Text.Now().Pos, Fact: panestate.Mark{ID: job.Mark}}, &stream.Mark{})
+			start := panestate.Observation{Time: time.Now(), Pos: v.Text.Now().Pos, Fact: panestate.Mark{ID: job.Mark}}
+			p.apply(&v, start, &stream.Mark{})
 			a.Commands.Add(cmd)
 			p.startTracking()
 		}

@@ -51,7 +51,7 @@ type position struct {
 	environment []string             // tmux's -e flags, if its start_process made the pane
 }
 
-// Anchor is where a client's next wait looks from.
+// Anchor is where a client's next wait starts from.
 type Anchor struct {
 	At     transcript.Cursor
 	Screen []string // as it was there
@@ -61,7 +61,8 @@ type Anchor struct {
 func (ps *Panes) NewAgent(from Origin) *Agent {
 	id := ps.lastClient.Add(1)
 	return &Agent{
-		Panes: ps, ID: id, key: from.Key, maker: &maker{client: id, pid: from.PID, dir: from.Dir}, keepResults: from.KeepResults,
+		Panes: ps, ID: id, key: from.Key,
+		maker: &maker{client: id, pid: from.PID, dir: from.Dir}, keepResults: from.KeepResults,
 		Name: func(_ *live.Server, id string) string { return id },
 		mu:   new(sync.Mutex), positions: byStream[position]{},
 	}

@@ -33,7 +33,8 @@ type Request struct {
 	Setup func(context.Context) (setup shell.Setup, note string)
 }
 
-// Submit types a command once the pane's shell is ready for it. The pane then follows it to its end.
+// Submit waits for the command's turn and for the pane's shell, and then hands the command over or types it.
+// From there the pane's goroutine follows it, and [Pane.record] writes its start and its end.
 func (a *Agent) Submit(ctx context.Context, p *Pane, r Request) (typed *commands.Command, _ error) {
 	ticket := &fifo.Ticket[*Pane]{Key: p}
 	defer a.input.Leave(ticket)
@@ -41,7 +42,8 @@ func (a *Agent) Submit(ctx context.Context, p *Pane, r Request) (typed *commands
 		r.Yield()
 	}
 	if err := a.input.Await(ctx, ticket); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("not run: another run_command is still waiting to type in pane %s; try again, or use another pane", p.ID())
+		return nil, fmt.Errorf("not run: another run_command is still waiting to type in pane %s; "+
+			"try again, or use another pane", p.ID())
 	} else if err != nil {
 		return nil, err
 	}
@@ -55,35 +57,19 @@ func (a *Agent) Submit(ctx context.Context, p *Pane, r Request) (typed *commands
 	if err != nil {
 		return nil, err
 	}
-	record := func(note string) *commands.Command {
-		return &commands.Command{
-			ID: commands.NewID(), Text: p.shown(r.Text), Description: p.shown(r.Description), Note: phrase.Sentences(r.Note, note),
-			Within: cut.Budget{Lines: r.MaxLines, Bytes: a.Budget().Bytes}, Ended: make(chan struct{}),
-		}
-	}
-	cmd := record(ready.Note)
 	if ready.hosted {
-		err := a.handOver(ctx, p, r, cmd)
-		if typed, ok := errors.AsType[*TypedError](err); ok && r.Discard {
-			var note string
-			if note, err = p.discardTyped(ctx, typed); err == nil {
-				cmd = record(note)
-				err = a.handOver(ctx, p, r, cmd)
-			}
-		}
-		if err != nil && !errors.Is(err, fault.ErrOutcomeUnknown) {
-			return nil, err
-		}
-		return cmd, err
+		return a.submitHosted(ctx, p, r)
 	}
-	line, err := p.lineFor(ctx, r, ready, cmd)
-	if err != nil {
-		return nil, err
+	return a.submitTyped(ctx, p, r, ready)
+}
+
+// newRecord is the record of a command that is about to be sent.
+func (a *Agent) newRecord(p *Pane, r Request, note string) *commands.Command {
+	return &commands.Command{
+		ID: commands.NewID(), Text: p.recordedText(r.Text), Description: p.recordedText(r.Description),
+		Note: phrase.Sentences(r.Note, note), Within: cut.Budget{Lines: r.MaxLines, Bytes: a.Budget().Bytes},
+		Ended: make(chan struct{}),
 	}
-	if err = a.start(ctx, p, cmd, line.fact, line.inputs...); err != nil && line.file != "" && !errors.Is(err, fault.ErrOutcomeUnknown) {
-		_, _ = p.Server().Host().Run(context.WithoutCancel(ctx), nil, "rm", "-f", line.file) // The failure to send is what matters.
-	}
-	return cmd, err
 }
 
 func (p *Pane) hold(since time.Time) {
@@ -93,7 +79,9 @@ func (p *Pane) hold(since time.Time) {
 }
 
 // start sends the input that lets a command begin, and keeps the command's record.
-func (a *Agent) start(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Submitted, inputs ...stream.Input) error {
+func (a *Agent) start(
+	ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Submitted, inputs ...stream.Input,
+) error {
 	if err := a.announce(ctx, p, cmd, fact, inputs...); err != nil {
 		return a.keepIfUnknown(p, cmd, err)
 	}
@@ -102,7 +90,9 @@ func (a *Agent) start(ctx context.Context, p *Pane, cmd *commands.Command, fact 
 }
 
 // announce tells the pane of a command, and sends its input.
-func (a *Agent) announce(ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Submitted, inputs ...stream.Input) (err error) {
+func (a *Agent) announce(
+	ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Submitted, inputs ...stream.Input,
+) (err error) {
 	cmd.Stream, cmd.Client, cmd.Keep, cmd.Began = p.stream, a.ID, a.keepResults, time.Now()
 	p.View(func(v stream.View) {
 		cmd.Typed(v.Text.Now())

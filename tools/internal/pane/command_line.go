@@ -2,8 +2,10 @@ package pane
 
 import (
 	"context"
+	"errors"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -11,8 +13,8 @@ import (
 )
 
 const (
-	// killLine discards whatever was typed in the instant before the command. The space spares an empty line readline's bell,
-	// and the A takes an editor out of vi's command mode.
+	// killLine discards whatever was typed in the instant before the command.
+	// The space spares an empty line readline's bell, and the A takes an editor out of vi's command mode.
 	killLine = " A\x15"
 	// toLineEnd goes before killLine only where text follows the cursor, since people bind this key to other things.
 	toLineEnd = "\x05"
@@ -27,20 +29,42 @@ type commandLine struct {
 	file   string // that holds its text until the shell has read it
 }
 
+// submitTyped types a command into a shell that takes no handover.
+func (a *Agent) submitTyped(ctx context.Context, p *Pane, r Request, ready promptWait) (*commands.Command, error) {
+	cmd := a.newRecord(p, r, ready.Note)
+	line, err := p.lineFor(ctx, r, ready, cmd)
+	if err != nil {
+		return nil, err
+	}
+	err = a.start(ctx, p, cmd, line.fact, line.inputs...)
+	if err != nil && line.file != "" && !errors.Is(err, fault.ErrOutcomeUnknown) {
+		// The failure to send is what matters.
+		_, _ = p.Server().Host().Run(context.WithoutCancel(ctx), nil, "rm", "-f", line.file)
+	}
+	return cmd, err
+}
+
 // lineFor gives the command as itself where the shell's hooks will mark it, and in a wrapper elsewhere. It goes
 // as a paste wherever a line editor takes one, since typed text passes through the person's key bindings.
-func (p *Pane) lineFor(ctx context.Context, r Request, ready promptWait, cmd *commands.Command) (line commandLine, err error) {
+func (p *Pane) lineFor(
+	ctx context.Context, r Request, ready promptWait, cmd *commands.Command,
+) (line commandLine, err error) {
 	s := ready.last
 	dialect, editing := s.Foreground.Dialect, s.Kind == panestate.Relay || !s.Processes.Modes.Canonical
 	line.fact = panestate.Submitted{ID: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
 	text := strings.TrimSpace(r.Text)
-	if s.Hooked && r.Dir == "" && editing && !s.Screen.Alternate && !ready.Unanswered && (s.Screen.Paste || ready.recalled) && shell.IsPlain(dialect, text, s.Limits) {
+	hooksMark := s.Hooked && editing && !s.Screen.Alternate && !ready.Unanswered && (s.Screen.Paste || ready.recalled)
+	if hooksMark && r.Dir == "" && shell.IsPlain(dialect, text, s.Limits) {
 		line.fact.Plain = true
 	} else {
 		line.fact.Mark = commands.NewMark()
-		command := shell.WrapRequest{Text: r.Text, Dir: r.Dir, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate, Verify: editing && !s.Screen.Paste, Limits: s.Limits}
+		command := shell.WrapRequest{
+			Text: r.Text, Dir: r.Dir, ID: line.fact.Mark, LeaveFullScreen: s.Screen.Alternate,
+			Verify: editing && !s.Screen.Paste, Limits: s.Limits,
+		}
 		// Under su, a shell could not read our file. bash is quick enough without.
-		if s.Kind == panestate.Prompt && editing && (dialect != shell.Bash || s.Foreground.PID == s.Processes.Root.PID) {
+		if s.Kind == panestate.Prompt && editing &&
+			(dialect != shell.Bash || s.Foreground.PID == s.Processes.Root.PID) {
 			command.Store = func(text string) string {
 				line.file = p.store(ctx, text)
 				return line.file

@@ -27,7 +27,8 @@ func checksum(body string) string {
 func (ps *Panes) OpenCursor(cursor string) (*Pane, *transcript.Cursor, error) {
 	parts := strings.Split(cursor, ".")
 	if len(parts) != 5 || checksum(strings.Join(parts[:4], ".")) != parts[4] {
-		return nil, nil, errors.New("the cursor is malformed; pass one exactly as a tool returned it, or leave it out to start afresh")
+		return nil, nil, errors.New("the cursor is malformed; " +
+			"pass one exactly as a tool returned it, or leave it out to start afresh")
 	}
 	if parts[0] != commands.ProcessTag() {
 		return nil, nil, errors.New("the cursor " + commands.OtherProcess + "; leave it out to start afresh")
@@ -38,7 +39,8 @@ func (ps *Panes) OpenCursor(cursor string) (*Pane, *transcript.Cursor, error) {
 	}
 	stream := ps.Pool.Streams.BySerial(numbers[0])
 	if stream == nil {
-		return nil, nil, errors.New("the cursor's pane has closed and its text is no longer kept; list_panes shows what exists")
+		return nil, nil, errors.New("the cursor's pane has closed and its text is no longer kept; " +
+			"list_panes shows what exists")
 	}
 	return ps.Of(stream), &transcript.Cursor{Pos: transcript.Pos(numbers[1]), Line: numbers[2]}, nil
 }

@@ -80,7 +80,8 @@ func (g delivered) note(span screen.Span) string {
 	return ""
 }
 
-// NewScreen drops from a result's screen what its lines hold, and all if it is the last one again, which it then adds to the note.
+// NewScreen drops from a result's screen what its lines hold,
+// and all if it is the last one again, which it then adds to the note.
 func (a *Agent) NewScreen(p *Pane, rows, lines []string, note string) ([]string, string) {
 	if !a.OnlyNew {
 		return rows, note

@@ -26,15 +26,16 @@ func isEnter(key string) bool {
 	return strings.EqualFold(key, "Enter") || strings.EqualFold(key, "C-m") || strings.EqualFold(key, "KPEnter")
 }
 
-// submit sends input so that an Enter in it is taken as one, and returns where it began.
-func (a *Agent) submit(ctx context.Context, p *Pane, input stream.Input) (sent Sent, err error) {
+// sendWithEnter sends input so that an Enter in it is taken as one, and returns where it began.
+func (a *Agent) sendWithEnter(ctx context.Context, p *Pane, input stream.Input) (sent Sent, err error) {
 	if err := input.Check(); err != nil {
 		return Sent{}, err
 	}
 	first, rest := input, stream.Input{Secret: input.Secret}
 	var pause func(context.Context) error
 	switch at := slices.IndexFunc(input.Keys, isEnter); {
-	case at >= 0 && (endsInText(stream.Input{Text: input.Text, Keys: input.Keys[:at]}) || p.justTyped()) && p.swallowsEnter(ctx):
+	case at >= 0 && (endsInText(stream.Input{Text: input.Text, Keys: input.Keys[:at]}) || p.justTyped()) &&
+		p.swallowsEnter(ctx):
 		first.Keys, rest.Keys, pause = input.Keys[:at], input.Keys[at:], p.awaitBurstEnd
 	case input.Bracketed && len(input.Keys) > 0 && !p.readsLines(ctx):
 		first.Keys, rest.Keys = nil, input.Keys
@@ -84,7 +85,8 @@ func (p *Pane) justTyped() bool {
 	return time.Since(p.typedAt) < afterBurstAtMost
 }
 
-// swallowsEnter reports that the program may be chat-style. It takes no round trip, and no sample at an ordinary prompt.
+// swallowsEnter reports that the program may be chat-style.
+// It takes no round trip, and no sample at an ordinary prompt.
 func (p *Pane) swallowsEnter(ctx context.Context) bool {
 	var drawn bool
 	p.View(func(v stream.View) { drawn = v.Text.Drawn() })
@@ -111,7 +113,8 @@ func (p *Pane) awaitBurstEnd(ctx context.Context) error {
 	if p.remote() {
 		return p.AwaitSilence(ctx, afterBurst, afterPasteAtMost/2)
 	}
-	if _, err := p.poll(ctx, afterPasteAtMost, func(bool) bool { return !p.sample(ctx, sampleOptions{}).Processes.Unread }); err != nil {
+	_, err := p.poll(ctx, afterPasteAtMost, func(bool) bool { return !p.sample(ctx, sampleOptions{}).Processes.Unread })
+	if err != nil {
 		return err
 	}
 	return p.AwaitSilence(ctx, afterBurst, afterBurstAtMost)

@@ -98,7 +98,7 @@ func (a *Agent) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s p
 }
 
 func (p *Pane) describeLine(s panestate.State, line panestate.Line) string {
-	return s.DescribeLine(p.ID(), line, p.shown(s.Typed()))
+	return s.DescribeLine(p.ID(), line, p.recordedText(s.Typed()))
 }
 
 // probeLine presses the keys of a [panestate.Probe].

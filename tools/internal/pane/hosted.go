@@ -74,14 +74,17 @@ func (p *Pane) LetGo(ctx context.Context) error {
 }
 
 // await waits, without reading the pane's processes, until its state is as wanted.
-func (p *Pane) await(ctx context.Context, limit time.Duration, wanted func(panestate.State) bool) (s panestate.State, err error) {
+func (p *Pane) await(
+	ctx context.Context, limit time.Duration, wanted func(panestate.State) bool,
+) (s panestate.State, err error) {
 	if s = p.State(); wanted(s) {
 		return s, nil
 	}
-	w := Waiter{Output: []*Pane{p}, Deadline: time.Now().Add(limit), brief: true, Check: func(bool) (bool, time.Duration) {
+	w := Waiter{Output: []*Pane{p}, Deadline: time.Now().Add(limit), brief: true}
+	w.Check = func(bool) (bool, time.Duration) {
 		s = p.State()
 		return wanted(s) || s.Kind == panestate.Dead, 0
-	}}
+	}
 	_, err = w.Wait(ctx)
 	return s, err
 }
@@ -99,13 +102,31 @@ func (p *Pane) announcedReady(ctx context.Context) bool {
 	return s.Hosted.Ready && !s.Hosted.Touched && p.Status().Trouble == nil
 }
 
+// submitHosted hands a command over, and once more if a half typed line was in its way and may go.
+func (a *Agent) submitHosted(ctx context.Context, p *Pane, r Request) (*commands.Command, error) {
+	cmd := a.newRecord(p, r, "")
+	err := a.handOver(ctx, p, r, cmd)
+	if typed, ok := errors.AsType[*TypedError](err); ok && r.Discard {
+		var note string
+		if note, err = p.discardTyped(ctx, typed); err == nil {
+			cmd = a.newRecord(p, r, note)
+			err = a.handOver(ctx, p, r, cmd)
+		}
+	}
+	if err != nil && !errors.Is(err, fault.ErrOutcomeUnknown) {
+		return nil, err
+	}
+	return cmd, err
+}
+
 // handOver has the shell run a command. The shell itself says whether something is typed in the way.
 func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.Command) error {
 	launch, err := p.Launch(ctx)
 	if err != nil {
 		return err
 	} else if launch.Files == "" {
-		return fmt.Errorf("not run: the shell in pane %s claims to be one that panewire started, and is not; use another pane", p.ID())
+		return fmt.Errorf("not run: the shell in pane %s claims to be one that panewire started, and is not; "+
+			"use another pane", p.ID())
 	}
 	h := shell.Handover{
 		ID: commands.NewMark(), Text: r.Text, Description: r.Description, Within: r.Dir,
@@ -141,12 +162,13 @@ func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.
 		if p.CaughtUp(seeThrough) {
 			s, _ = p.await(seeThrough, panestate.BusyGrace, answered)
 			if !answered(s) && p.withdraw(cmd, h.ID) {
-				return fmt.Errorf("not run: the shell in pane %s did not take the command; capture_pane shows what it is doing", p.ID())
+				return fmt.Errorf("not run: the shell in pane %s did not take the command; "+
+					"capture_pane shows what it is doing", p.ID())
 			}
 		}
 	}
 	if end := cmd.End(); end != nil && end.Declined {
-		return &TypedError{p.ID(), p.shown(end.Event.Text)}
+		return &TypedError{p.ID(), p.recordedText(end.Event.Text)}
 	}
 	a.keep(p, cmd)
 	return nil
@@ -256,5 +278,6 @@ func stuckNote(stuck panestate.Stuck) string {
 	if stuck.Editor {
 		return "The editor " + stuck.Name + " waits for keys, but its output goes to a pipe, so nothing shows."
 	}
-	return "`" + stuck.Name + "` was stopped for using the terminal from the background, as happens under timeout without --foreground."
+	return "`" + stuck.Name +
+		"` was stopped for using the terminal from the background, as happens under timeout without --foreground."
 }

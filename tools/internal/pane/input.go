@@ -26,7 +26,7 @@ type Sent struct {
 // Send delivers input in its turn, and moves the client's anchor to it.
 func (a *Agent) Send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
 	defer p.queue(ctx)()
-	return a.guarded(ctx, p, input, func() (Sent, error) { return a.submit(ctx, p, input) })
+	return a.guarded(ctx, p, input, func() (Sent, error) { return a.sendWithEnter(ctx, p, input) })
 }
 
 // PasteBuffer is Send for a tmux buffer that holds content.
@@ -34,7 +34,9 @@ func (a *Agent) PasteBuffer(ctx context.Context, p *Pane, name, content string, 
 	defer p.queue(ctx)()
 	input := stream.Input{Text: content, Bracketed: bracketed}
 	return a.guarded(ctx, p, input, func() (Sent, error) {
-		sent, err := p.deliver(input, func() (stream.Typed, error) { return tmux.PasteBuffer(ctx, p.stream, name, content, bracketed) })
+		sent, err := p.deliver(input, func() (stream.Typed, error) {
+			return tmux.PasteBuffer(ctx, p.stream, name, content, bracketed)
+		})
 		return a.anchorAt(p, sent, err)
 	})
 }
@@ -75,10 +77,13 @@ func (p *Pane) send(ctx context.Context, input stream.Input) (Sent, error) {
 
 // deliver is the one way in which input reaches a pane, so that its machine knows of all.
 func (p *Pane) deliver(input stream.Input, send func() (stream.Typed, error)) (Sent, error) {
-	fact := panestate.Input{Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC), Quiet: input.Text == shell.HandoverKeys}
+	fact := panestate.Input{
+		Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC), Quiet: input.Text == shell.HandoverKeys,
+	}
 	fact.Enter = len(input.Keys) > 0 && strings.EqualFold(input.Keys[len(input.Keys)-1], "Enter")
 	p.View(func(stream.View) {
-		if fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste; fact.Enter || strings.HasSuffix(input.Text, "\n") {
+		fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste
+		if fact.Enter || strings.HasSuffix(input.Text, "\n") {
 			p.enterAt = fact.Sent
 		}
 	})
@@ -105,9 +110,12 @@ const (
 )
 
 // debuggerPrompt is one such as "(gdb) ", by which gdb is known where its process cannot be seen.
-var debuggerPrompt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\(\w+\)|gef➤ |pwndbg>|gdb-peda\$) $`) })
+var debuggerPrompt = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\(\w+\)|gef➤ |pwndbg>|gdb-peda\$) $`)
+})
 
-// pastes decides for one text. An escape could end a paste early, tmux cannot paste NUL, and gdb takes pasted lines for one command.
+// pastes decides for one text. An escape could end a paste early, tmux cannot paste NUL,
+// and gdb takes pasted lines for one command.
 func (p *Pane) pastes(ctx context.Context, text string, choice Paste) bool {
 	switch lines := strings.Contains(text, "\n"); {
 	case choice == PasteAlways || choice == PasteNever:

@@ -2,8 +2,6 @@ package pane
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -16,8 +14,8 @@ import (
 )
 
 const (
-	// makerOption holds "PID PLACE" on each pane that panewire made, for a process that comes after this one.
-	makerOption = "@panewire-maker"
+	// MakerOption holds "PID SCOPE" on each pane that panewire made, for a process that comes after this one.
+	MakerOption = "@panewire-maker"
 	maxMade     = 16 << 10
 )
 
@@ -35,11 +33,10 @@ type maker struct {
 	left   atomic.Bool
 }
 
-// placeOf stands for this machine and a directory, for one tmux process.
-func placeOf(dir, epoch string) string {
+// scopeDigest stands for this machine and a directory, for one tmux process.
+func scopeDigest(dir, epoch string) string {
 	machine, _ := os.Hostname()
-	sum := sha256.Sum256([]byte(machine + "\x00" + dir + "\x00" + epoch))
-	return fmt.Sprintf("%x", sum[:8])
+	return digest(machine + "\x00" + dir + "\x00" + epoch)
 }
 
 // HasEnded reports that a process of this machine has gone.
@@ -48,11 +45,12 @@ func HasEnded(pid int) bool { return (&host.Caller{PID: pid}).Ended() }
 // Leave hands the client's panes on to the clients of its directory.
 func (a *Agent) Leave() { a.maker.left.Store(true) }
 
-// Own records that the client created a pane. Call it once the pane has been described, when the server's epoch is known.
+// Own records that the client created a pane.
+// Call it once the pane has been described, when the server's epoch is known.
 func (a *Agent) Own(server *live.Server, paneID string) {
 	key := paneKey{server, server.Link.Epoch(), paneID}
-	a.record(key)
-	a.leaveOnPane(server, paneID, makerOption, strconv.Itoa(a.maker.pid)+" "+placeOf(a.maker.dir, key.epoch))
+	a.remember(key)
+	a.leaveOnPane(server, paneID, MakerOption, strconv.Itoa(a.maker.pid)+" "+scopeDigest(a.maker.dir, key.epoch))
 }
 
 // leaveOnPane sets an option in the background. Repeating that is harmless, as each value holds the epoch.
@@ -65,7 +63,7 @@ func (ps *Panes) leaveOnPane(server *live.Server, paneID, option, value string) 
 	})
 }
 
-func (a *Agent) record(key paneKey) {
+func (a *Agent) remember(key paneKey) {
 	key.id = strings.Clone(key.id) // or it would keep the whole of tmux's reply
 	ps := a.Panes
 	ps.mu.Lock()
@@ -95,12 +93,12 @@ func (a *Agent) Reclaim(ctx context.Context, server *live.Server, paneID string)
 	if a.makerOf(key) != nil || a.maker.dir == "" {
 		return a.Owns(server, paneID)
 	}
-	reply, err := server.Link.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, makerOption))
-	first, position, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
+	reply, err := server.Link.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, MakerOption))
+	first, scope, _ := strings.Cut(strings.Join(reply.Lines(), "\n"), " ")
 	pid, _ := strconv.Atoi(first)
-	if err != nil || pid <= 0 || position != placeOf(a.maker.dir, key.epoch) || !HasEnded(pid) {
+	if err != nil || pid <= 0 || scope != scopeDigest(a.maker.dir, key.epoch) || !HasEnded(pid) {
 		return false
 	}
-	a.record(key)
+	a.remember(key)
 	return true
 }

@@ -42,7 +42,7 @@ func (a *Agent) Say(ctx context.Context, p *Pane, input stream.Input, paste Past
 		}
 		m = p.newMessage(input, before)
 		m.Silent = before != nil && input.Text == ""
-		return a.submit(ctx, p, input)
+		return a.sendWithEnter(ctx, p, input)
 	})
 	return m, err
 }

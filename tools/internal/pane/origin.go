@@ -13,22 +13,20 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
-// MakerOption is set on each pane that panewire made.
-const MakerOption = makerOption
-
 // Made reports that panewire made a pane, in this process or another. In doubt it did not.
 func (ps *Panes) Made(ctx context.Context, server *live.Server, paneID string) bool {
 	if ps.makerOf(paneKey{server, server.Link.Epoch(), paneID}) != nil {
 		return true
 	}
-	maker, err := server.Tmux.Expand(ctx, paneID, "#{"+makerOption+"}")
+	maker, err := server.Tmux.Expand(ctx, paneID, "#{"+MakerOption+"}")
 	return err == nil && maker != ""
 }
 
 // startedByAgent reports that the pane's job is known to be an agent's. A person can start one in any pane.
 func (a *Agent) startedByAgent(ctx context.Context, p *Pane, s panestate.Sampled) (started bool) {
 	p.View(func(v stream.View) {
-		started = v.Status.Wrapped || slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
+		started = v.Status.Wrapped ||
+			slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
 	})
 	job, sent := s.Foreground, a.positionIn(p).line
 	name := job.Name

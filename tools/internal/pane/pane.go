@@ -135,8 +135,12 @@ func (p *Pane) observeMark(v *stream.View, mark stream.Mark) {
 	if hook, ok := shell.ParseHookMark(mark.Payload); ok && hook.End {
 		o.Fact = panestate.Hook{HookMark: hook, Recent: before(hook.Status)}
 	} else if ok {
-		above := v.Text.Read(transcript.Query{From: v.Text.CursorAt(mark.At.Pos - min(mark.At.Pos, nearEnd)), To: max(mark.At.Pos, 1), MaxLines: 3})
-		o.Fact = panestate.Hook{HookMark: hook, ID: commands.NewID(), Above: strings.TrimSpace(strings.Join(above.Lines, "\n"))}
+		above := v.Text.Read(transcript.Query{
+			From: v.Text.CursorAt(mark.At.Pos - min(mark.At.Pos, nearEnd)), To: max(mark.At.Pos, 1), MaxLines: 3,
+		})
+		o.Fact = panestate.Hook{
+			HookMark: hook, ID: commands.NewID(), Above: strings.TrimSpace(strings.Join(above.Lines, "\n")),
+		}
 	} else if notice, ok := shell.ParseNotice(mark.Payload); ok {
 		o.Fact = panestate.Notice{Notice: notice}
 	} else if id, status, end, ok := shell.ParseMark(mark.Payload); ok && end {
@@ -185,7 +189,8 @@ func (p *Pane) apply(v *stream.View, o panestate.Observation, mark *stream.Mark)
 			signal(wake)
 		}
 	}
-	if at := p.result.SampleAt; p.tracking && (!p.needed() || !at.IsZero() && (before.SampleAt.IsZero() || at.Before(before.SampleAt))) {
+	at := p.result.SampleAt
+	if p.tracking && (!p.needed() || !at.IsZero() && (before.SampleAt.IsZero() || at.Before(before.SampleAt))) {
 		signal(p.wake)
 	}
 }
@@ -206,7 +211,8 @@ func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
 	})
 	return func() {
 		p.View(func(v stream.View) {
-			if p.watchers = slices.DeleteFunc(p.watchers, func(other chan<- struct{}) bool { return other == wake }); len(p.watchers) == 0 {
+			p.watchers = slices.DeleteFunc(p.watchers, func(other chan<- struct{}) bool { return other == wake })
+			if len(p.watchers) == 0 {
 				p.step(&v, time.Now(), panestate.Watch{})
 			}
 		})
@@ -215,7 +221,8 @@ func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
 
 // needed leaves out a person's commands, whose marks can be read later, and which must not keep us connected.
 func (p *Pane) needed() bool {
-	return len(p.watchers) > 0 || slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
+	return len(p.watchers) > 0 ||
+		slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
 }
 
 // startTracking is called with mu held.

@@ -39,7 +39,9 @@ type PersonResult struct {
 // AwaitPerson waits until a person has answered the pane's program, and goes on where the client's last such wait
 // timed out. Unless they have answered already it calls summon, which reports whether anybody can have heard.
 // With secret, what they type is withheld whatever the prompt asks for.
-func (a *Agent) AwaitPerson(ctx context.Context, p *Pane, deadline time.Time, secret bool, summon func() (bool, error)) (PersonResult, error) {
+func (a *Agent) AwaitPerson(
+	ctx context.Context, p *Pane, deadline time.Time, secret bool, summon func() (bool, error),
+) (PersonResult, error) {
 	if _, err := p.settle(ctx, sampleOptions{sync: true, name: true}, panestate.Silence); err != nil {
 		return PersonResult{}, err
 	}
@@ -102,7 +104,8 @@ func (a *Agent) personWaitIn(p *Pane) (h personWait) {
 		h = personWait{from: v.Text.Now(), anchor: at.anchor}
 		if n := len(p.running); n > 0 {
 			h.command = p.running[n-1]
-		} else if cmd := at.asking; cmd != nil && cmd.End() != nil && at.anchor != nil && at.anchor.At.Pos < cmd.End().At.Pos {
+		} else if cmd := at.asking; cmd != nil && cmd.End() != nil && at.anchor != nil &&
+			at.anchor.At.Pos < cmd.End().At.Pos {
 			// The person was quicker than the client.
 			h.command, h.from = cmd, cmd.Span(v.Text, transcript.Cursor{}, nil).From
 		}

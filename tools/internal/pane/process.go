@@ -29,11 +29,12 @@ type Process struct {
 // NextProcess numbers the wrappers, which stagger their ends by it.
 func (ps *Panes) NextProcess() int { return int(ps.processes.Add(1)) }
 
-// StartProcess follows the pane, and only then lets its command begin. The client's waits look from there.
+// StartProcess follows the pane, and only then lets its command begin. The client's waits start from there.
 func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Command, error) {
 	if server := process.Server; !server.Link.Version().AtLeast("3.3") {
 		// There, a pane cannot be followed under remain-on-exit. If this fails, following it says why.
-		_, _ = server.Link.Change(ctx, controlmode.Cmd("set-option", "-p", "-t", process.PaneID, "remain-on-exit", "off"))
+		_, _ = server.Link.Change(ctx,
+			controlmode.Cmd("set-option", "-p", "-t", process.PaneID, "remain-on-exit", "off"))
 	}
 	p, err := a.Follow(ctx, process.Server, process.PaneID)
 	if err != nil {
@@ -42,8 +43,10 @@ func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Co
 	if process.Environment != nil {
 		a.update(p, func(at *position) { at.environment = process.Environment })
 	}
-	cmd := &commands.Command{ID: commands.NewID(), Text: p.shown(process.Text), Process: true, Subshell: true, Within: a.Budget()}
-	cmd.Description = p.shown(process.Description)
+	cmd := &commands.Command{
+		ID: commands.NewID(), Text: p.recordedText(process.Text), Process: true, Subshell: true, Within: a.Budget(),
+	}
+	cmd.Description = p.recordedText(process.Description)
 	cmd.Name, cmd.Within.Lines = process.Name, cmp.Or(process.MaxLines, cmd.Within.Lines)
 	fact := panestate.Submitted{ID: cmd.ID, Mark: process.Mark, Process: true}
 	if err := a.start(ctx, p, cmd, fact, stream.Input{Keys: []string{"C-d"}}); err != nil {
@@ -61,7 +64,7 @@ func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Co
 // Environment is the flags with which the client started a pane's process.
 func (a *Agent) Environment(p *Pane) []string { return a.positionIn(p).environment }
 
-// Respawned has the client's waits look from where the pane's new process began, as they do from input.
+// Respawned has the client's waits start from where the pane's new process began, as they do from input.
 func (a *Agent) Respawned(p *Pane) {
 	var start transcript.Cursor
 	p.View(func(v stream.View) { start = v.Text.CursorAt(v.Status.RespawnedAt) })

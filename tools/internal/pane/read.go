@@ -50,7 +50,9 @@ func (a *Agent) Read(ctx context.Context, p *Pane, q Query) (out Page, err error
 		default:
 			span = screen.After(v.Text, from)
 		}
-		out = Page{Respawned: !fresh && v.Status.RespawnedAt > span.From.Pos, Alternate: v.Text.Alternate(), Status: v.Status}
+		out = Page{
+			Respawned: !fresh && v.Status.RespawnedAt > span.From.Pos, Alternate: v.Text.Alternate(), Status: v.Status,
+		}
 		if q.Grep == nil {
 			out.Page = span.Read(v.Text, q.Within, q.Head)
 			out.Missed = out.Missed && !fresh // An old gap says nothing about the screen as it is.

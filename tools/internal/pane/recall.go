@@ -62,7 +62,8 @@ func (ps *Panes) History(ctx context.Context, p *Pane) (out History, err error) 
 		inPane := func(cmd *commands.Command) bool { return cmd.Stream == p.stream }
 		s := p.Current()
 		if s.Kind != panestate.Dead {
-			anyEnded := slices.ContainsFunc(ps.Commands.List(inPane), func(cmd *commands.Command) bool { return cmd.End() != nil })
+			anyEnded := slices.ContainsFunc(ps.Commands.List(inPane),
+				func(cmd *commands.Command) bool { return cmd.End() != nil })
 			marked, err := p.recallCommand(ctx, !anyEnded)
 			if out.Unmarked = !s.Marked && !marked; err != nil {
 				return out, err
@@ -78,16 +79,21 @@ func (ps *Panes) History(ctx context.Context, p *Pane) (out History, err error) 
 	return out, nil
 }
 
-// recallCommand reports whether the pane has hooks and, if wanted, records the last command that they have left with tmux.
+// recallCommand reports whether the pane has hooks and, if wanted,
+// records the last command that they have left with tmux.
 func (p *Pane) recallCommand(ctx context.Context, wanted bool) (marked bool, err error) {
-	text, err := p.Server().Tmux.Expand(ctx, p.ID(), "#{"+hooksOption+"}\t#{"+endOption+"} #{history_size} #{cursor_y} #{pane_width}\t#{"+commandOption+"}")
+	const format = "#{" + hooksOption + "}\t" +
+		"#{" + endOption + "} #{history_size} #{cursor_y} #{pane_width}\t" +
+		"#{" + commandOption + "}"
+	text, err := p.Server().Tmux.Expand(ctx, p.ID(), format)
 	fields := strings.SplitN(text+"\t\t", "\t", 4)
 	mark, ok := shell.ParseHookMark(strings.TrimSuffix(fields[2], "."))
 	if err != nil || !ok || !wanted {
 		return fields[0] != "", err
 	}
 	var then, now struct{ history, row, column, width int }
-	_, _ = fmt.Sscan(fields[1], &then.history, &then.row, &then.column, &then.width, &now.history, &now.row, &now.width) // What is missing fails the test below.
+	// What is missing fails the test below.
+	_, _ = fmt.Sscan(fields[1], &then.history, &then.row, &then.column, &then.width, &now.history, &now.row, &now.width)
 	// After a resize or once history has been cut, the place where it ended is lost.
 	end := then.history + then.row - now.history
 	located := then.width == now.width && then.history <= now.history && end <= now.row
@@ -96,7 +102,10 @@ func (p *Pane) recallCommand(ctx context.Context, wanted bool) (marked bool, err
 		if then.column == 0 {
 			end--
 		}
-		if lines, err = p.Server().Tmux.Capture(ctx, p.ID(), tmux.CaptureOptions{Start: new(min(-recallHistory, end)), End: &end, Join: true}); err != nil {
+		lines, err = p.Server().Tmux.Capture(ctx, p.ID(), tmux.CaptureOptions{
+			Start: new(min(-recallHistory, end)), End: &end, Join: true,
+		})
+		if err != nil {
 			return true, err
 		}
 	}
@@ -105,9 +114,14 @@ func (p *Pane) recallCommand(ctx context.Context, wanted bool) (marked bool, err
 		if p.recalled {
 			return
 		}
-		cmd := &commands.Command{ID: commands.NewID(), Stream: p.stream, Text: p.shown(command), ByPerson: true, Within: cut.Default}
+		cmd := &commands.Command{
+			ID: commands.NewID(), Stream: p.stream, Text: p.recordedText(command), ByPerson: true, Within: cut.Default,
+		}
 		cmd.Start(v.Text.Now())
-		end := commands.End{Event: panestate.Event{Outcome: panestate.Exited, Status: &mark.Status}, Cutoff: commands.Recalled(v.Text.Now(), output)}
+		end := commands.End{
+			Event:  panestate.Event{Outcome: panestate.Exited, Status: &mark.Status},
+			Cutoff: commands.Recalled(v.Text.Now(), output),
+		}
 		if end.Note = "Its output is from tmux's history."; !whole {
 			end.Note, end.Output.Missed = "Some or all of its output could not be found in tmux's history.", true
 		}

@@ -19,7 +19,10 @@ const ourEnterTime = 2 * time.Second
 func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.Event, mark *stream.Mark) {
 	if event.Found {
 		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < ourEnterTime
-		found := &commands.Command{ID: event.ID, Stream: p.stream, Text: p.shown(event.Text), ByPerson: !byUs, Began: o.Time, Within: cut.Default}
+		found := &commands.Command{
+			ID: event.ID, Stream: p.stream, Text: p.recordedText(event.Text),
+			ByPerson: !byUs, Began: o.Time, Within: cut.Default,
+		}
 		if p.running = append(p.running, found); found.ByPerson {
 			p.byPerson++
 		}
@@ -47,17 +50,18 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 		Note: endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID),
 	}
 	if hook, ok := o.Fact.(panestate.Hook); ok && cmd.Client == 0 && event.Status != nil {
-		end.Text = p.shown(hook.Text)
+		end.Text = p.recordedText(hook.Text)
 	}
 	// A prompt may have several lines. Most line editors ask for pastes before they draw it.
-	if count, from := v.Text.PastesSince(cmd.Span(v.Text, transcript.Cursor{}, &end.Cutoff).From.Pos); event.AtPrompt && count > 0 && v.Text.PasteMode() {
+	count, from := v.Text.PastesSince(cmd.Span(v.Text, transcript.Cursor{}, &end.Cutoff).From.Pos)
+	if event.AtPrompt && count > 0 && v.Text.PasteMode() {
 		end.Cutoff = end.EndingAt(from)
 	}
 	cmd.Finish(v.Text, end)
 }
 
-// shown is a command's text as its record keeps it.
-func (p *Pane) shown(text string) string {
+// recordedText is a command's text as its record keeps it.
+func (p *Pane) recordedText(text string) string {
 	const longest = 500
 	if text = p.stream.Secrets().RedactLines("", []string{cut.First(text, 64<<10)}, "")[0]; len(text) > longest {
 		return cut.First(text, longest) + "…"
@@ -65,7 +69,8 @@ func (p *Pane) shown(text string) string {
 	return strings.Clone(text)
 }
 
-const serverGoneNote = "Its tmux server has ended, and took any last output with it. A new server gives the same ids to other panes."
+const serverGoneNote = "Its tmux server has ended, and took any last output with it. " +
+	"A new server gives the same ids to other panes."
 
 func endNote(cmd *commands.Command, e panestate.Event, status stream.Status, respawned bool) string {
 	switch {
@@ -74,13 +79,16 @@ func endNote(cmd *commands.Command, e panestate.Event, status stream.Status, res
 	case e.Suspended:
 		return "Its job was suspended with Ctrl-Z and has not ended; run fg to resume it."
 	case e.Signalled && e.Status != nil && !cmd.Process:
-		return "interrupt ended a job of it with a signal. The shell then ran whatever followed, and the status is that of the last part."
+		return "interrupt ended a job of it with a signal. " +
+			"The shell then ran whatever followed, and the status is that of the last part."
 	case e.LostShell:
 		return "The command ended its shell, and with that its functions, unexported variables and background jobs."
 	case e.Unstarted:
-		return "The shell gave a new prompt without marking the command's start, so it may not have run; the output includes its echo."
+		return "The shell gave a new prompt without marking the command's start, so it may not have run; " +
+			"the output includes its echo."
 	case e.Outcome == panestate.Unknown:
-		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. It was not run again."
+		return "The shell is back at its prompt, but the command's end was not seen, so its status is unknown. " +
+			"It was not run again."
 	case e.Outcome != panestate.PaneDied:
 		return ""
 	case status.ServerGone:

@@ -40,9 +40,11 @@ func (a *Agent) Report(cmd *commands.Command, need panestate.Outcome, onlyNew bo
 	p.View(func(v stream.View) {
 		span = cmd.Span(v.Text, transcript.Cursor{}, nil)
 		if out.Output = before.rest(v.Text, cmd, span); out.Omitted.Any() {
-			out.Lost, out.LostLines = v.Text.Scan(span.From, span.To, func([]byte, transcript.Cursor) bool { return false })
+			out.Lost, out.LostLines = v.Text.Scan(span.From, span.To,
+				func([]byte, transcript.Cursor) bool { return false })
 		}
-		if span.From.Pos == 0 && v.Status.Partial && !before.hasStartOf(span) { // It began before the pane was followed.
+		if span.From.Pos == 0 && v.Status.Partial && !before.hasStartOf(span) {
+			// It began before the pane was followed.
 			out.Missed, out.Lost, out.LostLines = true, true, 0
 		}
 		switch end = cmd.End(); {
@@ -60,8 +62,10 @@ func (a *Agent) Report(cmd *commands.Command, need panestate.Outcome, onlyNew bo
 			out.Outcome = panestate.TimedOut
 		}
 	})
-	out.Lines = p.stream.Secrets().RedactLines("", slices.Clone(out.Lines), "") // A secret may have been learnt since they were cut.
-	out.Screen, out.Note = a.NewScreen(p, out.Screen, out.Lines, phrase.Sentences(cmd.Note, cmd.Why, out.Note, before.note(span)))
+	// A secret may have been learnt since they were cut.
+	out.Lines = p.stream.Secrets().RedactLines("", slices.Clone(out.Lines), "")
+	out.Screen, out.Note = a.NewScreen(p, out.Screen, out.Lines,
+		phrase.Sentences(cmd.Note, cmd.Why, out.Note, before.note(span)))
 	a.MarkDelivered(p, span.From, span.End)
 	if end != nil {
 		cmd.MarkRead()
@@ -73,7 +77,9 @@ func (a *Agent) Report(cmd *commands.Command, need panestate.Outcome, onlyNew bo
 
 // NeedForInput returns a command's need for input, if that is new. One that the client has been told of is not,
 // until the deadline, since a person may be about to answer it.
-func (a *Agent) NeedForInput(p *Pane, cmd *commands.Command, needs panestate.Wait, final bool) (need panestate.Outcome, again time.Duration) {
+func (a *Agent) NeedForInput(
+	p *Pane, cmd *commands.Command, needs panestate.Wait, final bool,
+) (need panestate.Outcome, again time.Duration) {
 	var s panestate.State
 	var begun bool
 	p.View(func(v stream.View) { s, begun = p.result.State, cmd.Begun(v.Text) })
@@ -104,7 +110,8 @@ func LastWordsNote(status stream.Status) string {
 // GuessNote owns up to a need for input that the system did not confirm.
 func GuessNote(need panestate.Outcome, s panestate.State) string {
 	if need == panestate.AwaitingInput && !s.Reading {
-		return "It is probably waiting: this system does not show reads, but the program has stood still after that text."
+		return "It is probably waiting: " +
+			"this system does not show reads, but the program has stood still after that text."
 	}
 	return ""
 }

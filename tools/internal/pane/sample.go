@@ -33,7 +33,8 @@ func (p *Pane) sample(ctx context.Context, options sampleOptions) (s panestate.S
 		defer cancel()
 		s.Processes, s.Unseen = p.Server().Host().Inspect(ctx, status.PID, status.TTY)
 	}
-	// Here the processes come first, so that what they printed before they slept is seen. Over ssh that would double the time.
+	// Here the processes come first, so that what they printed before they slept is seen.
+	// Over ssh that would double the time.
 	var inspected sync.WaitGroup
 	if options.sync && p.remote() {
 		inspected.Go(inspect)
@@ -88,7 +89,9 @@ func editorOf(v stream.View, s panestate.State) (e panestate.Editor) {
 }
 
 // settle samples until the pane is no longer between a command and its prompt, or a job and the next.
-func (p *Pane) settle(ctx context.Context, options sampleOptions, limit time.Duration) (s panestate.Sampled, err error) {
+func (p *Pane) settle(
+	ctx context.Context, options sampleOptions, limit time.Duration,
+) (s panestate.Sampled, err error) {
 	_, err = p.poll(ctx, limit, func(bool) bool {
 		s = p.sample(ctx, options)
 		passing := s.Kind == panestate.Starting && !s.HasJob() || s.Kind == panestate.Running && !s.Certain

@@ -22,7 +22,8 @@ const filterTime = 10 * time.Second
 const throughRead = "Run `read -r VALUE` there, send the secret as its answer, and use \"$VALUE\""
 
 func (p *Pane) historyError(why, next string) error {
-	return fmt.Errorf("the secret was not sent: in pane %s %s, so it could reach a shell's history file. %s", p.ID(), why, next)
+	return fmt.Errorf("the secret was not sent: in pane %s %s, so it could reach a shell's history file. %s",
+		p.ID(), why, next)
 }
 
 // keepUnrecorded prepares a pane for secret text, so that no shell's history file gets it, or refuses it.
@@ -37,9 +38,11 @@ func (a *Agent) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input)
 	switch front := s.Foreground; {
 	case s.Password || s.Kind == panestate.Dead || s.Screen.Alternate:
 		return nil
-	case s.Kind == panestate.Starting, s.Kind == panestate.Running && !s.Reading && s.Screen.Before == "" && !p.isOwnProcess(front):
+	case s.Kind == panestate.Starting,
+		s.Kind == panestate.Running && !s.Reading && s.Screen.Before == "" && !p.isOwnProcess(front):
 		return p.historyError("no program reads yet", "Wait until one asks for it")
-	case s.Kind != panestate.Prompt && (s.Kind == panestate.Relay || shell.Foreign(front.Name, front.Args) != "") && s.Screen.ShowsShellPrompt():
+	case s.Kind != panestate.Prompt && (s.Kind == panestate.Relay || shell.Foreign(front.Name, front.Args) != "") &&
+		s.Screen.ShowsShellPrompt():
 		return p.historyError("the shell cannot be told what to leave out", throughRead)
 	case s.Kind != panestate.Prompt:
 		return nil
@@ -61,16 +64,21 @@ func (a *Agent) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.Sta
 		if a.positionIn(p).filtered == s.Foreground.PID && strings.HasPrefix(typed, shell.Unrecorded) {
 			return nil
 		}
-		if begun = line.Text; begun == "" || !strings.HasSuffix(s.Screen.Before, begun) || typed != begun || !s.Screen.NothingAfter() {
-			return p.historyError("a line is already begun", "Clear it with C-c, and send its start as plain text with enter: false")
+		begun = line.Text
+		if begun == "" || !strings.HasSuffix(s.Screen.Before, begun) || typed != begun || !s.Screen.NothingAfter() {
+			return p.historyError("a line is already begun",
+				"Clear it with C-c, and send its start as plain text with enter: false")
 		}
-		if _, err := a.Send(ctx, p, stream.Input{Keys: slices.Repeat([]string{"BSpace"}, utf8.RuneCountInString(begun))}); err != nil {
+		erase := slices.Repeat([]string{"BSpace"}, utf8.RuneCountInString(begun))
+		if _, err := a.Send(ctx, p, stream.Input{Keys: erase}); err != nil {
 			return err
 		}
 	}
 	if filter := shell.HistoryFilter(s.Foreground.Dialect); filter != "" {
 		deadline := time.Now().Add(filterTime)
-		cmd, err := a.Submit(ctx, p, Request{Text: filter, MaxLines: 1, SuppressHistory: true, Deadline: deadline, Yield: func() {}})
+		cmd, err := a.Submit(ctx, p, Request{
+			Text: filter, MaxLines: 1, SuppressHistory: true, Deadline: deadline, Yield: func() {},
+		})
 		var report Report
 		if err == nil {
 			report, err = a.awaitCommand(ctx, p, cmd, deadline)
@@ -111,10 +119,12 @@ func (p *Pane) isOwnProcess(front panestate.Foreground) bool {
 	return front.PID == p.Status().PID && !front.Shell
 }
 
-// withholdAnswer hides what is typed at the cursor's line, if that asks for a credential or always is set, and reports whether it does.
+// withholdAnswer hides what is typed at the cursor's line,
+// if that asks for a credential or always is set, and reports whether it does.
 func (p *Pane) withholdAnswer(s panestate.State, always bool) bool {
 	prompt, credential := panestate.Question(s.Screen.Before)
-	asks := (always || credential && s.Kind != panestate.Prompt) && (s.Kind != panestate.Running || s.Reading || always && prompt != "")
+	asks := (always || credential && s.Kind != panestate.Prompt) &&
+		(s.Kind != panestate.Running || s.Reading || always && prompt != "")
 	if asks && !s.Password && s.Kind != panestate.Dead {
 		p.stream.WithholdAnswer(prompt)
 	}

@@ -59,7 +59,8 @@ func (a *Agent) Stop(ctx context.Context, p *Pane, how Stop) (StopResult, error)
 		return StopResult{Outcome: panestate.Idle}, err
 	}
 	s := stopper{agent: a, pane: p, sent: how.Sent, Stop: panestate.Stop{
-		Before: before, Grace: how.Grace, RoundTrip: p.Server().Link.RoundTrip(), SignalsOnly: how.SignalsOnly, Describe: p.job,
+		Before: before, Grace: how.Grace, RoundTrip: p.Server().Link.RoundTrip(),
+		SignalsOnly: how.SignalsOnly, Describe: p.job,
 	}}
 	var seen panestate.StopObservation
 	for step := s.Step(seen); step.Action != panestate.StopDone; step = s.Step(seen) {
@@ -168,7 +169,9 @@ func (s *stopper) signal(ctx context.Context, signal syscall.Signal) error {
 }
 
 // awaitEnd waits until a job has no process left, or enough is true, and returns those that live.
-func (p *Pane) awaitEnd(ctx context.Context, job host.Job, limit time.Duration, enough func() bool) (alive []host.Process, unseen error) {
+func (p *Pane) awaitEnd(
+	ctx context.Context, job host.Job, limit time.Duration, enough func() bool,
+) (alive []host.Process, unseen error) {
 	_, err := p.poll(ctx, limit, func(bool) bool {
 		alive, unseen = p.Server().Host().Alive(ctx, job)
 		return unseen == nil && (len(alive) == 0 || enough())
@@ -195,7 +198,9 @@ func (p *Pane) resetTerminal(ctx context.Context, step panestate.StopStep) error
 
 // HangUp runs a change that takes a pane's terminal away, which is all that tmux does to end its job.
 // If start_process made the pane, the note names what lives on, such as a server that still holds its port.
-func (ps *Panes) HangUp(ctx context.Context, server *live.Server, paneID string, change func() error) (note string, err error) {
+func (ps *Panes) HangUp(
+	ctx context.Context, server *live.Server, paneID string, change func() error,
+) (note string, err error) {
 	p := ps.Followed(server, paneID)
 	if p == nil || !p.Status().Wrapped || p.Status().Dead {
 		return "", change()
@@ -216,5 +221,6 @@ func (ps *Panes) HangUp(ctx context.Context, server *live.Server, paneID string,
 	for _, process := range alive[:min(len(alive), 10)] {
 		pids = append(pids, process.PID)
 	}
-	return fmt.Sprintf("The old %s has not ended with its terminal; kill its processes %v if it should. interrupt ends a job whole.", alive[0].Name, pids), nil
+	return fmt.Sprintf("The old %s has not ended with its terminal; kill its processes %v if it should. "+
+		"interrupt ends a job whole.", alive[0].Name, pids), nil
 }

@@ -38,7 +38,8 @@ func Interrupts(input stream.Input) bool {
 	if n := len(keys); n > 1 && strings.EqualFold(keys[n-1], "Enter") {
 		keys = keys[:n-1]
 	}
-	return strings.Trim(input.Text, "\x03") == "" && !slices.ContainsFunc(keys, func(key string) bool { return !isCtrlC(key) })
+	return strings.Trim(input.Text, "\x03") == "" &&
+		!slices.ContainsFunc(keys, func(key string) bool { return !isCtrlC(key) })
 }
 
 // Intent finds out who would get input, and what a shell would then run.
@@ -57,7 +58,10 @@ func (p *Pane) Intent(ctx context.Context, input stream.Input, paste Paste) (Int
 	}
 	intent := Intent{Secret: input.Secret}
 	if known.toShell(s) {
-		keys := policy.Keys{Typed: input.Text, Named: input.Keys, Secret: input.Secret, Bourne: slices.Contains(bourne, s.Foreground.Dialect)}
+		keys := policy.Keys{
+			Typed: input.Text, Named: input.Keys, Secret: input.Secret,
+			Bourne: slices.Contains(bourne, s.Foreground.Dialect),
+		}
 		if s.Screen.Paste && s.Kind == panestate.Prompt && p.pastes(ctx, input.Text, paste) {
 			keys.Pasted, keys.Typed = input.Text, ""
 		}
@@ -86,7 +90,8 @@ func (p *Pane) Intent(ctx context.Context, input stream.Input, paste Paste) (Int
 var bourne = []shell.Dialect{shell.Bash, shell.Zsh, shell.Dash}
 
 func atShell(s panestate.Sampled) bool {
-	return s.Kind == panestate.Prompt || s.Kind == panestate.Relay && s.Occupied == "" || s.Kind == panestate.Asking && shell.Foreign(s.Foreground.Name, s.Foreground.Args) != ""
+	return s.Kind == panestate.Prompt || s.Kind == panestate.Relay && s.Occupied == "" ||
+		s.Kind == panestate.Asking && shell.Foreign(s.Foreground.Name, s.Foreground.Args) != ""
 }
 
 // settled reports that waiting would not make it clearer who gets input, or what the line holds.
@@ -121,7 +126,8 @@ func (t typing) shows(s panestate.Sampled) bool {
 	at := strings.LastIndexByte(t.line.Text, '\n')
 	last := panestate.Squeezed(t.line.Text[at+1:])
 	prompt, ends := strings.CutSuffix(panestate.Squeezed(s.Screen.Before), last)
-	return !s.Empty && ends && (at >= 0 || prompt == panestate.Squeezed(t.prompt) || panestate.Squeezed(panestate.AfterPrompt(s.Screen.Before)) == last)
+	return !s.Empty && ends && (at >= 0 || prompt == panestate.Squeezed(t.prompt) ||
+		panestate.Squeezed(panestate.AfterPrompt(s.Screen.Before)) == last)
 }
 
 // lineIn checks what was typed against the pane, where a person or another process may have changed it.
@@ -151,7 +157,8 @@ func (p *Pane) toProgram(s panestate.Sampled, input stream.Input) (actions []pol
 		argv = []string{"read"}
 	case len(argv) == 0:
 		argv = []string{front.Name}
-	case len(argv) > 1 && strings.HasPrefix(path.Base(argv[1]), front.Name) && !strings.HasPrefix(path.Base(argv[0]), front.Name):
+	case len(argv) > 1 && strings.HasPrefix(path.Base(argv[1]), front.Name) &&
+		!strings.HasPrefix(path.Base(argv[0]), front.Name):
 		argv = argv[1:] // The system has put a script's interpreter first.
 	}
 	actions = []policy.Action{policy.Program(argv...)}

@@ -14,8 +14,8 @@ import (
 // unstartedLimit is how long a command that was typed and has not started keeps other processes from typing.
 const unstartedLimit = 5 * time.Second
 
-// typingLock keeps other panewire processes from typing a command into the pane. It is held from the sample for a prompt
-// until the command has started, from when their own sample finds the pane busy. The pane's mutex guards it.
+// typingLock keeps other panewire processes from typing a command into the pane. It is held from the sample for a
+// prompt until the command has started, from when their own sample finds the pane busy. The pane's mutex guards it.
 type typingLock struct {
 	unlock  func()            // nil unless it is held
 	awaited *commands.Command // whose start ends that
@@ -39,7 +39,8 @@ func (p *Pane) lockTyping(ctx context.Context, r Request) error {
 			return nil
 		}
 		if time.Now().After(r.Deadline) && time.Since(began) > panestate.BusyGrace {
-			return fmt.Errorf("not run: another panewire process is waiting to type in pane %s; try again, or use another pane", p.ID())
+			return fmt.Errorf("not run: another panewire process is waiting to type in pane %s; "+
+				"try again, or use another pane", p.ID())
 		}
 		r.Yield()
 		select {

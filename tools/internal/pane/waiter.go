@@ -142,7 +142,8 @@ func (p *Pane) poll(ctx context.Context, limit time.Duration, reached func(final
 	const shortest, eager, longest = 100 * time.Microsecond, 10 * time.Millisecond, 100 * time.Millisecond
 	began := time.Now()
 	var sampledAt time.Time
-	w := Waiter{Output: []*Pane{p}, Deadline: began.Add(limit), brief: true, Check: func(final bool) (bool, time.Duration) {
+	w := Waiter{Output: []*Pane{p}, Deadline: began.Add(limit), brief: true}
+	w.Check = func(final bool) (bool, time.Duration) {
 		waited := time.Since(began)
 		pause := min(max(waited/4, shortest), longest)
 		if early := pause/2 - time.Since(sampledAt); early > 0 && waited > eager && !final {
@@ -150,6 +151,6 @@ func (p *Pane) poll(ctx context.Context, limit time.Duration, reached func(final
 		}
 		sampledAt = time.Now()
 		return reached(final), pause
-	}}
+	}
 	return w.Wait(ctx)
 }

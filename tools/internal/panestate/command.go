@@ -182,7 +182,8 @@ func (m *Machine) unmarkedEnd(c *openCommand, l Sample, o Observation) Event {
 	possible := usual || line.hasPromptSign()
 	switch {
 	case c.relayed && silence < 0:
-	case m.input.CtrlC && m.input.Sent.After(c.typedAt) && m.outputAt.After(m.input.Sent) && (usual || line.Before != m.input.Line):
+	case m.input.CtrlC && m.input.Sent.After(c.typedAt) && m.outputAt.After(m.input.Sent) &&
+		(usual || line.Before != m.input.Line):
 		return Event{Outcome: Interrupted}
 	case possible && (echoed(output, "^C") || echoed(output, "^Z")):
 		return Event{Outcome: Interrupted, Suspended: echoed(output, "^Z")}
@@ -192,10 +193,12 @@ func (m *Machine) unmarkedEnd(c *openCommand, l Sample, o Observation) Event {
 	case c.key != "" && c.Mark == "" && possible && !c.Reads && silence >= Silence:
 		return Event{Outcome: Unknown} // Its shell has lost the hooks.
 	case c.key != "" && c.Mark == "":
-	case c.started && usual && (!c.Reads || c.unechoed && line.Before == c.prompt) && silence >= 0 && (line.Paste || l.Processes.Modes.Canonical):
+	case c.started && usual && (!c.Reads || c.unechoed && line.Before == c.prompt) &&
+		silence >= 0 && (line.Paste || l.Processes.Modes.Canonical):
 		return Event{Outcome: Interrupted}
 	case !c.started && silence >= endPatience && c.doubtedAt.IsZero():
-		c.doubtedAt = l.Began // A tmux that was stopped has only now handed the keys over, so one sample proves nothing.
+		// A tmux that was stopped has only now handed the keys over, so one sample proves nothing.
+		c.doubtedAt = l.Began
 	case !c.started && silence >= endPatience && l.Began.Sub(c.doubtedAt) >= retryTime:
 		return Event{Outcome: Unknown}
 	}

@@ -8,8 +8,10 @@ import (
 var (
 	// A question ends at its last sign, after which the person may have begun to answer.
 	questionEnd = lazily(`^.*[:?>$#%❯›»=\])][ \x{a0}]|^.*:$`)
-	credential  = lazily(`(?i)token|secret|pass(word|phrase|code)|credential|api.?key|(^|[^a-z])(key|pin|otp|totp|2fa|mfa|pat|code|cookie)([^a-z]|$)`)
-	otherAnswer = lazily(`(?i)\by(es)?/no?\b|any key|\b(file|path|name|size|type|(country|zip|postal|exit|area) code)\b[^:]*: ?$`)
+	credential  = lazily(`(?i)token|secret|pass(word|phrase|code)|credential|api.?key|` +
+		`(^|[^a-z])(key|pin|otp|totp|2fa|mfa|pat|code|cookie)([^a-z]|$)`)
+	otherAnswer = lazily(
+		`(?i)\by(es)?/no?\b|any key|\b(file|path|name|size|type|(country|zip|postal|exit|area) code)\b[^:]*: ?$`)
 	shellPrompt = lazily(`([$❯➜]|[^\d ][%#]| %)[ \x{a0}]`)
 )
 

@@ -49,7 +49,8 @@ func (f Hook) apply(m *Machine, o Observation) {
 		hosted.PID, hosted.Saving = f.PID, f.Status >= 0
 	}
 	marked := m.find(func(c *openCommand) bool { return c.key == f.Key && c.count == f.Count })
-	if stale := m.find(func(c *openCommand) bool { return c.found && c.shell.PID == f.PID && c != marked }); stale != nil {
+	stale := m.find(func(c *openCommand) bool { return c.found && c.shell.PID == f.PID && c != marked })
+	if stale != nil {
 		m.end(o, Event{ID: stale.ID, Outcome: Unknown})
 	}
 	if !f.End {
@@ -92,7 +93,10 @@ func (f Hook) found(m *Machine, o Observation) {
 	if text == "" {
 		text = AfterPrompt(f.Above[strings.LastIndexByte(f.Above, '\n')+1:])
 	}
-	c := &openCommand{Submitted: Submitted{ID: f.ID, Reads: shell.ReadsTerminal(text)}, found: true, key: f.Key, count: f.Count, typedAt: o.Time}
+	c := &openCommand{
+		Submitted: Submitted{ID: f.ID, Reads: shell.ReadsTerminal(text)},
+		found:     true, key: f.Key, count: f.Count, typedAt: o.Time,
+	}
 	c.shell.PID, c.shell.Dialect = f.PID, shell.Bash
 	m.commands = append(m.commands, c)
 	m.start(c, o, Event{Found: true, Text: text})

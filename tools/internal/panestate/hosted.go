@@ -73,7 +73,9 @@ func (m *Machine) OfCommand(p host.State, now time.Time) host.State {
 			group[i].Args = []string{group[i].Name, "-c", "…"}
 		}
 	}
-	p.Background = slices.DeleteFunc(slices.Clone(group), func(each host.Process) bool { return each.Group == p.Leader.Group })
+	p.Background = slices.DeleteFunc(slices.Clone(group), func(each host.Process) bool {
+		return each.Group == p.Leader.Group
+	})
 	if len(group) == 0 || p.Reader.PID == c.shell.PID {
 		p.Group = append([]host.Process{p.Leader}, group...)
 		return p
@@ -103,10 +105,12 @@ func (m *Machine) stuck(l Sample) Stuck {
 	if l.Began.Sub(s.ActiveAt) < loopSilence || s.Kind != Running {
 		return Stuck{}
 	}
-	if name, _, _ := strings.Cut(p.Reader.Name, "."); s.Reading && !p.Modes.Canonical && slices.Contains(editors, name) {
+	name, _, _ := strings.Cut(p.Reader.Name, ".")
+	if s.Reading && !p.Modes.Canonical && slices.Contains(editors, name) {
 		return Stuck{p.Reader, true}
 	}
-	if at := slices.IndexFunc(p.Background, func(p host.Process) bool { return p.Stopped }); at >= 0 && p.Leader.Group == 0 && p.Leader.PID != 0 {
+	at := slices.IndexFunc(p.Background, func(p host.Process) bool { return p.Stopped })
+	if at >= 0 && p.Leader.Group == 0 && p.Leader.PID != 0 {
 		return Stuck{Process: p.Background[at]}
 	}
 	return Stuck{}

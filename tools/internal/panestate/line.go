@@ -24,7 +24,8 @@ var (
 	// The continuation prompts of sh and zsh.
 	continuation = lazily(`^[a-z ]*> `)
 	replPrompt   = lazily(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`)
-	// laterPrompt is what a continuation prompt of a person's own may look like, and plainSign a sign that only ever ends a prompt.
+	// laterPrompt is what a continuation prompt of a person's own may look like,
+	// and plainSign a sign that only ever ends a prompt.
 	laterPrompt = lazily(`^[^\pL\pN]*$|[>:.] ?$`)
 	plainSign   = lazily(`[$#%>❯][ \x{a0}].*[^$#%>❯ \x{a0}]\s*$`)
 	promptLike  = lazily(`\S.*[^\pL\pN]$`)
@@ -89,7 +90,8 @@ func (s Screen) NothingAfter() bool {
 	if strings.TrimSpace(s.After) == "" {
 		return true
 	}
-	return strings.HasPrefix(s.After, "   ") && s.Width-ansi.StringWidth(s.Before)%max(s.Width, 1)-ansi.StringWidth(s.After) <= widestMargin
+	return strings.HasPrefix(s.After, "   ") &&
+		s.Width-ansi.StringWidth(s.Before)%max(s.Width, 1)-ansi.StringWidth(s.After) <= widestMargin
 }
 
 // Discarded compares a line with the fresh prompt that Ctrl-C has led to, which may differ from the
@@ -100,20 +102,25 @@ func (s Screen) Discarded(fresh string) (text string, typed bool) {
 		text += s.After
 	}
 	rest, same := strings.CutPrefix(text, fresh)
-	digits := func(r rune) bool { return r >= '0' && r <= '9' }
-	ending := fresh[max(0, len(fresh)-2):]
 	switch {
 	case same && fresh != "":
 		text = rest
 	case continuation().MatchString(text):
 		return strings.TrimSpace(continuation().ReplaceAllString(text, "")), true
-	case fresh != "" && s.NothingAfter() && !plainSign().MatchString(text) && strings.HasSuffix(text, strings.TrimLeftFunc(ending, digits)) &&
-		(len(strings.Fields(text)) <= len(strings.Fields(fresh))+1 && !laterPrompt().MatchString(text) || laterPrompt().MatchString(fresh)):
+	case fresh != "" && s.NothingAfter() && isSamePrompt(text, fresh):
 		return "", false
 	default:
 		return AfterPrompt(text), true
 	}
 	return strings.TrimSpace(text), text != ""
+}
+
+// isSamePrompt reports that text is the fresh prompt but for a status or a clock.
+func isSamePrompt(text, fresh string) bool {
+	ending := strings.TrimLeft(fresh[max(0, len(fresh)-2):], "0123456789")
+	asShort := len(strings.Fields(text)) <= len(strings.Fields(fresh))+1
+	return !plainSign().MatchString(text) && strings.HasSuffix(text, ending) &&
+		(asShort && !laterPrompt().MatchString(text) || laterPrompt().MatchString(fresh))
 }
 
 // notAPrompt says why the line itself shows that no shell could take a command, or is empty.
@@ -152,11 +159,14 @@ func (s Screen) answers(above string) bool {
 }
 
 func showsPrompt(rows []transcript.ScreenLine, from transcript.Pos) bool {
-	return slices.ContainsFunc(rows, func(row transcript.ScreenLine) bool { return row.Changed >= from && usedPrompt().MatchString(row.Text) })
+	return slices.ContainsFunc(rows, func(row transcript.ScreenLine) bool {
+		return row.Changed >= from && usedPrompt().MatchString(row.Text)
+	})
 }
 
 // LastCommand finds a command's line among those that end with its output, by its text or, if that is not known,
-// by a prompt. Column is where the output ended, after which a prompt may stand. Whole is false if the line is not there.
+// by a prompt. Column is where the output ended, after which a prompt may stand.
+// Whole is false if the line is not there.
 func LastCommand(lines []string, text string, column int) (command string, output []string, whole bool) {
 	if n := len(lines) - 1; column > 0 && n >= 0 {
 		lines[n] = ansi.Truncate(lines[n], column, "")
@@ -165,7 +175,8 @@ func LastCommand(lines []string, text string, column int) (command string, outpu
 	for at, line := range slices.Backward(lines) {
 		line = strings.TrimSpace(line)
 		typed := usedPrompt().MatchString(line+" ") && (text == "" || strings.HasPrefix(AfterPrompt(line), last))
-		if typed || text != "" && (strings.HasSuffix(line, " "+last) && promptSign().MatchString(line) || line == last && last != text) {
+		if typed || text != "" &&
+			(strings.HasSuffix(line, " "+last) && promptSign().MatchString(line) || line == last && last != text) {
 			return cmp.Or(text, AfterPrompt(line)), lines[at+1:], true
 		}
 	}

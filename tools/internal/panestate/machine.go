@@ -139,7 +139,9 @@ func (Gap) apply(m *Machine, o Observation) {
 
 func (Death) apply(m *Machine, o Observation) {
 	m.endFrom(0, o)
-	m.state = State{Kind: Dead, Certain: true, Marked: m.state.Marked, Screen: m.state.Screen, ActiveAt: m.state.ActiveAt}
+	m.state = State{
+		Kind: Dead, Certain: true, Marked: m.state.Marked, Screen: m.state.Screen, ActiveAt: m.state.ActiveAt,
+	}
 }
 
 func (Respawn) apply(m *Machine, o Observation) {

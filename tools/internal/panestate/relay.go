@@ -9,8 +9,10 @@ import (
 
 // relays pass the terminal through to something that cannot be seen from here, and need hold no terminal for that.
 var relays = []string{
-	"ssh", "autossh", "sshpass", "mosh-client", "et", "telnet", "tsh", "gcloud", "session-manager", "docker", "docker-compose",
-	"podman", "podman-remote", "nerdctl", "kubectl", "oc", "lxc", "lxc-attach", "incus", "machinectl", "systemd-nspawn", "run0",
+	"ssh", "autossh", "sshpass", "mosh-client", "et", "telnet",
+	"tsh", "gcloud", "session-manager", "docker", "docker-compose",
+	"podman", "podman-remote", "nerdctl", "kubectl", "oc", "lxc",
+	"lxc-attach", "incus", "machinectl", "systemd-nspawn", "run0",
 	"sudo", "doas", "su", "runuser", "socat", "adb", "vagrant", "limactl", "multipass", "toolbox", "distrobox-enter",
 	"tmux", "tmux: client", "screen", "zellij", "dtach", "abduco",
 }

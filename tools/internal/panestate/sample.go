@@ -46,7 +46,8 @@ func (l Sample) apply(m *Machine, o Observation) {
 
 	blocked := m.blocked(l)
 	s.Blocked = blocked && (confirmed || before.Blocked)
-	promptIsBack := m.promptIsBack() && (s.Kind == Prompt || s.Kind == Asking) && s.SyncedAt.Before(s.ActiveAt.Add(promptSilence))
+	promptIsBack := m.promptIsBack() && (s.Kind == Prompt || s.Kind == Asking) &&
+		s.SyncedAt.Before(s.ActiveAt.Add(promptSilence))
 	m.samples.unconfirmed = !confirmed && (blocked && !s.Blocked || promptIsBack || ends != nil)
 	s.Certain = m.certain(l)
 }
@@ -58,7 +59,8 @@ func (m *Machine) hasTypedCommand() bool {
 func (m *Machine) noteActivity(l Sample) {
 	p := l.Processes
 	moved := p.Activity != m.samples.activity
-	m.state.Working = p.Reading == host.NotReading && !l.Unseen || slices.ContainsFunc(p.Group, func(p host.Process) bool { return p.Running })
+	m.state.Working = p.Reading == host.NotReading && !l.Unseen ||
+		slices.ContainsFunc(p.Group, func(p host.Process) bool { return p.Running })
 	if moved || m.state.Working || m.samples.stillSince.IsZero() {
 		m.samples.activity, m.samples.stillSince = p.Activity, l.Began
 	}
@@ -132,7 +134,8 @@ func (m *Machine) promptIsBack() bool {
 	return m.input.Line != "" && m.input.Line == m.state.Screen.Before && m.outputAt.After(m.input.Sent)
 }
 
-// inLineEditor reports whether a shell that has the terminal reads a line as it does at its prompt, and is not running a builtin.
+// inLineEditor reports whether a shell that has the terminal reads a line as it does at its prompt,
+// and is not running a builtin.
 func inLineEditor(p host.State, dialect shell.Dialect, line Screen) bool {
 	if p.Unread || p.Leader.Running || p.Reading == host.NotReading {
 		return false
@@ -189,19 +192,22 @@ func (m *Machine) unsent() bool { return !m.input.Sent.IsZero() && !m.input.Ente
 func (m *Machine) inRead(rows []transcript.ScreenLine, empty bool) bool {
 	line := m.state.Screen
 	// zsh's `read -k` shows only in that the editor, which had asked for pastes, has given up the terminal.
-	if m.state.Foreground.Dialect == shell.Zsh && !empty && m.input.Paste && !line.Paste && m.gapAt.Before(m.input.Sent) {
+	if m.state.Foreground.Dialect == shell.Zsh && !empty && m.input.Paste &&
+		!line.Paste && m.gapAt.Before(m.input.Sent) {
 		return true
 	}
 	// Output can look like a command line too.
 	above := line.rowsAbove(rows)
 	known := line.Before != "" && (line.Before == m.prompts.last || line.Before == m.input.Line)
-	return len(above) > 0 && !known && above[len(above)-1].Changed > m.prompts.endPos && line.answers(above[len(above)-1].Text)
+	return len(above) > 0 && !known && above[len(above)-1].Changed > m.prompts.endPos &&
+		line.answers(above[len(above)-1].Text)
 }
 
 // starting reports that a shell has yet to show its first prompt, or the one after a command.
 func (m *Machine) starting(l Sample) bool {
 	front, root := m.state.Foreground, l.Processes.Root
-	if !m.prompts.pendingAt.IsZero() && l.Began.Sub(m.prompts.pendingAt) < slowPrompt && !showsPrompt(l.Rows, m.prompts.endPos+1) {
+	if !m.prompts.pendingAt.IsZero() && l.Began.Sub(m.prompts.pendingAt) < slowPrompt &&
+		!showsPrompt(l.Rows, m.prompts.endPos+1) {
 		return true
 	}
 	if front.Shell && front.PID != root.PID {

@@ -12,7 +12,8 @@ const (
 	DefaultQuiet = 250 * time.Millisecond
 	// promptSilence is enough when the prompt at which input was typed has come back.
 	promptSilence = 15 * time.Millisecond
-	// loopSilence is needed of a program that watches its terminal among other things, since it may be waiting for those.
+	// loopSilence is needed of a program that watches its terminal among other things,
+	// since it may be waiting for those.
 	loopSilence = 600 * time.Millisecond
 	// stillTime is how long a job must not run at all to be taken for waiting, where the system tells no more.
 	stillTime = 500 * time.Millisecond
@@ -81,7 +82,8 @@ func (m *Machine) nextForWait() time.Time {
 func (m *Machine) nextForEnd() time.Time {
 	tried, active := m.samples.triedAt, m.state.ActiveAt
 	switch silence := tried.Sub(active); {
-	case silence >= endPatience && slices.ContainsFunc(m.commands, func(c *openCommand) bool { return !c.doubtedAt.IsZero() && !c.started }):
+	case silence >= endPatience &&
+		slices.ContainsFunc(m.commands, func(c *openCommand) bool { return !c.doubtedAt.IsZero() && !c.started }):
 		return tried.Add(retryTime)
 	case silence >= endPatience:
 		return time.Time{}

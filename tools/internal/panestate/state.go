@@ -62,12 +62,14 @@ type State struct {
 
 // IsBackAt reports that a program has come back to a prompt at which it was given input, and has printed all.
 func (s State) IsBackAt(prompt string) bool {
-	return prompt != "" && s.Screen.Before == prompt && s.waits() && s.SampledAt.After(s.ActiveAt) && s.SyncedAt.Sub(s.ActiveAt) >= promptSilence
+	return prompt != "" && s.Screen.Before == prompt && s.waits() && s.SampledAt.After(s.ActiveAt) &&
+		s.SyncedAt.Sub(s.ActiveAt) >= promptSilence
 }
 
 func (s State) waits() bool { return !s.Working && (s.Reading || s.Kind == Prompt || s.Kind == Asking) }
 
-// HasResumed reports that Ctrl-C, pressed in an earlier state, has brought a REPL back to its prompt or handed the terminal back to a debugger.
+// HasResumed reports that Ctrl-C, pressed in an earlier state,
+// has brought a REPL back to its prompt or handed the terminal back to a debugger.
 func (s State) HasResumed(earlier State) bool {
 	line := s.Screen.Before
 	if !s.waits() || s.Kind == Prompt || s.SampledAt.Before(s.ActiveAt) || line == "" || strings.HasSuffix(line, "^C") {

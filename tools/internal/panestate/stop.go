@@ -176,7 +176,9 @@ func (s *Stop) afterJob(now Sampled) StopStep {
 	case now.SyncErr != nil || now.Unseen != nil || now.Kind == Dead: // Whatever the pane does, the job has stopped.
 	case front.Shell && front.PID != now.Hosted.PID && (back || now.Reading) && (now.Screen.Alternate || rawAsLeft):
 		s.Note = "It left the terminal in its own mode, which was reset."
-		return StopStep{Action: ResetTerminal, Limit: BusyGrace, NoEditing: front.Dialect == shell.Dash && !is.Canonical}
+		return StopStep{
+			Action: ResetTerminal, Limit: BusyGrace, NoEditing: front.Dialect == shell.Dash && !is.Canonical,
+		}
 	case !back && !front.Shell:
 		s.Note = "The pane went on to `" + s.Describe(front) + "`; call interrupt again to stop that too."
 	case back && signalled:

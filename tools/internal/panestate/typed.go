@@ -16,8 +16,9 @@ const (
 	LineUnfamiliar             // a shell's line may be all prompt, or end in typed text
 	LineHidden                 // output has covered a shell's prompt
 	LineBusy                   // a shell's line editor is at work, and may not have shown what is typed
-	LineAway                   // a shell runs something of its own, such as a key binding, and may come back to its line
-	LineAhead                  // nothing reads the terminal, and its line may have been typed ahead
+	// A shell runs something of its own, such as a key binding, and may come back to its line.
+	LineAway
+	LineAhead // nothing reads the terminal, and its line may have been typed ahead
 )
 
 var (
@@ -67,7 +68,8 @@ func typedIf(typed bool) Line {
 
 // inREPL reports a program whose own line editor shows a well-known prompt.
 func (s State) inREPL(p host.State) bool {
-	return (s.Kind == Asking || s.Reading) && !s.Foreground.Shell && !p.Modes.Canonical && replLine().MatchString(s.Screen.Before)
+	return (s.Kind == Asking || s.Reading) && !s.Foreground.Shell && !p.Modes.Canonical &&
+		replLine().MatchString(s.Screen.Before)
 }
 
 // Typed is the best guess at what has been typed on a line that is not clear.

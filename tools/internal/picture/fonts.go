@@ -21,7 +21,8 @@ type typeface func() *sfnt.Font
 var (
 	// By weight and slant: 1 is bold and 2 is italic.
 	text = [4]typeface{
-		load("JetBrainsMono-Regular.ttf"), load("JetBrainsMono-Bold.ttf"), load("JetBrainsMono-Italic.ttf"), load("JetBrainsMono-BoldItalic.ttf"),
+		load("JetBrainsMono-Regular.ttf"), load("JetBrainsMono-Bold.ttf"),
+		load("JetBrainsMono-Italic.ttf"), load("JetBrainsMono-BoldItalic.ttf"),
 	}
 	// Unifont has what JetBrains Mono lacks, in two files: up to U+FFFF, and beyond.
 	unifont, unifontUpper = load("unifont.otf"), load("unifont_upper.otf")

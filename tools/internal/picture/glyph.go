@@ -64,7 +64,9 @@ func (g glyph) print(mask draw.Image, box image.Rectangle, c rune) {
 	advance, _ := face.GlyphAdvance(c)
 	if room := box.Dx(); advance.Round() > room {
 		// Unifont has wide glyphs for many symbols to which terminals give one column.
-		face = must(opentype.NewFace(chosen, &opentype.FaceOptions{Size: size * float64(room+2) / float64(advance.Round()), DPI: 72}))
+		face = must(opentype.NewFace(chosen, &opentype.FaceOptions{
+			Size: size * float64(room+2) / float64(advance.Round()), DPI: 72,
+		}))
 		advance, _ = face.GlyphAdvance(c)
 	}
 	left := (box.Dx() - advance.Round()) / 2
@@ -72,7 +74,9 @@ func (g glyph) print(mask draw.Image, box image.Rectangle, c rune) {
 		left = box.Dx() // A mark reaches back over its letter.
 	}
 	for stroke := range strokes {
-		(&font.Drawer{Dst: mask, Src: image.Opaque, Face: face, Dot: fixed.P(left+stroke, baseline*box.Dy()/fullCell.Y)}).DrawString(string(c))
+		(&font.Drawer{
+			Dst: mask, Src: image.Opaque, Face: face, Dot: fixed.P(left+stroke, baseline*box.Dy()/fullCell.Y),
+		}).DrawString(string(c))
 	}
 }
 

@@ -93,7 +93,9 @@ var lines = [...]struct {
 }{{cells.Overline, 0}, {cells.Strikethrough, baseline - 5}, {cells.Underline, baseline + 2}}
 
 // each visits every character with the pixels that it covers and its colours, which the cursor swaps.
-func (p Picture) each(grid cells.Grid, cursor *cells.Point, visit func(cell cells.Cell, box image.Rectangle, fg, bg color.RGBA)) {
+func (p Picture) each(
+	grid cells.Grid, cursor *cells.Point, visit func(cell cells.Cell, box image.Rectangle, fg, bg color.RGBA),
+) {
 	for y, row := range grid.Rows[:p.Rows] {
 		for x, next := 0, 1; x < p.Columns; x, next = next, next+1 {
 			for row.At(next).Text == "" {

@@ -100,7 +100,8 @@ func Judge(p *Policy, actions ...Action) Verdict {
 func (v Verdict) Strictest() Finding {
 	strictest := Finding{Decision: Allow}
 	for _, f := range v {
-		if f.Decision > strictest.Decision || f.Decision == strictest.Decision && strictest.Rule == "" && (f.Rule != "" || strictest.Why == "") {
+		if f.Decision > strictest.Decision || f.Decision == strictest.Decision &&
+			strictest.Rule == "" && (f.Rule != "" || strictest.Why == "") {
 			strictest = f
 		}
 	}

@@ -67,7 +67,9 @@ func (r *rule) beats(other *rule) bool {
 	return longer > 0 || longer == 0 && r.decision > other.decision
 }
 
-var systemDirectories = []string{"", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/local/bin/", "/opt/homebrew/bin/"}
+var systemDirectories = []string{
+	"", "/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/local/bin/", "/opt/homebrew/bin/",
+}
 
 // installed returns the name of a program that is given by that, or by a path that only the system writes to.
 func installed(program string) (name string, ok bool) {
@@ -98,7 +100,8 @@ func (r *rule) mayCover(words []string) bool {
 		if i == 0 && !isOption(wanted) {
 			among = untilOperand(args)
 		}
-		if !slices.ContainsFunc(among, func(arg string) bool { return mayBe(arg, wanted) }) && !hasLetters(args, wanted) {
+		if !slices.ContainsFunc(among, func(arg string) bool { return mayBe(arg, wanted) }) &&
+			!hasLetters(args, wanted) {
 			return false
 		}
 	}
@@ -107,7 +110,8 @@ func (r *rule) mayCover(words []string) bool {
 
 func isOption(word string) bool { return len(word) > 1 && (word[0] == '-' || word[0] == '+') }
 
-// untilOperand ends with the first word that is neither an option nor, perhaps, an option's value. A subcommand is no later.
+// untilOperand ends with the first word that is neither an option nor, perhaps, an option's value.
+// A subcommand is no later.
 func untilOperand(args []string) []string {
 	for i, arg := range args {
 		if !isOption(arg) && (i == 0 || !isOption(args[i-1]) || strings.Contains(args[i-1], "=")) {
@@ -144,12 +148,15 @@ func hasLetters(args []string, group string) bool {
 	const longestGroup = 4 // more is a word, as in find -delete
 	isGroup := func(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
 	return isGroup(group) && len(group) <= longestGroup && !strings.ContainsFunc(group[1:], func(letter rune) bool {
-		return !slices.ContainsFunc(args, func(arg string) bool { return isGroup(arg) && strings.ContainsRune(arg, letter) })
+		return !slices.ContainsFunc(args, func(arg string) bool {
+			return isGroup(arg) && strings.ContainsRune(arg, letter)
+		})
 	})
 }
 
 func (j judge) write(file string) {
-	if !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty"}, file) && j.spend(len(file), file) {
+	if !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty"}, file) &&
+		j.spend(len(file), file) {
 		j.match([]string{">", file}, j.fallback)
 	}
 }
@@ -171,10 +178,12 @@ func (j judge) assignment(name, text string) {
 	switch {
 	case !known(name):
 		j.unknown(name, "the variable is known only when it runs")
-	case name == "SHELL" || slices.ContainsFunc(commandVariables, func(end string) bool { return strings.HasSuffix(name, end) }):
+	case name == "SHELL" ||
+		slices.ContainsFunc(commandVariables, func(end string) bool { return strings.HasSuffix(name, end) }):
 		j.script(text)
 	case named || text == "":
-	case slices.Contains(promptVariables, name) && (strings.Contains(text, "$(") || strings.Contains(text, "`") || !known(text)),
+	case slices.Contains(promptVariables, name) &&
+		(strings.Contains(text, "$(") || strings.Contains(text, "`") || !known(text)),
 		name == "ENV" && strings.ContainsAny(text, "/$`"),
 		slices.ContainsFunc(loadingVariables, func(start string) bool { return strings.HasPrefix(name, start) }):
 		j.unknown(name+"=", "this variable makes programs run code that the command does not show")

@@ -81,7 +81,8 @@ func (l *leadingWords) UnmarshalText(text []byte) error {
 	case all == "":
 		return errors.New("the command is empty; default covers what no rule does")
 	case strings.ContainsAny(strings.TrimPrefix(all+" ", "> "), "*?|;&$`\"'()<>\\"):
-		return fmt.Errorf("%q is not plain words; a rule gives the leading words of one command, with no patterns, quotes or operators", text)
+		return fmt.Errorf("%q is not plain words; "+
+			"a rule gives the leading words of one command, with no patterns, quotes or operators", text)
 	case strings.Contains(l.words[0], "=") && strings.Index(all, "=") != len(all)-1:
 		return fmt.Errorf("%q starts with an assignment; a variable has a rule of its own, such as \"CI=\"", text)
 	}
@@ -134,7 +135,8 @@ func checkCase(text []byte) (err error) {
 func located(text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("line %d: unknown key %q; the file has default, and then [[rule]] tables with command, decision and reason",
+		return fmt.Errorf("line %d: unknown key %q; "+
+			"the file has default, and then [[rule]] tables with command, decision and reason",
 			line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if mistake, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -163,7 +165,8 @@ func lineOfRule(text []byte, index int) int {
 	return 1 + bytes.Count(text[:headings[min(index, len(headings)-1)][0]], []byte("\n"))
 }
 
-// Check judges a command line. It returns "allow", "ask" or "deny", and a line of explanation for each part of the command.
+// Check judges a command line. It returns "allow", "ask" or "deny",
+// and a line of explanation for each part of the command.
 func (p *Policy) Check(command string) (decision string, explanation []string) {
 	verdict := Judge(p, Command(command))
 	for _, finding := range verdict {

@@ -122,7 +122,9 @@ func (j judge) walk(root syntax.Node) {
 				j.assignment(node.Name.Value, value(node.Value))
 			}
 		case *syntax.Redirect:
-			if file := value(node.Word); !feeds(node) && (node.Op != syntax.DplOut || strings.Trim(file, "0123456789-") != "") || node.Op == syntax.RdrInOut {
+			file := value(node.Word)
+			if !feeds(node) && (node.Op != syntax.DplOut || strings.Trim(file, "0123456789-") != "") ||
+				node.Op == syntax.RdrInOut {
 				j.write(file)
 			}
 		case *syntax.ExtGlob:
@@ -142,7 +144,9 @@ func (j judge) feeding() judge {
 }
 
 func feeds(r *syntax.Redirect) bool {
-	return slices.Contains([]syntax.RedirOperator{syntax.RdrIn, syntax.RdrInOut, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc}, r.Op)
+	return slices.Contains([]syntax.RedirOperator{
+		syntax.RdrIn, syntax.RdrInOut, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc,
+	}, r.Op)
 }
 
 func expandsHistory(text string) bool {

@@ -45,7 +45,8 @@ func keyText(key string) string {
 		return "\x7f"
 	case len(lower) == 3 && strings.HasPrefix(lower, "c-") && unicode.IsLetter(rune(lower[2])):
 		return string(lower[2] - 'a' + 1)
-	case strings.Contains(lower, "c-") && strings.ContainsAny(lower[len(lower)-1:], "jmo") && lower[len(lower)-2] == '-':
+	case strings.Contains(lower, "c-") && strings.ContainsAny(lower[len(lower)-1:], "jmo") &&
+		lower[len(lower)-2] == '-':
 		return otherKey + "\r"
 	}
 	return otherKey
@@ -101,7 +102,8 @@ func (l Line) Type(keys Keys) (after Line, runs []Action) {
 		text = text[entered:]
 	}
 	if lostOne {
-		runs = append(runs, unknown(restOfLine, "history, completion, an editing key or somebody else has changed the line"))
+		runs = append(runs, unknown(restOfLine, "history, completion, "+
+			"an editing key or somebody else has changed the line"))
 	}
 	return Line{string(text), l.Lost, len(text) > 0 && (l.Secret || keys.Secret)}, runs
 }

@@ -9,12 +9,14 @@ import (
 
 // characterNames has what word processors, chat programs and web pages put into pasted text.
 var characterNames = map[rune]string{
-	'‐': "hyphen", '‑': "non-breaking hyphen", '‒': "figure dash", '–': "en dash", '—': "em dash", '―': "horizontal bar",
+	'‐': "hyphen", '‑': "non-breaking hyphen", '‒': "figure dash",
+	'–': "en dash", '—': "em dash", '―': "horizontal bar",
 	'−': "minus sign", '﹣': "small hyphen-minus", '－': "fullwidth hyphen-minus",
 	'‘': "left single quotation mark", '’': "right single quotation mark", '‚': "low single quotation mark",
 	'“': "left double quotation mark", '”': "right double quotation mark", '„': "low double quotation mark",
 	'«': "left guillemet", '»': "right guillemet",
-	0xA0: "no-break space", 0xAD: "soft hyphen", 0x200B: "zero width space", 0x200C: "zero width non-joiner", 0x200D: "zero width joiner",
+	0xA0: "no-break space", 0xAD: "soft hyphen", 0x200B: "zero width space",
+	0x200C: "zero width non-joiner", 0x200D: "zero width joiner",
 	0x200E: "left-to-right mark", 0x200F: "right-to-left mark", 0x202E: "right-to-left override", 0x2060: "word joiner",
 	0xFEFF: "byte order mark",
 }

@@ -18,12 +18,15 @@ type wrapper struct {
 }
 
 var wrappers = map[string]wrapper{
-	"sudo":       {short: "AbEHiknPSsC:D:g:p:R:T:u:", long: "login non-interactive preserve-env set-home shell stdin chdir: group: user:", assigns: true, privileged: true},
-	"doas":       {short: "nsu:", privileged: true},
-	"ssh":        {short: "46AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:p:Q:R:S:W:w:", operands: 1, joins: true, privileged: true},
-	"chroot":     {operands: 1, privileged: true},
-	"env":        {short: "0ivC:u:", long: "ignore-environment null chdir: unset:", assigns: true},
-	"xargs":      {short: "0oprtxa:d:E:I:J:L:n:P:s:", long: "no-run-if-empty null verbose delimiter: max-args: max-procs:"},
+	"sudo": {short: "AbEHiknPSsC:D:g:p:R:T:u:", long: "login non-interactive preserve-env set-home " +
+		"shell stdin chdir: group: user:", assigns: true, privileged: true},
+	"doas": {short: "nsu:", privileged: true},
+	"ssh": {short: "46AaCfGgKkMNnqsTtVvXxYyB:b:c:D:E:e:F:I:i:J:L:l:m:O:o:p:Q:R:S:W:w:",
+		operands: 1, joins: true, privileged: true},
+	"chroot": {operands: 1, privileged: true},
+	"env":    {short: "0ivC:u:", long: "ignore-environment null chdir: unset:", assigns: true},
+	"xargs": {short: "0oprtxa:d:E:I:J:L:n:P:s:",
+		long: "no-run-if-empty null verbose delimiter: max-args: max-procs:"},
 	"timeout":    {short: "fpvk:s:", long: "foreground preserve-status verbose kill-after: signal:", operands: 1},
 	"watch":      {short: "bcdegptwxn:", long: "color differences no-title interval:", joins: true},
 	"nice":       {short: "0123456789n:", long: "adjustment:"},
@@ -44,8 +47,9 @@ var wrappers = map[string]wrapper{
 }
 
 // runners have a command somewhere among their arguments.
-var runners = strings.Fields(`bundle bunx chrt conda direnv docker entr fakeroot gdb hyperfine kubectl ltrace micromamba mise nix nix-shell
-	npx nsenter panewire parallel perf pipenv pkexec podman poetry runuser screen script strace su systemd-run tmux unbuffer unshare uv valgrind`)
+var runners = strings.Fields(`bundle bunx chrt conda direnv docker entr fakeroot gdb hyperfine kubectl ltrace
+	micromamba mise nix nix-shell npx nsenter panewire parallel perf pipenv pkexec podman poetry runuser
+	screen script strace su systemd-run tmux unbuffer unshare uv valgrind`)
 
 // command judges a simple command, and those that it runs.
 func (j judge) command(words []string) {
@@ -72,7 +76,8 @@ func (j judge) command(words []string) {
 	}
 }
 
-// through judges a program that only passes a command on, and returns the judge of that command, which starts at words[at].
+// through judges a program that only passes a command on,
+// and returns the judge of that command, which starts at words[at].
 func (j judge) through(words []string, at int, privileged bool) judge {
 	otherwise := Allow
 	if _, ok := installed(words[0]); privileged || !ok || at >= len(words) {
@@ -91,7 +96,8 @@ func (j judge) unwrap(name string, w wrapper, words []string) {
 	for w.assigns && at < len(words) && strings.Contains(words[at], "=") {
 		at++
 	}
-	if at = min(at+w.operands, len(words)); !understood || at < len(words) && isOption(words[at]) || slices.ContainsFunc(words[1:first], isSplit) {
+	at = min(at+w.operands, len(words))
+	if !understood || at < len(words) && isOption(words[at]) || slices.ContainsFunc(words[1:first], isSplit) {
 		j.match(words, j.fallback)
 		j.unknown(join(words), "it is not clear where the command that "+name+" runs begins")
 		j.search(words[1:])
@@ -170,7 +176,8 @@ func (j judge) shell(words []string) {
 	hasCommand, at := false, 1
 	for ; at < len(words) && isOption(words[at]); at++ {
 		switch option := words[at]; {
-		case !known(option) || strings.HasPrefix(option, "--") && !slices.Contains(plainShellOptions, option) || strings.Contains(option, "C"):
+		case !known(option) || strings.HasPrefix(option, "--") && !slices.Contains(plainShellOptions, option) ||
+			strings.Contains(option, "C"):
 			j.unknown(join(words), "it is not clear what this option has the shell run")
 		case !strings.HasPrefix(option, "--"):
 			hasCommand = hasCommand || strings.Contains(option, "c")
@@ -189,12 +196,14 @@ func (j judge) shell(words []string) {
 	}
 }
 
-var plainShellOptions = strings.Fields("-- --help --login --no-config --no-rcs --noediting --noprofile --norc --posix --version")
+var plainShellOptions = strings.Fields("-- --help --login --no-config --no-rcs --noediting " +
+	"--noprofile --norc --posix --version")
 
 // file looks at the name and arguments of a script, whose text is not read.
 func (j judge) file(words []string) {
 	j.perhaps().match(words, Allow)
-	if name := words[0]; !known(path.Base(name)) || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") {
+	name := words[0]
+	if !known(path.Base(name)) || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") {
 		j.unknown(strings.ReplaceAll(name, shell.Expansion, "…"), "the script is known only when it runs")
 	}
 }
@@ -206,7 +215,8 @@ func (j judge) within(name string, args []string) {
 	case name == "source" || name == ".":
 		j.file(args)
 	case name == "trap":
-		if args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") }); len(args) > 1 {
+		args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+		if len(args) > 1 {
 			j.script(args[0])
 		}
 	case name == "alias":
@@ -219,7 +229,8 @@ func (j judge) within(name string, args []string) {
 		for i, arg := range args {
 			if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, arg) {
 				rest := args[i+1:]
-				if end := slices.IndexFunc(rest, func(word string) bool { return word == ";" || word == "+" }); end >= 0 {
+				end := slices.IndexFunc(rest, func(word string) bool { return word == ";" || word == "+" })
+				if end >= 0 {
 					rest = rest[:end]
 				}
 				if !j.spend(len(rest), name) {

@@ -58,28 +58,35 @@ If lines were left out, find the ones you need with capture_since(command_id, gr
 1. Call snapshot_pane(pane_id={pane_id}) for the screen, the running program and whether the pane is dead.
 2. If the cause has scrolled away, call capture_pane(pane_id={pane_id}, start=-500).
 3. If it is still printing, follow it with capture_since(pane_id={pane_id}) and the cursor that it returns.
-Report the last command, the first error (later ones often follow from it), the likely cause, and the smallest check that would confirm it.`,
+Report the last command, the first error (later ones often follow from it), the likely cause, ` +
+		`and the smallest check that would confirm it.`,
 }, {
 	Name:        "build_dev_workspace",
 	Description: "Make a session with an editor, a shell and a log pane.",
 	Arguments: []Argument{
 		{Name: "session_name", Description: "The new session's name", Required: true},
-		{Name: "log_command", Description: "What the log pane runs (default: watch -n 1 date)", fallback: "watch -n 1 date"},
+		{
+			Name: "log_command", Description: "What the log pane runs (default: watch -n 1 date)",
+			fallback: "watch -n 1 date",
+		},
 	},
 	text: `Build a workspace with an editor on top, and a shell and a log below it.
 1. Call create_session(session_name={session_name}). Its active_pane_id is the editor pane.
 2. Call split_window(pane_id=<editor pane>, direction="below") for the shell pane.
 3. Call split_window(pane_id=<shell pane>, direction="right") for the log pane.
-4. Call send_keys(pane_id=<editor pane>, keys="vim") and send_keys(pane_id=<log pane>, keys={log_command}, literal=true).
+4. Call send_keys(pane_id=<editor pane>, keys="vim") ` +
+		`and send_keys(pane_id=<log pane>, keys={log_command}, literal=true).
 Report the session's name and the three pane ids.`,
 }, {
 	Name:        "interrupt_gracefully",
 	Description: "Stop a pane's foreground job and confirm that the shell is usable.",
 	Arguments:   []Argument{paneArgument},
 	text: `Stop the job that is running in a pane, and keep its shell.
-1. Call interrupt(pane_id={pane_id}). It tries Ctrl-C, then SIGTERM, then SIGKILL, and stops at the first that works. Raise grace_seconds for a job that needs time to save its work.
+1. Call interrupt(pane_id={pane_id}). It tries Ctrl-C, then SIGTERM, then SIGKILL, ` +
+		`and stops at the first that works. Raise grace_seconds for a job that needs time to save its work.
 2. Call capture_pane(pane_id={pane_id}) to see its last words and the prompt.
-Report which step stopped it. A person's full-screen program gets only Ctrl-C; if it lives on, leave it. Do not kill or respawn the pane.`,
+Report which step stopped it. A person's full-screen program gets only Ctrl-C; if it lives on, leave it. ` +
+		`Do not kill or respawn the pane.`,
 }}
 
 // Render fills in the prompt of that name.

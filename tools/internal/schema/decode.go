@@ -18,8 +18,8 @@ import (
 // Decode fills the struct that target points to from a tool's arguments, applying defaults and
 // checking every tag. An error names the argument and never quotes a string that was given for it.
 //
-// It accepts null for an omitted argument, 5.0 for an integer, a lone string for a list of strings, digits for a string,
-// a number or boolean for a string inside a map, and the spellings in lenient.go.
+// It accepts null for an omitted argument, 5.0 for an integer, a lone string for a list of strings,
+// digits for a string, a number or boolean for a string inside a map, and the spellings in lenient.go.
 func Decode(arguments []byte, target any) error {
 	arguments = bytes.TrimSpace(arguments)
 	if len(arguments) == 0 || string(arguments) == "null" {
@@ -271,7 +271,8 @@ func (s *shape) decodeStruct(object []byte, v reflect.Value) *argumentError {
 	return s.checkTargets(given, v)
 }
 
-// checkTargets keeps a caller's unset variable from choosing the default target. Some models fill every argument they do not need with "".
+// checkTargets keeps a caller's unset variable from choosing the default target.
+// Some models fill every argument they do not need with "".
 func (s *shape) checkTargets(given []bool, v reflect.Value) (problem *argumentError) {
 	for i, f := range s.fields {
 		switch {

@@ -10,7 +10,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/rawjson"
 )
 
-// unquote returns the value that a string spells as JSON, if that is of the kind wanted. Other data is returned as it is.
+// unquote returns the value that a string spells as JSON, if that is of the kind wanted.
+// Other data is returned as it is.
 func (s *shape) unquote(data []byte) []byte {
 	if data[0] != '"' || s.kind == kindString || s.kind == kindPointer || s.kind == kindOpaque {
 		return data
@@ -38,7 +39,8 @@ func (s *shape) fits(data []byte) bool {
 	return data[0] == '{'
 }
 
-var unitWords = strings.NewReplacer(" ", "", "milliseconds", "ms", "seconds", "s", "second", "s", "secs", "s", "sec", "s",
+var unitWords = strings.NewReplacer(" ", "", "milliseconds", "ms", "seconds",
+	"s", "second", "s", "secs", "s", "sec", "s",
 	"minutes", "m", "minute", "m", "mins", "m", "min", "m")
 
 // inUnits turns a duration such as "30s" into a number, for a field whose name says what it counts.

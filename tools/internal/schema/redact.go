@@ -58,7 +58,8 @@ func hasSecret(data []byte, depth int) bool {
 
 func meansSecret(name string) bool {
 	name = strings.ToLower(name)
-	return strings.Contains(name, "secret") || len(name) >= 5 && len(name) <= 7 && nearmiss.Distance(name, "secret") <= 1
+	return strings.Contains(name, "secret") ||
+		len(name) >= 5 && len(name) <= 7 && nearmiss.Distance(name, "secret") <= 1
 }
 
 // Digest returns arguments with each private value replaced by its length and hash. Whatever t does

@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// RewriteText passes the free text in a struct through rewrite: each string, each list of strings as one, and the values
-// of maps. Ids, cursors and enumerations are left out. Rewrite gets the field's name and a copy, which it may change.
+// RewriteText passes the free text in a struct through rewrite:
+// each string, each list of strings as one, and the values of maps. Ids, cursors and enumerations are left out.
+// Rewrite gets the field's name and a copy, which it may change.
 func RewriteText(pointer any, rewrite func(field string, texts []string)) {
 	v := reflect.ValueOf(pointer)
 	shapeOf(v.Type()).rewriteText(v, "", rewrite)

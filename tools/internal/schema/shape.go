@@ -11,7 +11,10 @@
 //	required:"true"        the argument must be given
 //	target:"true"          it chooses what to act on, so it may be empty only beside another that is not
 //	terse:"true"           the text form leaves it out when it is false, 0, null or empty
-//	usual:"true"           the brief form leaves it out when it has this value, which replaces false and null; "*" is any
+//
+// usual:"true"           the brief form leaves it out when it has this value,
+// which replaces false and null; "*" is any
+//
 //	private:"true"         logs hold only its length and hash
 //	prose:"true"           a result's field that holds our own sentences, as note, hint and error do
 //	hidden:"true"          accepted but not published, unless the caller of Input gives its choices
@@ -96,7 +99,8 @@ func kindOf(t reflect.Type) kind {
 		return kindRaw
 	case t.Kind() == reflect.Pointer:
 		return kindPointer
-	case t.Kind() == reflect.Interface, t == reflect.TypeFor[time.Time](), t.Implements(reflect.TypeFor[json.Marshaler]()):
+	case t.Kind() == reflect.Interface, t == reflect.TypeFor[time.Time](),
+		t.Implements(reflect.TypeFor[json.Marshaler]()):
 		return kindOpaque
 	case t.Kind() == reflect.String:
 		return kindString
@@ -150,7 +154,8 @@ func newField(sf reflect.StructField) *field {
 		panic(fmt.Sprintf("schema: field %s has no json name", sf.Name))
 	}
 	f := &field{
-		shape: shapeOf(sf.Type), name: name, key: append(rawjson.AppendString(nil, name), ':'), index: sf.Index, doc: sf.Tag.Get("doc"),
+		shape: shapeOf(sf.Type), name: name, key: append(rawjson.AppendString(nil, name), ':'),
+		index: sf.Index, doc: sf.Tag.Get("doc"),
 		min: bound(sf, "min"), max: bound(sf, "max"), usual: sf.Tag.Get("usual"),
 		required:  sf.Tag.Get("required") == "true",
 		target:    sf.Tag.Get("target") == "true",

@@ -2,8 +2,8 @@ package schema
 
 import "reflect"
 
-// EachString calls visit with each string of the struct that v points to, at any depth, in the fields that hold prose or
-// whose names are wanted. Maps are passed over.
+// EachString calls visit with each string of the struct that v points to, at any depth,
+// in the fields that hold prose or whose names are wanted. Maps are passed over.
 func EachString(v any, wanted func(name string) bool, visit func(name string, prose bool, text *string)) {
 	var walk func(f *field, s *shape, v reflect.Value)
 	walk = func(f *field, s *shape, v reflect.Value) {
@@ -22,8 +22,10 @@ func EachString(v any, wanted func(name string) bool, visit func(name string, pr
 			}
 		case kindStruct:
 			for _, inner := range s.fields {
-				holdsStructs := inner.value().kind == kindStruct || inner.kind == kindList && inner.elem.value().kind == kindStruct
-				if value, err := v.FieldByIndexErr(inner.index); err == nil && (holdsStructs || inner.prose || wanted(inner.name)) {
+				holdsStructs := inner.value().kind == kindStruct ||
+					inner.kind == kindList && inner.elem.value().kind == kindStruct
+				value, err := v.FieldByIndexErr(inner.index)
+				if err == nil && (holdsStructs || inner.prose || wanted(inner.name)) {
 					walk(inner, inner.shape, value)
 				}
 			}

@@ -71,7 +71,8 @@ func (r *renderer) record(s *shape, v reflect.Value, indent string) {
 func (r *renderer) pairs(blocks []block, prefix string, s *shape, v reflect.Value) []block {
 	for _, f := range s.fields {
 		value, present := f.of(v)
-		if !present || r.brief && !f.inBrief(value) || (f.terse && (value.IsZero() || (value.Kind() == reflect.Slice && value.Len() == 0))) {
+		if !present || r.brief && !f.inBrief(value) ||
+			(f.terse && (value.IsZero() || (value.Kind() == reflect.Slice && value.Len() == 0))) {
 			continue
 		}
 		inner := f.shape

@@ -32,7 +32,9 @@ type lineWithCursor struct {
 }
 
 // Search reads the span in parts, each inside a call of view.
-func (g *Grep) Search(ctx context.Context, span Span, view func(func(*transcript.Transcript))) (transcript.Page, error) {
+func (g *Grep) Search(
+	ctx context.Context, span Span, view func(func(*transcript.Transcript)),
+) (transcript.Page, error) {
 	g.page.Next = span.From
 	var starts []transcript.Cursor // of the latest lines
 	for last := false; !last; {

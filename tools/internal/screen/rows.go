@@ -54,7 +54,8 @@ func Tail(text *transcript.Transcript, pos transcript.Pos, within cut.Budget) []
 	return lines
 }
 
-// Question is what someone at the pane would need to see to answer: a screen that a program has drawn, or the end of what was printed since.
+// Question is what someone at the pane would need to see to answer:
+// a screen that a program has drawn, or the end of what was printed since.
 func Question(text *transcript.Transcript, since transcript.Pos) []string {
 	within := cut.Budget{Lines: 3, Bytes: 2000}
 	if text.Drawn() {
@@ -74,7 +75,8 @@ func Question(text *transcript.Transcript, since transcript.Pos) []string {
 // Besides returns excerpt, or nothing if lines hold all of it.
 func Besides(excerpt, lines []string) []string {
 	for _, row := range excerpt {
-		if row = strings.TrimRight(row, " "); !slices.ContainsFunc(lines, func(line string) bool { return strings.TrimRight(line, " ") == row }) {
+		row = strings.TrimRight(row, " ")
+		if !slices.ContainsFunc(lines, func(line string) bool { return strings.TrimRight(line, " ") == row }) {
 			return excerpt
 		}
 	}

@@ -37,7 +37,9 @@ func Visible(text *transcript.Transcript) Span {
 
 // Read returns the last lines that fit, or with head the first.
 func (s Span) Read(text *transcript.Transcript, within cut.Budget, head bool) transcript.Page {
-	page := text.Read(transcript.Query{From: s.From, To: s.To, Head: head, MaxLines: within.Lines, MaxBytes: within.Bytes})
+	page := text.Read(transcript.Query{
+		From: s.From, To: s.To, Head: head, MaxLines: within.Lines, MaxBytes: within.Bytes,
+	})
 	if page.More {
 		return page
 	}

@@ -7,7 +7,8 @@ import (
 
 // withoutPrefixes drops the words that only say how to run the rest.
 func withoutPrefixes(words []string) []string {
-	for len(words) > 0 && slices.Contains([]string{"builtin", "command", "noglob", "nocorrect", "time", "-"}, words[0]) {
+	precommands := []string{"builtin", "command", "noglob", "nocorrect", "time", "-"}
+	for len(words) > 0 && slices.Contains(precommands, words[0]) {
 		for words = words[1:]; len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-'; words = words[1:] {
 			if words[0] != "--" && words[0] != "-p" {
 				return nil // a question, such as "command -v exit"
@@ -39,17 +40,21 @@ func builtinEndsShell(d Dialect, name string, args []string) bool {
 		return slices.ContainsFunc(args, isNegatedFatalOption)
 	case "shopt":
 		return slices.ContainsFunc(args, isFatalOption) &&
-			slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.Contains(arg, "s") })
+			slices.ContainsFunc(args, func(arg string) bool {
+				return strings.HasPrefix(arg, "-") && strings.Contains(arg, "s")
+			})
 	default:
 		return false
 	}
 }
 
-// lastingEffect says what a builtin does that a shell cannot undo or survive. Prefixed says that it goes round functions.
+// lastingEffect says what a builtin does that a shell cannot undo or survive.
+// Prefixed says that it goes round functions.
 func lastingEffect(name string, args []string, prefixed bool) string {
 	isValue := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
 	switch {
-	case name == "exec" && slices.ContainsFunc(args, isValue), name == "logout", name == "bye", name == "exit" && prefixed,
+	case name == "exec" && slices.ContainsFunc(args, isValue), name == "logout",
+		name == "bye", name == "exit" && prefixed,
 		name == "set" && setsOption(args, "nt", "noexec", "onecmd"):
 		return "it could have ended the pane's shell"
 	case name == "ulimit" && slices.ContainsFunc(args, isValue), name == "enable" && slices.ContainsFunc(args, isValue),

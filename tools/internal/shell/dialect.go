@@ -70,7 +70,8 @@ func Detect(name string, args []string) (d Dialect, isShell, interactive bool) {
 	}
 }
 
-// Foreign names a shell that we cannot drive, and so cannot tell to be at its prompt. It is empty for any other program.
+// Foreign names a shell that we cannot drive, and so cannot tell to be at its prompt.
+// It is empty for any other program.
 func Foreign(name string, args []string) string {
 	name, _, _ = strings.Cut(name, " ") // xonsh puts its arguments in its name
 	if strings.HasPrefix(name, "python") && len(args) > 1 {
@@ -85,7 +86,8 @@ func Foreign(name string, args []string) string {
 	return ""
 }
 
-var foreignShells = strings.Fields("csh tcsh bsd-csh nu xonsh elvish pwsh pwsh-preview powershell yash osh ysh rc es ion murex rbash posh pdksh loksh")
+var foreignShells = strings.Fields("csh tcsh bsd-csh nu xonsh elvish pwsh pwsh-preview powershell yash " +
+	"osh ysh rc es ion murex rbash posh pdksh loksh")
 
 // programName drops the directory and the dash that marks a login shell.
 func programName(name string) string {

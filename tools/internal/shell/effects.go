@@ -143,7 +143,8 @@ func (a *analysis) statement(stmt *syntax.Stmt, in scope) {
 		}
 		in.redirected = redirect.Word == nil || !strings.HasPrefix(redirect.Word.Lit(), "/dev/tty")
 		// A shell whose input is replaced for good reads to its end and exits.
-		if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && slices.Equal(withoutPrefixes(wordValues(call.Args)), []string{"exec"}) {
+		call, ok := stmt.Cmd.(*syntax.CallExpr)
+		if ok && slices.Equal(withoutPrefixes(wordValues(call.Args)), []string{"exec"}) {
 			a.end(in)
 		}
 	}
@@ -176,7 +177,8 @@ func (a *analysis) function(decl *syntax.FuncDecl, in scope) {
 		names = []*syntax.Lit{decl.Name}
 	}
 	for _, name := range names {
-		if a.define(name.Value, body); !in.inChild && slices.Contains([]string{"builtin", "command", ".", "local", "return"}, name.Value) {
+		if a.define(name.Value, body); !in.inChild &&
+			slices.Contains([]string{"builtin", "command", ".", "local", "return"}, name.Value) {
 			a.lasting = "its function " + name.Value + " would have broken the shell"
 		}
 	}

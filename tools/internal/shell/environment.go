@@ -82,11 +82,13 @@ func (c Changes) write(b *strings.Builder) {
 }
 
 // zshHabits are the options with which zsh reads a command as a model expects of bash.
-const zshHabits = "interactive_comments sh_option_letters no_nomatch no_null_glob no_equals sh_word_split no_extended_glob no_bad_pattern " +
+const zshHabits = "interactive_comments sh_option_letters no_nomatch no_null_glob no_equals " +
+	"sh_word_split no_extended_glob no_bad_pattern " +
 	"bsd_echo clobber no_multios no_rc_quotes no_auto_cd rm_star_silent no_bang_hist"
 
 // systemPath holds the directories of a PATH that no profile has added to.
-var systemPath = strings.Fields("/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin /usr/games /usr/local/games /snap/bin")
+var systemPath = strings.Fields("/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin " +
+	"/usr/games /usr/local/games /snap/bin")
 
 // Environment is what a new pane's program starts with.
 type Environment struct {
@@ -115,7 +117,8 @@ func (e Environment) Script() []byte {
 	if path := e.Base["PATH"]; path != "" {
 		// A desktop host has only the system's directories, which must not shadow those of the profile.
 		place := "last"
-		if slices.ContainsFunc(strings.Split(path, ":"), func(dir string) bool { return !slices.Contains(systemPath, dir) }) {
+		custom := func(dir string) bool { return !slices.Contains(systemPath, dir) }
+		if slices.ContainsFunc(strings.Split(path, ":"), custom) {
 			place = "first"
 		}
 		fmt.Fprintf(&b, "__pw_path %s %s\n", place, word(path))
@@ -160,7 +163,8 @@ func ParseReport(text string) (Report, bool) {
 			continue
 		}
 		// An array is exported to no program.
-		if last := declared.Args[len(declared.Args)-1]; last.Name != nil && last.Value != nil && Portable(last.Name.Value) {
+		if last := declared.Args[len(declared.Args)-1]; last.Name != nil &&
+			last.Value != nil && Portable(last.Name.Value) {
 			report.Variables[last.Name.Value], _ = expand.Literal(nil, last.Value) // It is all in quotes.
 		}
 	}

@@ -18,7 +18,8 @@ func withReturns(d Dialect, command string) (string, bool) {
 		return command, !effectsOf(d, fishGuard().ReplaceAllString(command, "; true")).endsShell
 	}
 	file, err := parse(d, command)
-	if err != nil || !utf8.ValidString(command) || slices.ContainsFunc(file.Stmts, func(s *syntax.Stmt) bool { return exitIn(s.Cmd) != nil }) {
+	if err != nil || !utf8.ValidString(command) ||
+		slices.ContainsFunc(file.Stmts, func(s *syntax.Stmt) bool { return exitIn(s.Cmd) != nil }) {
 		return command, false
 	}
 	var exits []*syntax.Word

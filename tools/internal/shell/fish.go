@@ -37,11 +37,13 @@ func fishText(c WrapRequest, start, end string, subshell, returning bool) string
 	}
 	// Only a function can print and then restore the status.
 	mark := func(format string) string {
-		return `builtin eval "function _pw;functions -e _pw;builtin printf '` + strings.Replace(format, "%d", "$status", 1) + `';return $status;end;_pw"`
+		return `builtin eval "function _pw;functions -e _pw;builtin printf '` + strings.Replace(format,
+			"%d", "$status", 1) + `';return $status;end;_pw"`
 	}
 	line := func(word string) string { return mark(start) + "; " + fmt.Sprintf(run, word) + "; " + mark(end) }
 	if file := c.stored(command); file != "" {
-		return line(fmt.Sprintf("(begin;command cat %s;and command rm %[1]s;or echo false;end|string collect)", fishQuotes.word(file)))
+		return line(fmt.Sprintf("(begin;command cat %s;and command rm %[1]s;or echo false;end|string collect)",
+			fishQuotes.word(file)))
 	}
 	pieces := fishQuotes.pieces(command)
 	if len(pieces) == 1 {

@@ -62,7 +62,8 @@ func (h Handover) Script(d Dialect) (script []byte, subshell string, err error) 
 	if h.Remember {
 		remembered = h.Text
 	}
-	// The trap that keeps bash alive under "set -e" would keep "(cd x; server) &" from becoming the server, whose id $! then is not.
+	// The trap that keeps bash alive under "set -e" would keep "(cd x;
+	// server) &" from becoming the server, whose id $! then is not.
 	forks := e.forks && !e.endsShell && !e.sources && !strings.Contains(h.Text, "trap")
 	const format = "__pw_code=%s\n__pw_shown=%s __pw_remember=%s __pw_setup=%s\n" +
 		"__pw_late=%s __pw_errtrace=%s __pw_forks=%s __pw_grouped=%s __pw_next=%s\n"
@@ -75,7 +76,8 @@ func (h Handover) shown() string {
 	const head, tail, longestLine = 30, 5, 1000
 	lines := strings.Split(strings.Trim(h.Text, "\n"), "\n")
 	if len(lines) > head+tail+1 {
-		lines = append(append(lines[:head:head], fmt.Sprintf("[... %d more lines ...]", len(lines)-head-tail)), lines[len(lines)-tail:]...)
+		lines = append(append(lines[:head:head], fmt.Sprintf("[... %d more lines ...]", len(lines)-head-tail)),
+			lines[len(lines)-tail:]...)
 	}
 	if h.Within != "" {
 		lines[len(lines)-1] += "  # in " + h.Within

@@ -13,7 +13,8 @@ func HistoryFilter(d Dialect) string {
 	case Bash:
 		return `[[ :${HISTIGNORE-}: == *':   *:'* ]] || HISTIGNORE=${HISTIGNORE:+$HISTIGNORE:}'   *'`
 	case Zsh:
-		return `__pw_private() { [[ $1 != '   '* ]] }; typeset -gaU zshaddhistory_functions; zshaddhistory_functions+=(__pw_private)`
+		return `__pw_private() { [[ $1 != '   '* ]] }; ` +
+			`typeset -gaU zshaddhistory_functions; zshaddhistory_functions+=(__pw_private)`
 	default:
 		return `[ -z "${HISTFILE-}${KSH_VERSION-}" ]` // These have no filter.
 	}

@@ -62,13 +62,15 @@ func DefaultArgv(defaultShell, defaultCommand string) (argv []string, drivable b
 		words[0] = defaultShell
 	}
 	unknown := func(flag string) bool { return !slices.Contains([]string{"-l", "--login", "-i", "--noprofile"}, flag) }
-	if strings.ContainsAny(words[0], "$~'\"\\=`") || dialectOf(path.Base(words[0])) == Unknown || slices.ContainsFunc(words[1:], unknown) {
+	if strings.ContainsAny(words[0], "$~'\"\\=`") || dialectOf(path.Base(words[0])) == Unknown ||
+		slices.ContainsFunc(words[1:], unknown) {
 		return []string{defaultShell, "-c", defaultCommand}, false
 	}
 	return words, true
 }
 
-// ChooseScript is a script for sh that prints the first of its arguments that is zsh, or bash 4.4 or later, and then its path.
+// ChooseScript is a script for sh that prints the first of its arguments that is zsh,
+// or bash 4.4 or later, and then its path.
 const ChooseScript = `for each; do
 	found=$(command -v "$each") || continue
 	case ${found##*/} in

@@ -46,7 +46,9 @@ func validID(id string) bool {
 	return id != "" && len(id) <= maxID && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
 }
 
-var typedMark = lazily(`(\{ \\eval "\\printf '[^']*\]7770;.*?2>&- &&:|builtin eval "function _pw;.*?;end;_pw")(; ?)?|;\} always \{ |;\}$|"\$\(s=\$\? c=|;\[ "\$\(\\printf.*126\)';\\exit \$s\)"`)
+var typedMark = lazily(`(\{ \\eval "\\printf '[^']*\]7770;.*?2>&- &&:|` +
+	`builtin eval "function _pw;.*?;end;_pw")(; ?)?|` +
+	`;\} always \{ |;\}$|"\$\(s=\$\? c=|;\[ "\$\(\\printf.*126\)';\\exit \$s\)"`)
 
 // WithoutMarks shortens the echo of a wrapped command to the part that runs it.
 func WithoutMarks(line string) string {

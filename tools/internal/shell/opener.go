@@ -9,7 +9,9 @@ import (
 func OpensShell(command string) bool { return effectsOf(Bash, command).opensShell }
 
 // valueOptions are the short options that take a value, of the programs whose operands matter here.
-var valueOptions = map[string]string{"ssh": "BbcDEeFIiJLlmOoPpQRSWw", "sudo": "CDghpRrTtUu", "doas": "Cu", "env": "uCS", "exec": "a"}
+var valueOptions = map[string]string{
+	"ssh": "BbcDEeFIiJLlmOoPpQRSWw", "sudo": "CDghpRrTtUu", "doas": "Cu", "env": "uCS", "exec": "a",
+}
 
 // IsShellOpener is OpensShell for the words of one simple command.
 func IsShellOpener(argv []string) bool {
@@ -25,11 +27,14 @@ func IsShellOpener(argv []string) bool {
 	case "ssh":
 		more, command := splitOptions(name, rest[min(1, len(rest)):])
 		flags += more
-		return len(rest) > 0 && !strings.ContainsAny(flags, "NfGOVW") && (len(command) == 0 || strings.Contains(flags, "t") || IsShellOpener(command))
+		return len(rest) > 0 && !strings.ContainsAny(flags, "NfGOVW") &&
+			(len(command) == 0 || strings.Contains(flags, "t") || IsShellOpener(command))
 	case "sudo", "doas":
 		return len(rest) == 0 && (strings.ContainsAny(flags, "is") || has("--login", "--shell")) || IsShellOpener(rest)
 	case "env", "exec":
-		return IsShellOpener(slices.DeleteFunc(slices.Clone(rest), func(arg string) bool { return strings.Contains(arg, "=") }))
+		return IsShellOpener(slices.DeleteFunc(slices.Clone(rest), func(arg string) bool {
+			return strings.Contains(arg, "=")
+		}))
 	case "su", "nix-shell":
 		return !has("-c", "--run", "--help", "--version")
 	case "mosh", "mosh-client", "et", "telnet":

@@ -21,7 +21,8 @@ var (
 	// quotedURL finds what zsh's url-quote-magic would escape.
 	quotedURL = lazily(`://\S*[^\w\s./:@%+,-]`)
 	// foreignToFish finds what fish reads otherwise than bash, or not at all.
-	foreignToFish = lazily(`[\\(){}\[\]` + "`" + `]|\$([^a-zA-Z_]|$)|<<|<>|>\||\|&|;;|&\S|(^|[;&|]\s*)(\w+=\S*\s*($|[;&|\n])|` +
+	foreignToFish = lazily(`[\\(){}\[\]` + "`" +
+		`]|\$([^a-zA-Z_]|$)|<<|<>|>\||\|&|;;|&\S|(^|[;&|]\s*)(\w+=\S*\s*($|[;&|\n])|` +
 		`(begin|end|if|else|for|while|switch|case|function|and|or|not|time|break|continue|return|!)(\s|$|;))`)
 )
 
@@ -33,10 +34,12 @@ func lazily(pattern string) func() *regexp.Regexp {
 // reads it as a script would, and lives on to mark its end.
 func IsPlain(d Dialect, command string, limits Limits) bool {
 	unsafe := func(r rune) bool {
-		return unicode.IsControl(r) && r != '\n' && r != '\t' || r > unicode.MaxASCII && strings.Contains(string(limits), beyondASCII)
+		return unicode.IsControl(r) && r != '\n' && r != '\t' ||
+			r > unicode.MaxASCII && strings.Contains(string(limits), beyondASCII)
 	}
 	if len(command) > longestTyped || !utf8.ValidString(command) || strings.ContainsFunc(command, unsafe) ||
-		strings.Contains(string(limits), anyCommand) || !strings.Contains(string(limits), claims) || strings.HasSuffix(command, `\`) {
+		strings.Contains(string(limits), anyCommand) || !strings.Contains(string(limits), claims) ||
+		strings.HasSuffix(command, `\`) {
 		return false
 	}
 	if e := effectsOf(d, command); e.endsShell || e.sources || e.lateOutput || disturbsHooks().MatchString(command) {
@@ -46,7 +49,8 @@ func IsPlain(d Dialect, command string, limits Limits) bool {
 	if d == Zsh {
 		variant = syntax.LangZsh
 	}
-	file, err := syntax.NewParser(syntax.Variant(variant), syntax.KeepComments(true)).Parse(strings.NewReader(command), "")
+	file, err := syntax.NewParser(syntax.Variant(variant),
+		syntax.KeepComments(true)).Parse(strings.NewReader(command), "")
 	if err != nil || len(file.Stmts) == 0 {
 		return false
 	}
@@ -58,7 +62,8 @@ func IsPlain(d Dialect, command string, limits Limits) bool {
 	case Zsh:
 		return !commented && !history().MatchString(bare) && !quotedURL().MatchString(bare)
 	}
-	return !strings.Contains(command, `\`) && !foreignToFish().MatchString(strings.ReplaceAll(strings.NewReplacer("&&", ";", ">&", ">").Replace(bare), "\n", ";"))
+	return !strings.Contains(command, `\`) && !foreignToFish().MatchString(strings.ReplaceAll(strings.NewReplacer("&&",
+		";", ">&", ">").Replace(bare), "\n", ";"))
 }
 
 // withoutSingleQuotes blanks out what stands in them, and reports whether there is a comment.

@@ -86,7 +86,8 @@ pw_resume`
 // It lingers 1.0 to 1.9 seconds, by serial, because windows that end together
 // can crash tmux.
 //
-// If paneShell is not nil and the argv is given to a [Launch], the command gets the environment that this shell has at its first prompt.
+// If paneShell is not nil and the argv is given to a [Launch],
+// the command gets the environment that this shell has at its first prompt.
 func ProcessArgv(command, id string, serial int, paneShell []string) []string {
 	argv := processArgv(command, id, fmt.Sprintf("1.%d", uint(serial)%10))
 	if paneShell == nil {
@@ -109,7 +110,8 @@ const LongestArgument = 100 << 10
 func FromFile(d Dialect, file string) string {
 	const gone = `echo 'echo "not run: its text is gone; start it again" >&2; exit 126'`
 	if d == Fish {
-		return fmt.Sprintf("eval (begin; command cat %s; and command rm %[1]s; or %s; end | string collect)", word(file), gone)
+		return fmt.Sprintf("eval (begin; command cat %s; and command rm %[1]s; or %s; end | string collect)",
+			word(file), gone)
 	}
 	return fmt.Sprintf(`eval "$(command -p cat %s 2>/dev/null && command -p rm %[1]s || %s)"`, word(file), gone)
 }

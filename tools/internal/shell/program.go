@@ -34,7 +34,8 @@ func Program(command string) (name string, ok bool) {
 	}
 	if len(words) > 1 && (words[0] == "env" || words[0] == "nohup") {
 		words = words[1:]
-		for len(words) > 0 && strings.Contains(words[0], "=") && !strings.HasPrefix(words[0], "PATH=") && words[0][0] != '-' {
+		for len(words) > 0 && strings.Contains(words[0], "=") &&
+			!strings.HasPrefix(words[0], "PATH=") && words[0][0] != '-' {
 			words = words[1:]
 		}
 	}
@@ -42,7 +43,8 @@ func Program(command string) (name string, ok bool) {
 		return "", false
 	}
 	name = words[0]
-	if name == "" || name[0] == '-' || strings.ContainsAny(strings.TrimPrefix(name, "~/"), "$*?[{~=\uFFFD") || slices.Contains(builtins, name) {
+	if name == "" || name[0] == '-' || strings.ContainsAny(strings.TrimPrefix(name, "~/"), "$*?[{~=\uFFFD") ||
+		slices.Contains(builtins, name) {
 		return "", false
 	}
 	if moved && strings.Contains(name, "/") && name[0] != '/' && name[0] != '~' {
@@ -61,7 +63,8 @@ func firstCall(stmt *syntax.Stmt) (call *syntax.CallExpr, moved bool) {
 	case *syntax.CallExpr:
 		return cmd, false
 	case *syntax.BinaryCmd:
-		if left, ok := cmd.X.Cmd.(*syntax.CallExpr); ok && cmd.Op == syntax.AndStmt && len(left.Args) > 0 && left.Args[0].Lit() == "cd" {
+		left, ok := cmd.X.Cmd.(*syntax.CallExpr)
+		if ok && cmd.Op == syntax.AndStmt && len(left.Args) > 0 && left.Args[0].Lit() == "cd" {
 			call, _ = firstCall(cmd.Y)
 			return call, true
 		}

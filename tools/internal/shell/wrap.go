@@ -16,7 +16,8 @@ type WrapRequest struct {
 	Dir  string // if set, it runs there, in a child shell
 	// LeaveFullScreen first ends the alternate screen that an earlier program left on, where output has no lines.
 	LeaveFullScreen bool
-	// Verify is for text that may pass through key bindings. The command then runs only if its checksum has come out right.
+	// Verify is for text that may pass through key bindings.
+	// The command then runs only if its checksum has come out right.
 	Verify bool
 	// Store, if set, may put a long text into a file that the shell can read, and return its path, or "".
 	Store  func(text string) string
@@ -28,11 +29,13 @@ type Wrapped struct {
 	// Text is printable ASCII, with \r between physical lines and none after the
 	// last. The command starts once the shell has read all of it and an Enter.
 	Text string
-	// Subshell says why the command runs in a child of the shell, where its directory and variables do not persist. It is empty if it does not.
+	// Subshell says why the command runs in a child of the shell, where its directory and variables do not persist.
+	// It is empty if it does not.
 	Subshell string
 }
 
-var errNUL = errors.New("the command contains a NUL byte, which no shell can take; produce it with printf '\\0' instead")
+var errNUL = errors.New("the command contains a NUL byte, which no shell can take; " +
+	"produce it with printf '\\0' instead")
 
 // Wrap returns the keys that run a command in the shell itself, between a start mark and an end mark.
 // The command sees the status of the one before it, and leaves its own.
@@ -100,14 +103,16 @@ func (c WrapRequest) stored(text string) string {
 // word is a word that expands to the command. In bash the status of a substitution is the next $?.
 func (c WrapRequest) word(d Dialect) string {
 	if file := c.stored(c.Text); file != "" {
-		return fmt.Sprintf(`"$(s=$?;\command -p cat %s&&\command -p rm %[1]s||echo '(exit 126)';\exit $s)"`, typedWord(d, file))
+		return fmt.Sprintf(`"$(s=$?;\command -p cat %s&&\command -p rm %[1]s||echo '(exit 126)';\exit $s)"`,
+			typedWord(d, file))
 	}
 	if !c.Verify {
 		return typedWord(d, c.Text)
 	}
 	text := strings.TrimRight(c.Text, "\n") // as a command substitution does
 	return fmt.Sprintf(`"$(s=$? c=%s;[ "$(\printf %%s "$c"|cksum||echo %d %d)" = '%[2]d %[3]d' ]&&\printf %%s "$c"||`+
-		`echo 'echo not run: the line editor changed the command;(exit 126)';\exit $s)"`, typedWord(d, text), cksum(text), len(text))
+		`echo 'echo not run: the line editor changed the command;(exit 126)';\exit $s)"`,
+		typedWord(d, text), cksum(text), len(text))
 }
 
 // cksum is the checksum of POSIX: CRC-32 with its bits the other way round, over the text and its length.
@@ -158,7 +163,8 @@ func betweenMarks(d Dialect, run, start, end string) string {
 		start = `\n` + start
 	}
 	mark := func(format string) string {
-		return `{ \eval "\printf '` + strings.Replace(format, "%d", "$?", 1) + `';set +e;[ $? = 0 ]||(\exit $?)";}>&0 2>&- &&:`
+		return `{ \eval "\printf '` + strings.Replace(format, "%d", "$?", 1) +
+			`';set +e;[ $? = 0 ]||(\exit $?)";}>&0 2>&- &&:`
 	}
 	if d == Zsh {
 		// Some errors, such as ${x?}, pass through eval; none skips "always".

@@ -119,12 +119,15 @@ func (c *Owner) IsOwn(server *live.Server, paneID string) bool {
 	c.mu.Lock()
 	g := c.groups[server]
 	c.mu.Unlock()
-	return g != nil && slices.ContainsFunc(c.living(g), func(sh *ownShell) bool { return sh.pane.ID() == paneID && !sh.pane.Outdated() })
+	return g != nil && slices.ContainsFunc(c.living(g), func(sh *ownShell) bool {
+		return sh.pane.ID() == paneID && !sh.pane.Outdated()
+	})
 }
 
 // listHome returns the fields of a format for each living pane of the agents' session that passes a filter.
 func listHome(ctx context.Context, server *live.Server, filter, format string) (rows [][]string, err error) {
-	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-f", "#{&&:"+inHome+","+filter+"}", "-F", "own "+format))
+	reply, err := server.Link.Query(ctx,
+		controlmode.Cmd("list-panes", "-a", "-f", "#{&&:"+inHome+","+filter+"}", "-F", "own "+format))
 	// With no session, tmux refuses.
 	if _, refused := errors.AsType[*controlmode.CommandError](err); refused || errors.Is(err, fault.ErrNoServer) {
 		return nil, nil
@@ -160,7 +163,8 @@ func (c *Owner) refresh(ctx context.Context, g *group) error {
 	return c.adopt(ctx, g, rows)
 }
 
-const lostNotice = "Your shell had ended or gone, so this is another, with the same directory and exported variables. " +
+const lostNotice = "Your shell had ended or gone, so this is another, " +
+	"with the same directory and exported variables. " +
 	"Functions, other variables and background jobs are lost."
 
 func (c *Owner) drop(g *group, sh *ownShell) {
@@ -201,7 +205,8 @@ func (c *Owner) adopt(ctx context.Context, g *group, rows [][]string) error {
 		if err != nil {
 			return err
 		}
-		base, _ := g.server.Host().ReadPrivate(ctx, launch.Files+shell.BaseFile) // Without it, this caller's values win.
+		// Without it, this caller's values win.
+		base, _ := g.server.Host().ReadPrivate(ctx, launch.Files+shell.BaseFile)
 		text, _ := g.server.Host().ReadPrivate(ctx, launch.Files+shell.ReportFile)
 		report, _ := shell.ParseReport(text)
 		status := p.Status()
@@ -334,7 +339,8 @@ func (c *Owner) open(ctx context.Context, g *group, sh *ownShell) (err error) {
 	pid := p.Status().PID
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	sh.pane, sh.session, sh.pid, sh.guest, sh.reported.Dir = p, target.SessionID, pid, launch.Kind != shell.LaunchAgent, g.context.dir
+	sh.pane, sh.session, sh.pid, sh.guest, sh.reported.Dir = p, target.SessionID,
+		pid, launch.Kind != shell.LaunchAgent, g.context.dir
 	if g.shells[0] == sh { // An earlier process may have had no time to.
 		c.service.workers.Go(func() { c.sweep(g.server) })
 	}

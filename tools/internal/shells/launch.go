@@ -79,7 +79,8 @@ func (c *Owner) Launch(ctx context.Context, server *live.Server, target string, 
 	l.Files = path.Join(path.Dir(l.Hooks), strings.ToLower(rand.Text()[:12]))
 	if p.Argv != nil {
 		l.Kind, l.Argv = shell.LaunchProgram, p.Argv
-		return l, l.machine.WritePrivate(ctx, l.Files+shell.EnvironmentFile, shell.Environment{Final: p.Variables.Since(nil)}.Script())
+		return l, l.machine.WritePrivate(ctx, l.Files+shell.EnvironmentFile,
+			shell.Environment{Final: p.Variables.Since(nil)}.Script())
 	}
 	agent := p.own || p.Job != nil && c.from.Own
 	usual, err := c.usualShell(ctx, server, target, agent)
@@ -104,7 +105,9 @@ func (c *Owner) Launch(ctx context.Context, server *live.Server, target string, 
 }
 
 // Relaunch writes again the environment of a pane that is about to be respawned with the command that panewire gave it.
-func (c *Owner) Relaunch(ctx context.Context, server *live.Server, paneID string, launch shell.Launch, variables shell.Variables) (Launched, error) {
+func (c *Owner) Relaunch(
+	ctx context.Context, server *live.Server, paneID string, launch shell.Launch, variables shell.Variables,
+) (Launched, error) {
 	l, p := Launched{launch, server.Host()}, Program{Variables: variables}
 	hooks, err := c.service.install(ctx, l.machine)
 	if l.Hooks = hooks; launch.Kind == shell.LaunchJob {
@@ -133,7 +136,9 @@ func (c *Owner) jobArgv(ctx context.Context, l Launched, usual usualShell, job J
 	return shell.ProcessArgv(job.Command, job.Mark, c.panes.NextProcess(), usual.argv), err
 }
 
-func (c *Owner) writeEnvironment(ctx context.Context, server *live.Server, target string, l Launched, p Program, usual usualShell) error {
+func (c *Owner) writeEnvironment(
+	ctx context.Context, server *live.Server, target string, l Launched, p Program, usual usualShell,
+) error {
 	env := shell.Environment{Base: shell.Variables{}, Final: shell.Changes{}}
 	c.mu.Lock()
 	if !l.machine.Remote() {
@@ -144,13 +149,15 @@ func (c *Owner) writeEnvironment(ctx context.Context, server *live.Server, targe
 	}
 	c.mu.Unlock()
 	if p.own && c.named && usual.forModels {
-		if err := l.machine.WritePrivate(ctx, l.Files+shell.BaseFile, []byte(strings.Join(env.Base.Entries(), "\x00"))); err != nil {
+		base := []byte(strings.Join(env.Base.Entries(), "\x00"))
+		if err := l.machine.WritePrivate(ctx, l.Files+shell.BaseFile, base); err != nil {
 			return err
 		}
 	}
 	if p.own || usual.forModels {
 		maps.Copy(env.Base, forAgents())
-		env.Agent, env.Held, env.Tmux, env.JobShell = usual.forModels, p.own && usual.forModels, c.service.tmuxOn(l.machine), usual.program
+		env.Agent, env.Held, env.Tmux, env.JobShell = usual.forModels, p.own && usual.forModels,
+			c.service.tmuxOn(l.machine), usual.program
 	} else if target != "" {
 		// What was set for the session is meant for all its panes.
 		session, err := server.Tmux.Environment(ctx, target)
@@ -176,12 +183,15 @@ type usualShell struct {
 	forModels bool // it was chosen for an agent, and is zsh or a bash that takes handovers
 }
 
-func (c *Owner) usualShell(ctx context.Context, server *live.Server, target string, agent bool) (usual usualShell, err error) {
+func (c *Owner) usualShell(
+	ctx context.Context, server *live.Server, target string, agent bool,
+) (usual usualShell, err error) {
 	// The agents' server has none of the person's configuration.
 	values := [2]string{cmp.Or(c.from.Shell, "bash"), ""}
 	if !agent || !server.IsAgents() || server.Host().Remote() {
 		for i, name := range []string{"default-shell", "default-command"} {
-			option, err := server.Tmux.Option(ctx, tmux.OptionTable{Scope: tmux.ScopeSession, ID: target}, name, target != "")
+			option, err := server.Tmux.Option(ctx, tmux.OptionTable{Scope: tmux.ScopeSession, ID: target},
+				name, target != "")
 			if err != nil {
 				return usual, err
 			}
@@ -203,7 +213,8 @@ func (c *Owner) usualShell(ctx context.Context, server *live.Server, target stri
 	return usualShell{chosen[1], slices.Concat(chosen[1:2], flags), true, true}, nil
 }
 
-// shellForModels returns the name and the path of the person's shell if models write for it, or else of one that they do.
+// shellForModels returns the name and the path of the person's shell if models write for it,
+// or else of one that they do.
 func (c *Owner) shellForModels(ctx context.Context, machine *host.Host, persons string) ([]string, error) {
 	key := machine.Name() + "\x00" + persons
 	c.mu.Lock()
@@ -212,7 +223,8 @@ func (c *Owner) shellForModels(ctx context.Context, machine *host.Host, persons 
 	if known {
 		return chosen, nil
 	}
-	out, err := machine.Run(ctx, nil, slices.Concat([]string{"/bin/sh", "-c", shell.ChooseScript, "sh", persons}, shell.ForModels)...)
+	out, err := machine.Run(ctx, nil,
+		slices.Concat([]string{"/bin/sh", "-c", shell.ChooseScript, "sh", persons}, shell.ForModels)...)
 	if err != nil {
 		return nil, err
 	}
@@ -222,7 +234,8 @@ func (c *Owner) shellForModels(ctx context.Context, machine *host.Host, persons 
 	return c.chosen[key], nil
 }
 
-// install returns the directory of the hooks, and puts them there if they are not, as after a logout that has emptied it.
+// install returns the directory of the hooks, and puts them there if they are not,
+// as after a logout that has emptied it.
 func (s *Service) install(ctx context.Context, machine *host.Host) (string, error) {
 	s.mu.Lock()
 	dir := s.hooks[machine]
@@ -236,7 +249,8 @@ func (s *Service) install(ctx context.Context, machine *host.Host) (string, erro
 	if dir = strings.TrimSpace(out.Stdout); err != nil {
 		return "", err
 	} else if out.Status != 0 || !path.IsAbs(dir) {
-		return "", fmt.Errorf("nothing was started, since a pane needs a few private files: %s", strings.TrimSpace(out.Stderr))
+		return "", fmt.Errorf("nothing was started, since a pane needs a few private files: %s",
+			strings.TrimSpace(out.Stderr))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -74,7 +74,8 @@ func (c *Owner) checkDir(ctx context.Context, call Call, g *group) error {
 	defer c.mu.Unlock()
 	if dir != was && g.context.dir == was {
 		g.context.move(dir, g.context.next())
-		g.refuse(fmt.Sprintf("not run: your directory %s is gone, so you are now in %s. Send the command again if it is right there", was, dir))
+		g.refuse(fmt.Sprintf("not run: your directory %s is gone, so you are now in %s. "+
+			"Send the command again if it is right there", was, dir))
 	}
 	if r := &g.refusal; r.text != "" && (r.at.IsZero() || call.Arrived().Before(r.at)) {
 		if r.at.IsZero() {
@@ -102,7 +103,8 @@ func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, d
 		}
 		// Of a shell that was taken over from another process, only a sample tells what it is doing.
 		s := sh.pane.State()
-		if s.Command != "" && time.Since(s.CommandAt) >= panestate.Silence || s.Hosted.PID == 0 && sh.reported.Variables != nil {
+		if s.Command != "" && time.Since(s.CommandAt) >= panestate.Silence ||
+			s.Hosted.PID == 0 && sh.reported.Variables != nil {
 			if s = sh.pane.Sample(ctx); s.Command == "" && s.Certain && s.Kind != panestate.Prompt {
 				one.since = time.Unix(0, 0)
 			}
@@ -110,10 +112,12 @@ func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, d
 		if s.Command != "" {
 			one.since = s.CommandAt
 		}
-		waits := s.Kind == panestate.Asking || s.Kind == panestate.FullScreen || s.Kind == panestate.Relay || s.Kind == panestate.Prompt
+		waits := s.Kind == panestate.Asking || s.Kind == panestate.FullScreen ||
+			s.Kind == panestate.Relay || s.Kind == panestate.Prompt
 		one.asking = !one.since.IsZero() && waits && s.SampledAt.After(one.since)
 		one.inside = !one.since.IsZero() && s.Inside && s.SampledAt.After(one.since) || sh.run.opens && sh.run.running()
-		one.free = one.asking && (!sh.run.inner || !sh.run.running() || s.Kind == panestate.Asking || s.Kind == panestate.FullScreen)
+		one.free = one.asking &&
+			(!sh.run.inner || !sh.run.running() || s.Kind == panestate.Asking || s.Kind == panestate.FullScreen)
 		described = append(described, one)
 	}
 	return shells, described
@@ -143,7 +147,8 @@ func (c *Owner) Run(ctx context.Context, call Call, server *live.Server, r pane.
 	var typed []*ownShell
 	for tries := 0; ; tries++ {
 		if err := g.order.Await(ctx, turn); errors.Is(err, context.DeadlineExceeded) {
-			return nil, errors.New("not run: earlier commands of yours still wait for a shell; list_commands shows what runs")
+			return nil, errors.New("not run: earlier commands of yours still wait for a shell; " +
+				"list_commands shows what runs")
 		}
 		sh, inside, err := c.take(ctx, call, g, &r, typed)
 		if err != nil {
@@ -157,14 +162,17 @@ func (c *Owner) Run(ctx context.Context, call Call, server *live.Server, r pane.
 		// The shell has turned out not to be free.
 		if half, is := errors.AsType[*pane.TypedError](err); is {
 			typed = append(typed, sh)
-			r.Note = phrase.Sentences(r.Note, fmt.Sprintf("It ran in another shell, since pane %s has the half-typed line %q.", half.PaneID, half.Line))
-		} else if s := sh.pane.State(); s.Command == "" && s.Kind != panestate.Dead && !errors.Is(err, fault.ErrNotFound) {
+			r.Note = phrase.Sentences(r.Note, fmt.Sprintf("It ran in another shell, "+
+				"since pane %s has the half-typed line %q.", half.PaneID, half.Line))
+		} else if s := sh.pane.State(); s.Command == "" && s.Kind != panestate.Dead &&
+			!errors.Is(err, fault.ErrNotFound) {
 			return nil, err
 		}
 	}
 }
 
-// RunIn starts a command in a pane that the call has named. If that is an own shell at its prompt, it is brought into the context.
+// RunIn starts a command in a pane that the call has named.
+// If that is an own shell at its prompt, it is brought into the context.
 func (c *Owner) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Request) (cmd *commands.Command, err error) {
 	if !c.IsOwn(p.Server(), p.ID()) || p.State().Command != "" {
 		return c.panes.Submit(ctx, p, r)
@@ -190,7 +198,9 @@ func (c *Owner) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Reque
 }
 
 // take waits until a shell can have a command, and keeps it for that.
-func (c *Owner) take(ctx context.Context, call Call, g *group, r *pane.Request, typed []*ownShell) (sh *ownShell, inside bool, err error) {
+func (c *Owner) take(
+	ctx context.Context, call Call, g *group, r *pane.Request, typed []*ownShell,
+) (sh *ownShell, inside bool, err error) {
 	for sh == nil {
 		var changed chan struct{}
 		c.locked(func() { changed = g.changed })
@@ -206,7 +216,8 @@ func (c *Owner) take(ctx context.Context, call Call, g *group, r *pane.Request, 
 			r.Yield()
 		}
 		if late := chosen.full && time.Now().After(r.Deadline); late && chosen.shell < 0 {
-			return nil, false, fmt.Errorf("not run: all your %d shells are busy. Wait for a command or interrupt one, or use run_in_background", MostShells)
+			return nil, false, fmt.Errorf("not run: all your %d shells are busy. "+
+				"Wait for a command or interrupt one, or use run_in_background", MostShells)
 		} else if chosen.wait > 0 && !late {
 			if err := pause(ctx, changed, chosen.wait); err != nil {
 				return nil, false, err
@@ -236,7 +247,8 @@ func (c *Owner) take(ctx context.Context, call Call, g *group, r *pane.Request, 
 	return sh, inside, nil
 }
 
-// resolveDir checks the directory that a command or a job is given, which may be relative to the context's, or else that one.
+// resolveDir checks the directory that a command or a job is given,
+// which may be relative to the context's, or else that one.
 func (c *Owner) resolveDir(ctx context.Context, call Call, g *group, dir string) (string, error) {
 	if path.IsAbs(dir) || strings.HasPrefix(dir, "~") {
 		return g.server.Host().CheckDir(ctx, dir)
@@ -248,7 +260,9 @@ func (c *Owner) resolveDir(ctx context.Context, call Call, g *group, dir string)
 	return g.server.Host().CheckDir(ctx, dir)
 }
 
-func (c *Owner) runIn(ctx context.Context, g *group, sh *ownShell, inside bool, r pane.Request) (cmd *commands.Command, err error) {
+func (c *Owner) runIn(
+	ctx context.Context, g *group, sh *ownShell, inside bool, r pane.Request,
+) (cmd *commands.Command, err error) {
 	next := run{opens: shell.OpensShell(r.Text), inner: inside, keepsDir: r.Dir != ""}
 	var isNew bool
 	c.locked(func() { isNew = sh.pane == nil })
@@ -285,7 +299,8 @@ var mayExport = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(export|source|eval|declare|typeset)\b|(^|[\s;&(])\.\s`)
 })
 
-// LearnFrom reads what a command that has ended has exported, if it looks as if it had, so that its own output can be masked.
+// LearnFrom reads what a command that has ended has exported, if it looks as if it had,
+// so that its own output can be masked.
 func (c *Owner) LearnFrom(ctx context.Context, cmd *commands.Command) {
 	if !cmd.Hosted || cmd.End() == nil || !mayExport().MatchString(cmd.Text) {
 		return
@@ -326,7 +341,8 @@ func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command) {
 	for taken := true; taken; {
 		var changed chan struct{}
 		// Its record is made when the call that started it has heard of that.
-		if c.locked(func() { taken, changed = sh.taken && sh.run.cmd != cmd, g.changed }); taken && pause(c.service.ctx, changed, recheck) != nil {
+		if c.locked(func() { taken, changed = sh.taken && sh.run.cmd != cmd, g.changed }); taken &&
+			pause(c.service.ctx, changed, recheck) != nil {
 			return
 		}
 	}

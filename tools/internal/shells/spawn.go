@@ -10,7 +10,8 @@ import (
 	"github.com/panewire/panewire/controlmode/tmux"
 )
 
-// placeholder holds a new server's first pane until its configuration can be read. It becomes a shell should we be killed.
+// placeholder holds a new server's first pane until its configuration can be read.
+// It becomes a shell should we be killed.
 var placeholder = []string{"--", "/bin/sh", "-c", `read -r _; exec "$SHELL" -l`}
 
 // NewSession makes a detached session with tmux's flags, and starts tmux if need be.
@@ -36,7 +37,9 @@ func (c *Owner) NewSession(ctx context.Context, server *live.Server, flags []str
 }
 
 // NewWindow makes a window in a session, with tmux's flags.
-func (c *Owner) NewWindow(ctx context.Context, server *live.Server, sessionID string, flags []string, p Program) (tmux.Window, error) {
+func (c *Owner) NewWindow(
+	ctx context.Context, server *live.Server, sessionID string, flags []string, p Program,
+) (tmux.Window, error) {
 	l, err := c.Launch(ctx, server, sessionID, p)
 	if err != nil {
 		return tmux.Window{}, err
@@ -49,7 +52,9 @@ func (c *Owner) NewWindow(ctx context.Context, server *live.Server, sessionID st
 }
 
 // Split makes a pane beside another, with tmux's flags.
-func (c *Owner) Split(ctx context.Context, server *live.Server, paneID string, flags []string, p Program) (tmux.Pane, error) {
+func (c *Owner) Split(
+	ctx context.Context, server *live.Server, paneID string, flags []string, p Program,
+) (tmux.Pane, error) {
 	l, err := c.Launch(ctx, server, paneID, p)
 	if err != nil {
 		return tmux.Pane{}, err

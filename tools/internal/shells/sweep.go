@@ -31,7 +31,8 @@ const (
 	signature = "#{pane_pid}.#{history_size}.#{cursor_y}.#{cursor_x}"
 )
 
-// keepIdle is for how many seconds they are kept, short of the minute over which their ends are spread. The linker sets it for a test.
+// keepIdle is for how many seconds they are kept, short of the minute over which their ends are spread.
+// The linker sets it for a test.
 var keepIdle = "3540"
 
 // Leave ends the client. Its shells are closed in time, unless they run something or a person has typed in them.
@@ -78,7 +79,8 @@ func (c *Owner) release(server *live.Server, shells []*ownShell) {
 // isPresent reports whether a shell's owner may still use it. In doubt it may.
 func (s *Service) isPresent(owner string) bool {
 	parts := strings.Split(owner, "-")
-	if owner == noOwner || strings.HasPrefix(owner, namedOwner) || parts[0] == thisProcessTable() && parts[1] == strconv.Itoa(os.Getpid()) {
+	if owner == noOwner || strings.HasPrefix(owner, namedOwner) ||
+		parts[0] == thisProcessTable() && parts[1] == strconv.Itoa(os.Getpid()) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return s.present[owner] > 0
@@ -99,7 +101,8 @@ func (c *Owner) sweep(server *live.Server) {
 		return
 	}
 	const spared = "#{||:#{" + typedOption + "},#{@panewire-paused}}"
-	rows, _ := listHome(ctx, server, "#{?"+spared+",0,#{"+ownerOption+"}}", "#{pane_id} #{"+ownerOption+"} #{"+idleOption+"} "+signature)
+	format := "#{pane_id} #{" + ownerOption + "} #{" + idleOption + "} " + signature
+	rows, _ := listHome(ctx, server, "#{?"+spared+",0,#{"+ownerOption+"}}", format)
 	var idle []idleShell
 	for _, row := range rows {
 		one := idleShell{row[0], row[2]}
@@ -108,7 +111,8 @@ func (c *Owner) sweep(server *live.Server) {
 		}
 		if !strings.HasSuffix(one.stamp, "-"+row[3]) {
 			one.stamp = fmt.Sprintf("%020d-%s", time.Now().UnixMicro(), row[3])
-			if p, err := c.panes.Follow(ctx, server, one.paneID); err != nil || !p.IsIdle(ctx) || c.closeLater(ctx, server, one) != nil {
+			if p, err := c.panes.Follow(ctx, server, one.paneID); err != nil ||
+				!p.IsIdle(ctx) || c.closeLater(ctx, server, one) != nil {
 				continue
 			}
 		}
@@ -122,7 +126,8 @@ func (c *Owner) sweep(server *live.Server) {
 	}
 }
 
-// untouched is a format that is true for as long as nothing has happened in the pane, and nobody has taken it over or moved it.
+// untouched is a format that is true for as long as nothing has happened in the pane,
+// and nobody has taken it over or moved it.
 func (s idleShell) untouched() string {
 	since, _, _ := strings.Cut(s.stamp, "-")
 	const spared = "#{||:#{" + typedOption + "},#{||:#{@panewire-paused},#{!=:#{@panewire},1}}}"
@@ -131,7 +136,10 @@ func (s idleShell) untouched() string {
 
 // closeLater leaves the closing to tmux, since no panewire may run by then.
 func (c *Owner) closeLater(ctx context.Context, server *live.Server, s idleShell) error {
-	words := []string{c.service.tmuxOn(server.Host()), "-S", server.SocketPath(), "if-shel", "-F", "-t", s.paneID, s.untouched(), "kill-pan -t " + s.paneID}
+	words := []string{
+		c.service.tmuxOn(server.Host()), "-S", server.SocketPath(), "if-shel",
+		"-F", "-t", s.paneID, s.untouched(), "kill-pan -t " + s.paneID,
+	}
 	for i, word := range words {
 		words[i] = controlmode.ShellWord(word)
 	}
@@ -141,6 +149,7 @@ func (c *Owner) closeLater(ctx context.Context, server *live.Server, s idleShell
 	delay := strconv.FormatFloat(seconds+float64(number%200)*0.25, 'f', 2, 64)
 	_, err := server.Link.Query(ctx,
 		controlmode.Cmd("set-option", "-p", "-t", s.paneID, idleOption, s.stamp),
-		controlmode.Cmd("run-shell", "-b", "-d", delay, controlmode.EscapeFormat(strings.Join(words, " ")+" >/dev/null 2>&1 || :")))
+		controlmode.Cmd("run-shell", "-b", "-d", delay,
+			controlmode.EscapeFormat(strings.Join(words, " ")+" >/dev/null 2>&1 || :")))
 	return err
 }

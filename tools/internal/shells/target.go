@@ -16,7 +16,8 @@ import (
 )
 
 // ErrNoShell means that the client has no shell of its own, and that none was to be made.
-var ErrNoShell = errors.New("no target was given, and you have no shell of your own yet; give pane_id, or make one with run_command")
+var ErrNoShell = errors.New("no target was given, and you have no shell of your own yet; " +
+	"give pane_id, or make one with run_command")
 
 // Purpose is what a call with no target wants of the client's shells.
 type Purpose int
@@ -32,7 +33,9 @@ const (
 )
 
 // Target returns the shell that a call with no target means, and what the client has yet to be told of it.
-func (c *Owner) Target(ctx context.Context, call Call, server *live.Server, purpose Purpose) (_ tmux.Target, note string, err error) {
+func (c *Owner) Target(
+	ctx context.Context, call Call, server *live.Server, purpose Purpose,
+) (_ tmux.Target, note string, err error) {
 	g, err := c.prepare(ctx, call, server)
 	if err != nil {
 		return tmux.Target{}, "", err
@@ -81,7 +84,8 @@ func (c *Owner) meant(ctx context.Context, g *group, purpose Purpose) (sh *ownSh
 	}
 	shells, described := c.candidates(ctx, g)
 	if purpose == ToJudge {
-		if chosen := choose(described, time.Time{}, time.Now()); chosen.shell >= 0 && chosen.shell < len(shells) && described[chosen.shell].inside {
+		chosen := choose(described, time.Time{}, time.Now())
+		if chosen.shell >= 0 && chosen.shell < len(shells) && described[chosen.shell].inside {
 			return shells[chosen.shell], false, nil
 		}
 		return nil, false, nil
@@ -110,7 +114,8 @@ func (c *Owner) ambiguous(shells []*ownShell, busy []int) error {
 		}
 		listed = append(listed, line)
 	}
-	return fmt.Errorf("nothing was done: several of your shells could be meant, so give pane_id: %s", strings.Join(listed, "; "))
+	return fmt.Errorf("nothing was done: several of your shells could be meant, so give pane_id: %s",
+		strings.Join(listed, "; "))
 }
 
 func (c *Owner) setUpForTyping(ctx context.Context, call Call, g *group, sh *ownShell) error {
@@ -119,7 +124,8 @@ func (c *Owner) setUpForTyping(ctx context.Context, call Call, g *group, sh *own
 	}
 	var behind bool
 	c.locked(func() {
-		behind = !sh.guest && (sh.reported.Dir != g.context.dir || len(g.context.missingFrom(sh.reported.Variables)) > 0)
+		behind = !sh.guest && (sh.reported.Dir != g.context.dir ||
+			len(g.context.missingFrom(sh.reported.Variables)) > 0)
 	})
 	if !behind {
 		return nil
@@ -146,9 +152,12 @@ type JobLocation struct {
 	Inside  bool // the client's shell is in ssh or another shell, where no job can be started
 }
 
-// LocateJob waits for the quick commands that came before a job, and returns the context's directory, or the one that is given relative to it.
+// LocateJob waits for the quick commands that came before a job, and returns the context's directory,
+// or the one that is given relative to it.
 // Server is that of the client's own shells.
-func (c *Owner) LocateJob(ctx context.Context, call Call, server *live.Server, dir string) (location JobLocation, err error) {
+func (c *Owner) LocateJob(
+	ctx context.Context, call Call, server *live.Server, dir string,
+) (location JobLocation, err error) {
 	var g *group
 	c.locked(func() { g = c.groupOn(server) })
 	turn := new(fifo.Ticket[struct{}])

@@ -21,8 +21,9 @@ const (
 
 var (
 	// plainModifier matches the modifiers that hold no free text, and so are copied as they are.
-	plainModifier = regexp.MustCompile(`^(?:[abdnwSWP<>]|[=!<>]=|&&|\|\||q(?:/e/?)?|t(?:/p/?)?|N(?:/[sw]/?)?|[mC](?:/[ri]{1,2}/?)?|` +
-		`=/?-?\d{1,4}|p/?-?\d{1,4}|e\|(?:[-+*/m<>]|[=!<>]=)(?:\|f?(?:\|\d{1,2})?)?\|?)[;:]`)
+	plainModifier = regexp.MustCompile(
+		`^(?:[abdnwSWP<>]|[=!<>]=|&&|\|\||q(?:/e/?)?|t(?:/p/?)?|N(?:/[sw]/?)?|[mC](?:/[ri]{1,2}/?)?|` +
+			`=/?-?\d{1,4}|p/?-?\d{1,4}|e\|(?:[-+*/m<>]|[=!<>]=)(?:\|f?(?:\|\d{1,2})?)?\|?)[;:]`)
 	remainder      = regexp.MustCompile(`^e\|%%?`)
 	markedTrim     = regexp.MustCompile(`^=/(-?\d{1,4})/([^/#{}:;]*)/?[;:]`)
 	customTime     = regexp.MustCompile(`^t/f/((?:#:|[^/#{}:;])+)/?[;:]`)
@@ -32,7 +33,8 @@ var (
 
 	// tameRegex allows no back-reference, counted repeat or repeated group, on which the C library
 	// can take for ever or overflow its stack.
-	tameRegex = regexp.MustCompile(`^(?:(?:[^\\\[(){}|^$*+?]|\\[[:punct:]]|\[\^?\]?(?:\[:[a-z]+:\]|[^\[\]])*\])[*+?]?|[(|^$]|\)\??)*$`)
+	tameRegex = regexp.MustCompile(
+		`^(?:(?:[^\\\[(){}|^$*+?]|\\[[:punct:]]|\[\^?\]?(?:\[:[a-z]+:\]|[^\[\]])*\])[*+?]?|[(|^$]|\)\??)*$`)
 )
 
 // modifier is one modifier of an expansion, with what it can do to the result's size.
@@ -66,8 +68,10 @@ func (m modifier) checkBody(body string) error {
 
 func checkRegex(pattern string) error {
 	repeats := strings.Count(pattern, "*") + strings.Count(pattern, "+") + strings.Count(pattern, "?")
-	if len(pattern) > maxRegex || repeats > maxRepeats || strings.Contains(pattern, "#") || !tameRegex.MatchString(pattern) {
-		return fmt.Errorf("the regular expression %.60q could hang tmux: give plain text of up to %d bytes with at most %d repeats, "+
+	if len(pattern) > maxRegex || repeats > maxRepeats || strings.Contains(pattern, "#") ||
+		!tameRegex.MatchString(pattern) {
+		return fmt.Errorf("the regular expression %.60q could hang tmux: "+
+			"give plain text of up to %d bytes with at most %d repeats, "+
 			"and no #, back-reference, {n} or repeated group", pattern, maxRegex, maxRepeats)
 	}
 	return nil
@@ -87,7 +91,8 @@ func (p *parser) modifiers() ([]modifier, error) {
 		case m.name == "" && mods == nil:
 			return nil, nil
 		case m.name == "":
-			return nil, fmt.Errorf("%.30q does not start with one of the modifiers that are allowed: %s", p.rest, allowed)
+			return nil, fmt.Errorf("%.30q does not start with one of the modifiers that are allowed: %s",
+				p.rest, allowed)
 		}
 		mods = append(mods, m)
 		last := p.rest[0] == ':'
@@ -100,7 +105,8 @@ func (p *parser) modifiers() ([]modifier, error) {
 // modifier reads one modifier up to the ";" or ":" after it. Its name is empty if there is none.
 func (p *parser) modifier() (modifier, error) {
 	if expandsAgain.MatchString(p.rest) {
-		return modifier{}, errors.New("the E and T modifiers expand a value again, which would run any #(...) in it; ask for the value itself")
+		return modifier{}, errors.New("the E and T modifiers expand a value again, which would run any #(...) in it; " +
+			"ask for the value itself")
 	}
 	p.rest = remainder.ReplaceAllLiteralString(p.rest, "e|m")
 	if match := plainModifier.FindString(p.rest); match != "" {
@@ -152,8 +158,10 @@ func (p *parser) substitution() (modifier, error) {
 	text, divider := p.rest[:max(end, 2)], p.rest[1:2]
 	args := strings.Split(text[2:], divider)
 	if end < 0 || strings.ContainsAny(text, "#{}") || len(args) < 2 || len(args) > 3 || args[0] == "" ||
-		len(args) == 3 && args[2] != "" && args[2] != "i" || strings.HasSuffix(strings.ReplaceAll(args[1], `\\`, ""), `\`) {
-		return modifier{}, errors.New("a substitution must read s/pattern/replacement/, in plain text without # { } : or ;")
+		len(args) == 3 && args[2] != "" && args[2] != "i" ||
+		strings.HasSuffix(strings.ReplaceAll(args[1], `\\`, ""), `\`) {
+		return modifier{}, errors.New("a substitution must read s/pattern/replacement/, " +
+			"in plain text without # { } : or ;")
 	}
 	if err := checkRegex(args[0]); err != nil {
 		return modifier{}, err

@@ -27,7 +27,8 @@ const (
 )
 
 var (
-	errJob = errors.New("#(...) runs a program, which a readonly tool never does; use run_command, or write ##( for the text")
+	errJob = errors.New("#(...) runs a program, which a readonly tool never does; " +
+		"use run_command, or write ##( for the text")
 
 	variablePattern = regexp.MustCompile(`^[@\w.-]+(\[\d{1,9}\])?$`)
 	clipboard       = regexp.MustCompile(`\bbuffer_(sample|full)\b`)
@@ -45,11 +46,14 @@ var (
 func Inert(format string, standIns map[string]string) (string, error) {
 	switch {
 	case len(format) > maxLength:
-		return "", fmt.Errorf("the format is %d bytes and the limit is %d; ask for less at a time", len(format), maxLength)
+		return "", fmt.Errorf("the format is %d bytes and the limit is %d; ask for less at a time",
+			len(format), maxLength)
 	case clipboard.MatchString(format):
-		return "", errors.New("buffer_sample and buffer_full are out of reach by design, since they may hold a person's clipboard")
+		return "", errors.New("buffer_sample and buffer_full are out of reach by design, " +
+			"since they may hold a person's clipboard")
 	case absentTime.MatchString(format):
-		return "", fmt.Errorf("%s crashes tmux 3.2a when there is no such buffer or client; leave it out", absentTime.FindString(format))
+		return "", fmt.Errorf("%s crashes tmux 3.2a when there is no such buffer or client; leave it out",
+			absentTime.FindString(format))
 	}
 	p := parser{rest: format, standIns: standIns}
 	_, err := p.sequence(false)
@@ -147,7 +151,8 @@ func (p *parser) hash() (int, error) {
 func (p *parser) expansion() (int, error) {
 	p.depth++
 	if p.expansions++; p.depth > maxDepth || p.expansions > maxExpansions {
-		return 0, fmt.Errorf("a format may hold %d expansions, nested %d deep; ask for less at a time", maxExpansions, maxDepth)
+		return 0, fmt.Errorf("a format may hold %d expansions, nested %d deep; ask for less at a time",
+			maxExpansions, maxDepth)
 	}
 	defer func(outer int) { p.depth, p.loops = p.depth-1, p.loops[:outer] }(len(p.loops))
 	p.out.WriteString("#{")
@@ -181,7 +186,8 @@ func (p *parser) body(mods []modifier) (int, error) {
 	switch {
 	case len(mods) == 1 && mods[0].name == "l":
 		return p.literalBody()
-	case slices.ContainsFunc(mods, modifier.takesFormat), strings.HasPrefix(text, "?"), len(mods) > 0 && strings.Contains(text, "#{"):
+	case slices.ContainsFunc(mods, modifier.takesFormat), strings.HasPrefix(text, "?"),
+		len(mods) > 0 && strings.Contains(text, "#{"):
 		// A second format for the current session crashes tmux when it finds no client, so there a comma is text.
 		return p.sequence(!slices.ContainsFunc(mods, func(m modifier) bool { return m.name == "S" }))
 	case variablePattern.MatchString(text):
@@ -197,7 +203,8 @@ func (p *parser) body(mods []modifier) (int, error) {
 		p.copy(len(text))
 		return variableSize, nil
 	}
-	return 0, fmt.Errorf("#{%.60s} is not a variable, a condition or one of the modifiers that are allowed: %s", text, allowed)
+	return 0, fmt.Errorf("#{%.60s} is not a variable, a condition or one of the modifiers that are allowed: %s",
+		text, allowed)
 }
 
 // literalBody writes the body of l as plain text, in the branch of a condition that is always taken.

@@ -14,7 +14,7 @@ import (
 // goneTime is how long text must stay off the screen, since a program may erase it only to draw it again.
 const goneTime = 150 * time.Millisecond
 
-// checkGone looks at the screen, and returns how much longer the patterns must stay away if they are.
+// checkGone reads the screen, and returns how much longer the patterns must stay away if they are.
 func (t *textWait) checkGone() time.Duration {
 	if t.showing() != "" {
 		t.seen, t.goneAt = true, time.Time{}

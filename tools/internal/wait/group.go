@@ -43,7 +43,8 @@ func NewGroup(a *pane.Agent, expect Expect, all bool) *Group {
 	return &Group{agent: a, expect: expect, all: all}
 }
 
-// Add has the wait look at a pane from a cursor or, if that is nil, from the client's anchor, which a first wait sets to now.
+// Add has the wait read a pane from a cursor or, if that is nil,
+// from the client's anchor, which a first wait sets to now.
 func (g *Group) Add(ctx context.Context, p *pane.Pane, cursor *transcript.Cursor) error {
 	from := g.agent.Anchor(p)
 	// After a death the pane may have been respawned, which tmux does not announce.
@@ -93,7 +94,8 @@ func (g *Group) Wait(ctx context.Context) (GroupResult, error) {
 	return out, nil
 }
 
-// decides reports whether one pane's end ends the whole wait. A process that succeeded does not: the others may still fail.
+// decides reports whether one pane's end ends the whole wait.
+// A process that succeeded does not: the others may still fail.
 func (g *Group) decides(m *groupMember) bool {
 	if g.all || m.outcome == "" {
 		return m.outcome == panestate.Stopped
@@ -104,7 +106,9 @@ func (g *Group) decides(m *groupMember) bool {
 
 // chosen is the pane that the result is about: the first to decide the wait, or else the first that fell short.
 func (g *Group) chosen() *groupMember {
-	byEnd := slices.SortedStableFunc(slices.Values(g.each), func(a, b *groupMember) int { return a.endedAt.Compare(b.endedAt) })
+	byEnd := slices.SortedStableFunc(slices.Values(g.each), func(a, b *groupMember) int {
+		return a.endedAt.Compare(b.endedAt)
+	})
 	for _, qualifies := range []func(*groupMember) bool{
 		g.decides,
 		func(m *groupMember) bool { return m.outcome == "" },
@@ -121,7 +125,10 @@ func (g *Group) chosen() *groupMember {
 
 func (g *Group) result() GroupResult {
 	chosen := g.chosen()
-	out := GroupResult{TextResult: textResult(g.agent, chosen.textWait), MatchedAtEntry: chosen.oldPattern, StopMatchedAtEntry: chosen.oldStop}
+	out := GroupResult{
+		TextResult:     textResult(g.agent, chosen.textWait),
+		MatchedAtEntry: chosen.oldPattern, StopMatchedAtEntry: chosen.oldStop,
+	}
 	for _, m := range g.each {
 		// Without all, another pane's hit is left for the next wait to find.
 		if len(g.each) > 1 && (g.all || m.outcome == panestate.PaneDied) {

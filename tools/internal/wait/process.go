@@ -19,9 +19,11 @@ const (
 	lastWordsTime = 150 * time.Millisecond
 )
 
-// ForProcess waits for a process's pattern or its end. Without a pattern it waits only a little, unless it is to watch for a stop
-// or for the exit.
-func ForProcess(ctx context.Context, a *pane.Agent, cmd *commands.Command, expect Expect, watchForStop, untilExit bool) (Reply, error) {
+// ForProcess waits for a process's pattern or its end.
+// Without a pattern it waits only a little, unless it is to watch for a stop or for the exit.
+func ForProcess(
+	ctx context.Context, a *pane.Agent, cmd *commands.Command, expect Expect, watchForStop, untilExit bool,
+) (Reply, error) {
 	p := a.Of(cmd.Stream)
 	var start stream.Typed
 	p.View(func(v stream.View) { start.At = cmd.Span(v.Text, transcript.Cursor{}, nil).From })

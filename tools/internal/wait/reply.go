@@ -70,7 +70,8 @@ func ForReply(ctx context.Context, a *pane.Agent, m pane.Message, expect Expect)
 	out := readReply(ctx, a, t, m.Typed, m.Before, a.Budget())
 	out.Note = phrase.Sentences(out.Note, note)
 	if m.WasFullScreen && m.Input.Bracketed {
-		out.Note = phrase.Sentences(out.Note, "The text went as a paste, which an editor inserts as it is; give commands as keys, or with paste: never.")
+		out.Note = phrase.Sentences(out.Note,
+			"The text went as a paste, which an editor inserts as it is; give commands as keys, or with paste: never.")
 	}
 	if m.Command != nil {
 		if end := m.Command.End(); end != nil {
@@ -85,7 +86,9 @@ func ForReply(ctx context.Context, a *pane.Agent, m pane.Message, expect Expect)
 }
 
 // readReply reads what has come since some input. Before is what the program had drawn then, or nil.
-func readReply(ctx context.Context, a *pane.Agent, t *textWait, typed stream.Typed, before *pane.Display, within cut.Budget) Reply {
+func readReply(
+	ctx context.Context, a *pane.Agent, t *textWait, typed stream.Typed, before *pane.Display, within cut.Budget,
+) Reply {
 	out := Reply{TextResult: textResult(a, t), Working: t.working()}
 	var page transcript.Page
 	var now transcript.Cursor
@@ -118,7 +121,9 @@ func readReply(ctx context.Context, a *pane.Agent, t *textWait, typed stream.Typ
 	}
 	out.Lines, out.Omitted = within.Tail(lines)
 	out.ChangedRows = out.ChangedRows[max(0, len(out.ChangedRows)-len(out.Lines)):]
-	out.Omitted = out.Omitted.Plus(cut.Omitted{Lines: page.MissedLines + page.OmittedLines, Bytes: page.MissedBytes + page.OmittedBytes})
+	out.Omitted = out.Omitted.Plus(cut.Omitted{
+		Lines: page.MissedLines + page.OmittedLines, Bytes: page.MissedBytes + page.OmittedBytes,
+	})
 	out.LinesMissed, out.Cursor = out.LinesMissed || page.Missed, t.pane.Cursor(now)
 	a.MarkRead(t.pane, now)
 	a.MarkDelivered(t.pane, typed.At, now)
@@ -147,7 +152,8 @@ func (r *Reply) withChangedRows(printed []string, before, after *pane.Display) [
 	case len(printed) == 0:
 		r.Note = phrase.Sentences(r.Note, "The lines are the changed rows.")
 	default:
-		r.Note = phrase.Sentences(r.Note, fmt.Sprintf("The changed rows are the last %s.", phrase.Count(len(r.ChangedRows), "line")))
+		r.Note = phrase.Sentences(r.Note, fmt.Sprintf("The changed rows are the last %s.",
+			phrase.Count(len(r.ChangedRows), "line")))
 	}
 	for _, y := range r.ChangedRows {
 		printed = append(printed, after.Grid.Rows[y].String())

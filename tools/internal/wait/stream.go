@@ -59,8 +59,13 @@ type follower struct {
 // Stream hands a command's output to listener until it has ended. When the timeout is up, unless that is 0,
 // or ctx ends or listener fails, the command is stopped. A listener that blocks delays neither that nor cleanUp,
 // which returns a note.
-func Stream(ctx context.Context, a *pane.Agent, cmd *commands.Command, timeout time.Duration, listener Listener, cleanUp func() string) Ending {
-	f := &follower{agent: a, pane: a.Of(cmd.Stream), cmd: cmd, wake: make(chan struct{}, 1), notices: make(chan string, 1)}
+func Stream(
+	ctx context.Context, a *pane.Agent, cmd *commands.Command,
+	timeout time.Duration, listener Listener, cleanUp func() string,
+) Ending {
+	f := &follower{
+		agent: a, pane: a.Of(cmd.Stream), cmd: cmd, wake: make(chan struct{}, 1), notices: make(chan string, 1),
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	ended := make(chan Ending, 1)
@@ -138,7 +143,9 @@ func (l *lineReader) next(text *transcript.Transcript, cmd *commands.Command, cu
 func (f *follower) supervise(ctx context.Context, timeout time.Duration) Ending {
 	defer f.cutOff()
 	needs, told := panestate.Wait{Began: time.Now()}, false
-	w := pane.Waiter{States: []*pane.Pane{f.pane}, Deadline: needs.Began.Add(pane.Sooner(timeout, 100*365*24*time.Hour))}
+	w := pane.Waiter{
+		States: []*pane.Pane{f.pane}, Deadline: needs.Began.Add(pane.Sooner(timeout, 100*365*24*time.Hour)),
+	}
 	w.Check = func(final bool) (bool, time.Duration) {
 		s := f.pane.State()
 		if left := noticeSilence - time.Since(s.ActiveAt); f.cmd.End() != nil || final || told || left > 0 {
@@ -170,7 +177,8 @@ func (f *follower) notice(line panestate.Screen) string {
 	if line.Before != "" && !line.Alternate {
 		notice += fmt.Sprintf(" at %q", cut.First(line.Before, 200))
 	}
-	return fmt.Sprintf("%s. Standard input is not passed on; answer it in pane %s of the tmux on %s.", notice, f.pane.ID(), f.pane.Server().SocketPath())
+	return fmt.Sprintf("%s. Standard input is not passed on; answer it in pane %s of the tmux on %s.",
+		notice, f.pane.ID(), f.pane.Server().SocketPath())
 }
 
 // cutOff ends the output here, unless it has ended.

@@ -198,7 +198,8 @@ type TextResult struct {
 // textResult describes how a wait ended, and moves the client's anchor past a hit.
 func textResult(a *pane.Agent, t *textWait) TextResult {
 	out := TextResult{Outcome: cmp.Or(t.outcome, panestate.TimedOut), PaneID: a.Name(t.pane.Server(), t.pane.ID())}
-	out.Found = out.Outcome == panestate.Matched || out.Outcome == panestate.AnyOutput || out.Outcome == panestate.Gone || (out.Outcome == panestate.Quiet && !t.Patterns)
+	out.Found = out.Outcome == panestate.Matched || out.Outcome == panestate.AnyOutput ||
+		out.Outcome == panestate.Gone || (out.Outcome == panestate.Quiet && !t.Patterns)
 	next := t.from
 	t.pane.View(func(v stream.View) {
 		out.LinesMissed = t.scanner.Missed() || v.Text.GapSince(t.from.At.Pos)
