@@ -160,6 +160,21 @@ func (v *Vault) Count(pane *Pane, some ...Entry) (n, size int, unstored []Entry)
 	return len(pane.entries), size, slices.DeleteFunc(slices.Clone(some), func(e Entry) bool { return pane.entries[e] })
 }
 
+// Typed is what has been typed as a secret into some panes.
+type Typed []Entry
+
+// Collect adds a pane's entries to some, and keeps the newest of them that leave another pane room.
+func (v *Vault) Collect(known Typed, pane *Pane) Typed {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for e := range pane.entries {
+		if kind, _, _ := e.Parts(); kind != Question && !slices.Contains(known, e) {
+			known = append(known, e)
+		}
+	}
+	return known[max(0, len(known)-MaxEntries/2):]
+}
+
 // Forget drops the panes that are gone. Their streams keep what they need.
 func (v *Vault) Forget(gone func(PaneKey) bool) {
 	v.mu.Lock()

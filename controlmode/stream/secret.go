@@ -57,6 +57,14 @@ func (s *Stream) keepSecret(c *connection, text string) error {
 	return nil
 }
 
+// ShareSecrets masks other panes' secrets in this one too, and returns them with its own.
+func (s *Stream) ShareSecrets(known secret.Typed) secret.Typed {
+	if _, _, unstored := s.set.hub.Vault.Count(s.secrets, known...); len(unstored) > 0 {
+		s.store(s.connected(), unstored...)
+	}
+	return s.set.hub.Vault.Collect(known, s.secrets)
+}
+
 // store adds entries here and in tmux, without waiting. It fails only with the pane or the connection.
 func (s *Stream) store(c *connection, entries ...secret.Entry) {
 	vault, text := s.set.hub.Vault, ""

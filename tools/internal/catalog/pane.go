@@ -109,6 +109,9 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 	// Asked only now, as the look-up has found out whether tmux was restarted and the id given to another pane.
 	owned := c.Panes().Owns(d.server, in.PaneID) || err == nil && c.Panes().Reclaim(ctx, d.server, in.PaneID)
 	switch {
+	case err == nil && owned && c.runsPersons(ctx, d.server, in.PaneID):
+		err = fmt.Errorf("refusing to close pane %s: a person has started a program there, which may hold their work; "+
+			"leave it to them, or use kill_pane where that is allowed", in.PaneID)
 	case err == nil && owned:
 		var survivors string
 		survivors, err = c.Panes().HangUp(ctx, d.server, in.PaneID, func() error {
@@ -125,6 +128,11 @@ func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error)
 		return message{"Pane had already ended: " + in.PaneID}, nil
 	}
 	return message{}, err
+}
+
+func (c *call) runsPersons(ctx context.Context, server *live.Server, paneID string) bool {
+	p, err := c.Panes().Follow(ctx, server, paneID)
+	return err == nil && p.Sync(ctx) == nil && c.Shells().RunsPersons(p)
 }
 
 func runKillPane(ctx context.Context, c *call, in onePaneArgs) (message, error) {

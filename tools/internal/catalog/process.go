@@ -104,6 +104,7 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 		return nil, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w",
 			process.PaneID, err)
 	}
+	c.Shells().ShareSecrets(c.Panes().Of(cmd.Stream))
 	return cmd, nil
 }
 

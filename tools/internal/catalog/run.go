@@ -275,7 +275,7 @@ func (c *call) awaitCommand(ctx context.Context, set wait.CommandSet, timeout fl
 		Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
 		Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
-		Note: phrase.Sentences(c.note, r.Note, c.shortened(r.Outcome, timeout)),
+		Note: phrase.Sentences(c.note, r.Note, c.Shells().StillRunning(cmd), c.shortened(r.Outcome, timeout)),
 	}, err
 }
 

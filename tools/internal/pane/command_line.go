@@ -3,6 +3,7 @@ package pane
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/fault"
@@ -76,6 +77,10 @@ func (p *Pane) lineFor(
 		}
 		if text, cmd.Subshell = wrapped.Text, wrapped.Subshell != ""; cmd.Subshell {
 			cmd.Why = inChildShell(wrapped.Subshell)
+			if s.Foreground.PID != ready.processes.Root.PID && shell.OnlyExits(r.Text) {
+				cmd.Why = fmt.Sprintf("You are still inside `%s`, which run_command never ends. To leave it, send the text exit with send_and_wait.",
+					p.job(s.Foreground))
+			}
 		}
 	}
 	keys, enter := killLine, []string{"Enter"}

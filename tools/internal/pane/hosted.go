@@ -11,6 +11,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -229,6 +230,9 @@ func (p *Pane) OnlyAgentsTyped() (only bool) {
 	p.View(func(v stream.View) { only = p.byPerson == 0 && !p.gapped })
 	return only
 }
+
+// ShareSecrets is [stream.Stream.ShareSecrets].
+func (p *Pane) ShareSecrets(known secret.Typed) secret.Typed { return p.stream.ShareSecrets(known) }
 
 // ByPerson counts the commands that a person has run in the pane since it was followed.
 func (p *Pane) ByPerson() (count int) {

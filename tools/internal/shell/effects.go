@@ -29,6 +29,8 @@ type effects struct {
 	unsetFails bool   // a variable that is not set is an error
 	forks      bool   // it starts a job in the background
 	errTrace   bool   // its ERR trap is to run in functions too
+	defines    bool   // it may make a variable or a function
+	assigns    string // the variables that it plainly sets, each after a space
 }
 
 // scope is where in a command a piece of it runs.
@@ -76,6 +78,7 @@ func (a *analysis) script(text string, in scope) {
 			return
 		}
 	}
+	a.defines = true
 	a.wordByWord(splitCommands(text, a.dialect == Fish), in)
 }
 
@@ -111,9 +114,18 @@ func (a *analysis) simpleNode(node syntax.Node, in scope) {
 	switch node := node.(type) {
 	case *syntax.CallExpr:
 		a.call(wordValues(node.Args), in)
+		for _, assign := range node.Assigns {
+			if a.defines = a.defines || len(node.Args) == 0; len(node.Args) == 0 && assign.Name != nil && Portable(assign.Name.Value) {
+				a.assigns += " " + assign.Name.Value
+			}
+		}
+	case *syntax.DeclClause, *syntax.LetClause, *syntax.BinaryArithm, *syntax.UnaryArithm:
+		a.defines = true
 	case *syntax.ForClause:
+		a.defines = true
 		a.readsTerminal = a.readsTerminal || node.Select && !in.redirected
 	case *syntax.ParamExp:
+		a.defines = a.defines || node.Exp != nil
 		if node.Exp == nil || node.Exp.Op != syntax.ErrorUnset && node.Exp.Op != syntax.ErrorUnsetOrNull {
 			return
 		}
@@ -189,7 +201,7 @@ func (a *analysis) function(decl *syntax.FuncDecl, in scope) {
 }
 
 func (a *analysis) define(name string, body func(scope)) {
-	a.functions[name] = append(a.functions[name], body)
+	a.functions[name], a.defines = append(a.functions[name], body), true
 }
 
 func (a *analysis) end(in scope) {
@@ -204,6 +216,8 @@ func (a *analysis) call(words []string, in scope) {
 	}
 	name, args := words[0], words[1:]
 	a.opensShell = a.opensShell || !in.redirected && !in.background && IsShellOpener(words)
+	a.defines = a.defines || slices.Contains([]string{"eval", "read", "mapfile", "readarray", "getopts"}, name) ||
+		name == "printf" && slices.Contains(args, "-v")
 	a.errTrace = a.errTrace || name == "set" && setsOption(args, "E", "errtrace")
 	if !in.inChild {
 		a.lasting = cmp.Or(a.lasting, lastingEffect(name, args, len(words) < given))

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Variables are exported variables, by name.
+// Variables are exported variables, by name. Those of a [Report] also hold the code that defines each other variable
+// and each function that commands have made, under ":v NAME" and ":f NAME".
 type Variables map[string]string
 
 // Changes gives variables a value, or with nil removes them.
@@ -36,10 +38,12 @@ func VariablesOf(entries []string) Variables {
 	return variables
 }
 
-// Entries returns each as NAME=value.
+// Entries returns each exported one as NAME=value.
 func (v Variables) Entries() (entries []string) {
 	for _, name := range slices.Sorted(maps.Keys(v)) {
-		entries = append(entries, name+"="+v[name])
+		if syntax.ValidName(name) {
+			entries = append(entries, name+"="+v[name])
+		}
 	}
 	return entries
 }
@@ -81,10 +85,28 @@ func (c Changes) write(b *strings.Builder) {
 	}
 }
 
+// writeDefinitions writes those that are made, or else those that are removed.
+func (c Changes) writeDefinitions(b *strings.Builder, made bool) {
+	for _, key := range slices.Sorted(maps.Keys(c)) {
+		if kind, name, ok := strings.Cut(key, " "); ok && made == (c[key] != nil) {
+			fmt.Fprintf(b, "__pw_define %s %s %s\n", word(kind[1:]), word(name), word(*cmp.Or(c[key], new(""))))
+		}
+	}
+}
+
+// Definitions is the text of a job's [DefinitionsFile], or empty if it needs none.
+func (c Changes) Definitions() (text []byte) {
+	for _, key := range slices.Sorted(maps.Keys(c)) {
+		if key[0] == ':' && c[key] != nil {
+			text = append(text, *c[key]...)
+		}
+	}
+	return text
+}
+
 // zshHabits are the options with which zsh reads a command as a model expects of bash.
-const zshHabits = "interactive_comments sh_option_letters no_nomatch no_null_glob no_equals " +
-	"sh_word_split no_extended_glob no_bad_pattern " +
-	"bsd_echo clobber no_multios no_rc_quotes no_auto_cd rm_star_silent no_bang_hist"
+const zshHabits = "interactive_comments sh_option_letters no_nomatch no_null_glob no_equals sh_word_split ksh_arrays " +
+	"no_extended_glob no_bad_pattern bsd_echo clobber no_multios no_rc_quotes no_auto_cd rm_star_silent no_bang_hist"
 
 // systemPath holds the directories of a PATH that no profile has added to.
 var systemPath = strings.Fields("/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin " +
@@ -137,36 +159,57 @@ func flag(on bool) string {
 // Report is the directory and the exported variables that an agent's shell had at its last prompt.
 type Report struct {
 	Dir       string
+	Left      string // after a typed command, where the last one that was handed over had left the shell
 	Variables Variables
 }
 
-// ParseReport reads a [ReportFile], unless it is only half written. Its fields end in NUL: the directory, and then
-// from zsh each NAME=value and an empty one, or from bash the output of declare.
+// ParseReport reads a [ReportFile], unless it is only half written. Its fields end in NUL: the two directories; from
+// zsh each NAME=value, or from bash the output of declare; each definition as KEY=code; and an empty one.
 func ParseReport(text string) (Report, bool) {
-	fields := strings.Split(text, "\x00")
-	switch last := len(fields) - 1; {
-	case last < 2 || fields[last] != "":
-		return Report{}, false
-	case fields[last-1] == "":
-		return Report{fields[0], VariablesOf(fields[1:])}, true
-	case !strings.HasPrefix(fields[1], "declare -"):
+	body, whole := strings.CutSuffix(text, "\x00\x00")
+	fields := strings.Split(body, "\x00")
+	if !whole || len(fields) < 3 {
 		return Report{}, false
 	}
-	file, err := parseAs(syntax.LangBash, fields[1])
+	report := Report{fields[0], fields[1], VariablesOf(fields[2:])}
+	if strings.HasPrefix(fields[2], "declare -") {
+		report.Dir = strings.TrimSuffix(report.Dir, "\n")
+		if !report.Variables.readDeclared(fields[2]) {
+			return Report{}, false
+		}
+	}
+	for _, field := range fields[2:] {
+		key, code, _ := strings.Cut(field, "=")
+		name, isVariable := strings.CutPrefix(key, ":v ")
+		if _, exported := report.Variables[name]; code == "" || exported {
+			continue
+		}
+		if rest, ok := strings.CutPrefix(code, "declare "); ok && isVariable {
+			code = "declare -g " + rest // It is run inside a function.
+		}
+		if isVariable && Portable(name) || strings.HasPrefix(key, ":f ") {
+			report.Variables[key] = code
+		}
+	}
+	return report, true
+}
+
+// readDeclared adds the variables that bash's "declare -px" has printed.
+func (v Variables) readDeclared(text string) bool {
+	file, err := parseAs(syntax.LangBash, text)
 	if err != nil {
-		return Report{}, false
+		return false
 	}
-	report := Report{strings.TrimSuffix(fields[0], "\n"), Variables{}}
 	for _, stmt := range file.Stmts {
 		declared, ok := stmt.Cmd.(*syntax.DeclClause)
 		if !ok || len(declared.Args) == 0 {
 			continue
 		}
 		// An array is exported to no program.
-		if last := declared.Args[len(declared.Args)-1]; last.Name != nil &&
-			last.Value != nil && Portable(last.Name.Value) {
-			report.Variables[last.Name.Value], _ = expand.Literal(nil, last.Value) // It is all in quotes.
+		last := declared.Args[len(declared.Args)-1]
+		if last.Name != nil && last.Value != nil && Portable(last.Name.Value) {
+			v[last.Name.Value], _ = expand.Literal(nil, last.Value) // It is all in quotes.
 		}
 	}
-	return report, true
+	return true
 }

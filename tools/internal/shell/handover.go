@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // HandoverKeys make a shell that panewire started read its [HandoverFile].
@@ -23,7 +26,9 @@ func (s Setup) Script() []byte { return []byte(s.commands() + "__pw_save\n") }
 
 func (s Setup) commands() string {
 	var b strings.Builder
-	if s.Changes.write(&b); s.Dir != "" {
+	s.Changes.writeDefinitions(&b, false)
+	s.Changes.write(&b)
+	if s.Changes.writeDefinitions(&b, true); s.Dir != "" {
 		fmt.Fprintf(&b, "__pw_go %s\n", word(s.Dir))
 	}
 	return b.String()
@@ -46,6 +51,9 @@ func (h Handover) Script(d Dialect) (script []byte, subshell string, err error) 
 		return nil, "", errNUL
 	}
 	text, e, grouped := h.Text, effectsOf(d, h.Text), false
+	if d == Zsh {
+		text = withZshNames(text)
+	}
 	if e.lasting != "" {
 		text = "(__pw_child && :; builtin eval -- " + word(text) + ")"
 	} else if e.unsetFails && d == Bash && CheckSyntax("{ "+text+"\n}") == nil {
@@ -66,9 +74,31 @@ func (h Handover) Script(d Dialect) (script []byte, subshell string, err error) 
 	// server) &" from becoming the server, whose id $! then is not.
 	forks := e.forks && !e.endsShell && !e.sources && !strings.Contains(h.Text, "trap")
 	const format = "__pw_code=%s\n__pw_shown=%s __pw_remember=%s __pw_setup=%s\n" +
-		"__pw_late=%s __pw_errtrace=%s __pw_forks=%s __pw_grouped=%s __pw_next=%s\n"
+		"__pw_late=%s __pw_errtrace=%s __pw_forks=%s __pw_grouped=%s __pw_defines=%s __pw_assigns=(%s)\n__pw_next=%s\n"
 	return fmt.Appendf(nil, format, word(text), word(shown), word(remembered), word(setup),
-		flag(e.lateOutput), flag(e.errTrace || e.sources), flag(forks), flag(grouped), h.ID), e.lasting, nil
+		flag(e.lateOutput), flag(e.errTrace || e.sources), flag(forks), flag(grouped),
+		flag(e.defines || e.sources), e.assigns, h.ID), e.lasting, nil
+}
+
+// withZshNames has a command read zsh's pipestatus where it says PIPESTATUS, which there would be empty.
+func withZshNames(text string) string {
+	const name = "PIPESTATUS"
+	if !strings.Contains(text, name) || !utf8.ValidString(text) {
+		return text
+	}
+	file, err := parse(Bash, text)
+	if err != nil {
+		return text
+	}
+	changed := []byte(text)
+	for node := range syntax.Preorder(file) {
+		if exp, ok := node.(*syntax.ParamExp); ok && exp.Param != nil && exp.Param.Value == name {
+			if at := exp.Param.Pos().Offset(); strings.HasPrefix(text[at:], name) {
+				copy(changed[at:], strings.ToLower(name))
+			}
+		}
+	}
+	return string(changed)
 }
 
 // shown is the command as the pane draws it. A long one loses its middle, which would push all else off the screen.

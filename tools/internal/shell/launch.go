@@ -31,6 +31,7 @@ const (
 	HandoverFile    = ".run"
 	ReportFile      = ".state"
 	BaseFile        = ".base" // the client's variables, for a process that takes over a named context
+	DefinitionsFile = ".def"  // for a job: the variables and functions that no environment holds
 )
 
 // A pane may be respawned after the hooks have gone with a restart.

@@ -8,6 +8,12 @@ import (
 // OpensShell reports that a command may leave its terminal to another shell, as ssh, docker exec or sudo -i do.
 func OpensShell(command string) bool { return effectsOf(Bash, command).opensShell }
 
+// OnlyExits reports a command that can only be meant to leave its shell.
+func OnlyExits(command string) bool {
+	words := strings.Fields(command)
+	return len(words) > 0 && len(words) <= 2 && (words[0] == "exit" || words[0] == "logout")
+}
+
 // valueOptions are the short options that take a value, of the programs whose operands matter here.
 var valueOptions = map[string]string{
 	"ssh": "BbcDEeFIiJLlmOoPpQRSWw", "sudo": "CDghpRrTtUu", "doas": "Cu", "env": "uCS", "exec": "a",

@@ -70,6 +70,10 @@ if [ -O "$pw_files.env" ]; then
 	command -p rm -f "$pw_files.env" "$pw_files.state"
 fi
 pw_shell=${__pw_job_shell:-${SHELL:-/bin/sh}}
+if [ -O "$pw_files.def" ]; then
+	export __pw_def="$pw_files.def"
+	pw_command='. "$__pw_def" 2>/dev/null; command -p rm "$__pw_def"; unset __pw_def; '$pw_command
+fi
 printf "$pw_start"
 case $pw_shell in
 */fish) set -- -c ` + fishChildScript + ` "$pw_command" ;;

@@ -16,12 +16,13 @@ const (
 
 // candidate is what choosing needs to know of one shell.
 type candidate struct {
-	taken  bool      // a command is about to start in it
-	since  time.Time // when the command that it runs began; zero if it is at its prompt
-	asking bool      // that command waits for input
-	inside bool      // it is in ssh or another shell, or about to be, so commands must go there
-	free   bool      // there, the answer to a command is due now: it runs, or is refused
-	typed  bool      // something is half typed at its prompt
+	taken   bool      // a command is about to start in it
+	since   time.Time // when the command that it runs began; zero if it is at its prompt
+	asking  bool      // that command waits for input
+	inside  bool      // it is in ssh or another shell, or about to be, so commands must go there
+	free    bool      // there, the answer to a command is due now: it runs, or is refused
+	typed   bool      // something is half typed at its prompt
+	persons bool      // what it runs is a person's
 }
 
 func (c candidate) busy() bool { return c.taken || !c.since.IsZero() }
@@ -75,7 +76,7 @@ func waitForQuick(shells []candidate, arrived, now time.Time) (wait time.Duratio
 func meant(shells []candidate, toStop bool) (indexes []int) {
 	var asking []int
 	for at, c := range shells {
-		if c.busy() {
+		if c.busy() && !c.persons {
 			indexes = append(indexes, at)
 		}
 		if c.busy() && (c.asking || c.inside) {

@@ -163,9 +163,8 @@ func (c *Owner) refresh(ctx context.Context, g *group) error {
 	return c.adopt(ctx, g, rows)
 }
 
-const lostNotice = "Your shell had ended or gone, so this is another, " +
-	"with the same directory and exported variables. " +
-	"Functions, other variables and background jobs are lost."
+const lostNotice = "Your shell had ended or gone, so this is another, with the same directory, variables and " +
+	"functions. Its background jobs are lost."
 
 func (c *Owner) drop(g *group, sh *ownShell) {
 	c.mu.Lock()
@@ -236,7 +235,7 @@ func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 		return
 	}
 	s, err := sh.pane.AwaitReport(ctx)
-	pid, byPerson := sh.pane.Status().PID, sh.pane.ByPerson()
+	pid := sh.pane.Status().PID
 	var unchanged bool
 	c.locked(func() {
 		if pid != sh.pid {
@@ -256,12 +255,28 @@ func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 	if whole && !c.named { // The next process reads a named context from it.
 		machine.Remove(ctx, file)
 	}
+	if report.Left != "" {
+		_ = sh.pane.Sync(ctx) // The file may be ahead of the marks that tell who typed. The next step reports a failure.
+	}
+	c.ShareSecrets(sh.pane)
+	byPerson := sh.pane.ByPerson()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if sh.saved = s.Hosted.Saved; whole {
-		g.merge(sh, report, byPerson != sh.byPerson)
-		sh.byPerson = byPerson
+	if sh.saved = s.Hosted.Saved; !whole {
+		return
 	}
+	if report.Left != "" && sh.run.number != 0 { // What was typed ahead has overwritten the command's own report.
+		g.merge(sh, shell.Report{Dir: report.Left, Variables: report.Variables}, false)
+	}
+	g.merge(sh, report, byPerson != sh.byPerson)
+	sh.byPerson = byPerson
+}
+
+// ShareSecrets has a pane that gets the context mask what was typed as a secret into any that the context has come from.
+func (c *Owner) ShareSecrets(p *pane.Pane) {
+	c.sharing.Lock()
+	defer c.sharing.Unlock()
+	c.secrets = p.ShareSecrets(c.secrets)
 }
 
 // merge is called with mu held. Where a person has moved the shell, the next command moves it back.
@@ -281,8 +296,12 @@ func (g *group) merge(sh *ownShell, report shell.Report, byPerson bool) {
 	if report.Dir == before.Dir || r.keepsDir || stopped || byPerson && r.cmd == nil {
 		return
 	}
-	if g.context.move(report.Dir, r.number) && overtaken && r.cmd != nil {
+	switch moved := g.context.move(report.Dir, r.number); {
+	case !overtaken || r.cmd == nil:
+	case moved:
 		g.notice(fmt.Sprintf("Command %s has ended, and its cd has moved you to %s.", r.cmd.ID, report.Dir))
+	case report.Dir != g.context.dir:
+		g.notice(fmt.Sprintf("Command %s has ended, but its cd came before a later one: you stay in %s.", r.cmd.ID, g.context.dir))
 	}
 }
 

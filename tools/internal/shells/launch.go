@@ -62,7 +62,8 @@ func (l Launched) Args() []string { return append([]string{"--"}, l.Command()...
 // Failed removes the files if err says that the pane was not made, and returns err.
 func (l Launched) Failed(ctx context.Context, err error) error {
 	if err != nil && l.Files != "" && !errors.Is(err, fault.ErrOutcomeUnknown) {
-		for _, file := range []string{shell.EnvironmentFile, shell.HandoverFile, shell.BaseFile} {
+		files := []string{shell.EnvironmentFile, shell.HandoverFile, shell.BaseFile, shell.DefinitionsFile}
+		for _, file := range files {
 			l.machine.Remove(context.WithoutCancel(ctx), l.Files+file)
 		}
 	}
@@ -148,6 +149,11 @@ func (c *Owner) writeEnvironment(
 		env.Final = c.contextOn(l.machine).missingFrom(nil)
 	}
 	c.mu.Unlock()
+	if text := env.Final.Definitions(); text != nil {
+		if err := l.machine.WritePrivate(ctx, l.Files+shell.DefinitionsFile, text); err != nil {
+			return err
+		}
+	}
 	if p.own && c.named && usual.forModels {
 		base := []byte(strings.Join(env.Base.Entries(), "\x00"))
 		if err := l.machine.WritePrivate(ctx, l.Files+shell.BaseFile, base); err != nil {

@@ -116,8 +116,10 @@ func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, d
 			s.Kind == panestate.Relay || s.Kind == panestate.Prompt
 		one.asking = !one.since.IsZero() && waits && s.SampledAt.After(one.since)
 		one.inside = !one.since.IsZero() && s.Inside && s.SampledAt.After(one.since) || sh.run.opens && sh.run.running()
-		one.free = one.asking &&
-			(!sh.run.inner || !sh.run.running() || s.Kind == panestate.Asking || s.Kind == panestate.FullScreen)
+		one.free = one.asking && (!sh.run.inner || !sh.run.running() || sh.run.opens || s.Kind != panestate.Relay)
+		if c.RunsPersons(sh.pane) {
+			one = candidate{since: time.Unix(0, 0), persons: true}
+		}
 		described = append(described, one)
 	}
 	return shells, described
@@ -281,12 +283,13 @@ func (c *Owner) runIn(
 	}
 	r.Setup = func(ctx context.Context) (setup shell.Setup, note string) {
 		c.collect(ctx, g, sh)
+		c.ShareSecrets(sh.pane)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if setup, next.number = g.setUp(sh), g.context.next(); next.keepsDir {
 			setup.Dir = ""
 		}
-		return setup, phrase.Sentences(g.takeNotices(), g.stillRunning(sh))
+		return setup, g.takeNotices()
 	}
 	if cmd, err = c.panes.Submit(ctx, sh.pane, r); cmd != nil {
 		c.service.workers.Go(func() { c.afterwards(g, sh, cmd) })
@@ -314,11 +317,17 @@ func (c *Owner) LearnFrom(ctx context.Context, cmd *commands.Command) {
 	}
 }
 
-// stillRunning tells of the commands in the other shells. It is called with mu held.
-func (g *group) stillRunning(except *ownShell) string {
+// StillRunning tells of the commands that were started before one, and now run in the client's other shells.
+func (c *Owner) StillRunning(cmd *commands.Command) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	g := c.groups[live.ServerOf(cmd.Stream)]
+	if g == nil || !cmd.Hosted || !slices.ContainsFunc(g.shells, func(sh *ownShell) bool { return sh.run.cmd == cmd }) {
+		return ""
+	}
 	var ids []string
 	for _, sh := range g.shells {
-		if sh != except && sh.run.running() {
+		if sh.run.running() && sh.run.cmd.Began.Before(cmd.Began) {
 			ids = append(ids, sh.run.cmd.ID)
 		}
 	}

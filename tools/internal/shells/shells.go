@@ -16,6 +16,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -63,6 +64,9 @@ type workspace struct {
 	contexts map[*host.Host]*clientContext
 	groups   map[*live.Server]*group
 	chosen   map[string][]string // the own shell, by the host and the person's shell
+
+	sharing sync.Mutex // comes before a stream's lock
+	secrets secret.Typed
 }
 
 // Origin is where a client comes from.

@@ -12,6 +12,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -41,12 +42,20 @@ func (c *Owner) Target(
 		return tmux.Target{}, "", err
 	}
 	sh, idle, err := c.meant(ctx, g, purpose)
+	persons := slices.DeleteFunc(c.living(g), func(sh *ownShell) bool { return purpose <= ToRead || !c.RunsPersons(sh.pane) })
+	if slices.Contains(persons, sh) {
+		sh = nil
+	}
+	if sh == nil && purpose == ToStop && len(persons) > 0 {
+		return live.Target{}, "", errors.New("nothing was stopped: no command of yours runs in your shells, only a person's")
+	}
 	var isNew bool
 	if c.locked(func() {
-		if isNew = err == nil && sh == nil && purpose > ToStop && len(g.shells) == 0; isNew {
+		first := slices.IndexFunc(g.shells, func(sh *ownShell) bool { return !slices.Contains(persons, sh) })
+		if isNew = err == nil && sh == nil && purpose > ToStop && first < 0; isNew {
 			sh = g.add()
-		} else if sh == nil && len(g.shells) > 0 {
-			sh = g.shells[0]
+		} else if sh == nil && first >= 0 {
+			sh = g.shells[first]
 		}
 	}); err != nil || sh == nil {
 		return tmux.Target{}, "", cmp.Or(err, ErrNoShell)
@@ -72,9 +81,22 @@ func (c *Owner) Target(
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if purpose == ToType && err == nil {
+		if slices.Contains(persons, g.current) {
+			g.notice("This is another shell, since pane " + g.current.pane.ID() + " runs a program that a person has started.")
+		}
 		g.current, note = sh, g.takeNotices()
 	}
 	return tmux.Target{SessionID: sh.session, WindowID: status.WindowID, PaneID: sh.pane.ID()}, note, err
+}
+
+// RunsPersons reports that a command which a person has typed runs in a pane.
+func (c *Owner) RunsPersons(p *pane.Pane) bool {
+	id := p.State().Command
+	if id == "" {
+		return false
+	}
+	cmd, err := c.panes.Commands.Find(id)
+	return err == nil && cmd.ByPerson
 }
 
 // meant returns nil for the main shell. Idle says that no shell is busy.
@@ -132,6 +154,7 @@ func (c *Owner) setUpForTyping(ctx context.Context, call Call, g *group, sh *own
 	}
 	return sh.pane.SetUp(ctx, func(ctx context.Context) (setup shell.Setup) {
 		c.collect(ctx, g, sh)
+		c.ShareSecrets(sh.pane)
 		c.locked(func() { setup = g.setUp(sh) })
 		return setup
 	})

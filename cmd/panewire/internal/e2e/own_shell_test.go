@@ -101,6 +101,8 @@ var likeBashC = []string{
 	`echo a | { read -r x; exit 4; } | cat; echo on`,
 	`printf 'exit 11\n' > leaves; . ./leaves; echo never`,
 	`printf 'set -e\ncd /missing 2>/dev/null\necho never\n' > deploy.sh; . ./deploy.sh; echo never`,
+	`image=app; echo $image:latest "$image:amd64"; words=(a b); echo ${words[0]} ${#words[@]}`,
+	`false | (exit 3) | true; echo "${PIPESTATUS[0]} ${PIPESTATUS[1]}" 'PIPESTATUS'`,
 	`umask 077; : > private; ls -l private | cut -c1-10`,
 	`: > public; ls -l public | cut -c1-10`,
 	`set -f; echo /us*`, `echo /us*`,
@@ -183,6 +185,16 @@ func TestOneCommandNeverSpoilsTheNext(t *testing.T) {
 			t.Fatalf("it gave %s", lost.value)
 		}
 		wantContains(t, a.gives("pwd", 0, "/usr").str("note"), "are lost")
+	})
+}
+
+func TestAnUnclosedQuoteGivesOnlyItsOwnError(t *testing.T) {
+	inBashAndZsh(t, func(t *testing.T, w *workspace) {
+		a := w.agentIn("shop", nil)
+		if ran := a.run(`echo "open`); ran.num("exit_status") == 0 || len(ran.strs("output")) != 1 {
+			t.Errorf("got %s", ran.value)
+		}
+		a.run(`echo a \`).want("exit_status", 0)
 	})
 }
 

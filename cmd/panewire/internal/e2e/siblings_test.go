@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/panewire/panewire/controlmode/tmuxtest"
@@ -115,4 +116,53 @@ func TestTheArgumentsThatModelsReachFor(t *testing.T) {
 	wantContains(t, cut.str("note"), "--max-wait", "3 s")
 	check(t, os.WriteFile(a.dir+"/a/gate", nil, 0))
 	a.call("wait_for_command", nil).want("exit_status", 0, "output", []string{"1 b"}, "command_id", started.str("command_id"))
+}
+
+func TestVariablesAndFunctionsReachSiblingsAndJobs(t *testing.T) {
+	inBashAndZsh(t, func(t *testing.T, w *workspace) {
+		w.addToRC(filepath.Base(w.shell), "D=theirs")
+		w.file("shop/lib.sh", "greet() { echo \"hi $1\"; each=called; }\nlist=(a 'b c')\n")
+		a := w.agentIn("shop", nil)
+		main := a.gives("D='build $x\n'; gone=1; . ./lib.sh", 0).str("pane_id")
+		a.gives("unset gone", 0)
+		a.call("run_command", args{"command": "read -r code"}).want("outcome", "awaiting_input")
+		a.call("send_and_wait", args{"text": "made-up-$word", "secret": true}).want("exit_status", 0)
+		a.call("run_command", args{"command": "cat"}).want("outcome", "awaiting_input")
+
+		const show = `echo "[$D]${gone-}"; greet "${list[1]}"; echo "$code"`
+		want := []string{"[build $x", "]", "hi b c", "[secret]"}
+		if a.gives(show, 0, want...).str("pane_id") == main {
+			t.Fatal("it ran in the busy shell")
+		}
+		a.call("run_command", args{"command": show, "run_in_background": true})
+		a.call("wait_for_command", nil).want("output", want)
+		a.gives("export D=exported; unset -f greet; unset list", 0)
+		a.call("send_and_wait", args{"keys": "C-d"}).want("exit_status", 0)
+		a.gives(`printenv D; echo "$each${list-}"; command -v greet`, 1, "exported", "called").want("pane_id", main)
+	})
+}
+
+func TestAPersonsProgramInAnOwnShellIsLeftAlone(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	w := newWorkspace(t, "bash")
+	a := w.agentIn("shop", nil)
+	own := a.gives("true", 0)
+	pressAsPerson(w.agents, plainID(own), "echo theirs$?; cat >notes", "Enter")
+	w.agents.WaitFor(plainID(own), "theirs0")
+	a.fail("interrupt", nil, "nothing was stopped", "a person's")
+	a.fail("close_pane", args{"pane_id": own.str("pane_id")}, "a person has started a program")
+	a.call("send_and_wait", args{"text": "echo mine$?", "patterns": "mine0"}).want("outcome", "matched")
+	pressAsPerson(w.agents, plainID(own), "kept", "Enter")
+	w.holds("shop/notes", "kept\n")
+}
+
+func TestTwoShellsDeepACommandRunsAndExitSaysWhereItIs(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	a := newWorkspace(t, "bash").agentIn("shop", nil)
+	a.run("DEPTH=1 bash")
+	a.run("DEPTH=2 bash")
+	a.gives("echo $DEPTH", 0, "2")
+	wantContains(t, a.run("exit").str("note"), "still inside `bash`")
 }

@@ -227,17 +227,18 @@ func TestTheContextOutlivesItsShellAndItsDirectory(t *testing.T) {
 		check(t, os.Mkdir(a.dir+"/sub", 0o700))
 		moved := a.async("run_command", args{"command": `cd sub; export V="1 'é'"; unset GONE; plain=1`})
 		const show = `pwd; echo "$V,${GONE-unset},$plain"`
-		want := []string{a.dir + "/sub", "1 'é',unset,"}
+		want := []string{a.dir + "/sub", "1 'é',unset,1"}
 		a.job(show).want("lines", want)
 
 		w.agents.Run("kill-pane", "-t", plainID(moved.result()))
 		replaced := a.gives(show, 0, want...)
-		wantContains(t, replaced.str("note"), "Functions, other variables and background jobs are lost")
+		wantContains(t, replaced.str("note"), "background jobs are lost")
 
 		check(t, os.Rename(a.dir, a.dir+".old"))
 		w.file("shop/sub/new", "")
-		a.gives("ls", 0, "new")
-		pressAsPerson(w.agents, plainID(replaced), "cd /; export BY=person; echo moved$?", "Enter")
+		a.gives("ls; cd ..", 0, "new")
+		a.call("run_command", args{"command": "cd sub; read -r"}).want("outcome", "awaiting_input")
+		pressAsPerson(w.agents, plainID(replaced), "Enter", "cd /; export BY=person; echo moved$?", "Enter")
 		w.agents.WaitFor(plainID(replaced), "moved0")
 		a.gives("pwd; echo $BY", 0, a.dir+"/sub", "person")
 
@@ -297,4 +298,18 @@ func TestAtMostEightIdleShellsAreKept(t *testing.T) {
 	if got, want := w.panes(), slices.Concat(spared, idle[2:]); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Fatalf("the panes are %v, want %v", got, want)
 	}
+}
+
+// Not parallel, since it changes the binary under test.
+func TestTmuxClosesAnIdleShellInTimeAndThenEnds(t *testing.T) {
+	anyTmux(t)
+	usual := binary
+	defer func() { binary = usual }()
+	binary = t.TempDir() + "/panewire"
+	check(t, buildBinary(binary, "-X github.com/panewire/panewire/tools/internal/shells.keepIdle=1"))
+	w := newWorkspace(t, "bash")
+	a := w.agentIn("shop", nil, "--no-daemon")
+	a.gives("true", 0)
+	a.stop()
+	awaitNoServer(t, w.agents)
 }

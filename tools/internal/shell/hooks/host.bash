@@ -1,13 +1,16 @@
 # Runs the commands that panewire hands over in files, each as "bash -c" would but in this shell, and undoes all that
 # one leaves behind but its directory, variables, functions and jobs. docs/shells.md has the protocol.
 __pw_tty=$(command -p tty) __pw_id= __pw_agent= __pw_more= __pw_handed= __pw_last= __pw_modes= __pw_own_exit= __pw_accept=
-__pw_hosted= __pw_dirty= __pw_not_run='builtin echo "not run: the shell could not enter its directory" >&2; (builtin exit 126)'
+__pw_hosted= __pw_dirty= __pw_had=
+__pw_not_run='builtin echo "not run: the shell could not enter its directory" >&2; (builtin exit 126)'
 __pw_on_error='{ __pw_failed "$?" "$_"; } 2>/dev/null || builtin eval "$__pw_error_action"; { __pw_errexit "$__pw_word"; } 2>/dev/null'
 __pw_on_exit='{ __pw_calm; } 2>/dev/null; __pw_exiting'
 __pw_first='{ __pw_calm && :; } 2>/dev/null; __pw_finish && :; __pw_restore && :'
 
 # This is read as a file, since bash then announces no job. The command is on the first line, so that LINENO is right.
+# The empty line resets the parser after an unclosed quote.
 __pw_runner='[[ -z ${__pw_next+taking} ]] || return; builtin set --; __pw_begin && :; builtin eval -- "$BASH_EXECUTION_STRING"
+
 { __pw_calm; [[ -z $__pw_grouped || $__pw_status != 1 ]] || __pw_status=127; } 2>/dev/null
 __pw_finish && :'
 
@@ -40,61 +43,97 @@ __pw_arm() {
 # The last of the prompt's hooks.
 __pw_prompt() {
 	__pw_before=$?
-	local status=$__pw_before map ready="\\e]7770;@$__pw_key;0;R;\\a" more='${__pw_none[__pw_more=1]-}'
+	local __pw_was=$__pw_before __pw_each __pw_ready="\\e]7770;@$__pw_key;0;R;\\a" __pw_counter='${__pw_none[__pw_more=1]-}'
 	if [[ -z $__pw_handed ]]; then
 		# The person's own traps and descriptors are those that no command of ours has left.
 		__pw_last= __pw_fds=' '
-		for map in /dev/fd/*; do [[ ! -e $map ]] || __pw_fds+="$map "; done
+		for __pw_each in /dev/fd/*; do [[ ! -e $__pw_each ]] || __pw_fds+="$__pw_each "; done
 		if [[ -n $__pw_agent && $__pw_count != 1 ]]; then
-			map=$("$__pw_tmux" set -p -t "${TMUX_PANE-}" @panewire-typed 1) || :
+			__pw_each=$("$__pw_tmux" set -p -t "${TMUX_PANE-}" @panewire-typed 1) || :
 		fi
-		map=$(builtin trap -p EXIT)
-		[[ $map == *__pw_* ]] || __pw_own_exit=$map
+		__pw_each=$(builtin trap -p EXIT)
+		[[ $__pw_each == *__pw_* ]] || __pw_own_exit=$__pw_each
 		builtin trap -- "$__pw_on_exit" EXIT
 		__pw_traps=$(builtin trap -p)
 	fi
-	for map in emacs vi-insert vi-command; do
-		builtin bind -m $map -x '"\e[7770~": __pw_take'
+	for __pw_each in emacs vi-insert vi-command; do
+		builtin bind -m $__pw_each -x '"\e[7770~": __pw_take'
 	done
+	[[ -z $__pw_agent ]] || __pw_save "${__pw_left-}"
+	[[ -z $__pw_handed ]] || __pw_left=${PWD-}
 	__pw_handed= __pw_more=
-	[[ -z $__pw_agent ]] || __pw_save
 	# The cursor is saved where a command's text is to be drawn. What was typed ahead is about to run, so then it is not ready.
-	builtin read -t 0 && ready=
+	builtin read -t 0 && __pw_ready=
 	PS1=${PS1-}
-	PS1=${PS1//"${__pw_suffix-}"/} __pw_suffix="\\[\\e7$ready\\]"
+	PS1=${PS1//"${__pw_suffix-}"/} __pw_suffix="\\[\\e7$__pw_ready\\]"
 	PS1+=$__pw_suffix
-	builtin shopt -q promptvars && [[ ${PS2-} != *"$more"* ]] && PS2=$more${PS2-}
+	builtin shopt -q promptvars && [[ ${PS2-} != *"$__pw_counter"* ]] && PS2=$__pw_counter${PS2-}
 	builtin export -n PS1 PS2
-	return "$status"
+	return "$__pw_was"
 }
 
+# After a command that was typed, the argument is where the last one of ours left the shell.
 __pw_save() {
-	[[ -O ${__pw_files%/*} ]] && { builtin pwd && builtin printf '\0' && builtin declare -px && builtin printf '\0'; } >|"$__pw_files.state"
+	[[ -O ${__pw_files%/*} ]] && {
+		builtin pwd && builtin printf '\0%s\0' "${1-}" && builtin declare -px && __pw_definitions
+	} >|"$__pw_files.state"
 	__pw_mark "@$__pw_key;0;S;"
 }
 
+# The variables and functions that commands have made go to the client's other shells. These are their names.
+builtin declare -A __pw_defined=()
+
+__pw_names() { builtin compgen -P 'v ' -v; builtin compgen -P 'f ' -A function; }
+
+__pw_find_defined() {
+	[[ -n $__pw_had ]] || return 0
+	local IFS=$'\n' __pw_name __pw_has=$(__pw_names)
+	local -A __pw_old=()
+	if [[ $__pw_has != "$__pw_had" ]]; then
+		local -
+		builtin set -f
+		for __pw_name in $__pw_had; do __pw_old[$__pw_name]=1; done
+		for __pw_name in $__pw_has; do
+			[[ -n ${__pw_old[$__pw_name]-} || $__pw_name == ?\ __pw* || $__pw_name == v\ BASH* ]] || __pw_defined[$__pw_name]=1
+		done
+	fi
+	__pw_had=
+}
+
+__pw_definitions() {
+	local __pw_name
+	for __pw_name in "${!__pw_defined[@]}"; do
+		builtin printf '\0:%s=' "$__pw_name"
+		[[ $__pw_name == f* ]] && builtin declare -f -- "${__pw_name:2}" || :
+		[[ $__pw_name == v* ]] && builtin declare -p -- "${__pw_name:2}" 2>/dev/null || :
+	done
+	builtin printf '\0\0'
+}
+
+__pw_define() { __pw_defined[$1 $2]=1; builtin unset "-$1" -- "$2"; builtin eval "$3" || :; } 2>/dev/null
+
 # The first private key takes a command, and binds the second to accept the line or not.
 __pw_take() {
-	local map accept=redraw-current-line __pw_next= typed=${READLINE_LINE:0:500}
+	local __pw_each __pw_action=redraw-current-line __pw_next= __pw_typed=${READLINE_LINE:0:500}
 	[[ -O $__pw_files.run ]] && builtin . "$__pw_files.run" && builtin echo "$__pw_runner" >|"$__pw_files.run"
 	if [[ -z $__pw_next ]]; then
 		:
 	elif [[ -n $READLINE_LINE$__pw_more ]]; then
-		__pw_mark "@$__pw_key;$__pw_count;T;$__pw_next;${typed//[[:cntrl:]]/ }"
+		__pw_mark "@$__pw_key;$__pw_count;T;$__pw_next;${__pw_typed//[[:cntrl:]]/ }"
 	else
-		__pw_pending=$__pw_next __pw=$__pw_files.run READLINE_LINE='\. "$__pw"' accept=accept-line
+		__pw_pending=$__pw_next __pw=$__pw_files.run READLINE_LINE='\. "$__pw"' __pw_action=accept-line
 		builtin printf '\eD\eM' # Room for the next line, since a saved cursor does not scroll.
 	fi
-	if [[ $accept != "$__pw_accept" ]]; then
-		for map in emacs vi-insert vi-command; do
-			builtin bind -m $map "\"\\e[7771~\": $accept"
+	if [[ $__pw_action != "$__pw_accept" ]]; then
+		for __pw_each in emacs vi-insert vi-command; do
+			builtin bind -m $__pw_each "\"\\e[7771~\": $__pw_action"
 		done
-		__pw_accept=$accept
+		__pw_accept=$__pw_action
 	fi
 }
 
 __pw_begin() {
-	local status=${__pw_last:-$__pw_before}
+	local __pw_was=${__pw_last:-$__pw_before}
 	__pw_options=$SHELLOPTS __pw_shopts=$BASHOPTS __pw_aliases="${BASH_ALIASES[@]@A}"
 	__pw_exit_action= __pw_exit_listed= __pw_error_action= __pw_error_listed=
 	__pw_trapped= __pw_jobs= __pw_back= __pw_late_fd= __pw_bang=${!-}
@@ -105,6 +144,10 @@ __pw_begin() {
 	[[ -z $__pw_agent ]] || { builtin set +C; builtin shopt -u failglob nullglob; builtin unalias -a; }
 	builtin hash -r
 	OPTIND=1 PS1=${PS1//"$__pw_suffix"/}
+	if [[ -n $__pw_agent && (-n $__pw_defines || ${__pw_defined[*]+ ${!__pw_defined[*]}} == *" f "*) ]]; then
+		__pw_had=$(__pw_names)
+		for __pw_name in "${__pw_assigns[@]}"; do __pw_defined[v $__pw_name]=1; done
+	fi
 	exit() { { __pw_calm; } 2>/dev/null; __pw_exit "$@"; }
 	trap() { { local -; builtin set +x; } 2>/dev/null; __pw_trap "$@"; }
 	if builtin jobs %% &>/dev/null; then
@@ -113,7 +156,7 @@ __pw_begin() {
 		[[ $__pw_code == wait ]] || wait() { { local -; builtin set +x; } 2>/dev/null; __pw_wait "$@"; }
 		kill() { { local -; builtin set +x; } 2>/dev/null; __pw_kill "$@"; }
 	fi
-	__pw_id=$__pw_pending __pw_handed=1 __pw_dirty=1 __pw_began=${EPOCHREALTIME-0}
+	__pw_id=$__pw_pending __pw_handed=1 __pw_left= __pw_dirty=1 __pw_began=${EPOCHREALTIME-0}
 	builtin printf '\e8\e[J%s\n\e]7770;%s\a' "$__pw_shown" "$__pw_id" >&0
 	builtin eval "$__pw_setup" || __pw_code=$__pw_not_run
 	BASH_EXECUTION_STRING=$__pw_code __pw_code= __pw_shown= __pw_remember= __pw_setup=
@@ -123,7 +166,7 @@ __pw_begin() {
 		__pw_late=$!
 	fi
 	builtin trap -- "$__pw_on_error" ERR
-	return "$status"
+	return "$__pw_was"
 }
 
 __pw_go() { [[ $PWD == "$1" && . -ef $1 ]] || builtin cd -- "$1" >/dev/null; }
@@ -261,22 +304,23 @@ __pw_finish() {
 }
 
 __pw_restore() {
-	local status=$? IFS=: each now=${EPOCHREALTIME-99999}
-	[[ -n $__pw_dirty ]] || return "$status"
+	local __pw_was=$? IFS=: __pw_each __pw_now=${EPOCHREALTIME-99999}
+	[[ -n $__pw_dirty ]] || return "$__pw_was"
 	__pw_dirty=
 	builtin unset -f exit trap wait kill
+	__pw_find_defined
 	command exec <>"$__pw_tty" >&0 2>&0
 	builtin set +E -mH
 	if [[ $BASHOPTS != "$__pw_shopts" ]]; then
-		for each in $BASHOPTS; do [[ :$__pw_shopts: == *:$each:* ]] || builtin shopt -u "$each"; done
+		for __pw_each in $BASHOPTS; do [[ :$__pw_shopts: == *:$__pw_each:* ]] || builtin shopt -u "$__pw_each"; done
 		builtin shopt -s $__pw_shopts 2>/dev/null
 	fi
 	if [[ $SHELLOPTS != "$__pw_options" ]]; then
-		for each in $SHELLOPTS; do [[ :$__pw_options: == *:$each:* ]] || builtin set +o "$each"; done
-		for each in $__pw_options; do [[ -o $each ]] || builtin set -o "$each"; done
+		for __pw_each in $SHELLOPTS; do [[ :$__pw_options: == *:$__pw_each:* ]] || builtin set +o "$__pw_each"; done
+		for __pw_each in $__pw_options; do [[ -o $__pw_each ]] || builtin set -o "$__pw_each"; done
 	fi
-	for each in /dev/fd/*; do
-		[[ $__pw_fds == *" $each "* || ! -e $each ]] || builtin eval "command exec ${each##*/}>&-"
+	for __pw_each in /dev/fd/*; do
+		[[ $__pw_fds == *" $__pw_each "* || ! -e $__pw_each ]] || builtin eval "command exec ${__pw_each##*/}>&-"
 	done
 	builtin umask "$__pw_umask"
 	if [[ $__pw_aliases != "${BASH_ALIASES[@]@A}" ]]; then
@@ -289,7 +333,7 @@ __pw_restore() {
 	fi
 	[[ -z $__pw_back ]] || builtin cd -- "$__pw_back" 2>/dev/null
 	# No builtin reads the terminal's modes, and stty takes longer than a quick command that has succeeded.
-	if [[ $__pw_last != 0 || ${BASH_EXECUTION_STRING-} == *stty* ]] || ((10#${now//[^0-9]/} - 10#${__pw_began//[^0-9]/} > 3000)); then
+	if [[ $__pw_last != 0 || ${BASH_EXECUTION_STRING-} == *stty* ]] || ((10#${__pw_now//[^0-9]/} - 10#${__pw_began//[^0-9]/} > 3000)); then
 		command -p stty "$__pw_modes"
 		builtin printf '\e[?25h\e[?1000l\e[?1002l\e[?1003l\e[?1006l\e[m'
 	fi
@@ -301,6 +345,8 @@ __pw_restore() {
 __pw_exiting() {
 	if [[ -n $__pw_id ]]; then
 		__pw_conclude
+		builtin unset -f exit trap wait kill
+		__pw_find_defined
 		[[ -z $__pw_agent ]] || __pw_save
 		__pw_mark "@$__pw_key;$__pw_count;X;"
 		__pw_mark "$__pw_id;$__pw_status"

@@ -1,5 +1,5 @@
 # Runs the commands that panewire hands over in files, as host.bash does.
-typeset -g __pw_id= __pw_agent= __pw_handed= __pw_last= __pw_modes= __pw_dirty= __pw_hosted= __pw_status=0
+typeset -g __pw_id= __pw_left= __pw_agent= __pw_handed= __pw_last= __pw_modes= __pw_dirty= __pw_hosted= __pw_status=0
 typeset -g __pw_not_run='builtin echo "not run: the shell could not enter its directory" >&2; (builtin exit 126)'
 # A function cannot stop the trace for good.
 typeset -g __pw_line='__pw_status=$?; builtin set --; __pw_begin && :; { builtin eval -- "$__pw_code"; } always {
@@ -34,9 +34,9 @@ __pw_prompt() {
 	emulate -L zsh
 	[[ -n $__pw_hosted ]] || return 0
 	if [[ -z $__pw_handed ]]; then
-		local fd
+		local __pw_fd
 		__pw_last= __pw_fds=
-		for fd in {3..9}; do [[ -e /dev/fd/$fd ]] || __pw_fds+=" $fd>&-"; done
+		for __pw_fd in {3..9}; do [[ -e /dev/fd/$__pw_fd ]] || __pw_fds+=" $fd>&-"; done
 		[[ -z $__pw_agent || $__pw_count == 1 ]] || : "$($__pw_tmux set -p -t $TMUX_PANE @panewire-typed 1 2>&1)"
 	fi
 	# Plugins leave alone a widget whose name starts with a dot.
@@ -45,8 +45,9 @@ __pw_prompt() {
 	bindkey -M vicmd '\e[7770~\e[7771~' .__pw_take
 	autoload -Uz add-zle-hook-widget
 	[[ ${widgets[zle-line-init]-} == user:azhw:* && -n ${widgets[__pw_ready]-} ]] || add-zle-hook-widget line-init __pw_ready
+	[[ -z $__pw_agent ]] || __pw_save "$__pw_left"
+	[[ -z $__pw_handed ]] || __pw_left=$PWD
 	__pw_handed=
-	[[ -z $__pw_agent ]] || __pw_save
 }
 
 # What was typed ahead is about to run, so then it is not ready.
@@ -54,11 +55,37 @@ __pw_ready() { [[ $CONTEXT != start ]] || (( PENDING )) || __pw_mark "@$__pw_key
 
 __pw_save() {
 	emulate -L zsh
-	local __pw_name __pw_all=($PWD)
+	local __pw_name __pw_all=("$PWD" "$1")
 	for __pw_name in ${(k)parameters[(R)(scalar|integer|float)*export*]}; do __pw_all+=("$__pw_name=${(P)__pw_name}"); done
-	[[ -O $__pw_files:h ]] && builtin print -rN -- $__pw_all '' >|$__pw_files.state
+	[[ -O $__pw_files:h ]] && { builtin print -rN -- "$__pw_all[@]"; __pw_definitions } >|$__pw_files.state
 	__pw_mark "@$__pw_key;0;S;"
 }
+
+# The variables and functions that commands have made go to the client's other shells. These are their names.
+typeset -gaU __pw_defined __pw_had
+
+__pw_find_defined() {
+	emulate -L zsh
+	(( $#__pw_had )) || return 0
+	local -a __pw_has=('v '${(k)^parameters} 'f '${(k)^functions})
+	__pw_defined+=(${${__pw_has:|__pw_had}:#? __pw*}) __pw_had=()
+}
+
+__pw_definitions() {
+	local __pw_name
+	for __pw_name in $__pw_defined; do
+		builtin print -rn -- ":$__pw_name="
+		if [[ $__pw_name == f* ]]; then
+			builtin functions -- ${__pw_name#? }
+		elif [[ ${parameters[${__pw_name#? }]-special} != *(special|export)* ]]; then
+			builtin typeset -p -- ${__pw_name#? }
+		fi
+		builtin print -n '\0'
+	done 2>/dev/null
+	builtin print -n '\0'
+}
+
+__pw_define() { __pw_defined+=("$1 $2"); builtin unset "-$1" -- "$2"; builtin eval "$3" || : } 2>/dev/null
 
 __pw_take() {
 	emulate -L zsh
@@ -83,7 +110,10 @@ __pw_begin() {
 	__pw_exit_action= __pw_error_action= __pw_back= __pw_late_fd= __pw_trapped=() __pw_jobs=("${(@k)jobstates}")
 	[[ -n $__pw_modes ]] || __pw_modes=$(command -p stty -g) __pw_umask=$(builtin umask)
 	builtin setopt no_monitor no_bg_nice
-	[[ -z $__pw_agent ]] || builtin setopt no_aliases ${=__pw_habits}
+	if [[ -n $__pw_agent && ( -n $__pw_defines || -n "${(@M)__pw_defined:#f *}" ) ]]; then
+		__pw_had=("v ${(@k)^parameters}" "f ${(@k)^functions}")
+		for __pw_name in "${__pw_assigns[@]}"; do __pw_defined+=("v $__pw_name"); done
+	fi
 	builtin hash -r
 	OPTIND=1
 	exit() { { __pw_calm; builtin unsetopt xtrace; } 2>/dev/null; __pw_exit "$@"; }
@@ -91,7 +121,7 @@ __pw_begin() {
 	wait() { { builtin unsetopt xtrace; } 2>/dev/null; __pw_wait "$@"; }
 	kill() { { builtin unsetopt xtrace; } 2>/dev/null; __pw_kill "$@"; }
 	(( $#jobstates == 0 )) || __pw_mark "@$__pw_key;$__pw_count;J;${${(j: :)jobstates}//[^0-9]/ }"
-	__pw_id=$__pw_pending __pw_handed=1 __pw_dirty=1 __pw_began=$EPOCHREALTIME
+	__pw_id=$__pw_pending __pw_handed=1 __pw_left= __pw_dirty=1 __pw_began=$EPOCHREALTIME
 	[[ $__pw_shown != *$'\n'* ]] || __pw_rest=${__pw_shown#*$'\n'}$'\n'
 	builtin print -rn -- $'\e[A\r\e[J'"$__pw_rest"$'\e]7770;'"$__pw_id"$'\a' >$TTY
 	builtin eval "$__pw_setup" || __pw_code=$__pw_not_run
@@ -100,6 +130,7 @@ __pw_begin() {
 		exec {__pw_late_fd}> >(command -p cat)
 		__pw_late=$sysparams[procsubstpid]
 	fi
+	[[ -z $__pw_agent ]] || builtin setopt no_aliases ${=__pw_habits}
 	builtin trap '{ __pw_failed $?; } 2>/dev/null || eval "$__pw_error_action"; { __pw_errexit; } 2>/dev/null' ZERR
 	return $__pw_was
 }
@@ -136,7 +167,7 @@ __pw_leave() {
 # Fails, with the status of the failure, if the command's own ERR trap is to run.
 __pw_failed() {
 	__pw_failure=$1
-	[[ -z $__pw_error_action ]] || (( $#funcstack < 2 )) || return $1
+	[[ -z $__pw_error_action ]] || (( ${#funcstack[@]} < 2 )) || return $1
 }
 
 __pw_errexit() {
@@ -154,7 +185,7 @@ __pw_trap() {
 		return
 	fi
 	local __pw_signal
-	for __pw_signal in "${@[2,-1]}"; do
+	for __pw_signal in "${@:2}"; do
 		case ${(U)__pw_signal} in
 		0 | EXIT) __pw_exit_action=${1:#-} ;;
 		ERR | ZERR) __pw_error_action=${1:#-} ;;
@@ -175,6 +206,7 @@ __pw_renumber() {
 
 # A bare wait leaves out the jobs of earlier commands, unless it is the whole command.
 __pw_wait() {
+	builtin setopt local_options no_ksh_arrays
 	local __pw_job __pw_words
 	if (( $# || ZSH_SUBSHELL )) || [[ $__pw_code == wait ]]; then
 		__pw_renumber "$@"
@@ -187,6 +219,7 @@ __pw_wait() {
 
 # With job control, a job's children would get its signal too.
 __pw_kill() {
+	builtin setopt local_options no_ksh_arrays
 	local __pw_each __pw_roots= __pw_below= __pw_words
 	__pw_renumber "$@"
 	for __pw_each in ${(M)__pw_words:#%<->}; do __pw_roots+=" ${${jobstates[${__pw_each#%}]-}//[^0-9]/ }"; done
@@ -226,6 +259,7 @@ __pw_restore() {
 	local __pw_name __pw_value
 	__pw_dirty= __pw_code=
 	builtin unfunction exit trap wait kill 2>/dev/null
+	__pw_find_defined
 	builtin eval "exec <>\$TTY >&0 2>&0 $__pw_fds"
 	for __pw_name __pw_value in "${__pw_options[@]}"; do
 		[[ ${options[$__pw_name]} == $__pw_value ]] || options[$__pw_name]=$__pw_value
@@ -249,6 +283,8 @@ __pw_exiting() {
 	(( ZSH_SUBSHELL == 0 )) || return 0
 	if [[ -n $__pw_id ]]; then
 		__pw_conclude
+		builtin unfunction exit trap wait kill 2>/dev/null
+		__pw_find_defined
 		[[ -z $__pw_agent ]] || __pw_save
 		__pw_mark "@$__pw_key;$__pw_count;X;"
 		__pw_mark "$__pw_id;$__pw_status"
