@@ -10,6 +10,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )

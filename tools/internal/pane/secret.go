@@ -30,7 +30,7 @@ func (p *Pane) historyError(why, next string) error {
 func (a *Agent) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input) error {
 	s, err := p.settle(ctx, sampleOptions{sync: true, name: true}, panestate.BusyGrace)
 	if err == nil && s.Kind == panestate.Starting { // The prompt's hooks may be running a program.
-		s, _, err = p.awaitPrompt(ctx, panestate.BusyGrace)
+		s, err = p.awaitPrompt(ctx, panestate.BusyGrace)
 	}
 	if err == nil && !s.Unechoed.IsZero() && s.Kind == panestate.Prompt {
 		s, err = p.awaitEcho(ctx, true)

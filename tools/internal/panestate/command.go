@@ -105,7 +105,7 @@ func (m *Machine) end(o Observation, e Event) {
 	if at := slices.IndexFunc(m.commands, func(c *openCommand) bool { return c.ID == e.ID }); at >= 0 {
 		e.Signalled = m.commands[at].signalled
 		m.events, m.commands = append(m.events, e), slices.Delete(m.commands, at, at+1)
-		m.prompts.pendingAt, m.prompts.endPos = o.Time, o.Pos
+		m.prompts.pendingAt, m.prompts.endPos, m.state.EndedAt = o.Time, o.Pos, o.Time
 	}
 }
 

@@ -19,8 +19,12 @@ type LineObservation struct {
 // is not clear, a [Probe] has the last word.
 func JudgeLine(o LineObservation, began time.Time) (line Line, done bool) {
 	switch line = o.Line(); {
+	case o.Kind == Dead:
+		return LineClear, true // Sending says why it cannot.
 	case line == LineBusy, !o.Fresh && !o.Final:
 		return line, false
+	case o.Now.Sub(o.EndedAt) < PromptGrace && !o.Final && (o.Kind == Starting || line == LineHidden):
+		return line, false // The prompt is yet to be drawn.
 	case line == LineClear, o.OwnLine, line == LineAway && o.Entered, o.Made && line > LineUnfamiliar:
 		return LineClear, true
 	}

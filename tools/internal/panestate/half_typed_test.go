@@ -23,6 +23,8 @@ func TestJudgeLine(t *testing.T) {
 		"a busy editor":      {LineObservation{Sampled: busy, OwnLine: true}, LineBusy, false},
 		"being drawn":        {LineObservation{Sampled: with(half, func(s *Sampled) { s.ActiveAt = epoch })}, LineTyped, false},
 		"not echoed":         {LineObservation{Sampled: with(half, func(s *Sampled) { s.Unechoed = epoch })}, LineTyped, false},
+		"a prompt is due":    {LineObservation{Sampled: with(hidden, func(s *Sampled) { s.EndedAt = epoch }), Made: true}, LineHidden, false},
+		"dead":               {LineObservation{Sampled: Sampled{State: State{Kind: Dead}}}, LineClear, true},
 	} {
 		if line, done := JudgeLine(c.o, epoch); line != c.line || done != c.done {
 			t.Errorf("%s: got %v, %v; want %v, %v", name, line, done, c.line, c.done)

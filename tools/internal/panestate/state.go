@@ -35,6 +35,7 @@ type State struct {
 	Screen     Screen
 	Command    string    // the innermost command that has not ended, if there is one
 	CommandAt  time.Time // when the outermost began
+	EndedAt    time.Time // when the last one ended
 	Hosted     Hosted
 	Inside     bool // at the last sample, the terminal was with ssh or another shell
 	Stuck      Stuck

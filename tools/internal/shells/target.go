@@ -47,7 +47,7 @@ func (c *Owner) Target(
 		sh = nil
 	}
 	if sh == nil && purpose == ToStop && len(persons) > 0 {
-		return live.Target{}, "", errors.New("nothing was stopped: no command of yours runs in your shells, only a person's")
+		return tmux.Target{}, "", errors.New("nothing was stopped: no command of yours runs in your shells, only a person's")
 	}
 	var isNew bool
 	if c.locked(func() {
