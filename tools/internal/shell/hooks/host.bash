@@ -81,7 +81,7 @@ __pw_save() {
 }
 
 # The variables and functions that commands have made go to the client's other shells. These are their names.
-builtin declare -A __pw_defined=()
+declare -gA __pw_defined=()
 
 __pw_names() { builtin compgen -P 'v ' -v; builtin compgen -P 'f ' -A function; }
 

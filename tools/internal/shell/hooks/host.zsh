@@ -36,7 +36,7 @@ __pw_prompt() {
 	if [[ -z $__pw_handed ]]; then
 		local __pw_fd
 		__pw_last= __pw_fds=
-		for __pw_fd in {3..9}; do [[ -e /dev/fd/$__pw_fd ]] || __pw_fds+=" $fd>&-"; done
+		for __pw_fd in {3..9}; do [[ -e /dev/fd/$__pw_fd ]] || __pw_fds+=" $__pw_fd>&-"; done
 		[[ -z $__pw_agent || $__pw_count == 1 ]] || : "$($__pw_tmux set -p -t $TMUX_PANE @panewire-typed 1 2>&1)"
 	fi
 	# Plugins leave alone a widget whose name starts with a dot.
@@ -130,7 +130,7 @@ __pw_begin() {
 		exec {__pw_late_fd}> >(command -p cat)
 		__pw_late=$sysparams[procsubstpid]
 	fi
-	[[ -z $__pw_agent ]] || builtin setopt no_aliases ${=__pw_habits}
+	[[ -z $__pw_agent ]] || builtin setopt no_aliases ${(s: :)__pw_habits}
 	builtin trap '{ __pw_failed $?; } 2>/dev/null || eval "$__pw_error_action"; { __pw_errexit; } 2>/dev/null' ZERR
 	return $__pw_was
 }
@@ -225,7 +225,7 @@ __pw_kill() {
 	for __pw_each in ${(M)__pw_words:#%<->}; do __pw_roots+=" ${${jobstates[${__pw_each#%}]-}//[^0-9]/ }"; done
 	[[ -z $__pw_roots ]] || __pw_below=$(__pw_descendants "$__pw_roots") || :
 	builtin kill "${__pw_words[@]}" || return
-	[[ -z $__pw_below ]] || builtin kill "${(@)__pw_words:#%*}" ${=__pw_below} 2>/dev/null || :
+	[[ -z $__pw_below ]] || builtin kill "${(@)__pw_words:#%*}" ${(s: :)${__pw_below//[^0-9]/ }} 2>/dev/null || :
 }
 
 __pw_return() { return $1 }
