@@ -273,6 +273,7 @@ func TestCallKeepsAContextByDirectoryOrByName(t *testing.T) {
 }
 
 func TestAtMostEightIdleShellsAreKept(t *testing.T) {
+	anyTmux(t)
 	t.Parallel()
 	w := newWorkspace(t, "bash")
 	visit := func(project, command string, during func(a agent, pane string)) string {

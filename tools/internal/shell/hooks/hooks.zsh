@@ -41,10 +41,6 @@ if [[ -o interactive ]]; then
 	# A line that is only refused would stay under Up, so a wrapper goes to a history of its own, which is then dropped.
 	__pw_remember() {
 		[[ -n ${__pw_history-file} ]] || unset HISTFILE
-		if [[ $1 == __pw$'\n' && -n ${__pw_remember-} ]]; then
-			print -rs -- "$__pw_remember"
-			[[ -z ${HISTFILE-} || ! ( -o inc_append_history || -o share_history ) ]] || fc -AI
-		fi
 		[[ $1 != (*']7770;'*|__pw$'\n') ]] || fc -p
 	}
 	typeset -ga precmd_functions zshaddhistory_functions

@@ -109,6 +109,10 @@ __pw_begin() {
 	__pw_options=("${(@kv)options}") __pw_aliases=("${(@kv)aliases}")
 	__pw_exit_action= __pw_error_action= __pw_back= __pw_late_fd= __pw_trapped=() __pw_jobs=("${(@k)jobstates}")
 	[[ -n $__pw_modes ]] || __pw_modes=$(command -p stty -g) __pw_umask=$(builtin umask)
+	if [[ -n $__pw_remember ]]; then
+		builtin print -rs -- "$__pw_remember"
+		[[ -z ${HISTFILE-} || ! ( -o inc_append_history || -o share_history ) ]] || builtin fc -AI
+	fi
 	builtin setopt no_monitor no_bg_nice
 	if [[ -n $__pw_agent && ( -n $__pw_defines || -n "${(@M)__pw_defined:#f *}" ) ]]; then
 		__pw_had=("v ${(@k)^parameters}" "f ${(@k)^functions}")
