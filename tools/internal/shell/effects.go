@@ -29,9 +29,14 @@ type effects struct {
 	unsetFails bool   // a variable that is not set is an error
 	forks      bool   // it starts a job in the background
 	errTrace   bool   // its ERR trap is to run in functions too
+	anyProgram bool   // it runs one that might leave the terminal's modes changed
 	defines    bool   // it may make a variable or a function
 	assigns    string // the variables that it plainly sets, each after a space
 }
+
+// leaveTerminal are quick and common commands that never change the terminal's modes.
+var leaveTerminal = strings.Fields(`: true [ test cd pwd echo printf export unset set exit ls cat head tail wc grep rg
+	sed cut tr sort uniq diff tee mkdir touch rm cp mv ln chmod stat which`)
 
 // scope is where in a command a piece of it runs.
 type scope struct {
@@ -218,6 +223,7 @@ func (a *analysis) call(words []string, in scope) {
 	a.opensShell = a.opensShell || !in.redirected && !in.background && IsShellOpener(words)
 	a.defines = a.defines || slices.Contains([]string{"eval", "read", "mapfile", "readarray", "getopts"}, name) ||
 		name == "printf" && slices.Contains(args, "-v")
+	a.anyProgram = a.anyProgram || !slices.Contains(leaveTerminal, name)
 	a.errTrace = a.errTrace || name == "set" && setsOption(args, "E", "errtrace")
 	if !in.inChild {
 		a.lasting = cmp.Or(a.lasting, lastingEffect(name, args, len(words) < given))

@@ -74,10 +74,11 @@ func (h Handover) Script(d Dialect) (script []byte, subshell string, err error) 
 	// server) &" from becoming the server, whose id $! then is not.
 	forks := e.forks && !e.endsShell && !e.sources && !strings.Contains(h.Text, "trap")
 	const format = "__pw_code=%s\n__pw_shown=%s __pw_remember=%s __pw_setup=%s\n" +
-		"__pw_late=%s __pw_errtrace=%s __pw_forks=%s __pw_grouped=%s __pw_defines=%s __pw_assigns=(%s)\n__pw_next=%s\n"
+		"__pw_late=%s __pw_errtrace=%s __pw_forks=%s __pw_grouped=%s __pw_defines=%s __pw_assigns=(%s)\n" +
+		"__pw_any_program=%s __pw_next=%s\n"
 	return fmt.Appendf(nil, format, word(text), word(shown), word(remembered), word(setup),
 		flag(e.lateOutput), flag(e.errTrace || e.sources), flag(forks), flag(grouped),
-		flag(e.defines || e.sources), e.assigns, h.ID), e.lasting, nil
+		flag(e.defines || e.sources), e.assigns, flag(e.anyProgram), h.ID), e.lasting, nil
 }
 
 // withZshNames has a command read zsh's pipestatus where it says PIPESTATUS, which there would be empty.

@@ -3,10 +3,11 @@ package main
 import (
 	"os/exec"
 	"strings"
+	"time"
 )
 
 var besideBash = &layout{
-	"shell", "The agent's own shell", row{"Command", "`run_command`", "`bash -c`", "`run_command` / `bash -c`"},
+	"shell", "The agent's own shell", row{"Command", "`run_command`", "`bash -c`", "Ratio", "Ratio back to back"},
 }
 
 // measureOwnShell sets the own shell beside what a host's built-in shell tool does at the least.
@@ -25,8 +26,18 @@ func measureOwnShell(l *lab) (rows []row) {
 			_, err := bash.CombinedOutput()
 			l.check(err)
 		})
-		m := l.medians(21, own, spawn)
-		rows = append(rows, row{c.name, millis(m[0]), millis(m[1]), ratio(m[0], m[1])})
+		apart, queued := l.medians(41, l.rested(own), l.rested(spawn)), l.medians(21, own, spawn)
+		rows = append(rows, row{
+			c.name, millis(apart[0]), millis(apart[1]), ratio(apart[0], apart[1]), ratio(queued[0], queued[1]),
+		})
 	}
 	return rows
+}
+
+// rested begins a trial when all that the one before has left to do is done.
+func (l *lab) rested(try trial) trial {
+	return func() time.Duration {
+		l.sleep(10 * time.Millisecond)
+		return try()
+	}
 }

@@ -156,7 +156,7 @@ __pw_begin() {
 		[[ $__pw_code == wait ]] || wait() { { local -; builtin set +x; } 2>/dev/null; __pw_wait "$@"; }
 		kill() { { local -; builtin set +x; } 2>/dev/null; __pw_kill "$@"; }
 	fi
-	__pw_id=$__pw_pending __pw_handed=1 __pw_left= __pw_dirty=1 __pw_began=${EPOCHREALTIME-0}
+	__pw_id=$__pw_pending __pw_handed=1 __pw_left= __pw_dirty=1
 	builtin printf '\e8\e[J%s\n\e]7770;%s\a' "$__pw_shown" "$__pw_id" >&0
 	builtin eval "$__pw_setup" || __pw_code=$__pw_not_run
 	BASH_EXECUTION_STRING=$__pw_code __pw_code= __pw_shown= __pw_remember= __pw_setup=
@@ -304,7 +304,7 @@ __pw_finish() {
 }
 
 __pw_restore() {
-	local __pw_was=$? IFS=: __pw_each __pw_now=${EPOCHREALTIME-99999}
+	local __pw_was=$? IFS=: __pw_each
 	[[ -n $__pw_dirty ]] || return "$__pw_was"
 	__pw_dirty=
 	builtin unset -f exit trap wait kill
@@ -332,8 +332,8 @@ __pw_restore() {
 		builtin eval "$__pw_traps"
 	fi
 	[[ -z $__pw_back ]] || builtin cd -- "$__pw_back" 2>/dev/null
-	# No builtin reads the terminal's modes, and stty takes longer than a quick command that has succeeded.
-	if [[ $__pw_last != 0 || ${BASH_EXECUTION_STRING-} == *stty* ]] || ((10#${__pw_now//[^0-9]/} - 10#${__pw_began//[^0-9]/} > 3000)); then
+	# No builtin reads the terminal's modes, and stty takes as long as a quick command.
+	if [[ $__pw_last != 0 || -n $__pw_any_program ]]; then
 		command -p stty "$__pw_modes"
 		builtin printf '\e[?25h\e[?1000l\e[?1002l\e[?1003l\e[?1006l\e[m'
 	fi

@@ -4,7 +4,7 @@ typeset -g __pw_not_run='builtin echo "not run: the shell could not enter its di
 # A function cannot stop the trace for good.
 typeset -g __pw_line='__pw_status=$?; builtin set --; __pw_begin && :; { builtin eval -- "$__pw_code"; } always {
 { __pw_calm; builtin unsetopt xtrace; } 2>/dev/null; __pw_finish && :; }'
-zmodload zsh/datetime zsh/parameter zsh/system
+zmodload zsh/parameter zsh/system
 
 __pw_mark() { builtin print -rn -- $'\e]7770;'"$1"$'\a' >$TTY }
 
@@ -125,7 +125,7 @@ __pw_begin() {
 	wait() { { builtin unsetopt xtrace; } 2>/dev/null; __pw_wait "$@"; }
 	kill() { { builtin unsetopt xtrace; } 2>/dev/null; __pw_kill "$@"; }
 	(( $#jobstates == 0 )) || __pw_mark "@$__pw_key;$__pw_count;J;${${(j: :)jobstates}//[^0-9]/ }"
-	__pw_id=$__pw_pending __pw_handed=1 __pw_left= __pw_dirty=1 __pw_began=$EPOCHREALTIME
+	__pw_id=$__pw_pending __pw_handed=1 __pw_left= __pw_dirty=1
 	[[ $__pw_shown != *$'\n'* ]] || __pw_rest=${__pw_shown#*$'\n'}$'\n'
 	builtin print -rn -- $'\e[A\r\e[J'"$__pw_rest"$'\e]7770;'"$__pw_id"$'\a' >$TTY
 	builtin eval "$__pw_setup" || __pw_code=$__pw_not_run
@@ -275,8 +275,8 @@ __pw_restore() {
 	fi
 	(( $#__pw_trapped == 0 )) || builtin trap - $__pw_trapped
 	[[ -z $__pw_back ]] || builtin cd -q -- "$__pw_back" 2>/dev/null
-	# No builtin reads the terminal's modes, and stty takes longer than a quick command that has succeeded.
-	if [[ $__pw_last != 0 || $__pw_shown == *stty* ]] || (( EPOCHREALTIME - __pw_began > 0.003 )); then
+	# No builtin reads the terminal's modes, and stty takes as long as a quick command.
+	if [[ $__pw_last != 0 || -n $__pw_any_program ]]; then
 		command -p stty "$__pw_modes"
 		builtin printf '\e[?25h\e[?1000l\e[?1002l\e[?1003l\e[?1006l\e[m'
 	fi
