@@ -1,6 +1,6 @@
 // Package shells owns what a client's panes start from: its variables, its context, and its own shells.
 //
-// A context is a directory and exported variables, as the client's commands have left them. Shells are replaceable:
+// A context is a directory, variables and functions, as the client's commands have left them. Shells are replaceable:
 // each is brought into the context before a command, and reports after it what has changed.
 //
 // A workspace's lock is never held across I/O, or while a pane's is taken.
