@@ -8,6 +8,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/phrase"
 )
 
 var interrupt = define(dispatch.Spec{
@@ -47,11 +48,35 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 	}
 	grace := min(c.Config().Limit(in.GraceSeconds), c.Config().MaxWait/3)
 	c.Waiting(3*grace, nil)
+	running, _ := c.Panes().Commands.Find(p.State().Command) // There may be none.
 	r, err := c.Panes().Stop(ctx, p, pane.Stop{Grace: grace, Sent: c.Release})
+	switch {
+	case r.Outcome == panestate.Stopped && running != nil && !running.Process && succeeded(running):
+		r.Note = "The program took that for a normal end, so the rest of the command ran, and its status is 0. " +
+			"wait_for_command has its output."
+	case r.Outcome == panestate.Idle && in.PaneID == "" && in.CommandID == "":
+		r.Note = phrase.Sentences(r.Note, c.otherJob())
+	}
 	return interruptResult{
 		PaneID: p.ID(), Outcome: r.Outcome, Stopped: r.Outcome == panestate.Stopped, StoppedBy: r.By, Job: r.Job,
 		ExitStatus: p.Status().ExitStatus, ElapsedSeconds: c.elapsed(), Note: r.Note, Tail: r.Tail,
 	}, err
+}
+
+func succeeded(cmd *commands.Command) bool {
+	end := cmd.End()
+	return end != nil && end.Status != nil && *end.Status == 0
+}
+
+// otherJob tells of the client's newest job that runs, which a call with no target does not reach.
+func (c *call) otherJob() string {
+	jobs := c.Panes().Commands.List(func(cmd *commands.Command) bool {
+		return cmd.Client == c.Panes().ID && cmd.Process && cmd.End() == nil
+	})
+	if len(jobs) == 0 {
+		return ""
+	}
+	return "A job of yours still runs in a pane of its own; to stop it, pass command_id " + jobs[0].ID + "."
 }
 
 // target finds the pane and, if a command was named and has ended, that end.

@@ -182,7 +182,7 @@ func (s *Stop) afterJob(now Sampled) StopStep {
 	case !back && !front.Shell:
 		s.Note = "The pane went on to `" + s.Describe(front) + "`; call interrupt again to stop that too."
 	case back && signalled:
-		s.Note = "Unlike after Ctrl-C, the shell ran whatever followed the job on its command line."
+		s.Note = "Unlike after Ctrl-C, the shell may have run whatever followed the job on its command line."
 	}
 	return StopStep{Action: StopDone}
 }

@@ -166,3 +166,13 @@ func TestTwoShellsDeepACommandRunsAndExitSaysWhereItIs(t *testing.T) {
 	a.gives("echo $DEPTH", 0, "2")
 	wantContains(t, a.run("exit").str("note"), "still inside `bash`")
 }
+
+func TestInterruptSaysWhatItHasNotStopped(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	a := newWorkspace(t, "bash").agentIn("shop", nil)
+	a.run(`sh -c 'trap "exit 0" INT; read line' && echo next`).want("outcome", "awaiting_input")
+	wantContains(t, a.call("interrupt", nil).str("note"), "the rest of the command ran")
+	job := a.call("run_command", args{"command": "sleep 600", "run_in_background": true}).str("command_id")
+	wantContains(t, a.call("interrupt", nil).str("note"), "command_id "+job)
+}
