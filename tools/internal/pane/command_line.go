@@ -78,8 +78,8 @@ func (p *Pane) lineFor(
 		if text, cmd.Subshell = wrapped.Text, wrapped.Subshell != ""; cmd.Subshell {
 			cmd.Why = inChildShell(wrapped.Subshell)
 			if s.Foreground.PID != s.Processes.Root.PID && shell.OnlyExits(r.Text) {
-				cmd.Why = fmt.Sprintf("You are still inside `%s`, which run_command never ends. To leave it, send the text exit with send_and_wait.",
-					p.job(s.Foreground))
+				cmd.Why = fmt.Sprintf("You are still inside `%s`, which run_command never ends. "+
+					"To leave it, send the text exit with send_and_wait.", p.job(s.Foreground))
 			}
 		}
 	}

@@ -119,8 +119,9 @@ func (a *analysis) simpleNode(node syntax.Node, in scope) {
 	switch node := node.(type) {
 	case *syntax.CallExpr:
 		a.call(wordValues(node.Args), in)
+		a.defines = a.defines || len(node.Args) == 0
 		for _, assign := range node.Assigns {
-			if a.defines = a.defines || len(node.Args) == 0; len(node.Args) == 0 && assign.Name != nil && Portable(assign.Name.Value) {
+			if len(node.Args) == 0 && assign.Name != nil && Portable(assign.Name.Value) {
 				a.assigns += " " + assign.Name.Value
 			}
 		}

@@ -20,7 +20,8 @@ type Changes map[string]*string
 
 // perShell are the variables that describe one terminal or one shell, and so never go from one to another.
 var perShell = strings.Fields(`TERM TERM_PROGRAM TERM_PROGRAM_VERSION TMUX TMUX_PANE COLUMNS LINES GPG_TTY SSH_TTY STY
-	PWD OLDPWD SHLVL _ SHELL SHELLOPTS BASHOPTS IFS OPTIND PS0 PS1 PS2 PROMPT_COMMAND`)
+	PWD OLDPWD SHLVL _ SHELL SHELLOPTS BASHOPTS IFS OPTIND PS0 PS1 PS2 PROMPT_COMMAND
+	SECONDS RANDOM SRANDOM LINENO HISTCMD EPOCHSECONDS EPOCHREALTIME GROUPS DIRSTACK FUNCNAME PIPESTATUS`)
 
 // Portable reports a variable that a shell can be given by another process.
 func Portable(name string) bool {

@@ -256,7 +256,8 @@ func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 		machine.Remove(ctx, file)
 	}
 	if report.Left != "" {
-		_ = sh.pane.Sync(ctx) // The file may be ahead of the marks that tell who typed. The next step reports a failure.
+		// The file may be ahead of the marks that tell who typed. The next step reports a failure.
+		_ = sh.pane.Sync(ctx)
 	}
 	c.ShareSecrets(sh.pane)
 	byPerson := sh.pane.ByPerson()
@@ -272,7 +273,7 @@ func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 	sh.byPerson = byPerson
 }
 
-// ShareSecrets has a pane that gets the context mask what was typed as a secret into any that the context has come from.
+// ShareSecrets makes the masks of typed secrets go wherever the context takes their values.
 func (c *Owner) ShareSecrets(p *pane.Pane) {
 	c.sharing.Lock()
 	defer c.sharing.Unlock()
@@ -301,7 +302,8 @@ func (g *group) merge(sh *ownShell, report shell.Report, byPerson bool) {
 	case moved:
 		g.notice(fmt.Sprintf("Command %s has ended, and its cd has moved you to %s.", r.cmd.ID, report.Dir))
 	case report.Dir != g.context.dir:
-		g.notice(fmt.Sprintf("Command %s has ended, but its cd came before a later one: you stay in %s.", r.cmd.ID, g.context.dir))
+		g.notice(fmt.Sprintf("Command %s has ended, but its cd came before a later one: you stay in %s.",
+			r.cmd.ID, g.context.dir))
 	}
 }
 

@@ -42,12 +42,14 @@ func (c *Owner) Target(
 		return tmux.Target{}, "", err
 	}
 	sh, idle, err := c.meant(ctx, g, purpose)
-	persons := slices.DeleteFunc(c.living(g), func(sh *ownShell) bool { return purpose <= ToRead || !c.RunsPersons(sh.pane) })
+	persons := slices.DeleteFunc(c.living(g), func(sh *ownShell) bool {
+		return purpose <= ToRead || !c.RunsPersons(sh.pane)
+	})
 	if slices.Contains(persons, sh) {
 		sh = nil
 	}
 	if sh == nil && purpose == ToStop && len(persons) > 0 {
-		return tmux.Target{}, "", errors.New("nothing was stopped: no command of yours runs in your shells, only a person's")
+		return tmux.Target{}, "", errors.New("nothing was stopped: what runs in your shell is a person's")
 	}
 	var isNew bool
 	if c.locked(func() {
@@ -82,7 +84,7 @@ func (c *Owner) Target(
 	defer c.mu.Unlock()
 	if purpose == ToType && err == nil {
 		if slices.Contains(persons, g.current) {
-			g.notice("This is another shell, since pane " + g.current.pane.ID() + " runs a program that a person has started.")
+			g.notice("This is another shell, since pane " + g.current.pane.ID() + " runs a person's program.")
 		}
 		g.current, note = sh, g.takeNotices()
 	}

@@ -124,7 +124,7 @@ func TestVariablesAndFunctionsReachSiblingsAndJobs(t *testing.T) {
 		w.file("shop/lib.sh", "greet() { echo \"hi $1\"; each=called; }\nlist=(a 'b c')\n")
 		a := w.agentIn("shop", nil)
 		main := a.gives("D='build $x\n'; gone=1; . ./lib.sh", 0).str("pane_id")
-		a.gives("unset gone", 0)
+		a.gives("unset gone; RANDOM=1", 0)
 		a.call("run_command", args{"command": "read -r code"}).want("outcome", "awaiting_input")
 		a.call("send_and_wait", args{"text": "made-up-$word", "secret": true}).want("exit_status", 0)
 		a.call("run_command", args{"command": "cat"}).want("outcome", "awaiting_input")
@@ -134,6 +134,7 @@ func TestVariablesAndFunctionsReachSiblingsAndJobs(t *testing.T) {
 		if a.gives(show, 0, want...).str("pane_id") == main {
 			t.Fatal("it ran in the busy shell")
 		}
+		a.gives(`[ "$RANDOM$RANDOM" != "$RANDOM$RANDOM" ]`, 0)
 		a.call("run_command", args{"command": show, "run_in_background": true})
 		a.call("wait_for_command", nil).want("output", want)
 		a.gives("export D=exported; unset -f greet; unset list", 0)
