@@ -67,12 +67,14 @@ func (s *Server) Other(ctx context.Context) *Server {
 }
 
 // MayRun reports that the server runs, or cannot be asked whether it does.
-func (s *Server) MayRun(ctx context.Context) bool {
-	if s.Link.Connections() > 0 {
-		return true
+func (s *Server) MayRun(ctx context.Context) bool { return !errors.Is(s.Probe(ctx), fault.ErrNoServer) }
+
+// Probe fails if the server does not run or answer. It attaches nothing.
+func (s *Server) Probe(ctx context.Context) (err error) {
+	if s.Link.Connections() == 0 {
+		_, err = s.socket.Probe(ctx)
 	}
-	_, err := s.socket.Probe(ctx)
-	return !errors.Is(err, fault.ErrNoServer)
+	return err
 }
 
 // Beside returns the agents' server of a host, if the caller sees it beside its default one. That is not so

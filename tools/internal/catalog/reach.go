@@ -2,8 +2,10 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"sync"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -85,7 +87,9 @@ func readEach[Row any](ctx context.Context, c *call, describers []describer, rea
 	}
 	if len(describers) > 1 {
 		second.asking.Go(func() {
-			if second.runs = describers[1].server.MayRun(ctx); second.runs {
+			second.err = describers[1].server.Probe(ctx)
+			// One that has not answered is not waited for again.
+			if second.runs = !errors.Is(second.err, fault.ErrNoServer); second.runs && !fault.Unanswered(second.err) {
 				second.rows, second.err = ask(describers[1])
 			}
 		})

@@ -117,13 +117,16 @@ func TestRunCommandBesideAPrintingBackgroundJob(t *testing.T) {
 	tmuxtest.Eventually(t, "the prompt", func() bool {
 		return strings.HasSuffix(strings.TrimSpace(term.tmux.Capture(term.pane)), "\n$")
 	})
+	// An empty line could be proved empty between two ticks.
+	pressAsPerson(term.tmux, term.pane, "touch half")
+	term.tmux.WaitFor(term.pane, "touch half")
 	g.open()
 	term.waitFor("tick")
 	term.waitFor("tick")
-	term.fail("run_command", term.at(args{"command": "true"}), "output hides the prompt", "discard_typed")
+	term.fail("run_command", term.at(args{"command": "true"}), "half typed", "discard_typed")
 	killed := term.runOver("kill %%")
 	killed.want("exit_status", 0)
-	wantContains(t, killed.str("note"), "hid the prompt")
+	wantContains(t, killed.str("note"), "discard")
 }
 
 func TestATailShowsCommandsWithoutTheirMarks(t *testing.T) {
