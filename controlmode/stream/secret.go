@@ -66,7 +66,10 @@ func (s *Stream) ShareSecrets(known secret.Typed) secret.Typed {
 }
 
 // store adds entries here and in tmux, without waiting. It fails only with the pane or the connection.
-func (s *Stream) store(c *connection, entries ...secret.Entry) {
+func (s *Stream) store(c *connection, entries ...secret.Entry) { s.storeAfter("", c, entries...) }
+
+// storeAfter is store, but if last is given, tmux takes them only while that is its last entry.
+func (s *Stream) storeAfter(last secret.Entry, c *connection, entries ...secret.Entry) {
 	vault, text := s.set.hub.Vault, ""
 	vault.Add(s.secrets, entries, false)
 	if c == nil || len(entries) == 0 {
@@ -76,12 +79,17 @@ func (s *Stream) store(c *connection, entries ...secret.Entry) {
 		text += " " + secret.EntryTag + string(e)
 	}
 	n, _, _ := vault.Count(s.secrets)
+	cmds := []controlmode.Command{
+		controlmode.Cmd("set-option", "-pa", "-t", s.id, "--", secret.Option, text),
+		controlmode.Cmd("set-option", "-s", "--", lastSecretOption, fmt.Sprint(s.id, " ", n)),
+	}
+	if last != "" {
+		line, _ := controlmode.Line(cmds...) // They hold no text that it refuses.
+		isLast := "#{m:*" + controlmode.EscapeFormat(string(last)) + ",#{" + secret.Option + "}}"
+		cmds = []controlmode.Command{controlmode.Cmd("if-shell", "-F", "-t", s.id, isLast, line)}
+	}
 	c.Send(controlmode.Request{
-		Secret: true,
-		Commands: []controlmode.Command{
-			controlmode.Cmd("set-option", "-pa", "-t", s.id, "--", secret.Option, text),
-			controlmode.Cmd("set-option", "-s", "--", lastSecretOption, fmt.Sprint(s.id, " ", n)),
-		},
+		Secret: true, Commands: cmds,
 		OnReply: func(_ controlmode.Reply, err error) { vault.Add(s.secrets, entries, err == nil) },
 	})
 }
@@ -95,7 +103,7 @@ func (s *Stream) readSecrets(option string) {
 	s.set.hub.Vault.Add(s.secrets, entries, true)
 	last := entries[len(entries)-1]
 	if kind, prompt, _ := last.Parts(); kind == secret.Question && last != s.asked {
-		s.ask(last, prompt)
+		s.ask(last, prompt, last)
 	}
 }
 
@@ -103,6 +111,8 @@ func (s *Stream) readSecrets(option string) {
 type question struct {
 	prompt, answer string
 	from           transcript.Pos
+	// foreign is its entry, if another process has asked. That one may have closed it, and sent the answer itself.
+	foreign secret.Entry
 }
 
 // WithholdAnswer makes a secret of what follows a prompt on its line, from the first key on and in every process.
@@ -114,13 +124,13 @@ func (s *Stream) WithholdAnswer(prompt string) {
 	if s.question == nil && s.text.LineStart(prompt) >= s.answered {
 		e := secret.NewEntry(secret.Question, prompt, rand.Text()[:8])
 		s.store(s.connection, e)
-		s.ask(e, prompt)
+		s.ask(e, prompt, "")
 	}
 }
 
 // ask begins to watch for an answer. The caller holds mu.
-func (s *Stream) ask(e secret.Entry, prompt string) {
-	s.asked, s.question = e, &question{prompt: prompt, from: s.text.LineStart(prompt)}
+func (s *Stream) ask(e secret.Entry, prompt string, foreign secret.Entry) {
+	s.asked, s.question = e, &question{prompt: prompt, from: s.text.LineStart(prompt), foreign: foreign}
 	s.readAnswer()
 }
 
@@ -146,7 +156,7 @@ func (s *Stream) endQuestion() {
 		return
 	}
 	s.question, s.answered = nil, s.text.Now().Pos
-	s.store(s.connection, secret.TypedEntry(secret.Answer, q.prompt, q.answer))
+	s.storeAfter(q.foreign, s.connection, secret.TypedEntry(secret.Answer, q.prompt, q.answer))
 }
 
 // SyncSecrets learns any secret that another process has sent to the pane before the output so far. That takes a round

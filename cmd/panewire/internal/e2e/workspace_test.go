@@ -124,7 +124,7 @@ func TestEachClientHasItsOwnVariablesAndTmuxHasNone(t *testing.T) {
 	later := w.tmux.Session("later", "sh", "-c", `echo "[$DB]"; cat`)
 	w.tmux.WaitFor(later, "[]")
 	for _, server := range []*tmuxtest.Server{w.tmux, w.agents} {
-		tables := server.Run("show-environment", "-g", ";", "show-environment", ";", "list-panes", "-a", "-F", "#{DB} #{pane_start_command}", ";", "list-buffers")
+		tables := server.Run("show-environment", "-g", ";", "show-environment", ";", "list-pane", "-a", "-F", "#{DB} #{pane_start_command}", ";", "list-buffers")
 		if strings.Contains(tables, "3141") || strings.Contains(tables, "2718") {
 			t.Fatalf("tmux holds a client's value:\n%s", tables)
 		}
