@@ -209,7 +209,7 @@ func (v Variables) readDeclared(text string) bool {
 		// An array is exported to no program.
 		last := declared.Args[len(declared.Args)-1]
 		if last.Name != nil && last.Value != nil && Portable(last.Name.Value) {
-			v[last.Name.Value], _ = expand.Literal(nil, last.Value) // It is all in quotes.
+			v[last.Name.Value], _ = expand.Literal(&expand.Config{}, last.Value) // A nil one is shared.
 		}
 	}
 	return true
