@@ -67,6 +67,9 @@ func (c *Owner) release(server *live.Server, shells []*ownShell) {
 		if !c.named {
 			cmds = append(cmds, controlmode.Cmd("set-option", "-qp", "-t", sh.pane.ID(), ownerOption, noOwner))
 		}
+		if sh.pane.State().Hosted.Touched {
+			sh.pane.IsIdle(ctx) // The hooks set their option only at the prompt after what was typed.
+		}
 		if !sh.adopted && sh.pane.OnlyAgentsTyped() {
 			cmds = append(cmds, controlmode.Cmd("set-option", "-qpu", "-t", sh.pane.ID(), typedOption))
 		}

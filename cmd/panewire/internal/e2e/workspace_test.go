@@ -292,7 +292,10 @@ func TestAtMostEightIdleShellsAreKept(t *testing.T) {
 			w.agents.WaitFor(pane, "mine0")
 		}))
 	}
-	idle := []string{visit("talks", "true", func(a agent, _ string) { a.call("send_and_wait", args{"text": "echo a$?", "patterns": "a0"}) })}
+	idle := []string{visit("talks", "true", func(a agent, pane string) {
+		a.call("send_and_wait", args{"text": "echo a$?", "patterns": "a0"})
+		w.agents.WaitFor(pane, "a0\n$") // One that is still at work when its client leaves is spared.
+	})}
 	for i := range 9 {
 		idle = append(idle, visit(fmt.Sprint("tree", i), "true", nothing))
 	}
