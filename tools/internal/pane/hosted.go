@@ -23,7 +23,8 @@ import (
 
 const (
 	// takeLimit is how long such a shell has to answer its keys.
-	takeLimit = 5 * time.Second
+	takeLimit   = 5 * time.Second
+	takePerByte = 30 * time.Microsecond
 	// promptTime is how long its next prompt is waited for before the pane's processes are read instead.
 	promptTime = 50 * time.Millisecond
 )
@@ -157,12 +158,14 @@ func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.
 	if err := a.announce(ctx, p, cmd, fact, stream.Input{Text: shell.HandoverKeys, Drawn: h.ID}); err != nil {
 		return a.keepIfUnknown(p, cmd, err)
 	}
+	// A shell that has begun to read the file runs the command even once that is removed, and it reads slowly.
+	limit := takeLimit + 4*p.Server().Link.RoundTrip() + time.Duration(len(script))*takePerByte
 	answered := func(panestate.State) bool { return cmd.Started() || cmd.End() != nil }
-	if s, _ := p.await(seeThrough, takeLimit+4*p.Server().Link.RoundTrip(), answered); !answered(s) {
+	if s, _ := p.await(seeThrough, limit, answered); !answered(s) {
 		machine.Remove(seeThrough, file)
 		if p.CaughtUp(seeThrough) {
 			s, _ = p.await(seeThrough, panestate.BusyGrace, answered)
-			if !answered(s) && p.withdraw(cmd, h.ID) {
+			if !answered(s) && !p.shellIsAtWork(seeThrough) && p.withdraw(cmd, h.ID) {
 				return fmt.Errorf("not run: the shell in pane %s did not take the command; "+
 					"capture_pane shows what it is doing", p.ID())
 			}
@@ -173,6 +176,12 @@ func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.
 	}
 	a.keep(p, cmd)
 	return nil
+}
+
+// shellIsAtWork reports that the hosted shell itself is running, and so may be reading a command.
+func (p *Pane) shellIsAtWork(ctx context.Context) bool {
+	s := p.sample(ctx, sampleOptions{})
+	return s.Processes.Leader.PID == s.Hosted.PID && s.Processes.Leader.Running
 }
 
 // withdraw ends a command that has not begun, and reports that it had not.
