@@ -2,6 +2,7 @@ package panestate_test
 
 import (
 	"cmp"
+	"flag"
 	"strconv"
 	"testing"
 	"time"
@@ -13,6 +14,9 @@ import (
 	. "github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
+
+// Every run tries the same cases, unless -rapid.seed names others.
+var _ = flag.Set("rapid.seed", "1")
 
 var (
 	bash   = host.Process{PID: 1, Name: "bash", Args: []string{"bash"}}

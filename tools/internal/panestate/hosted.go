@@ -39,7 +39,9 @@ func (f Notice) apply(m *Machine, o Observation) {
 		hosted.Saving, hosted.Saved = false, hosted.Saved+1
 	case f.Kind == shell.Declined && waiting && strings.HasPrefix(f.Text, ours.Mark+";"):
 		m.end(o, Event{ID: ours.ID, Outcome: Unknown, AtPrompt: true, Declined: true, Text: f.Text[len(ours.Mark)+1:]})
-		m.guess(o.Time, Prompt)
+		if len(m.commands) == 0 { // Otherwise the line editor may be that of a person's read.
+			m.guess(o.Time, Prompt)
+		}
 	case f.Kind == shell.Jobs && waiting && current:
 		for word := range strings.FieldsSeq(f.Text) {
 			pid, _ := strconv.Atoi(word)

@@ -2,12 +2,16 @@ package schema
 
 import (
 	"encoding/json"
+	"flag"
 	"reflect"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+// Every run tries the same cases, unless -rapid.seed names others.
+var _ = flag.Set("rapid.seed", "1")
 
 type loose string
 

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"flag"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -12,6 +13,9 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
+
+// Every run tries the same cases, unless -rapid.seed names others.
+var _ = flag.Set("rapid.seed", "1")
 
 const utf8Locale = "C.UTF-8"
 

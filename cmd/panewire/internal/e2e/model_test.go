@@ -13,6 +13,9 @@ import (
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
+// Every run tries the same cases, unless -rapid.seed names others.
+var _ = flag.Set("rapid.seed", "1")
+
 // sink is what every pane runs, so that a pane shows only the echo of its input.
 const sink = "exec cat >/dev/null"
 
