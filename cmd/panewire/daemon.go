@@ -25,8 +25,8 @@ type daemonStatusCommand struct{}
 func (daemonStatusCommand) Run(ctx context.Context) error {
 	found, err := eachDaemon(ctx, func(conn *daemon.Conn) error {
 		s := conn.Status
-		text := fmt.Sprintf("pid %d, panewire %s, up %s\n  commands running: %d\n  results unread: %d\n",
-			s.PID, s.Version, time.Since(s.Started).Round(time.Second), s.Running, s.Unread)
+		text := fmt.Sprintf("pid %d, panewire %s, up %s\n  commands running: %d\n",
+			s.PID, s.Version, time.Since(s.Started).Round(time.Second), s.Running)
 		for _, c := range s.Clients {
 			text += fmt.Sprintf("  client %q, pid %d, %s, in %q\n", c.Name, c.PID, c.Safety, c.Dir)
 		}
@@ -47,8 +47,8 @@ func (daemonStopCommand) Run(ctx context.Context) error {
 	found, err := eachDaemon(ctx, func(conn *daemon.Conn) error {
 		err := conn.Stop(ctx)
 		if s := conn.Status; err == nil {
-			fmt.Printf("stopped pid %d (clients: %d, commands left running: %d, unread results dropped: %d)\n", s.PID,
-				len(s.Clients), s.Running, s.Unread)
+			fmt.Printf("stopped pid %d (clients: %d, commands left running: %d)\n", s.PID,
+				len(s.Clients), s.Running)
 		}
 		return err
 	})

@@ -183,7 +183,7 @@ func (o *options) toolsConfig() tools.Config {
 	return tools.Config{
 		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait),
 		SuppressHistory: o.SuppressHistory,
-		KeepResults:     time.Duration(o.KeepResults), OwnPane: o.OwnPane, Directory: o.Directory,
+		OwnPane:         o.OwnPane, Directory: o.Directory,
 		PromptsAsTools: o.PromptsAsTools,
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,

@@ -109,9 +109,6 @@ func (l *Link) Unused() (since time.Time, unused bool) {
 	return l.usedAt, len(l.connections) == 0 && l.holds == 0
 }
 
-// Disconnect leaves the server if nothing holds it, as if it had been idle.
-func (l *Link) Disconnect() { l.disconnectIf(l.Unheld) }
-
 // disconnectIf asks again at each step, since a call may come at any of them.
 // A failure to lock leaves the connections up.
 func (l *Link) disconnectIf(unused func() bool) {

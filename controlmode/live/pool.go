@@ -51,19 +51,6 @@ func (p *Pool) Discover(ctx context.Context, hostName string, extraPaths []strin
 	return slices.Concat(found...), ctx.Err()
 }
 
-// Disconnect leaves each server that nothing holds, as if it had been idle.
-// The transcripts stay, and the next use connects again.
-func (p *Pool) Disconnect() {
-	var leaving sync.WaitGroup
-	for _, s := range p.Servers() {
-		if s.Link.Unheld() {
-			s.Tmux.DismissHelpers()
-			leaving.Go(s.Link.Disconnect)
-		}
-	}
-	leaving.Wait()
-}
-
 const (
 	defaultPaneBytes  = 8 << 20
 	defaultTotalBytes = 128 << 20

@@ -61,6 +61,7 @@ type Status struct {
 	PID                 int
 	TTY                 string
 	SessionID, WindowID string         // as of the last Sync
+	Dir                 string         // of its foreground process, likewise
 	Dead                bool           // its process has ended
 	DiedAt              time.Time      // when that was learnt
 	Gone                bool           // the pane no longer exists, so Dead is set too

@@ -24,7 +24,7 @@ type facts struct {
 	pid, width, height       int
 	dead, remains            bool
 	shared                   bool // another client may be sending it input
-	secrets                  string
+	secrets, dir             string
 	exitStatus               *int
 }
 
@@ -40,6 +40,7 @@ var factColumns = parse.Table[facts]{
 	parse.Flag("!=:#{remain-on-exit},off", func(f *facts) *bool { return &f.remains }),
 	parse.Optional("pane_dead_status", func(f *facts) **int { return &f.exitStatus }),
 	parse.Flag("!=:#{session_attached}#{window_linked_sessions},11", func(f *facts) *bool { return &f.shared }),
+	parse.FreeText("pane_current_path", func(f *facts) *string { return &f.dir }),
 	parse.Text(secret.Option, func(f *facts) *string { return &f.secrets }),
 }
 
@@ -158,7 +159,7 @@ func (s *Stream) apply(found facts) {
 		s.status.Wrapped, s.inputs = false, nil
 		s.trackProcess(found.pid)
 	}
-	s.status.SessionID, s.status.WindowID = found.session, found.window
+	s.status.SessionID, s.status.WindowID, s.status.Dir = found.session, found.window, found.dir
 	s.window, s.process.dead, s.process.remains = found.window, found.dead, found.remains
 	if found.dead && !s.process.reported {
 		s.status.die()

@@ -152,19 +152,6 @@ func (c *channels) makeRoom() error {
 	return nil
 }
 
-// DismissHelpers dismisses every helper that nobody waits on.
-func (s *Commands) DismissHelpers() {
-	c := &s.channels
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, h := range c.helpers {
-		if h.waits == 0 {
-			h.dismissed = true
-			h.dismiss()
-		}
-	}
-}
-
 func (c *channels) finish(h *helper, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

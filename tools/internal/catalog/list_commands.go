@@ -90,7 +90,7 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 }
 
 // isOpen reports that an agent's command runs, or that nobody has read its result.
-func isOpen(cmd *commands.Command) bool { return cmd.Client != 0 && cmd.End() == nil || cmd.Unread() }
+func isOpen(cmd *commands.Command) bool { return cmd.Running() || cmd.Unread() }
 
 // fitCommands keeps the newest that a result holds.
 // Without a limit, open ones are kept first, so that no job is buried.

@@ -16,10 +16,12 @@ import (
 // Command is one command, from its typing until its result is dropped. Its exported fields do not change.
 // Only its pane's owner calls the methods that take a transcript, one at a time.
 type Command struct {
+	Origin
 	ID          string
 	Stream      *stream.Stream
 	Client      uint64 // who started it; 0 if its shell's marks told of it
 	Text        string // its start, if it is long
+	Dir         string // where it began; empty if that is not known
 	ByPerson    bool
 	Began       time.Time // zero if that is not known
 	Process     bool      // it is its pane's own process, and not a line typed into a shell
@@ -30,15 +32,13 @@ type Command struct {
 	Note        string // on what happened before it was typed
 	Why         string // it runs in a subshell
 	Within      cut.Budget
-	Keep        time.Duration // how long its result is worth staying for, unread
-	Ended       chan struct{} // if not nil, it is closed at the end
+	Ended       chan struct{} // of an agent's command: it is closed at the end
 
 	from    transcript.Cursor
 	started atomic.Bool
 	head    []string // its first lines, kept in case the transcript evicts them
 	end     atomic.Pointer[End]
-
-	keptUntil atomic.Pointer[time.Time] // nil while it runs, and once its result is read
+	read    atomic.Bool
 }
 
 // Cutoff is where a command's output stops.
@@ -86,6 +86,19 @@ func (c *Command) Begun(text *transcript.Transcript) bool {
 // End is nil until the command has ended.
 func (c *Command) End() *End { return c.end.Load() }
 
+// MarkRead records that a client has been told how the command ended. Before its end it does nothing.
+func (c *Command) MarkRead() {
+	if c.End() != nil {
+		c.read.Store(true)
+	}
+}
+
+// Unread reports that an agent's command has ended, and that no client has been told how.
+func (c *Command) Unread() bool { return c.Client != 0 && c.End() != nil && !c.read.Load() }
+
+// Running reports that an agent's command has not ended.
+func (c *Command) Running() bool { return c.Client != 0 && c.End() == nil }
+
 // CutoffAt ends the output at a place. Unsettled is the rows that a prompt may yet change there;
 // they are left out if the prompt has come already.
 func (c *Command) CutoffAt(at transcript.Cursor, unsettled []transcript.ScreenLine, atPrompt bool) Cutoff {
@@ -123,7 +136,6 @@ func (c *Command) Finish(text *transcript.Transcript, end End) {
 	}
 	missed := end.Output.Missed
 	end.Output, c.head = c.collect(text, c.Span(text, transcript.Cursor{}, &end.Cutoff)), nil
-	c.keptUntil.Store(new(time.Now().Add(c.Keep)))
 	end.Output.Missed = end.Output.Missed || missed
 	if c.end.Store(&end); c.Ended != nil {
 		close(c.Ended)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/socket"
+	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/schema"
@@ -153,7 +154,7 @@ func (c *call) runFrom(ctx context.Context, at int) Result {
 	}
 	defer c.progress.stop()
 	var err error
-	switch c.output, err = c.tool.handle(ctx, c, c.input); {
+	switch c.output, err = c.tool.handle(commands.WithOrigin(ctx, c), c, c.input); {
 	case err == nil:
 		c.naming.result(c.output)
 		c.maskOutput(ctx)

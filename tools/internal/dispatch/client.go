@@ -36,7 +36,7 @@ func (s *Service) NewClient(name string) *Client { return s.newClient(name, fals
 func (s *Service) ResumeClient(name, agent string) *Client { return s.newClient(name, true, agent) }
 
 func (s *Service) newClient(name string, resume bool, agent string) *Client {
-	from, caller := pane.Origin{PID: os.Getpid(), KeepResults: s.config.KeepResults}, s.config.Live.Caller
+	from, caller := pane.Origin{PID: os.Getpid()}, s.config.Live.Caller
 	if from.Dir, _ = caller.Getwd(); caller != nil {
 		from.PID = caller.PID
 	}

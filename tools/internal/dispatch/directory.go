@@ -8,16 +8,22 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+
+	"github.com/panewire/panewire/tools/internal/commands"
 )
 
 // roots is the directories that a client's host calls its own.
 type roots struct {
-	asking sync.Mutex
-	known  atomic.Pointer[[]string] // nil until the host has been asked
+	asking  sync.Mutex
+	known   atomic.Pointer[[]string] // nil until the host has been asked
+	project atomic.Pointer[string]
 }
 
 // ForgetRoots has the next call that needs them ask again.
-func (c *Client) ForgetRoots() { c.roots.known.Store(nil) }
+func (c *Client) ForgetRoots() {
+	c.roots.known.Store(nil)
+	c.roots.project.Store(nil)
+}
 
 // NeedsRoots reports that the client has no project's directory, and that its host has not been asked for one.
 func (c *Client) NeedsRoots() bool {
@@ -46,6 +52,26 @@ func (c *call) Directory(ctx context.Context) (string, error) {
 	return own, err
 }
 
+func (c *call) Project(ctx context.Context) string {
+	r := &c.client.roots
+	if known := r.project.Load(); known != nil {
+		return *known
+	}
+	dir, _ := c.Directory(ctx)
+	dir = resolved(dir)
+	r.project.Store(&dir)
+	return dir
+}
+
+// Origin implements [commands.Originator].
+func (c *call) Origin(ctx context.Context) commands.Origin {
+	ruling := c.ruling.Ruling
+	return commands.Origin{
+		Project: c.Project(ctx), ClientName: c.client.Name(),
+		Decision: ruling.Decision, Rule: ruling.Rule, Answer: string(ruling.Answer),
+	}
+}
+
 // roots asks once. A host that does not answer has none.
 func (c *call) roots(ctx context.Context) (dirs []string) {
 	origin, r := c, &c.client.roots
@@ -68,6 +94,7 @@ func (c *call) roots(ctx context.Context) (dirs []string) {
 		}
 	}
 	r.known.Store(&dirs)
+	r.project.Store(nil)
 	return dirs
 }
 

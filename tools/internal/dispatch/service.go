@@ -11,6 +11,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shells"
@@ -31,10 +32,9 @@ type Config struct {
 	Directory      string
 	PromptsAsTools bool // list the tools that give the prompts to a host without them
 	// "structured" if empty; "text" is only text, and only what is new; with "json" the text is the JSON.
-	Results     string
-	KeepResults time.Duration // how long an unread result counts in the backlog
-	Policy      *PolicyFile   // what may run; everything if nil
-	Live        live.Config   // Live.Log is the tools' log too
+	Results string
+	Policy  *PolicyFile // what may run; everything if nil
+	Live    live.Config // Live.Log is the tools' log too
 }
 
 // Limit turns a caller's timeout into a duration of at most MaxWait.
@@ -141,8 +141,8 @@ func (s *Service) PaneState(followed *stream.Stream) string {
 	return string(s.Panes.Of(followed).Current().Kind)
 }
 
-// Backlog counts the commands that run, and those that ended within Config.KeepResults with no client told.
-func (s *Service) Backlog() (running, unread int) { return s.Panes.Commands.Backlog() }
+// Running counts the agents' commands that have not ended.
+func (s *Service) Running() int { return len(s.Panes.Commands.List((*commands.Command).Running)) }
 
 // Name writes one of a server's ids as the service's clients know it.
 func (s *Service) Name(server *live.Server, id string) string {

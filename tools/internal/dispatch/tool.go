@@ -40,6 +40,8 @@ type Call interface {
 	About(server *live.Server)
 	// Directory is where the client's new panes start.
 	Directory(ctx context.Context) (string, error)
+	// Project is that directory with its links resolved, or empty if it is gone.
+	Project(ctx context.Context) string
 	// Shows names the pane whose secrets the result must not show. Without it, those of all panes are masked.
 	Shows(PaneKey)
 	// Row makes a call inside this one and in its turn. Input points to the tool's arguments, and out to its result.

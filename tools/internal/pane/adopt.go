@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -27,13 +28,14 @@ type savedJob struct {
 	Place                string // of that pid
 	Wrapper              int    // the pane's pid, which a respawn changes
 	ID, Mark, Name, Text string
+	Project              string
 	Began                time.Time
 }
 
 func (p *Pane) saveJob(cmd *commands.Command, mark string) {
 	job, _ := json.Marshal(savedJob{
 		Follower: os.Getpid(), Place: scopeDigest("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
-		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Began: cmd.Began,
+		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Project: cmd.Project, Began: cmd.Began,
 	})
 	p.panes.leaveOnPane(p.Server(), p.ID(), jobOption, base64.StdEncoding.EncodeToString(job))
 }
@@ -84,8 +86,9 @@ func (a *Agent) Adopt(ctx context.Context, server *live.Server) error {
 func (a *Agent) adopt(p *Pane, job savedJob) {
 	cmd := &commands.Command{
 		ID: job.ID, Stream: p.stream, Client: a.ID, Name: job.Name, Text: job.Text, Began: job.Began,
-		Process: true, Subshell: true, Within: cut.Default, Keep: a.keepResults,
-		Note: "The panewire process that started it has ended, so its earlier output is what tmux's history had.",
+		Process: true, Subshell: true, Within: cut.Default, Ended: make(chan struct{}),
+		Origin: commands.Origin{Project: cmp.Or(job.Project, a.maker.dir)},
+		Note:   "The panewire process that started it has ended, so its earlier output is what tmux's history had.",
 	}
 	adopted := false
 	p.View(func(v stream.View) {

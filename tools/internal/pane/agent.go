@@ -22,19 +22,17 @@ type Agent struct {
 	// Name writes one of a server's ids as the client knows it.
 	Name func(server *live.Server, id string) string
 
-	key         string
-	maker       *maker
-	keepResults time.Duration // that nobody has read
-	mu          *sync.Mutex   // shared, as positions is, with the clients that resume it
-	positions   byStream[position]
+	key       string
+	maker     *maker
+	mu        *sync.Mutex // shared, as positions is, with the clients that resume it
+	positions byStream[position]
 }
 
 // Origin is where a client comes from.
 type Origin struct {
-	PID         int
-	Dir         string
-	KeepResults time.Duration
-	Key         string // for ResumeAgent: which earlier client it goes on from
+	PID int
+	Dir string
+	Key string // for ResumeAgent: which earlier client it goes on from
 }
 
 // position is where a client is in one pane.
@@ -62,9 +60,9 @@ func (ps *Panes) NewAgent(from Origin) *Agent {
 	id := ps.lastClient.Add(1)
 	return &Agent{
 		Panes: ps, ID: id, key: from.Key,
-		maker: &maker{client: id, pid: from.PID, dir: from.Dir}, keepResults: from.KeepResults,
-		Name: func(_ *live.Server, id string) string { return id },
-		mu:   new(sync.Mutex), positions: byStream[position]{},
+		maker: &maker{client: id, pid: from.PID, dir: from.Dir},
+		Name:  func(_ *live.Server, id string) string { return id },
+		mu:    new(sync.Mutex), positions: byStream[position]{},
 	}
 }
 

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (a *Agent) newRecord(p *Pane, r Request, note string) *commands.Command {
 	return &commands.Command{
 		ID: commands.NewID(), Text: p.recordedText(r.Text), Description: p.recordedText(r.Description),
 		Note: phrase.Sentences(r.Note, note), Within: cut.Budget{Lines: r.MaxLines, Bytes: a.Budget().Bytes},
-		Ended: make(chan struct{}),
+		Dir: r.Dir, Ended: make(chan struct{}),
 	}
 }
 
@@ -93,8 +94,9 @@ func (a *Agent) start(
 func (a *Agent) announce(
 	ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Submitted, inputs ...stream.Input,
 ) (err error) {
-	cmd.Stream, cmd.Client, cmd.Keep, cmd.Began = p.stream, a.ID, a.keepResults, time.Now()
+	cmd.Stream, cmd.Client, cmd.Origin, cmd.Began = p.stream, a.ID, commands.OriginOf(ctx), time.Now()
 	p.View(func(v stream.View) {
+		cmd.Dir = cmp.Or(cmd.Dir, v.Status.Dir)
 		cmd.Typed(v.Text.Now())
 		p.running = append(p.running, cmd)
 		p.step(&v, time.Now(), fact)

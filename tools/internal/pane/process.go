@@ -45,6 +45,7 @@ func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Co
 	}
 	cmd := &commands.Command{
 		ID: commands.NewID(), Text: p.recordedText(process.Text), Process: true, Subshell: true, Within: a.Budget(),
+		Ended: make(chan struct{}),
 	}
 	cmd.Description = p.recordedText(process.Description)
 	cmd.Name, cmd.Within.Lines = process.Name, cmp.Or(process.MaxLines, cmd.Within.Lines)

@@ -127,26 +127,22 @@ func (d *daemon) dismiss(client *Client) {
 	}
 }
 
-// review leaves tmux or ends the daemon, if nothing needs them.
+// review ends the daemon if nothing needs it.
 func (d *daemon) review() (ending bool) {
 	d.mu.Lock()
 	now, service := demand{fronts: len(d.clients), sinceCall: time.Since(d.lastCall)}, d.service
 	if now.fronts == 0 {
 		if now.unreachable = !d.reachable(); service != nil {
-			now.running, now.unread = service.Backlog()
+			now.running = service.Running()
 		}
 	}
-	next := now.course()
-	d.ending = d.ending || next == exit
+	ending = !now.needsDaemon()
+	d.ending = d.ending || ending
 	d.mu.Unlock()
-	switch next {
-	case exit:
+	if ending {
 		d.stop()
-	case leaveTmux:
-		service.Pool().Disconnect()
-	case stay:
 	}
-	return next == exit
+	return ending
 }
 
 func (d *daemon) status() Status {
@@ -154,7 +150,7 @@ func (d *daemon) status() Status {
 	defer d.mu.Unlock()
 	status := Status{PID: os.Getpid(), Version: d.version, Started: d.started}
 	if d.service != nil {
-		status.Running, status.Unread = d.service.Backlog()
+		status.Running = d.service.Running()
 	}
 	for _, c := range d.clients {
 		if c.service != nil && c.Tool == "" {

@@ -38,7 +38,6 @@ type Status struct {
 	Started time.Time
 	Clients []ClientStatus // the MCP clients
 	Running int            // commands
-	Unread  int            // results
 }
 
 // ClientStatus describes an MCP client.

@@ -200,7 +200,7 @@ func TestWhatEndsADaemon(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	for name, end := range map[string]func(*testing.T, *tmuxtest.Server, gate){
-		"its result expires": func(_ *testing.T, _ *tmuxtest.Server, g gate) { g.open() },
+		"its job ends": func(_ *testing.T, _ *tmuxtest.Server, g gate) { g.open() },
 		"its socket is removed": func(t *testing.T, tmux *tmuxtest.Server, _ gate) {
 			check(t, os.RemoveAll(tmux.Dir+"/.panewire"))
 		},
@@ -219,14 +219,14 @@ func TestWhatEndsADaemon(t *testing.T) {
 			t.Parallel()
 			tmux := tmuxtest.New(t, "")
 			tmux.Session("work")
-			pw := start(t, tmux, "--keep-results", "0.5")
+			pw := start(t, tmux)
 			_, pane, g := gatedJob(pw, tmux, "job", "true")
 			worker, job := pw.worker(), tmux.Show(pane, "pane_pid")
 			pw.stop()
 			end(t, tmux, g)
 			awaitGone(t, worker)
 			awaitClients(t, tmux, 0)
-			if name != "its result expires" && tmux.Show(pane, "pane_pid") != job {
+			if name != "its job ends" && tmux.Show(pane, "pane_pid") != job {
 				t.Error("the job has ended")
 			}
 		})

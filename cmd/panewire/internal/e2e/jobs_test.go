@@ -88,9 +88,6 @@ func TestAJobThatEndedUnseenIsReadWhole(t *testing.T) {
 		end(first)
 		g.open()
 		awaitClients(t, tmux, 0)
-		if found := daemons(t, tmux.Dir); len(found) != 1 || found[0].Unread != 1 {
-			t.Fatalf("the daemons are %+v, want one with an unread result", found)
-		}
 
 		next := start(t, tmux)
 		next.call("list_commands", nil).want("result.0.command_id", id, "result.0.name", "build", "result.0.exit_status", 3)
