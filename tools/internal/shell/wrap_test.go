@@ -1,7 +1,7 @@
 package shell
 
 import (
-	"flag"
+	goflag "flag"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -15,7 +15,7 @@ import (
 )
 
 // Every run tries the same cases, unless -rapid.seed names others.
-var _ = flag.Set("rapid.seed", "1")
+var _ = goflag.Set("rapid.seed", "1")
 
 const utf8Locale = "C.UTF-8"
 
