@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -10,10 +11,18 @@ import (
 	"github.com/panewire/panewire/tools"
 )
 
+// alwaysLoaded are the tools that Claude Code is not to hide behind its search, where its model would not look.
+var alwaysLoaded = []string{"run_command", "wait_for_command", "start_process", "send_and_wait", "interrupt"}
+
 func (s *Server) listTools() []mcp.Tool {
 	listing := []mcp.Tool{}
 	for _, t := range s.service.Tools() {
+		var meta *mcp.Meta
+		if slices.Contains(alwaysLoaded, t.Name) {
+			meta = &mcp.Meta{AdditionalFields: map[string]any{"anthropic/alwaysLoad": true}}
+		}
 		listing = append(listing, mcp.Tool{
+			Meta: meta,
 			Name: t.Name, Description: t.Description, RawInputSchema: t.InputSchema, RawOutputSchema: t.OutputSchema,
 			Annotations: mcp.ToolAnnotation{
 				ReadOnlyHint: &t.Annotations.ReadOnly, DestructiveHint: &t.Annotations.Destructive,

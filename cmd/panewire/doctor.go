@@ -14,6 +14,7 @@ import (
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools"
 )
@@ -26,8 +27,9 @@ type doctorCommand struct{}
 func (*doctorCommand) Help() string {
 	return `It checks the tmux program, the socket, the running server's version, a real round trip and a command in
 your shell with your rc files, on this machine or on each --ssh host. What is wrong comes first, and the known
-faults of that tmux last. It also names your other tmux servers, any pause, and a mistake in the policy. It starts
-nothing on your socket: the shell runs in a throwaway server. The exit status is 1 if panewire cannot work.
+faults of that tmux last. It also names your other tmux servers, any pause, and a mistake in the policy, and starts
+panewire as each MCP host that has it would. It starts nothing on your socket: the shell runs in a throwaway server.
+The exit status is 1 if panewire cannot work.
 
 Examples:
 
@@ -60,6 +62,7 @@ func (*doctorCommand) Run(ctx context.Context, o *options) error {
 			return context.Cause(ctx)
 		}
 	}
+	healthy = checkEntries(ctx) && healthy
 	if !healthy {
 		fmt.Println("\npanewire cannot work until what failed is mended.")
 		return exitStatus(1)
@@ -156,31 +159,31 @@ func (e *examination) checkServer(ctx context.Context) (string, error) {
 
 // checkSocket finds out whether a server could be started, without starting one.
 func (e *examination) checkSocket(ctx context.Context) (string, error) {
-	machine, socket := e.server.Host(), e.server.SocketPath()
+	machine, file := e.server.Host(), e.server.SocketPath()
 	if e.sessions > 0 {
-		return socket, nil
+		return file, nil
 	}
-	flags := []string{"-S", socket}
-	if dir, err := machine.SocketDir(ctx); err == nil && dir == path.Dir(socket) {
-		flags = []string{"-L", path.Base(socket)} // Then tmux makes the directory, and checks its permissions.
+	flags := []string{"-S", file}
+	if dir, err := machine.SocketDir(ctx); err == nil && dir == path.Dir(file) {
+		flags = []string{"-L", path.Base(file)} // Then tmux makes the directory, and checks its permissions.
 	}
 	out, err := machine.Run(ctx, nil, append(append([]string{e.program(), "-N"}, flags...), "list-session")...)
-	if err != nil {
+	if err = cmp.Or(err, socket.Sandboxed(out.Stderr)); err != nil {
 		return "", err
 	}
 	complaint := strings.TrimSpace(out.Stderr)
 	const advice = "choose a short path in a directory of your own with --socket-path or TMUX_TMPDIR"
 	if out.Status != 0 && !strings.HasPrefix(complaint, "no server running") &&
 		!strings.HasSuffix(complaint, "(No such file or directory)") {
-		return "", fmt.Errorf("tmux cannot use %s: %s. Its directory must be yours alone (chmod 700), or %s", socket,
+		return "", fmt.Errorf("tmux cannot use %s: %s. Its directory must be yours alone (chmod 700), or %s", file,
 			complaint, advice)
 	}
 	const usable = `test -d "${1%/*}/" && test -w "${1%/*}/" && { test -S "$1" || ! test -e "$1"; }`
-	if out, err = machine.Run(ctx, nil, "/bin/sh", "-c", usable, "sh", socket); err == nil && out.Status != 0 {
+	if out, err = machine.Run(ctx, nil, "/bin/sh", "-c", usable, "sh", file); err == nil && out.Status != 0 {
 		err = fmt.Errorf("tmux cannot create %s: its directory is missing or cannot be written, "+
-			"or a file is in the way. Mend that, or %s", socket, advice)
+			"or a file is in the way. Mend that, or %s", file, advice)
 	}
-	return socket, err
+	return file, err
 }
 
 func (e *examination) checkRoundTrip(ctx context.Context) (string, error) {

@@ -22,7 +22,7 @@ const privateSocket = "agents"
 type installCommand struct {
 	Host    string `arg:"" help:"claude, claude-desktop, codex, cursor, gemini, opencode or vscode."`
 	Print   bool   `xor:"print" help:"Print a new entry, and change nothing."`
-	Remove  bool   `xor:"print,private" help:"Remove the entry."`
+	Remove  bool   `xor:"print,private" help:"Remove the entry, as panewire uninstall does."`
 	Private bool   `xor:"private" help:"Give agents a tmux of their own, on the socket named agents."`
 }
 
@@ -35,88 +35,97 @@ Examples:
 
   panewire install claude
   panewire install codex --private
-  panewire install cursor --safety readonly --ssh build1
-  panewire install gemini --remove`
+  panewire install cursor --safety readonly --ssh build1`
 }
 
 // Run prints, writes or removes the host's entry.
 func (c *installCommand) Run(ctx context.Context, o *options, command *kong.Context) error {
 	host, err := install.Find(c.Host)
+	if host.Directory != "" && strings.Contains(o.Directory, "${") && len(o.SSH) == 0 {
+		o.Directory = "" // The host expands it.
+	}
 	if err = errors.Join(err, o.check()); err != nil {
 		return usageError{err}
 	}
-	var settings install.Settings
+	if c.Remove {
+		return unregister(ctx, host, true)
+	}
+	self, err := lastingPath()
+	if err != nil {
+		return err
+	}
+	passed, err := serverFlags(command.Args, true)
+	if err != nil {
+		return err
+	}
+	if c.Private && passed.has("socket") {
+		return usageErrorf("--private chooses the socket; leave out --socket-name and --socket-path")
+	} else if c.Private {
+		passed = append(passed, writtenFlag{"socket", []string{"--socket-name", privateSocket}})
+	}
 	if !c.Print {
-		if settings, err = host.Read(); err != nil {
-			return err
-		}
+		return register(ctx, host, self, passed)
 	}
-	var argv []string
-	if !c.Remove {
-		if argv, err = c.commandLine(host, settings, command.Args); err != nil {
-			return err
-		}
-	}
-	if c.Print {
-		snippet, err := host.Snippet(argv)
-		fmt.Print(snippet)
+	flags, _ := entryFlags(host, install.Settings{}, passed) // Only an entry's own flags can be wrong.
+	snippet, err := host.Snippet(flags.after(self))
+	fmt.Print(snippet)
+	return err
+}
+
+func register(ctx context.Context, host install.Host, self string, passed writtenFlags) error {
+	files, err := host.Read()
+	if err != nil {
 		return err
 	}
-	switch changed, err := settings.Register(ctx, argv); {
-	case err != nil:
-		return err
-	case c.Remove && changed:
-		fmt.Printf("Removed panewire from %s.\n", settings.Path)
-	case c.Remove:
-		fmt.Printf("panewire is not in %s.\n", settings.Path)
-	case changed:
-		fmt.Printf("Registered in %s:\n  %s\nRestart %s to use it. `panewire attach` shows what its agents do.\n",
-			settings.Path, strings.Join(argv, " "), host.Title)
-	default:
-		fmt.Printf("Already registered in %s:\n  %s\n", settings.Path, strings.Join(argv, " "))
+	for _, settings := range files {
+		flags, err := entryFlags(host, settings, passed)
+		if err != nil {
+			return err
+		}
+		line := strings.Join(flags.after(self), " ")
+		switch changed, err := settings.Register(ctx, flags.after(self)); {
+		case err != nil:
+			return err
+		case changed:
+			fmt.Printf("Registered in %s:\n  %s\nRestart %s to use it. `panewire attach` shows what its agents do.\n",
+				settings.Path, line, host.Title)
+		default:
+			fmt.Printf("Already registered in %s:\n  %s\n", settings.Path, line)
+		}
+		if host.Name == "vscode" && strings.Contains(line, host.Directory) {
+			fmt.Printf("VS Code starts that only in a window with one folder. "+
+				"For other windows, run `panewire install %s --directory=`.\n", host.Name)
+		}
 	}
 	return nil
 }
 
-// commandLine returns what the host is to start. A flag given now replaces one that the entry has, which
+// entryFlags returns the flags that the host is to give. One that is passed now replaces one that the entry has, which
 // replaces a default: installing again must not drop a person's --safety readonly.
-func (c *installCommand) commandLine(
-	host install.Host, settings install.Settings, arguments []string,
-) ([]string, error) {
-	self, err := lastingPath()
-	if err != nil {
-		return nil, err
-	}
-	kept, err := serverFlags(settings.Arguments(), false)
+func entryFlags(host install.Host, settings install.Settings, passed writtenFlags) (writtenFlags, error) {
+	argv := settings.CommandLine()
+	kept, err := serverFlags(argv[min(1, len(argv)):], false)
 	if err != nil {
 		return nil, fmt.Errorf("%s was not changed: the entry there has arguments that are not panewire's (%w). "+
 			"Take it out with --remove, and install again", settings.Path, err)
 	}
-	passed, err := serverFlags(arguments, true)
-	if err != nil {
-		return nil, err
-	}
-	if c.Private && passed.has("socket") {
-		return nil, usageErrorf("--private chooses the socket; leave out --socket-name and --socket-path")
-	} else if c.Private {
-		passed = append(passed, writtenFlag{"socket", []string{"--socket-name", privateSocket}})
+	if passed.has("ssh") && !kept.has("ssh") {
+		kept = slices.DeleteFunc(kept, func(flag writtenFlag) bool { // paths on this machine
+			return flag.setting == "tmux-bin" || flag.setting == "directory"
+		})
 	}
 	flags := writtenFlags{
 		{"profile", []string{"--profile", "agent"}}, {"max-wait", []string{"--max-wait", host.MaxWait}},
-	}
-	if passed.has("ssh") && !kept.has("ssh") {
-		// a path on this machine
-		kept = slices.DeleteFunc(kept, func(flag writtenFlag) bool { return flag.setting == "tmux-bin" })
-	}
-	flags = flags.with(kept).with(passed)
-	if tmux, err := exec.LookPath("tmux"); err == nil && host.Desktop && !flags.has("ssh") && !flags.has("tmux-bin") {
+	}.with(kept).with(passed)
+	// A flag would win over a variable that the person has put in the entry.
+	isOpen := func(setting string) bool { return !flags.has(setting) && !settings.SetsByVariable(setting) }
+	if tmux, err := exec.LookPath("tmux"); err == nil && host.Desktop && isOpen("ssh") && isOpen("tmux-bin") {
 		flags = append(flags, writtenFlag{"tmux-bin", []string{"--tmux-bin", tmux}})
 	}
-	argv := []string{self}
-	for _, flag := range flags {
-		argv = append(argv, flag.words...)
+	if host.Directory != "" && isOpen("ssh") && isOpen("directory") {
+		flags = append(flags, writtenFlag{"directory", []string{"--directory", host.Directory}})
 	}
-	return argv, nil
+	return flags, nil
 }
 
 var temporaryBuild = regexp.MustCompile(`/go-build\d*/|/_npx/`)
@@ -144,6 +153,15 @@ type writtenFlags []writtenFlag
 
 func (f writtenFlags) has(setting string) bool {
 	return slices.ContainsFunc(f, func(flag writtenFlag) bool { return flag.setting == setting })
+}
+
+// after returns the command line of a program with these flags.
+func (f writtenFlags) after(program string) []string {
+	argv := []string{program}
+	for _, flag := range f {
+		argv = append(argv, flag.words...)
+	}
+	return argv
 }
 
 // with replaces each setting where it stands, so that installing twice gives the same line.

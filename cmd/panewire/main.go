@@ -41,9 +41,10 @@ type commandLine struct {
 	Rules  policyCommand `cmd:"" name:"policy" help:"Write or try the rules on what agents may run."`
 	Doctor doctorCommand `cmd:"" help:"Check that panewire can work here, and say how to mend what is wrong."`
 
-	Install installCommand `cmd:"" help:"Register panewire with an MCP host."`
-	Skill   skillCommand   `cmd:"" help:"Print an Agent Skill for using panewire through the command line."`
-	Attach  attachCommand  `cmd:"" help:"Show the agents' session in this terminal."`
+	Install   installCommand   `cmd:"" help:"Register panewire with an MCP host."`
+	Uninstall uninstallCommand `cmd:"" help:"Undo install, and say what data remains."`
+	Skill     skillCommand     `cmd:"" help:"Print an Agent Skill for using panewire through the command line."`
+	Attach    attachCommand    `cmd:"" help:"Show the agents' session in this terminal."`
 
 	ShellInit  shellInitCommand  `cmd:"" help:"Print hooks for your own shell, so that agents can tell what your commands did."`
 	Screenshot screenshotCommand `cmd:"" help:"Save a picture of a pane or a window as a PNG file."`

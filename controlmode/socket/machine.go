@@ -35,7 +35,7 @@ func (m *Machine) RunBriefly(ctx context.Context, stdin []byte, argv ...string) 
 	out, err := m.Run(limited, stdin, argv...)
 	switch {
 	case err == nil:
-		return out, nil
+		return out, Sandboxed(out.Stderr)
 	case ctx.Err() != nil:
 		return out, ctx.Err()
 	case limited.Err() != nil && !errors.Is(err, host.ErrLink):

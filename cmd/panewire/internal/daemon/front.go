@@ -20,6 +20,7 @@ import (
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -147,6 +148,8 @@ func Dial(ctx context.Context, path string) (*Conn, error) {
 	if err != nil {
 		if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, os.ErrNotExist) {
 			err = nil
+		} else if errors.Is(err, syscall.EPERM) {
+			err = fmt.Errorf("%w. %s", err, socket.SandboxAdvice)
 		}
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -87,8 +88,64 @@ func TestInstallKeepsAPersonsFlagsAndLinks(t *testing.T) {
 		t.Errorf("the file is now %v (%v)", info, err)
 	}
 
-	runInstall(t, tmux, "cursor").says("50s --tmux-bin " + tmux.Dir)
+	runInstall(t, tmux, "cursor").says("50s --tmux-bin "+tmux.Dir, "--directory ${workspaceFolder}\n")
 	runInstall(t, tmux, "cursor", "--ssh", "a").says("50s --ssh a\n")
+}
+
+func TestEntriesAreCheckedUpdatedAndUndone(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	panewire := func(arguments ...string) finishedCLI {
+		t.Helper()
+		return runCLI(t, tmux, []string{"PATH=" + filepath.Join(tmux.Dir, ".bin")}, arguments...)
+	}
+	in := func(name string) string { return filepath.Join(tmux.Dir, name) }
+	// The socket is named, so that a host which drops TMUX_TMPDIR cannot lead to anyone's default one.
+	older := `["--profile", "agent", "--max-wait", "9s", "--safety", "readonly", "-S", "` + tmux.Socket + `"]`
+	const gemini, codex, broken = "{\n\t\"theme\": \"dark\" // mine\n}\n", "model = 'x' # mine\n", "{ not ours"
+	putFile(t, in(".gemini/settings.json"), gemini)
+	putFile(t, in(".config/opencode/opencode.json"), broken)
+	putFile(t, in(".codex/config.toml"), codex+"\n[mcp_servers.panewire]\ncommand = '"+binary+"'\nargs = "+older+"\n")
+	putFile(t, in(".cursor/mcp.json"), `{"mcpServers": {"panewire": {"command": "/moved/panewire", "args": `+older+`}}}`)
+	check(t, os.Mkdir(in(".vscode-server"), 0o700))
+	panewire("install", "vscode", "-S", tmux.Socket).says(in(".vscode-server/data/User/mcp.json"))
+	panewire("install", "gemini", "-S", tmux.Socket, "--tmux-bin", "/gone/tmux").says("Registered")
+	wantDiagnosis(t, runCLI(t, tmux, nil, "doctor"), 1, "ok entry vscode", "`panewire install codex` brings it up to date",
+		`Cursor cannot find the program "/moved/panewire"`, `settings.json: tmux was not found (looked for "/gone/tmux")`)
+
+	kept := binary + " --profile agent --max-wait 9s --safety readonly -S " + tmux.Socket
+	panewire("install", "codex").says(kept + "\n")
+	wantContains(t, fileText(t, in(".codex/config.toml")), "supports_parallel_tool_calls = true")
+	panewire("install", "cursor").says(kept, "--directory ${workspaceFolder}\n")
+	panewire("install", "cursor", "--directory=").says("Registered")
+	panewire("install", "cursor").says("Already", "--directory=\n")
+
+	rules := in(".config/panewire/policy.toml")
+	panewire("policy", "init").says(rules)
+	panewire("pause").want(0, "")
+	panewire("uninstall", "codex", "--purge").want(1, "", "nothing was changed", "Cursor still uses")
+	panewire("uninstall", "codex").says("Removed panewire from "+in(".codex/config.toml"), "remains", in(".panewire"), rules)
+	panewire("uninstall", "--purge").says(in(".cursor"), in(".gemini"), in(".vscode-server"), "Removed "+rules)
+	for name, want := range map[string]string{".gemini/settings.json": gemini, ".codex/config.toml": codex, ".config/opencode/opencode.json": broken} {
+		if got := fileText(t, in(name)); got != want {
+			t.Errorf("%s is now %q, and was %q", name, got, want)
+		}
+	}
+	panewire("uninstall").want(0, "No MCP host has panewire.\n")
+}
+
+func TestASandboxIsNamedAsTheCause(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	// This is what tmux prints in the sandbox of Codex.
+	program := filepath.Join(tmux.Dir, "denied")
+	putFile(t, program+".sh", "#!/bin/sh\n"+`[ "$1" = -V ] && exec tmux -V; echo 'error connecting to /s (Operation not permitted)' >&2; exit 1`)
+	check(t, exec.Command("install", program+".sh", program).Run()) // A fork here could hold it open for writing.
+	const advice = "A sandbox around this command denies Unix sockets"
+	runCLI(t, tmux, nil, "--tmux-bin", program, "--profile", "agent", "call", "run_command", "command=true").want(1, "", advice)
+	wantDiagnosis(t, runCLI(t, tmux, nil, "--tmux-bin", program, "doctor"), 1, advice)
 }
 
 func TestInstallChangesNothingWhenItCannot(t *testing.T) {

@@ -17,12 +17,20 @@ type Host struct {
 	MaxWait string
 	// Desktop hosts are not started from a shell, and so have a short PATH.
 	Desktop bool
+	// Directory is the variable that the host expands to the project, if it starts servers elsewhere.
+	Directory string
 
 	// files are where the user's settings may be. The last is the one to create.
-	files   func(home, config string) []string
-	format  format
-	servers string // the key above the servers' entries
-	fields  func(argv []string, old object) []field
+	files func(home, config string) []string
+	// remote is the host's directory on a machine that it reaches from another, and the file that it reads in there.
+	remote [2]string
+	// hooks is the file with the hook that wakes its model.
+	hooks func(home string) string
+	// inherited are the only variables that its servers get unasked. With none, they get all.
+	inherited []string
+	format    format
+	servers   string // the key above the servers' entries
+	fields    func(argv []string, old object) []field
 	// program is the host's own command. Of the others', Codex's cannot pass variables on and drops the
 	// entry's approval mode, Gemini CLI's writes other servers' variables out expanded, and those of
 	// opencode and VS Code cannot remove an entry.
@@ -34,10 +42,17 @@ const callSeconds = 3660
 
 const sshAgent = "SSH_AUTH_SOCK"
 
-var hosts = []Host{
+// WorkspaceFolder is what the editors expand to the open project.
+const WorkspaceFolder = "${workspaceFolder}"
+
+// Hosts are those that panewire can be registered with.
+var Hosts = []Host{
 	{
 		Name: "claude", Title: "Claude Code", MaxWait: "1h", format: strictJSON, servers: "mcpServers",
 		program: "claude",
+		hooks: func(home string) string {
+			return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "settings.json")
+		},
 		files: func(home, _ string) []string {
 			return in(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json")
 		},
@@ -56,6 +71,7 @@ var hosts = []Host{
 	},
 	{
 		Name: "codex", Title: "Codex", MaxWait: "1h", format: tomlFormat{}, servers: "mcp_servers",
+		inherited: strings.Fields("HOME LOGNAME USER SHELL TMPDIR PATH LANG LC_ALL TERM TZ"),
 		files: func(home, _ string) []string {
 			return in(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml")
 		},
@@ -67,15 +83,17 @@ var hosts = []Host{
 					passed = append(passed, name)
 				}
 			}
+			const parallel = "supports_parallel_tool_calls"
 			return []field{
 				{"command", argv[0]}, {"args", argv[1:]}, {"env_vars", passed}, {"tool_timeout_sec", callSeconds},
+				{parallel, old[parallel] != false},
 			}
 		},
 	},
 	{
 		Name: "cursor", Title: "Cursor", MaxWait: "50s", Desktop: true, format: commentedJSON, servers: "mcpServers",
 		files:  func(home, _ string) []string { return in(home, ".cursor/mcp.json") },
-		fields: editorFields,
+		fields: editorFields, Directory: WorkspaceFolder,
 	},
 	{
 		Name: "gemini", Title: "Gemini CLI", MaxWait: "1h", format: commentedJSON, servers: "mcpServers",
@@ -100,14 +118,15 @@ var hosts = []Host{
 	{
 		Name: "vscode", Title: "VS Code", MaxWait: "50s", Desktop: true, format: commentedJSON, servers: "servers",
 		files:  func(_, config string) []string { return in(config, "Code/User/mcp.json") },
-		fields: editorFields,
+		remote: [2]string{".vscode-server", "data/User/mcp.json"}, // under WSL and Remote-SSH
+		fields: editorFields, Directory: WorkspaceFolder,
 	},
 }
 
 // Find returns the host of that name.
 func Find(name string) (Host, error) {
 	var names []string
-	for _, h := range hosts {
+	for _, h := range Hosts {
 		if strings.EqualFold(name, h.Name) || strings.EqualFold(name, strings.ReplaceAll(h.Title, " ", "-")) {
 			return h, nil
 		}

@@ -1,5 +1,5 @@
 // Package install registers panewire in the user's settings of MCP hosts. It changes only the fields
-// of panewire's entry that hosts.go lists, and none of those is about approvals.
+// of panewire's entry that hosts.go lists and its own hook, and none of those is about approvals.
 package install
 
 import (
@@ -27,31 +27,56 @@ type Settings struct {
 	entry object // nil if panewire is not registered
 }
 
-// Read returns the host's file that has panewire's entry, or else the first that exists, or else the one to create.
-func (h Host) Read() (found Settings, err error) {
+// Read returns the files in which the host looks for panewire on this machine.
+func (h Host) Read() (all []Settings, err error) {
 	home, homeErr := os.UserHomeDir()
 	config, configErr := os.UserConfigDir()
 	if err := errors.Join(homeErr, configErr); err != nil {
-		return found, err
+		return nil, err
 	}
-	exists := false
-	for _, path := range h.files(home, config) {
-		text, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return found, err
+	local, err := h.readOneOf(h.files(home, config))
+	if h.remote[0] == "" || !exists(filepath.Join(home, h.remote[0])) {
+		return []Settings{local}, err
+	}
+	remote, remoteErr := h.readOneOf(in(filepath.Join(home, h.remote[0]), h.remote[1]))
+	if exists(filepath.Dir(local.Path)) {
+		all = append(all, local)
+	}
+	return append(all, remote), errors.Join(err, remoteErr)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// readOneOf returns the file that has panewire's entry, or else the first that exists, or else the one to create.
+func (h Host) readOneOf(paths []string) (found Settings, err error) {
+	for _, path := range paths {
+		s := Settings{Path: path, host: h}
+		if s.text, err = readText(path); err != nil {
+			return s, err
 		}
-		s := Settings{Path: path, host: h, text: string(text)}
 		if s.entry, _, err = h.split(s.text); err != nil {
 			return s, s.refuse(err)
 		}
 		if s.entry != nil {
 			return s, nil
 		}
-		if !exists {
-			found, exists = s, text != nil
+		if !exists(found.Path) {
+			found = s
 		}
 	}
 	return found, nil
+}
+
+// readText takes a missing file for an empty one.
+func readText(path string) (string, error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return string(text), err
 }
 
 func (s Settings) refuse(cause error) error {
@@ -59,20 +84,20 @@ func (s Settings) refuse(cause error) error {
 		"`panewire install %s --print` shows the entry", s.Path, cause, s.host.Name)
 }
 
-// Arguments returns the arguments that the registered command has now.
-func (s Settings) Arguments() (arguments []string) {
-	words, _ := s.entry["args"].([]any)
-	if argv, _ := s.entry["command"].([]any); len(argv) > 0 {
-		words = argv[1:]
-	}
-	for _, word := range words {
-		arguments = append(arguments, fmt.Sprint(word))
-	}
-	return arguments
+// MayHaveEntry reports that panewire is registered here or, of a file that Read has refused, that it may be.
+func (s Settings) MayHaveEntry() bool {
+	_, _, err := s.host.split(s.text)
+	return s.entry != nil || err != nil && strings.Contains(strings.ReplaceAll(s.text, "\x00", ""), entryName)
 }
 
 // Snippet returns a settings file that holds only an entry which starts argv.
 func (h Host) Snippet(argv []string) (string, error) { return h.edit("", argv) }
+
+// IsCurrent reports that registering argv would change nothing.
+func (s Settings) IsCurrent(argv []string) bool {
+	edited, err := s.host.edit(s.text, argv)
+	return err == nil && edited == s.text
+}
 
 // Register makes the entry start argv, or removes it if argv is nil. It reports whether anything had to change.
 func (s Settings) Register(ctx context.Context, argv []string) (changed bool, err error) {
@@ -156,7 +181,7 @@ func (s Settings) replaceThrough(ctx context.Context, program string, entry obje
 	err := run("add-json", entry)
 	if err != nil && s.entry != nil {
 		if run("add-json", s.entry) != nil {
-			return fmt.Errorf("%w; the earlier entry is gone too, and started panewire with %q", err, s.Arguments())
+			return fmt.Errorf("%w; the earlier entry is gone too, and was %q", err, s.CommandLine())
 		}
 	}
 	return err

@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,6 +52,9 @@ func (f jsonFormat) decode(text string) (settings object, err error) {
 	return settings, err
 }
 
+// endOfList, in a path, adds an element to a list, as in a JSON pointer.
+const endOfList = "-"
+
 var firstIndent = regexp.MustCompile(`\n([ \t]+)"`)
 
 func (jsonFormat) set(text string, path []string, value any) (string, error) {
@@ -66,12 +68,23 @@ func (jsonFormat) set(text string, path []string, value any) (string, error) {
 	}
 	at := &root
 	for depth, key := range path {
+		closingLine := newline(text) + strings.Repeat(indent, depth)
 		parent, isObject := at.Value.(*hujson.Object)
-		if !isObject {
+		list, isList := at.Value.(*hujson.Array)
+		switch at = at.Find("/" + key); {
+		case at != nil:
+		case isObject:
+			at = appendMember(parent, key, closingLine, indent)
+		case isList && key == endOfList:
+			if len(list.Elements) == 0 {
+				list.AfterExtra = hujson.Extra(closingLine)
+			}
+			list.Elements = append(list.Elements, hujson.Value{
+				BeforeExtra: hujson.Extra(closingLine + indent), Value: &hujson.Object{},
+			})
+			at = &list.Elements[len(list.Elements)-1]
+		default:
 			return "", fmt.Errorf("%s is not a JSON object", strings.Join(path[:depth], "."))
-		}
-		if at = at.Find("/" + key); at == nil {
-			at = appendMember(parent, key, newline(text)+strings.Repeat(indent, depth), indent)
 		}
 	}
 	var encoded bytes.Buffer
@@ -112,8 +125,8 @@ const whitespace = " \t\r\n"
 func appendMember(parent *hujson.Object, key, closingLine, indent string) *hujson.Value {
 	trailing := strings.TrimRight(string(parent.AfterExtra), whitespace)
 	closing := string(parent.AfterExtra[len(trailing):])
-	if !strings.Contains(closing, "\n") {
-		closing = ""
+	if !strings.Contains(closing, "\n") && len(parent.Members) == 0 {
+		closing = closingLine
 	}
 	member := hujson.ObjectMember{
 		Name:  hujson.Value{BeforeExtra: hujson.Extra(trailing + closingLine + indent), Value: hujson.String(key)},
@@ -122,7 +135,7 @@ func appendMember(parent *hujson.Object, key, closingLine, indent string) *hujso
 	if n := len(parent.Members); n > 0 && parent.Members[n-1].Value.AfterExtra != nil {
 		member.Value.AfterExtra = hujson.Extra{} // which is how hujson marks a trailing comma
 	}
-	parent.Members, parent.AfterExtra = append(parent.Members, member), hujson.Extra(cmp.Or(closing, closingLine))
+	parent.Members, parent.AfterExtra = append(parent.Members, member), hujson.Extra(closing)
 	return &parent.Members[len(parent.Members)-1].Value
 }
 
@@ -131,11 +144,43 @@ func (jsonFormat) remove(text string, path []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	target := root.Find("/" + strings.Join(path, "/"))
+	target := root.Find(pointer(path))
 	if target == nil {
 		return text, nil
 	}
-	parent := root.Find("/" + strings.Join(path[:len(path)-1], "/")).Value.(*hujson.Object)
+	switch parent := root.Find(pointer(path[:len(path)-1])).Value.(type) {
+	case *hujson.Object:
+		removeMember(parent, target)
+	case *hujson.Array: // Only strict JSON has one to change, so there is no comment to keep.
+		parent.Elements = slices.DeleteFunc(parent.Elements, func(element hujson.Value) bool {
+			return element.StartOffset == target.StartOffset
+		})
+		if len(parent.Elements) == 0 {
+			parent.AfterExtra = nil
+		}
+	}
+	return packJSON(root, text), nil
+}
+
+func pointer(path []string) string { return strings.Join(append([]string{""}, path...), "/") }
+
+// removeAdded removes an empty object or list that stands where set would have added it: after other members, and last.
+// A file's only member stays, since some hosts require it.
+func (f jsonFormat) removeAdded(text string, path []string) (string, error) {
+	root, err := parseJSON(text)
+	if err != nil || root.Find(pointer(path)) == nil {
+		return text, err
+	}
+	members := root.Find(pointer(path[:len(path)-1])).Value.(*hujson.Object).Members
+	last := members[len(members)-1].Value
+	if empty := (hujson.Value{Value: last.Value}).String(); empty != "{}" && empty != "[]" ||
+		last.StartOffset != root.Find(pointer(path)).StartOffset || len(members) == 1 && len(path) == 1 {
+		return text, nil
+	}
+	return f.remove(text, path)
+}
+
+func removeMember(parent *hujson.Object, target *hujson.Value) {
 	i := slices.IndexFunc(parent.Members, func(m hujson.ObjectMember) bool {
 		return m.Value.StartOffset == target.StartOffset
 	})
@@ -153,5 +198,7 @@ func (jsonFormat) remove(text string, path []string) (string, error) {
 		before = bytes.TrimRight(before, whitespace)
 	}
 	*next = slices.Concat(before, *next, comments(afterValue))
-	return packJSON(root, text), nil
+	if len(parent.Members) == 0 {
+		parent.AfterExtra = comments(parent.AfterExtra)
+	}
 }

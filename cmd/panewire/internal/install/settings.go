@@ -62,6 +62,9 @@ func (h Host) edit(text string, argv []string) (string, error) {
 		fields = h.fields(argv, old)
 	} else if old != nil {
 		edited, err = h.format.remove(edited, []string{h.servers, entryName})
+		if format, isJSON := h.format.(jsonFormat); isJSON && err == nil {
+			edited, err = format.removeAdded(edited, []string{h.servers})
+		}
 	}
 	for _, f := range fields {
 		if err == nil && !f.isIn(old) {
@@ -79,6 +82,9 @@ func (h Host) edit(text string, argv []string) (string, error) {
 	if !faithful {
 		return "", fmt.Errorf("%s is written in a way that panewire cannot edit safely, such as inline or twice",
 			h.servers)
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") { // It ends as it did.
+		edited = strings.TrimSuffix(edited, newline(text))
 	}
 	if marked {
 		edited = byteOrderMark + edited

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -32,6 +33,7 @@ const opencodeEntry = `
 
 const codexFields = `env_vars = ['SSH_AUTH_SOCK', 'TMUX', 'TMUX_PANE', 'TMUX_TMPDIR', 'XDG_RUNTIME_DIR']
 tool_timeout_sec = 3660
+supports_parallel_tool_calls = true
 `
 
 const codexEntry = `
@@ -67,6 +69,57 @@ func TestAnEntryComesAndGoesWithoutTouchingTheRest(t *testing.T) {
 			wantEdit(t, host, saved(c.after), nil, saved(c.before))
 			wantEdit(t, host, saved(c.before), nil, saved(c.before))
 		}
+	}
+}
+
+func TestRemovingGivesBackTheFileAsItWas(t *testing.T) {
+	for host, texts := range map[string][]string{
+		"gemini": {
+			"{\n  \"theme\": \"dark\"\n}\n", `{"theme":"dark"}`, `{"mcpServers": {}}`, `{ "mcpServers": { "a": {} } }`,
+			"{\n\t\"mcpServers\": {},\n\t\"inputs\": []\n}", "{\r\n  \"a\": 1, // why\r\n}\r\n",
+		},
+		"codex": {"model = 'x'", "model = 'x'\n\n", "[mcp_servers]\n", ""},
+	} {
+		for _, text := range texts {
+			installed, err := find(t, host).edit(text, argv)
+			if err != nil {
+				t.Fatal(err)
+			}
+			wantEdit(t, find(t, host), installed, nil, text)
+		}
+	}
+}
+
+func TestTheHookComesAndGoesWithoutTouchingTheRest(t *testing.T) {
+	const theirs = `{"type": "command", "command": "say done"}`
+	edit := func(text, program string) string {
+		t.Helper()
+		edited, err := editHook(text, program)
+		if err != nil {
+			t.Fatalf("editing %s: %v", text, err)
+		}
+		return edited
+	}
+	for _, text := range []string{
+		"{\n  \"model\": \"opus\"\n}\n", `{"hooks": {"PreToolUse": []}, "model": "opus"}`, `{"hooks": {}}`,
+		"{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": [" + theirs + "]}\n    ]\n  }\n}\n",
+	} {
+		installed := edit(text, "/old/panewire")
+		moved := edit(installed, "/my tools/panewire")
+		if want := strings.Replace(installed, "/old/panewire", "/my tools/panewire", 1); moved != want || moved == text {
+			t.Errorf("moving the binary gave\n%s\nwant\n%s", moved, want)
+		}
+		if removed := edit(moved, ""); removed != text {
+			t.Errorf("removing the hook left\n%s\nwant\n%s", removed, text)
+		}
+	}
+	shared := `{"hooks": {"Stop": [{"hooks": [` + theirs + `%s]}]}}`
+	ours := `, {"command": "` + fmt.Sprintf(hookLine, "panewire") + `"}`
+	if got := edit(fmt.Sprintf(shared, ours), ""); got != fmt.Sprintf(shared, "") {
+		t.Errorf("removing the hook from a person's group left %s", got)
+	}
+	if _, err := editHook(`{"hooks": {"Stop": {}}}`, "panewire"); err == nil {
+		t.Error("a Stop that is no list was edited")
 	}
 }
 
