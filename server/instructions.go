@@ -23,6 +23,7 @@ Which tool:
 - A shell command: run_command gives its output and exit status. After a timeout it still runs: resume with wait_for_command, never rerun it.
 - A server, watcher or long build: start_process opens a window for it and waits for its ready line.
 - A REPL, debugger, editor or prompt: send_and_wait types and returns the response. For a password, ask_person.
+- A file inside ssh or a container: read_file and write_file, which also copy files both ways.
 - Keys only: send_keys. Large text: paste_text.
 - Wait for output: wait_for_text, with stop for failure patterns, quiet_ms for silence, pane_ids for several panes. It looks from your last input or match, so nothing in between is missed.
 - New output: capture_since with its cursor; grep or command_id finds a line in a long log.

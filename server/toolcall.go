@@ -21,12 +21,16 @@ func (s *Server) listTools() []mcp.Tool {
 		if slices.Contains(alwaysLoaded, t.Name) {
 			meta = &mcp.Meta{AdditionalFields: map[string]any{"anthropic/alwaysLoad": true}}
 		}
+		idempotent := &t.Annotations.Idempotent
+		if s.service.Config().Toolset == tools.ToolsetSmall && (t.Annotations.ReadOnly || !*idempotent) {
+			idempotent = nil // MCP's default is false, and the hint says nothing of a tool that only reads.
+		}
 		listing = append(listing, mcp.Tool{
 			Meta: meta,
 			Name: t.Name, Description: t.Description, RawInputSchema: t.InputSchema, RawOutputSchema: t.OutputSchema,
 			Annotations: mcp.ToolAnnotation{
 				ReadOnlyHint: &t.Annotations.ReadOnly, DestructiveHint: &t.Annotations.Destructive,
-				IdempotentHint: &t.Annotations.Idempotent, OpenWorldHint: &t.Annotations.OpenWorld,
+				IdempotentHint: idempotent, OpenWorldHint: &t.Annotations.OpenWorld,
 			},
 		})
 	}

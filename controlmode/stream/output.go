@@ -35,6 +35,11 @@ func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcri
 	now, watched := time.Now(), s.set.hub.events.Active()
 	s.mu.Lock()
 	s.outputs++
+	if s.connection == from {
+		data = s.withoutHidden(data, now)
+	} else if bytes.Contains(data, []byte(hiddenPrefix)) {
+		data = nil
+	}
 	var before transcript.Pos
 	if watched {
 		before = s.text.Now().Pos
@@ -53,7 +58,7 @@ func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcri
 			s.recheck() // Only a respawn makes a dead pane print.
 		}
 	}
-	if watched {
+	if watched && len(data) > 0 {
 		text := s.view().Text
 		shown, end = []byte(transcript.Redacted), text.Now().Pos
 		if now.After(s.concealUntil) && (written || !text.HasSecrets()) {
@@ -79,7 +84,7 @@ func (s *Stream) write(data []byte, now time.Time) {
 	s.status.OutputAt = now
 	s.account()
 	s.readAnswer()
-	if kept {
+	if kept && len(data) > 0 {
 		s.publish(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
 	}
 }

@@ -53,6 +53,7 @@ func (s *Stream) seed(ctx context.Context, c *connection, lean bool) error {
 	}
 	s.mu.Lock()
 	s.connection, s.held, s.holding, s.resume = c, nil, true, false
+	s.hiddenMatched = 0
 	c.own(s)
 	s.mu.Unlock()
 

@@ -54,6 +54,8 @@ type Stream struct {
 	asked          secret.Entry   // the last question
 	answered       transcript.Pos // where it ended
 	followers      []*Follower
+	exchange       *Exchange
+	hiddenMatched  int // how much of hiddenPrefix the output ends in, or is behind
 }
 
 // Status is what is known of a followed pane.

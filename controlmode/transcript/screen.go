@@ -110,6 +110,17 @@ func (t *Transcript) Drawn() bool {
 	})
 }
 
+// RowsSince counts the rows right above the cursor's whose lines have all changed after a position.
+func (t *Transcript) RowsSince(p Pos) int {
+	top := 0
+	for s := range t.spans(t.screen.rows) {
+		if s.from < t.screen.y && s.stamp <= p {
+			top = min(s.to, t.screen.y)
+		}
+	}
+	return t.screen.y - top
+}
+
 // LastEdit returns the stamp of the last in-place edit on the active screen.
 func (t *Transcript) LastEdit() Pos { return t.screen.lastEdit }
 

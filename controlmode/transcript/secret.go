@@ -63,6 +63,11 @@ func (s Secret) tells(piece string) bool {
 // Secrets are texts to withhold, at most 65,535.
 type Secrets []Secret
 
+// HasMask reports whether text holds the mask of one of them.
+func (s Secrets) HasMask(text string) bool {
+	return slices.ContainsFunc(s, func(secret Secret) bool { return strings.Contains(text, secret.mask) })
+}
+
 func (s Secrets) longest() (n int) {
 	for i := range s {
 		n = max(n, s[i].length)

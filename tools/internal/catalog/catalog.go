@@ -16,6 +16,8 @@ var Tools = []*dispatch.Tool{
 	captureSince,
 	interrupt,
 	askPerson,
+	readFile,
+	writeFile,
 	sendKeys,
 	sendKeysBatch,
 	pasteText,

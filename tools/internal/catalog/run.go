@@ -44,6 +44,8 @@ type runInput struct {
 	DiscardTyped    bool    `json:"discard_typed" doc:"clear a half-typed line"`
 	SuppressHistory *bool   `json:"suppress_history" doc:"keep it out of the shell's history; true unless configured otherwise"`
 	paneArgs
+
+	label string // set for a transfer, which gives up its turn itself
 }
 
 // own reports that the command is for the client's own shells.
@@ -127,6 +129,9 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 		MaxLines: in.MaxLines, Force: in.Force, Discard: in.DiscardTyped,
 		Deadline: deadline, Yield: c.Release,
 		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
+	}
+	if request.Label = in.label; in.label != "" {
+		request.Yield = func() {}
 	}
 	if in.own(c) {
 		return c.submitToOwn(ctx, in, request)

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"sync"
 	"time"
 )
@@ -18,6 +19,7 @@ type progress struct {
 	mu       sync.Mutex
 	stopped  bool
 	deadline time.Time
+	text     string
 	report   *time.Timer
 	yield    *time.Timer
 }
@@ -39,11 +41,16 @@ func (c *call) Waiting(limit time.Duration, patterns []string) {
 	}
 }
 
+func (c *call) Progress(text string, left time.Duration) {
+	c.progress.unlessStopped(func() { c.progress.text, c.progress.deadline = text, time.Now().Add(left) })
+}
+
 func (c *call) reportProgress() {
 	// Progress must rise, so a row counts from the start of its batch.
 	started := c.Arrived()
 	elapsed := time.Since(started)
-	c.request.Progress(elapsed, max(elapsed, c.progress.deadline.Sub(started)), c.tool.Name+" is waiting")
+	text := c.tool.Name + " " + cmp.Or(c.progress.text, "is waiting")
+	c.request.Progress(elapsed, max(elapsed, c.progress.deadline.Sub(started)), text)
 	c.progress.report.Reset(progressInterval)
 }
 

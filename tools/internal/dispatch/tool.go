@@ -31,6 +31,8 @@ type Call interface {
 	// Waiting announces that the handler is about to wait for up to limit, for the patterns if any. Progress then goes
 	// to a client that asked for it, and observers are told. It may be called again for a later stage.
 	Waiting(limit time.Duration, patterns []string)
+	// Progress says, after Waiting, how far the work is and how long it will yet take. Text follows the tool's name.
+	Progress(text string, left time.Duration)
 	// Post shows a person at the TUI that a pane needs them, until remove is called. It reports whether one is there.
 	Post(text string) (seen bool, remove func())
 	// Route points a copy of the arguments at their server, for a tool whose Reach is [ReachNone].

@@ -1,6 +1,10 @@
 package dispatch
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/panewire/panewire/tools/internal/schema"
+)
 
 // Toolset chooses which tools are listed. Those that are not stay callable.
 type Toolset string
@@ -12,12 +16,13 @@ const (
 	ToolsetSmall Toolset = "small"
 )
 
-// smallToolset is listed with the strongest batch that the tier allows: at most 17 tools, in 10 KB.
+// smallToolset is listed with the strongest batch that the tier allows: at most 19 tools, in 10 KB.
 var smallToolset = []string{
 	"run_command", "wait_for_command", "list_commands", "start_process",
 	"send_and_wait", "wait_for_text", "capture_since", "interrupt",
 	"capture_pane", "snapshot_pane", "screenshot_pane", "click",
 	"ask_person", "list_panes", "close_pane", "retrieve_tools",
+	"read_file", "write_file",
 }
 
 func (c Config) lists(t *Tool) bool {
@@ -32,7 +37,7 @@ func (c Config) lists(t *Tool) bool {
 	return t.Core || c.Toolset == ToolsetAll
 }
 
-// unlistedArguments are seldom needed. They still work, and retrieve_tools shows them.
+// unlistedArguments are seldom needed, as are the bounds of numbers. They still work, and retrieve_tools shows them.
 func (s Toolset) unlistedArguments() []string {
 	if s != ToolsetSmall {
 		return nil
@@ -41,6 +46,6 @@ func (s Toolset) unlistedArguments() []string {
 		"socket_name", "session_id", "session_name", "window_id",
 		"window_index", "suppress_history", "suppress_persistent_history",
 		"interval", "filters", "jobs_only", "max_bytes", "read_only_only", "exclude_destructive", "exclude_open_world",
-		"paste", "match_case", "only_new", "button", "count", "offset",
+		"paste", "match_case", "only_new", "button", "count", "offset", "grace_seconds", schema.Bounds,
 	}
 }

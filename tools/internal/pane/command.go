@@ -20,6 +20,7 @@ import (
 // Request is a command for a pane's shell.
 type Request struct {
 	Text            string
+	Label           string // if set, its record has this for the text
 	Dir             string // for this command only
 	Description     string
 	Note            string // for its result
@@ -67,8 +68,9 @@ func (a *Agent) Submit(ctx context.Context, p *Pane, r Request) (typed *commands
 // newRecord is the record of a command that is about to be sent.
 func (a *Agent) newRecord(p *Pane, r Request, note string) *commands.Command {
 	return &commands.Command{
-		ID: commands.NewID(), Text: p.recordedText(r.Text), Description: p.recordedText(r.Description),
-		Note: phrase.Sentences(r.Note, note), Within: cut.Budget{Lines: r.MaxLines, Bytes: a.Budget().Bytes},
+		ID: commands.NewID(), Text: p.recordedText(cmp.Or(r.Label, r.Text)),
+		Description: p.recordedText(r.Description),
+		Note:        phrase.Sentences(r.Note, note), Within: cut.Budget{Lines: r.MaxLines, Bytes: a.Budget().Bytes},
 		Dir: r.Dir, Ended: make(chan struct{}),
 	}
 }

@@ -13,8 +13,12 @@ var typeNames = map[kind]string{
 	kindList: "array", kindMap: "object", kindStruct: "object", kindRaw: "object",
 }
 
+// Bounds stands for all minimums and maximums among what [Input] omits.
+const Bounds = "(bounds)"
+
 // Input returns the schema of a tool's arguments: one type for each property and no references, which is all that
-// every host accepts. choices publishes hidden fields, by name, as enums. The optional fields in omit are left out.
+// every host accepts. choices publishes hidden fields, by name, as enums.
+// The optional fields in omit are left out, and so are the bounds if it has [Bounds].
 func Input(t reflect.Type, choices map[string][]string, omit ...string) json.RawMessage {
 	p := publisher{choices: choices, omit: omit}
 	p.schema(&field{shape: shapeOf(t)})
@@ -71,6 +75,9 @@ func (p *publisher) constraints(f *field) {
 	// An agent assumes false and 0, so saying them would only cost tokens.
 	if fallback := string(f.fallback); fallback != "" && fallback != "false" && fallback != "0" {
 		p.raw("default", fallback)
+	}
+	if slices.Contains(p.omit, Bounds) {
+		return
 	}
 	low, high := "minimum", "maximum"
 	switch f.value().kind {

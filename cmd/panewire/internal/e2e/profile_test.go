@@ -40,7 +40,7 @@ func TestSmallToolsetFitsItsBudget(t *testing.T) {
 		listing := pw.request("tools/list", nil).get("result")
 		names, size := listing.pluck("tools", "name"), len(listing.String())
 		t.Logf("%s: %d tools in %d bytes", tier, len(names), size)
-		if len(names) > 17 || size > 10000 || strings.Contains(listing.String(), "outputSchema") || !slices.Contains(names, "call_"+tier+"_tools_batch") {
+		if len(names) > 19 || size > 10000 || strings.Contains(listing.String(), "outputSchema") || !slices.Contains(names, "call_"+tier+"_tools_batch") {
 			t.Errorf("%s lists %v in %d bytes", tier, names, size)
 		}
 		wantContains(t, pw.text("retrieve_tools", args{"query": "capture_pane", "limit": 1}), `"socket_name"`)

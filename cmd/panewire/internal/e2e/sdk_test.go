@@ -33,5 +33,5 @@ func TestTheOfficialTypeScriptSDKCallsEveryTool(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	wantContains(t, string(output), "called 66 tools")
+	wantContains(t, string(output), "called 68 tools")
 }

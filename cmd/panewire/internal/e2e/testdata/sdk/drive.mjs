@@ -36,6 +36,9 @@ const ran = await call("run_command", { ...pane, command: "echo é$((6 * 7))" })
 assert.deepEqual([ran.output, ran.exit_status], [["é42"], 0]);
 assert.equal((await call("wait_for_command", { command_id: ran.command_id })).exit_status, 0);
 assert.equal((await call("list_commands", pane)).result[0].command_id, ran.command_id);
+const file = { ...pane, path: `${process.env.TMUX_TMPDIR}/sdk.txt` };
+await call("write_file", { ...file, content: "é\n" });
+assert.equal((await call("read_file", file)).content, "é\n");
 await call("send_keys", { ...pane, keys: "echo sent$((1 + 1))" });
 assert.ok((await call("wait_for_text", { ...pane, patterns: ["sent2"] })).found);
 assert.ok((await call("send_and_wait", { ...pane, text: "echo said$((1 + 1))", patterns: ["said2"] })).found);
