@@ -56,6 +56,7 @@ func (in runInput) own(c dispatch.Call) bool {
 type commandResult struct {
 	ExitStatus       *int              `json:"exit_status"`
 	Outcome          panestate.Outcome `json:"outcome" usual:"exited"`
+	On               string            `json:"on,omitempty"`
 	PaneID           string            `json:"pane_id"`
 	CommandID        string            `json:"command_id"`
 	TimedOut         bool              `json:"timed_out" terse:"true" usual:"*"`
@@ -114,7 +115,7 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 		return c.awaitCommand(ctx, wait.CommandSet{Commands: []*commands.Command{cmd}}, in.Timeout)
 	}
 	return commandResult{
-		Outcome: panestate.InProgress, PaneID: cmd.Stream.PaneID(),
+		Outcome: panestate.InProgress, On: cmd.Host, PaneID: cmd.Stream.PaneID(),
 		CommandID: cmd.ID, MayStillRun: true, StatePersisted: !cmd.Subshell,
 		ElapsedSeconds: c.elapsed(), Note: phrase.Sentences(c.note, cmd.Note, cmd.Why), job: cmd.Process,
 	}, nil
@@ -127,7 +128,7 @@ func (c *call) submit(ctx context.Context, in runInput, deadline time.Time) (*co
 	request := pane.Request{
 		Text: in.Command, Dir: in.Cwd, Description: in.Description,
 		MaxLines: in.MaxLines, Force: in.Force, Discard: in.DiscardTyped,
-		Deadline: deadline, Yield: c.Release,
+		Arrived: c.Arrived(), Deadline: deadline, Yield: c.Release,
 		SuppressHistory: *cmp.Or(in.SuppressHistory, new(c.Config().SuppressHistory)),
 	}
 	if request.Label = in.label; in.label != "" {
@@ -275,7 +276,7 @@ func (c *call) awaitCommand(ctx context.Context, set wait.CommandSet, timeout fl
 	}
 	return commandResult{
 		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, job: cmd.Process,
-		TimedOut: r.Outcome == panestate.TimedOut, MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell,
+		On: r.Host, TimedOut: r.Outcome == panestate.TimedOut, MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell,
 		Output: r.Lines, Screen: r.Screen, HeadLines: r.HeadLines, LinesMissed: r.Missed,
 		Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),

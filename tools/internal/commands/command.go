@@ -22,6 +22,7 @@ type Command struct {
 	Client      uint64 // who started it; 0 if its shell's marks told of it
 	Text        string // its start, if it is long
 	Dir         string // where it began; empty if that is not known
+	Host        string // user@host, if it was given to a shell that another command had opened
 	ByPerson    bool
 	Began       time.Time // zero if that is not known
 	Process     bool      // it is its pane's own process, and not a line typed into a shell

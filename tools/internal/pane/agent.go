@@ -44,6 +44,8 @@ type position struct {
 	filtered    int                  // the process id of the shell that it has told what to keep out of its history
 	needToldAt  time.Time            // the pane's last activity when it was last told of a need for input
 	forced      panestate.Foreground // the relay behind which it said that there is a shell
+	wentFar     bool                 // it has opened a far shell there, or used one
+	lossToldAt  time.Time            // when it was told that the pane had left one
 	asking      *commands.Command    // the command whose need for input that was
 	personWait  *personWait          // a wait for a person that has timed out
 	environment []string             // tmux's -e flags, if its start_process made the pane

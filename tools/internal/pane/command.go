@@ -28,6 +28,7 @@ type Request struct {
 	Force           bool // a shell is at its prompt behind the relay
 	Discard         bool // text that is half typed may be discarded
 	SuppressHistory bool
+	Arrived         time.Time // of its call
 	Deadline        time.Time // for a prompt to show
 	// Yield is called, perhaps often, once the command has its place in the pane's queue and must wait there.
 	Yield func()
@@ -59,10 +60,21 @@ func (a *Agent) Submit(ctx context.Context, p *Pane, r Request) (typed *commands
 	if err != nil {
 		return nil, err
 	}
+	if err := a.CheckLoss(p, r.Arrived); err != nil {
+		return nil, err
+	}
 	if ready.hosted {
 		return a.submitHosted(ctx, p, r)
 	}
 	return a.submitTyped(ctx, p, r, ready)
+}
+
+// fact is what the machine must know of a command, however it is sent.
+func (r Request) fact(id string) panestate.Submitted {
+	opens := shell.OpensShell(r.Text)
+	return panestate.Submitted{
+		ID: id, Reads: shell.ReadsTerminal(r.Text), Opens: opens, Greets: opens && shell.OpensOnlyShell(r.Text),
+	}
 }
 
 // newRecord is the record of a command that is about to be sent.
@@ -97,6 +109,9 @@ func (a *Agent) announce(
 	ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Submitted, inputs ...stream.Input,
 ) (err error) {
 	cmd.Stream, cmd.Client, cmd.Origin, cmd.Began = p.stream, a.ID, commands.OriginOf(ctx), time.Now()
+	if fact.Greets || fact.In != "" {
+		a.update(p, func(at *position) { at.wentFar = true })
+	}
 	p.View(func(v stream.View) {
 		cmd.Dir = cmp.Or(cmd.Dir, v.Status.Dir)
 		cmd.Typed(v.Text.Now())

@@ -52,10 +52,14 @@ func (p *Pane) lineFor(
 ) (line commandLine, err error) {
 	s := ready.last
 	dialect, editing := s.Foreground.Dialect, s.Kind == panestate.Relay || !s.Processes.Modes.Canonical
-	line.fact = panestate.Submitted{ID: cmd.ID, Reads: shell.ReadsTerminal(r.Text)}
+	line.fact, cmd.Host = r.fact(cmd.ID), s.Far.Host
 	text := strings.TrimSpace(r.Text)
 	hooksMark := s.Hooked && editing && !s.Screen.Alternate && !ready.Unanswered && (s.Screen.Paste || ready.recalled)
-	if hooksMark && r.Dir == "" && shell.IsPlain(dialect, text, s.Limits) {
+	if s.Far.Shell.Key != "" {
+		if text, err = farLine(r, s.State, cmd, &line.fact); err != nil {
+			return line, err
+		}
+	} else if hooksMark && r.Dir == "" && shell.IsPlain(dialect, text, s.Limits) {
 		line.fact.Plain = true
 	} else {
 		line.fact.Mark = commands.NewMark()
@@ -90,7 +94,7 @@ func (p *Pane) lineFor(
 	if line.fact.Plain {
 		keys += shell.ClaimKey
 	}
-	if r.SuppressHistory {
+	if r.SuppressHistory && line.fact.In == "" {
 		keys += " "
 	}
 	if line.fact.Plain && dialect == shell.Fish {

@@ -155,7 +155,8 @@ func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.
 	if err := machine.WritePrivate(ctx, file, script); err != nil {
 		return fmt.Errorf("not run: %w", err)
 	}
-	fact := panestate.Submitted{ID: cmd.ID, Mark: h.ID, Handed: true, Reads: shell.ReadsTerminal(r.Text)}
+	fact := r.fact(cmd.ID)
+	fact.Mark, fact.Handed = h.ID, true
 	if err := a.announce(ctx, p, cmd, fact, stream.Input{Text: shell.HandoverKeys, Drawn: h.ID}); err != nil {
 		return a.keepIfUnknown(p, cmd, err)
 	}

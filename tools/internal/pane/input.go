@@ -81,7 +81,8 @@ func (p *Pane) deliver(input stream.Input, send func() (stream.Typed, error)) (S
 		Sent: time.Now(), CtrlC: slices.ContainsFunc(input.Keys, isCtrlC), Quiet: input.Text == shell.HandoverKeys,
 	}
 	fact.Enter = len(input.Keys) > 0 && strings.EqualFold(input.Keys[len(input.Keys)-1], "Enter")
-	p.View(func(stream.View) {
+	p.View(func(v stream.View) {
+		p.foretell(&v, input)
 		fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste
 		if fact.Enter || strings.HasSuffix(input.Text, "\n") {
 			p.enterAt = fact.Sent

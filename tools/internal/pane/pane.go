@@ -42,6 +42,8 @@ type Pane struct {
 	byPerson int  // how many commands a person has run
 	typing   typing
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
+
+	introducedAt stream.Mark // where the output of a command that opens a shell ends
 }
 
 // seen is how much of the stream the machine has been told of.
@@ -143,6 +145,8 @@ func (p *Pane) observeMark(v *stream.View, mark stream.Mark) {
 		}
 	} else if notice, ok := shell.ParseNotice(mark.Payload); ok {
 		o.Fact = panestate.Notice{Notice: notice}
+	} else if identity, ok := shell.ParseIdentity(mark.Payload); ok {
+		o.Fact, mark = panestate.Identified{Identity: identity}, p.introducedAt
 	} else if id, status, end, ok := shell.ParseMark(mark.Payload); ok && end {
 		o.Fact = panestate.Mark{ID: id, End: true, Status: status, Recent: before(status)}
 	} else if ok {

@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < ourEnterTime
 		found := &commands.Command{
 			ID: event.ID, Stream: p.stream, Text: p.recordedText(event.Text),
-			ByPerson: !byUs, Began: o.Time, Within: cut.Default,
+			Host: p.result.State.Far.Host, ByPerson: !byUs, Began: o.Time, Within: cut.Default,
 		}
 		if p.running = append(p.running, found); found.ByPerson {
 			p.byPerson++
@@ -47,7 +48,7 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 	}
 	end := commands.End{
 		Event: event, Cutoff: cmd.CutoffAt(mark.At, mark.Unsettled, event.AtPrompt), Time: o.Time,
-		Note: endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID),
+		Note: cmp.Or(p.farNote(event), endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID)),
 	}
 	if hook, ok := o.Fact.(panestate.Hook); ok && cmd.Client == 0 && event.Status != nil {
 		end.Text = p.recordedText(hook.Text)

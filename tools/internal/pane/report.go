@@ -1,6 +1,7 @@
 package pane
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ type Report struct {
 	commands.Output
 	Outcome     panestate.Outcome
 	Status      *int
+	Host        string // where it ran, or where the shell is that it has opened
 	MayStillRun bool
 	Note        string
 	Screen      []string // with an outcome that needs input
@@ -29,7 +31,7 @@ type Report struct {
 // Report describes a command as it is. Need is what it is waiting for, if that is known.
 func (a *Agent) Report(cmd *commands.Command, need panestate.Outcome, onlyNew bool) Report {
 	p := a.Of(cmd.Stream)
-	out := Report{Outcome: need, MayStillRun: true}
+	out := Report{Outcome: need, Host: cmd.Host, MayStillRun: true}
 	var end *commands.End
 	var rows []string
 	var span screen.Span
@@ -50,6 +52,7 @@ func (a *Agent) Report(cmd *commands.Command, need panestate.Outcome, onlyNew bo
 		switch end = cmd.End(); {
 		case end != nil:
 			out.Outcome, out.Status, out.MayStillRun, out.Note = end.Outcome, end.Status, end.Suspended, end.Note
+			out.Host = cmp.Or(end.Host, out.Host)
 			rows = screen.Until(v.Text.Screen(), end.At.Pos)
 		case out.Outcome == panestate.IsStuck:
 			out.Note = stuckNote(p.result.State.Stuck)

@@ -26,6 +26,7 @@ type openCommand struct {
 	count int
 
 	earlier []int // processes that earlier commands have left in its hosted shell
+	opened  farShell
 
 	started     bool
 	interrupted bool // we have sent its processes SIGINT
@@ -48,7 +49,7 @@ func (f Submitted) apply(m *Machine, o Observation) {
 		c.shell, c.relayed = Foreground{Process: host.Process{PID: hosted.PID}, Shell: true}, false
 		m.input, hosted.Touched, hosted.Jobs = Input{}, false, false
 	}
-	m.state.Hosted.Ready = false
+	m.state.Hosted.Ready, m.leaving = false, f.Leaves
 	m.commands, m.changedAt = append(m.commands, c), latest(m.changedAt, o.Time)
 	m.guess(o.Time, Running)
 }
@@ -66,6 +67,9 @@ func (f Signal) apply(m *Machine, _ Observation) {
 }
 
 func (f Mark) apply(m *Machine, o Observation) {
+	if level := m.find(func(c *openCommand) bool { return c.isLevel() && c.opened.Key == f.ID }); level != nil {
+		m.atFarPrompt(level, o, f)
+	}
 	switch c := m.find(func(c *openCommand) bool { return c.Mark == f.ID }); {
 	case c != nil && f.End:
 		m.endAtMark(c, o, f)
@@ -89,6 +93,7 @@ func (m *Machine) start(c *openCommand, o Observation, e Event) {
 }
 
 func (m *Machine) endAtMark(c *openCommand, o Observation, mark Mark) {
+	m.endExit(c, o, mark)
 	m.endFrom(slices.Index(m.commands, c)+1, o) // Their shells were part of what has ended.
 	e := c.endAt(mark, c.own(mark.Recent, o.Pos))
 	if hosted := &m.state.Hosted; c.shell.PID == hosted.PID && hosted.PID != 0 {
@@ -103,8 +108,14 @@ func (m *Machine) endAtMark(c *openCommand, o Observation, mark Mark) {
 // end is the only way in which a command ends, so that each does once.
 func (m *Machine) end(o Observation, e Event) {
 	if at := slices.IndexFunc(m.commands, func(c *openCommand) bool { return c.ID == e.ID }); at >= 0 {
-		e.Signalled = m.commands[at].signalled
-		m.events, m.commands = append(m.events, e), slices.Delete(m.commands, at, at+1)
+		c := m.commands[at]
+		e.Signalled, m.commands = c.signalled, slices.Delete(m.commands, at, at+1)
+		if m.noteEnd(c, o, &e); !c.isLevel() {
+			m.events = append(m.events, e)
+		}
+		if level := m.opener(); e.Strayed && level != nil {
+			level.opened.covered = true
+		}
 		m.prompts.pendingAt, m.prompts.endPos, m.state.EndedAt = o.Time, o.Pos, o.Time
 	}
 }
@@ -145,9 +156,11 @@ func echoed(output, key string) bool {
 		strings.Contains(output, "\n"+key) || strings.Contains(output, key+"\n") || strings.Contains(output, key+"\r")
 }
 
-// commandIn returns the command that was typed into a process.
+// commandIn returns the command that was typed into a process. One that opens a shell behind it leaves that free.
 func (m *Machine) commandIn(process Foreground) *openCommand {
-	return m.find(func(c *openCommand) bool { return c.shell.PID != 0 && c.shell.Is(process) })
+	return m.find(func(c *openCommand) bool {
+		return c.shell.PID != 0 && c.shell.Is(process) && !(c.relayed && c.Opens && c.In != "" && c.started)
+	})
 }
 
 // unmarkedEnds finds the ends that leave no mark: Ctrl-C, a nested shell's death, and a mark lost in a gap.
@@ -160,6 +173,12 @@ func (m *Machine) unmarkedEnds(l Sample, o Observation) (ends []Event) {
 		case c.Process:
 		case c.found && c.key == "":
 			if front.Shell {
+				e.Outcome = Unknown
+			}
+		case c.In != "" && !c.started && shell.Strayed(c.own(l.Recent, o.Pos), c.In):
+			e = Event{Outcome: Unknown, Strayed: true}
+		case c.isLevel() && c.shell.Is(front):
+			if !c.relayed && m.state.Kind == Prompt {
 				e.Outcome = Unknown
 			}
 		case c.shell.Is(front):

@@ -89,6 +89,9 @@ func (f Hook) start(m *Machine, o Observation, marked, ours *openCommand) {
 
 // found begins a command that we did not type as one.
 func (f Hook) found(m *Machine, o Observation) {
+	if m.find(func(c *openCommand) bool { return !c.isLevel() && (c.In != "" || c.opened.Key != "") }) != nil {
+		return // A far shell has hooks too, and marks our own line.
+	}
 	text := f.Text
 	if text == "" {
 		text = AfterPrompt(f.Above[strings.LastIndexByte(f.Above, '\n')+1:])

@@ -20,6 +20,7 @@ type Machine struct {
 	changedAt time.Time // a sample that began before this tells nothing: input, a mark or a gap has come since
 	watchedAt time.Time // zero while no call waits
 	gapAt     time.Time
+	leaving   bool // the innermost far shell has been asked to end
 
 	prompts prompts
 	samples samples
@@ -58,9 +59,11 @@ func (m *Machine) Step(o Observation) Result {
 	if s.Kind == "" {
 		s.Kind = Running
 	}
-	if s.Command, s.CommandAt = "", (time.Time{}); len(m.commands) > 0 {
-		s.Command, s.CommandAt = m.commands[len(m.commands)-1].ID, m.commands[0].typedAt
+	s.Command, s.CommandAt = "", time.Time{}
+	if running := func(c *openCommand) bool { return !c.isLevel() }; m.find(running) != nil {
+		s.Command, s.CommandAt = m.innermost(running).ID, m.find(running).typedAt
 	}
+	m.locate()
 	if s.Unechoed = (time.Time{}); m.outputAt.Before(m.input.Sent) {
 		s.Unechoed = m.input.Sent
 	}
@@ -84,7 +87,7 @@ func (m *Machine) guess(at time.Time, kind Kind) {
 	}
 	s.Kind, s.Certain, s.ActiveAt = kind, false, latest(s.ActiveAt, at)
 	s.Empty, s.Password, s.Reading, s.Blocked, s.Stuck = false, false, false, false, Stuck{}
-	m.samples.stillSince = time.Time{}
+	m.samples.stillSince, s.Far.Stranger = time.Time{}, false
 }
 
 func (f Screen) apply(m *Machine, o Observation) {
@@ -141,12 +144,15 @@ func (Death) apply(m *Machine, o Observation) {
 	m.endFrom(0, o)
 	m.state = State{
 		Kind: Dead, Certain: true, Marked: m.state.Marked, Screen: m.state.Screen, ActiveAt: m.state.ActiveAt,
+		Far: Far{Loss: m.state.Far.Loss},
 	}
 }
 
 func (Respawn) apply(m *Machine, o Observation) {
 	Death{}.apply(m, o)
+	far := m.state.Far
 	*m = Machine{Remote: m.Remote, events: m.events, watchedAt: m.watchedAt, changedAt: o.Time, outputAt: m.outputAt}
+	m.state.Far = far
 	m.guess(o.Time, Running)
 }
 

@@ -45,6 +45,26 @@ type Submitted struct {
 	Handed  bool   // it goes to a hosted shell, in a file
 	Process bool   // it is the pane's own process, in a wrapper
 	Reads   bool   // it uses the shell's own read, which can look like a prompt
+	Opens   bool   // it may give the terminal to another shell
+	Greets  bool   // that one is to be introduced
+	In      string // the key of the far shell that it is for
+	Leaves  bool   // it is that shell's exit
+}
+
+// Introduced says that the shell which a command has opened is about to get its introduction.
+// With no key, it says that this could not be sent.
+type Introduced struct{ Key string }
+
+// Identified is that shell's answer.
+type Identified struct{ shell.Identity }
+
+// Recalled is the far shells that another process has introduced.
+type Recalled struct{ Levels []Level }
+
+// Typing is raw input that is about to be sent to a far shell.
+type Typing struct {
+	Leaves bool // it is an exit or an end of file
+	Opens  bool // it may open yet another shell
 }
 
 // Withdrawn says that a command could not be sent after all.
@@ -132,4 +152,7 @@ type Event struct {
 	AtPrompt  bool   // the cursor's line is a prompt, and not the command's own
 	Suspended bool   // its job lives on, stopped; if it exited, one may
 	Signalled bool   // we sent one of its jobs a signal
+	Host      string // where the shell is that it has opened
+	Left      bool   // the far shell that it ran in has ended
+	Strayed   bool   // it has reached another shell than its far one, and has not run
 }

@@ -73,7 +73,7 @@ func (w *PromptWait) Step(o PromptObservation) PromptAction {
 		return SampleAgain
 	}
 	switch w.last = o; {
-	case o.Kind == Starting:
+	case o.Kind == Starting, o.Far.PromptDue:
 		w.starting = o.Waited
 	case w.echoPending(), o.TakesHandover():
 	case o.Kind == Relay && o.Occupied == "":
@@ -117,8 +117,8 @@ func (w *PromptWait) atRelay() PromptAction {
 	if w.Force {
 		w.Forced = s.Foreground
 	}
-	switch {
-	case !w.Force && (!w.Forced.Is(s.Foreground) || !s.Empty && !s.Screen.Paste):
+	switch known := s.Far.Shell.Key != "" || w.Forced.Is(s.Foreground) && len(s.Far.Levels) == 0; {
+	case !w.Force && (!known || !s.Empty && !s.Screen.Paste && s.Line() != LineTyped):
 		return w.notYet()
 	case !s.Empty && !w.Discard && !s.OwnLine:
 		if w.Line = s.Line(); w.Line == LineClear && s.Screen.NothingAfter() {

@@ -43,8 +43,9 @@ func (l Sample) apply(m *Machine, o Observation) {
 	}
 	m.refine(l)
 	s.Stuck, s.Inside = m.stuck(l), m.inside(l.Processes)
+	m.refineFar(l, o)
 
-	blocked := m.blocked(l)
+	blocked := (m.asksBehindRelay(l) || m.blocked(l)) && (!s.Far.PromptDue || s.Password)
 	s.Blocked = blocked && (confirmed || before.Blocked)
 	promptIsBack := m.promptIsBack() && (s.Kind == Prompt || s.Kind == Asking) &&
 		s.SyncedAt.Before(s.ActiveAt.Add(promptSilence))

@@ -37,6 +37,7 @@ type State struct {
 	CommandAt  time.Time // when the outermost began
 	EndedAt    time.Time // when the last one ended
 	Hosted     Hosted
+	Far        Far
 	Inside     bool // at the last sample, the terminal was with ssh or another shell
 	Stuck      Stuck
 
@@ -106,6 +107,8 @@ const (
 	Interrupted Outcome = "interrupted"
 	PaneDied    Outcome = "pane_died"
 	Unknown     Outcome = "unknown"
+	ShellReady  Outcome = "shell_ready" // it has opened a shell, which now takes the commands
+	Lost        Outcome = "lost"        // with the far shell that it ran in
 
 	PasswordPrompt Outcome = "password_prompt"
 	AwaitingInput  Outcome = "awaiting_input"

@@ -22,7 +22,7 @@ type effects struct {
 	readsTerminal bool
 	sources       bool // it reads a file, which may do anything, such as set -e
 	lateOutput    bool // a process substitution may print after it has ended
-	opensShell    bool // it may give the terminal to another shell, here or elsewhere
+	opens         opening
 
 	// These are for a shell that panewire started, which undoes the rest itself.
 	lasting    string // what it does that could not be undone
@@ -221,7 +221,7 @@ func (a *analysis) call(words []string, in scope) {
 		return
 	}
 	name, args := words[0], words[1:]
-	a.opensShell = a.opensShell || !in.redirected && !in.background && IsShellOpener(words)
+	a.opens = max(a.opens, opens(words).when(!in.redirected && !in.background))
 	a.defines = a.defines || slices.Contains([]string{"eval", "read", "mapfile", "readarray", "getopts"}, name) ||
 		name == "printf" && slices.Contains(args, "-v")
 	a.anyProgram = a.anyProgram || !slices.Contains(leaveTerminal, name)

@@ -5,24 +5,42 @@ import (
 	"strings"
 )
 
+// opening is what a command may do with its terminal.
+type opening int
+
+const (
+	opensNothing  opening = iota
+	opensTerminal         // it gives it to a program somewhere else, which may be or start a shell
+	opensShell            // it gives it to a shell that can be introduced
+)
+
 // OpensShell reports that a command may leave its terminal to another shell, as ssh, docker exec or sudo -i do.
-func OpensShell(command string) bool { return effectsOf(Bash, command).opensShell }
+func OpensShell(command string) bool { return effectsOf(Bash, command).opens >= opensTerminal }
+
+// OpensOnlyShell is OpensShell for a command that names no other program than a shell to run there.
+func OpensOnlyShell(command string) bool { return effectsOf(Bash, command).opens == opensShell }
+
+// IsShellOpener is OpensShell for the words of one simple command.
+func IsShellOpener(argv []string) bool { return opens(argv) >= opensTerminal }
+
+var onlyExit = lazily(`^\s*(exit|logout)([ \t]+\d{1,3})?[\s;]*$`)
 
 // OnlyExits reports a command that can only be meant to leave its shell.
-func OnlyExits(command string) bool {
-	words := strings.Fields(command)
-	return len(words) > 0 && len(words) <= 2 && (words[0] == "exit" || words[0] == "logout")
-}
+func OnlyExits(command string) bool { return onlyExit().MatchString(command) }
 
 // valueOptions are the short options that take a value, of the programs whose operands matter here.
 var valueOptions = map[string]string{
 	"ssh": "BbcDEeFIiJLlmOoPpQRSWw", "sudo": "CDghpRrTtUu", "doas": "Cu", "env": "uCS", "exec": "a",
+	"docker": "acefhlmnpsuvw",
 }
 
-// IsShellOpener is OpensShell for the words of one simple command.
-func IsShellOpener(argv []string) bool {
+// switches are the long options of container tools that take no value.
+var switches = strings.Fields(`--rm --tty --interactive --stdin --privileged --init --read-only --quiet --command
+	--attach --no-deps --service-ports --build --remove-orphans --publish-all --replace --latest`)
+
+func opens(argv []string) opening {
 	if len(argv) == 0 {
-		return false
+		return opensNothing
 	}
 	name, args := programName(argv[0]), argv[1:]
 	has := func(words ...string) bool {
@@ -32,27 +50,56 @@ func IsShellOpener(argv []string) bool {
 	switch name {
 	case "ssh":
 		more, command := splitOptions(name, rest[min(1, len(rest)):])
-		flags += more
-		return len(rest) > 0 && !strings.ContainsAny(flags, "NfGOVW") &&
-			(len(command) == 0 || strings.Contains(flags, "t") || IsShellOpener(command))
+		if flags += more; len(rest) == 0 || strings.ContainsAny(flags, "NfGOVW") {
+			return opensNothing
+		}
+		return max(opensShell.when(len(command) == 0), opensTerminal.when(strings.Contains(flags, "t")),
+			effectsOf(Bash, strings.Join(command, " ")).opens)
 	case "sudo", "doas":
-		return len(rest) == 0 && (strings.ContainsAny(flags, "is") || has("--login", "--shell")) || IsShellOpener(rest)
+		login := strings.ContainsAny(flags, "is") || has("--login", "--shell")
+		return max(opensShell.when(len(rest) == 0 && login), opens(rest))
 	case "env", "exec":
-		return IsShellOpener(slices.DeleteFunc(slices.Clone(rest), func(arg string) bool {
-			return strings.Contains(arg, "=")
-		}))
+		return opens(slices.DeleteFunc(slices.Clone(rest), func(arg string) bool { return strings.Contains(arg, "=") }))
 	case "su", "nix-shell":
-		return !has("-c", "--run", "--help", "--version")
+		return opensShell.when(!has("-c", "--command", "--run", "--help", "--version"))
 	case "mosh", "mosh-client", "et", "telnet":
-		return true
+		return opensTerminal
 	case "docker", "podman", "nerdctl", "kubectl", "oc", "docker-compose":
-		terminal := has("-it", "-ti", "-t", "--tty") || name == "docker-compose" || has("compose")
-		return has("attach") || has("exec", "run", "debug") && terminal && !has("-d", "--detach", "-T")
+		return max(opensTerminal.when(has("attach")), opensContainer(args, name == "docker-compose" || has("compose")))
 	case "nix", "pipenv", "poetry", "vagrant", "gcloud", "limactl", "multipass", "adb", "toolbox", "distrobox":
-		return len(args) > 0 && slices.Contains([]string{"shell", "develop", "ssh", "enter"}, args[len(args)-1])
+		return opensShell.when(len(args) > 0 &&
+			slices.Contains([]string{"shell", "develop", "ssh", "enter"}, args[len(args)-1]))
 	}
-	_, isShell, interactive := Detect(name, argv)
-	return isShell && interactive || Foreign(name, argv) != "" && len(args) == 0
+	d, isShell, interactive := Detect(name, argv)
+	return max(opensShell.when(isShell && interactive && d != Fish),
+		opensTerminal.when(isShell && interactive || Foreign(name, argv) != "" && len(args) == 0))
+}
+
+func (o opening) when(so bool) opening {
+	if so {
+		return o
+	}
+	return opensNothing
+}
+
+// opensContainer reads "VERB OPTIONS TARGET OPTIONS COMMAND". Compose gives a terminal unasked.
+func opensContainer(args []string, compose bool) opening {
+	verb := slices.IndexFunc(args, func(arg string) bool { return arg == "exec" || arg == "run" || arg == "debug" })
+	flags, rest := splitOptions("docker", args[verb+1:])
+	more, command := splitOptions("docker", rest[min(1, len(rest)):])
+	options := args[:len(args)-len(command)]
+	terminal := compose || strings.Contains(flags+more, "t") || slices.Contains(options, "--tty")
+	if verb < 0 || !terminal || strings.ContainsAny(flags+more, "dT") || slices.Contains(options, "--detach") {
+		return opensNothing
+	}
+	for i, option := range options {
+		if program, is := strings.CutPrefix(option, "--entrypoint="); is {
+			command = append([]string{program}, command...)
+		} else if i > 0 && options[i-1] == "--entrypoint" {
+			command = append([]string{option}, command...)
+		}
+	}
+	return max(opensTerminal, opensShell.when(len(command) == 0), opens(command))
 }
 
 // splitOptions returns the letters of the short options at the start of args, and what follows the options.
@@ -60,6 +107,10 @@ func splitOptions(program string, args []string) (letters string, rest []string)
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
 		option := args[0][1:]
 		if args = args[1:]; strings.HasPrefix(option, "-") {
+			if program == "docker" && option != "-" && !strings.Contains(option, "=") &&
+				!slices.Contains(switches, "-"+option) {
+				args = args[min(1, len(args)):]
+			}
 			continue
 		}
 		if at := strings.IndexAny(option, valueOptions[program]); at >= 0 {

@@ -43,26 +43,9 @@ var errNUL = errors.New("the command contains a NUL byte, which no shell can tak
 // The command is an argument of eval, so that nothing in it, not even a syntax
 // error, reaches the marks. Ctrl-C may still make the shell drop the end mark.
 func Wrap(d Dialect, c WrapRequest) (w Wrapped, err error) {
-	if strings.Contains(c.Text, "\x00") {
-		return w, errNUL
-	}
-	if !validID(c.ID) {
-		return w, fmt.Errorf("command id %q is not 1 to %d lower-case letters and digits", c.ID, maxID)
-	}
-	e := effectsOf(d, c.Text)
-	returning := false
-	if c.Dir != "" {
-		c.Text, e.endsShell = "cd "+dirWord(c.Dir)+" || exit 126\n"+c.Text, true
-	} else if e.endsShell && !e.lateOutput {
-		c.Text, returning = withReturns(d, c.Text)
-	}
-	switch {
-	case c.Dir != "":
-		w.Subshell = "it was given a directory"
-	case e.lateOutput && d != Dash:
-		w.Subshell = "its output goes through another process, which had to be waited for"
-	case e.endsShell && !returning:
-		w.Subshell = "it could have ended the pane's shell"
+	e, returning, subshell, err := c.contain(d)
+	if w.Subshell = subshell; err != nil {
+		return w, err
 	}
 	start, end := markFormats(d, c.ID)
 	// What stands below the cursor, as after a resize, would be merged into the output.
@@ -70,13 +53,38 @@ func Wrap(d Dialect, c WrapRequest) (w Wrapped, err error) {
 	if c.LeaveFullScreen {
 		start = escape(d) + "[?1049l" + start
 	}
-	c.Text = notAnOption(c.Text)
 	if d == Fish {
 		w.Text = fishText(c, start, end, w.Subshell != "", returning)
 		return w, nil
 	}
 	w.Text = betweenMarks(d, evalLine(d, c.word(d), e, returning), start, end)
 	return w, nil
+}
+
+// contain changes the command's text so that it cannot end its shell, or says why it must run in a child.
+func (c *WrapRequest) contain(d Dialect) (e effects, returning bool, subshell string, err error) {
+	if strings.Contains(c.Text, "\x00") {
+		return e, false, "", errNUL
+	}
+	if !validID(c.ID) {
+		return e, false, "", fmt.Errorf("command id %q is not 1 to %d lower-case letters and digits", c.ID, maxID)
+	}
+	e = effectsOf(d, c.Text)
+	if c.Dir != "" {
+		c.Text, e.endsShell = "cd "+dirWord(c.Dir)+" || exit 126\n"+c.Text, true
+	} else if e.endsShell && !e.lateOutput {
+		c.Text, returning = withReturns(d, c.Text)
+	}
+	switch {
+	case c.Dir != "":
+		subshell = "it was given a directory"
+	case e.lateOutput && d != Dash:
+		subshell = "its output goes through another process, which had to be waited for"
+	case e.endsShell && !returning:
+		subshell = "it could have ended the pane's shell"
+	}
+	c.Text = notAnOption(c.Text)
+	return e, returning, subshell, nil
 }
 
 // notAnOption keeps eval and -c from reading a command as their own options.

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
@@ -167,6 +168,7 @@ const lostNotice = "Your shell had ended or gone, so this is another, with the s
 	"functions. Its background jobs are lost."
 
 func (c *Owner) drop(g *group, sh *ownShell) {
+	wasFar := sh.pane != nil && (sh.pane.State().Far.Host != "" || c.panes.CheckLoss(sh.pane, time.Now()) != nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	at := slices.Index(g.shells, sh)
@@ -177,7 +179,8 @@ func (c *Owner) drop(g *group, sh *ownShell) {
 		g.current = nil
 	}
 	switch {
-	case sh.run.inner || sh.run.opens && sh.run.cmd.End() != nil && sh.run.cmd.End().Outcome == panestate.PaneDied:
+	case wasFar || sh.run.inner && sh.run.cmd.Host == "" ||
+		sh.run.opens && sh.run.cmd.End() != nil && sh.run.cmd.End().Outcome == panestate.PaneDied:
 		g.refuse("not run: your shell has ended, and with it the ssh or other shell that it was in. " +
 			"The next command runs on this machine, so connect again first if it was meant for there")
 	case at == 0 && sh.pane != nil:

@@ -70,13 +70,25 @@ func (c *Owner) checkDir(ctx context.Context, call Call, g *group) error {
 			break
 		}
 	}
+	c.locked(func() {
+		if dir != was && g.context.dir == was {
+			g.context.move(dir, g.context.next())
+			g.refuse(fmt.Sprintf("not run: your directory %s is gone, so you are now in %s. "+
+				"Send the command again if it is right there", was, dir))
+		}
+	})
+	return c.checkLoss(call, g)
+}
+
+// checkLoss refuses a call that was sent before the client could know where it would run.
+func (c *Owner) checkLoss(call Call, g *group) error {
+	for _, sh := range c.living(g) {
+		if err := c.panes.CheckLoss(sh.pane, call.Arrived()); err != nil {
+			return err
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if dir != was && g.context.dir == was {
-		g.context.move(dir, g.context.next())
-		g.refuse(fmt.Sprintf("not run: your directory %s is gone, so you are now in %s. "+
-			"Send the command again if it is right there", was, dir))
-	}
 	if r := &g.refusal; r.text != "" && (r.at.IsZero() || call.Arrived().Before(r.at)) {
 		if r.at.IsZero() {
 			r.at = time.Now()
@@ -117,7 +129,12 @@ func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, d
 		one.asking = !one.since.IsZero() && waits && s.SampledAt.After(one.since)
 		one.inside = !one.since.IsZero() && s.Inside && s.SampledAt.After(one.since) || sh.run.opens && sh.run.running()
 		one.free = one.asking && (!sh.run.inner || !sh.run.running() || sh.run.opens || s.Kind != panestate.Relay)
-		if c.RunsPersons(sh.pane) {
+		if len(s.Far.Levels) > 0 {
+			// Behind a relay only Blocked tells a question from work.
+			one.asking = s.Blocked || s.Kind == panestate.FullScreen
+			one.since, one.inside = time.Unix(0, 0), true
+			one.free = s.Command == "" || one.asking || sh.run.opens
+		} else if c.RunsPersons(sh.pane) {
 			one = candidate{since: time.Unix(0, 0), persons: true}
 		}
 		described = append(described, one)
@@ -176,7 +193,7 @@ func (c *Owner) Run(ctx context.Context, call Call, server *live.Server, r pane.
 // RunIn starts a command in a pane that the call has named.
 // If that is an own shell at its prompt, it is brought into the context.
 func (c *Owner) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Request) (cmd *commands.Command, err error) {
-	if !c.IsOwn(p.Server(), p.ID()) || p.State().Command != "" {
+	if !c.IsOwn(p.Server(), p.ID()) || p.State().Command != "" || p.State().Far.Host != "" {
 		return c.panes.Submit(ctx, p, r)
 	}
 	g, err := c.prepare(ctx, call, p.Server())
@@ -212,6 +229,9 @@ func (c *Owner) take(
 		shells, described := c.candidates(ctx, g)
 		for at := range described {
 			described[at].typed = slices.Contains(typed, shells[at])
+		}
+		if err := c.checkLoss(call, g); err != nil {
+			return nil, false, err
 		}
 		chosen := choose(described, call.Arrived(), time.Now())
 		if chosen.full {

@@ -83,8 +83,7 @@ func TestNoCommandOverflowsFromInsideAnotherShell(t *testing.T) {
 		a.fail("run_command", args{"command": "touch here", "timeout": 0.1}, "not run")
 		check(t, os.WriteFile(w.tmux.Dir+"/gate", nil, 0))
 		a.call("wait_for_text", args{"patterns": "$ ", "timeout": 30}).want("found", true)
-		a.fail("run_command", args{"command": "touch here"}, "force")
-		a.call("run_command", args{"command": "echo $WHERE", "force": true}).want("output", []string{"far"}, "pane_id", own)
+		a.gives("echo $WHERE", 0, "far").want("pane_id", own)
 		w.agents.Run("kill-pane", "-t", "%0")
 		a.fail("run_command", args{"command": "touch here"}, "not run", "this machine")
 		own = a.gives("ls", 0).str("pane_id")
@@ -156,16 +155,6 @@ func TestAPersonsProgramInAnOwnShellIsLeftAlone(t *testing.T) {
 	a.call("send_and_wait", args{"text": "echo mine$?", "patterns": "mine0"}).want("outcome", "matched")
 	pressAsPerson(w.agents, plainID(own), "kept", "Enter")
 	w.holds("shop/notes", "kept\n")
-}
-
-func TestTwoShellsDeepACommandRunsAndExitSaysWhereItIs(t *testing.T) {
-	anyTmux(t)
-	t.Parallel()
-	a := newWorkspace(t, "bash").agentIn("shop", nil)
-	a.run("DEPTH=1 bash")
-	a.run("DEPTH=2 bash")
-	a.gives("echo $DEPTH", 0, "2")
-	wantContains(t, a.run("exit").str("note"), "still inside `bash`")
 }
 
 func TestInterruptSaysWhatItHasNotStopped(t *testing.T) {
