@@ -31,7 +31,8 @@ type runCommand struct {
 
 func (*runCommand) Help() string {
 	return `Without --pane the command gets a temporary session, your directory and your environment. Its standard
-output and standard error both come out on standard output, a line at a time. Standard input is not passed on.
+output and standard error both come out on standard output, a line at a time. Your standard input is passed
+on if it is a pipe or a file, except with --pane.
 
 The exit status is the command's, or else 124 after a timeout, 128+n after signal n, 125 if panewire failed and 2 for
 bad usage. A timeout or a signal stops the command and all that it started.
@@ -84,8 +85,11 @@ func (c *runCommand) execute(ctx context.Context, o *options, listener tools.Lis
 		return failedRun(statusUsage, err.Error())
 	}
 	defer closeClient()
-	ending, err := tools.Stream(ctx, client,
-		tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}, listener)
+	command := tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeDevice == 0 {
+		command.Input = os.Stdin
+	}
+	ending, err := tools.Stream(ctx, client, command, listener)
 	result := runResult{Outcome: ending.Outcome, Message: ending.Note}
 	switch {
 	case ending.Outcome == "cancelled" || err != nil && ctx.Err() != nil:

@@ -38,7 +38,8 @@ type processInput struct {
 	serverArgs
 
 	description string
-	detached    bool // the call does not wait for its start
+	detached    bool            // the call does not wait for its start
+	scratch     *scratchSession // if not nil, it gets that session in place of a window, and no name
 }
 
 func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, error) {
@@ -71,7 +72,9 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 		return nil, err
 	}
 	window := process.Name
-	if c.Config().OwnPane {
+	if in.scratch != nil {
+		process.Name = ""
+	} else if c.Config().OwnPane {
 		location, err := c.Shells().LocateJob(ctx, c,
 			c.ownServer(ctx, process.Server, in.serverArgs), in.StartDirectory)
 		if err != nil {
@@ -86,18 +89,18 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx) // A window that is left half started would wait for its signal for ever.
-	session, err := c.sessionForProcess(ctx, process.Server, in.SessionName)
-	if err != nil {
-		return nil, err
-	}
 	job := program(flags)
 	job.Job = &shells.Job{Command: in.Command, Mark: process.Mark}
-	opened, err := c.openWindow(ctx, process.Server, session.ID, job,
-		slices.Concat(flags, nameFlag("-n", window), []string{"-d"}))
+	if in.scratch != nil {
+		process.PaneID, err = in.scratch.open(ctx, c, process.Server, job)
+	} else {
+		process.PaneID, err = c.openJobWindow(ctx, process.Server, in.SessionName, job,
+			slices.Concat(flags, nameFlag("-n", window), []string{"-d"}))
+	}
 	if err != nil {
 		return nil, err
 	}
-	process.PaneID, process.MaxLines = opened.ActivePane, in.MaxLines
+	process.MaxLines = in.MaxLines
 	process.Description, process.Detached = in.description, in.detached
 	process.Environment, _ = in.environmentFlags() // flags has checked them
 	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {
@@ -106,6 +109,17 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	}
 	c.Shells().ShareSecrets(c.Panes().Of(cmd.Stream))
 	return cmd, nil
+}
+
+func (c *call) openJobWindow(
+	ctx context.Context, server *live.Server, sessionName string, job shells.Program, flags []string,
+) (paneID string, err error) {
+	session, err := c.sessionForProcess(ctx, server, sessionName)
+	if err != nil {
+		return "", err
+	}
+	opened, err := c.openWindow(ctx, server, session.ID, job, flags)
+	return opened.ActivePane, err
 }
 
 // ownServer is that of the client's own shells, for a job that was given a session elsewhere.

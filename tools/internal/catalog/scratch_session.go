@@ -4,70 +4,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
-	"github.com/panewire/panewire/controlmode/parse"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
-	"github.com/panewire/panewire/tools/internal/pane"
-	"github.com/panewire/panewire/tools/internal/shell"
 	"github.com/panewire/panewire/tools/internal/shells"
 )
 
-// terminalVariables describe the terminal, so a pane has its own.
-var terminalVariables = []string{
-	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "COLUMNS", "LINES",
-}
-
-// scratchSession is a session of one pane, made for one command.
+// scratchSession is a session of one pane, made for one job. The job's wrapper ends it should we be killed.
 type scratchSession struct {
-	server   *live.Server
-	id, name string
-	epoch    string
+	input *shells.Input // nil if the job reads its terminal
+
+	server          *live.Server
+	id, name, epoch string // the id is empty until it is open
 }
 
-// startInScratchSession runs text in start_process's wrapper, which ends the session by itself should we be killed.
-func (c *call) startInScratchSession(
-	ctx context.Context, args serverArgs, text string,
-) (*scratchSession, *commands.Command, error) {
-	server, err := c.server(ctx, args)
-	if err != nil {
-		return nil, nil, err
+// open starts the job's wrapper, with the caller's environment as it is.
+func (s *scratchSession) open(
+	ctx context.Context, c *call, server *live.Server, job shells.Program,
+) (paneID string, err error) {
+	if _, err := c.Directory(ctx); err != nil {
+		return "", fmt.Errorf("finding the current directory: %w", err)
 	}
-	flags, run, err := c.asCaller(ctx, server)
-	if err != nil {
-		return nil, nil, err
-	}
-	mark := commands.NewID()
+	job.Job.Exact, job.Job.Input = true, s.input
 	// Wide, since a progress bar that wraps can no longer rewrite its row.
-	run.Argv = append(run.Argv, shell.PatientProcessArgv(text, mark)...)
-	made, err := c.ensureSession(ctx, server, "panewire-run-"+mark, run, append(flags, "-x", "200", "-y", "50"))
-	if made.ID == "" {
-		return nil, nil, err
+	made, err := c.ensureSession(ctx, server, "panewire-run-"+commands.NewID(), job, []string{"-x", "200", "-y", "50"})
+	if s.server, s.id, s.name, s.epoch = server, made.ID, made.Name, server.Link.Epoch(); err != nil {
+		return "", err
 	}
-	session := &scratchSession{server: server, id: made.ID, name: made.Name, epoch: server.Link.Epoch()}
-	if err == nil {
-		err = acrossConnections(func() error {
-			_, err := server.Link.Change(ctx,
-				controlmode.Cmd("set-option", "-p", "-t", made.ActivePane, "remain-on-exit", "off"))
-			return err
-		})
-	}
-	var cmd *commands.Command
-	if err == nil {
-		cmd, err = c.Panes().StartProcess(ctx, pane.Process{
-			Server: server, PaneID: made.ActivePane, Mark: mark, Text: text,
-		})
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, session.remove(ctx))
-	}
-	return session, cmd, nil
+	return made.ActivePane, acrossConnections(func() error {
+		_, err := server.Link.Change(ctx,
+			controlmode.Cmd("set-option", "-p", "-t", made.ActivePane, "remain-on-exit", "off"))
+		return err
+	})
 }
 
 // ensureSession can try again where the outcome is unknown, since the name is unique and nothing runs yet.
@@ -110,43 +82,11 @@ func isAbsent(err error) bool {
 	return errors.Is(err, fault.ErrNotFound) || errors.Is(err, fault.ErrNoServer)
 }
 
-// asCaller returns the flags and the start of a program that give a new session the caller's
-// directory and environment, and nothing of the tmux server's.
-func (c *call) asCaller(ctx context.Context, server *live.Server) (flags []string, run shells.Program, err error) {
-	here := spawnArgs{StartDirectory: "~"}
-	// Nobody could answer a pager.
-	run = shells.Program{Argv: []string{"/usr/bin/env"}, Variables: maps.Clone(shells.WithoutPagers)}
-	if server.Host().Remote() {
-		flags, err = here.flags(ctx, server)
-		return flags, run, err
-	}
-	if here.StartDirectory, err = c.Directory(ctx); err != nil {
-		return nil, run, fmt.Errorf("finding the current directory: %w", err)
-	}
-	caller := c.Config().Live.Caller
-	run.Variables = shell.VariablesOf(append(caller.Environ(), run.Variables.Entries()...))
-	if run.Variables["SHELL"] = caller.Getenv("SHELL"); run.Variables["SHELL"] == "" {
-		run.Variables["SHELL"] = "/bin/sh"
-	}
-	var global parse.Environment
-	err = acrossConnections(func() (err error) {
-		global, err = server.Tmux.Environment(ctx, "")
-		return err
-	})
-	if err != nil && !errors.Is(err, fault.ErrNoServer) {
-		return nil, run, err
-	}
-	for _, name := range slices.Sorted(maps.Keys(global.Variables)) {
-		if _, ours := run.Variables[name]; !ours && !slices.Contains(terminalVariables, name) {
-			run.Argv = append(run.Argv, "-u", name)
-		}
-	}
-	flags, err = here.flags(ctx, server)
-	return flags, run, err
-}
-
 // remove kills the session, unless it has gone and its id may now be somebody else's.
 func (s *scratchSession) remove(ctx context.Context) (err error) {
+	if s.id == "" {
+		return nil
+	}
 	// What counts is the lookup that follows a failure: a kill can take its own reply with it.
 	for range 4 {
 		_, findErr := s.server.Tmux.FindSession(ctx, tmux.Target{SessionID: s.id})

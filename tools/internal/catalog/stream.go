@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"strings"
 	"time"
 
@@ -11,7 +12,9 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/schema"
+	"github.com/panewire/panewire/tools/internal/shells"
 	"github.com/panewire/panewire/tools/internal/wait"
 )
 
@@ -21,9 +24,10 @@ type StreamRequest struct {
 	Timeout time.Duration // from its start; 0 is none, and Config.MaxWait does not apply
 
 	// PaneID is the pane whose shell runs it, under the rules of run_command. If it is empty the
-	// command gets a session of its own, with this process's directory and environment unless tmux is remote.
+	// command is a job in a session of its own, with this process's directory and environment unless tmux is remote.
 	PaneID string
-	Force  bool // as for run_command
+	Force  bool     // as for run_command
+	Input  *os.File // for a job: its standard input, in place of its terminal
 }
 
 type streamInput struct {
@@ -69,29 +73,33 @@ func (c *call) stream(
 	ctx context.Context, in StreamRequest, where onePaneArgs, listener wait.Listener,
 ) (_ wait.Ending, err error) {
 	var cmd *commands.Command
-	var session *scratchSession
+	var session scratchSession
+	cleanUp := func() (note string) {
+		ctx := context.WithoutCancel(ctx)
+		if err := errors.Join(session.input.Close(ctx), session.remove(ctx)); err != nil {
+			return err.Error() + "."
+		}
+		return ""
+	}
 	switch {
 	case strings.TrimSpace(in.Text) == "":
 		err = errors.New("the command is empty")
 	case in.PaneID == "":
-		// A session that is left half started would wait for its signal for ever.
-		session, cmd, err = c.startInScratchSession(context.WithoutCancel(ctx), where.serverArgs, in.Text)
+		if in.Input != nil {
+			session.input = &shells.Input{From: in.Input}
+		}
+		cmd, err = c.spawnProcess(context.WithoutCancel(ctx),
+			processInput{Command: in.Text, serverArgs: where.serverArgs, scratch: &session})
 	default:
 		run := runInput{Command: in.Text, Force: in.Force, MaxLines: 1, paneArgs: where.pane()}
 		patience := min(cmp.Or(in.Timeout, panestate.StartingAge), panestate.StartingAge)
 		cmd, err = c.submit(ctx, run, time.Now().Add(patience))
 	}
 	if err != nil {
-		return wait.Ending{}, err
+		return wait.Ending{}, errors.New(phrase.Sentences(err.Error(), cleanUp()))
 	}
+	defer cmd.MarkRead()
 	c.Release()
 	listener = namingListener{listener, c.name(live.ServerOf(cmd.Stream), cmd.Stream.PaneID())}
-	return wait.Stream(ctx, c.Panes(), cmd, in.Timeout, listener, func() string {
-		if session != nil {
-			if err := session.remove(context.WithoutCancel(ctx)); err != nil {
-				return err.Error() + "."
-			}
-		}
-		return ""
-	}), nil
+	return wait.Stream(ctx, c.Panes(), cmd, in.Timeout, listener, cleanUp), nil
 }

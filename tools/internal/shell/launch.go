@@ -32,6 +32,7 @@ const (
 	ReportFile      = ".state"
 	BaseFile        = ".base" // the client's variables, for a process that takes over a named context
 	DefinitionsFile = ".def"  // for a job: the variables and functions that no environment holds
+	InputFile       = ".in"   // for a job: a FIFO that is its standard input
 )
 
 // A pane may be respawned after the hooks have gone with a restart.

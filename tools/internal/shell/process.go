@@ -80,7 +80,10 @@ case $pw_shell in
 */zsh*) set -- $(for pw_option in ${__pw_habits-}; do echo -o "$pw_option"; done) -c "$pw_command" ;;
 *) set -- -c "$pw_command" ;;
 esac
-(exec "$pw_shell" "$@" 2>&3 3>&-)
+(
+	[ -p "$pw_files.in" ] && [ -O "$pw_files.in" ] && exec <"$pw_files.in" && command -p rm "$pw_files.in"
+	exec "$pw_shell" "$@" 2>&3 3>&-
+)
 pw_status=$?
 pw_resume`
 
@@ -93,7 +96,9 @@ pw_resume`
 // If paneShell is not nil and the argv is given to a [Launch],
 // the command gets the environment that this shell has at its first prompt.
 func ProcessArgv(command, id string, serial int, paneShell []string) []string {
-	argv := processArgv(command, id, fmt.Sprintf("1.%d", uint(serial)%10))
+	start, end := markFormats(Dash, id)
+	linger := fmt.Sprintf("1.%d", uint(serial)%10)
+	argv := []string{"/bin/sh", "-c", processScript, "panewire", notAnOption(command), start, end, linger}
 	if paneShell == nil {
 		return argv
 	}
@@ -126,10 +131,6 @@ var beforePrompt = map[Dialect]string{
 	Fish: `functions -e __pw_first; emit fish_prompt; `,
 }
 
-// PatientProcessArgv is ProcessArgv for a pane that its owner removes itself, so
-// that lingering longer costs nothing and gives a starved reader time.
-func PatientProcessArgv(command, id string) []string { return processArgv(command, id, "5") }
-
 var processMark = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)pw_finish.*\]` + strconv.Itoa(transcript.MarkOSC) + `;([a-z0-9]+);%d`)
 })
@@ -149,9 +150,4 @@ func ProcessCommand(argv []string) (command string, ok bool) {
 		return "", false
 	}
 	return argv[at+2], true
-}
-
-func processArgv(command, id, linger string) []string {
-	start, end := markFormats(Dash, id)
-	return []string{"/bin/sh", "-c", processScript, "panewire", notAnOption(command), start, end, linger}
 }

@@ -39,7 +39,6 @@ func forAgents() shell.Variables {
 type Program struct {
 	Line      string          // a command line for tmux's default-shell
 	Job       *Job            // or a command in start_process's wrapper
-	Argv      []string        // or a program that gets Variables and nothing of the client's
 	Variables shell.Variables // the call's own, which win over all others
 
 	own bool // an own shell
@@ -48,6 +47,8 @@ type Program struct {
 // Job is a command whose wrapper waits to be let go.
 type Job struct {
 	Command, Mark string
+	Exact         bool   // it has the client's environment as it is: no rc file is read, and no context applies
+	Input         *Input // nil if it reads its terminal
 }
 
 // Launched is a program whose private files have been written.
@@ -78,10 +79,10 @@ func (c *Owner) Launch(ctx context.Context, server *live.Server, target string, 
 		return l, err
 	}
 	l.Files = path.Join(path.Dir(l.Hooks), strings.ToLower(rand.Text()[:12]))
-	if p.Argv != nil {
-		l.Kind, l.Argv = shell.LaunchProgram, p.Argv
-		return l, l.machine.WritePrivate(ctx, l.Files+shell.EnvironmentFile,
-			shell.Environment{Final: p.Variables.Since(nil)}.Script())
+	if p.Job != nil && p.Job.Exact {
+		l.Kind = shell.LaunchJob
+		err = c.launchExact(ctx, server, &l, *p.Job)
+		return l, l.Failed(ctx, err)
 	}
 	agent := p.own || p.Job != nil && c.from.Own
 	usual, err := c.usualShell(ctx, server, target, agent)

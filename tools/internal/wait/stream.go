@@ -177,8 +177,7 @@ func (f *follower) notice(line panestate.Screen) string {
 	if line.Before != "" && !line.Alternate {
 		notice += fmt.Sprintf(" at %q", cut.First(line.Before, 200))
 	}
-	return fmt.Sprintf("%s. Standard input is not passed on; answer it in pane %s of the tmux on %s.",
-		notice, f.pane.ID(), f.pane.Server().SocketPath())
+	return fmt.Sprintf("%s. Answer it in pane %s of the tmux on %s.", notice, f.pane.ID(), f.pane.Server().SocketPath())
 }
 
 // cutOff ends the output here, unless it has ended.

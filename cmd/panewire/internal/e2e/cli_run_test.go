@@ -81,6 +81,38 @@ func TestCLIRunHasTheCallersDirectoryAndEnvironment(t *testing.T) {
 	}
 }
 
+func TestCLIRunPassesItsStandardInput(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	data := strings.Repeat("a\tb\r\n\x00\x03\x04\xff", 50000)
+	file := filepath.Join(tmux.Dir, "input")
+	check(t, os.WriteFile(file, []byte(data), 0o600))
+	opened, err := os.Open(file)
+	check(t, err)
+	defer opened.Close()
+	endless, open, err := os.Pipe()
+	check(t, err)
+	defer endless.Close()
+	defer open.Close()
+	for _, c := range []struct {
+		input         io.Reader
+		command, want string
+	}{
+		{opened, "cmp - " + file + " && echo same", "same\n"},
+		{strings.NewReader(data), "cmp - " + file + " && echo same", "same\n"},
+		{strings.NewReader(strings.Repeat("y\n", 1<<20)), "head -n 1", "y\n"},
+		{endless, "echo unread", "unread\n"},
+		{nil, "[ -t 0 ] && echo terminal", "terminal\n"},
+	} {
+		cmd := panewireCommand(tmux, nil, "--tmux-bin", tmuxtest.Binary(), "run", "--", c.command)
+		cmd.Stdin = c.input
+		if printed, err := cmd.CombinedOutput(); err != nil || string(printed) != c.want {
+			t.Errorf("%s: got %q, %v; want %q", c.command, printed, err, c.want)
+		}
+	}
+}
+
 func TestCLIRunIsNotCappedByMaxWait(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
@@ -255,7 +287,7 @@ func TestCLIRunJSON(t *testing.T) {
 	finish(startJSON("--timeout", "0.001", "--", "sleep 600"), "timeout", 124)
 	finish(startJSON("--pane", "%99", "--", "true"), "error", 125)
 
-	asking := startJSON("--", `printf 'name? '; read -r name; echo "hello $name"`)
+	asking := startJSON("--", `printf 'name? '; read -r name </dev/tty; echo "hello $name"`)
 	pane := asking.event().str("pane_id")
 	wantContains(t, asking.event().str("message"), "name? ", pane)
 	seen["notice"] = true
