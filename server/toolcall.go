@@ -39,7 +39,7 @@ func (s *Server) listTools() []mcp.Tool {
 
 // callTool gives a tools/call its place in the client's order, and returns the work of making it.
 func (r *request) callTool() func(context.Context) answer {
-	call := tools.Request{Tool: r.Params.Name, Arguments: r.Params.Arguments}
+	call := tools.Request{Tool: r.Params.Name, Arguments: r.Params.Arguments, Notices: true}
 	if isID(r.Params.Meta.ProgressToken) {
 		call.Progress = r.progress
 	}

@@ -49,7 +49,7 @@ func (c *callCommand) Run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	result, err := o.call(ctx, daemon.Request{Tool: c.Tool, Arguments: arguments, Stay: true})
+	result, err := o.call(ctx, daemon.Request{Tool: c.Tool, Arguments: arguments, Stay: true, Notices: true})
 	if err != nil {
 		return err
 	}

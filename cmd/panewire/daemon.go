@@ -82,7 +82,7 @@ func serveClient(ctx context.Context, client *daemon.Client) (tools.Result, erro
 		return tools.Result{}, err
 	}
 	if client.Tool != "" {
-		return line.callHere(ctx, client.Tool, client.Arguments)
+		return line.callHere(ctx, client.Request)
 	}
 	return tools.Result{}, line.Serve.serveHere(ctx, &line.options)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -84,10 +83,10 @@ func (o *options) call(ctx context.Context, request daemon.Request) (result tool
 	}
 	log := o.logger()
 	log.Info().Err(err).Msg("calling from this process")
-	return o.callHere(ctx, request.Tool, request.Arguments)
+	return o.callHere(ctx, request)
 }
 
-func (o *options) callHere(ctx context.Context, tool string, arguments json.RawMessage) (tools.Result, error) {
+func (o *options) callHere(ctx context.Context, request daemon.Request) (tools.Result, error) {
 	service, closeService, err := o.openService()
 	if err != nil {
 		return tools.Result{}, err
@@ -95,7 +94,8 @@ func (o *options) callHere(ctx context.Context, tool string, arguments json.RawM
 	defer closeService()
 	client := service.ResumeClient("panewire call", o.agent)
 	defer client.Close()
-	return client.Begin(tools.Request{Tool: tool, Arguments: arguments}).Run(ctx), nil
+	call := tools.Request{Tool: request.Tool, Arguments: request.Arguments, Notices: request.Notices}
+	return client.Begin(call).Run(ctx), nil
 }
 
 // unblock keeps reads and writes of a pipe or socket from blocking, in any process, until restore.

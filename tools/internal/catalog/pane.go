@@ -28,6 +28,7 @@ var (
 
 	closePane = define(dispatch.Spec{
 		Name: "close_pane", Tier: dispatch.Mutating, Core: true, Ordered: true, Idempotent: true, Destructive: true,
+		Kills:       true,
 		Description: "Close a pane that you created, ending its process.",
 	}, runClosePane)
 

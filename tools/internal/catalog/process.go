@@ -58,6 +58,7 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 	}
 	c.Release()
 	ready, err := wait.ForProcess(ctx, c.Panes(), cmd, expect, len(in.Stop) > 0, in.UntilExit)
+	c.Notices().Watch(cmd, ready.Outcome, expect.Set)
 	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult), c.shortened(ready.Outcome, in.Timeout))
 	out := c.reply(ready, limit)
 	if in.UntilExit {

@@ -112,8 +112,13 @@ func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult,
 	}
 	c.Release()
 	if !in.Background {
-		return c.awaitCommand(ctx, wait.CommandSet{Commands: []*commands.Command{cmd}}, in.Timeout)
+		out, err := c.awaitCommand(ctx, wait.CommandSet{Commands: []*commands.Command{cmd}}, in.Timeout)
+		if out.TimedOut {
+			c.Notices().Watch(cmd, out.Outcome, nil)
+		}
+		return out, err
 	}
+	c.Notices().Watch(cmd, panestate.InProgress, nil)
 	return commandResult{
 		Outcome: panestate.InProgress, On: cmd.Host, PaneID: cmd.Stream.PaneID(),
 		CommandID: cmd.ID, MayStillRun: true, StatePersisted: !cmd.Subshell,

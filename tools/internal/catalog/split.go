@@ -28,7 +28,7 @@ var (
 	}, runSplitWindow)
 
 	respawnPane = define(dispatch.Spec{
-		Name: "respawn_pane", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
+		Name: "respawn_pane", Tier: dispatch.Mutating, Ordered: true, Kills: true, OpenWorld: true, Destructive: true,
 		Description: "Restart a pane's process in place, or replace it with shell. " +
 			"A person's living pane needs the destructive tier.",
 	}, runRespawnPane)

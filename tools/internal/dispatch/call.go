@@ -23,8 +23,8 @@ type stage func(ctx context.Context, c *call, next func(context.Context) Result)
 
 // path is what a call goes through after prepare has applied the tier and decoded it, outermost first.
 // It is a function since a batch's handler leads back to it.
-func path() [8]stage {
-	return [...]stage{observed, bounded, masked, admitted, recovered, ordered, routed, judged}
+func path() [9]stage {
+	return [...]stage{observed, noticed, bounded, masked, admitted, recovered, ordered, routed, judged}
 }
 
 // call is one use of a tool, direct or as a row.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/notice"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/rawjson"
 	"github.com/panewire/panewire/tools/internal/shells"
@@ -22,6 +23,7 @@ type Client struct {
 	name          atomic.Pointer[string]
 	panes         *pane.Agent
 	shells        *shells.Owner
+	notices       *notice.Reader
 	lanes         fifo.Queues[lane]
 	inputOnAgents atomic.Pointer[bool] // where its latest input went
 	roots         roots
@@ -51,6 +53,7 @@ func (s *Service) newClient(name string, resume bool, agent string) *Client {
 	c.shells = s.shells.NewOwner(c.panes, shells.Origin{
 		Name: from.Key, Environ: s.config.Live.Environ, Shell: caller.Getenv("SHELL"), Own: s.config.OwnPane,
 	})
+	c.notices = s.notices.NewReader(c.panes)
 	c.panes.OnlyNew = s.config.Results == resultsText
 	c.panes.Name = s.Name
 	c.SetName(name)
@@ -59,6 +62,7 @@ func (s *Service) newClient(name string, resume bool, agent string) *Client {
 
 // Close ends the client.
 func (c *Client) Close() {
+	c.notices.Close()
 	c.panes.Leave()
 	c.shells.Leave()
 }
@@ -73,6 +77,7 @@ func (c *Client) SetName(name string) { c.name.Store(&name) }
 type Request struct {
 	Tool      string
 	Arguments json.RawMessage // kept, not copied
+	Notices   bool            // an agent reads the result, so it also tells of that agent's jobs
 
 	// Progress, if not nil, is called now and then while the tool waits, and never after Run returns.
 	Progress func(elapsed, total time.Duration, message string)

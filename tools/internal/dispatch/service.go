@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/notice"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shells"
 )
@@ -69,8 +70,9 @@ type Service struct {
 
 // shared is what a Service has in common with those made by Share.
 type shared struct {
-	Panes  *pane.Panes
-	shells *shells.Service
+	Panes   *pane.Panes
+	shells  *shells.Service
+	notices notice.Board
 
 	judging  fifo.Queues[PaneKey] // see [ruling.turn]
 	tools    []*Tool

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/notice"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/schema"
 	"github.com/panewire/panewire/tools/internal/shells"
@@ -21,6 +22,8 @@ type Call interface {
 	Panes() *pane.Agent
 	// Shells is its context and its own shells, and starts its panes.
 	Shells() *shells.Owner
+	// Notices tells it later of the commands that outlive their calls.
+	Notices() *notice.Reader
 	// Started is when the call began to run.
 	// Arrived is since when its caller has been waiting, which is earlier for a row.
 	Started() time.Time
@@ -59,6 +62,7 @@ type Spec struct {
 	Ordered     bool // starts only after the client's previous ordered call to that tmux has released its turn
 	ForPrompts  bool // listed only with Config.PromptsAsTools, and then in every toolset
 	Idempotent  bool
+	Kills       bool // it ends a pane's process; implied by the Destructive tier
 	// A tool that can cause a program to run, now or later, sets both: a host may run others without asking.
 	OpenWorld   bool // reaches programs, files or text beyond tmux itself
 	Destructive bool // implied by the Destructive tier

@@ -61,6 +61,14 @@ func Compile(patterns, stop []string, options Options) (*Set, error) {
 // AnyOutput is the set that any output but an echo matches.
 func AnyOutput() *Set { return &Set{patterns: []pattern{anyOutput()}} }
 
+// Stops is the set of only the stop patterns, or nil if there are none.
+func (s *Set) Stops() *Set {
+	if s == nil || !slices.ContainsFunc(s.patterns, func(p pattern) bool { return p.stop }) {
+		return nil
+	}
+	return &Set{patterns: slices.DeleteFunc(slices.Clone(s.patterns), func(p pattern) bool { return !p.stop })}
+}
+
 func (s *Set) add(argument string, sources []string, options Options) error {
 	if len(sources) > maxPatterns {
 		return fmt.Errorf("%s has %d entries and the limit is %d; join some with | and regex=true",

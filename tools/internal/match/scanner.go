@@ -2,7 +2,6 @@ package match
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -70,11 +69,11 @@ func (s *Scanner) Missed() bool { return s.missed }
 
 // StopAfter returns the first stop pattern's hit in what has been printed after a hit, or nil.
 func (s *Scanner) StopAfter(hit *Hit) *Hit {
-	stops := Set{patterns: slices.DeleteFunc(slices.Clone(s.set.patterns), func(p pattern) bool { return !p.stop })}
-	if len(stops.patterns) == 0 {
+	stops := s.set.Stops()
+	if stops == nil {
 		return nil
 	}
-	stop, _ := NewScanner(&stops, s.pane, hit.End, s.baseline).Scan(true)
+	stop, _ := NewScanner(stops, s.pane, hit.End, s.baseline).Scan(true)
 	return stop
 }
 

@@ -42,6 +42,7 @@ type position struct {
 	delivered   delivered
 	line        panestate.SentLine
 	filtered    int                  // the process id of the shell that it has told what to keep out of its history
+	stoppedAt   time.Time            // when it last sent Ctrl-C or a signal
 	needToldAt  time.Time            // the pane's last activity when it was last told of a need for input
 	forced      panestate.Foreground // the relay behind which it said that there is a shell
 	wentFar     bool                 // it has opened a far shell there, or used one

@@ -26,6 +26,9 @@ type Sent struct {
 // Send delivers input in its turn, and moves the client's anchor to it.
 func (a *Agent) Send(ctx context.Context, p *Pane, input stream.Input) (Sent, error) {
 	defer p.queue(ctx)()
+	if strings.Contains(input.Text, "\x03") || slices.ContainsFunc(input.Keys, isCtrlC) {
+		a.noteStop(p)
+	}
 	return a.guarded(ctx, p, input, func() (Sent, error) { return a.sendWithEnter(ctx, p, input) })
 }
 

@@ -30,6 +30,7 @@ type Pane struct {
 	result   panestate.Result
 	seen     seen
 	running  []*commands.Command
+	process  *commands.Command // the last that was the pane's own process
 	watchers []chan<- struct{}
 	tracking bool
 	lock     typingLock

@@ -73,7 +73,9 @@ func (a *Agent) Read(ctx context.Context, p *Pane, q Query) (out Page, err error
 	if q.Command != nil {
 		out.Missed = out.Missed || span.From.Pos == 0 && out.Status.Partial // It began before the pane was followed.
 	}
-	out.Cursor = p.Cursor(out.Next)
+	if out.Cursor = p.Cursor(out.Next); out.Status.Dead {
+		p.MarkEndRead()
+	}
 	a.MarkRead(p, out.Next)
 	if q.Grep == nil && out.OmittedBytes == 0 {
 		a.MarkDelivered(p, span.From, out.Next)

@@ -58,7 +58,9 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 	if event.AtPrompt && count > 0 && v.Text.PasteMode() {
 		end.Cutoff = end.EndingAt(from)
 	}
-	cmd.Finish(v.Text, end)
+	if cmd.Finish(v.Text, end); cmd.Process {
+		p.process = cmd
+	}
 }
 
 // recordedText is a command's text as its record keeps it.

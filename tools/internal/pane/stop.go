@@ -54,6 +54,7 @@ type stopper struct {
 
 // Stop ends the pane's foreground job and its children, by the mildest step that works. It never signals a shell.
 func (a *Agent) Stop(ctx context.Context, p *Pane, how Stop) (StopResult, error) {
+	a.noteStop(p)
 	before, err := p.beforeStop(ctx, how)
 	if err != nil {
 		return StopResult{Outcome: panestate.Idle}, err

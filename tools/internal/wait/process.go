@@ -50,7 +50,6 @@ func ForProcess(
 	out := readReply(ctx, a, t, start, nil, cmd.Within)
 	if out.Outcome == panestate.PaneDied && out.ExitStatus != nil {
 		out.Outcome, out.Found = panestate.Exited, untilExit && !t.Patterns
-		cmd.MarkRead()
 	}
 	out.CommandID, out.Note = cmd.ID, phrase.Sentences(out.Note, note)
 	return out, nil

@@ -209,7 +209,9 @@ func textResult(a *pane.Agent, t *textWait) TextResult {
 			next = pane.Anchor{At: v.Text.CursorAt(t.hit.End), Screen: v.Screen()}
 		}
 	})
-	out.Cursor = t.pane.Cursor(next.At)
+	if out.Cursor = t.pane.Cursor(next.At); out.ExitStatus != nil || out.Outcome == panestate.PaneDied {
+		t.pane.MarkEndRead()
+	}
 	if t.hit == nil {
 		return out
 	}

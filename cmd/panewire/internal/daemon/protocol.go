@@ -56,6 +56,7 @@ type Request struct {
 	Tool      string
 	Arguments []byte
 	Stay      bool // keep following panes for a while, since another call may go on from this one
+	Notices   bool // the result also tells of the caller's jobs
 }
 
 type reply struct {

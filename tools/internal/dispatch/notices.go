@@ -1,0 +1,42 @@
+package dispatch
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/panewire/panewire/tools/internal/notice"
+)
+
+func (c *call) Notices() *notice.Reader { return c.client.notices }
+
+// noticed adds to a result what the client's jobs have done since the last one.
+func noticed(ctx context.Context, c *call, next func(context.Context) Result) Result {
+	result, reader := next(ctx), c.client.notices
+	project := func() string { return c.Project(ctx) }
+	if c.refusal == nil && (c.tool.Tier == Destructive || c.tool.Kills) {
+		reader.Killed(ctx, project, c.started)
+	}
+	if c.shows.Server != nil && !result.Failed() {
+		reader.Saw(c.shows.Server, c.shows.ID)
+	}
+	if !c.request.Notices || ctx.Err() != nil { // The result of a cancelled call is not sent.
+		return result
+	}
+	lines := notice.Words(reader.Take(ctx, project), true)
+	if lines == nil {
+		return result
+	}
+	if len(result.Structured) > len("{}") {
+		member, _ := json.Marshal(lines)
+		result.Structured = slices.Concat(result.Structured[:len(result.Structured)-1],
+			[]byte(`,"notices":`), member, []byte("}"))
+		if c.Config().Results == resultsJSON {
+			result.Text = string(result.Structured)
+			return result
+		}
+	}
+	result.Text += "\nnotice: " + strings.Join(lines, "\nnotice: ")
+	return result
+}
