@@ -19,10 +19,6 @@ const (
 	approvalKey = "approval"
 )
 
-// approvalForm requires a choice, since some hosts accept by themselves a form that asks for nothing.
-var approvalForm = json.RawMessage(`{"type":"object","properties":{"allow":{"type":"string","title":"Allow it?",` +
-	`"enum":["once","always","no"],"enumNames":["Yes, once","Yes, until this agent ends","No"]}},"required":["allow"]}`)
-
 type capabilities struct {
 	Elicitation json.RawMessage `json:"elicitation"`
 	Roots       json.RawMessage `json:"roots"`
@@ -35,8 +31,19 @@ func (c *capabilities) hasForms() bool {
 		(modes.Form != nil || modes.URL == nil)
 }
 
-func approvalParams(question string) mcp.ElicitationParams {
-	return mcp.ElicitationParams{Message: question, RequestedSchema: approvalForm}
+// approvalParams requires a choice, since some hosts accept by themselves a form that asks for nothing.
+func approvalParams(question tools.Question) mcp.ElicitationParams {
+	answers := []tools.Answer{tools.AllowOnce, tools.AllowAlways}
+	names := []string{"Yes, once", "Always this text, until this agent ends"}
+	if rule := question.Rule; rule != "" {
+		answers = append(answers, tools.AllowRule, tools.SaveRule)
+		names = append(names, "Always "+rule+", until this agent ends", "Always "+rule+", and save that to my rules")
+	}
+	values, _ := json.Marshal(append(answers, tools.Refuse)) // Strings cannot fail.
+	labels, _ := json.Marshal(append(names, "No"))
+	return mcp.ElicitationParams{Message: question.Text, RequestedSchema: json.RawMessage(
+		`{"type":"object","properties":{"allow":{"type":"string","title":"Allow it?",` +
+			`"enum":` + string(values) + `,"enumNames":` + string(labels) + `}},"required":["allow"]}`)}
 }
 
 type approvalResult struct {
@@ -57,7 +64,7 @@ func (r approvalResult) answer() tools.Answer {
 }
 
 // askInline asks with a request of the server's own, as the revisions with a handshake do.
-func (r *request) askInline(ctx context.Context, question string) tools.Answer {
+func (r *request) askInline(ctx context.Context, question tools.Question) tools.Answer {
 	var result approvalResult
 	if r.session.questions.ask(ctx, r.stream, mcp.MethodElicitationCreate, approvalParams(question), &result) != nil {
 		return tools.NoAnswer
@@ -101,7 +108,7 @@ func (r *request) beginParkable(call tools.Request, forms, roots bool) func(cont
 	}
 }
 
-func (p *parkable) ask(ctx context.Context, question string) tools.Answer {
+func (p *parkable) ask(ctx context.Context, question tools.Question) tools.Answer {
 	return p.need(ctx,
 		mcp.InputRequests{approvalKey: mcp.NewElicitationInputRequest(approvalParams(question))})[approvalKey].answer()
 }

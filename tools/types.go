@@ -64,6 +64,8 @@ const (
 	Refuse      = dispatch.Refuse
 	AllowOnce   = dispatch.AllowOnce
 	AllowAlways = dispatch.AllowAlways
+	AllowRule   = dispatch.AllowRule
+	SaveRule    = dispatch.SaveRule
 )
 
 // The toolsets.

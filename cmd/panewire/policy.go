@@ -70,7 +70,11 @@ func (c *policyCheckCommand) Run(o *options) error {
 			file.Path)
 		return err
 	}
-	decision, explanation := policy.Check(shellCommand(c.Command))
+	dir, err := filepath.Abs(o.Directory)
+	if err != nil {
+		return err
+	}
+	decision, explanation := file.At(policy, os.Getenv("HOME"), dir).Check(shellCommand(c.Command))
 	report := strings.Join(append([]string{decision}, explanation...), "\n  ")
 	if _, err := fmt.Printf("%s\nThe rules are those of %s.\n", report, file.Path); err != nil || decision == "allow" {
 		return err

@@ -35,8 +35,11 @@ func (in fileArgs) plan(ctx context.Context, c dispatch.Call, await turn, there,
 		p.Where += ", and on this machine for " + local.path
 	}
 	for i, line := range lines {
-		if i > 0 && slices.Index(lines, line) == i {
-			p.Actions = append(p.Actions, policy.Command(line))
+		if action := policy.Command(line); i > 0 && slices.Index(lines, line) == i {
+			if i > 1 {
+				action = action.Here()
+			}
+			p.Actions = append(p.Actions, action)
 		}
 	}
 	return p, err

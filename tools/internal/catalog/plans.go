@@ -75,25 +75,32 @@ func location(c dispatch.Call, args serverArgs, dir string) (words string) {
 func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, p := planning(ctx, c, await, shells.ToJudge)
 	server, listed, where, err := p.paneInTurn(ctx, in.paneArgs)
+	dir := listed.Path
 	if err == nil && (in.Cwd != "" || in.own(c)) {
-		dir := listed.Path
 		if in.own(c) {
 			dir = cmp.Or(c.Shells().Dir(server), dir)
 		}
-		if path.IsAbs(in.Cwd) || strings.HasPrefix(in.Cwd, "~") {
-			dir = ""
-		}
-		where = "in pane " + p.name(server, listed.ID) + location(c, in.serverArgs, path.Join(dir, in.Cwd))
+		dir = under(dir, in.Cwd)
+		where = "in pane " + p.name(server, listed.ID) + location(c, in.serverArgs, dir)
 	}
 	if isAbsent(err) && in.target() == (tmux.Target{}) && !c.Config().OwnPane {
-		return spawnArgs{}.plan(c, in.serverArgs, in.Command), nil // The handler makes a pane.
+		// The handler makes a pane.
+		return spawnArgs{StartDirectory: in.Cwd}.planHere(ctx, c, in.serverArgs, in.Command), nil
 	}
-	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where}, err
+	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where, Dir: dir}, err
+}
+
+// under is dir as seen from base.
+func under(base, dir string) string {
+	if path.IsAbs(dir) || strings.HasPrefix(dir, "~") {
+		base = ""
+	}
+	return path.Join(base, dir)
 }
 
 func (in *streamInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	if in.PaneID == "" {
-		return spawnArgs{}.plan(c, in.server(), in.Command), nil
+		return spawnArgs{}.planHere(ctx, c, in.server(), in.Command), nil
 	}
 	return (&runInput{Command: in.Command, paneArgs: onePaneArgs{in.PaneID, in.server()}.pane()}).Plan(ctx, c, await)
 }
@@ -122,8 +129,11 @@ func (c *planner) input(
 	for _, key := range input.Keys {
 		shown += "<" + key + ">"
 	}
+	if intent.Far {
+		listed.Path = ""
+	}
 	return plan{
-		Actions: intent.Actions, Where: where, Process: intent.Process, Input: shown,
+		Actions: intent.Actions, Where: where, Dir: listed.Path, Far: intent.Far, Process: intent.Process, Input: shown,
 		Secret: intent.Secret, Unique: intent.Unique, Commit: intent.Commit,
 	}, err
 }
@@ -178,7 +188,7 @@ func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (pl
 
 // plan is a new process. Without a command it is the person's own shell, which is always allowed.
 func (a spawnArgs) plan(c dispatch.Call, server serverArgs, command string) plan {
-	p := plan{Where: "in a new pane" + location(c, server, a.StartDirectory)}
+	p := plan{Where: "in a new pane" + location(c, server, a.StartDirectory), Dir: a.StartDirectory}
 	for _, name := range slices.Sorted(maps.Keys(a.Environment)) {
 		p.Actions = append(p.Actions, policy.Variable(name, a.Environment[name]))
 	}
@@ -188,8 +198,25 @@ func (a spawnArgs) plan(c dispatch.Call, server serverArgs, command string) plan
 	return p
 }
 
-func (in *processInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {
-	return in.plan(c, in.serverArgs, in.Command), nil
+// planHere is a new process that starts from the client's directory.
+func (a spawnArgs) planHere(ctx context.Context, c dispatch.Call, server serverArgs, command string) plan {
+	p := a.plan(c, server, command)
+	if dir, err := c.Directory(ctx); err == nil && c.Config().Host(server.Host) == "" {
+		p.Dir = under(dir, p.Dir)
+	}
+	return p
+}
+
+func (in *processInput) Plan(ctx context.Context, c dispatch.Call, _ turn) (plan, error) {
+	if !c.Config().OwnPane && c.Config().Directory == "" {
+		return in.plan(c, in.serverArgs, in.Command), nil // Its session has the directory.
+	}
+	p := in.planHere(ctx, c, in.serverArgs, in.Command)
+	server, err := c.Panes().Pool.Server(ctx, in.Host, in.SocketName)
+	if err == nil && c.Shells().Dir(server) != "" {
+		p.Dir = under(c.Shells().Dir(server), in.StartDirectory)
+	}
+	return p, err
 }
 
 func (in *createSessionInput) Plan(_ context.Context, c dispatch.Call, _ turn) (plan, error) {

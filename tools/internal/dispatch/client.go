@@ -28,6 +28,7 @@ type Client struct {
 	inputOnAgents atomic.Pointer[bool] // where its latest input went
 	roots         roots
 	allowed       sync.Map // of [Plan.key]: what a person has allowed for good
+	granted       sync.Map // the commands of the rules that they have accepted for it
 }
 
 // NewClient returns a Client. The name is for logs and observers.
@@ -84,7 +85,7 @@ type Request struct {
 
 	// Ask, if not nil, puts a policy's question to the person through the caller's host.
 	// It may take for as long as ctx lets it.
-	Ask func(ctx context.Context, question string) Answer
+	Ask func(ctx context.Context, question Question) Answer
 	// AskTime is how long Ask may take, for a host that keeps no request open meanwhile.
 	// Otherwise it takes its time from Config.MaxWait.
 	AskTime time.Duration

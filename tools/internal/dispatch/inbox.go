@@ -13,15 +13,18 @@ const (
 	NoAnswer    Answer = "none"
 	Refuse      Answer = "no"
 	AllowOnce   Answer = "once"
-	AllowAlways Answer = "always" // for the rest of the client's life
+	AllowAlways Answer = "always" // that text, for the rest of the client's life
+	AllowRule   Answer = "rule"   // what the question's Rule covers, for the rest of the client's life
+	SaveRule    Answer = "save"   // the same for every client, by adding it to the policy file
 )
 
 // Question is what a call needs of a person.
 type Question struct {
 	ID       uint64 `json:"id"`
 	Client   string `json:"client"`
-	Text     string `json:"text"`     // of several lines, with no other control character
-	Approval bool   `json:"approval"` // it takes an Answer; otherwise the person is needed in a pane
+	Text     string `json:"text"`           // of several lines, with no other control character
+	Approval bool   `json:"approval"`       // it takes an Answer; otherwise the person is needed in a pane
+	Rule     string `json:"rule,omitempty"` // what it offers to allow from now on, such as `go test`
 }
 
 // Inbox holds the questions that wait for a person, for viewers such as the TUI. The zero value is ready.

@@ -59,7 +59,7 @@ func judged(ctx context.Context, c *call, next func(context.Context) Result) Res
 // judge plans again after each wait, since the pane may have changed. A yes holds only for the question that got it.
 func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 	const mostQuestions = 3
-	var approved string
+	var approved Question
 	for asked := 0; ; asked++ {
 		plan, err := c.planInTurn(ctx, planner)
 		if err != nil {
@@ -76,6 +76,7 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 		} else if rules == nil {
 			return plan, nil
 		}
+		rules = c.rulesAt(ctx, rules, plan)
 		finding, remembered := c.decide(rules, plan)
 		c.ruling.Decision, c.ruling.Rule = finding.Decision.String(), finding.Rule
 		if finding.Decision == policy.Allow {
@@ -85,23 +86,26 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 			return plan, failure(OutcomeDenied, "not run: the person's policy denies %s. "+
 				"Do not try another way to the same end; tell them if it is needed", plan.reason(finding))
 		}
-		question := c.secrets().Redact(plan.question(c.client.Name(), c.tool.Name, finding))
+		offer := c.offer(rules, plan)
+		question := Question{
+			Client: c.client.Name(), Approval: true, Rule: offered(offer),
+			Text: c.secrets().Redact(plan.question(c.client.Name(), c.tool.Name, finding)),
+		}
 		switch {
 		case question == approved:
-			c.remember(plan)
-			return plan, nil
+			return plan, c.remember(plan, offer)
 		case remembered != nil:
 			c.ruling.Answer, c.ruling.Earlier = remembered.(Answer), true
 			return plan, nil
 		case asked == mostQuestions:
 			return plan, failure(OutcomeDenied, "not run: the pane changed each time that the person was asked, "+
 				"so they had not allowed what would have run")
-		case len(question) > longestQuestion:
+		case len(question.Text) > longestQuestion:
 			return plan, failure(OutcomeDenied, "not run: it needs the person's approval because of %s, "+
 				"and is too long for them to read. Send it in parts", plan.reason(finding))
 		}
 		switch c.ruling.Answer = c.ask(ctx, question); c.ruling.Answer {
-		case AllowOnce, AllowAlways:
+		case AllowOnce, AllowAlways, AllowRule, SaveRule:
 			approved = question
 		case Refuse:
 			return plan, failure(OutcomeDenied,
@@ -112,6 +116,23 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 				"and nobody answered. %s", plan.reason(finding), c.howToAnswer())
 		}
 	}
+}
+
+// rulesAt tells the rules where the plan runs.
+func (c *call) rulesAt(ctx context.Context, rules *policy.Policy, plan Plan) *policy.Policy {
+	config := c.client.service.config
+	dir, _ := c.Directory(ctx) // Without one, everything is outside the project.
+	far := plan.Far || config.Host(chosenBy(c.input).host) != ""
+	return config.Policy.At(rules, config.Live.Caller.Getenv("HOME"), dir).In(plan.Dir, far)
+}
+
+// offer returns the commands of the rules that a person may accept instead of the plan's text.
+func (c *call) offer(rules *policy.Policy, plan Plan) []string {
+	commands := policy.Offer(rules, plan.Actions...)
+	if text := offered(commands); plan.Secret || plan.Process != "" || c.secrets().Redact(text) != text {
+		return nil
+	}
+	return commands
 }
 
 // decide returns the finding that decides, and the earlier Answer that covers the plan, or nil.
@@ -129,16 +150,40 @@ func (c *call) decide(rules *policy.Policy, plan Plan) (_ policy.Finding, rememb
 			return finding, answer
 		}
 	}
+	var granted []string
+	for command := range c.client.granted.Range {
+		granted = append(granted, command.(string))
+	}
+	if granted != nil && policy.Judge(rules.Allowing(granted), plan.Actions...).Strictest().Decision == policy.Allow {
+		return finding, AllowRule
+	}
 	remembered, _ = c.client.allowed.Load(plan.key(c.turn.Key))
 	return finding, remembered
 }
 
-func (c *call) remember(plan Plan) {
+// remember keeps the answer for later calls, or returns why it cannot.
+func (c *call) remember(plan Plan, offer []string) *Result {
 	if plan.Process != "" {
 		c.client.allowed.Store(plan.Process, c.ruling.Answer)
 	}
 	if c.ruling.Answer == AllowAlways && !plan.Unique {
 		c.client.allowed.Store(plan.key(c.turn.Key), AllowAlways)
+	}
+	if file := c.client.service.config.Policy; c.ruling.Answer == SaveRule {
+		if err := file.save(offer); err != nil {
+			c.grant(offer)
+			return failure(OutcomeError, "not run: the person allowed %s, but the rule could not be saved to %q: %v. "+
+				"Tell them, and call again: it holds until this client ends", offered(offer), file.Path, err)
+		}
+	} else if c.ruling.Answer == AllowRule {
+		c.grant(offer)
+	}
+	return nil
+}
+
+func (c *call) grant(commands []string) {
+	for _, command := range commands {
+		c.client.granted.Store(command, nil)
 	}
 }
 
@@ -176,7 +221,7 @@ func (c *call) stepAside() {
 }
 
 // ask asks through the host, and else in the inbox.
-func (c *call) ask(ctx context.Context, question string) Answer {
+func (c *call) ask(ctx context.Context, question Question) Answer {
 	s, inbox, origin := c.client.service, c.client.service.Inbox.Load(), c
 	for origin.parent != nil {
 		origin = origin.parent
@@ -202,7 +247,7 @@ func (c *call) ask(ctx context.Context, question string) Answer {
 	if inbox == nil {
 		return NoAnswer
 	}
-	answers, remove := inbox.post(Question{Client: c.client.Name(), Text: question, Approval: true})
+	answers, remove := inbox.post(question)
 	defer remove()
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()

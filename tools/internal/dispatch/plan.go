@@ -36,6 +36,8 @@ type PaneKey struct {
 type Plan struct {
 	Actions []policy.Action
 	Where   string // for the person, such as "in pane %3, in /src"
+	Dir     string // where it runs, or empty if that is not known
+	Far     bool   // it runs on another machine, whose home and project are not known
 
 	// Process is set if Input goes to a running program, which is then the first action.
 	// It tells that process from all others.
@@ -47,7 +49,9 @@ type Plan struct {
 }
 
 // key is the same for two plans if a person's leave for one is leave for the other.
-func (p Plan) key(l lane) [sha256.Size]byte { return sha256.Sum256([]byte(l.host + "\x00" + p.text())) }
+func (p Plan) key(l lane) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Append(nil, l.host, p.Far, "\x00", p.text()))
+}
 
 func (p Plan) text() string {
 	var lines []string
@@ -57,6 +61,14 @@ func (p Plan) text() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// offered is rules' commands for a person.
+func offered(commands []string) string {
+	if len(commands) == 0 {
+		return ""
+	}
+	return "`" + strings.Join(commands, "`, `") + "`"
 }
 
 // question puts the reason first and indents the text, so that no text can pass for our words.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"github.com/panewire/panewire/tools/internal/policy"
@@ -21,6 +22,42 @@ type PolicyFile struct {
 	rules   *policy.Policy
 	mistake error
 	stream  bool // it is a pipe or the like, which can be read only once
+}
+
+// At returns the rules for a client with that home and directory.
+func (f *PolicyFile) At(rules *policy.Policy, home, dir string) *policy.Policy {
+	site := policy.Site{Dir: dir, Policy: f.Path}
+	if filepath.IsAbs(home) {
+		site.Home = filepath.Clean(home)
+	}
+	if isProject(dir, home) {
+		site.Project = dir
+	}
+	for _, name := range []string{site.Policy, site.Project, site.Home} {
+		if target := resolved(name); target != name {
+			site.Links = append(site.Links, [2]string{target, name})
+		}
+	}
+	return rules.At(site)
+}
+
+// save adds rules that allow the commands. Appending keeps the file's text, mode and links, and others' additions.
+func (f *PolicyFile) save(commands []string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stream {
+		return errors.New("it is not a regular file")
+	}
+	addition, err := policy.Addition(f.text, commands)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(f.Path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(addition)
+	return errors.Join(err, file.Close())
 }
 
 // Rules returns the rules in force, which are nil if everything is allowed. An error names the file, and any line.

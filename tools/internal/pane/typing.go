@@ -29,6 +29,7 @@ type Intent struct {
 	Process string // set if a program gets the input, and is then the first action
 	Secret  bool
 	Unique  bool   // the line is not known
+	Far     bool   // it passes through ssh or the like
 	Commit  func() // to call before the input is sent
 }
 
@@ -56,7 +57,7 @@ func (p *Pane) Intent(ctx context.Context, input stream.Input, paste Paste) (Int
 	if err != nil || s.SyncErr != nil || s.Kind == panestate.Dead {
 		return Intent{}, errors.Join(err, s.SyncErr) // Sending says that it is dead.
 	}
-	intent := Intent{Secret: input.Secret}
+	intent := Intent{Secret: input.Secret, Far: s.Kind == panestate.Relay}
 	if known.toShell(s) {
 		keys := policy.Keys{
 			Typed: input.Text, Named: input.Keys, Secret: input.Secret,

@@ -18,6 +18,9 @@ type Action struct {
 // String is the action as a person is shown it, before [Spell].
 func (a Action) String() string { return a.text }
 
+// Here is the action on the client's machine and in its directory, wherever the others run.
+func (a Action) Here() Action { return Action{a.text, func(j judge) { a.judge(j.at(j.client)) }} }
+
 // Command is a shell's command line.
 func Command(line string) Action { return Action{line, func(j judge) { j.line(line) }} }
 
@@ -74,6 +77,7 @@ type Finding struct {
 	Subject  string
 	Rule     string // the command of the rule that led to it, if one did
 	Why      string
+	words    []string
 }
 
 func (f Finding) String() string {
@@ -90,8 +94,10 @@ type Verdict []Finding
 // Judge decides on actions.
 func Judge(p *Policy, actions ...Action) Verdict {
 	var verdict Verdict
+	j := judge{rules: p.rules, pathRules: p.pathRules, fallback: p.fallback, client: p.client, verdict: &verdict}
 	for _, action := range actions {
-		action.judge(judge{rules: p.rules, fallback: p.fallback, verdict: &verdict, budget: new(maxWork)})
+		j.budget, j.variables = new(maxWork), map[string]string{}
+		action.judge(j.at(p.site))
 	}
 	return verdict
 }

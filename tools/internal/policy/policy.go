@@ -38,21 +38,47 @@ func (d Decision) String() string { return decisionNames[d] }
 
 // Policy is a person's rules. It does not change once it is parsed.
 type Policy struct {
-	fallback Decision
-	rules    []rule
+	fallback  Decision
+	rules     []rule // one for each command
+	pathRules []pathRule
+	client    Site // where the client is
+	site      Site // where the commands run
+}
+
+// At returns the policy for a client at a site.
+func (p Policy) At(client Site) *Policy {
+	p.client, p.site = client, client
+	return &p
+}
+
+// In returns the policy for commands in a directory, which may start with ~ or be empty.
+// On a far machine the client's home and project mean nothing.
+func (p Policy) In(dir string, far bool) *Policy {
+	if p.site.Dir = ""; far {
+		p.site = Site{Policy: p.client.Policy}
+	}
+	if dir != "" {
+		p.site.Dir = p.site.resolve(dir)
+	}
+	return &p
 }
 
 type rule struct {
-	words    []string
+	words    []string // nil in a pathRule for any program
+	unless   [][]string
 	decision Decision
 	reason   string
 }
 
 // document is the file's format.
-type document[D, C any] struct {
+type document[D, C, P any] struct {
 	Default D `toml:"default"`
 	Rules   []struct {
 		Command  C      `toml:"command"`
+		Commands []C    `toml:"commands"`
+		Path     P      `toml:"path"`
+		Paths    []P    `toml:"paths"`
+		Unless   []C    `toml:"unless"`
 		Decision D      `toml:"decision"`
 		Reason   string `toml:"reason"`
 	} `toml:"rule"`
@@ -61,7 +87,13 @@ type document[D, C any] struct {
 type (
 	decisionName struct{ is Decision }
 	leadingWords struct{ words []string }
+	pathText     struct{ text string }
 )
+
+func (p *pathText) UnmarshalText(text []byte) error {
+	p.text = string(text)
+	return checkPath(p.text)
+}
 
 func (d *decisionName) UnmarshalText(text []byte) error {
 	if d.is = Decision(slices.Index(decisionNames, string(text))); d.is < Allow {
@@ -72,7 +104,10 @@ func (d *decisionName) UnmarshalText(text []byte) error {
 
 func (l *leadingWords) UnmarshalText(text []byte) error {
 	l.words = strings.Fields(string(text))
-	for _, word := range l.words {
+	for i, word := range l.words {
+		if rest, ok := within(word, "$HOME"); ok {
+			l.words[i] = "~" + rest
+		}
 		if err := checkTypography(word); err != nil {
 			return err
 		}
@@ -80,7 +115,7 @@ func (l *leadingWords) UnmarshalText(text []byte) error {
 	switch all := strings.Join(l.words, " "); {
 	case all == "":
 		return errors.New("the command is empty; default covers what no rule does")
-	case strings.ContainsAny(strings.TrimPrefix(all+" ", "> "), "*?|;&$`\"'()<>\\"):
+	case strings.ContainsAny(strings.TrimPrefix(strings.TrimPrefix(all+" ", "> "), "< "), "*?|;&$`\"'()<>\\"):
 		return fmt.Errorf("%q is not plain words; "+
 			"a rule gives the leading words of one command, with no patterns, quotes or operators", text)
 	case strings.Contains(l.words[0], "=") && strings.Index(all, "=") != len(all)-1:
@@ -95,8 +130,8 @@ func (r *rule) String() string { return strings.Join(r.words, " ") }
 func Parse(text []byte) (*Policy, error) {
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	// Into plain strings first: for a value of another type, only then does the decoder tell the line.
-	file := document[decisionName, leadingWords]{Default: decisionName{Ask}}
-	for _, into := range []any{new(document[string, string]), &file} {
+	file := document[decisionName, leadingWords, pathText]{Default: decisionName{Ask}}
+	for _, into := range []any{new(document[string, string, string]), &file} {
 		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into); err != nil {
 			return nil, located(text, err)
 		}
@@ -106,10 +141,38 @@ func Parse(text []byte) (*Policy, error) {
 	}
 	p := &Policy{fallback: file.Default.is}
 	for i, r := range file.Rules {
-		if r.Command.words == nil || r.Decision.is == 0 {
-			return nil, fmt.Errorf("line %d: this rule needs both a command and a decision", lineOfRule(text, i))
+		each := pathRule{rule: rule{decision: r.Decision.is, reason: r.Reason}}
+		for _, path := range slices.Concat([]pathText{r.Path}, r.Paths) {
+			if path.text != "" {
+				each.texts = append(each.texts, path.text)
+			}
 		}
-		p.rules = append(p.rules, rule{r.Command.words, r.Decision.is, r.Reason})
+		for _, command := range r.Unless {
+			each.unless = append(each.unless, command.words)
+		}
+		if r.Command.words != nil || len(r.Commands) == 0 {
+			r.Commands = append(r.Commands, r.Command)
+		}
+		var mistake string
+		switch {
+		case each.decision == 0 || r.Commands[0].words == nil && each.texts == nil:
+			mistake = "this rule needs a decision, and a command or a path"
+		case each.texts == nil:
+		case each.decision == Allow:
+			mistake = `a rule with a path can only ask or deny; to except a path from one, list it there as "!path"`
+		case strings.HasPrefix(each.texts[0], "!"):
+			mistake = "this rule's first path is an exception; put it after the path that it is an exception to"
+		}
+		if mistake != "" {
+			return nil, fmt.Errorf("line %d: %s", lineOfRule(text, i), mistake)
+		}
+		for _, command := range r.Commands {
+			if each.words = command.words; each.texts == nil {
+				p.rules = append(p.rules, each.rule)
+			} else {
+				p.pathRules = append(p.pathRules, each)
+			}
+		}
 	}
 	return p, nil
 }
@@ -136,14 +199,16 @@ func located(text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("line %d: unknown key %q; "+
-			"the file has default, and then [[rule]] tables with command, decision and reason",
+			"the file has default, and then [[rule]] tables with "+
+			"command or commands, path or paths, unless, decision and reason",
 			line, strings.Join(unknown.Errors[0].Key(), "."))
 	}
 	if mistake, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := mistake.Position()
 		what := strings.TrimPrefix(mistake.Error(), "toml: ")
 		if strings.HasPrefix(what, "cannot ") { // It goes on to name our Go types.
-			what = "this is of the wrong type; each value is text in quotes, and each rule starts with [[rule]]"
+			what = "this is of the wrong type; commands, paths and unless are lists such as [\"a\", \"b\"], " +
+				"any other value is text in quotes, and each rule starts with [[rule]]"
 		}
 		// The decoder names only the first byte of a character.
 		if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && column <= len(lines[line-1]) {

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -40,21 +39,17 @@ func wantDecisions(t *testing.T, p *Policy, cases map[Decision][]string) {
 }
 
 func TestThePromisedFileKeepsItsMeaning(t *testing.T) {
-	text, err := os.ReadFile("testdata/promised.toml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantDecisions(t, parse(t, string(text)), map[Decision][]string{
+	wantDecisions(t, parse(t, readFile(t, "testdata/promised.toml")), map[Decision][]string{
 		Allow: {
 			"", "# git push", "ls -l", "/bin/ls", "git status", "git pushy", "git push --dry-run origin", "./build.sh x", "sudo apt update", "CI=1 ls",
 			"export CI=1", "ls > build.log", "ls >/dev/null 2>&1", "ls < in", "timeout 5 ls", "sh -c 'ls | ls'", "echo git push", "ls $HOME *.go",
-			"for f in a b; do echo $f; done",
+			"for f in a b; do echo $f; done", "ls -d ~/private", "ls data/a.md", "git add --dry-run data",
 		},
 		Ask: {
 			"make", "lsof", "ls; make", "./ls", "/tmp/ls", "build.sh", "sudo ls", "sudo apt upgrade", "PATH=/tmp ls", "env X=1 ls", "export X=1", "env",
-			"ls > other.log", "echo x >> ~/.bashrc", "ls &> f", "ls >& f", "ls <> f", "echo $(make)", "git -C x push", "$cmd", "./timeout 5 ls", "bash", "sh x.sh",
+			"ls > other.log", "echo x >> ~/.bashrc", "ls &> f", "ls >& f", "ls <> f", "echo $(make)", "$cmd", "./timeout 5 ls", "bash", "sh x.sh",
 		},
-		Deny: {"git push", "git push origin main", "make; git push", "/usr/bin/git push", "./git push", "sudo apt update; sudo git push"},
+		Deny: {"git push", "git push origin main", "make; git push", "/usr/bin/git push", "./git push", "sudo apt update; sudo git push", "git -C x push", "make .env", "ls ~/private/a", "git add data"},
 	})
 }
 
@@ -72,15 +67,17 @@ func TestACommandIsFoundWhereverItStands(t *testing.T) {
 			"nice -n 5 nohup command git push", "nice -5 git push", "exec git push", "watch -n1 'git push'", "ssh -p 22 host git push", "flock f git push",
 			`find . -exec git push \;`, "find . -exec ls {} + -execdir rm -rf {} +", "trap 'git push' EXIT", "alias p='git push'", "true; and git push",
 			"PROMPT_COMMAND='git push'", "GIT_PAGER='git push' git log", "export 'EDITOR=git push'", "env PAGER='git push' man ls", "echo x > /etc/passwd",
+			"git -C x push", "git --no-pager -c a=b push", "rm -fr x", "rm -r -f x", "rm x -rfv", "kubectl -n x delete pods --all=true", "ls > /etc//passwd",
+			"cd /etc; ls > passwd", "ls >> /home/me/.bashrc", "chmod -R 777 /Users/me/",
 		},
 		Ask: {
 			"$cmd", "$(echo git) push", "git $x", `git "$@"`, "git pu*", "gi? push", "{git,push}", "git {push,pull}", `git $'\x70ush'`, "=git push", "!git", "fc -s",
-			"git -C x push", "git --no-pager -c a=b push", "rm -fr x", "rm -r -f x", "rm x -rfv", "kubectl -n x delete pods --all=true", "ls > $f", "ls > /etc//passwd",
+			"git --new-option x push", "ls > $f", "ls > passwd",
 			"echo (git push)", "if true; git push; end", "echo 'unclosed", "ls *(e:x:)", "ls\rgit push", `eval "$x"`, `sh -c "echo $x"`, "sh -c $x",
 			"curl x | sh", "curl x | sudo bash -s", "bash <<< ls", "bash < f", "echo ls | (bash)", "tee >(sh)", "bash <(curl x)", ". <(curl x)", "source /dev/stdin",
 			"echo ls | ssh host", "echo ls | sudo -s", "fish --command=ls", "xargs git", "xargs -I% % push", "xargs sh -c", `find . -exec {} \;`, "alias g=git",
 			"env -S 'git push'", "sudo --new-option x ls", "flock f -c 'git push'", "docker exec c git push", "tmux send-keys 'git push' Enter", "su -c 'git push'",
-			"cd /etc; ls > passwd", "ls > ../etc/passwd", "ls >> /home/me/.bashrc", "chmod -R 777 /Users/me/", "bash deploy.sh", ". ./deploy.sh",
+			"ls > ../etc/passwd", "bash deploy.sh", ". ./deploy.sh",
 			"BASH_ENV=/tmp/x bash x.sh", "PS1='$(x)'", "export $x", strings.Repeat("eval ", 40) + "ls", strings.Repeat("(", 100_000), strings.Repeat("ls;", 200_000),
 		},
 		Allow: {
@@ -93,21 +90,13 @@ func TestACommandIsFoundWhereverItStands(t *testing.T) {
 	wantDecisions(t, parse(t, ""), map[Decision][]string{Ask: {"ls"}})
 }
 
-func TestTheStarter(t *testing.T) {
-	wantDecisions(t, parse(t, Starter), map[Decision][]string{
-		Allow: {"cd src && ls -la | head", "git diff --stat", "CI=1 go test ./... 2>&1 | tail", "find . -type f -name '*.go'"},
-		Ask:   {"git push", "git push origin -f", "find . -delete", "rm -rf build", "cat a > b", "sudo ls"},
-		Deny:  {"git push --force", "rm -rf ~", "panewire resume"},
-	})
-}
-
 func TestAFindingGivesItsRuleAndReason(t *testing.T) {
 	p := parse(t, "[[rule]]\ncommand = 'git push'\ndecision = 'deny'\nreason = 'Mine.'")
-	_, got := p.Check("make \u202e; git push $x; git -C x push")
+	_, got := p.Check("make \u202e; git push $x; git $x")
 	want := []string{
 		"ask    `make <U+202E>`: no rule matches, and the default is ask",
 		"deny   `git push …`: the rule \"git push\" says deny (Mine.)",
-		"ask    `git -C x push`: the rule \"git push\" may cover it, and says deny (Mine.)",
+		"ask    `git …`: the rule \"git push\" may cover it, and says deny (Mine.)",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -148,6 +137,14 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		"[[rule]]\ncommand = 'make —file=a.mk'":        "em dash",
 		"[[rule]]\ncommand = 'git “push”'":             "left double quotation mark",
 		"[[rule]]\ncommand = 'git «push»'":             "left guillemet",
+		"[[rule]]\npath = '/tmp'\ndecision = 'allow'":  "line 1: a rule with a path can only ask or deny",
+		"[[rule]]\npath = '!a'\ndecision = 'ask'":      "line 1: this rule's first path is an exception",
+		"[[rule]]\ncommands = []\ndecision = 'ask'":    "line 1: this rule needs",
+		"[[rule]]\npaths = '.env'":                     "line 2: this is of the wrong type; commands, paths and unless are lists",
+		"[[rule]]\npaths = [\n'a',\n'**/b']":           `line 4: "**/b" is not a path`,
+		"[[rule]]\npath = '$XDG_DATA_HOME/x'":          "line 2: \"$XDG_DATA_HOME/x\" has a variable",
+		"[[rule]]\npath = ''":                          "line 2: the path \"\" is empty",
+		"[[rule]]\nunless = ['–n']":                    "en dash",
 		"[[rule]]\ncommand = true\ndecision = ":        "line ",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
@@ -217,7 +214,7 @@ func FuzzJudge(f *testing.F) {
 	for _, seed := range []string{"ls | wc", "sudo -u x env A=1 sh -c 'git $x'", "cat <<E\n$(rm -rf x)\nE", "find -exec xargs -I{} {} ;", "a\x15b\x7f\t\r\x03", "docker run 'a b'"} {
 		f.Add(seed)
 	}
-	p := parse(f, lenient)
+	p, starter := parse(f, lenient), parse(f, Starter).At(adasProject)
 	f.Fuzz(func(t *testing.T, text string) {
 		decide := func(line string) Decision { return Judge(p, Command(line)).Strictest().Decision }
 		if decide("git push\n"+text) == Allow {
@@ -233,12 +230,15 @@ func FuzzJudge(f *testing.F) {
 		if spelt := Spell(text); Spell(spelt) != spelt {
 			t.Errorf("%q keeps an invisible character", spelt)
 		}
-		_, _ = Parse([]byte(text))
+		Offer(starter, Command(text))
+		if own, err := Parse([]byte(text)); err == nil {
+			own.Check("rm -rf ~/a b* $c")
+		}
 	})
 }
 
 func BenchmarkJudge(b *testing.B) {
-	p := parse(b, Starter)
+	p := parse(b, Starter).At(adasProject)
 	for b.Loop() {
 		Judge(p, Command(`cd src && CI=1 timeout 60 go test ./... 2>&1 | grep -v "^ok" | tail -n 20 > /tmp/out`))
 	}

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // These bound the work on one action, and the parser's recursion, whose overflow is fatal.
@@ -18,16 +16,26 @@ const (
 
 // judge takes a line apart. A copy is passed down, so that what is set holds only for that part.
 type judge struct {
-	rules    []rule
-	fallback Decision // for what no rule matches
-	verdict  *Verdict
-	budget   *int
-	depth    int
+	rules     []rule
+	pathRules []pathRule
+	client    Site
+	fallback  Decision // for what no rule matches
+	verdict   *Verdict
+	budget    *int
+	depth     int
+	site      *Site             // cd changes it
+	variables map[string]string // patterns for the few whose values are known
 
 	doubtful bool // this may be no command at all: only a rule counts, and it only asks
 	fed      bool // standard input is a pipe or a file
 	typed    bool // a line editor expands history in it
 	open     bool // the shell waits for the rest of it
+}
+
+// subshell judges commands after which the directory is what it was.
+func (j judge) subshell() judge {
+	j.site = new(*j.site)
+	return j
 }
 
 func (j judge) perhaps() judge {
@@ -73,11 +81,12 @@ func (j judge) line(text string) {
 	j.open = false
 	// By statement, since a shell runs those that come before a mistake. The parser refuses invalid UTF-8.
 	var mistake error
+	inner := j.subshell()
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(strings.ToValidUTF8(text, "\uFFFD"))) {
 		if err != nil {
 			mistake = err
 		} else if mistake == nil {
-			j.walk(stmt)
+			inner.walk(stmt)
 		}
 	}
 	if mistake != nil && !open {
@@ -108,24 +117,35 @@ func (j judge) walk(root syntax.Node) {
 				j.feeding().walk(node.Y)
 				return false
 			}
+		case *syntax.Subshell, *syntax.CmdSubst:
+			if node != root {
+				j.subshell().walk(node)
+				return false
+			}
+		case *syntax.WordIter:
+			j.loop(node)
 		case *syntax.ProcSubst:
 			if !j.fed && node.Op == syntax.CmdOut {
 				j.feeding().walk(node)
 				return false
 			}
 		case *syntax.CallExpr:
-			j.command(values(node.Args))
+			j.command(j.values(node.Args))
 		case *syntax.DeclClause:
 			j.declaration(node)
 		case *syntax.Assign:
 			if !node.Naked && node.Name != nil {
-				j.assignment(node.Name.Value, value(node.Value))
+				j.assignment(node.Name.Value, j.value(node.Value))
+				j.variables[node.Name.Value] = j.temporary(node.Value)
 			}
 		case *syntax.Redirect:
-			file := value(node.Word)
+			file := j.values([]*syntax.Word{node.Word})[0]
 			if !feeds(node) && (node.Op != syntax.DplOut || strings.Trim(file, "0123456789-") != "") ||
 				node.Op == syntax.RdrInOut {
 				j.write(file)
+			} else if node.Op == syntax.RdrIn {
+				j.match([]string{"<", file}, Allow)
+				j.touch([]string{"<", file})
 			}
 		case *syntax.ExtGlob:
 			j.unknown(node.Op.String()+node.Pattern.Value+")", "in zsh such a pattern can run a command")
@@ -163,40 +183,9 @@ func (j judge) declaration(clause *syntax.DeclClause) {
 	j.match([]string{clause.Variant.Value}, Allow)
 	for _, arg := range clause.Args {
 		if arg.Naked && arg.Value != nil {
-			if name, text, assigns := strings.Cut(value(arg.Value), "="); assigns || !known(name) {
+			if name, text, assigns := strings.Cut(j.value(arg.Value), "="); assigns || !known(name) {
 				j.assignment(name, text)
 			}
 		}
 	}
-}
-
-func known(word string) bool { return !strings.Contains(word, shell.Expansion) }
-
-func values(words []*syntax.Word) []string {
-	all := make([]string, len(words))
-	for i, word := range words {
-		if all[i] = value(word); isPattern(word) {
-			all[i] += shell.Expansion
-		}
-	}
-	return all
-}
-
-func value(word *syntax.Word) string {
-	if word == nil {
-		return ""
-	}
-	return shell.Value(word)
-}
-
-// isPattern reports a word that the shell may turn into file names, or by its braces into several words.
-func isPattern(word *syntax.Word) bool {
-	var bare string
-	for _, part := range word.Parts {
-		if lit, ok := part.(*syntax.Lit); ok {
-			bare += lit.Value
-		}
-	}
-	has := func(s string) bool { return strings.Contains(bare, s) }
-	return has("*") || has("?") || has("[") && has("]") || has("{") && (has(",") || has(".."))
 }

@@ -59,7 +59,7 @@ func (j judge) command(words []string) {
 	j.depth++
 	name := path.Base(words[0])
 	if !known(words[0]) || len(name) > 1 && strings.ContainsAny(name[:1], "=!^") || name == "fc" {
-		j.unknown(strings.ReplaceAll(join(words), shell.Expansion, "…"), "the program is known only when it runs")
+		j.unknown(shown(words...), "the program is known only when it runs")
 		return
 	}
 	_, isShell, _ := shell.Detect(name, nil)
@@ -72,6 +72,7 @@ func (j judge) command(words []string) {
 		j.shell(words)
 	default:
 		j.match(words, j.fallback)
+		j.touch(words)
 		j.within(name, words[1:])
 	}
 }
@@ -83,6 +84,8 @@ func (j judge) through(words []string, at int, privileged bool) judge {
 	if _, ok := installed(words[0]); privileged || !ok || at >= len(words) {
 		otherwise = j.fallback
 	}
+	j.touch(words[:at])
+	j.variables = map[string]string{} // They need not be exported.
 	// The rule "sudo apt update" speaks for apt update too.
 	if r := j.match(words, otherwise); r != nil && len(r.words) > at {
 		j.fallback = r.decision
@@ -104,6 +107,13 @@ func (j judge) unwrap(name string, w wrapper, words []string) {
 		return
 	}
 	inner := j.through(words, at, w.privileged)
+	switch {
+	case name == "ssh" || name == "chroot":
+		inner = inner.at(Site{Policy: j.site.Policy})
+	case w.assigns && (options['C']+options['D'] != "" || slices.ContainsFunc(words[:at], isChdir)):
+		inner = inner.subshell()
+		inner.site.Dir = ""
+	}
 	for _, word := range words[first:at] {
 		if name, text, _ := strings.Cut(word, "="); w.assigns {
 			inner.assignment(name, text)
@@ -116,11 +126,13 @@ func (j judge) unwrap(name string, w wrapper, words []string) {
 	case w.joins:
 		inner.script(strings.Join(rest, " "))
 	case name == "xargs":
-		inner.command(append(replacing(rest, options['I']+options['J']), shell.Expansion))
+		inner.command(append(replacing(rest, options['I']+options['J'], shell.Expansion), shell.Expansion))
 	default:
 		inner.command(rest)
 	}
 }
+
+func isChdir(word string) bool { return strings.HasPrefix(word, "--chdir") }
 
 // isSplit reports an option whose letters are not known.
 func isSplit(word string) bool {
@@ -162,11 +174,11 @@ func (w wrapper) skipOptions(words []string) (at int, values map[byte]string, un
 }
 
 // replacing marks where a program fills in a placeholder.
-func replacing(words []string, placeholder string) []string {
+func replacing(words []string, placeholder, with string) []string {
 	words = slices.Clone(words)
 	for i, word := range words {
 		if placeholder != "" && strings.Contains(word, placeholder) {
-			words[i] = strings.Replace(word, placeholder, shell.Expansion, 1)
+			words[i] = strings.Replace(word, placeholder, with, 1)
 		}
 	}
 	return words
@@ -189,6 +201,7 @@ func (j judge) shell(words []string) {
 		return
 	}
 	j.match(words, j.fallback)
+	j.touch(words)
 	if _, _, fromInput := shell.Detect(words[0], words); j.fed && (fromInput || at >= len(words)) {
 		j.unknown(join(words), "the shell runs its standard input")
 	} else if at < len(words) {
@@ -204,14 +217,22 @@ func (j judge) file(words []string) {
 	j.perhaps().match(words, Allow)
 	name := words[0]
 	if !known(path.Base(name)) || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") {
-		j.unknown(strings.ReplaceAll(name, shell.Expansion, "…"), "the script is known only when it runs")
+		j.unknown(shown(name), "the script is known only when it runs")
 	}
 }
 
 // within judges the commands among a program's arguments.
 func (j judge) within(name string, args []string) {
 	switch {
+	case name == "cd" || name == "pushd" || name == "popd":
+		j.site.Dir = j.destination(name, args)
+	case name == "read":
+		clear(j.variables)
 	case len(args) == 0:
+	case name == "cp" || name == "install":
+		j.touch([]string{">", args[len(args)-1]})
+	case strings.HasPrefix(name, "python") && args[0] == "-m":
+		j.perhaps().command(args[1:])
 	case name == "source" || name == ".":
 		j.file(args)
 	case name == "trap":
@@ -226,6 +247,10 @@ func (j judge) within(name string, args []string) {
 			}
 		}
 	case name == "find":
+		found := shell.Expansion
+		if len(args) > 1 && !isOption(args[0]) && isOption(args[1]) {
+			found = strings.TrimSuffix(args[0], patternMark) + "/" + found
+		}
 		for i, arg := range args {
 			if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, arg) {
 				rest := args[i+1:]
@@ -236,12 +261,24 @@ func (j judge) within(name string, args []string) {
 				if !j.spend(len(rest), name) {
 					return
 				}
-				j.command(replacing(rest, "{}"))
+				j.command(replacing(rest, "{}", found))
 			}
 		}
 	case slices.Contains(runners, name):
 		j.search(args)
 	}
+}
+
+// destination is the directory after cd or its like, which is empty if it is not known.
+func (j judge) destination(name string, args []string) string {
+	to := parseArguments(append([]string{name}, args...)).operands
+	if len(to) == 0 && name == "cd" {
+		to = []string{"~"}
+	}
+	if len(to) != 1 || to[0] == "-" || isOption(to[0]) || len(alternatives(to[0])) != 1 {
+		return ""
+	}
+	return j.site.resolve(alternatives(to[0])[0])
 }
 
 // search looks for a command that starts at any argument, or is inside one.
@@ -253,7 +290,7 @@ func (j judge) search(args []string) {
 		if strings.ContainsAny(arg, " \t\n;") {
 			j.perhaps().line(arg)
 		} else {
-			j.perhaps().command(args[i:])
+			j.perhaps().subshell().command(args[i:])
 		}
 	}
 }

@@ -277,15 +277,72 @@ func TestThePolicyFileAndItsCommands(t *testing.T) {
 	cli("policy", "init").want(0, "Wrote "+file+". It holds from each agent's next call, and so will your edits.\n")
 	used := "The rules are those of " + file + ".\n"
 	cli("policy", "init").want(1, "", "exists")
-	cli("policy", "check", "--", "ls", "-l", "a; b").want(0, "allow\n  allow  `ls -l 'a; b'`: the rule \"ls\" says allow\n"+used)
-	cli("policy", "check", "--", "make").want(3, "ask\n  ask    `make`: no rule matches, and the default is ask\n"+used)
-	cli("policy", "check", "--", "ls | sudo rm -rf /").want(1, "deny\n  allow  `ls`: the rule \"ls\" says allow\n"+
-		"  ask    `sudo rm -rf /`: the rule \"sudo\" says ask\n  deny   `rm -rf /`: the rule \"rm -rf /\" says deny (It cannot be undone.)\n"+used)
+	cli("policy", "check", "--", "ls", "-l", "a; b").want(0, "allow\n  allow  `ls -l 'a; b'`: no rule matches, and the default is allow\n"+used)
+	cli("policy", "check", "--", "head", ".env").want(3, "ask\n  allow  `head .env`: no rule matches, and the default is allow\n"+
+		"  ask    `head .env`: the rule on \".env\" says ask (It holds keys or passwords.)\n"+used)
+	cli("policy", "check", "--", "git push origin -f").want(1,
+		"deny\n  deny   `git push origin -f`: the rule \"git push --force\" says deny (It can destroy other people's work.)\n"+used)
 
 	check(t, os.WriteFile(file, []byte("default = \"ask\"\n\n[[rule]]\ncomand = \"ls\"\n"), 0o600))
 	cli("--no-daemon").want(0, "", file+", line 4", "comand")
 	cli("policy", "check", "ls").want(2, "", "line 4")
 	cli("--policy", "missing.toml").want(2, "", "missing.toml")
+}
+
+// The files that these commands would remove or write do not matter.
+func TestTheStarterKnowsWhereACommandRuns(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	project, link := filepath.Join(tmux.Dir, "app"), filepath.Join(tmux.Dir, "link")
+	check(t, os.Mkdir(project, 0o700))
+	check(t, os.Symlink(project, link))
+	rules := filepath.Join(project, "rules")
+	runCLI(t, tmux, nil, "--policy", rules, "policy", "init")
+	pw := start(t, tmux, "--profile", "agent", "--results", "structured", "--policy", rules, "--directory", link)
+	const outside = "something outside it"
+	pw.call("run_command", args{"command": "rm -f absent", "timeout": 45}).want("exit_status", 0)
+	pw.call("start_process", args{"command": "rm -f absent", "until_exit": true, "timeout": 45}).want("exit_status", 0)
+	pw.fail("run_command", args{"command": "rm -f absent", "cwd": "~"}, outside)
+	pw.fail("run_command", args{"command": "echo >> " + rules}, "Only I change")
+	pw.call("run_command", args{"command": "cd ..", "timeout": 45}).want("exit_status", 0)
+	for _, tool := range []string{"run_command", "start_process"} {
+		pw.fail(tool, args{"command": "rm -f absent"}, outside)
+	}
+	pw.fail("send_and_wait", args{"text": "rm -f absent"}, outside)
+}
+
+func TestThePersonAcceptsARuleAndHasItSaved(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	term := openRuled(t, "bash", withForms)
+	const name = ".config/panewire/policy.toml"
+	const mine = "# Mine.\r\ndefault = 'ask' # for now"
+	term.file(name, mine)
+	run := func(command string) args { return term.at(args{"command": command, "timeout": 45}) }
+	call := term.async("run_command", run("echo one 1"))
+	answer := term.question()
+	wantContains(t, fmt.Sprint(term.notifications("elicitation/create")), "Always `echo one`, and save")
+	answer("accept", "rule")
+	call.result().want("exit_status", 0)
+	term.call("run_command", run("echo one 2")).want("exit_status", 0)
+	term.holds(name, mine)
+
+	call = term.async("run_command", run("echo one; echo two 1"))
+	term.question()("accept", "save")
+	call.result().want("exit_status", 0)
+	added := "\n\n[[rule]]\ncommand = \"echo one\"\ndecision = \"allow\"\n\n[[rule]]\ncommand = \"echo two\"\ndecision = \"allow\"\n"
+	term.holds(name, mine+strings.ReplaceAll(added, "\n", "\r\n"))
+	start(t, term.tmux).call("run_command", run("echo two 2")).want("exit_status", 0)
+
+	// A rule that was accepted yields to the file, and one that cannot be saved still holds.
+	term.file(name, "rule = [{command = 'echo one', decision = 'deny'}]")
+	term.fail("run_command", run("echo one 3"), "denies")
+	call = term.async("run_command", run("echo three"))
+	term.question()("accept", "save")
+	call.failure("not run", "could not be saved", "one list")
+	term.call("run_command", run("echo three 3")).want("exit_status", 0)
+	term.wantNoMoreQuestions()
 }
 
 func TestThePersonApprovesInTheTUI(t *testing.T) {
@@ -315,6 +372,15 @@ func TestThePersonApprovesInTheTUI(t *testing.T) {
 	ui.press("A")
 	call.result().want("exit_status", 0)
 	term.call("run_command", ask).want("exit_status", 0)
+
+	ui.shows("-for you")
+	call = term.async("run_command", term.at(args{"command": "cat /dev/null"}))
+	ui.shows("1 for you")
+	ui.press("a")
+	ui.shows("C allows `cat /dev/null`", "S save")
+	ui.press("C")
+	call.result().want("exit_status", 0)
+	term.call("run_command", term.at(args{"command": "cat /dev/null /dev/null"})).want("exit_status", 0)
 
 	// A client that hides from viewers cannot be approved by them.
 	start(t, term.tmux, "--no-debug-socket").fail("run_command", ask, "offers no TUI")

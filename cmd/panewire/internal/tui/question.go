@@ -47,6 +47,10 @@ func (s *questionScreen) write(width int) (rows []line) {
 			rows = append(rows, paragraph(plain, row, width)...)
 		}
 	}
+	if s.question.Rule != "" {
+		rows = append(append(rows, nil), paragraph(plain, "C allows "+s.question.Rule+
+			" until this agent ends, and S saves that to your rules.", width)...)
+	}
 	return rows
 }
 
@@ -62,11 +66,18 @@ func (s *questionScreen) hints() []hint {
 	case !s.readAll:
 		return []hint{{"↓", "read to the end to allow"}, {"n", "no"}, {"esc", "back"}}
 	}
-	return []hint{{"y", "allow once"}, {"A", "always"}, {"n", "no"}, {"esc", "back"}}
+	hints := []hint{{"y", "allow once"}, {"A", "always"}, {"n", "no"}, {"esc", "back"}}
+	if s.question.Rule != "" {
+		hints = slices.Insert(hints, 3, hint{"C", "rule"}, hint{"S", "save"})
+	}
+	return hints
 }
 
 func (s *questionScreen) press(key string) bool {
 	answer := map[string]tools.Answer{"y": tools.AllowOnce, "A": tools.AllowAlways, "n": tools.Refuse}[key]
+	if answer == "" && s.question.Rule != "" {
+		answer = map[string]tools.Answer{"C": tools.AllowRule, "S": tools.SaveRule}[key]
+	}
 	if answer == "" || !s.question.Approval || !s.waits() || !s.readAll && answer != tools.Refuse {
 		return s.pager.press(key)
 	}
