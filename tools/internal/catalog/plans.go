@@ -14,6 +14,7 @@ import (
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/shell"
 	"github.com/panewire/panewire/tools/internal/shells"
@@ -30,10 +31,11 @@ type (
 type planner struct {
 	call
 	await turn
+	far   string // set by paneInTurn
 }
 
 func planning(ctx context.Context, c dispatch.Call, await turn, purpose shells.Purpose) (context.Context, *planner) {
-	p := &planner{call{Call: c}, await}
+	p := &planner{call: call{Call: c}, await: await}
 	return p.withOwnPane(p.withMadePane(ctx, dispatch.Spec{Tier: dispatch.Mutating}), purpose), p
 }
 
@@ -56,7 +58,32 @@ func (c *planner) paneInTurn(
 	if err == nil && listed.TakenOver {
 		err = server.Tmux.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
 	}
-	return server, listed, "in pane " + c.name(server, id) + location(c, args.serverArgs, listed.Path), err
+	if c.far = c.farHost(server, listed); c.far != "" {
+		listed.Path = "" // It is that of ssh.
+	}
+	return server, listed, c.inPane(server, id, args.serverArgs, listed.Path), err
+}
+
+// farHost names where a pane's input goes, if that is not to its own shell.
+func (c *planner) farHost(server *live.Server, listed tmux.Pane) (host string) {
+	if p := c.Panes().Followed(server, listed.ID); p != nil {
+		host = p.State().Far.Host
+	}
+	if host == panestate.UnknownHost || host == "" && listed.Command == "ssh" {
+		return "an unknown host"
+	}
+	return host
+}
+
+func (c *planner) inPane(server *live.Server, id string, args serverArgs, dir string) string {
+	where := "in pane " + c.name(server, id) + location(c, args, "")
+	if c.far != "" {
+		where += ", logged in to " + c.far
+	}
+	if dir != "" {
+		where += ", in " + dir
+	}
+	return where
 }
 
 func location(c dispatch.Call, args serverArgs, dir string) (words string) {
@@ -77,17 +104,17 @@ func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan
 	server, listed, where, err := p.paneInTurn(ctx, in.paneArgs)
 	dir := listed.Path
 	if err == nil && (in.Cwd != "" || in.own(c)) {
-		if in.own(c) {
+		if in.own(c) && p.far == "" {
 			dir = cmp.Or(c.Shells().Dir(server), dir)
 		}
 		dir = under(dir, in.Cwd)
-		where = "in pane " + p.name(server, listed.ID) + location(c, in.serverArgs, dir)
+		where = p.inPane(server, listed.ID, in.serverArgs, dir)
 	}
 	if isAbsent(err) && in.target() == (tmux.Target{}) && !c.Config().OwnPane {
 		// The handler makes a pane.
 		return spawnArgs{StartDirectory: in.Cwd}.planHere(ctx, c, in.serverArgs, in.Command), nil
 	}
-	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where, Dir: dir}, err
+	return plan{Actions: []policy.Action{policy.Command(in.Command)}, Where: where, Dir: dir, Far: p.far != ""}, err
 }
 
 // under is dir as seen from base.
@@ -133,7 +160,8 @@ func (c *planner) input(
 		listed.Path = ""
 	}
 	return plan{
-		Actions: intent.Actions, Where: where, Dir: listed.Path, Far: intent.Far, Process: intent.Process, Input: shown,
+		Actions: intent.Actions, Where: where, Dir: listed.Path, Far: intent.Far || c.far != "",
+		Process: intent.Process, Input: shown,
 		Secret: intent.Secret, Unique: intent.Unique, Commit: intent.Commit,
 	}, err
 }

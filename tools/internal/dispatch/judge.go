@@ -169,7 +169,7 @@ func (c *call) remember(plan Plan, offer []string) *Result {
 	if c.ruling.Answer == AllowAlways && !plan.Unique {
 		c.client.allowed.Store(plan.key(c.turn.Key), AllowAlways)
 	}
-	if file := c.client.service.config.Policy; c.ruling.Answer == SaveRule {
+	if file := c.client.service.config.Policy; c.ruling.Answer == SaveRule && offer != nil {
 		if err := file.save(offer); err != nil {
 			c.grant(offer)
 			return failure(OutcomeError, "not run: the person allowed %s, but the rule could not be saved to %q: %v. "+

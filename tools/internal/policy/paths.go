@@ -103,12 +103,14 @@ func checkPath(text string) error {
 	switch {
 	case strings.TrimSpace(name) != name || name == "":
 		return fmt.Errorf("the path %q is empty, or has a space at one end", text)
-	case malformed != nil || strings.Contains(name, "**") || strings.ContainsAny(name, `{}\`):
-		return fmt.Errorf("%q is not a path; write / between names, and only *, ? and [a-z] as patterns. "+
-			"A directory covers all that is inside it", text)
+	case strings.Contains(name, ", "):
+		return fmt.Errorf(`%q looks like several paths; write paths = ["a", "b"]`, text)
 	case strings.Contains(rest, "$") || strings.Contains(first, "$") &&
 		!slices.Contains([]string{"$HOME", "$PROJECT", "$POLICY"}, first):
 		return fmt.Errorf("%q has a variable; a path can start with ~, $HOME, $PROJECT or $POLICY", text)
+	case malformed != nil || strings.Contains(name, "**") || strings.ContainsAny(name, `{}\`):
+		return fmt.Errorf("%q is not a path; write / between names, and only *, ? and [a-z] as patterns. "+
+			"A directory covers all that is inside it", text)
 	}
 	return checkTypography(name)
 }

@@ -143,6 +143,7 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		"[[rule]]\npaths = '.env'":                     "line 2: this is of the wrong type; commands, paths and unless are lists",
 		"[[rule]]\npaths = [\n'a',\n'**/b']":           `line 4: "**/b" is not a path`,
 		"[[rule]]\npath = '$XDG_DATA_HOME/x'":          "line 2: \"$XDG_DATA_HOME/x\" has a variable",
+		"[[rule]]\npath = '.env, ~/.ssh'":              "looks like several paths",
 		"[[rule]]\npath = ''":                          "line 2: the path \"\" is empty",
 		"[[rule]]\nunless = ['–n']":                    "en dash",
 		"[[rule]]\ncommand = true\ndecision = ":        "line ",

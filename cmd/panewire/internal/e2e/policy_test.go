@@ -312,6 +312,22 @@ func TestTheStarterKnowsWhereACommandRuns(t *testing.T) {
 	pw.fail("send_and_wait", args{"text": "rm -f absent"}, outside)
 }
 
+func TestAQuestionNamesTheFarHost(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	far, term := newBox(t, "bash"), openRuled(t, "bash", withForms)
+	term.file(".config/panewire/policy.toml", "default = 'allow'\n[[rule]]\ncommand = 'touch'\npath = '/'\ndecision = 'ask'")
+	run := func(command string) args { return term.at(args{"command": command, "timeout": 45}) }
+	call := term.async("run_command", run("touch asked"))
+	term.question()("accept", "always")
+	call.result().want("exit_status", 0)
+	entered := term.call("run_command", run(far.ssh))
+	entered.want("outcome", "shell_ready")
+	call = term.async("run_command", run("touch asked"))
+	term.question("logged in to "+entered.str("on")+".", "may cover it")("decline", "")
+	call.failure("said no")
+}
+
 func TestThePersonAcceptsARuleAndHasItSaved(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
