@@ -37,6 +37,16 @@ type (
 	Answer = dispatch.Answer
 	// Inbox holds the questions that wait for a person.
 	Inbox = dispatch.Inbox
+	// Order is what the person asks of a process that serves agents.
+	Order = dispatch.Order
+	// Activity is what its agents are doing.
+	Activity = dispatch.Activity
+	// AgentStatus describes one of them.
+	AgentStatus = dispatch.AgentStatus
+	// CommandStatus describes something that one has started.
+	CommandStatus = dispatch.CommandStatus
+	// Rules says which rules are in force.
+	Rules = dispatch.Rules
 	// Command is one command for [Stream].
 	Command = catalog.StreamRequest
 	// Listener receives what a streamed command does.

@@ -81,7 +81,9 @@ func serveClient(ctx context.Context, client *daemon.Client) (tools.Result, erro
 	if err != nil {
 		return tools.Result{}, err
 	}
-	if client.Tool != "" {
+	if client.Tool == orderTool {
+		return line.obey(ctx, client.Arguments)
+	} else if client.Tool != "" {
 		return line.callHere(ctx, client.Request)
 	}
 	return tools.Result{}, line.Serve.serveHere(ctx, &line.options)
@@ -101,7 +103,7 @@ func parseFor(client *daemon.Client) (*commandLine, error) {
 	}
 	line, _, err := parse(client.Args, cmp.Or(client.Caller.Dir, os.DevNull))
 	if err == nil {
-		line.client, client.Hidden = client, line.Serve.NoDebugSocket
+		line.client, client.Hidden = client, line.Serve.NoDebugSocket || client.Tool == orderTool
 	}
 	return line, err
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/panewire/panewire/tools"
 )
@@ -35,9 +34,7 @@ func (e *examination) checkControl(ctx context.Context, service *tools.Service, 
 			e.report("ok", "also",
 				fmt.Sprintf("%s has version %s, sessions: %d", f.SocketPath, f.Info.Version, f.Info.Sessions))
 		}
-		out, _ := e.server.Host().Run(ctx, nil, e.program(), "-N", "-S", f.SocketPath,
-			"list-pane", "-a", "-F", "#{?@panewire-paused,paused,}") // One that has just ended has no pause.
-		if n := strings.Count(out.Stdout, "paused\n"); n > 0 && !service.Pool().AllTakenOver() {
+		if n := len(e.options.pausesOn(ctx, service.Pool(), f)); n > 0 && !service.Pool().AllTakenOver() {
 			e.report("warn", "pause", fmt.Sprintf("paused panes on %s: %d; panewire resume ends that", f.SocketPath, n))
 		}
 	}

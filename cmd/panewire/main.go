@@ -31,6 +31,8 @@ type commandLine struct {
 	TUI    tuiCommand    `cmd:"" name:"tui" help:"Watch a running server: its panes, its calls and its traffic with tmux."`
 	Run    runCommand    `cmd:"" help:"Run a command in tmux, stream its output and exit with its status."`
 	Call   callCommand   `cmd:"" help:"Call one tool and print its result: as JSON, or as text with --results text."`
+	Status statusCommand `cmd:"" help:"Show the agents, what they run and what waits for you."`
+	Stop   stopCommand   `cmd:"" help:"Stop a job, or all that agents run."`
 	Jobs   jobsCommand   `cmd:"" help:"List the agents' jobs, running and finished."`
 	Wait   waitCommand   `cmd:"" help:"Wait for a job, print its last lines and exit with its status."`
 	Tools  toolsCommand  `cmd:"" help:"List the tools."`

@@ -88,7 +88,8 @@ func (o *options) reconcile(command *kong.Context) error {
 	case name > path:
 		o.SocketPath = ""
 	}
-	if selected := command.Selected(); selected != nil && (selected.Name == "jobs" || selected.Name == "wait") {
+	if selected := command.Selected(); selected != nil &&
+		slices.Contains([]string{"jobs", "wait", "status", "stop"}, selected.Name) {
 		o.Results = "structured" // they read their calls' results themselves
 		o.OwnPane = true         // they have no need to attach to the person's tmux
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/live"
+	tmuxparse "github.com/panewire/panewire/controlmode/parse"
 	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/controlmode/tmux"
 )
@@ -36,6 +38,30 @@ type resumeCommand struct {
 // Run hands back.
 func (c *resumeCommand) Run(ctx context.Context, o *options) error {
 	return o.onServers(ctx, c.Pane, (*tmux.Commands).HandBack, (*live.Pool).HandBackAll)
+}
+
+// pause is a pane that takes no input from agents.
+type pause struct {
+	Host   string `json:"host,omitempty"`
+	Socket string `json:"socket_path"`
+	PaneID string `json:"pane_id"`
+}
+
+// pausesOn asks with a plain client, which also a server that cannot speak control mode answers.
+func (o *options) pausesOn(ctx context.Context, pool *live.Pool, at socket.Found) (pauses []pause) {
+	server, err := pool.Server(ctx, at.Host, "")
+	if err != nil || at.Err != nil {
+		return nil
+	}
+	out, _ := server.Host().Run(ctx, nil, cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", at.SocketPath,
+		"list-pane", "-a", "-F", "#{?@panewire-paused,paused #{pane_id},}") // One that has just ended has no pause.
+	for _, id := range tmuxparse.Tagged(out.Stdout, "paused ") {
+		if at.SocketName == socket.Agents && at.SocketPath != server.SocketPath() {
+			id = live.AgentsID(id)
+		}
+		pauses = append(pauses, pause{at.Host, at.SocketPath, id})
+	}
+	return pauses
 }
 
 // pauseFile is empty without a home.

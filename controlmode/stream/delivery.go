@@ -161,7 +161,12 @@ func (d *delivery) unless(ctx context.Context, condition string, cmds ...control
 	if err != nil {
 		return fault.Mark(err, fault.ErrInvalid)
 	}
-	report, err := controlmode.Line(conn.Display(id, obstacles))
+	seen := obstacles
+	if takeover.Lifted(ctx) {
+		never := strings.NewReplacer("#{"+takeover.Format+"}", "0").Replace
+		condition, seen = never(condition), never(seen)
+	}
+	report, err := controlmode.Line(conn.Display(id, seen))
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (s *Stream) OpenExchange() *Exchange {
 func (e *Exchange) Send(ctx context.Context, text string) error {
 	s := e.stream
 	c := s.connected()
-	if err := s.set.hub.PauseFile.Check(); err != nil {
+	if err := s.set.hub.PauseFile.Check(ctx); err != nil {
 		return err
 	} else if c == nil {
 		return errExchangeGap

@@ -61,7 +61,7 @@ type Typed struct {
 
 // Send delivers input to the pane's program, and only to it, or fails.
 func (s *Stream) Send(ctx context.Context, input Input) (Typed, error) {
-	if err := cmp.Or(input.Check(), s.set.hub.PauseFile.Check()); err != nil {
+	if err := cmp.Or(input.Check(), s.set.hub.PauseFile.Check(ctx)); err != nil {
 		return Typed{}, err
 	}
 	defer s.set.link.Hold()()

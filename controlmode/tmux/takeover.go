@@ -60,7 +60,7 @@ func (s *Commands) HandBack(ctx context.Context, paneID string) error {
 // CheckTakenOver fails if a person has taken over the pane, or with an empty id the whole server.
 // Whatever else is wrong is left for the action itself to find.
 func (s *Commands) CheckTakenOver(ctx context.Context, paneID string) error {
-	if err := s.pauseFile.Check(); err != nil {
+	if err := s.pauseFile.Check(ctx); err != nil || takeover.Lifted(ctx) {
 		return err
 	}
 	cmd, what := conn.Display(paneID, "#{?#{==:#{pane_id},"+paneID+"},#{"+takeover.Format+"},}"), "pane "+paneID
@@ -79,10 +79,20 @@ func (s *Commands) CheckTakenOver(ctx context.Context, paneID string) error {
 	return nil
 }
 
+// DespitePause returns a context for what the person does themselves, in which input reaches a pane that is taken over.
+func DespitePause(ctx context.Context) context.Context { return takeover.Lift(ctx) }
+
+// PaneTakenOver reports that a person has taken over this pane by itself.
+func (s *Commands) PaneTakenOver(ctx context.Context, paneID string) bool {
+	// One that cannot be asked about cannot be acted on either.
+	reply, _ := s.link.Query(ctx, controlmode.Cmd("show-options", "-pqv", "-t", paneID, takeover.Option))
+	return slices.Contains(reply.Lines(), "1")
+}
+
 // spare refuses an action that would end the caller's pane, or one that a person has taken over.
 func (s *Commands) spare(ctx context.Context, action string, panes []Pane) error {
 	if at := slices.IndexFunc(panes, func(p Pane) bool { return p.TakenOver }); at >= 0 {
 		return takeover.Error("pane " + panes[at].ID)
 	}
-	return cmp.Or(s.pauseFile.Check(), s.SpareCaller(ctx, action, panes...))
+	return cmp.Or(s.pauseFile.Check(ctx), s.SpareCaller(ctx, action, panes...))
 }

@@ -2,6 +2,7 @@
 package takeover
 
 import (
+	"context"
 	"os"
 
 	"github.com/panewire/panewire/controlmode/fault"
@@ -21,6 +22,14 @@ func Error(what string) error {
 		"go on when they hand it back, which they do with panewire resume", what)
 }
 
+type liftedKey struct{}
+
+// Lift returns a context in which no pause holds.
+func Lift(ctx context.Context) context.Context { return context.WithValue(ctx, liftedKey{}, true) }
+
+// Lifted reports such a context.
+func Lifted(ctx context.Context) bool { return ctx.Value(liftedKey{}) != nil }
+
 // File is the path of a file that exists while a person has taken over every server. It may be empty.
 type File string
 
@@ -34,8 +43,8 @@ func (f File) Exists() bool {
 }
 
 // Check fails if the file exists.
-func (f File) Check() error {
-	if f.Exists() {
+func (f File) Check(ctx context.Context) error {
+	if f.Exists() && !Lifted(ctx) {
 		return Error("every pane")
 	}
 	return nil

@@ -32,7 +32,11 @@ type Client struct {
 }
 
 // NewClient returns a Client. The name is for logs and observers.
-func (s *Service) NewClient(name string) *Client { return s.newClient(name, false, "") }
+func (s *Service) NewClient(name string) *Client {
+	c := s.newClient(name, false, "")
+	s.clients.Store(c, nil)
+	return c
+}
 
 // ResumeClient is NewClient with the context and the anchors of the last client that was so made for the same agent
 // or, if that is empty, in the same directory.
@@ -64,6 +68,7 @@ func (s *Service) newClient(name string, resume bool, agent string) *Client {
 // Close ends the client.
 func (c *Client) Close() {
 	c.notices.Close()
+	c.service.clients.Delete(c)
 	c.panes.Leave()
 	c.shells.Leave()
 }

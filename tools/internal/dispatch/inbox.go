@@ -108,10 +108,16 @@ func (d *Inbox) change(edit func()) {
 }
 
 func (c *call) Post(text string) (seen bool, remove func()) {
-	inbox := c.client.service.Inbox.Load()
+	inbox, forget := c.client.service.Inbox.Load(), c.noteQuestion(text, false)
 	if inbox == nil {
-		return false, func() {}
+		return false, forget
 	}
-	_, remove = inbox.post(Question{Client: c.client.Name(), Text: text})
-	return inbox.watched(), remove
+	_, unpost := inbox.post(Question{Client: c.client.Name(), Text: text})
+	return inbox.watched(), func() { unpost(); forget() }
+}
+
+// noteQuestion shows a question in panewire status, until forget is called.
+func (c *call) noteQuestion(text string, approval bool) (forget func()) {
+	_, forget = c.client.service.asked.post(Question{Client: c.client.Name(), Text: c.mask(text), Approval: approval})
+	return forget
 }

@@ -227,6 +227,7 @@ func (c *call) ask(ctx context.Context, question Question) Answer {
 		origin = origin.parent
 	}
 	c.stepAside()
+	defer c.noteQuestion(question.Text, true)()
 	deadline := time.Now().Add(s.config.MaxWait)
 	c.Waiting(s.config.MaxWait, nil)
 	if origin.request.Ask != nil {

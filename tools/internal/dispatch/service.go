@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -78,6 +79,8 @@ type shared struct {
 	tools    []*Tool
 	byName   map[string]*Tool
 	lastCall atomic.Uint64
+	clients  sync.Map // of *Client: those that NewClient has made, until they close
+	asked    Inbox    // every open question, wherever it was put; nobody answers here
 }
 
 // NewService returns a Service of these tools, followed by those about tools. It does not touch tmux.

@@ -39,8 +39,9 @@ type Pane struct {
 	asked    int       // the shell about whose hooks tmux has been asked
 	recalled bool      // the command that ran before we followed it has a record
 	launched launched
-	gapped   bool // output has been lost
-	byPerson int  // how many commands a person has run
+	gapped   bool              // output has been lost
+	byPerson int               // how many commands a person has run
+	stopping *commands.Command // the one that the person is stopping
 	typing   typing
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 

@@ -50,6 +50,9 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 		Event: event, Cutoff: cmd.CutoffAt(mark.At, mark.Unsettled, event.AtPrompt), Time: o.Time,
 		Note: cmp.Or(p.farNote(event), endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID)),
 	}
+	if p.stopping == cmd {
+		end.Note, p.stopping = stoppedNote, nil
+	}
 	if hook, ok := o.Fact.(panestate.Hook); ok && cmd.Client == 0 && event.Status != nil {
 		end.Text = p.recordedText(hook.Text)
 	}

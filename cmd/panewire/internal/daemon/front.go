@@ -36,10 +36,10 @@ var ErrUnavailable = errors.New("no daemon")
 // Conn is a front's connection to a daemon. It is good for one request.
 type Conn struct {
 	Status Status
+	Path   string // of its socket
 
 	conn    *net.UnixConn
 	replies *gob.Decoder
-	path    string
 }
 
 // Connect reaches the daemon that suits config. If there is none, it starts this program with args and the socket's
@@ -128,7 +128,7 @@ func start(listener *net.UnixListener, logPath string, argv, env []string) error
 }
 
 func greet(ctx context.Context, conn *net.UnixConn, path string) (*Conn, error) {
-	c := &Conn{conn: conn, replies: gob.NewDecoder(conn), path: path}
+	c := &Conn{conn: conn, replies: gob.NewDecoder(conn), Path: path}
 	_ = conn.SetReadDeadline(time.Now().Add(greetingLimit))
 	stop := context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) })
 	err := c.replies.Decode(&c.Status)
@@ -198,8 +198,8 @@ func (c *Conn) Do(ctx context.Context, request Request, level zerolog.Level, fds
 
 func (c *Conn) lost() error {
 	crash := ""
-	if log, err := os.Stat(logOf(c.path)); err == nil && log.Size() > 0 {
-		crash = "; see " + logOf(c.path)
+	if log, err := os.Stat(logOf(c.Path)); err == nil && log.Size() > 0 {
+		crash = "; see " + logOf(c.Path)
 	}
 	return fmt.Errorf("the daemon (pid %d) was killed or stopped answering%s. Commands run on in tmux, "+
 		"but the outcome of calls in flight, "+

@@ -71,7 +71,7 @@ func (s *Source) defaultServer(ctx context.Context) (*live.Server, error) {
 func (s *Source) info() *Info {
 	info := &Info{
 		Protocol: Protocol, Version: s.config.Version, PID: os.Getpid(), Started: s.started, Transport: "daemon",
-		PIDs: []int{os.Getpid()},
+		PIDs: []int{os.Getpid()}, TakesOrders: true,
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -3,7 +3,7 @@
 // Both sides write JSON Lines. The server sends a [Frame] with its [Info] at once. After the viewer's
 // first [Want] it replays its state and recent calls, and from then on sends what changes, at most ten
 // times a second. A Want only chooses what to look at. An [Act] answers a question, or pauses or resumes the input of
-// agents.
+// agents, or stops their commands.
 //
 // A viewer that reads slowly loses traffic and calls, is told how many, and slows nobody. With no
 // viewer, the only work is remembering the latest calls.
@@ -33,6 +33,8 @@ type Act struct {
 	// With an empty ID, these are about every pane of the socket.
 	Pause  PaneRef `json:"pause,omitzero"`
 	Resume PaneRef `json:"resume,omitzero"`
+	// Order is answered with a frame's Activity. It is sent in place of the first Want.
+	Order *tools.Order `json:"order,omitempty"`
 }
 
 // viewerLine is a Want, unless it has an Act.
@@ -57,22 +59,24 @@ type Frame struct {
 	Samples   []Sample          `json:"samples,omitempty"`
 	Questions *[]tools.Question `json:"questions,omitempty"` // all that wait
 	Failure   string            `json:"failure,omitempty"`   // of an Act
+	Activity  *tools.Activity   `json:"activity,omitempty"`
 	// MissedTraffic counts the lines that were lost before Traffic.
 	MissedTraffic int `json:"missed_traffic,omitempty"`
 }
 
 // Info describes a panewire process. A daemon with one front gives that one's PID, Dir and Safety.
 type Info struct {
-	Protocol  int           `json:"protocol"`
-	Version   string        `json:"version"`
-	PID       int           `json:"pid"`
-	Dir       string        `json:"dir"`
-	Started   time.Time     `json:"started"`
-	Transport string        `json:"transport"`
-	Safety    string        `json:"safety"`
-	Clients   []string      `json:"clients"`        // the names of the latest MCP clients
-	PIDs      []int         `json:"pids,omitempty"` // a daemon and its fronts
-	Policies  []PolicyInUse `json:"policies,omitempty"`
+	Protocol    int           `json:"protocol"`
+	Version     string        `json:"version"`
+	PID         int           `json:"pid"`
+	Dir         string        `json:"dir"`
+	Started     time.Time     `json:"started"`
+	Transport   string        `json:"transport"`
+	Safety      string        `json:"safety"`
+	Clients     []string      `json:"clients"`        // the names of the latest MCP clients
+	PIDs        []int         `json:"pids,omitempty"` // a daemon and its fronts
+	Policies    []PolicyInUse `json:"policies,omitempty"`
+	TakesOrders bool          `json:"takes_orders,omitempty"`
 }
 
 // PolicyInUse is the file in which an agent's rules are looked for.

@@ -34,6 +34,7 @@ type Source struct {
 	config    Config
 	pool      *live.Pool
 	doing     func(*stream.Stream) string
+	obey      func(context.Context, tools.Order) tools.Activity
 	started   time.Time
 	calls     recorder
 	approvals tools.Inbox
@@ -54,7 +55,7 @@ type Source struct {
 // New returns a Source of the Service's panes. It shows no call before [Source.Watch].
 func New(service *tools.Service, config Config) *Source {
 	s := &Source{
-		config: config, pool: service.Pool(), doing: service.PaneState, started: time.Now(),
+		config: config, pool: service.Pool(), doing: service.PaneState, obey: service.Obey, started: time.Now(),
 		marker: sync.OnceValue(rand.Text), seats: make(chan struct{}, maxViewers),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())

@@ -86,7 +86,10 @@ func (v *viewer) receive(conn net.Conn, wants chan<- Want) {
 		if json.Unmarshal(lines.Bytes(), &line) != nil {
 			return
 		}
-		if line.Act != nil {
+		if line.Act != nil && line.Act.Order != nil {
+			_ = json.NewEncoder(conn).Encode(Frame{Activity: new(v.obey(v.ctx, *line.Act.Order))})
+			return
+		} else if line.Act != nil {
 			v.act(*line.Act)
 			continue
 		}

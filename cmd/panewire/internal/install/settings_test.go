@@ -78,7 +78,7 @@ func TestRemovingGivesBackTheFileAsItWas(t *testing.T) {
 			"{\n  \"theme\": \"dark\"\n}\n", `{"theme":"dark"}`, `{"mcpServers": {}}`, `{ "mcpServers": { "a": {} } }`,
 			"{\n\t\"mcpServers\": {},\n\t\"inputs\": []\n}", "{\r\n  \"a\": 1, // why\r\n}\r\n",
 		},
-		"codex": {"model = 'x'", "model = 'x'\n\n", "[mcp_servers]\n", ""},
+		"codex": {"model = 'x'", "model = 'x'\n\n", "[mcp_servers]\n", "", "a = 1\r\nb = 2\n"},
 	} {
 		for _, text := range texts {
 			installed, err := find(t, host).edit(text, argv)

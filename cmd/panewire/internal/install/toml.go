@@ -104,7 +104,7 @@ func (tomlFormat) remove(text string, path []string) (string, error) {
 			continue
 		}
 		before := text[:s.start]
-		if slices.Equal(s.path, s.table) && strings.HasSuffix(before, eol+eol) {
+		if slices.Equal(s.path, s.table) && strings.HasSuffix(before, "\n"+eol) {
 			before = strings.TrimSuffix(before, eol) // the blank line above a header goes with it
 		}
 		text = before + text[s.end:]

@@ -1,0 +1,94 @@
+package shells
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools/internal/pane"
+)
+
+// Leftover is what ended commands have left running in an own shell, as with &.
+type Leftover struct {
+	Server      *live.Server
+	PaneID, Dir string
+	Processes   []host.Process // oldest first
+	// Doubtful means that the shell is busy with a command that nobody is known to have given, which may be a person's.
+	Doubtful bool
+
+	shell host.Process
+}
+
+// Leftovers searches the own shells on a server, whichever process started them. Running gives the pids of the agent's
+// command in a pane as of some time, if there is one.
+//
+// Agents' commands run without job control, and so in the shell's own group. What a person types gets another group.
+func Leftovers(
+	ctx context.Context, server *live.Server, running func(paneID string) ([]int, bool), asOf time.Time,
+) (found []Leftover, err error) {
+	const tick = 50 * time.Millisecond // The system counts an age coarsely.
+	rows, err := listHome(ctx, server, "#{?pane_dead,0,#{"+ownerOption+"}}", "#{pane_id} #{pane_pid} #{pane_tty}")
+	for _, row := range rows {
+		pid, _ := strconv.Atoi(row[1])
+		s, unseen := server.Host().Inspect(ctx, pid, row[2])
+		all, _ := server.Host().OnTerminal(ctx, pid) // A shell that has just ended has nothing.
+		pids, busy := running(row[0])
+		all = slices.DeleteFunc(all, func(p host.Process) bool {
+			return p.Group != s.Root.Group || busy && (slices.Contains(pids, p.PID) || p.Age <= time.Since(asOf)+tick)
+		})
+		if unseen != nil || len(all) == 0 {
+			continue
+		}
+		slices.SortFunc(all, func(a, b host.Process) int { return cmp.Compare(b.Age, a.Age) })
+		atPrompt := !s.Modes.Canonical && s.Modes.Signals && (s.Reading != host.ReadingTerminal || s.Reader.PID == pid)
+		dir, _ := server.Tmux.Expand(ctx, row[0], "#{?pane_start_path,#{pane_start_path},#{pane_current_path}}")
+		found = append(found, Leftover{server, row[0], dir, all, !busy && !atPrompt && s.Leader.PID == pid, s.Root})
+	}
+	return found, err
+}
+
+// String names its programs.
+func (l Leftover) String() string {
+	var names []string
+	for _, p := range l.Processes[:min(len(l.Processes), 5)] {
+		names = append(names, fmt.Sprintf("%s (pid %d)", p.Name, p.PID))
+	}
+	if more := len(l.Processes) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(names, ", ")
+}
+
+// Stop ends the processes and their children with SIGTERM, and then SIGKILL.
+func (l Leftover) Stop(ctx context.Context) error {
+	machine := l.Server.Host()
+	job, err := machine.Job(ctx, host.State{Group: l.Processes})
+	if err == nil && l.Doubtful {
+		err = machine.SignalProcess(ctx, l.shell, syscall.SIGINT) // or it would go on with the rest of its line
+	}
+	if err != nil {
+		return err
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		if err := machine.Signal(ctx, job, signal); err != nil {
+			return err
+		}
+		for deadline := time.Now().Add(pane.StopGrace); time.Now().Before(deadline); {
+			if err := pause(ctx, nil, 20*time.Millisecond); err != nil {
+				return err
+			}
+			if alive, err := machine.Alive(ctx, job); err != nil || len(alive) == 0 {
+				return err
+			}
+		}
+	}
+	return errors.New("it survived SIGKILL: it may be stuck in the kernel, or belong to another user")
+}
