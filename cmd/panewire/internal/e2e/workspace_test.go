@@ -27,7 +27,7 @@ type agent struct {
 
 var agentFlags = []string{"--profile", "agent", "--results", "structured"}
 
-func newWorkspace(t *testing.T, shell string) *workspace {
+func newWorkspace(t testing.TB, shell string) *workspace {
 	tmux := tmuxtest.New(t, "")
 	return &workspace{&terminal{client: &client{t: t}, tmux: tmux}, tmux.Beside("agents"), tmuxtest.Need(t, shell)}
 }
