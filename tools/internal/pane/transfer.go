@@ -11,6 +11,7 @@ import (
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -104,9 +105,18 @@ func (t *Transfer) Close(ctx context.Context) {
 		_, _ = w.Wait(ctx) // Its context never ends.
 	}
 	t.exchange.Close(!t.ended() || t.status() != 0)
-	if t.waiting && t.ended() && !t.endedByItself() && t.pane.State().Command == "" {
-		// A shell with no line editor keeps what it has read before its terminal was back in line mode.
-		_, _ = t.pane.send(ctx, stream.Input{Keys: []string{"C-c"}}) // The pane may be gone.
+	if t.waiting && t.ended() && !t.endedByItself() {
+		t.pane.dropUnentered(ctx)
+	}
+}
+
+// dropUnentered is for a shell with no line editor, which takes for a line's start what its terminal held on the
+// return to line mode, erasing keys and all.
+func (p *Pane) dropUnentered(ctx context.Context) {
+	_ = p.AwaitSilence(ctx, panestate.DefaultQuiet, endLimit) // Its context never ends.
+	s := p.sample(ctx, sampleOptions{sync: true})
+	if s.Kind == panestate.Prompt && s.Command == "" && s.Processes.Modes.Canonical {
+		_, _ = p.send(ctx, stream.Input{Keys: []string{"C-c"}}) // The pane may be gone.
 	}
 }
 

@@ -78,13 +78,14 @@ func (t Transfer) script(rows int) string {
 }
 
 func encodeInput(data []byte) string {
-	const stretch = 48 // fits behind a prompt, so that it never scrolls
+	const stretch = 56 // fits behind a prompt, so that it never scrolls
 	small := func(c byte) bool { return 'a' <= c && c <= 'z' }
 	text := base64.StdEncoding.AppendEncode(nil, data)
-	out := make([]byte, 0, len(text)+len(text)/4+1)
+	out, erased := make([]byte, 0, len(text)+len(text)/4+1), 0
 	for i, c := range text {
-		if i > 0 && i%stretch == 0 {
+		if len(out)-erased >= stretch {
 			out = append(out, eraseLine...)
+			erased = len(out)
 		} else if i > 0 && small(c) && small(text[i-1]) {
 			out = append(out, filler)
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestNoInputOfATransferCanRunInAShell(t *testing.T) {
-	harmless := regexp.MustCompile(`^([A-Za-z0-9+/=.-]{1,100}\x15)+$`)
+	harmless := regexp.MustCompile(`^([A-Za-z0-9+/=.-]{1,57}\x15)+$`)
 	pair := regexp.MustCompile(`[a-z]{2}`)
 	transfer := Transfer{ID: "1", Label: "# x", Path: "a\nb 'c' $(d)"}
 	inputs := []string{LastRequest, StopRequest, ReadRequest(1), ReadRequest(999_999)}

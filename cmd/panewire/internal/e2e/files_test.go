@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -228,9 +229,10 @@ func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
 	wantFile(t, h.home+"/old", data, 0o600)
 }
 
-// dyingHead kills a transfer's script before it reads a piece of the file, all of which the shell then gets.
+// dyingHead ends a transfer as a dying ssh would, just before a piece of the file, all of which the shell then gets.
 const dyingHead = `#!/bin/sh
 [ "$2" -lt 15000 ] && exec /usr/bin/head "$@"
+stty sane
 kill -KILL 0
 `
 
@@ -249,11 +251,14 @@ func TestWhatADeadTransferLeavesToAShellRunsNothing(t *testing.T) {
 			"dash": ":", "fish": "bind jk ran",
 		}[shell]).want("exit_status", 0)
 		term.fail("write_file", term.at(args{"path": "new", "local_path": "data"}), "not written")
-		term.runOver("echo $PWD").want("output", []string{term.tmux.Dir})
+		tmuxtest.Eventually(t, "the shell has read it all", func() bool {
+			after := term.async("run_command", term.at(args{"command": "true"}))
+			return !after.failed() && after.result().str("outcome") == "exited"
+		})
 		term.lacks("ran")
 		term.lacks("new")
-		if shown := term.tmux.Run("capture-pane", "-p", "-S", "-", "-t", term.pane); strings.Contains(shown, "not found") ||
-			strings.Contains(shown, "Unknown command") {
+		shown := term.tmux.Run("capture-pane", "-p", "-J", "-S", "-", "-t", term.pane)
+		if regexp.MustCompile(`ZZ.*not found|(not found|Unknown command).*ZZ`).MatchString(shown) {
 			t.Errorf("the shell has tried to run something:\n%s", shown)
 		}
 	})
