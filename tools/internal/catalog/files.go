@@ -68,6 +68,7 @@ type writeFileInput struct {
 type fileResult struct {
 	Path      string `json:"path"`
 	Size      int64  `json:"size" doc:"Of the whole file, in bytes"`
+	On        string `json:"on,omitempty"`
 	PaneID    string `json:"pane_id"`
 	LocalPath string `json:"local_path,omitempty"`
 	Created   bool   `json:"created,omitempty"`
@@ -121,7 +122,9 @@ func (c *call) transfer(
 	if err == nil {
 		err = move(t, cmd)
 	}
-	return fileResult{Path: t.Path, Size: t.Size, PaneID: shown.ID, Note: phrase.Sentences(c.note, cmd.Note)}, err
+	return fileResult{
+		Path: t.Path, Size: t.Size, On: cmd.Host, PaneID: shown.ID, Note: phrase.Sentences(c.note, cmd.Note),
+	}, err
 }
 
 // moved reports a transfer's progress.

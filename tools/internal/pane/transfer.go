@@ -181,8 +181,13 @@ func (t *Transfer) await(ctx context.Context, arrived func() (bool, error)) (fai
 // failure is why the command has ended early.
 func (t *Transfer) failure() error {
 	end := t.cmd.End()
-	if end.Status == nil {
-		return fmt.Errorf("the shell in pane %s was lost on the way, as when its connection drops", t.pane.ID())
+	switch {
+	case end.Strayed:
+		return errors.New(end.Note)
+	case end.Outcome == panestate.Lost || end.Outcome == panestate.PaneDied:
+		return fmt.Errorf("the shell on %s has ended, or its link has dropped", t.pane.where(t.cmd.Host))
+	case end.Status == nil:
+		return fmt.Errorf("its command in pane %s has ended early, with the outcome %s", t.pane.ID(), end.Outcome)
 	}
 	said := slices.DeleteFunc(slices.Clone(end.Output.Lines), func(line string) bool { return line == t.label })
 	if said = said[max(0, len(said)-3):]; len(said) == 0 {

@@ -19,7 +19,7 @@ type box struct {
 }
 
 // newBox has shell as its login shell. With "busybox", its PATH holds nothing but BusyBox.
-func newBox(t *testing.T, shell string) box {
+func newBox(t testing.TB, shell string) box {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
 	program := tmuxtest.Need(t, shell)
@@ -49,7 +49,7 @@ func (a agent) enter(command string) (on string) {
 	return ran.str("on")
 }
 
-func outputOf(t *testing.T, program string, arguments ...string) string {
+func outputOf(t testing.TB, program string, arguments ...string) string {
 	out, err := exec.Command(program, arguments...).Output()
 	check(t, err)
 	return strings.TrimSpace(string(out))

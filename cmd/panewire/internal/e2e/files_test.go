@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,38 +13,30 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/panewire/panewire/controlmode/sshtest"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
 
-// fileHost is a client whose own shell is logged in to a host. Programs in home/bin come first there.
+// fileHost is a client whose own shell is logged in to a box.
 type fileHost struct {
 	agent
+	box
 	tmux *tmuxtest.Server
-	sshd *sshtest.Server
-	home string
+	on   string
 }
 
 func openFileHost(t testing.TB, shell string) *fileHost {
 	t.Helper()
 	w := newWorkspace(t, "bash")
-	h := &fileHost{tmux: w.agents, home: filepath.Join(w.tmux.Dir, "far")}
-	bin := filepath.Join(h.home, "bin")
-	check(t, os.MkdirAll(bin, 0o700))
-	program, path := tmuxtest.Need(t, shell), bin+":/usr/bin:/bin"
-	if shell == "busybox" {
-		check(t, exec.Command(program, "--install", "-s", bin).Run())
-		program, path = bin+"/sh", bin
-	}
-	h.sshd = sshtest.Start(t, []string{"HOME=" + h.home, "SHELL=" + program, "PATH=" + path})
-	h.agent = w.agentIn("shop", nil)
+	h := &fileHost{box: newBox(t, shell), agent: w.agentIn("shop", nil), tmux: w.agents}
 	h.login()
 	return h
 }
 
+// login puts ~/bin first in the far PATH.
 func (h *fileHost) login() {
 	h.t.Helper()
-	h.run("ssh -F "+h.sshd.ConfigFile+" far").want("outcome", "shell_ready")
+	h.on = h.enter(h.ssh)
+	h.gives(`PATH="$HOME/bin:$PATH"`, 0)
 }
 
 func noise(size int) []byte {
@@ -94,7 +85,7 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			h.gives("mkdir etc && cd etc", 0)
 
 			const odd, text = "-it's \"a\" $HOME *\n`é`", "a\tb \r\n\x1b[2J\x03é\nno newline"
-			h.call("write_file", args{"path": odd, "content": text}).want("path", etc+"/"+odd, "created", true)
+			h.call("write_file", args{"path": odd, "content": text}).want("path", etc+"/"+odd, "created", true, "on", h.on)
 			wantFile(t, filepath.Join(etc, odd), []byte(text), 0)
 			h.call("read_file", args{"path": odd}).want("content", text, "size", len(text))
 			h.call("read_file", args{"path": "~/etc/" + odd, "start_line": 2, "max_lines": 1}).
@@ -162,6 +153,7 @@ func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	h := openFileHost(t, "bash")
+	check(t, os.Mkdir(h.home+"/bin", 0o700))
 	check(t, os.WriteFile(h.home+"/bin/dd", []byte(gatedDD), 0o700))
 	data, old := noise(800_000), []byte("old\n")
 	for _, dir := range []string{h.dir, h.home} {
@@ -180,8 +172,9 @@ func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
 		return transfer, gate
 	}
 	staged := func() []string {
-		names, _ := filepath.Glob(filepath.Join(h.dir, "../*/.*[0-9]"))
-		return names
+		near, _ := filepath.Glob(h.dir + "/.old*")
+		far, _ := filepath.Glob(h.home + "/.panewire-*")
+		return append(near, far...)
 	}
 	unharmed := func() {
 		t.Helper()
@@ -217,12 +210,12 @@ func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
 
 	for tool, arguments := range map[string]args{"write_file": upload, "read_file": {"path": "big", "local_path": "old"}} {
 		transfer, _ = halfway(tool, arguments)
-		h.sshd.Cut()
-		transfer.failure("not ", "lost")
+		h.Cut()
+		transfer.failure("not ", "link has dropped")
 		unharmed()
 		h.fail("write_file", args{"path": "old", "content": "meant for there"}, "not run", "this machine")
 		unharmed()
-		h.sshd.Restore()
+		h.Restore()
 		h.login()
 	}
 	h.call("write_file", upload)
