@@ -76,8 +76,6 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 // asideConfig lets the examination run a command on the throwaway server, whatever the flags allow elsewhere.
 func (e *examination) asideConfig(socket string) tools.Config {
 	config := e.options.toolsConfig().Live
-	if config.SocketPath, config.Hosts, config.PauseFile = socket, nil, ""; e.server.Host().Remote() {
-		config.Hosts = []string{e.server.Host().Name()}
-	}
+	config.SocketPath, config.Hosts, config.PauseFile = socket, []string{e.server.Host().Name()}, ""
 	return tools.Config{Safety: tools.Mutating, SuppressHistory: true, Live: config}
 }

@@ -46,7 +46,6 @@ type machine interface {
 	lock(ctx context.Context, socketPath string) (unlock func())
 	tryLockTerminal(epoch, tty string) (unlock func(), ok bool)
 
-	ownPath(path string) string
 	absent(path string) bool
 	socketDir(ctx context.Context) (string, error)
 	resolve(ctx context.Context, path string) (string, error)
@@ -72,6 +71,15 @@ type machine interface {
 func Local() *Host {
 	life, end := context.WithCancel(context.Background())
 	return &Host{machine: &local{life: life, end: end}}
+}
+
+// Own passes on what is the caller's, such as a path or its variables, to the caller's own machine.
+// Any other gets the zero value.
+func Own[T any](h *Host, callers T) (own T) {
+	if h.Remote() {
+		return own
+	}
+	return callers
 }
 
 // Name is the ssh destination, or "" for this machine.

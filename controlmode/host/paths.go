@@ -32,12 +32,6 @@ func (h *Host) Sockets(ctx context.Context) ([]string, error) {
 	return h.machine.sockets(ctx, dir)
 }
 
-// OwnPath returns a path of the caller's machine if this is that machine, and otherwise "".
-func (h *Host) OwnPath(path string) string { return h.machine.ownPath(path) }
-
-func (*remote) ownPath(string) string     { return "" }
-func (*local) ownPath(path string) string { return path }
-
 // Absent reports whether it is known at no cost that nothing is at path. It is
 // always false over ssh.
 func (h *Host) Absent(path string) bool { return h.machine.absent(path) }

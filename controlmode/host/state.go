@@ -95,6 +95,24 @@ func (h *Host) Inspect(ctx context.Context, panePID int, tty string) (State, err
 	return h.machine.inspect(ctx, panePID, tty)
 }
 
+var errCostly = unknown("asking would cost a round trip")
+
+// TerminalAtOnce is Terminal where that costs no round trip, and otherwise returns ErrUnknown.
+func (h *Host) TerminalAtOnce(ctx context.Context, tty string) (Modes, error) {
+	if h.Remote() {
+		return Modes{}, errCostly
+	}
+	return h.Terminal(ctx, tty)
+}
+
+// InspectAtOnce is Inspect where that costs no round trip, and otherwise returns ErrUnknown.
+func (h *Host) InspectAtOnce(ctx context.Context, panePID int, tty string) (State, error) {
+	if h.Remote() {
+		return State{}, errCostly
+	}
+	return h.Inspect(ctx, panePID, tty)
+}
+
 // OnTerminal lists the other living processes that have the same terminal as one, whoever their parents are.
 func (h *Host) OnTerminal(ctx context.Context, pid int) (others []Process, err error) {
 	table, err := h.machine.processes(ctx)

@@ -24,10 +24,10 @@ func (m *Machine) Choose(ctx context.Context, socketName string) Name {
 	name := Name{c.SocketName, c.SocketPath}
 	if !c.NamesSocket() {
 		enclosing, _ := c.enclosingServer()
-		name.path = m.OwnPath(enclosing)
+		name.path = host.Own(m.Host, enclosing)
 	}
 	if c.Caller != nil && name.path != "" && !path.IsAbs(name.path) {
-		name.path = m.OwnPath(c.Dir+"/") + name.path
+		name.path = host.Own(m.Host, c.Dir+"/") + name.path
 	}
 	return name
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -44,9 +45,17 @@ func (c *call) withOwnPane(ctx context.Context, purpose shells.Purpose) context.
 // ownDirectory is where the new panes of a client with its own shell start, or empty.
 // Their session's may be another client's.
 func (c *call) ownDirectory(ctx context.Context, server *live.Server) string {
-	if !c.Config().OwnPane && c.Config().Directory == "" || server.Host().Remote() {
+	if !c.Config().OwnPane && c.Config().Directory == "" {
 		return ""
 	}
-	dir, _ := c.Directory(ctx)
-	return dir
+	return c.directoryOn(ctx, server)
+}
+
+// directoryOn is the client's directory, or empty if the server's machine does not have it.
+func (c *call) directoryOn(ctx context.Context, server *live.Server) string {
+	dir, err := c.Directory(ctx)
+	if err != nil {
+		return ""
+	}
+	return host.Own(server.Host(), dir)
 }

@@ -96,10 +96,8 @@ func (c *call) newSession(
 	ctx context.Context, server *live.Server, name string, p shells.Program, flags ...string,
 ) (tmux.Session, error) {
 	// tmux would use the directory of whichever session we happen to be attached to. A later -c wins.
-	var here []string
-	if server.Host().Remote() {
-		here = []string{"-c", "#{HOME}"}
-	} else if dir, err := c.Directory(ctx); err == nil {
+	here := []string{"-c", "#{HOME}"}
+	if dir := c.directoryOn(ctx, server); dir != "" {
 		here = directoryFlag(dir)
 	}
 	session, err := c.Shells().NewSession(ctx, server, slices.Concat(here, nameFlag("-s", name), flags), p)

@@ -146,7 +146,7 @@ func (c *call) firstPane(ctx context.Context, args serverArgs) (*pane.Pane, erro
 	}
 	if err == nil && made.ID == "" {
 		flags := []string{"-d"}
-		if dir, err := c.Directory(ctx); err == nil && !server.Host().Remote() {
+		if dir := c.directoryOn(ctx, server); dir != "" {
 			flags = append(flags, directoryFlag(dir)...)
 		}
 		var window tmux.Window

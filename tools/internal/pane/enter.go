@@ -93,10 +93,7 @@ func (p *Pane) swallowsEnter(ctx context.Context) bool {
 	line := p.State().Screen
 	// Some programs draw a cursor of their own, and leave the real one below their box.
 	looksIt := drawn || composerPrompt().MatchString(line.Before) || line.Paste && line.Before == ""
-	if p.remote() {
-		return looksIt
-	}
-	modes, err := p.Server().Host().Terminal(ctx, p.Status().TTY)
+	modes, err := p.Server().Host().TerminalAtOnce(ctx, p.Status().TTY)
 	if err != nil {
 		return looksIt
 	}
@@ -121,11 +118,10 @@ func (p *Pane) awaitBurstEnd(ctx context.Context) error {
 }
 
 // readsLines reports a terminal in line mode, where the answer to one line would overtake an Enter that is sent apart.
-// A remote host is not asked, which would cost a round trip.
 func (p *Pane) readsLines(ctx context.Context) bool {
-	if p.remote() || p.State().Screen.Paste {
+	if p.State().Screen.Paste {
 		return false
 	}
-	modes, err := p.Server().Host().Terminal(ctx, p.Status().TTY)
+	modes, err := p.Server().Host().TerminalAtOnce(ctx, p.Status().TTY)
 	return err == nil && modes.Canonical
 }

@@ -51,18 +51,16 @@ func AwaitProgram(ctx context.Context, server *live.Server, pane tmux.Pane, comm
 // hasStarted reports that a pane's process is neither tmux still, nor a shell on its way to the program.
 func hasStarted(ctx context.Context, server *live.Server, pane tmux.Pane, program string, graceOver bool) bool {
 	isTmux := func(name string) bool { return strings.HasPrefix(name, "tmux") && program != "tmux" }
-	if machine := server.Host(); pane.PID != 0 && !machine.Remote() {
-		if state, err := machine.Inspect(ctx, pane.PID, pane.TTY); err == nil {
-			root := state.Root
-			if shell.IsLauncher(root.Args) {
-				return false
-			}
-			if _, isShell, interactive := shell.Detect(root.Name, root.Args); isShell && !interactive {
-				return graceOver && !root.Running
-			}
-			// A process has no arguments in the middle of exec.
-			return !isTmux(root.Name) && (len(root.Args) > 0 || graceOver && !root.Running)
+	if state, err := server.Host().InspectAtOnce(ctx, pane.PID, pane.TTY); err == nil {
+		root := state.Root
+		if shell.IsLauncher(root.Args) {
+			return false
 		}
+		if _, isShell, interactive := shell.Detect(root.Name, root.Args); isShell && !interactive {
+			return graceOver && !root.Running
+		}
+		// A process has no arguments in the middle of exec.
+		return !isTmux(root.Name) && (len(root.Args) > 0 || graceOver && !root.Running)
 	}
 	// tmux cannot tell the directory of a process that has no terminal yet, or has just ended.
 	return graceOver && pane.Path != "" && !isTmux(pane.Command)

@@ -108,11 +108,7 @@ func (w *Waiter) Note() string {
 // CaughtUp reports that tmux has just confirmed that all the pane's output is in. Without
 // that, silence may only mean that tmux is stopped or the connection is being made again.
 func (p *Pane) CaughtUp(ctx context.Context) bool {
-	limit := LastSync
-	if p.remote() {
-		limit += time.Second + 4*p.Server().Link.RoundTrip()
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
+	ctx, cancel := context.WithTimeout(ctx, LastSync+p.Server().Host().StartTime(p.Server().Link.RoundTrip()))
 	defer cancel()
 	return p.Sync(ctx) == nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
@@ -221,9 +222,8 @@ func (c *Owner) adopt(ctx context.Context, g *group, rows [][]string) error {
 			}
 			was := shell.VariablesOf(strings.Split(base, "\x00"))
 			g.context.move(report.Dir, g.context.next())
-			if g.context.set(report.Variables.Since(was), g.context.next()); !g.server.Host().Remote() {
-				g.context.set(c.variables().Since(was), g.context.next())
-			}
+			g.context.set(report.Variables.Since(was), g.context.next())
+			g.context.set(host.Own(g.server.Host(), c.variables().Since(was)), g.context.next())
 		})
 	}
 	return nil

@@ -143,9 +143,7 @@ func (c *Owner) writeEnvironment(
 ) error {
 	env := shell.Environment{Base: shell.Variables{}, Final: shell.Changes{}}
 	c.mu.Lock()
-	if !l.machine.Remote() {
-		maps.Copy(env.Base, c.variables())
-	}
+	maps.Copy(env.Base, host.Own(l.machine, c.variables()))
 	if p.Job != nil && c.from.Own {
 		env.Final = c.contextOn(l.machine).missingFrom(nil)
 	}
@@ -268,7 +266,7 @@ func (s *Service) install(ctx context.Context, machine *host.Host) (string, erro
 // tmuxOn names the tmux program for a process whose PATH is not ours.
 func (s *Service) tmuxOn(machine *host.Host) string {
 	if found, err := exec.LookPath(s.tmux); err == nil {
-		return cmp.Or(machine.OwnPath(found), s.tmux)
+		return cmp.Or(host.Own(machine, found), s.tmux)
 	}
 	return s.tmux
 }

@@ -117,9 +117,7 @@ func (w *workspace) rebase(environ func() []string) {
 	}
 	base := shell.VariablesOf(environ())
 	for machine, c := range w.contexts {
-		if !machine.Remote() {
-			c.set(base.Since(w.base), c.next())
-		}
+		c.set(host.Own(machine, base.Since(w.base)), c.next())
 	}
 	w.base = base
 }
@@ -136,9 +134,7 @@ func (c *Owner) variables() shell.Variables {
 func (c *Owner) Export(server *live.Server, name, value string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !server.Host().Remote() {
-		delete(c.variables(), name) // tmux's value then shows.
-	}
+	delete(host.Own(server.Host(), c.variables()), name) // tmux's value then shows.
 	if context := c.contextOn(server.Host()); shell.Portable(name) {
 		context.set(shell.Changes{name: &value}, context.next())
 	}
