@@ -76,6 +76,9 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 // asideConfig lets the examination run a command on the throwaway server, whatever the flags allow elsewhere.
 func (e *examination) asideConfig(socket string) tools.Config {
 	config := e.options.toolsConfig().Live
-	config.SocketPath, config.Hosts, config.PauseFile = socket, []string{e.server.Host().Name()}, ""
+	config.SocketPath, config.Hosts, config.PauseFile = socket, nil, ""
+	if destination := e.server.Host().Name(); destination != "" {
+		config.Hosts = []string{destination}
+	}
 	return tools.Config{Safety: tools.Mutating, SuppressHistory: true, Live: config}
 }
