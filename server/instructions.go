@@ -10,6 +10,9 @@ func instructionsFor(config tools.Config) string {
 	if config.OwnPane {
 		text += " With no pane_id, calls use your own shell in the project's directory, also in parallel."
 	}
+	if config.Wake {
+		text += " You are woken when a job ends, so you may end your turn instead of waiting for a long one."
+	}
 	return text
 }
 

@@ -56,7 +56,12 @@ func checkEntries(ctx context.Context) (healthy bool) {
 // isOutdated is false for an entry that install would not touch, such as one that goes through npx.
 func isOutdated(host install.Host, settings install.Settings) bool {
 	flags, err := entryFlags(host, settings, nil)
-	return err == nil && !settings.IsCurrent(flags.after(settings.CommandLine()[0]))
+	if err != nil {
+		return false
+	}
+	program := settings.CommandLine()[0]
+	hook, err := host.Hook(flags.hookFor(program))
+	return err != nil || hook.Changes || !settings.IsCurrent(flags.after(program))
 }
 
 // firstMessages open a session and make one call that needs tmux, but starts no server.

@@ -29,7 +29,8 @@ type installCommand struct {
 func (*installCommand) Help() string {
 	return `It registers this binary for your user, with --profile agent, the longest wait that the host allows and
 any other flag that you give here. Flags that the entry already has are kept, as is every other setting and comment.
-The host's approvals stay as they are.
+The host's approvals stay as they are. Claude Code also gets a hook that wakes its model when a job ends, unless you
+give --no-wake.
 
 Examples:
 
@@ -68,7 +69,9 @@ func (c *installCommand) Run(ctx context.Context, o *options, command *kong.Cont
 	}
 	flags, _ := entryFlags(host, install.Settings{}, passed) // Only an entry's own flags can be wrong.
 	snippet, err := host.Snippet(flags.after(self))
-	fmt.Print(snippet)
+	if fmt.Print(snippet); host.CanWake() && flags.hookFor(self) != "" {
+		fmt.Fprint(os.Stderr, "--wake also needs this in the host's settings.json:\n", install.HookSnippet(self))
+	}
 	return err
 }
 
@@ -81,6 +84,16 @@ func register(ctx context.Context, host install.Host, self string, passed writte
 		flags, err := entryFlags(host, settings, passed)
 		if err != nil {
 			return err
+		}
+		hook, err := host.Hook(flags.hookFor(self))
+		if err != nil {
+			return fmt.Errorf("%w; --no-wake installs without the hook", err)
+		} else if err := hook.Write(); err != nil {
+			return fmt.Errorf("%s was not changed: %w; --no-wake installs without the hook", hook.Path, err)
+		} else if hook.Changes && flags.hookFor(self) != "" {
+			fmt.Printf("Added to %s a hook that wakes the agent when its job ends.\n", hook.Path)
+		} else if hook.Changes {
+			fmt.Printf("Removed panewire's hook from %s.\n", hook.Path)
 		}
 		line := strings.Join(flags.after(self), " ")
 		switch changed, err := settings.Register(ctx, flags.after(self)); {
@@ -116,7 +129,11 @@ func entryFlags(host install.Host, settings install.Settings, passed writtenFlag
 	}
 	flags := writtenFlags{
 		{"profile", []string{"--profile", "agent"}}, {"max-wait", []string{"--max-wait", host.MaxWait}},
-	}.with(kept).with(passed)
+	}
+	if host.CanWake() {
+		flags = append(flags, writtenFlag{"wake", []string{"--wake"}})
+	}
+	flags = flags.with(kept).with(passed)
 	// A flag would win over a variable that the person has put in the entry.
 	isOpen := func(setting string) bool { return !flags.has(setting) && !settings.SetsByVariable(setting) }
 	if tmux, err := exec.LookPath("tmux"); err == nil && host.Desktop && isOpen("ssh") && isOpen("tmux-bin") {
@@ -162,6 +179,15 @@ func (f writtenFlags) after(program string) []string {
 		argv = append(argv, flag.words...)
 	}
 	return argv
+}
+
+// hookFor returns the program if these flags want its hook, and otherwise nothing.
+func (f writtenFlags) hookFor(program string) string {
+	line := new(commandLine)
+	if _, err := newParser(line).Parse(f.after(program)[1:]); err != nil || !line.Wake {
+		return ""
+	}
+	return program
 }
 
 // with replaces each setting where it stands, so that installing twice gives the same line.

@@ -45,6 +45,7 @@ type commandLine struct {
 
 	Install   installCommand   `cmd:"" help:"Register panewire with an MCP host."`
 	Uninstall uninstallCommand `cmd:"" help:"Undo install, and say what data remains."`
+	WakeHook  wakeCommand      `cmd:"" name:"wake" help:"Wait for a job of the agent whose host runs this as a hook."`
 	Skill     skillCommand     `cmd:"" help:"Print an Agent Skill for using panewire through the command line."`
 	Attach    attachCommand    `cmd:"" help:"Show the agents' session in this terminal."`
 

@@ -40,6 +40,7 @@ type options struct {
 	OwnPane         bool          `group:"Tools" agent:"true" negatable:"" env:"PANEWIRE_OWN_PANE" help:"Give each client a shell of its own, in its directory, for calls with no target."`
 	Directory       string        `group:"Tools" placeholder:"DIR" env:"PANEWIRE_DIRECTORY" help:"Where new panes start. The default is the current directory, or the MCP client's first root if that does not hold it."`
 	Results         string        `group:"Tools" default:"structured" agent:"text" enum:"structured,text,json" env:"PANEWIRE_RESULTS" help:"The form of results: structured, with compact text beside it; text, which says only what is news; or json, whose text is the JSON."`
+	Wake            bool          `group:"Tools" negatable:"" env:"PANEWIRE_WAKE" help:"Let panewire wake, as a hook of the host, wake this client's idle model when a job ends."`
 	PromptsAsTools  bool          `group:"Tools" env:"PANEWIRE_PROMPTS_AS_TOOLS,LIBTMUX_MCP_PROMPTS_AS_TOOLS" help:"List list_prompts and get_prompt, for a host that has no prompts."`
 	MaxWait         seconds       `group:"Tools" default:"50s" env:"PANEWIRE_MAX_WAIT,LIBTMUX_MCP_WAIT_MAX_SECONDS" help:"The cap on every wait, up to an hour."`
 	SuppressHistory bool          `group:"Tools" default:"true" negatable:"" env:"PANEWIRE_SUPPRESS_HISTORY,LIBTMUX_SUPPRESS_HISTORY" help:"Keep run_command's commands out of the shell's history, unless a call says otherwise. On by default."`
@@ -185,7 +186,7 @@ func (o *options) toolsConfig() tools.Config {
 		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait),
 		SuppressHistory: o.SuppressHistory,
 		OwnPane:         o.OwnPane, Directory: o.Directory,
-		PromptsAsTools: o.PromptsAsTools,
+		PromptsAsTools: o.PromptsAsTools, Wake: o.canWake(),
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),

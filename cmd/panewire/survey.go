@@ -26,8 +26,29 @@ type survey struct {
 	here  *tools.Service // has the jobs of processes that have ended
 	close func()
 
-	processes []func(context.Context, tools.Order) (tools.Activity, error)
+	processes []process
 	askedAt   time.Time // when the last order was given
+}
+
+// process is one that serves agents, and so takes orders.
+type process func(context.Context, tools.Order) (tools.Activity, error)
+
+// processes finds this user's daemons, and the servers that work without one.
+func (o *options) processes(ctx context.Context) (found []process, err error) {
+	var daemons []int
+	_, err = eachDaemon(ctx, func(conn *daemon.Conn) error {
+		daemons = append(daemons, conn.Status.PID)
+		found = append(found, func(ctx context.Context, order tools.Order) (tools.Activity, error) {
+			return o.order(ctx, conn.Path, order)
+		})
+		return nil
+	})
+	for _, server := range ownProcesses(daemons) {
+		found = append(found, func(ctx context.Context, order tools.Order) (tools.Activity, error) {
+			return debugsock.Order(ctx, server, order)
+		})
+	}
+	return found, err
 }
 
 func (o *options) survey(ctx context.Context) (_ *survey, err error) {
@@ -35,25 +56,12 @@ func (o *options) survey(ctx context.Context) (_ *survey, err error) {
 	if s.here, s.close, err = o.openService(); err != nil {
 		return nil, err
 	}
-	var daemons []int
-	_, err = eachDaemon(ctx, func(conn *daemon.Conn) error {
-		daemons = append(daemons, conn.Status.PID)
-		s.processes = append(s.processes, func(ctx context.Context, order tools.Order) (tools.Activity, error) {
-			return o.order(ctx, conn.Path, order)
-		})
-		return nil
-	})
-	for _, server := range ownProcesses(daemons) {
-		s.processes = append(s.processes, func(ctx context.Context, order tools.Order) (tools.Activity, error) {
-			return debugsock.Order(ctx, server, order)
-		})
-	}
+	s.processes, err = o.processes(ctx)
 	s.processes = append(s.processes, func(ctx context.Context, order tools.Order) (tools.Activity, error) {
 		return s.here.Obey(ctx, order), nil
 	})
 	s.note(errors.Join(err, s.here.AdoptJobs(ctx)))
-	found := s.order(ctx, tools.Order{})
-	s.Agents, s.Commands, s.Questions = found.Agents, found.Commands, found.Questions
+	s.Activity = s.order(ctx, tools.Order{})
 	return s, nil
 }
 

@@ -38,6 +38,16 @@ func (c *Caller) SharedLauncher() (pids []int) {
 	return pids
 }
 
+// Launcher is the pid of the program that has started the caller, through any shell or wrapper. It is 1 for none.
+func (c *Caller) Launcher() int {
+	for _, pid := range c.Lineage()[1:] {
+		if programOf(readArgs(pid)) != "" {
+			return pid
+		}
+	}
+	return 1
+}
+
 // programOf names the program that a command line runs. It is empty for a wrapper.
 func programOf(args []string) string {
 	if len(args) == 0 {

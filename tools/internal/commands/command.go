@@ -57,6 +57,8 @@ type End struct {
 	Time   time.Time
 	Text   string // the command, if its shell has given it only now
 	Output Output
+
+	StoppedByPerson bool
 }
 
 // Output is a command's lines, cut in the middle if they are too many.

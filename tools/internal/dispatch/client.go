@@ -26,6 +26,8 @@ type Client struct {
 	notices       *notice.Reader
 	lanes         fifo.Queues[lane]
 	inputOnAgents atomic.Pointer[bool] // where its latest input went
+	calls         atomic.Int64         // in flight
+	wakers        atomic.Uint64        // counts the waits for its notices, of which only the latest goes on
 	roots         roots
 	allowed       sync.Map // of [Plan.key]: what a person has allowed for good
 	granted       sync.Map // the commands of the rules that they have accepted for it

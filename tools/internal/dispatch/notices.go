@@ -13,6 +13,8 @@ func (c *call) Notices() *notice.Reader { return c.client.notices }
 
 // noticed adds to a result what the client's jobs have done since the last one.
 func noticed(ctx context.Context, c *call, next func(context.Context) Result) Result {
+	c.client.calls.Add(1)
+	defer c.client.calls.Add(-1)
 	result, reader := next(ctx), c.client.notices
 	project := func() string { return c.Project(ctx) }
 	if c.refusal == nil && (c.tool.Tier == Destructive || c.tool.Kills) {

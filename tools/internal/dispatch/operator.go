@@ -18,9 +18,11 @@ import (
 	"github.com/panewire/panewire/tools/internal/shells"
 )
 
-// Order is what the person asks of a process that serves agents. It is no call, and so takes no client's notices.
+// Order is what the command line asks of a process that serves agents, without being a client. An empty one asks only
+// for its Activity.
 type Order struct {
-	Stop []string `json:"stop,omitempty"` // command ids; without any, the order is only to report
+	Stop []string `json:"stop,omitempty"` // command ids
+	Wake int      `json:"wake,omitempty"` // the pid of a host, for whose agent a notice is awaited
 }
 
 // Activity is what the agents of a process are doing or, after an order to stop, the commands that it named.
@@ -28,6 +30,7 @@ type Activity struct {
 	Agents    []AgentStatus   `json:"agents"`
 	Commands  []CommandStatus `json:"commands"`
 	Questions []Question      `json:"questions"`
+	Notices   []string        `json:"notices,omitempty"` // all that an order to wake gets
 }
 
 // AgentStatus describes an MCP client.
@@ -79,6 +82,9 @@ func (f *PolicyFile) RulesInForce() Rules {
 
 // Obey carries out an order.
 func (s *Service) Obey(ctx context.Context, order Order) (out Activity) {
+	if order.Wake != 0 {
+		return Activity{Notices: s.awaitNotices(ctx, order.Wake)}
+	}
 	ctx = s.OnBehalf(ctx)
 	person, agentPIDs := s.Panes.NewAgent(pane.Origin{}), map[uint64]int{}
 	for _, c := range s.connected() {
@@ -122,12 +128,19 @@ func (s *Service) connected() (clients []*Client) {
 
 func (c *Client) status() AgentStatus {
 	config := c.service.config
-	dir, _ := config.Live.Caller.Getwd() // empty if it has been removed
 	return AgentStatus{
-		Client: c.Name(), PID: config.Live.Caller.Lineage()[0], Safety: config.Safety.String(),
-		Project: *cmp.Or(c.roots.project.Load(), new(resolved(cmp.Or(config.Directory, dir)))),
-		Rules:   config.Policy.RulesInForce(),
+		Client: c.Name(), PID: config.Live.Caller.Lineage()[0], Project: c.project(), Safety: config.Safety.String(),
+		Rules: config.Policy.RulesInForce(),
 	}
+}
+
+// project is [Call.Project] between calls, when the host cannot be asked for its roots.
+func (c *Client) project() string {
+	if known := c.roots.project.Load(); known != nil {
+		return *known
+	}
+	dir, _ := c.service.config.Live.Caller.Getwd() // empty if it has been removed
+	return resolved(cmp.Or(c.service.config.Directory, dir))
 }
 
 func (s *Service) commandStatus(ctx context.Context, cmd *commands.Command) CommandStatus {

@@ -32,6 +32,7 @@ type Config struct {
 	OwnPane         bool          // a call with no target means a shell of the client's own
 	// Absolute: where new panes start, in place of the caller's directory and its host's roots.
 	Directory      string
+	Wake           bool // the host has a hook that wakes its idle model with a notice
 	PromptsAsTools bool // list the tools that give the prompts to a host without them
 	// "structured" if empty; "text" is only text, and only what is new; with "json" the text is the JSON.
 	Results string

@@ -30,7 +30,8 @@ type Board struct {
 
 // watch is what has been told of one command.
 type watch struct {
-	cmd *commands.Command
+	cmd    *commands.Command
+	client uint64 // whose call has left it running; 0 if it was adopted
 
 	mu        sync.Mutex // held by the reader that examines it
 	stops     *match.Set // nil if it has no stop patterns
@@ -38,6 +39,7 @@ type watch struct {
 	stopLine  string    // the last that was told
 	askedAt   time.Time // its pane's last activity when the client last knew what it shows
 	sampledAt time.Time
+	woke      bool // it has woken the client
 }
 
 // Reader is one client's use of a Board.
@@ -72,7 +74,7 @@ func (r *Reader) Watch(cmd *commands.Command, outcome panestate.Outcome, pattern
 	if !cmd.Running() && !cmd.Unread() {
 		return
 	}
-	p, w := r.agent.Of(cmd.Stream), &watch{cmd: cmd, stops: patterns.Stops()}
+	p, w := r.agent.Of(cmd.Stream), &watch{cmd: cmd, client: r.agent.ID, stops: patterns.Stops()}
 	if w.stops != nil {
 		w.scanner = match.NewScanner(w.stops, p.Stream(), r.agent.ReadUpTo(p), nil)
 	}

@@ -69,6 +69,9 @@ func (n Notice) subject() string {
 }
 
 func (n Notice) predicate() string {
+	if end := n.Command.End(); end != nil && end.StoppedByPerson {
+		return "was stopped by the person"
+	}
 	switch n.Outcome {
 	case panestate.Stopped:
 		return "printed a stop pattern"

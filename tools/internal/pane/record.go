@@ -51,7 +51,7 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 		Note: cmp.Or(p.farNote(event), endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID)),
 	}
 	if p.stopping == cmd {
-		end.Note, p.stopping = stoppedNote, nil
+		end.Note, end.StoppedByPerson, p.stopping = stoppedNote, true, nil
 	}
 	if hook, ok := o.Fact.(panestate.Hook); ok && cmd.Client == 0 && event.Status != nil {
 		end.Text = p.recordedText(hook.Text)

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
-// modelStep is a tool call that the scripted model makes, and what must then reach it.
+// modelStep is a tool call that the scripted model makes, and what must then reach it. With no tool it ends its turn,
+// and the result is the next request that holds what it wants.
 type modelStep struct {
 	tool      string
 	arguments args
@@ -22,11 +24,13 @@ type modelStep struct {
 // scriptedModel stands in for the streaming APIs of Anthropic, OpenAI and Google. It makes one call
 // for each request that offers tools, and then says "done".
 type scriptedModel struct {
-	prefix string // what the host puts before a tool's name
+	prefix string       // what the host puts before a tool's name
+	copies atomic.Int32 // how many more times it makes each call in the same answer, through OpenAI's API
 
 	mu      sync.Mutex
 	steps   []modelStep
 	called  int
+	tools   []any    // those of the last request
 	results []string // for each step, every string that the host sent in answer
 }
 
@@ -42,6 +46,13 @@ func (m *scriptedModel) play(steps []modelStep) (results func() []string) {
 	}
 }
 
+// offered returns every string in the tools of the last request.
+func (m *scriptedModel) offered() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return stringsIn(m.tools)
+}
+
 // modelRequest has the fields of all three APIs. Each has its own name for the conversation.
 type modelRequest struct {
 	Tools                     []any
@@ -55,7 +66,7 @@ func (m *scriptedModel) next(request modelRequest) (step *modelStep, id string) 
 	if len(request.Tools) == 0 {
 		return nil, "" // such as a request for a title
 	}
-	if len(m.results) < m.called {
+	if m.tools = request.Tools; len(m.results) < m.called {
 		var answer []string
 		for _, turn := range slices.Backward(slices.Concat(request.Messages, request.Input, request.Contents)) {
 			if turn["role"] == "assistant" || turn["role"] == "model" || turn["type"] == "function_call" {
@@ -63,12 +74,18 @@ func (m *scriptedModel) next(request modelRequest) (step *modelStep, id string) 
 			}
 			answer = append(stringsIn(turn), answer...)
 		}
-		m.results = append(m.results, strings.Join(answer, "\n"))
+		text, last := strings.Join(answer, "\n"), m.steps[m.called-1]
+		if last.tool == "" && !strings.Contains(text, last.want[0]) {
+			return nil, "" // such as a request to suggest the next prompt
+		}
+		m.results = append(m.results, text)
 	}
 	if m.called == len(m.steps) {
 		return nil, ""
 	}
-	m.called++
+	if m.called++; m.steps[m.called-1].tool == "" {
+		return nil, ""
+	}
 	return &m.steps[m.called-1], fmt.Sprintf("call_%d", m.called)
 }
 
@@ -144,7 +161,13 @@ func (m *scriptedModel) openAIEvents(step *modelStep, id string) []args {
 	if step != nil {
 		item = args{"type": "function_call", "call_id": id, "namespace": m.prefix, "name": step.tool, "arguments": jsonText(step.arguments)}
 	}
-	return []args{{"type": "response.output_item.done", "item": item}, {"type": "response.completed", "response": args{"id": "resp_" + id}}}
+	events := []args{{"type": "response.output_item.done", "item": item}}
+	for n := m.copies.Load(); n > 0 && step != nil; n-- {
+		item = maps.Clone(item)
+		item["call_id"] = fmt.Sprint(id, "_", n)
+		events = append(events, args{"type": "response.output_item.done", "item": item})
+	}
+	return append(events, args{"type": "response.completed", "response": args{"id": "resp_" + id}})
 }
 
 func (m *scriptedModel) googleEvents(step *modelStep, _ string) []args {

@@ -30,14 +30,24 @@ type mcpHost struct {
 	env     []string
 	// files keep it from calling its maker, and approve panewire's tools, which install never does.
 	files map[string]string
+	then  func(*installedHost) // tests what only this host has
 }
 
 var mcpHosts = []mcpHost{
 	{
 		name: "claude", program: "@anthropic-ai/claude-code-linux-{arch}/claude", prefix: "mcp__panewire__",
 		prompt: []string{"-p", "go", "--allowedTools", "mcp__panewire"},
-		env:    []string{"ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"},
-		files:  map[string]string{".claude.json": `{"mcpServers": {"panewire": {"command": "gone", "env": {"MINE": "kept"}}}}`},
+		env: []string{
+			"ANTHROPIC_BASE_URL={url}", "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"ENABLE_TOOL_SEARCH=true", // as it is with its maker's own address
+		},
+		files: map[string]string{".claude.json": `{
+  "mcpServers": {"panewire": {"command": "gone", "env": {"MINE": "kept"}}},
+  "hasCompletedOnboarding": true,
+  "customApiKeyResponses": {"approved": ["dummy"]},
+  "projects": {"{home}/project": {"hasTrustDialogAccepted": true}}
+}`},
+		then: (*installedHost).wakesItsModel,
 	},
 	{
 		name: "codex", program: ".bin/codex", prefix: "mcp__panewire",
@@ -53,6 +63,7 @@ model_providers.scripted = {name = "scripted", base_url = "{url}/v1", env_key = 
 default_tools_approval_mode = "approve"
 env.MINE = "kept"
 `},
+		then: (*installedHost).callsInParallel,
 	},
 	{
 		name: "gemini", program: ".bin/gemini", prefix: "mcp_panewire_",
@@ -110,8 +121,48 @@ func TestRealHosts(t *testing.T) {
 				return !slices.Contains(strings.Fields(h.tmux.Run("list-panes", "-a", "-F", "#{pane_id}")), job[1])
 			})
 			h.converse(modelStep{"wait_for_command", args{"command_id": job[2]}, []string{"exit_status=7", "81 built"}})
-			h.install("Removed", "--remove")
+			if host.then != nil {
+				host.then(h)
+			}
+			runCLI(t, h.tmux, h.env, "uninstall").says("Removed panewire from")
 		})
+	}
+}
+
+// callsInParallel has the model make the same call twice at once. Neither ends unless the other has begun.
+func (h *installedHost) callsInParallel() {
+	h.model.copies.Store(1)
+	const meet = `echo >>met; until [ $(wc -l <met) = 2 ]; do sleep 0.1; done`
+	got := h.converse(modelStep{"run_command", args{"command": meet, "timeout": patience.Seconds()}, nil})
+	if strings.Count(got[0], "exit_status=0") != 2 {
+		h.t.Errorf("the calls did not overlap: %s", got[0])
+	}
+}
+
+// wakesItsModel runs Claude Code's own interface, since with -p it ends with the model's turn.
+func (h *installedHost) wakesItsModel() {
+	results := h.model.play([]modelStep{
+		{tool: "start_process", arguments: args{"name": "build", "command": "until [ -e finish ]; do sleep 0.1; done; echo $((9 * 9)) built; exit 7", "timeout": 0}},
+		{want: []string{`job "build"`}},
+	})
+	pane := h.tmux.Session("host", slices.Concat([]string{"env", "-C", filepath.Join(h.tmux.Dir, "project")}, h.env,
+		[]string{h.program, "go", "--allowedTools", "mcp__panewire"})...)
+	defer func() { h.t.Logf("its screen:\n%s", h.tmux.Run("capture-pane", "-p", "-t", pane)) }()
+	await := func(what string, done func() bool) {
+		for deadline := time.Now().Add(3 * patience); !done(); time.Sleep(100 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				h.t.Fatalf("timed out waiting for %s", what)
+			}
+		}
+	}
+	await("the hook", func() bool { return exec.Command("pgrep", "-f", "^"+binary+" wake$").Run() == nil })
+	putFile(h.t, filepath.Join(h.tmux.Dir, "project/finish"), "")
+	await("the model to be woken", func() bool { return len(results()) == 2 })
+	h.t.Logf("woken with %q", results()[1])
+	wantContains(h.t, results()[1], "exited with status 7")
+	if offered := h.model.offered(); strings.Contains(results()[1], "81 built") ||
+		!slices.Contains(offered, h.prefix+"run_command") || slices.Contains(offered, h.prefix+"screenshot_pane") {
+		h.t.Errorf("the model got the job's output, or other tools than the everyday ones: %q", offered)
 	}
 }
 

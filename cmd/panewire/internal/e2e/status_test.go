@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
@@ -62,6 +63,42 @@ func (p project) wantAlive(names ...string) {
 			p.t.Errorf("%s was stopped", name)
 		}
 	}
+}
+
+// The test stands for the host: it starts both the agent's panewire and the hook.
+func TestTheHookWakesOnlyForItsOwnAgentsJobs(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	shop := newProject(t, tmuxtest.New(t, ""), "shop")
+	settings := filepath.Join(shop.tmux.Dir, ".claude/settings.json")
+	runInstall(t, shop.tmux, "claude").says("--wake", "Added to "+settings)
+	runInstall(t, shop.tmux, "claude", "--no-wake").says("Removed panewire's hook")
+	runInstall(t, shop.tmux, "claude").says("Already", "--no-wake")
+	shop.panewire("wake").want(1, "")
+
+	agent, other := shop.agent("one", "--wake"), shop.agent("two")
+	other.call("start_process", args{"command": "sleep 1000", "timeout": 0})
+	agent.call("start_process", args{"name": "dev", "command": "sleep 1000", "timeout": 0})
+	shop.panewire("stop", "dev").says("Stopped job dev")
+	shop.panewire("wake").want(1, "")
+	build := agent.call("start_process", args{"name": "build", "command": "until [ -e finish ]; do sleep 0.1; done; echo words; exit 7", "timeout": 0})
+	wantContains(t, build.str("notices.0"), `job "dev"`, "was stopped by the person")
+
+	hooks := []*process{shop.spawn("wake"), shop.spawn("wake")}
+	select {
+	case <-hooks[0].exited:
+	case <-hooks[1].exited:
+		slices.Reverse(hooks)
+	case <-time.After(patience):
+		t.Fatal("neither hook gave way to the other")
+	}
+	putFile(t, filepath.Join(shop.dir, "finish"), "")
+	want := `panewire: job "build" (command_id ` + build.str("command_id") + ") exited with status 7\n" +
+		"wait_for_command with its command_id gives the output.\n"
+	if said, status := hooks[1].output(); said != want || status != 0 || hooks[0].wait() != 1 {
+		t.Errorf("the hooks exited with %d and %d, and the last said %q", hooks[0].wait(), status, said)
+	}
+	shop.panewire("wake").want(1, "")
 }
 
 func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {

@@ -49,6 +49,15 @@ func (h Host) Hook(program string) (Hook, error) {
 	return hook, nil
 }
 
+// CanWake reports that the host has a hook that can wake its model.
+func (h Host) CanWake() bool { return h.hooks != nil }
+
+// HookSnippet returns a settings file that holds only the hook.
+func HookSnippet(program string) string {
+	text, _ := editHook("", program) // Only a person's text can be wrong.
+	return text
+}
+
 // Write makes the change.
 func (h Hook) Write() error {
 	if !h.Changes {
