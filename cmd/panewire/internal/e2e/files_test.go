@@ -82,6 +82,9 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			feed := startCLI(t, h.tmux, "-L", "agents", "events")
 			feed.through("state", "connected")
 			etc := filepath.Join(h.home, "etc")
+			if shell == "dash" {
+				h.enter("sh")
+			}
 			h.gives("mkdir etc && cd etc", 0)
 
 			const odd, text = "-it's \"a\" $HOME *\n`é`", "a\tb \r\n\x1b[2J\x03é\nno newline"
@@ -129,9 +132,16 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			h.fail("read_file", args{"path": "new/blob", "local_path": "down"}, "limit is 64 MiB")
 			wantFile(t, h.dir+"/down", data, 0o700)
 
+			// Under the starter's rules, neither end is a way round them.
+			runCLI(t, h.tmux, nil, "policy", "init")
+			h.fail("read_file", args{"path": "link", "local_path": "~/.config/panewire/policy.toml"}, "policy denies")
+			h.fail("read_file", args{"path": "~/.ssh/id_ed25519"}, "not run", "~/.ssh")
+			h.fail("write_file", args{"path": "x", "local_path": "~/.aws/credentials"}, "not run", ".aws")
+			h.fail("write_file", args{"path": "x", "local_path": "down"}, "approval", "another machine")
+
 			h.gives("ls -A . new | grep panewire; echo end$((1+1))", 0, "end2")
 			screen := h.tmux.Run("capture-pane", "-p", "-J", "-S", "-", "-t", plainID(copied))
-			wantContains(t, screen, "\n# write_file \"new/blob\"\n# read_file \"new/blob\"\n")
+			wantContains(t, strings.Join(strings.Fields(screen), " "), `"twin" # write_file "new/blob" # read_file "new/blob" #`)
 			events, _ := feed.outputUntil(plainID(copied), "end2")
 			kept := h.call("capture_since", args{"grep": "."}).text + h.call("list_commands", nil).text
 			wantNoEncoding(t, screen+events+kept, data)
@@ -139,14 +149,14 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 	}
 }
 
-// gatedDD holds up a transfer at its third request, once it is armed.
+// gatedDD holds up a transfer once its third request has begun to arrive, if it is armed.
 const gatedDD = `#!/bin/sh
+/bin/dd "$@" || exit
 cd
 if [ -e armed ] && [ "$1" = bs=1 ] && echo >>armed && [ "$(wc -l <armed)" -eq 3 ]; then
 	rm armed
 	cat gate >/dev/null
 fi
-exec /bin/dd "$@"
 `
 
 func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
