@@ -31,7 +31,7 @@ func (j judge) match(words []string, otherwise Decision) *rule {
 	// other spellings, and makes a question of what may be its command.
 	for i := range j.rules {
 		r := &j.rules[i]
-		if r.decision <= max(found.Decision, Allow) || !r.names(words) || j.exempt(r, words) {
+		if r.decision <= max(found.Decision, Allow) || !r.names(words) || !j.compares(words) || j.exempt(r, words) {
 			continue
 		}
 		switch covers := j.covers(r.words, words); {
@@ -71,6 +71,9 @@ func (r *rule) finding(decision Decision, format, name string) Finding {
 	}
 	return Finding{Decision: decision, Rule: name, Why: why}
 }
+
+// compares reports whether there is still room to compare a command with one more rule.
+func (j judge) compares(words []string) bool { return j.spend(8*len(words), words[0]) }
 
 // names reports that the rule is about the command's program, or a namesake.
 func (r *rule) names(words []string) bool { return namesakes(r.words[0], words[0]) }

@@ -79,7 +79,8 @@ func TestTheStarter(t *testing.T) {
 			"rm -Rf ~", "rm --recursive --force ~", "rm -rf $HOME", "git push origin main --force", "git push -f", "cat > ~/.config/panewire/policy.toml",
 			"mv ~/.config ~/old", "rm -r ~/.panewire/history", "panewire -L x resume", "panewire uninstall --purge", "panewire log --json --clear",
 		},
-		Ask: {"head .env", "git checkout .", "panewire stop --all", "panewire --policy /dev/null run x", "ssh host rm -r build", "ssh host rm -r /home/ada/src/app/build", "env -C /srv rm -r build"},
+		Ask: {"head .env", "git checkout .", "panewire stop --all", "panewire --policy /dev/null run x", "ssh host rm -r build", "git" + strings.Repeat(" a", 20_000),
+			"ssh host rm -r /home/ada/src/app/build", "env -C /srv rm -r build"},
 		Allow: {
 			"panewire status", "panewire log", "panewire policy check -- ls", "tmux show -v @panewire-paused", "rm -f .git/index.lock",
 			"rm -r /tmp/a", "ssh host make", `curl "$url"`, `tmux send-keys "$x"`, "cp /etc/hosts .",

@@ -56,6 +56,9 @@ func isGroup(words []string) bool {
 // longestBundle is the length of -abc. For a program that is not in spellings, more is a word, as in find -delete.
 const longestBundle = 4
 
+// mostLetters bounds the work on one bundle.
+const mostLetters = 64
+
 type option struct{ name, value string }
 
 // arguments are those of a command, with one spelling for each option.
@@ -85,7 +88,7 @@ func parseArguments(words []string) (a arguments) {
 		if name != "-" && name[1] != '-' && (len(table) > 0 || len(name) <= longestBundle) {
 			for rest := word[1:]; ; a.add(names, "") {
 				names, takes = spell(table, "-"+rest[:1])
-				if rest = rest[1:]; takes || rest == "" || !isLetter(rest[0]) {
+				if rest = rest[1:]; takes || rest == "" || !isLetter(rest[0]) || len(word)-len(rest) > mostLetters {
 					value, attached = strings.TrimPrefix(rest, "="), rest != ""
 					break
 				}

@@ -210,7 +210,8 @@ func (j judge) touch(words []string) {
 	}
 	var operands, all []target
 	for _, r := range j.pathRules {
-		if r.words != nil && (!r.names(words) || !j.covers(r.words, words)) || j.exempt(&r.rule, words) {
+		if r.words != nil && !r.names(words) || !j.compares(words) ||
+			r.words != nil && !j.covers(r.words, words) || j.exempt(&r.rule, words) {
 			continue
 		}
 		if all == nil {
@@ -235,7 +236,7 @@ func (j judge) touch(words []string) {
 func (j judge) targets(program string, words []string) (operands, all []target) {
 	add := func(to *[]target, word string, tree bool) {
 		for _, each := range alternatives(word) {
-			if each != "" && j.spend(len(each), word) {
+			if each != "" && j.spend(len(j.site.Dir)+len(each), word) {
 				*to = append(*to, j.site.target(each, strings.HasSuffix(word, patternMark), tree))
 			}
 		}

@@ -54,7 +54,7 @@ func (j judge) substitute(parts []syntax.WordPart) []syntax.WordPart {
 			switch plain := part.Short || int(part.End().Offset()-part.Pos().Offset()) == len("${"+name+"}"); {
 			case plain && (name == "HOME" || name == "PWD"):
 				parts[i] = &syntax.SglQuoted{Value: "$" + name}
-			case plain && j.variables[name] != "":
+			case plain && j.variables[name] != "" && j.spend(len(j.variables[name]), name):
 				parts[i] = &syntax.SglQuoted{Value: j.variables[name] + patternMark}
 			}
 		}

@@ -275,7 +275,8 @@ func (j judge) destination(name string, args []string) string {
 	if len(to) == 0 && name == "cd" {
 		to = []string{"~"}
 	}
-	if len(to) != 1 || to[0] == "-" || isOption(to[0]) || len(alternatives(to[0])) != 1 {
+	if len(to) != 1 || to[0] == "-" || isOption(to[0]) || len(alternatives(to[0])) != 1 ||
+		!j.spend(len(j.site.Dir), name) {
 		return ""
 	}
 	return j.site.resolve(alternatives(to[0])[0])
