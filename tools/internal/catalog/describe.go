@@ -48,6 +48,7 @@ type paneDetails struct {
 	PaneTTY            string `json:"pane_tty" usual:"*"`
 	PaneCurrentCommand string `json:"pane_current_command"`
 	PaneCurrentPath    string `json:"pane_current_path"`
+	On                 string `json:"on,omitempty" doc:"user@host, while its shell is inside ssh or another shell"`
 	IsCaller           bool   `json:"is_caller"`
 	IsOwn              bool   `json:"is_own,omitempty" doc:"It is your own shell"`
 }
@@ -57,7 +58,7 @@ func (d describer) details(p tmux.Pane) paneDetails {
 		PaneID: d.name(p.ID), PaneLeft: p.Left, PaneTop: p.Top, PaneRight: p.Right, PaneBottom: p.Bottom,
 		PaneAtLeft: p.AtLeft, PaneAtRight: p.AtRight, PaneAtTop: p.AtTop, PaneAtBottom: p.AtBottom,
 		PaneTTY: p.TTY, PaneCurrentCommand: d.client.Program(d.server, p), PaneCurrentPath: p.Path, IsCaller: p.Caller,
-		IsOwn: d.isOwn(d.server, p.ID),
+		IsOwn: d.isOwn(d.server, p.ID), On: d.client.FarHost(d.server, p.ID),
 	}
 }
 

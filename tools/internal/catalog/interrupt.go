@@ -26,6 +26,7 @@ type interruptInput struct {
 
 type interruptResult struct {
 	PaneID         string            `json:"pane_id"`
+	On             string            `json:"on,omitempty"`
 	Outcome        panestate.Outcome `json:"outcome"`
 	Stopped        bool              `json:"stopped" usual:"*"`
 	StoppedBy      string            `json:"stopped_by,omitempty"`
@@ -60,6 +61,7 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 	return interruptResult{
 		PaneID: p.ID(), Outcome: r.Outcome, Stopped: r.Outcome == panestate.Stopped, StoppedBy: r.By, Job: r.Job,
 		ExitStatus: p.Status().ExitStatus, ElapsedSeconds: c.elapsed(), Note: r.Note, Tail: r.Tail,
+		On: p.State().Far.Host,
 	}, err
 }
 

@@ -107,6 +107,9 @@ func (p panePage) text(brief bool) string {
 		fmt.Fprintf(&out, "\n%s %s:%d.%d %s%s %s",
 			pane.PaneID, oneWord(pane.SessionName), pane.WindowIndex, pane.PaneIndex,
 			oneWord(pane.PaneCurrentCommand), dir, state)
+		if pane.On != "" {
+			out.WriteString(" on=" + pane.On)
+		}
 		if pane.Unread > 0 {
 			fmt.Fprintf(&out, " unread=%d", pane.Unread)
 		}

@@ -81,8 +81,9 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 		if err != nil {
 			return nil, err
 		}
-		if in.StartDirectory, window = location.Dir, path.Join(location.Project, window); location.Inside {
-			c.note = "It runs on tmux's machine, and not inside the ssh or other shell that your own shell is in."
+		if in.StartDirectory, window = location.Dir, path.Join(location.Project, window); location.FarHost != "" {
+			c.note = "It runs on " + pane.Where(process.Server, "") + ", and not inside your shell on " +
+				pane.Where(process.Server, location.FarHost) + "."
 		}
 	}
 	flags, err := in.flags(ctx, process.Server)

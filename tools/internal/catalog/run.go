@@ -165,7 +165,15 @@ func (c *call) submitToOwn(ctx context.Context, in runInput, request pane.Reques
 	if err != nil {
 		return nil, err
 	}
-	if in.Background && !c.Shells().IsInside(ctx, server) {
+	var far string
+	if in.Background {
+		if far, err = c.Shells().FarHost(ctx, c, server); err != nil {
+			return nil, err
+		}
+	}
+	if far != "" {
+		request.Note = "Your next commands wait for its end. For them not to, end it in & instead."
+	} else if in.Background {
 		return c.spawnProcess(ctx, processInput{
 			Command: in.Command, MaxLines: in.MaxLines,
 			spawnArgs: spawnArgs{StartDirectory: in.Cwd}, serverArgs: in.serverArgs,

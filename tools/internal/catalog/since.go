@@ -31,6 +31,7 @@ type sinceInput struct {
 
 type sinceResult struct {
 	PaneID          string   `json:"pane_id"`
+	On              string   `json:"on,omitempty"`
 	Cursor          string   `json:"cursor"`
 	More            bool     `json:"more" terse:"true"`
 	LinesMissed     bool     `json:"lines_missed" terse:"true"`
@@ -65,6 +66,9 @@ func handleCaptureSince(ctx context.Context, c *call, in sinceInput) (sinceResul
 		Respawned: page.Respawned, AlternateScreen: page.Alternate,
 		PaneDead: page.Status.Dead, ExitStatus: page.Status.ExitStatus,
 		ElapsedSeconds: c.elapsed(), Note: page.Note, Lines: page.Lines,
+	}
+	if out.On = p.State().Far.Host; query.Command != nil {
+		out.On = query.Command.Host
 	}
 	if query.Grep != nil {
 		out.MatchCount = &query.Grep.Matches

@@ -142,6 +142,14 @@ func (a *Agent) Activity(server *live.Server, listed tmux.Pane) (busy bool, unre
 	return busy, unread
 }
 
+// FarHost is where a pane's shell is, if a command has taken it somewhere. It never asks tmux.
+func (ps *Panes) FarHost(server *live.Server, paneID string) string {
+	if p := ps.Followed(server, paneID); p != nil {
+		return p.State().Far.Host
+	}
+	return ""
+}
+
 // Program names what runs in a pane. tmux names a hosted shell itself, whatever command it has been handed.
 func (a *Agent) Program(server *live.Server, listed tmux.Pane) string {
 	p := a.Followed(server, listed.ID)

@@ -10,21 +10,20 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-// Introduce sends the introduction, if a command of this client's has just opened a shell that shows its prompt.
+// Introduce sends the introduction, if an agent's command has just opened a shell that shows its prompt.
 // The answer ends that command.
-func (a *Agent) Introduce(ctx context.Context, p *Pane) {
+func (p *Pane) Introduce(ctx context.Context) {
 	var input stream.Input
 	p.View(func(v stream.View) {
 		s := p.result.State
-		if !s.Far.Stranger || !slices.ContainsFunc(p.running, func(cmd *commands.Command) bool {
-			return cmd.ID == s.Command && cmd.Client == a.ID
-		}) {
+		if !s.Far.Stranger {
 			return
 		}
 		key := fmt.Sprintf("%06x", rand.N(1<<24))
@@ -44,15 +43,15 @@ func (a *Agent) Introduce(ctx context.Context, p *Pane) {
 	}
 }
 
-// AwaitLogin introduces a shell that the client's command is just opening, and waits for its answer.
-func (a *Agent) AwaitLogin(ctx context.Context, p *Pane, deadline time.Time) {
+// AwaitLogin introduces a shell that an agent's command is just opening, and waits for its answer.
+func (p *Pane) AwaitLogin(ctx context.Context, deadline time.Time) {
 	if s := p.State(); s.Far.Host != panestate.UnknownHost || s.Command == "" {
 		return
 	}
 	_, _ = p.poll(ctx, time.Until(deadline), func(bool) bool { // The caller's next step reports an ended context.
 		s := p.sample(ctx, sampleOptions{})
-		a.Introduce(ctx, p)
-		return s.Far.Host != panestate.UnknownHost || s.Fresh && !s.Far.PromptDue
+		p.Introduce(ctx)
+		return s.Far.Host != panestate.UnknownHost || s.Fresh && !s.Far.PromptDue && s.Unechoed.IsZero()
 	})
 }
 
@@ -81,19 +80,24 @@ func (p *Pane) foretell(v *stream.View, input stream.Input) {
 }
 
 // CheckLoss refuses a command that arrived at a time, if the client could think that the pane's shell is still in
-// a far one. It does so once, and for all that were sent before that answer.
+// a far one. It does so once, and for all that were sent before that answer. The first client to ask may be a
+// restarted one, so it is always told.
 func (a *Agent) CheckLoss(p *Pane, arrived time.Time) error {
 	far := p.State().Far
 	if far.Loss.At.IsZero() {
 		return nil
 	}
 	opener, _ := a.Commands.Find(far.Loss.Opener) // The client that has read its end knows.
-	var refused bool
+	var refused, first bool
+	p.View(func(stream.View) { first, p.lossCheckedAt = p.lossCheckedAt.Before(far.Loss.At), far.Loss.At })
+	if first {
+		p.saveFar()
+	}
 	a.update(p, func(at *position) {
 		switch {
 		case !at.lossToldAt.Before(far.Loss.At):
-		case at.wentFar && (opener == nil || opener.Unread()):
-			at.lossToldAt, refused = time.Now(), true
+		case (at.wentFar || first) && (opener == nil || opener.Unread()):
+			at.lossToldAt, at.wentFar, refused = time.Now(), true, true
 		default:
 			at.lossToldAt = far.Loss.At
 		}
@@ -107,17 +111,17 @@ func (a *Agent) CheckLoss(p *Pane, arrived time.Time) error {
 		what = fmt.Sprintf("%.60q has ended, or has failed to open its shell", opener.Text)
 	}
 	return fmt.Errorf("not run: %s. Commands in pane %s now run on %s: send this one again if it is meant for there, "+
-		"and otherwise connect again first", what, p.ID(), p.where(far.Host))
+		"and otherwise connect again first", what, p.ID(), Where(p.Server(), far.Host))
 }
 
-// where names a place in a sentence.
-func (p *Pane) where(host string) string {
+// Where names a far host in a sentence, or for none the server's machine.
+func Where(server *live.Server, host string) string {
 	switch {
 	case host == panestate.UnknownHost:
 		return "an unknown host"
 	case host != "":
 		return host
-	case p.remote():
+	case server.Host().Remote():
 		return "tmux's machine"
 	}
 	return "this machine"
@@ -125,7 +129,7 @@ func (p *Pane) where(host string) string {
 
 // farNote says where an end has left the shell, if it has moved.
 func (p *Pane) farNote(e panestate.Event) string {
-	now := "The shell is now on " + p.where(p.result.State.Far.Host)
+	now := "The shell is now on " + Where(p.Server(), p.result.State.Far.Host)
 	switch {
 	case e.Outcome == panestate.ShellReady:
 		return now + ", and commands run there until exit."

@@ -37,6 +37,9 @@ func (a *Agent) isOwnLine(p *Pane, s panestate.State) bool {
 // It is called in the pane's queue.
 func (a *Agent) guarded(ctx context.Context, p *Pane, input stream.Input, send func() (Sent, error)) (Sent, error) {
 	s, own, err := a.awaitLine(ctx, p, input)
+	if err == nil && !Interrupts(input) {
+		err = a.CheckLoss(p, time.Now())
+	}
 	if err != nil {
 		return Sent{}, err
 	}

@@ -15,6 +15,8 @@ type Message struct {
 	Pane          *Pane
 	Input         stream.Input
 	WasFullScreen bool
+	FarHost       string            // where the pane's shell was
+	Login         bool              // it answers a question of a command that is to open a shell
 	Before        *Display          // nil unless its program was drawing
 	Silent        bool              // it has no echo, so that any output is an answer
 	Command       *commands.Command // the one that was running, or nil
@@ -53,7 +55,10 @@ func (p *Pane) newMessage(input stream.Input, before *Display) Message {
 		if n := len(p.running); n > 0 {
 			m.Command = p.running[n-1]
 		}
-		m.WasFullScreen = v.Text.Alternate()
+		s := p.result.State
+		m.WasFullScreen, m.FarHost = v.Text.Alternate(), s.Far.Host
+		m.Login = s.Far.Host == panestate.UnknownHost && m.Command != nil &&
+			(s.Kind == panestate.Asking || s.Screen.AsksLogin())
 	})
 	return m
 }

@@ -25,6 +25,9 @@ type Pane struct {
 	stream *stream.Stream
 	wake   chan struct{} // of the goroutine that tracks it
 
+	recallingFar sync.Once
+	savingFar    sync.Mutex // comes before mu
+
 	mu       sync.Mutex
 	machine  panestate.Machine
 	result   panestate.Result
@@ -45,7 +48,8 @@ type Pane struct {
 	typing   typing
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 
-	introducedAt stream.Mark // where the output of a command that opens a shell ends
+	introducedAt  stream.Mark // where the output of a command that opens a shell ends
+	lossCheckedAt time.Time   // the last loss of a far shell that a client has asked about
 }
 
 // seen is how much of the stream the machine has been told of.
@@ -189,6 +193,9 @@ func (p *Pane) apply(v *stream.View, o panestate.Observation, mark *stream.Mark)
 	}
 	p.lock.releaseIfStarted()
 	was, is := before.State, p.result.State
+	if len(is.Far.Levels) != len(was.Far.Levels) && !p.lossCheckedAt.Before(is.Far.Loss.At) {
+		p.saveFar()
+	}
 	if len(p.result.Events) > 0 || is.Kind != was.Kind || is.Screen.Drawn != was.Screen.Drawn ||
 		!is.SampledAt.Equal(was.SampledAt) || !is.SyncedAt.Equal(was.SyncedAt) {
 		for _, wake := range p.watchers {

@@ -66,7 +66,11 @@ func (ps *Panes) Follow(ctx context.Context, server *live.Server, paneID string)
 	if err != nil {
 		return nil, err
 	}
-	return ps.Of(stream), nil
+	p := ps.Of(stream)
+	if !p.remote() { // There it would cost every pane a round trip.
+		p.recallingFar.Do(func() { p.recallFar(ctx) })
+	}
+	return p, nil
 }
 
 // Followed returns a pane's owner, or nil if it is not followed. It never asks tmux.

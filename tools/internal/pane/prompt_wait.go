@@ -61,7 +61,7 @@ func (w *promptWait) step(ctx context.Context, waited time.Duration, final bool)
 	if err := p.checkRunnable(s); err != nil {
 		return false, err
 	}
-	a.Introduce(ctx, p)
+	p.Introduce(ctx)
 	if s.Fresh && s.Kind == panestate.Prompt && p.recallHooks(ctx, s.State) {
 		w.recalled = true
 		return false, nil

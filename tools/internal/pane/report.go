@@ -112,6 +112,9 @@ func LastWordsNote(status stream.Status) string {
 
 // GuessNote owns up to a need for input that the system did not confirm.
 func GuessNote(need panestate.Outcome, s panestate.State) string {
+	if need == panestate.AwaitingInput && s.Relayed {
+		return "It is probably waiting: its reads cannot be seen from here, but it has been silent after that text."
+	}
 	if need == panestate.AwaitingInput && !s.Reading {
 		return "It is probably waiting: " +
 			"this system does not show reads, but the program has stood still after that text."

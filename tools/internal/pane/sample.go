@@ -130,7 +130,9 @@ func (p *Pane) Current() panestate.State {
 
 // busy says whether a pane is at work, given whether tmux calls its program a shell.
 func (p *Pane) busy(isShell bool) bool {
-	if s := p.State(); !isShell || s.Command != "" {
+	if s := p.State(); s.Far.Shell.Key != "" && s.Command == "" {
+		return !p.Current().IsAtFarPrompt()
+	} else if !isShell || s.Command != "" {
 		return s.Kind != panestate.Dead
 	}
 	s := p.Current()

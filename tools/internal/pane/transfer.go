@@ -185,7 +185,7 @@ func (t *Transfer) failure() error {
 	case end.Strayed:
 		return errors.New(end.Note)
 	case end.Outcome == panestate.Lost || end.Outcome == panestate.PaneDied:
-		return fmt.Errorf("the shell on %s has ended, or its link has dropped", t.pane.where(t.cmd.Host))
+		return fmt.Errorf("the shell on %s has ended, or its link has dropped", Where(t.pane.Server(), t.cmd.Host))
 	case end.Status == nil:
 		return fmt.Errorf("its command in pane %s has ended early, with the outcome %s", t.pane.ID(), end.Outcome)
 	}

@@ -27,9 +27,12 @@ type Far struct {
 // Level is a far shell that has answered.
 type Level struct {
 	shell.Identity
-	Opener Submitted
-	Outer  int // the process into which that was typed
-	Relay  int // the process that had the terminal when it answered
+	Opener    Submitted
+	Began     time.Time
+	Outer     int    // the process into which that was typed
+	Relay     int    // the process that had the terminal when it answered
+	HookKey   string // with HookCount, the mark that the outer shell's hooks gave the opener
+	HookCount int
 }
 
 // Loss says that a pane's shell has left a far one, or never reached it, though nobody asked for that.
@@ -45,6 +48,7 @@ type farShell struct {
 	askedAt        time.Time // when it was introduced
 	relay          int
 	covered        bool // what is typed now goes to some other shell
+	gone           bool // it has ended before its command, and that was a Loss
 }
 
 func (c *openCommand) isLevel() bool { return c.opened.Host != "" }
@@ -73,7 +77,8 @@ func (m *Machine) locate() {
 	far.Host, far.Shell, far.Levels = "", shell.Identity{}, nil
 	for _, c := range m.commands {
 		if c.isLevel() {
-			far.Levels = append(far.Levels, Level{c.opened.Identity, c.Submitted, c.shell.PID, c.opened.relay})
+			far.Levels = append(far.Levels,
+				Level{c.opened.Identity, c.Submitted, c.typedAt, c.shell.PID, c.opened.relay, c.key, c.count})
 		}
 		if c.isLevel() && !c.opened.covered {
 			far.Host, far.Shell = c.opened.Host, c.opened.Identity
@@ -108,8 +113,12 @@ func (f Recalled) apply(m *Machine, o Observation) {
 		return
 	}
 	for i, level := range f.Levels {
-		c := &openCommand{Submitted: level.Opener, started: true, gap: true, relayed: level.Outer == f.Levels[0].Relay}
+		c := &openCommand{Submitted: level.Opener, typedAt: level.Began, started: true}
+		c.relayed = level.Outer == level.Relay
 		c.shell.PID, c.opened = level.Outer, farShell{Identity: level.Identity, relay: level.Relay}
+		if c.key, c.count = level.HookKey, level.HookCount; c.key != "" && m.hooksOf(level.Outer) == nil {
+			m.hooked = append(m.hooked, hooks{pid: level.Outer, key: c.key, count: c.count})
+		}
 		m.commands = slices.Insert(m.commands, i, c)
 	}
 	m.changedAt = latest(m.changedAt, o.Time)
@@ -149,6 +158,7 @@ func (m *Machine) noteEnd(c *openCommand, o Observation, e *Event) {
 		m.leaving = e.Left
 	case c.Opens && m.leaving:
 		m.leaving = false
+	case c.opened.gone:
 	case c.isLevel():
 		m.state.Far.Loss = Loss{At: o.Time, Host: c.opened.Host}
 	case c.Greets && c.started:
@@ -164,16 +174,22 @@ func (s Screen) looksLikeShell() bool {
 		(shellPromptEnd().MatchString(s.Before) || s.Paste && !s.isQuestion())
 }
 
+// IsAtFarPrompt reports a far shell that waits for a command.
+func (s State) IsAtFarPrompt() bool { return s.Far.Shell.Key != "" && s.Command == "" && s.Empty }
+
+// AsksLogin reports a question that is no shell's or REPL's prompt.
+func (s Screen) AsksLogin() bool { return s.isQuestion() && !s.hasPromptSign() }
+
 // refineFar finds what a sample tells of a far shell.
 func (m *Machine) refineFar(l Sample, o Observation) {
 	s, far, c := &m.state, &m.state.Far, m.opener()
-	if first := m.find((*openCommand).isLevel); first != nil && !first.opened.covered && !m.leaving && !l.Unseen &&
+	if first := m.find((*openCommand).isLevel); first != nil && !first.opened.gone && !m.leaving && !l.Unseen &&
 		!slices.ContainsFunc(slices.Concat(l.Processes.Group, l.Processes.Background),
 			func(p host.Process) bool { return p.PID == first.opened.relay }) && s.Foreground.PID != 0 {
 		// The command that opened it goes on with something else.
 		far.Loss = Loss{At: o.Time, Host: first.opened.Host}
 		for _, each := range m.commands {
-			each.opened.covered = true
+			each.opened.covered, each.opened.gone = true, each.isLevel()
 		}
 	}
 	far.Stranger, far.PromptDue = false, false
@@ -194,7 +210,7 @@ func (m *Machine) refineFar(l Sample, o Observation) {
 		s.Screen.looksLikeShell() && s.Unechoed.IsZero():
 		far.Stranger, far.PromptDue = silence >= Silence, true
 	default:
-		far.PromptDue = s.Screen.Before == "" || silence < loopSilence
+		far.PromptDue = silence < loopSilence || s.Screen.Before == "" && silence < slowPrompt
 	}
 }
 

@@ -26,7 +26,7 @@ import (
 
 var (
 	epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	facts = []Fact{Screen{}, Input{}, Submitted{}, Withdrawn{}, Mark{}, Hook{}, Notice{}, Sample{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}}
+	facts = []Fact{Screen{}, Input{}, Submitted{}, Withdrawn{}, Mark{}, Hook{}, Notice{}, Sample{}, EmptyPrompt{}, Signal{}, Gap{}, Death{}, Respawn{}, Watch{}, Introduced{}, Identified{}, Typing{}}
 	token = regexp.MustCompile(`([\w@.*-]+)(?:=("(?:[^"\\]|\\.)*"|\S*))?`)
 )
 
@@ -51,6 +51,12 @@ func summary(r Result) (state string, events []string) {
 			state += ", " + []string{"empty", "password", "blocked", "relayed"}[i]
 		}
 	}
+	if s.Far.Host != "" {
+		state += ", on " + s.Far.Host
+	}
+	if !s.Far.Loss.At.IsZero() {
+		state += ", has lost " + s.Far.Loss.Host
+	}
 	for _, e := range r.Events {
 		line := e.ID + " " + string(e.Outcome)
 		if e.Outcome == "" {
@@ -62,6 +68,9 @@ func summary(r Result) (state string, events []string) {
 		if e.Suspended {
 			line += " suspended"
 		}
+		if e.Strayed {
+			line += " strayed"
+		}
 		events = append(events, line)
 	}
 	return state, events
@@ -71,7 +80,7 @@ func summary(r Result) (state string, events []string) {
 func eachField(v reflect.Value, visit func(name string, field reflect.Value)) {
 	for i := range v.NumField() {
 		switch field := v.Field(i); field.Interface().(type) {
-		case host.State, host.Modes, shell.HookMark, shell.Notice, Editor:
+		case host.State, host.Modes, shell.HookMark, shell.Notice, shell.Identity, Editor:
 			eachField(field, visit)
 		default:
 			visit(strings.ToLower(v.Type().Field(i).Name), field)

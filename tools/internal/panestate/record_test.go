@@ -140,6 +140,9 @@ func shortened(o Observation) Observation {
 	case Screen:
 		fact.Before, fact.After = last(fact.Before, 50), last(fact.After, 50)
 		o.Fact = fact
+	case Identified:
+		fact.Host = "me@box"
+		o.Fact = fact
 	case Mark:
 		fact.Recent = last(fact.Recent, 50)
 		o.Fact = fact

@@ -85,7 +85,9 @@ func (s *Stop) Step(o StopObservation) StopStep {
 	case "":
 		next = s.begin()
 	case PressInShell:
-		if s.Outcome, s.By = Stopped, "ctrl_c"; !o.IsBack() {
+		if s.Outcome, s.By = Stopped, "ctrl_c"; !o.IsBack() && s.Before.Relayed {
+			s.survives("Only Ctrl-C was sent, since no signal reaches it there, and it has not ended yet.")
+		} else if !o.IsBack() {
 			s.survives("The shell itself is busy and ignored Ctrl-C. It was not signalled; respawn_pane replaces it.")
 		}
 	case FindJob:
@@ -103,7 +105,9 @@ func (s *Stop) Step(o StopObservation) StopStep {
 }
 
 // IsBack reports that a wait for the prompt is over, as it also is once the pane's program has ended.
-func (s Sampled) IsBack() bool { return s.Kind == Dead || s.Fresh && s.Kind == Prompt }
+func (s Sampled) IsBack() bool {
+	return s.Kind == Dead || s.Fresh && (s.Kind == Prompt || s.IsAtFarPrompt())
+}
 
 func (s *Stop) begin() StopStep {
 	before, front := s.Before, s.Before.Foreground
@@ -113,7 +117,7 @@ func (s *Stop) begin() StopStep {
 		return StopStep{Action: StopDone}
 	case before.Unseen != nil:
 		return s.pressBlind("panewire cannot see this pane's processes")
-	case before.Kind == Prompt && !s.SignalsOnly:
+	case (before.Kind == Prompt || before.IsAtFarPrompt()) && !s.SignalsOnly:
 		s.Note = "The shell is at its prompt; nothing was sent."
 		return StopStep{Action: StopDone}
 	}
@@ -122,6 +126,9 @@ func (s *Stop) begin() StopStep {
 	case s.SignalsOnly:
 	case !before.Fresh:
 		return s.pressBlind("the pane kept changing while panewire looked at it")
+	case before.Relayed && before.Far.Shell.Key != "" && before.Command != "":
+		s.Job = ""
+		return StopStep{Action: PressInShell, Limit: max(s.Grace, BusyGrace) + 4*s.RoundTrip}
 	case before.Relayed:
 		return s.pressBlind("the job is inside " + front.Name + ", which a signal would end instead")
 	case foreign != "":

@@ -100,5 +100,8 @@ func WrapFar(to Identity, c WrapRequest) (w Wrapped, err error) {
 	return w, nil
 }
 
+// farEcho is what [WrapFar] puts around a command.
+var farEcho = lazily(` __pw\w+ \d+ \d+ '|\\n';[^']*__pwe;} 2>&-(;})?$`)
+
 // Strayed reports that output holds what another shell says to the text of [WrapFar].
 func Strayed(output, key string) bool { return strings.Contains(output, farPrefix+key+": ") }

@@ -52,6 +52,9 @@ var typedMark = lazily(`(\{ \\eval "\\printf '[^']*\]7770;.*?2>&- &&:|` +
 
 // WithoutMarks shortens the echo of a wrapped command to the part that runs it.
 func WithoutMarks(line string) string {
+	if strings.Contains(line, farPrefix) {
+		line = farEcho().ReplaceAllString(line, "")
+	}
 	if !strings.Contains(line, "]"+strconv.Itoa(transcript.MarkOSC)+";") {
 		return line
 	}

@@ -53,7 +53,8 @@ func opens(argv []string) opening {
 		if flags += more; len(rest) == 0 || strings.ContainsAny(flags, "NfGOVW") {
 			return opensNothing
 		}
-		return max(opensShell.when(len(command) == 0), opensTerminal.when(strings.Contains(flags, "t")),
+		return max(opensShell.when(len(command) == 0 && !strings.ContainsAny(flags, "Tn")),
+			opensTerminal.when(len(command) == 0 || strings.Contains(flags, "t")),
 			effectsOf(Bash, strings.Join(command, " ")).opens)
 	case "sudo", "doas":
 		login := strings.ContainsAny(flags, "is") || has("--login", "--shell")

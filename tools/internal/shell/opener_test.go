@@ -2,6 +2,28 @@ package shell
 
 import "testing"
 
+func TestOnlyAShellIsIntroduced(t *testing.T) {
+	for want, commands := range map[bool][]string{
+		true: {
+			"ssh box", "ssh -J jump -t box 'cd /srv && exec bash -l'", "ssh -t box sudo -i", "su - app", "nix-shell -p go",
+			"docker run --rm -it -v a:/b --name x ubuntu", "podman exec -it -u root --workdir /x db /bin/ash",
+			"docker -H far compose -f x.yml exec web bash", "kubectl -n prod exec -it pod -c app -- sh",
+			"kubectl run -i --tty --image=busybox x -- sh", "docker run -it --entrypoint bash postgres",
+		},
+		false: {
+			"ssh db psql", "ssh -t db psql", "ssh -T git@host", "ssh box -t tmux", "docker exec -it db psql -U bash", "fish",
+			"docker run -it --entrypoint=psql postgres", "docker run --rm -it python:3 python", "docker attach db",
+			"kubectl exec -it pod -- python", "docker exec -it db sh -c psql", "mosh box", "ssh box <script", "ssh box &",
+		},
+	} {
+		for _, command := range commands {
+			if OpensOnlyShell(command) != want {
+				t.Errorf("%q: want %v", command, want)
+			}
+		}
+	}
+}
+
 func TestWhichCommandsOpenAnotherShell(t *testing.T) {
 	for want, commands := range map[bool][]string{
 		true: {

@@ -51,6 +51,11 @@ func (c *Owner) prepare(ctx context.Context, call Call, server *live.Server) (g 
 	if err != nil {
 		return g, fmt.Errorf("your own shell has no directory, so give pane_id: %w", err)
 	}
+	if !c.named {
+		if err := c.checkPredecessors(ctx, g); err != nil {
+			return g, err
+		}
+	}
 	c.locked(func() {
 		g.context.start = dir
 		g.context.move(dir, 0)
@@ -78,24 +83,6 @@ func (c *Owner) checkDir(ctx context.Context, call Call, g *group) error {
 		}
 	})
 	return c.checkLoss(call, g)
-}
-
-// checkLoss refuses a call that was sent before the client could know where it would run.
-func (c *Owner) checkLoss(call Call, g *group) error {
-	for _, sh := range c.living(g) {
-		if err := c.panes.CheckLoss(sh.pane, call.Arrived()); err != nil {
-			return err
-		}
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if r := &g.refusal; r.text != "" && (r.at.IsZero() || call.Arrived().Before(r.at)) {
-		if r.at.IsZero() {
-			r.at = time.Now()
-		}
-		return errors.New(r.text)
-	}
-	return nil
 }
 
 // candidates describes the shells as they are now. It reads the processes of those that are busy.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -162,19 +161,11 @@ func (c *Owner) setUpForTyping(ctx context.Context, call Call, g *group, sh *own
 	})
 }
 
-// IsInside reports that the client's shell is in ssh or another shell, where its commands must then go.
-func (c *Owner) IsInside(ctx context.Context, server *live.Server) bool {
-	var g *group
-	c.locked(func() { g = c.groupOn(server) })
-	_, described := c.candidates(ctx, g)
-	return slices.ContainsFunc(described, func(c candidate) bool { return c.inside && c.busy() })
-}
-
 // JobLocation is where a job starts.
 type JobLocation struct {
 	Dir     string // empty for the home directory on another machine
 	Project string
-	Inside  bool // the client's shell is in ssh or another shell, where no job can be started
+	FarHost string // where the client's shell is, if that is in ssh or another shell, where no job can be started
 }
 
 // LocateJob waits for the quick commands that came before a job, and returns the context's directory,
@@ -183,36 +174,20 @@ type JobLocation struct {
 func (c *Owner) LocateJob(
 	ctx context.Context, call Call, server *live.Server, dir string,
 ) (location JobLocation, err error) {
-	var g *group
-	c.locked(func() { g = c.groupOn(server) })
-	turn := new(fifo.Ticket[struct{}])
-	defer g.order.Leave(turn)
-	// Commands that wait for a shell are slow.
-	soon, cancel := context.WithTimeout(ctx, 2*quick)
-	defer cancel()
-	_ = g.order.Await(soon, turn)
-	for began := time.Now(); ; {
-		var changed chan struct{}
-		c.locked(func() { changed = g.changed })
-		_, described := c.candidates(ctx, g)
-		location.Inside = slices.ContainsFunc(described, func(c candidate) bool { return c.inside && c.busy() })
-		wait := waitForQuick(described, call.Arrived(), time.Now())
-		if wait == 0 || time.Since(began) > longestStart {
-			break
-		} else if err := pause(ctx, changed, wait); err != nil {
-			return location, err
-		}
+	if location.FarHost, err = c.FarHost(ctx, call, server); err != nil {
+		return location, err
 	}
-	if _, err := c.prepare(ctx, call, server); err != nil {
+	g, err := c.prepare(ctx, call, server)
+	if err == nil {
+		err = c.checkLoss(call, g)
+	}
+	if err != nil {
 		return location, err
 	}
 	dir, err = c.resolveDir(ctx, call, g, dir)
 	c.locked(func() { location.Dir, location.Project = cmp.Or(dir, g.context.dir), g.projectName() })
 	return location, err
 }
-
-// longestStart bounds a job's wait for a shell that is starting.
-const longestStart = 10 * time.Second
 
 // Dir is the context's directory on a server's machine, or empty if it has none yet.
 func (c *Owner) Dir(server *live.Server) string {

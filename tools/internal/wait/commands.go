@@ -27,7 +27,9 @@ func ForCommands(ctx context.Context, a *pane.Agent, set CommandSet) (*commands.
 	w := pane.Waiter{Deadline: set.Deadline, Check: func(final bool) (done bool, again time.Duration) {
 		for _, cmd := range set.Commands {
 			var in time.Duration
-			a.Introduce(ctx, a.Of(cmd.Stream))
+			if cmd.Client == a.ID && cmd.End() == nil {
+				a.Of(cmd.Stream).Introduce(ctx)
+			}
 			if need, in = a.NeedForInput(a.Of(cmd.Stream), cmd, needs, final); need != "" {
 				chosen = cmd
 				return true, 0

@@ -60,6 +60,9 @@ func ForReply(ctx context.Context, a *pane.Agent, m pane.Message, expect Expect)
 	if t.wantsAnswer && t.Quiet == 0 {
 		t.Quiet, t.busyQuiet, t.prompt = panestate.DefaultQuiet, defaultBusyQuiet, m.Prefix
 	}
+	if m.Login && !t.Patterns {
+		m.Pane.AwaitLogin(ctx, t.Deadline)
+	}
 	note, err := t.wait(ctx)
 	if err == nil && t.hit != nil {
 		err = m.Pane.AwaitSilence(ctx, afterHit, afterHitAtMost)
@@ -78,6 +81,9 @@ func ForReply(ctx context.Context, a *pane.Agent, m pane.Message, expect Expect)
 			out.CommandID, out.ExitStatus = m.Command.ID, end.Status
 			m.Command.MarkRead()
 		}
+	}
+	if out.On != m.FarHost {
+		out.Note = phrase.Sentences(out.Note, "The shell is now on "+pane.Where(m.Pane.Server(), out.On)+".")
 	}
 	if m.Input.Secret {
 		out.withhold(m.Input.Text)

@@ -184,6 +184,7 @@ func (t *textWait) wait(ctx context.Context) (note string, err error) {
 type TextResult struct {
 	Found        bool              `json:"found" usual:"*"`
 	Outcome      panestate.Outcome `json:"outcome"`
+	On           string            `json:"on,omitempty"`
 	PaneID       string            `json:"pane_id"`
 	MatchedIndex *int              `json:"matched_index" terse:"true"`
 	MatchedLines []string          `json:"matched_lines" terse:"true"`
@@ -200,6 +201,7 @@ func textResult(a *pane.Agent, t *textWait) TextResult {
 	out := TextResult{Outcome: cmp.Or(t.outcome, panestate.TimedOut), PaneID: a.Name(t.pane.Server(), t.pane.ID())}
 	out.Found = out.Outcome == panestate.Matched || out.Outcome == panestate.AnyOutput ||
 		out.Outcome == panestate.Gone || (out.Outcome == panestate.Quiet && !t.Patterns)
+	out.On = t.pane.State().Far.Host
 	next := t.from
 	t.pane.View(func(v stream.View) {
 		out.LinesMissed = t.scanner.Missed() || v.Text.GapSince(t.from.At.Pos)

@@ -98,3 +98,183 @@ func TestCommandsRunInsideSSH(t *testing.T) {
 		})
 	}
 }
+
+// ranNowhere fails if a command that was to touch the file "astray" has run.
+func (a agent) ranNowhere(far box) {
+	a.t.Helper()
+	for _, dir := range []string{a.dir, far.home} {
+		if _, err := os.Stat(dir + "/astray"); err == nil {
+			a.t.Fatalf("a refused command has run in %s", dir)
+		}
+	}
+}
+
+// awaitHost waits until the listing has the first shell there.
+func (a agent) awaitHost(on string) {
+	a.t.Helper()
+	tmuxtest.Eventually(a.t, "the shell to be on "+on, func() bool {
+		listed, _ := a.call("list_panes", nil).find("result.0.on")
+		return listed == on || listed == nil && on == ""
+	})
+}
+
+var astray = args{"command": "touch astray"}
+
+func TestShellsNestAndExitLeavesOneLevel(t *testing.T) {
+	inBashAndZsh(t, func(t *testing.T, w *workspace) {
+		far, a := newBox(t, "dash"), w.agentIn("shop", nil)
+		// Containers are other machines by name.
+		w.file("bin/uname", "#!/bin/sh\necho pod\n")
+		w.file(".bin/docker", "#!/bin/sh\nshift 3; PATH=~/bin:$PATH WHERE=pod exec ~/docker -qec \"$*\" /dev/null\n")
+		check(t, os.Symlink(tmuxtest.Need(t, "script"), w.tmux.Dir+"/docker"))
+		own := a.gives("true", 0).str("pane_id")
+		near := a.enter("WHERE=nested bash --norc")
+		a.gives("echo $WHERE", 0, "nested").want("on", near)
+		pod := a.enter("docker exec -it pod sh")
+		if !strings.HasSuffix(pod, "@pod") {
+			t.Fatalf("the container is %q", pod)
+		}
+
+		// Calls that were sent together all wait for the login, and none goes to a sibling.
+		login := a.async("run_command", args{"command": far.ssh})
+		slow := a.async("run_command", args{"command": "sleep 0.6; echo $WHERE"})
+		quick := a.async("run_command", args{"command": "echo $WHERE"})
+		background := a.async("run_command", args{"command": "echo $WHERE", "run_in_background": true})
+		on := login.result().str("on")
+		for _, ran := range []result{slow.result(), quick.result(), a.call("wait_for_command", args{"command_id": background.result().str("command_id")})} {
+			ran.want("output", []string{"box"}, "on", on, "pane_id", own)
+		}
+		job := a.job("echo here$WHERE")
+		job.want("lines", []string{"here"})
+		wantContains(t, job.str("note"), "runs on this machine", on)
+		wantContains(t, a.call("list_panes", nil).text, "on="+on)
+
+		endless := a.run("sh -c 'printf go:; exec sleep 600'")
+		a.call("interrupt", args{"grace_seconds": 20}).want("outcome", "stopped", "on", on)
+		a.call("wait_for_command", args{"command_id": endless.str("command_id")}).want("outcome", "interrupted")
+
+		// A shell that was typed is not one that panewire knows.
+		a.call("send_and_wait", args{"text": "PS1='other$ ' sh", "patterns": "other$ "})
+		a.fail("run_command", astray, "force")
+		a.call("run_command", args{"command": "echo $PS1", "force": true}).want("output", []string{"other$"}, "on", "unknown")
+		a.call("send_and_wait", args{"text": "PS1=; exit"})
+		a.awaitHost(on)
+
+		a.run("exit").want("exit_status", 0, "note", "The shell is now on "+pod+".")
+		a.gives("echo $WHERE", 0, "pod").want("on", pod)
+		a.call("send_keys", args{"keys": "exit"})
+		a.awaitHost(near)
+		a.gives("echo $WHERE", 0, "nested").want("on", near)
+		a.run("exit").want("note", "The shell is now on this machine.")
+		a.gives("echo here$WHERE", 0, "here").want("pane_id", own)
+
+		// Nothing is sent to another program, whatever its prompt looks like.
+		w.file("bin/db", "#!/bin/sh\nprintf 'db$ '; read -r line; echo \"got $line\"\n")
+		a.run("docker exec -it pod db").want("outcome", "awaiting_input")
+		a.fail("run_command", astray, "force")
+		a.call("send_and_wait", args{"text": "mine", "patterns": "got mine"}).want("outcome", "matched")
+		a.ranNowhere(far)
+	})
+}
+
+func TestALoginThatAsksQuestions(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	w := newWorkspace(t, "bash")
+	// The key's passphrase is asked for here, and the password by the far side.
+	w.file(".bin/login", "#!/bin/sh\nstty -echo; printf 'Password: '; read -r word; stty echo; echo\n"+
+		"[ \"$word\" = made-up-word ] && exec sh\n")
+	far, a := newBox(t, w.tmux.Dir+"/.bin/login"), w.agentIn("shop", nil)
+	outputOf(t, "ssh-keygen", "-qp", "-a", "1", "-P", "", "-N", "made-up-phrase", "-f", filepath.Dir(far.ConfigFile)+"/user_key")
+	ssh := "ssh -F " + far.ConfigFile + " " + sshtest.UnknownHostKey
+
+	asks := a.run(ssh)
+	asks.want("outcome", "awaiting_input")
+	a.fail("run_command", astray, "not run", "waiting for input")
+	a.call("send_and_wait", args{"text": "yes", "patterns": "passphrase"}).want("outcome", "matched")
+	a.call("send_and_wait", args{"text": "made-up-phrase", "secret": true, "patterns": "Password:"}).want("outcome", "matched")
+	in := a.call("send_and_wait", args{"text": "made-up-word", "secret": true})
+	in.want("command_id", asks.str("command_id"))
+	wantContains(t, in.str("note"), "now on "+in.str("on"), "@")
+	a.gives("echo $WHERE", 0, "box").want("on", in.str("on"))
+	a.run("exit")
+
+	// A login that fails unseen, or behind which a command was sent, lets that command run nowhere.
+	a.run(ssh).want("outcome", "password_prompt")
+	a.call("send_and_wait", args{"text": "made-up-phrase", "secret": true, "patterns": "Password:"})
+	a.call("send_keys", args{"keys": "wrong-word"})
+	a.awaitHost("")
+	a.fail("run_command", astray, "not run", "this machine")
+	a.gives("mkfifo gate", 0)
+	failing := a.async("run_command", args{"command": "cat gate; ssh -F " + far.ConfigFile + " " + sshtest.WrongKey})
+	behind := a.async("run_command", astray)
+	a.call("list_panes", nil) // Both have arrived.
+	check(t, os.WriteFile(a.dir+"/gate", nil, 0))
+	if failing.result().want("exit_status", 255); !behind.failed() {
+		t.Fatal("the command that waited behind it has run")
+	}
+	a.gives("echo here$WHERE", 0, "here")
+	a.ranNowhere(far)
+}
+
+func TestALinkThatDropsLetsNothingRunHereBySurprise(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "bash")
+	far, a := newBox(t, "bash"), w.agentIn("shop", nil)
+	on := a.enter(far.ssh)
+	halfway := a.async("run_command", args{"command": "echo half$?; sleep 600"})
+	behind := a.async("run_command", astray)
+	own := a.call("wait_for_text", args{"patterns": "half0"})
+	own.want("on", on)
+	far.Cut()
+	lost := halfway.result()
+	lost.want("outcome", "lost", "exit_status", nil, "on", on, "output.0", "half0")
+	wantContains(t, lost.str("note"), "now on this machine")
+	if !behind.failed() {
+		t.Fatal("the command that waited behind it has run")
+	}
+	a.gives("echo here$WHERE", 0, "here")
+
+	// While nothing runs, and whichever way the next command comes.
+	for tool, next := range map[string]args{
+		"run_command":   {"command": "touch astray", "cwd": a.dir, "run_in_background": true},
+		"send_and_wait": {"text": "touch astray", "pane_id": own.str("pane_id")},
+	} {
+		far.Restore()
+		a.enter("echo; " + far.ssh)
+		far.Cut()
+		a.awaitHost("")
+		a.fail(tool, next, "not run", on, "this machine")
+		a.gives("echo here$WHERE", 0, "here")
+	}
+	a.ranNowhere(far)
+}
+
+func TestAFarShellOutlivesTheDaemon(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	w := newWorkspace(t, "bash")
+	far := newBox(t, "bash")
+	// Each of these calls is a process of its own.
+	alone := func(command string) value { return w.callIn("cli", nil, command, "--no-daemon") }
+	on := alone(far.ssh).str("on")
+	alone("echo $WHERE").want("output", []string{"box"}, "on", on)
+	alone("exit").want("exit_status", 0, "note", "The shell is now on this machine.")
+	alone("echo here$WHERE").want("output", []string{"here"})
+
+	first := w.agentIn("shop", nil, "--no-daemon")
+	first.enter(far.ssh)
+	kept := first.gives("V=kept", 0)
+	own := kept.str("pane_id")
+	tmuxtest.Eventually(t, "tmux to know", func() bool {
+		return strings.TrimSpace(w.agents.Run("display", "-pt", plainID(kept), "#{@panewire-far}")) != ""
+	})
+	check(t, first.cmd.Process.Kill())
+	<-first.exited
+	second := w.agentIn("shop", nil)
+	second.fail("run_command", astray, "not run", "this machine", on, own)
+	second.gives("echo here$WHERE", 0, "here")
+	second.call("run_command", args{"command": "echo $V $WHERE", "pane_id": own}).want("output", []string{"kept box"}, "on", on)
+	w.agentIn("shop", nil).gives("true", 0)
+	second.ranNowhere(far)
+}

@@ -1,0 +1,66 @@
+package shell
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/panewire/panewire/controlmode/tmuxtest"
+)
+
+func TestEachLineForAFarShellFitsBusyBoxAndCanBeFoundInAHistoryFile(t *testing.T) {
+	wrapped, err := WrapFar(Identity{Key: "abcdef", Dialect: Zsh}, WrapRequest{
+		ID: "1234567890", Text: "cd x || exit 1; echo " + strings.Repeat("'é'", 2000),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.SplitSeq(Introduction("abcdef", 20, 80)+"\r"+wrapped.Text, "\r") {
+		if len(line) > 1000 || !strings.Contains(line, farPrefix) {
+			t.Errorf("a line of %d bytes: %s", len(line), line)
+		}
+	}
+}
+
+// If a link drops while a command is typed, the shell outside gets the rest of it.
+func TestNoRestOfAFarCommandRunsAnyOfIt(t *testing.T) {
+	text := strings.Repeat("echo 'a;mark;'\" # ;mark;\"`mark`\nmark $(mark) ) \\\nmark;", 12) + "mark"
+	wrapped, err := WrapFar(Identity{Key: "abcdef", Dialect: Bash}, WrapRequest{ID: "1", Text: text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	typed := strings.ReplaceAll(wrapped.Text, "\r", "\n") + "\n"
+	for at := 0; at < len(typed); at += 17 {
+		outside := exec.Command(tmuxtest.Need(t, "bash"), "--norc", "--noediting", "-i")
+		outside.Dir, outside.Env = t.TempDir(), []string{"PATH=/nowhere", "HISTFILE="}
+		outside.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		outside.Stdin = strings.NewReader("mark() { echo >ran; }; echo ready\n" + typed[at:])
+		out, _ := outside.Output()
+		if _, err := os.Stat(outside.Dir + "/ran"); err == nil || !strings.HasPrefix(string(out), "ready\n") {
+			t.Fatalf("it prints %q, and may have run a part of %s", out, typed[at:])
+		}
+	}
+}
+
+// Some builds of BusyBox write each line to the file as it is entered.
+func TestAFarShellTakesOnlyOurLinesOutOfItsHistoryFile(t *testing.T) {
+	if exec.Command("sed", "--version").Run() != nil {
+		t.Skip("this sed edits no file in place")
+	}
+	wrapped, _ := WrapFar(Identity{Key: "abcdef", Dialect: Dash}, WrapRequest{ID: "1", Text: "true"})
+	typed := strings.ReplaceAll(Introduction("abcdef", 0, 80)+"\r"+wrapped.Text, "\r", "\n") + "\n"
+	for _, theirs := range []string{"", "ls\nmake\n"} {
+		file := t.TempDir() + "/history"
+		if err := os.WriteFile(file, []byte(theirs+typed), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		sh := exec.Command("sh", "-c", typed)
+		sh.Env = []string{"PATH=" + os.Getenv("PATH"), "HISTFILE=" + file, "BASH_VERSION="}
+		_ = sh.Run() // It has no terminal for its marks.
+		if left, err := os.ReadFile(file); string(left) != theirs || (err == nil) != (theirs != "") {
+			t.Errorf("of %q it leaves %q, %v", theirs, left, err)
+		}
+	}
+}
