@@ -82,6 +82,9 @@ func (s status) print(out io.Writer) error {
 	}
 	for _, c := range s.Commands {
 		text := shortCommand(c)
+		if c.On != "" {
+			text += "  (on " + c.On + ")"
+		}
 		if c.Asking {
 			text += "  (waits for input)"
 		}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/socket"
@@ -31,7 +32,8 @@ type (
 type planner struct {
 	call
 	await turn
-	far   string // set by paneInTurn
+	far   string        // set by paneInTurn
+	login time.Duration // how long to wait for a shell that is just being opened, which then has a name
 }
 
 func planning(ctx context.Context, c dispatch.Call, await turn, purpose shells.Purpose) (context.Context, *planner) {
@@ -58,6 +60,9 @@ func (c *planner) paneInTurn(
 	if err == nil && listed.TakenOver {
 		err = server.Tmux.CheckTakenOver(ctx, id) // Nobody is asked about what cannot run.
 	}
+	if p := c.Panes().Followed(server, id); p != nil && c.login > 0 {
+		p.AwaitLogin(ctx, c.Started().Add(c.login))
+	}
 	if c.far = c.farHost(server, listed); c.far != "" {
 		listed.Path = "" // It is that of ssh.
 	}
@@ -65,10 +70,8 @@ func (c *planner) paneInTurn(
 }
 
 // farHost names where a pane's input goes, if that is not to its own shell.
-func (c *planner) farHost(server *live.Server, listed tmux.Pane) (host string) {
-	if p := c.Panes().Followed(server, listed.ID); p != nil {
-		host = p.State().Far.Host
-	}
+func (c *planner) farHost(server *live.Server, listed tmux.Pane) string {
+	host := c.Panes().FarHost(server, listed.ID)
 	if host == panestate.UnknownHost || host == "" && listed.Command == "ssh" {
 		return "an unknown host"
 	}
@@ -101,6 +104,7 @@ func location(c dispatch.Call, args serverArgs, dir string) (words string) {
 
 func (in *runInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, p := planning(ctx, c, await, shells.ToJudge)
+	p.login = c.Config().Limit(in.Timeout)
 	server, listed, where, err := p.paneInTurn(ctx, in.paneArgs)
 	dir := listed.Path
 	if err == nil && (in.Cwd != "" || in.own(c)) {

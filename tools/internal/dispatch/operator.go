@@ -59,6 +59,7 @@ type CommandStatus struct {
 	AgentPID    int     `json:"agent_pid,omitempty"` // if that client is still there
 	Project     string  `json:"project"`
 	Host        string  `json:"host,omitempty"`
+	On          string  `json:"on,omitempty"` // user@host, inside ssh or another shell
 	Socket      string  `json:"socket_path"`
 	PaneID      string  `json:"pane_id"`
 	Seconds     float64 `json:"elapsed_seconds"`
@@ -149,6 +150,7 @@ func (s *Service) commandStatus(ctx context.Context, cmd *commands.Command) Comm
 	row.ID, row.Kind, row.Client, row.Project = cmd.ID, "command", cmd.ClientName, s.Panes.ProjectOf(cmd)
 	masked := cmd.Stream.Secrets().Redact // A secret may have been learnt since it began.
 	row.Name, row.Command, row.Description = masked(cmd.Name), masked(cmd.Text), masked(cmd.Description)
+	row.On = cmd.Host
 	row.Seconds = phrase.Seconds(time.Since(cmd.Began))
 	if row.Asking = p.State().Kind == panestate.Asking; cmd.Process {
 		row.Kind = "job"

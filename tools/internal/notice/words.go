@@ -81,6 +81,10 @@ func (n Notice) predicate() string {
 		return "waits for input"
 	case panestate.Interrupted:
 		return "was interrupted"
+	case panestate.Lost:
+		return "was lost with its shell on " + n.Command.Host + ", status unknown"
+	case panestate.ShellReady:
+		return "has opened its shell"
 	case panestate.PaneDied:
 		return "ended with its pane, status unknown"
 	}

@@ -156,7 +156,7 @@ func (a *Agent) Program(server *live.Server, listed tmux.Pane) string {
 	if p == nil || p.Status().PID != listed.PID {
 		return listed.Command
 	}
-	if s := p.State(); s.Hosted.PID != 0 && s.Command != "" {
+	if s := p.State(); s.Hosted.PID != 0 && (s.Command != "" || s.Far.Host != "") {
 		if front := p.Current().Foreground; front.PID != 0 && front.Group == 0 {
 			return front.Name
 		}

@@ -109,7 +109,7 @@ func (a *Agent) announce(
 	ctx context.Context, p *Pane, cmd *commands.Command, fact panestate.Submitted, inputs ...stream.Input,
 ) (err error) {
 	cmd.Stream, cmd.Client, cmd.Origin, cmd.Began = p.stream, a.ID, commands.OriginOf(ctx), time.Now()
-	if fact.Greets || fact.In != "" {
+	if fact.Greets || cmd.Host != "" {
 		a.update(p, func(at *position) { at.wentFar = true })
 	}
 	p.View(func(v stream.View) {

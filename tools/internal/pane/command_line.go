@@ -53,6 +53,9 @@ func (p *Pane) lineFor(
 	s := ready.last
 	dialect, editing := s.Foreground.Dialect, s.Kind == panestate.Relay || !s.Processes.Modes.Canonical
 	line.fact, cmd.Host = r.fact(cmd.ID), s.Far.Host
+	if cmd.Host == "" && s.Relayed {
+		cmd.Host = panestate.UnknownHost
+	}
 	text := strings.TrimSpace(r.Text)
 	hooksMark := s.Hooked && editing && !s.Screen.Alternate && !ready.Unanswered && (s.Screen.Paste || ready.recalled)
 	if s.Far.Shell.Key != "" {

@@ -51,7 +51,7 @@ func (p *Pane) AwaitLogin(ctx context.Context, deadline time.Time) {
 	_, _ = p.poll(ctx, time.Until(deadline), func(bool) bool { // The caller's next step reports an ended context.
 		s := p.sample(ctx, sampleOptions{})
 		p.Introduce(ctx)
-		return s.Far.Host != panestate.UnknownHost || s.Fresh && !s.Far.PromptDue && s.Unechoed.IsZero()
+		return s.Far.Host != panestate.UnknownHost || s.Fresh && !s.Far.PromptDue && s.Now.Sub(s.Unechoed) > takeLimit
 	})
 }
 
@@ -106,7 +106,7 @@ func (a *Agent) CheckLoss(p *Pane, arrived time.Time) error {
 	if !refused {
 		return nil
 	}
-	what := "the shell on " + far.Loss.Host + " has ended, or its link has dropped"
+	what := "the shell on " + Where(p.Server(), far.Loss.Host) + " has ended, or its link has dropped"
 	if opener != nil {
 		what = fmt.Sprintf("%.60q has ended, or has failed to open its shell", opener.Text)
 	}

@@ -45,6 +45,9 @@ func (f Submitted) apply(m *Machine, o Observation) {
 		c.shell, c.relayed, c.prompt = m.state.Foreground, m.state.Kind == Relay, m.state.Screen.Before
 		m.prompts.last = c.prompt
 	}
+	if c.relayed && !f.Handed {
+		m.noteForced()
+	}
 	if hosted := &m.state.Hosted; f.Handed {
 		c.shell, c.relayed = Foreground{Process: host.Process{PID: hosted.PID}, Shell: true}, false
 		m.input, hosted.Touched, hosted.Jobs = Input{}, false, false

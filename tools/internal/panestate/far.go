@@ -1,6 +1,7 @@
 package panestate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -49,6 +50,7 @@ type farShell struct {
 	relay          int
 	covered        bool // what is typed now goes to some other shell
 	gone           bool // it has ended before its command, and that was a Loss
+	forced         bool // it has not answered, but has been given commands
 }
 
 func (c *openCommand) isLevel() bool { return c.opened.Host != "" }
@@ -82,9 +84,16 @@ func (m *Machine) locate() {
 		}
 		if c.isLevel() && !c.opened.covered {
 			far.Host, far.Shell = c.opened.Host, c.opened.Identity
-		} else if c.Greets || c.Opens && far.Host != "" {
+		} else if c.Greets || c.opened.forced || c.Opens && far.Host != "" {
 			far.Host, far.Shell = UnknownHost, shell.Identity{}
 		}
+	}
+}
+
+// noteForced takes the command that runs for one that has opened a shell, since another is typed behind it.
+func (m *Machine) noteForced() {
+	if c := m.innermost(func(c *openCommand) bool { return !c.Process }); c != nil && !c.isLevel() {
+		c.Opens, c.opened.forced = true, true
 	}
 }
 
@@ -159,8 +168,8 @@ func (m *Machine) noteEnd(c *openCommand, o Observation, e *Event) {
 	case c.Opens && m.leaving:
 		m.leaving = false
 	case c.opened.gone:
-	case c.isLevel():
-		m.state.Far.Loss = Loss{At: o.Time, Host: c.opened.Host}
+	case c.isLevel(), c.opened.forced:
+		m.state.Far.Loss = Loss{At: o.Time, Host: cmp.Or(c.opened.Host, UnknownHost)}
 	case c.Greets && c.started:
 		m.state.Far.Loss = Loss{At: o.Time, Host: UnknownHost, Opener: c.ID}
 	}
@@ -203,7 +212,7 @@ func (m *Machine) refineFar(l Sample, o Observation) {
 			m.prompts.pendingAt = time.Time{}
 		}
 		far.PromptDue = l.Began.Sub(m.prompts.pendingAt) < slowPrompt
-	case !c.Greets:
+	case !c.Greets || c.opened.forced:
 	case c.opened.Key != "":
 		far.PromptDue = silence < endPatience || s.Screen.Before == "" && l.Began.Sub(c.opened.askedAt) < slowPrompt
 	case (s.Kind == Relay || s.Kind == Prompt && s.Foreground.Dialect != shell.Fish) && s.Inside && c.started &&

@@ -250,6 +250,29 @@ func TestALinkThatDropsLetsNothingRunHereBySurprise(t *testing.T) {
 	a.ranNowhere(far)
 }
 
+func TestAPersonsPaneInsideSSH(t *testing.T) {
+	t.Parallel()
+	far, term := newBox(t, "bash"), openTerminal(t, "bash")
+	// The shell's own hooks mark the command that logs in, and the far shell has them too.
+	hooks := `eval "$(` + binary + ` shell-init bash)"`
+	check(t, os.WriteFile(far.home+"/.bashrc", []byte(hooks), 0o600))
+	term.run(hooks)
+	on := term.run(far.ssh).str("on")
+	term.run("echo $WHERE").want("output", []string{"box"}, "on", on)
+	term.call("list_commands", term.at(nil)).want("result.0.command", "echo $WHERE", "result.1.outcome", "shell_ready")
+	term.run("exit").want("exit_status", 0)
+
+	// Where the person has logged in, nothing is sent unasked, and a dropped link is still noticed.
+	pressAsPerson(term.tmux, term.pane, far.ssh+" -t 'PS1=theirs-$((1+1))$\\  sh'", "Enter")
+	term.tmux.WaitFor(term.pane, "theirs-2$")
+	term.fail("run_command", term.at(astray), "force")
+	term.call("run_command", term.at(args{"command": "echo $WHERE", "force": true})).want("output", []string{"box"}, "on", "unknown")
+	far.Cut()
+	tmuxtest.Eventually(t, "the end of ssh", func() bool { return !strings.Contains(term.call("list_panes", nil).text, "on=") })
+	term.fail("run_command", term.at(astray), "not run", "this machine")
+	term.run("echo here$WHERE").want("output", []string{"here"})
+}
+
 func TestAFarShellOutlivesTheDaemon(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()

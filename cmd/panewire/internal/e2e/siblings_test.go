@@ -92,8 +92,8 @@ func TestNoCommandOverflowsFromInsideAnotherShell(t *testing.T) {
 		slow := a.async("run_command", args{"command": "sleep 0.6; echo $WHERE"})
 		a.gives("echo $WHERE", 0, "nested").want("pane_id", own)
 		slow.result().want("output", []string{"nested"}, "pane_id", own)
-		a.call("run_command", args{"command": "echo $WHERE", "run_in_background": true}).want("pane_id", own)
-		a.call("wait_for_command", nil).want("output", []string{"nested"})
+		behind := a.call("run_command", args{"command": "echo $WHERE", "run_in_background": true}).str("command_id")
+		a.call("wait_for_command", args{"command_id": behind}).want("output", []string{"nested"}, "pane_id", own)
 	})
 }
 
