@@ -3,6 +3,7 @@ package transcript
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -35,6 +36,7 @@ type Query struct {
 	Head bool
 	// MaxLines and MaxBytes bound the page if positive. A line costs its length plus one.
 	MaxLines, MaxBytes int
+	LongestLine        int // as for [Shorten]
 }
 
 // Page is the answer to a Query.
@@ -228,7 +230,7 @@ func (t *Transcript) Scan(
 // on the next page, and any other gets only its end.
 func (t *Transcript) Read(q Query) Page {
 	to := t.limit(q.To)
-	b := pageBuilder{lines: orUnlimited(q.MaxLines), bytes: orUnlimited(q.MaxBytes)}
+	b := pageBuilder{lines: orUnlimited(q.MaxLines), bytes: orUnlimited(q.MaxBytes), longest: q.LongestLine}
 	b.Next = t.CursorAt(max(to, q.From.Pos))
 	b.Missed, b.MissedLines = t.loss(q.From, to)
 	if b.MissedLines > 0 {
@@ -257,7 +259,24 @@ func orUnlimited(n int) int {
 type pageBuilder struct {
 	Page
 	lines, bytes int // the room left
+	longest      int
 	chosen       []chosenLine
+}
+
+func (b *pageBuilder) shorten(text []byte) []byte {
+	if b.lines == 0 {
+		return text
+	}
+	return Shorten(text, b.longest)
+}
+
+// Shorten keeps a little from the two ends of a masked line that is longer than longest, if that is positive.
+func Shorten(line []byte, longest int) []byte {
+	if longest <= 0 || len(line) <= longest {
+		return line
+	}
+	head, tail := firstBytes(line, longest/5), lastBytes(line, longest/10)
+	return fmt.Appendf(nil, "%s[… %d bytes of this line left out …]%s", head, len(line)-len(head)-len(tail), tail)
 }
 
 type chosenLine struct {
@@ -276,7 +295,10 @@ func (b *pageBuilder) add(text []byte, order uint64) {
 func (t *Transcript) readHead(b *pageBuilder, from Cursor, to Pos) {
 	next := from
 	for l := range t.lines(from, to, t.lineRedactor(from.Pos, to)) {
-		if !b.fits(l.text) {
+		if short := b.shorten(l.text); len(short) != len(l.text) && b.fits(short) {
+			b.OmittedBytes += len(l.text) - len(short)
+			l.text = short
+		} else if !b.fits(l.text) {
 			if len(b.chosen) > 0 {
 				b.Next, b.More = next, true
 				return
@@ -336,9 +358,10 @@ func (t *Transcript) readTail(b *pageBuilder, from Cursor, to Pos) {
 
 // offer takes lines, newest first, until one does not fit, and counts the rest.
 func (b *pageBuilder) offer(text []byte, order uint64) {
-	switch {
-	case b.fits(text):
-		b.add(text, order)
+	switch short := b.shorten(text); {
+	case b.fits(short):
+		b.add(short, order)
+		b.OmittedBytes += len(text) - len(short)
 		return
 	case len(b.chosen) == 0:
 		part := lastBytes(text, b.bytes-1)

@@ -208,6 +208,9 @@ type commandState struct {
 	Name       string            `json:"name,omitempty"`
 	Outcome    panestate.Outcome `json:"outcome"`
 	ExitStatus *int              `json:"exit_status"`
+	// With all, each that the result is not about has the end of its output.
+	EarlierLines int      `json:"earlier_lines,omitempty"`
+	Tail         []string `json:"tail,omitempty"`
 }
 
 func (r waitCommandResult) Text() string {
@@ -246,9 +249,28 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 		if end := cmd.End(); end != nil {
 			state.Outcome, state.ExitStatus = end.Outcome, end.Status
 		}
+		if in.All && cmd.End() != nil && cmd.ID != out.CommandID {
+			state.Tail, state.EarlierLines = tailOf(cmd, len(set.Commands))
+		}
 		out.Commands = append(out.Commands, state)
 	}
 	return out, err
+}
+
+// tailOf is the end of the output of one of several commands, which share a bound, and how many lines came before.
+func tailOf(cmd *commands.Command, several int) (tail []string, earlier int) {
+	const shared = 16000
+	within, output := pane.FailureTail, cmd.End().Output
+	if succeeded(cmd) {
+		within = pane.SuccessTail
+	}
+	within.Bytes = min(within.Bytes, shared/several)
+	lines := slices.Clone(output.Lines[output.HeadLines:])
+	if cmd.Stream != nil { // A secret may have been learnt since they were kept.
+		lines = cmd.Stream.Secrets().RedactLines("", lines, "")
+	}
+	tail, omitted := within.Tail(lines)
+	return tail, output.HeadLines + output.Omitted.Lines + omitted.Lines
 }
 
 // newestCommand is the client's newest that runs or, since that may just have ended, that is unread, or else its last.

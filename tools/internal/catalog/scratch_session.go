@@ -29,7 +29,7 @@ func (s *scratchSession) open(
 	if _, err := c.Directory(ctx); err != nil {
 		return "", fmt.Errorf("finding the current directory: %w", err)
 	}
-	job.Job.Exact, job.Job.Input = true, s.input
+	job.Job.Environ, job.Job.Input = append([]string{}, c.Config().Live.Caller.Environ()...), s.input
 	// Wide, since a progress bar that wraps can no longer rewrite its row.
 	made, err := c.ensureSession(ctx, server, "panewire-run-"+commands.NewID(), job, []string{"-x", "200", "-y", "50"})
 	if s.server, s.id, s.name, s.epoch = server, made.ID, made.Name, server.Link.Epoch(); err != nil {

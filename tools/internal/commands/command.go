@@ -205,5 +205,6 @@ func (c *Command) readHead(text *transcript.Transcript, to transcript.Pos) []str
 	}
 	return text.Read(transcript.Query{
 		From: c.from, To: to, Head: true, MaxLines: c.Within.Lines / 2, MaxBytes: c.Within.Bytes / 2,
+		LongestLine: c.Within.LongestLine,
 	}).Lines
 }

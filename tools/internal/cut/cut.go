@@ -7,13 +7,17 @@ import (
 )
 
 // Budget bounds the lines of a result. Each line costs its bytes and one more.
-type Budget struct{ Lines, Bytes int }
+type Budget struct {
+	Lines, Bytes int
+	// LongestLine, if positive, is the most that a line read from a transcript keeps whole.
+	LongestLine int
+}
 
 // Default is the most that a result has unless more is asked for. Hosts warn about or cut larger ones.
-var Default = Budget{500, 32000}
+var Default = Budget{Lines: 500, Bytes: 32000}
 
 // Brief leaves room within Default for the rest of a result, and for a batch around it.
-var Brief = Budget{500, 30000}
+var Brief = Budget{Lines: 500, Bytes: 30000, LongestLine: 10000}
 
 // Omitted is what a cut left out. A line that was only shortened counts in bytes alone.
 type Omitted struct{ Lines, Bytes int }

@@ -3,6 +3,7 @@ package match
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -49,5 +50,24 @@ func Response(v stream.View, typed stream.Typed, query transcript.Query) transcr
 		}
 		return at >= 0
 	})
+	dropEndMark(v.Text, typed.At.Pos, page.Lines)
 	return page
+}
+
+// dropEndMark takes out what zsh has drawn before its prompt, behind output that ended in no newline: a sign, and
+// spaces that wrap. Their number tells them from a program's own.
+func dropEndMark(text *transcript.Transcript, from transcript.Pos, lines []string) {
+	const promptLines, promptBytes = 4, 4096
+	width, _ := text.Dimensions()
+	now := text.Now().Pos
+	printed, _ := text.Journal(nil, max(from, now-min(now, promptBytes)), promptBytes)
+	before, _, found := bytes.Cut(printed, []byte(strings.Repeat(" ", max(width-1, 1))))
+	for i := len(lines) - 1; found && i >= max(0, len(lines)-promptLines); i-- {
+		line := strings.TrimRight(lines[i], " ")
+		if sign := strings.LastIndexAny(line, "%#"); sign > 0 && sign == len(line)-1 &&
+			bytes.HasSuffix(before, []byte(line[sign-1:])) {
+			lines[i] = line[:sign]
+			return
+		}
+	}
 }

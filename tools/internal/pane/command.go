@@ -10,7 +10,6 @@ import (
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
-	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/fifo"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
@@ -79,10 +78,12 @@ func (r Request) fact(id string) panestate.Submitted {
 
 // newRecord is the record of a command that is about to be sent.
 func (a *Agent) newRecord(p *Pane, r Request, note string) *commands.Command {
+	within := a.Budget()
+	within.Lines = r.MaxLines
 	return &commands.Command{
 		ID: commands.NewID(), Text: p.recordedText(cmp.Or(r.Label, r.Text)),
 		Description: p.recordedText(r.Description),
-		Note:        phrase.Sentences(r.Note, note), Within: cut.Budget{Lines: r.MaxLines, Bytes: a.Budget().Bytes},
+		Note:        phrase.Sentences(r.Note, note), Within: within,
 		Dir: r.Dir, Ended: make(chan struct{}),
 	}
 }

@@ -1,6 +1,8 @@
 package screen
 
 import (
+	"slices"
+
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
 )
@@ -39,6 +41,7 @@ func Visible(text *transcript.Transcript) Span {
 func (s Span) Read(text *transcript.Transcript, within cut.Budget, head bool) transcript.Page {
 	page := text.Read(transcript.Query{
 		From: s.From, To: s.To, Head: head, MaxLines: within.Lines, MaxBytes: within.Bytes,
+		LongestLine: within.LongestLine,
 	})
 	if page.More {
 		return page
@@ -55,8 +58,12 @@ func (s Span) Read(text *transcript.Transcript, within cut.Budget, head bool) tr
 		if head {
 			keep = within.Head
 		}
+		for _, line := range text.Secrets().RedactLines("", slices.Clone(s.Rest), "") {
+			short := transcript.Shorten([]byte(line), within.LongestLine)
+			page.Lines, page.OmittedBytes = append(page.Lines, string(short)), page.OmittedBytes+len(line)-len(short)
+		}
 		var omitted cut.Omitted
-		page.Lines, omitted = keep(append(page.Lines, s.Rest...))
+		page.Lines, omitted = keep(page.Lines)
 		page.OmittedLines, page.OmittedBytes = page.OmittedLines+omitted.Lines, page.OmittedBytes+omitted.Bytes
 	}
 	return page

@@ -16,7 +16,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-// launchExact prepares a job that has the client's variables and none of the tmux server's, unless that is remote.
+// launchExact prepares a job that has its own variables and none of the tmux server's, unless that is remote.
 func (c *Owner) launchExact(ctx context.Context, server *live.Server, l *Launched, job Job) (err error) {
 	variables, theirs := shell.Variables{}, shell.Variables{}
 	usual := usualShell{program: cmp.Or(c.from.Shell, "/bin/sh")}
@@ -26,7 +26,7 @@ func (c *Owner) launchExact(ctx context.Context, server *live.Server, l *Launche
 			return err
 		}
 		theirs = shell.VariablesOf(shell.Variables(global.Variables).Entries())
-		variables = shell.VariablesOf(c.from.Environ())
+		variables = shell.VariablesOf(job.Environ)
 		variables["SHELL"] = usual.program
 	}
 	maps.Copy(variables, WithoutPagers) // Nobody could answer a pager.

@@ -47,8 +47,9 @@ type Program struct {
 // Job is a command whose wrapper waits to be let go.
 type Job struct {
 	Command, Mark string
-	Exact         bool   // it has the client's environment as it is: no rc file is read, and no context applies
-	Input         *Input // nil if it reads its terminal
+	// Environ, if not nil, is all its variables: no rc file is read, and no context applies.
+	Environ []string
+	Input   *Input // nil if it reads its terminal
 }
 
 // Launched is a program whose private files have been written.
@@ -79,7 +80,7 @@ func (c *Owner) Launch(ctx context.Context, server *live.Server, target string, 
 		return l, err
 	}
 	l.Files = path.Join(path.Dir(l.Hooks), strings.ToLower(rand.Text()[:12]))
-	if p.Job != nil && p.Job.Exact {
+	if p.Job != nil && p.Job.Environ != nil {
 		l.Kind = shell.LaunchJob
 		err = c.launchExact(ctx, server, &l, *p.Job)
 		return l, l.Failed(ctx, err)

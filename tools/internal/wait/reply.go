@@ -100,7 +100,9 @@ func readReply(
 	var now transcript.Cursor
 	var repainted []string
 	t.pane.View(func(v stream.View) {
-		page = match.Response(v, typed, transcript.Query{MaxLines: within.Lines, MaxBytes: within.Bytes})
+		page = match.Response(v, typed, transcript.Query{
+			MaxLines: within.Lines, MaxBytes: within.Bytes, LongestLine: within.LongestLine,
+		})
 		now = v.Text.Now()
 		if out.Alternate = v.Text.Alternate(); out.Alternate {
 			repainted = screen.Since(v.Text.Screen(), typed.At.Pos)

@@ -111,7 +111,12 @@ func (term *terminal) givesExactResults(shell string) {
 	}
 
 	call := term.async("run_command", term.at(args{"command": "echo started; sleep 100"}))
-	tmuxtest.Eventually(term.t, "sleep runs", func() bool { return term.call("get_pane_info", term.at(nil)).str("pane_current_command") == "sleep" })
+	tmuxtest.Eventually(term.t, "sleep runs", func() bool {
+		if call.done() {
+			term.t.Fatalf("it ended early: %s", call.response())
+		}
+		return term.call("get_pane_info", term.at(nil)).str("pane_current_command") == "sleep"
+	})
 	term.tmux.Run("send-keys", "-t", term.pane, "C-c")
 	stopped := call.result()
 	stopped.want("outcome", "interrupted", "output.0", "started")

@@ -294,3 +294,32 @@ func TestACredentialThatACommandExportsIsMasked(t *testing.T) {
 	w.file("shop/.env", "export SHOP_TOKEN=made-up-0123456789abcdef\n")
 	w.agentIn("shop", nil).gives("source .env; echo $SHOP_TOKEN", 0, "[secret:SHOP_TOKEN]")
 }
+
+func TestAnswersHoldWhatIsNeededAndLittleElse(t *testing.T) {
+	inBashAndZsh(t, func(t *testing.T, w *workspace) {
+		a := w.agentIn("shop", nil)
+		var ids []string
+		for _, command := range []string{"echo first; exit 1", "seq 30; exit 2", "echo fine"} {
+			ids = append(ids, a.call("run_command", args{"command": command, "run_in_background": true}).str("command_id"))
+		}
+		a.call("wait_for_command", args{"command_ids": ids, "all": true}).want("output", []string{"first"},
+			"commands.1.earlier_lines", 10, "commands.1.tail.19", "30", "commands.2.tail", []string{"fine"})
+		if w.isZsh() {
+			a.gives("true", 0)
+			a.call("send_and_wait", args{"text": "printf '100%%'", "quiet_ms": 30000, "patterns": `\$ $`, "regex": true}).
+				want("lines.0", "100%")
+		}
+
+		brief := w.agentIn("shop", nil, "--results", "text")
+		text := func(tool string, arguments args) string {
+			return brief.async(tool, arguments).response().str("result.content.0.text")
+		}
+		long := text("run_command", args{"command": `echo a; printf 'S%020000dE\n' 0; echo b; printf 'T%0100000dF' 0`})
+		wantContains(t, long, "\na\nS000", "[… 17002 bytes of this line left out …]", "0E\nb\nT00", "00F", "capture_since")
+		if len(long) > 7000 {
+			t.Fatalf("the answer has %d bytes", len(long))
+		}
+		_, id, _ := strings.Cut(long, "command_id=")
+		wantContains(t, text("capture_since", args{"command_id": id[:10], "grep": "^S"}), fmt.Sprintf("S%020000dE", 0))
+	})
+}
