@@ -22,6 +22,7 @@ require (
 )
 
 require (
+	github.com/ncruces/go-sqlite3 v0.38.0
 	github.com/willabides/kongplete v0.4.0
 	golang.org/x/image v0.48.0
 )
@@ -29,6 +30,8 @@ require (
 require (
 	github.com/hashicorp/errwrap v1.1.0 // indirect
 	github.com/hashicorp/go-multierror v1.1.1 // indirect
+	github.com/ncruces/go-sqlite3-wasm/v6 v6.7.35401 // indirect
+	github.com/ncruces/julianday v1.0.0 // indirect
 	github.com/posener/complete v1.2.3 // indirect
 	github.com/riywo/loginshell v0.0.0-20200815045211-7d26008be1ab // indirect
 )

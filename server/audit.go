@@ -20,6 +20,12 @@ func Audit(service *tools.Service, log zerolog.Logger) (stop func()) {
 		if e.Ruling.Decision != "" {
 			record.Any("policy", e.Ruling)
 		}
+		if f := e.Finding; f.CommandID != "" {
+			record.Str("command_id", f.CommandID).Str("command_outcome", f.Outcome)
+		}
+		if status := e.Finding.ExitStatus; status != nil {
+			record.Int("exit_status", *status)
+		}
 		record.Str("client", e.Client).Uint64("client_id", e.ClientID).Str("tool", e.Tool).
 			Str("outcome", string(e.Result.Outcome)).Float64("duration_ms", float64(e.Duration.Microseconds())/1e3).
 			RawJSON("arguments", e.AuditArguments()).Send()

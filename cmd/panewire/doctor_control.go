@@ -7,6 +7,17 @@ import (
 	"github.com/panewire/panewire/tools"
 )
 
+// checkHistory only warns, since commands run without the record.
+func (e *examination) checkHistory() {
+	if record := e.options.history(); record.Dir == "" {
+		e.report("ok", "history", "off")
+	} else if err := record.Check(); err != nil {
+		e.report("warn", "history", "commands run, but may not be recorded: "+oneLine(err.Error()))
+	} else {
+		e.report("ok", "history", record.Dir)
+	}
+}
+
 // checkControl reports what keeps agents from working on a tmux that is sound: a broken policy, or a pause on any
 // server.
 func (e *examination) checkControl(ctx context.Context, service *tools.Service, hostName string) (healthy bool) {
@@ -17,6 +28,7 @@ func (e *examination) checkControl(ctx context.Context, service *tools.Service, 
 	} else if rules != nil {
 		e.report("ok", "policy", file.Path)
 	}
+	e.checkHistory()
 	if service.Pool().AllTakenOver() {
 		e.report("warn", "pause", "all agents are paused; panewire resume ends that")
 	}

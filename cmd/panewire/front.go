@@ -34,8 +34,8 @@ func (o *options) connect(ctx context.Context) (*daemon.Conn, error) {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return isSetting(entry) || strings.HasPrefix(entry, "TMUX=") || strings.HasPrefix(entry, "TMUX_PANE=")
 	})
-	config := o.toolsConfig().Live
-	config.TmuxBin = cmp.Or(config.TmuxBin, "tmux")
+	config := o.toolsConfig()
+	config.Live.TmuxBin = cmp.Or(config.Live.TmuxBin, "tmux")
 	return daemon.Connect(ctx, config, daemonArgs, env)
 }
 

@@ -85,7 +85,7 @@ func (c *jobsCommand) print(jobs []job) error {
 		if j.Seconds != nil {
 			took = time.Duration(*j.Seconds * float64(time.Second)).Round(time.Second).String()
 		}
-		pane := strings.TrimPrefix(j.Socket+":"+j.PaneID, ":")
+		pane := cmp.Or(strings.TrimPrefix(j.Socket+":"+j.PaneID, ":"), "-")
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", j.ID, oneLine(cmp.Or(j.Name, "-")), oneLine(pane), state, took,
 			oneLine(j.Command))
 	}

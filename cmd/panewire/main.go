@@ -35,6 +35,7 @@ type commandLine struct {
 	Stop   stopCommand   `cmd:"" help:"Stop a job, or all that agents run."`
 	Jobs   jobsCommand   `cmd:"" help:"List the agents' jobs, running and finished."`
 	Wait   waitCommand   `cmd:"" help:"Wait for a job, print its last lines and exit with its status."`
+	Log    logCommand    `cmd:"" help:"List what agents have run, or print one command's output."`
 	Tools  toolsCommand  `cmd:"" help:"List the tools."`
 	Events eventsCommand `cmd:"" help:"Stream what happens in tmux as JSON Lines."`
 	Daemon daemonCommand `cmd:"" help:"Look at or stop the daemon that agents and calls share."`
@@ -69,6 +70,7 @@ Examples:
   panewire --http 8080               serve several agents on loopback
   panewire tui                       see what the agent sees
   panewire run -- 'make test'        run a command and exit with its status
+  panewire log --failed              see what went wrong
   panewire call list_panes           call one tool from a script
   panewire doctor                    find out why it does not work`
 

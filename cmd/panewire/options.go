@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
+	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/server"
 	"github.com/panewire/panewire/tools"
@@ -48,15 +49,21 @@ type options struct {
 	TranscriptBytes      byteSize `group:"Tools" default:"8MiB" env:"PANEWIRE_TRANSCRIPT_BYTES" help:"The output to keep for each pane."`
 	TranscriptTotalBytes byteSize `group:"Tools" default:"128MiB" env:"PANEWIRE_TRANSCRIPT_TOTAL_BYTES" help:"The output to keep for all panes together."`
 
-	NoDaemon    bool    `group:"Daemon" env:"PANEWIRE_NO_DAEMON" help:"Work in this process. Commands, cursors and results are then forgotten when it ends."`
-	KeepResults seconds `group:"Daemon" default:"24h" env:"PANEWIRE_KEEP_RESULTS" help:"How long the daemon stays for a result that nobody has read."`
+	NoDaemon    bool    `group:"Daemon" env:"PANEWIRE_NO_DAEMON" help:"Work in this process. Nothing follows its commands once it has ended."`
+	KeepResults seconds `group:"Daemon" default:"24h" env:"PANEWIRE_KEEP_RESULTS" help:"Has no effect, since the record keeps results."`
+
+	NoHistory           bool     `group:"History" env:"PANEWIRE_NO_HISTORY" help:"Keep no record of commands in ~/.panewire/history."`
+	HistoryAge          seconds  `group:"History" default:"30d" env:"PANEWIRE_HISTORY_AGE" help:"How long the record keeps a command."`
+	HistoryBytes        byteSize `group:"History" default:"1GiB" env:"PANEWIRE_HISTORY_BYTES" help:"The size of the record, beyond which the oldest commands go."`
+	HistoryCommandBytes byteSize `group:"History" default:"64MiB" env:"PANEWIRE_HISTORY_COMMAND_BYTES" help:"The output to keep of one command, from its start and its end."`
 
 	LogLevel string `group:"Logs" default:"warn" enum:"trace,debug,info,warn,error,disabled" env:"PANEWIRE_LOG_LEVEL" help:"What to log on standard error: ${enum}."`
 	AuditLog string `group:"Logs" placeholder:"FILE" env:"PANEWIRE_AUDIT_LOG" help:"Append a JSON line for every call to this file."`
 
-	agent   string         // call's --agent
-	client  *daemon.Client // in the daemon: whose options these are
-	ownFile string         // a file that they name and only this process can open
+	allProjects bool
+	agent       string         // call's --agent
+	client      *daemon.Client // in the daemon: whose options these are
+	ownFile     string         // a file that they name and only this process can open
 }
 
 // source is where a setting came from, weakest first.
@@ -93,6 +100,7 @@ func (o *options) reconcile(command *kong.Context) error {
 		slices.Contains([]string{"jobs", "wait", "status", "stop"}, selected.Name) {
 		o.Results = "structured" // they read their calls' results themselves
 		o.OwnPane = true         // they have no need to attach to the person's tmux
+		o.allProjects = true
 	}
 	// libtmux-mcp clamps its variable, so a value that works there must not stop us.
 	if sourceOf(command, "max-wait", "PANEWIRE_MAX_WAIT") == fromLibtmux {
@@ -135,6 +143,9 @@ func (o *options) check() error {
 		return fmt.Errorf("--max-wait must be more than 0 and at most an hour, not %s", time.Duration(o.MaxWait))
 	case o.TranscriptBytes < smallestTranscript || o.TranscriptTotalBytes < smallestTranscript:
 		return errors.New("--transcript-bytes and --transcript-total-bytes must be at least 4KiB")
+	case o.HistoryAge <= 0 || o.HistoryBytes < 1<<20 || o.HistoryCommandBytes < smallestTranscript:
+		return errors.New("--history-age must be more than 0, --history-bytes at least 1MiB and " +
+			"--history-command-bytes at least 4KiB; --no-history turns the record off")
 	case strings.ContainsAny(strings.Join(o.PassEnv, ""), "=* "):
 		return errors.New("--pass-env takes the whole name of one variable, such as OPENAI_API_KEY, and no value")
 	case strings.ContainsAny(strings.Join(o.Unmask, ""), "=* "):
@@ -186,13 +197,25 @@ func (o *options) toolsConfig() tools.Config {
 		Safety: o.Safety, Toolset: o.Toolset, Results: o.Results, MaxWait: time.Duration(o.MaxWait),
 		SuppressHistory: o.SuppressHistory,
 		OwnPane:         o.OwnPane, Directory: o.Directory,
-		PromptsAsTools: o.PromptsAsTools, Wake: o.canWake(),
+		PromptsAsTools: o.PromptsAsTools, Wake: o.canWake(), History: o.history(), AllProjects: o.allProjects,
 		Live: live.Config{
 			TmuxBin: o.TmuxBin, SocketName: o.SocketName, SocketPath: o.SocketPath,
 			Hosts: o.SSH, SSHConfig: o.SSHConfig, IdleDisconnect: time.Duration(o.IdleDisconnect),
 			PaneBytes: int(min(o.TranscriptBytes, o.TranscriptTotalBytes)), TotalBytes: int(o.TranscriptTotalBytes),
 			PassEnv: o.PassEnv, Unmask: o.Unmask, PauseFile: pauseFile(), Log: o.logger(),
 		},
+	}
+}
+
+// history is the record that the flags describe. Without a home, it is off.
+func (o *options) history() tools.History {
+	dir, err := sockdir.Path()
+	if o.NoHistory || err != nil {
+		return tools.History{}
+	}
+	return tools.History{
+		Dir: filepath.Join(dir, "history"), Age: time.Duration(o.HistoryAge), Bytes: int64(o.HistoryBytes),
+		CommandBytes: int64(min(o.HistoryCommandBytes, o.HistoryBytes)),
 	}
 }
 

@@ -35,7 +35,7 @@ func (c *tuiCommand) Run(ctx context.Context, o *options) error {
 		return usageError{err}
 	}
 	o.LogLevel, o.AuditLog = "disabled", "" // a log line would tear the screen, and no call is made
-	return tui.Run(ctx, tui.Config{PID: c.PID, Direct: o.openDirect})
+	return tui.Run(ctx, tui.Config{PID: c.PID, Record: o.history(), Direct: o.openDirect})
 }
 
 // openDirect gives the TUI a service of its own to look at.

@@ -15,11 +15,16 @@ import (
 // seconds is a duration written as a bare number of seconds, or with a unit.
 type seconds time.Duration
 
-// UnmarshalText reads "50", "0.5", "50s" or "30m".
+// UnmarshalText reads "50", "0.5", "50s", "30m" or "7d".
 func (s *seconds) UnmarshalText(text []byte) error {
 	d, err := time.ParseDuration(string(text))
 	if _, notBare := strconv.ParseFloat(string(text), 64); notBare == nil {
 		d, err = time.ParseDuration(string(text) + "s")
+	}
+	if days, ok := strings.CutSuffix(string(text), "d"); ok {
+		const mostDays = 100_000
+		d, err = time.ParseDuration(days + "h")
+		d = 24 * min(d, mostDays*time.Hour)
 	}
 	if err != nil || d < 0 {
 		return fmt.Errorf("%q is not a duration such as 50, 50s or 30m", text)

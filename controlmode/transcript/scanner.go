@@ -68,6 +68,7 @@ func (t *Transcript) scan(p []byte, now time.Time) {
 		s.state = inGround
 	}
 	for len(p) > 0 {
+		rest, was, from := p, s.state, t.journal.end
 		switch s.state {
 		case inGround:
 			p = t.scanGround(p)
@@ -79,6 +80,9 @@ func (t *Transcript) scan(p []byte, now time.Time) {
 		default:
 			t.scanString(p[0])
 			p = p[1:]
+		}
+		if len(t.tapes) > 0 {
+			t.copyScanned(rest[:len(rest)-len(p)], was, from, now)
 		}
 	}
 }
@@ -280,6 +284,9 @@ func (t *Transcript) scanDCS(b byte) {
 func (t *Transcript) endOSC() {
 	s := &t.scanner
 	defer s.begin(inGround)
+	for _, tape := range t.tapes {
+		tape.marked = tape.marked || bytes.HasPrefix(s.sequence, markPrefix) || isShellMark(s.sequence)
+	}
 	if payload, ok := bytes.CutPrefix(s.sequence, markPrefix); ok && !s.overflow && t.onMark != nil {
 		t.trim()
 		t.onMark(string(payload))

@@ -63,6 +63,7 @@ type Transcript struct {
 	onShellMark func(string)
 	scanner     scanner
 	secrets     Secrets
+	tapes       []*Tape
 
 	main   grid
 	screen *grid // &main, or the alternate screen

@@ -10,6 +10,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 var (
@@ -88,6 +89,14 @@ func runSetEnvironment(ctx context.Context, c *call, in setEnvironmentInput) (se
 
 // Variables implements [dispatch.VariableSetter].
 func (in setEnvironmentInput) Variables() []string { return []string{in.Name + "=" + string(in.Value)} }
+
+// Variables implements [dispatch.VariableSetter]. The command's text is recorded before its shell can report them.
+func (in runInput) Variables() []string { return shell.Assignments(in.Command) }
+
+// Variables implements [dispatch.VariableSetter].
+func (in processInput) Variables() []string {
+	return append(in.spawnArgs.Variables(), shell.Assignments(in.Command)...)
+}
 
 // Variables implements [dispatch.VariableSetter].
 func (a spawnArgs) Variables() (variables []string) {

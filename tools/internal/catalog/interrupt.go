@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
@@ -42,10 +44,13 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 	if err != nil {
 		return interruptResult{}, err
 	} else if ended != nil { // Its pane may run another by now.
-		return interruptResult{
-			PaneID: p.ID(), Outcome: panestate.Idle, ExitStatus: ended.Status,
-			Note: "That command has already ended; nothing was sent.",
-		}, nil
+		out := interruptResult{
+			Outcome: panestate.Idle, ExitStatus: ended.Status, Note: "That command has already ended; nothing was sent.",
+		}
+		if p != nil {
+			out.PaneID = p.ID()
+		}
+		return out, nil
 	}
 	grace := min(c.Config().Limit(in.GraceSeconds), c.Config().MaxWait/3)
 	c.Waiting(3*grace, nil)
@@ -95,10 +100,30 @@ func (in interruptInput) target(ctx context.Context, c *call) (*pane.Pane, *comm
 	if err != nil {
 		return nil, nil, err
 	}
+	if cmd.Entry != nil {
+		return c.paneOfRecorded(ctx, cmd, in.serverArgs)
+	}
 	p := c.Panes().Of(cmd.Stream)
 	if c.About(p.Server()); cmd.End() == nil {
 		err = c.resume(ctx, "the command", p, onePaneArgs(in.ownPaneArgs).pane())
 		p.State() // It reads the marks that have come.
 	}
 	return p, cmd.End(), err
+}
+
+// paneOfRecorded is target for a command from the record. If that has ended, there is no pane.
+func (c *call) paneOfRecorded(
+	ctx context.Context, cmd *commands.Command, args serverArgs,
+) (*pane.Pane, *commands.End, error) {
+	if end := cmd.End(); end != nil && !end.Time.IsZero() {
+		return nil, end, nil
+	}
+	describers, err := c.describers(ctx, args, tmux.Target{})
+	if server := serverOfRecorded(cmd, describers); server != nil {
+		c.About(server)
+		p, err := c.Panes().Follow(ctx, server, cmd.Entry.Pane)
+		return p, nil, err
+	}
+	return nil, nil, cmp.Or(err, errors.New("nothing was sent: that command is known only from the record, "+
+		"which cannot tell whether it still runs, or in which of your panes; list_panes shows what runs"))
 }

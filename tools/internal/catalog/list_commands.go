@@ -11,21 +11,26 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/history"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
 
+const usualCommands = 20
+
 var listCommands = define(dispatch.Spec{
 	Name: "list_commands", Tier: dispatch.Readonly, Idempotent: true, OpenWorld: true,
-	Description: "List commands and jobs, newest first, a person's too. capture_since reads one's output.",
+	Description: "List your project's commands and jobs, newest first, also from before a restart, " +
+		"and a person's. capture_since reads one's output.",
 }, handleListCommands)
 
 type listCommandsInput struct {
-	PaneID   string `json:"pane_id" target:"true"`
-	Running  *bool  `json:"running"`
-	JobsOnly bool   `json:"jobs_only" doc:"only start_process, and what runs or is unread"`
-	Limit    int    `json:"limit" min:"1" max:"1000" doc:"default: 20, and older jobs"`
+	PaneID      string `json:"pane_id" target:"true"`
+	Running     *bool  `json:"running"`
+	JobsOnly    bool   `json:"jobs_only" doc:"only start_process, and what runs or is unread"`
+	AllProjects bool   `json:"all_projects"`
+	Limit       int    `json:"limit" min:"1" max:"1000" doc:"default: 20, and older jobs"`
 	serverArgs
 }
 
@@ -38,7 +43,7 @@ type listCommandsResult struct {
 type commandRow struct {
 	CommandID      string            `json:"command_id"`
 	Name           string            `json:"name,omitempty"`
-	PaneID         string            `json:"pane_id"`
+	PaneID         string            `json:"pane_id" doc:"Empty if only the record knows it"`
 	SocketName     string            `json:"socket_name,omitempty" doc:"If it is not the socket of this call"`
 	Host           string            `json:"host,omitempty" doc:"Likewise"`
 	Command        string            `json:"command"`
@@ -46,7 +51,7 @@ type commandRow struct {
 	By             string            `json:"by" enum:"agent,person"`
 	Outcome        panestate.Outcome `json:"outcome"`
 	ExitStatus     *int              `json:"exit_status"`
-	ElapsedSeconds *float64          `json:"elapsed_seconds" doc:"Null if it ran before the pane was followed"`
+	ElapsedSeconds *float64          `json:"elapsed_seconds" doc:"Null if its start or end was not seen"`
 }
 
 func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out listCommandsResult, err error) {
@@ -63,26 +68,42 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 	if err != nil {
 		return out, err
 	}
-	history, err := c.Panes().History(ctx, p)
+	known, err := c.Panes().History(ctx, p)
+	query := history.Query{Running: in.Running, Jobs: in.JobsOnly}
+	if p == nil && !in.AllProjects && !c.Config().AllProjects {
+		query.Project = c.Project(ctx)
+	}
+	for i, d := range describers {
+		if in.serverArgs != (serverArgs{}) {
+			query.Sockets[i] = commands.SocketOf(d.server)
+		}
+	}
 	isAsked := func(server *live.Server) bool {
 		return slices.ContainsFunc(describers, func(d describer) bool { return d.server == server })
 	}
-	wanted := slices.DeleteFunc(history.Commands, func(cmd *commands.Command) bool {
+	wanted := slices.DeleteFunc(known.Commands, func(cmd *commands.Command) bool {
 		return in.serverArgs != (serverArgs{}) && !isAsked(live.ServerOf(cmd.Stream)) ||
 			cmd.Stream.Outdated() && !isOpen(cmd) ||
+			query.Project != "" && cmd.Project != "" && cmd.Project != query.Project ||
 			in.Running != nil && *in.Running != (cmd.End() == nil) || in.JobsOnly && !cmd.Process && !isOpen(cmd)
 	})
-	out.Total = len(wanted)
+	if out.Total = len(wanted); p == nil {
+		var unreadable error
+		wanted, out.Total, unreadable = c.Panes().Commands.WithRecorded(ctx, wanted, query, cmp.Or(in.Limit, usualCommands))
+		if unreadable != nil {
+			out.Note = phrase.Sentences(out.Note, "Earlier commands may be missing: "+unreadable.Error()+".")
+		}
+	}
 	for _, cmd := range fitCommands(wanted, in.Limit) {
-		out.Result = append(out.Result, c.rowOf(cmd, describers[0].server))
+		out.Result = append(out.Result, c.rowOf(cmd, describers))
 	}
 	switch {
 	case out.Note != "":
-	case history.Unmarked:
+	case known.Unmarked:
 		out.Note = "No shell in this pane marks its commands, so a person's are not listed. They can add " +
 			`eval "$(panewire shell-init bash)" to their rc file (or zsh; in fish, panewire shell-init fish | source).`
-	case history.Unlisted != "":
-		out.Note = "`" + history.Unlisted + "` is running and is not listed: it began before the pane was followed."
+	case known.Unlisted != "":
+		out.Note = "`" + known.Unlisted + "` is running and is not listed: it began before the pane was followed."
 	case p == nil && out.Total == 0:
 		out.Note = "Only followed panes are known; give pane_id for a person's last command."
 	}
@@ -95,7 +116,6 @@ func isOpen(cmd *commands.Command) bool { return cmd.Running() || cmd.Unread() }
 // fitCommands keeps the newest that a result holds.
 // Without a limit, open ones are kept first, so that no job is buried.
 func fitCommands(all []*commands.Command, limit int) []*commands.Command {
-	const usual = 20
 	kept, room := map[*commands.Command]bool{}, cut.Default.Bytes
 	keep := func(cmd *commands.Command) {
 		if room > 0 && !kept[cmd] {
@@ -107,19 +127,37 @@ func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 			keep(cmd)
 		}
 	}
-	for _, cmd := range all[:min(len(all), cmp.Or(limit, usual))] {
+	for _, cmd := range all[:min(len(all), cmp.Or(limit, usualCommands))] {
 		keep(cmd)
 	}
 	return slices.DeleteFunc(all, func(cmd *commands.Command) bool { return !kept[cmd] })
 }
 
-func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
-	server := live.ServerOf(cmd.Stream)
+// serverOfRecorded is the one, of some, on which another process runs a command from the record. It is nil for any other.
+func serverOfRecorded(cmd *commands.Command, among []describer) *live.Server {
+	for _, d := range among {
+		if cmd.End() == nil && cmd.Entry.Local() && cmd.Entry.Socket == commands.SocketOf(d.server) {
+			return d.server
+		}
+	}
+	return nil
+}
+
+func (c *call) rowOf(cmd *commands.Command, describers []describer) commandRow {
 	row := commandRow{
-		CommandID: cmd.ID, PaneID: c.name(server, cmd.Stream.PaneID()), Name: cmd.Name,
+		CommandID: cmd.ID, Name: cmd.Name,
 		Command: cmd.Text, Description: cmd.Description, By: "agent", Outcome: panestate.InProgress,
 	}
-	if server != asked {
+	var server *live.Server
+	if e := cmd.Entry; e == nil {
+		server = live.ServerOf(cmd.Stream)
+		row.PaneID = c.name(server, cmd.PaneID())
+	} else if server = serverOfRecorded(cmd, describers); server != nil {
+		row.PaneID = c.name(server, e.Pane)
+	} else if row.Host = e.Host; !e.Local() {
+		row.Host = cmp.Or(e.Host, e.Machine)
+	}
+	if asked := describers[0].server; server != nil && server != asked {
 		if !c.qualifies(server) {
 			row.SocketName = server.SocketName()
 		}
@@ -134,7 +172,7 @@ func (c *call) rowOf(cmd *commands.Command, asked *live.Server) commandRow {
 	if end := cmd.End(); end != nil {
 		row.Command, row.Outcome, row.ExitStatus, until = cmp.Or(end.Text, cmd.Text), end.Outcome, end.Status, end.Time
 	}
-	if !cmd.Began.IsZero() {
+	if !cmd.Began.IsZero() && !until.IsZero() {
 		row.ElapsedSeconds = new(phrase.Seconds(until.Sub(cmd.Began)))
 	}
 	return row

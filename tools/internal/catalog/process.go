@@ -59,7 +59,8 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 	c.Release()
 	ready, err := wait.ForProcess(ctx, c.Panes(), cmd, expect, len(in.Stop) > 0, in.UntilExit)
 	c.Notices().Watch(cmd, ready.Outcome, expect.Set)
-	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult), c.shortened(ready.Outcome, in.Timeout))
+	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult), c.shortened(ready.Outcome, in.Timeout),
+		c.Panes().Commands.Trouble(c.Panes().ID))
 	out := c.reply(ready, limit)
 	if in.UntilExit {
 		out.Hint = hintFor(ready.Outcome, "wait_for_command")
@@ -102,7 +103,7 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	if err != nil {
 		return nil, err
 	}
-	process.MaxLines = in.MaxLines
+	process.MaxLines, process.StatusFile = in.MaxLines, job.Job.StatusFile
 	process.Description, process.Detached = in.description, in.detached
 	process.Environment, _ = in.environmentFlags() // flags has checked them
 	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {

@@ -250,6 +250,9 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 			state.Outcome, state.ExitStatus = end.Outcome, end.Status
 		}
 		if in.All && cmd.End() != nil && cmd.ID != out.CommandID {
+			if cmd.Entry != nil {
+				cmd.End().Output, _ = c.Panes().Commands.RecordedOutput(cmd)
+			}
 			state.Tail, state.EarlierLines = tailOf(cmd, len(set.Commands))
 		}
 		out.Commands = append(out.Commands, state)
@@ -282,18 +285,29 @@ func (c *call) newestCommand() *commands.Command {
 	return mine[max(0, slices.IndexFunc(mine, isOpen))]
 }
 
-// command finds a command by its id. It may be a job that another process has left in tmux.
+// command finds a command by its id, or a job by its name. It may be a job that another process has left in tmux.
 func (c *call) command(ctx context.Context, id string, args serverArgs) (*commands.Command, error) {
-	cmd, err := c.Panes().Commands.Find(id)
-	if err == nil || strings.HasPrefix(id, commands.ProcessTag()) {
+	store := &c.Panes().Commands
+	if cmd, err := store.Find(id); err == nil {
+		return cmd, nil
+	}
+	projects := []string{c.Project(ctx)}
+	if c.Config().AllProjects {
+		projects = append(projects, "")
+	}
+	cmd, err := store.Lookup(ctx, id, projects...)
+	if err == nil && (cmd.Entry == nil || !cmd.Process || !cmd.Entry.Open()) ||
+		err != nil && strings.HasPrefix(id, commands.ProcessTag()) {
 		return cmd, err
+	} else if err == nil {
+		id = cmd.ID
 	}
 	describers, _ := c.describers(ctx, args, tmux.Target{}) // That the id is not known says more.
 	var failure error
 	for _, d := range describers {
-		failure = cmp.Or(c.Panes().Adopt(ctx, d.server), failure)
+		failure = cmp.Or(c.Panes().Adopt(ctx, d.server, id), failure)
 	}
-	if cmd, err = c.Panes().Commands.Find(id); err != nil && failure != nil {
+	if cmd, err = store.Lookup(ctx, id, projects...); err != nil && failure != nil {
 		err = fmt.Errorf("command_id %.40q is not known here, and tmux could not be asked: %w", id, failure)
 	}
 	return cmd, err
@@ -303,28 +317,34 @@ func (c *call) awaitCommand(ctx context.Context, set wait.CommandSet, timeout fl
 	limit := c.Config().Limit(timeout)
 	set.Deadline = c.Started().Add(limit)
 	cmd, r, err := wait.ForCommands(ctx, c.Panes(), set)
-	if c.About(live.ServerOf(cmd.Stream)); len(r.Lines) > 0 {
-		c.Shells().LearnFrom(ctx, cmd)
-	}
-	if len(set.Commands) == 1 {
-		c.Shows(dispatch.PaneKey{Server: live.ServerOf(cmd.Stream), ID: cmd.Stream.PaneID()})
+	var stillRunning string
+	if cmd.Entry == nil {
+		if c.About(live.ServerOf(cmd.Stream)); len(r.Lines) > 0 {
+			c.Shells().LearnFrom(ctx, cmd)
+		}
+		if stillRunning = c.Shells().StillRunning(cmd); len(set.Commands) == 1 {
+			c.Shows(dispatch.PaneKey{Server: live.ServerOf(cmd.Stream), ID: cmd.PaneID()})
+		}
 	}
 	return commandResult{
-		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.Stream.PaneID(), CommandID: cmd.ID, job: cmd.Process,
+		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.PaneID(), CommandID: cmd.ID, job: cmd.Process,
 		On: r.Host, TimedOut: r.Outcome == panestate.TimedOut, MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell,
 		Output: r.Lines, Screen: r.Screen, HeadLines: r.HeadLines, LinesMissed: r.Missed,
 		Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
-		Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r)),
-		Note: phrase.Sentences(c.note, r.Note, c.Shells().StillRunning(cmd), c.shortened(r.Outcome, timeout)),
+		Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r, cmd.Recorded())),
+		Note: phrase.Sentences(c.note, r.Note, stillRunning, c.shortened(r.Outcome, timeout),
+			c.Panes().Commands.Trouble(c.Panes().ID)),
 	}, err
 }
 
 // restHint says how much of the output that was left out can still be read.
-func restHint(r pane.Report) string {
+func restHint(r pane.Report, recorded bool) string {
 	switch {
 	case !r.Omitted.Any():
 		return ""
+	case r.Lost && recorded:
+		return "capture_since with this command_id can grep or page all that the record keeps of its output."
 	case r.LostLines > 0:
 		return "Its first " + phrase.Count(r.LostLines, "line") +
 			" can no longer be read; capture_since with this command_id can grep or page the rest."

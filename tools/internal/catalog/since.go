@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,20 +55,19 @@ func handleCaptureSince(ctx context.Context, c *call, in sinceInput) (sinceResul
 	if err != nil {
 		return sinceResult{}, err
 	}
-	p, err := in.locate(ctx, c, &query)
-	if err != nil {
-		return sinceResult{}, err
-	}
-	page, err := c.Panes().Read(ctx, p, query)
+	page, p, err := in.read(ctx, c, &query)
 	out := sinceResult{
-		PaneID: p.ID(), Cursor: page.Cursor, More: page.More, LinesMissed: page.Missed, MissedCount: page.MissedLines,
+		Cursor: page.Cursor, More: page.More, LinesMissed: page.Missed, MissedCount: page.MissedLines,
 		Truncated:      page.OmittedLines > 0 || page.OmittedBytes > 0,
 		TruncatedLines: page.OmittedLines, TruncatedBytes: page.OmittedBytes,
 		Respawned: page.Respawned, AlternateScreen: page.Alternate,
 		PaneDead: page.Status.Dead, ExitStatus: page.Status.ExitStatus,
 		ElapsedSeconds: c.elapsed(), Note: page.Note, Lines: page.Lines,
 	}
-	if out.On = p.State().Far.Host; query.Command != nil {
+	if p != nil {
+		out.PaneID, out.On = p.ID(), p.State().Far.Host
+	}
+	if query.Command != nil {
 		out.On = query.Command.Host
 	}
 	if query.Grep != nil {
@@ -94,13 +94,39 @@ func (in sinceInput) query() (pane.Query, error) {
 	return query, nil
 }
 
-// locate finds the pane by cursor, command or target, and brings it up to date.
-func (in sinceInput) locate(ctx context.Context, c *call, query *pane.Query) (p *pane.Pane, err error) {
-	if in.CommandID != "" {
-		if query.Command, err = c.command(ctx, in.CommandID, in.serverArgs); err != nil {
-			return nil, err
+// read asks the transcript, and the record for a command of which the transcript lacks what is wanted.
+// The pane is nil if only the record was asked.
+func (in sinceInput) read(ctx context.Context, c *call, query *pane.Query) (page pane.Page, p *pane.Pane, err error) {
+	id, inRecord := pane.CommandOfCursor(in.Cursor)
+	if in.CommandID != "" || inRecord {
+		if query.Command, err = c.command(ctx, cmp.Or(in.CommandID, id), in.serverArgs); err != nil {
+			return page, nil, err
 		}
 	}
+	cmd := query.Command
+	if cmd == nil || cmd.Entry == nil && !inRecord {
+		if p, err = in.locate(ctx, c, query); err == nil {
+			page, err = c.Panes().Read(ctx, p, *query)
+		}
+		lacks := page.Missed && (query.Head || query.Grep != nil || page.OmittedLines == 0)
+		if cmd == nil || in.Cursor != "" || !lacks && !cmd.Stream.Outdated() {
+			return page, p, err
+		}
+	}
+	recorded, failure := c.Panes().Commands.FromRecord(ctx, cmd.ID)
+	if recorded == nil && inRecord {
+		return page, nil, cmp.Or(failure, errors.New("the cursor's command is no longer in the record; leave it out"))
+	} else if recorded == nil {
+		return page, p, err
+	}
+	*query, _ = in.query() // A search keeps its state.
+	query.Command = recorded
+	page, err = c.Panes().ReadRecorded(ctx, *query, in.Cursor)
+	return page, p, err
+}
+
+// locate finds the pane by cursor, command or target, and brings it up to date.
+func (in sinceInput) locate(ctx context.Context, c *call, query *pane.Query) (p *pane.Pane, err error) {
 	switch cmd := query.Command; {
 	case in.Cursor != "":
 		if p, query.From, err = c.Panes().OpenCursor(in.Cursor); err != nil {

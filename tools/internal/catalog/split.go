@@ -155,6 +155,7 @@ func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPan
 	if mark, wrapped := shell.ProcessID(strings.Join(launched.Argv, " ")); wrapped {
 		// start_process made the pane, and its wrapper waits to be let go.
 		process := pane.Process{Server: d.server, PaneID: old.ID, Mark: mark}
+		process.Text, _ = shell.ProcessCommand(launched.Argv)
 		if _, err := c.Panes().StartProcess(context.WithoutCancel(ctx), process); err != nil {
 			return notedPane{}, fmt.Errorf("pane %s was respawned, but the process was not seen to start: %w",
 				old.ID, err)

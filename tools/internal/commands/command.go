@@ -1,14 +1,17 @@
-// Package commands keeps one record for each command, whoever started it and however.
+// Package commands is the store of commands, whoever started them and however. Memory holds those that run and the
+// latest that have ended, and the record on disk holds all of the agents'.
 package commands
 
 import (
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/history"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/screen"
 )
@@ -18,11 +21,14 @@ import (
 type Command struct {
 	Origin
 	ID          string
-	Stream      *stream.Stream
-	Client      uint64 // who started it; 0 if its shell's marks told of it
-	Text        string // its start, if it is long
-	Dir         string // where it began; empty if that is not known
-	Host        string // user@host, if it was given to a shell that another command had opened
+	Stream      *stream.Stream // nil if it comes from the record
+	Entry       *history.Entry // nil unless it does
+	Client      uint64         // who started it; 0 if its shell's marks told of it
+	Text        string         // its start, if it is long
+	Whole       string         // all of its text, unmasked, until [Store.Record] takes it
+	StatusFile  string         // of a job
+	Dir         string         // where it began; empty if that is not known
+	Host        string         // user@host, if it was given to a shell that another command had opened
 	ByPerson    bool
 	Began       time.Time // zero if that is not known
 	Process     bool      // it is its pane's own process, and not a line typed into a shell
@@ -33,13 +39,17 @@ type Command struct {
 	Note        string // on what happened before it was typed
 	Why         string // it runs in a subshell
 	Within      cut.Budget
-	Ended       chan struct{} // of an agent's command: it is closed at the end
+	Reported    <-chan struct{} // if not nil, it is closed once the credentials that it has exported are known
+	Ended       chan struct{}   // of an agent's command: it is closed at the end
 
 	from    transcript.Cursor
 	started atomic.Bool
 	head    []string // its first lines, kept in case the transcript evicts them
 	end     atomic.Pointer[End]
 	read    atomic.Bool
+
+	recorder *recorder               // nil unless the record has it, or will
+	unsaved  atomic.Pointer[unsaved] // nil once its end has been written
 }
 
 // Cutoff is where a command's output stops.
@@ -91,8 +101,8 @@ func (c *Command) End() *End { return c.end.Load() }
 
 // MarkRead records that a client has been told how the command ended. Before its end it does nothing.
 func (c *Command) MarkRead() {
-	if c.End() != nil {
-		c.read.Store(true)
+	if c.End() != nil && !c.read.Swap(true) && c.Process && c.recorder != nil {
+		c.recorder.enqueue(nil, c.ID)
 	}
 }
 
@@ -101,6 +111,26 @@ func (c *Command) Unread() bool { return c.Client != 0 && c.End() != nil && !c.r
 
 // Running reports that an agent's command has not ended.
 func (c *Command) Running() bool { return c.Client != 0 && c.End() == nil }
+
+// Recorded reports that the record has the command, or will.
+func (c *Command) Recorded() bool { return c.recorder != nil }
+
+// PaneID is empty for a command from the record, since its pane's id may name another pane by now.
+func (c *Command) PaneID() string {
+	if c.Stream == nil {
+		return ""
+	}
+	return c.Stream.PaneID()
+}
+
+// Shorten gives the start of a text, as a Command keeps it.
+func Shorten(text string) string {
+	const longest = 500
+	if len(text) > longest {
+		return cut.First(text, longest) + "…"
+	}
+	return strings.Clone(text)
+}
 
 // CutoffAt ends the output at a place. Unsettled is the rows that a prompt may yet change there;
 // they are left out if the prompt has come already.
@@ -136,6 +166,11 @@ func (c Cutoff) EndingAt(pos transcript.Pos) Cutoff {
 func (c *Command) Finish(text *transcript.Transcript, end End) {
 	if end.Outcome != panestate.Exited && !c.Begun(text) && !end.Unstarted {
 		c.from = end.At // Nothing is its output.
+	}
+	if u := c.unsaved.Load(); u != nil && end.rest == nil {
+		u.tape.Stop(end.to, end.to < end.At.Pos)
+	} else if u != nil {
+		u.tape.Stop(end.At.Pos, false)
 	}
 	missed := end.Output.Missed
 	end.Output, c.head = c.collect(text, c.Span(text, transcript.Cursor{}, &end.Cutoff)), nil

@@ -2,14 +2,18 @@ package commands
 
 import (
 	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
 	"fmt"
 	mathrand "math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/panewire/panewire/tools/internal/cut"
+	"github.com/panewire/panewire/tools/internal/history"
 )
 
 const (
@@ -27,20 +31,35 @@ var ProcessTag = sync.OnceValue(func() string { return randomWord(4) })
 
 func randomWord(length int) string { return strings.ToLower(rand.Text()[:length]) }
 
-// NewID returns an id for a command.
-func NewID() string { return ProcessTag() + randomWord(idLength-len(ProcessTag())) }
+var (
+	firstID = mathrand.Uint32()
+	lastID  atomic.Uint32
+)
+
+// NewID returns an id for a command. It looks random, so that a slip names no other command, but does not repeat.
+func NewID() string {
+	const oddStep = 0x9e3779b1
+	bits := binary.BigEndian.AppendUint32(nil, (firstID+lastID.Add(1)*oddStep)<<2)
+	return ProcessTag() + strings.ToLower(base32.StdEncoding.EncodeToString(bits)[:idLength-len(ProcessTag())])
+}
 
 // NewMark returns an id for a wrapper's marks. It has no letters, which a person may have bound in pairs.
 func NewMark() string { return strconv.FormatUint(mathrand.Uint64N(1e10), 10) }
 
-// Store is the commands of a service. The zero value is ready.
+// Store is the commands of a service. The zero value is ready, and has no record.
 type Store struct {
+	record   history.Record
+	recorder *recorder // nil if the record is off
+
 	mu       sync.Mutex
 	commands []*Command // oldest first
 }
 
 // Add keeps a command, and drops the oldest finished one if there are too many, one that has been read if it can.
 func (s *Store) Add(added *Command) {
+	if added.Recorded() {
+		s.recorder.enqueue(added, "")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.commands = append(s.commands, added)
@@ -63,7 +82,7 @@ func (s *Store) Add(added *Command) {
 	}
 }
 
-// List returns the commands that are wanted, newest first.
+// List returns the commands in memory that are wanted, newest first.
 func (s *Store) List(wanted func(*Command) bool) (found []*Command) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -75,24 +94,20 @@ func (s *Store) List(wanted func(*Command) bool) (found []*Command) {
 	return found
 }
 
-// Find returns the command with an id, or the only job of that name.
+// Find returns the command in memory that has an id. [Store.Lookup] also knows names and the record.
 func (s *Store) Find(id string) (*Command, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if at := slices.IndexFunc(s.commands, func(c *Command) bool { return c.ID == id }); at >= 0 {
 		return s.commands[at], nil
 	}
-	named := slices.DeleteFunc(slices.Clone(s.commands), func(c *Command) bool { return c.Name == "" || c.Name != id })
-	if len(named) == 1 {
-		return named[0], nil
-	} else if len(named) > 1 {
-		return nil, fmt.Errorf("%d jobs have that name, and the newest has command_id %q; list_commands shows them all",
-			len(named), named[len(named)-1].ID)
-	}
-	if len(id) == idLength && !strings.HasPrefix(id, ProcessTag()) {
+	const unknown = "command_id %q is unknown: it must come from run_command or start_process, " +
+		"or be the name of a job in your project"
+	switch {
+	case s.recorder != nil:
+		return nil, fmt.Errorf(unknown+"; list_commands shows what the record keeps", cut.First(id, 40))
+	case len(id) == idLength && !strings.HasPrefix(id, ProcessTag()):
 		return nil, fmt.Errorf("command_id %q %s; capture_pane shows what the pane is doing", id, OtherProcess)
 	}
-	return nil, fmt.Errorf("command_id %q is unknown: "+
-		"it must come from run_command or start_process, and only a client's last %d are kept",
-		cut.First(id, 40), keptForClient)
+	return nil, fmt.Errorf(unknown+", and only a client's last %d are kept", cut.First(id, 40), keptForClient)
 }

@@ -41,8 +41,33 @@ type CallEvent struct {
 	Result   Result        // PhaseEnd
 	Duration time.Duration // PhaseEnd
 	Ruling   Ruling        // PhaseEnd
+	Finding  Finding       // PhaseEnd
 
 	input reflect.Type
+}
+
+// Finding is what a result says of its pane and command, in whatever form the client gets it.
+type Finding struct {
+	PaneID, CommandID string
+	Outcome           string // such as "exited" or "timeout"
+	ExitStatus        *int
+}
+
+// findingOf reads the fields that results have in common. Output is a pointer to a struct.
+func findingOf(output any) (f Finding) {
+	result := reflect.Indirect(reflect.ValueOf(output))
+	if result.Kind() != reflect.Struct {
+		return f
+	}
+	for name, into := range map[string]*string{"PaneID": &f.PaneID, "CommandID": &f.CommandID, "Outcome": &f.Outcome} {
+		if field := result.FieldByName(name); field.Kind() == reflect.String {
+			*into = field.String()
+		}
+	}
+	if field := result.FieldByName("ExitStatus"); field.IsValid() {
+		f.ExitStatus, _ = field.Interface().(*int)
+	}
+	return f
 }
 
 // AuditArguments returns the arguments with typed text, commands and values reduced to their
@@ -170,7 +195,9 @@ func (c *call) observeEnd(result Result) {
 	if event.Secret && !result.Failed() {
 		result = Result{Outcome: result.Outcome, Text: schema.Withheld}
 	}
-	event.Ruling = c.ruling.Ruling
+	if event.Ruling = c.ruling.Ruling; !result.Failed() {
+		event.Finding = findingOf(c.output)
+	}
 	event.Phase, event.Result, event.Duration = PhaseEnd, result, time.Since(c.started)
 	c.broadcast.send(event)
 }

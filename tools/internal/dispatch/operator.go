@@ -190,7 +190,8 @@ func (s *Service) eachServer(ctx context.Context, visit func(context.Context, *l
 
 // AdoptJobs takes over the jobs of processes that have ended, so that an order reaches them.
 func (s *Service) AdoptJobs(ctx context.Context) error {
-	return s.eachServer(ctx, s.Panes.NewAgent(pane.Origin{}).Adopt)
+	agent := s.Panes.NewAgent(pane.Origin{})
+	return s.eachServer(ctx, func(ctx context.Context, server *live.Server) error { return agent.Adopt(ctx, server) })
 }
 
 // Leftovers lists what runs in own shells besides the commands that were known to at some time, and stops those that

@@ -14,6 +14,7 @@ import (
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
+	"github.com/panewire/panewire/tools/internal/history"
 	"github.com/panewire/panewire/tools/internal/notice"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/shells"
@@ -35,9 +36,11 @@ type Config struct {
 	Wake           bool // the host has a hook that wakes its idle model with a notice
 	PromptsAsTools bool // list the tools that give the prompts to a host without them
 	// "structured" if empty; "text" is only text, and only what is new; with "json" the text is the JSON.
-	Results string
-	Policy  *PolicyFile // what may run; everything if nil
-	Live    live.Config // Live.Log is the tools' log too
+	Results     string
+	History     history.Record // off if zero
+	AllProjects bool           // listings and names of jobs reach beyond the client's project
+	Policy      *PolicyFile    // what may run; everything if nil
+	Live        live.Config    // Live.Log is the tools' log too
 }
 
 // Limit turns a caller's timeout into a duration of at most MaxWait.
@@ -100,6 +103,7 @@ func NewService(config Config, tools []*Tool) (*Service, error) {
 		Panes: pane.NewPanes(pool), shells: shells.NewService(cmp.Or(config.Live.TmuxBin, "tmux")),
 		tools: tools, byName: make(map[string]*Tool, len(tools)),
 	}
+	s.Panes.Commands.Open(config.History, config.Live.Log)
 	for _, t := range tools {
 		s.byName[t.Name] = t
 	}
@@ -176,5 +180,6 @@ func (s *Service) Close() {
 	}
 	s.shells.Close()
 	s.Panes.Close()
+	s.Panes.Commands.Close()
 	s.Panes.Pool.Close()
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/live"
@@ -44,8 +45,9 @@ type watch struct {
 
 // Reader is one client's use of a Board.
 type Reader struct {
-	board *Board
-	agent *pane.Agent
+	board    *Board
+	agent    *pane.Agent
+	recalled atomic.Bool // the record has been asked for what earlier processes left untold
 }
 
 // NewReader returns a Reader, which must be closed.
@@ -153,6 +155,13 @@ func (r *Reader) Saw(server *live.Server, paneID string) {
 
 // Take returns what the client has not been told, and counts it as told.
 func (r *Reader) Take(ctx context.Context, project func() string) (notices []Notice) {
+	if !r.recalled.Swap(true) {
+		for _, job := range r.agent.Commands.TakeUnread(ctx, project) {
+			notices = append(notices, Notice{
+				Command: job, Outcome: job.End().Outcome, Lines: job.End().Output.Lines, Secrets: r.agent.Pool.Vault.Secrets(),
+			})
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, pane.LastSync)
 	defer cancel()
 	for _, w := range r.watches(project) {

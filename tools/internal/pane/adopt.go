@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,10 +18,13 @@ import (
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
 	"github.com/panewire/panewire/tools/internal/panestate"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // jobOption holds a savedJob, as JSON in base64, on each pane of start_process.
 const jobOption = "@panewire-job"
+
+const statusFileLimit = 10 * time.Second
 
 // savedJob lets another process take a job over, if the one that follows it ends first.
 type savedJob struct {
@@ -28,7 +32,7 @@ type savedJob struct {
 	Place                string // of that pid
 	Wrapper              int    // the pane's pid, which a respawn changes
 	ID, Mark, Name, Text string
-	Project              string
+	StatusFile, Project  string
 	Began                time.Time
 }
 
@@ -36,6 +40,7 @@ func (p *Pane) saveJob(cmd *commands.Command, mark string) {
 	job, _ := json.Marshal(savedJob{
 		Follower: os.Getpid(), Place: scopeDigest("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
 		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Project: cmd.Project, Began: cmd.Began,
+		StatusFile: cmd.StatusFile,
 	})
 	p.panes.leaveOnPane(p.Server(), p.ID(), jobOption, base64.StdEncoding.EncodeToString(job))
 }
@@ -50,8 +55,9 @@ func (a *Agent) AdoptOnce(ctx context.Context, server *live.Server) {
 	}
 }
 
-// Adopt takes over the running jobs of panewire processes that have ended.
-func (a *Agent) Adopt(ctx context.Context, server *live.Server) error {
+// Adopt takes over the jobs of panewire processes that have ended. It also follows the jobs with these ids beside a
+// process that still does, as after an upgrade, and leaves their recording to that one.
+func (a *Agent) Adopt(ctx context.Context, server *live.Server, ids ...string) error {
 	const format, filter = "#{pane_id} #{" + jobOption + "}", "#{?pane_dead,0,#{" + jobOption + "}}"
 	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", format, "-f", filter))
 	// With no session, tmux refuses.
@@ -65,11 +71,15 @@ func (a *Agent) Adopt(ctx context.Context, server *live.Server) error {
 		var job savedJob
 		paneID, encoded, _ := strings.Cut(line, " ")
 		text, _ := base64.StdEncoding.DecodeString(encoded)
-		if json.Unmarshal(text, &job) != nil || job.Place != scopeDigest("", epoch) || !HasEnded(job.Follower) {
+		if json.Unmarshal(text, &job) != nil || job.Place != scopeDigest("", epoch) {
+			continue
+		}
+		orphan := HasEnded(job.Follower)
+		if _, unknown := a.Commands.Find(job.ID); unknown == nil || !orphan && !slices.Contains(ids, job.ID) {
 			continue
 		}
 		if p, err := a.Follow(ctx, server, paneID); err == nil {
-			a.adopt(p, job)
+			a.adopt(ctx, p, job, orphan)
 		} else if !errors.Is(err, fault.ErrNotFound) {
 			return err
 		}
@@ -83,16 +93,27 @@ func (a *Agent) Adopt(ctx context.Context, server *live.Server) error {
 	return nil
 }
 
-func (a *Agent) adopt(p *Pane, job savedJob) {
+func (a *Agent) adopt(ctx context.Context, p *Pane, job savedJob, orphan bool) {
 	cmd := &commands.Command{
 		ID: job.ID, Stream: p.stream, Client: a.ID, Name: job.Name, Text: job.Text, Began: job.Began,
 		Process: true, Subshell: true, Within: cut.Default, Ended: make(chan struct{}),
-		Origin: commands.Origin{Project: cmp.Or(job.Project, a.maker.dir)},
-		Note:   "The panewire process that started it has ended, so its earlier output is what tmux's history had.",
+		Origin: commands.Origin{Project: cmp.Or(job.Project, a.maker.dir)}, StatusFile: job.StatusFile,
+		Note: "Another panewire process started it, so its earlier output here is what tmux's history had.",
+	}
+	earlier, _ := a.Commands.FromRecord(ctx, job.ID) // The job is worth following without.
+	if earlier != nil && !earlier.Entry.Open() {
+		p.release(job.StatusFile)
+		return
+	} else if earlier != nil {
+		cmd.Origin, cmd.Dir, cmd.Description = earlier.Origin, earlier.Dir, earlier.Description
 	}
 	adopted := false
 	p.View(func(v stream.View) {
 		if adopted = v.Status.PID == job.Wrapper && !v.Status.Wrapped && !v.Status.Dead; adopted {
+			if orphan {
+				cmd.Whole = job.Text
+				a.Commands.Resume(cmd, earlier, v)
+			}
 			p.running = append(p.running, cmd)
 			p.step(&v, time.Now(), panestate.Submitted{ID: cmd.ID, Mark: job.Mark, Process: true})
 			// It began before anything in the transcript.
@@ -102,7 +123,50 @@ func (a *Agent) adopt(p *Pane, job savedJob) {
 			p.startTracking()
 		}
 	})
-	if adopted {
+	if !adopted {
+		return
+	}
+	if orphan {
 		p.saveJob(cmd, job.Mark)
+		p.releaseAtEnd(cmd)
+	}
+	if job.StatusFile != "" {
+		p.readStatusFile(context.WithoutCancel(ctx), job)
+	}
+}
+
+// readStatusFile ends a job whose last mark came before its pane was followed.
+func (p *Pane) readStatusFile(ctx context.Context, job savedJob) {
+	ctx, cancel := context.WithTimeout(ctx, statusFileLimit)
+	defer cancel()
+	text, _ := p.Server().Host().ReadPrivate(ctx, job.StatusFile) // Without it, the pane's end tells.
+	if status, at, ended := shell.ParseStatus(text, job.Began); ended {
+		p.CaughtUp(ctx)
+		p.View(func(v stream.View) {
+			last := recent(v.Text, v.Text.Now().Pos, nearEnd)
+			p.step(&v, at, panestate.Mark{ID: job.Mark, End: true, Status: status, Recent: last})
+		})
+	}
+}
+
+// releaseAtEnd lets a job's wrapper go once its end is in the record.
+func (p *Pane) releaseAtEnd(cmd *commands.Command) {
+	p.panes.workers.Go(func() {
+		select {
+		case <-cmd.Ended:
+		case <-p.panes.ctx.Done():
+		}
+		if cmd.End() != nil {
+			p.panes.Commands.Flush(context.Background())
+			p.release(cmd.StatusFile)
+		}
+	})
+}
+
+func (p *Pane) release(statusFile string) {
+	ctx, cancel := context.WithTimeout(context.Background(), statusFileLimit)
+	defer cancel()
+	if strings.HasSuffix(statusFile, shell.StatusFile) { // The name may come from a pane's option.
+		p.Server().Host().Remove(ctx, statusFile)
 	}
 }

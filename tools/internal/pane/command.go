@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"strings"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/fault"
@@ -31,6 +33,8 @@ type Request struct {
 	Deadline        time.Time // for a prompt to show
 	// Yield is called, perhaps often, once the command has its place in the pane's queue and must wait there.
 	Yield func()
+	// Reported, if set, is closed once the credentials that the command has exported are known.
+	Reported chan struct{}
 	// Setup, if set, is called when a hosted shell is about to get the command.
 	Setup func(context.Context) (setup shell.Setup, note string)
 }
@@ -84,7 +88,7 @@ func (a *Agent) newRecord(p *Pane, r Request, note string) *commands.Command {
 		ID: commands.NewID(), Text: p.recordedText(cmp.Or(r.Label, r.Text)),
 		Description: p.recordedText(r.Description),
 		Note:        phrase.Sentences(r.Note, note), Within: within,
-		Dir: r.Dir, Ended: make(chan struct{}),
+		Dir: r.Dir, Whole: cmp.Or(r.Label, r.Text), Ended: make(chan struct{}), Reported: r.Reported,
 	}
 }
 
@@ -114,8 +118,11 @@ func (a *Agent) announce(
 		a.update(p, func(at *position) { at.wentFar = true })
 	}
 	p.View(func(v stream.View) {
-		cmd.Dir = cmp.Or(cmd.Dir, v.Status.Dir)
+		if cmd.Host == "" && !path.IsAbs(cmd.Dir) && !strings.HasPrefix(cmd.Dir, "~") {
+			cmd.Dir = path.Join(v.Status.Dir, cmd.Dir)
+		}
 		cmd.Typed(v.Text.Now())
+		a.Commands.Record(cmd, v)
 		p.running = append(p.running, cmd)
 		p.step(&v, time.Now(), fact)
 	})

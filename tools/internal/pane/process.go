@@ -19,6 +19,7 @@ type Process struct {
 	PaneID      string
 	Text        string // its command
 	Mark        string // the id in the wrapper's marks
+	StatusFile  string // of its wrapper, if it has one
 	Name        string
 	Description string
 	Detached    bool     // StartProcess does not wait for its start
@@ -45,12 +46,13 @@ func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Co
 	}
 	cmd := &commands.Command{
 		ID: commands.NewID(), Text: p.recordedText(process.Text), Process: true, Subshell: true, Within: a.Budget(),
-		Ended: make(chan struct{}),
+		Whole: process.Text, StatusFile: process.StatusFile, Ended: make(chan struct{}),
 	}
 	cmd.Description = p.recordedText(process.Description)
 	cmd.Name, cmd.Within.Lines = process.Name, cmp.Or(process.MaxLines, cmd.Within.Lines)
 	fact := panestate.Submitted{ID: cmd.ID, Mark: process.Mark, Process: true}
-	if err := a.start(ctx, p, cmd, fact, stream.Input{Keys: []string{"C-d"}}); err != nil {
+	err = a.start(ctx, p, cmd, fact, stream.Input{Keys: []string{"C-d"}})
+	if p.releaseAtEnd(cmd); err != nil {
 		return nil, err
 	}
 	w := Waiter{States: []*Pane{p}, Deadline: time.Now().Add(inspectLimit), Check: func(bool) (bool, time.Duration) {

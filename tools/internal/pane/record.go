@@ -3,7 +3,6 @@ package pane
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/stream"
@@ -68,11 +67,7 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 
 // recordedText is a command's text as its record keeps it.
 func (p *Pane) recordedText(text string) string {
-	const longest = 500
-	if text = p.stream.Secrets().RedactLines("", []string{cut.First(text, 64<<10)}, "")[0]; len(text) > longest {
-		return cut.First(text, longest) + "…"
-	}
-	return strings.Clone(text)
+	return commands.Shorten(p.stream.Secrets().RedactLines("", []string{cut.First(text, 64<<10)}, "")[0])
 }
 
 const serverGoneNote = "Its tmux server has ended, and took any last output with it. " +

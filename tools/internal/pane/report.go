@@ -23,13 +23,16 @@ type Report struct {
 	Note        string
 	Screen      []string // with an outcome that needs input
 
-	// If lines were omitted: whether some can no longer be read at all, and how many if that is known.
+	// If lines were omitted: whether some have left the transcript, and how many if that is known.
 	Lost      bool
 	LostLines int
 }
 
 // Report describes a command as it is. Need is what it is waiting for, if that is known.
 func (a *Agent) Report(cmd *commands.Command, need panestate.Outcome, onlyNew bool) Report {
+	if cmd.Entry != nil {
+		return a.reportRecorded(cmd)
+	}
 	p := a.Of(cmd.Stream)
 	out := Report{Outcome: need, Host: cmd.Host, MayStillRun: true}
 	var end *commands.End

@@ -31,6 +31,7 @@ const (
 	HandoverFile    = ".run"
 	ReportFile      = ".state"
 	BaseFile        = ".base" // the client's variables, for a process that takes over a named context
+	StatusFile      = ".end"  // for a job: its wrapper leaves the status here, and stays until the file is removed
 	DefinitionsFile = ".def"  // for a job: the variables and functions that no environment holds
 	InputFile       = ".in"   // for a job: a FIFO that is its standard input
 )

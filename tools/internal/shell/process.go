@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/transcript"
 )
@@ -30,6 +31,9 @@ import (
 //   - A job that was only stopped has not ended, and nobody else could resume it.
 //
 //   - tmux drops unread output when a pane's process exits, hence the sleep.
+//
+//   - Whoever records the end removes the [StatusFile]. Until then the pane stays, since it holds the last output,
+//     which may not go to a file unmasked.
 const processScript = `read -r _
 [ -t 0 ] || exit
 pw_resume() {
@@ -43,8 +47,12 @@ pw_finish() {
 	trap '' INT QUIT TSTP
 	kill -0 %1 && exit
 	set +m
+	pw_left=
+	[ -O "$pw_files.end" ] && command exec 4>>"$pw_files.end" && echo "$pw_status" >&4 && pw_left=$pw_files.end
 	printf "$pw_end" "$pw_status"
+	[ -n "$pw_left" ] && command -p date +%s >&4
 	sleep "$pw_linger" || sleep 1
+	while [ -t 1 ] && [ -O "$pw_left" ] && { command -p sleep "$pw_linger" || command -p sleep 1; }; do :; done
 	exit "$pw_status"
 }
 pw_end=$3 pw_linger=$4 pw_status=130
@@ -110,6 +118,18 @@ func ProcessArgv(command, id string, serial int, paneShell []string) []string {
 	script := functions + `"$PANEWIRE_FILES.env"; __pw_cd "$PANEWIRE_DIR"; ` + beforePrompt[d] +
 		`/bin/sh -c 'exec >"$PANEWIRE_FILES.state"; unset PWD OLDPWD SHLVL SHELL _; export -p'; true`
 	return slices.Concat(argv, []string{script}, paneShell)
+}
+
+// ParseStatus reads the [StatusFile] of a job that began at a time, and reports whether the job has ended.
+func ParseStatus(text string, began time.Time) (status int, at time.Time, ended bool) {
+	var seconds int64
+	n, _ := fmt.Sscan(text, &status, &seconds)
+	if at = time.Unix(seconds, 0); n < 2 {
+		at = time.Now()
+	} else if at.Before(began) {
+		at = began
+	}
+	return status, at, n > 0
 }
 
 // LongestArgument is the most text that is given to a program as one argument. Linux takes 128 KiB.

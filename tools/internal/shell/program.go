@@ -78,3 +78,28 @@ func firstCall(stmt *syntax.Stmt) (call *syntax.CallExpr, moved bool) {
 func setsPath(assign *syntax.Assign) bool {
 	return assign.Name != nil && strings.EqualFold(assign.Name.Value, "PATH")
 }
+
+// Assignments returns, as NAME=value, the variables to which a command gives a value that stands in its text.
+func Assignments(command string) (variables []string) {
+	if !strings.Contains(command, "=") {
+		return nil
+	}
+	file, err := parse(Bash, command)
+	if err != nil {
+		return nil
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Assign:
+			if node.Name != nil && node.Value != nil {
+				variables = append(variables, node.Name.Value+"="+partsValue(node.Value.Parts, false))
+			}
+		case *syntax.CallExpr:
+			if words := wordValues(node.Args); len(words) > 0 && words[0] == "env" {
+				variables = append(variables, words[1:]...)
+			}
+		}
+		return true
+	})
+	return slices.DeleteFunc(variables, func(variable string) bool { return strings.Contains(variable, expansion) })
+}

@@ -48,8 +48,9 @@ type Program struct {
 type Job struct {
 	Command, Mark string
 	// Environ, if not nil, is all its variables: no rc file is read, and no context applies.
-	Environ []string
-	Input   *Input // nil if it reads its terminal
+	Environ    []string
+	Input      *Input // nil if it reads its terminal
+	StatusFile string // Launch makes it, and whoever records the job's end removes it
 }
 
 // Launched is a program whose private files have been written.
@@ -64,7 +65,10 @@ func (l Launched) Args() []string { return append([]string{"--"}, l.Command()...
 // Failed removes the files if err says that the pane was not made, and returns err.
 func (l Launched) Failed(ctx context.Context, err error) error {
 	if err != nil && l.Files != "" && !errors.Is(err, fault.ErrOutcomeUnknown) {
-		files := []string{shell.EnvironmentFile, shell.HandoverFile, shell.BaseFile, shell.DefinitionsFile}
+		files := []string{
+			shell.EnvironmentFile, shell.HandoverFile, shell.BaseFile, shell.DefinitionsFile,
+			shell.StatusFile,
+		}
 		for _, file := range files {
 			l.machine.Remove(context.WithoutCancel(ctx), l.Files+file)
 		}
@@ -92,8 +96,10 @@ func (c *Owner) Launch(ctx context.Context, server *live.Server, target string, 
 	}
 	switch l.Kind, l.Argv = shell.LaunchProgram, usual.argv; {
 	case p.Job != nil:
-		l.Kind = shell.LaunchJob
-		l.Argv, err = c.jobArgv(ctx, l, usual, *p.Job)
+		l.Kind, p.Job.StatusFile = shell.LaunchJob, l.Files+shell.StatusFile
+		if l.Argv, err = c.jobArgv(ctx, l, usual, *p.Job); err == nil {
+			err = l.machine.WritePrivate(ctx, p.Job.StatusFile, nil)
+		}
 	case p.Line != "":
 		l.Argv = []string{usual.program, "-c", p.Line}
 	case usual.forModels:

@@ -298,8 +298,11 @@ func (c *Owner) runIn(
 		}
 		return setup, g.takeNotices()
 	}
+	r.Reported = make(chan struct{})
 	if cmd, err = c.panes.Submit(ctx, sh.pane, r); cmd != nil {
-		c.service.workers.Go(func() { c.afterwards(g, sh, cmd) })
+		c.service.workers.Go(func() { c.afterwards(g, sh, cmd, sync.OnceFunc(func() { close(r.Reported) })) })
+	} else {
+		close(r.Reported)
 	}
 	return cmd, err
 }
@@ -348,7 +351,8 @@ func (c *Owner) StillRunning(cmd *commands.Command) string {
 }
 
 // afterwards reads a command's report as soon as there is one, since its shell may be lost before the next call.
-func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command) {
+func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command, reported func()) {
+	defer reported()
 	select {
 	case <-cmd.Ended:
 	case <-c.service.ctx.Done():
@@ -363,6 +367,7 @@ func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command) {
 		}
 	}
 	c.collect(c.service.ctx, g, sh)
+	reported()
 	if c.locked(g.wake); !c.service.isPresent(c.owner) {
 		c.sweep(g.server)
 	}

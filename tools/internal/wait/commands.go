@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/tools/internal/commands"
+	"github.com/panewire/panewire/tools/internal/history"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
@@ -26,6 +27,11 @@ func ForCommands(ctx context.Context, a *pane.Agent, set CommandSet) (*commands.
 	needs := panestate.Wait{Began: time.Now()}
 	w := pane.Waiter{Deadline: set.Deadline, Check: func(final bool) (done bool, again time.Duration) {
 		for _, cmd := range set.Commands {
+			if cmd.Entry != nil {
+				a.Commands.Refresh(cmd)
+				again = pane.Sooner(again, history.PollInterval)
+				continue
+			}
 			var in time.Duration
 			if cmd.Client == a.ID && cmd.End() == nil {
 				a.Of(cmd.Stream).Introduce(ctx)
@@ -40,8 +46,8 @@ func ForCommands(ctx context.Context, a *pane.Agent, set CommandSet) (*commands.
 		return chosen.End() != nil, again
 	}}
 	for _, cmd := range set.Commands {
-		if p := a.Of(cmd.Stream); !slices.Contains(w.States, p) {
-			w.States = append(w.States, p)
+		if cmd.Entry == nil && !slices.Contains(w.States, a.Of(cmd.Stream)) {
+			w.States = append(w.States, a.Of(cmd.Stream))
 		}
 	}
 	if _, err := w.Wait(ctx); err != nil {

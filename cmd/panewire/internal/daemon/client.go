@@ -22,7 +22,7 @@ const (
 )
 
 var errStopped = errors.New("the daemon was stopped. Commands run on in tmux, " +
-	"but cursors and the results that it kept are lost")
+	"but cursors are lost")
 
 // Client is the daemon's side of one front.
 type Client struct {
@@ -88,7 +88,9 @@ func (c *Client) run(life context.Context, served func()) {
 	})()
 	var last reply
 	files, err := c.receive(out)
-	if err == nil && !c.Stop {
+	if err == nil && c.Flush {
+		d.flush(life)
+	} else if err == nil && !c.Stop {
 		last = c.serve(life, out)
 	} else if err != nil {
 		last = reply{Refused: true, Error: err.Error()}
@@ -124,7 +126,7 @@ func (c *Client) receive(out *gob.Encoder) (files []*os.File, err error) {
 		return files, err
 	}
 	rest := files
-	if c.Tool == "" && !c.Stop {
+	if c.Tool == "" && !c.Stop && !c.Flush {
 		if len(files) < 2 {
 			return files, errors.New("no standard input and output came with the request")
 		}

@@ -145,6 +145,14 @@ func (d *daemon) review() (ending bool) {
 	return ending
 }
 
+func (d *daemon) flush(ctx context.Context) {
+	d.mu.Lock()
+	service := d.service
+	if d.mu.Unlock(); service != nil {
+		service.Panes.Commands.Flush(ctx)
+	}
+}
+
 func (d *daemon) status() Status {
 	d.mu.Lock()
 	defer d.mu.Unlock()

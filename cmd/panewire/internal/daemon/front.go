@@ -19,7 +19,6 @@ import (
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/controlmode/host"
-	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/tools"
 )
@@ -44,7 +43,7 @@ type Conn struct {
 
 // Connect reaches the daemon that suits config. If there is none, it starts this program with args and the socket's
 // path, and with env as its environment.
-func Connect(ctx context.Context, config live.Config, args, env []string) (c *Conn, err error) {
+func Connect(ctx context.Context, config tools.Config, args, env []string) (c *Conn, err error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return nil, unavailable(err)
@@ -202,9 +201,14 @@ func (c *Conn) lost() error {
 		crash = "; see " + logOf(c.Path)
 	}
 	return fmt.Errorf("the daemon (pid %d) was killed or stopped answering%s. Commands run on in tmux, "+
-		"but the outcome of calls in flight, "+
-		"cursors and the results that it kept are lost. Start panewire again; "+
-		"list_commands finds the jobs that still run", c.Status.PID, crash)
+		"but the outcome of calls in flight and cursors are lost. Start panewire again; "+
+		"list_commands finds the jobs that still run, and what the record keeps", c.Status.PID, crash)
+}
+
+// Flush has the daemon write all that it knows to the record. One that cannot is left to do so in its own time.
+func (c *Conn) Flush(ctx context.Context) {
+	defer context.AfterFunc(ctx, c.Close)()
+	_, _ = c.Do(ctx, Request{Flush: true}, zerolog.Disabled)
 }
 
 // Stop ends the daemon, and returns once its process has gone.

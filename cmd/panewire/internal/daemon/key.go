@@ -9,12 +9,13 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/tools"
 )
 
 // keyOf is the same for the fronts that can share a daemon. It covers all that a daemon takes from the front that
 // starts it and cannot take from each of the others.
-func keyOf(executable string, config live.Config) (string, error) {
+func keyOf(executable string, shared tools.Config) (string, error) {
+	config := shared.Live
 	build, err := os.Stat(executable)
 	if err != nil {
 		return "", err
@@ -24,7 +25,7 @@ func keyOf(executable string, config live.Config) (string, error) {
 	syscall.Umask(umask)
 	parts := []any{
 		build.Size(), build.ModTime().UnixNano(), os.Getgid(), groups, umask, config.IdleDisconnect, config.PaneBytes,
-		config.TotalBytes,
+		config.TotalBytes, shared.History,
 	}
 	parts = append(parts, slices.Sorted(slices.Values(config.Unmask)))
 	for _, namespace := range []string{"mnt", "pid", "net", "user"} {

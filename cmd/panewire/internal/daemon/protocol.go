@@ -46,9 +46,10 @@ type ClientStatus struct {
 	Name, Dir, Safety string
 }
 
-// Request is what a front wants. Without Stop or Tool, it is to serve MCP on the front's standard input and output.
+// Request is what a front wants. Without Stop, Flush or Tool, it is to serve MCP on the front's standard input and output.
 type Request struct {
-	Stop bool
+	Stop  bool
+	Flush bool // write the record
 
 	Args   []string // the front's command line
 	Caller host.Caller

@@ -14,12 +14,11 @@ import (
 )
 
 const (
-	keptCalls      = 200
-	argumentBytes  = 4 << 10
-	resultBytes    = 16 << 10
-	structureBytes = 1 << 10 // results put their outcome and pane first
-	subjectBytes   = 200
-	keptPatterns   = 16
+	keptCalls     = 200
+	argumentBytes = 4 << 10
+	resultBytes   = 16 << 10
+	subjectBytes  = 200
+	keptPatterns  = 16
 )
 
 // recorder remembers the calls in flight and the latest that ended. It runs on every call, so it only
@@ -34,9 +33,8 @@ type recorder struct {
 
 // record is a call at one moment. It never changes once stored.
 type record struct {
-	call      Call
-	structure string
-	revision  uint64
+	call     Call
+	revision uint64
 }
 
 // callCursor is how far a viewer has read.
@@ -56,7 +54,7 @@ func (r *recorder) record(pid int, e tools.CallEvent) {
 		}
 	case tools.PhaseEnd:
 		next.call.Result = excerptOf(e.Result.Text, resultBytes)
-		next.structure = excerptOf(e.Result.Structured, structureBytes).Text
+		next.call.PaneID, next.call.Finding, next.call.ExitStatus = e.Finding.PaneID, e.Finding.Outcome, e.Finding.ExitStatus
 	}
 
 	r.mu.Lock()
@@ -124,15 +122,11 @@ var subjects = []string{
 
 func (r *record) describe() Call {
 	call := r.call
-	arguments, found := membersOf(call.Arguments.Text), membersOf(r.structure)
+	arguments := membersOf(call.Arguments.Text)
 	call.Host, call.SocketName = arguments.text("host"), arguments.text("socket_name")
-	call.PaneID = cmp.Or(found.text("pane_id"), arguments.text("pane_id"))
+	call.PaneID = cmp.Or(call.PaneID, arguments.text("pane_id"))
 	for _, name := range subjects {
 		call.Subject = cmp.Or(call.Subject, excerptOf(arguments.text(name), subjectBytes).Text)
-	}
-	call.Finding = found.text("outcome")
-	if json.Unmarshal(found["exit_status"], &call.ExitStatus) != nil {
-		call.ExitStatus = nil
 	}
 	return call
 }

@@ -38,10 +38,12 @@ func TestCallsAreReplayedAndTheRestCounted(t *testing.T) {
 func TestLargeCallsAreCutAndStillDescribed(t *testing.T) {
 	var r recorder
 	large := strings.Repeat("語", 100000)
-	runThrough(&r, 1, `{"socket_name":"ci","patterns":["a","b"],"cursor":"`+large+`"}`, tools.Result{
-		Outcome: tools.OutcomeOK, Text: large,
-		Structured: json.RawMessage(`{"exit_status":3,"outcome":"exited","pane_id":"%2","output":["` + large + `"]}`),
+	r.record(1, tools.CallEvent{
+		Phase: tools.PhaseStart, ID: 1, Arguments: json.RawMessage(`{"socket_name":"ci","patterns":["a","b"],"cursor":"` + large + `"}`),
 	})
+	end := tools.CallEvent{Phase: tools.PhaseEnd, ID: 1, Result: tools.Result{Outcome: tools.OutcomeOK, Text: large}}
+	end.Finding.PaneID, end.Finding.Outcome, end.Finding.ExitStatus = "%2", "exited", new(3)
+	r.record(1, end)
 	call := r.since(&callCursor{}).Changed[0]
 	if call.SocketName != "ci" || call.Subject != "a b" || call.PaneID != "%2" || call.Finding != "exited" || *call.ExitStatus != 3 {
 		t.Errorf("described as %.300v", call)

@@ -58,7 +58,7 @@ func TestEightAgentsShareOneDaemonAndOneControlClient(t *testing.T) {
 		pw.stop()
 	}
 	awaitGone(t, found[0].PID)
-	if left, _ := os.ReadDir(home); len(left) > 0 || len(attachedClients(tmux, "client_pid")) > 0 {
+	if left, _ := os.ReadDir(home); len(left) != 1 || left[0].Name() != "history" || len(attachedClients(tmux, "client_pid")) > 0 {
 		t.Errorf("%v is left, or a client of tmux", left)
 	}
 	runCLI(t, tmux, nil, "daemon", "status").want(1, "no daemon is running\n")
@@ -202,7 +202,7 @@ func TestWhatEndsADaemon(t *testing.T) {
 	for name, end := range map[string]func(*testing.T, *tmuxtest.Server, gate){
 		"its job ends": func(_ *testing.T, _ *tmuxtest.Server, g gate) { g.open() },
 		"its socket is removed": func(t *testing.T, tmux *tmuxtest.Server, _ gate) {
-			check(t, os.RemoveAll(tmux.Dir+"/.panewire"))
+			check(t, os.Rename(tmux.Dir+"/.panewire", tmux.Dir+"/moved"))
 		},
 		"daemon stop": func(t *testing.T, tmux *tmuxtest.Server, _ gate) {
 			attached := start(t, tmux)

@@ -149,6 +149,7 @@ func TestJobsOutliveAKilledDaemon(t *testing.T) {
 	stopped, closed := long.str("pane_id"), first.call("start_process", job).str("pane_id")
 	id, pane, g := gatedJob(first, tmux, "build", "echo done; exit 5")
 	tmuxtest.Eventually(t, "tmux to know the job", func() bool { return tmux.Show(pane, "@panewire-job") != "" })
+	first.call("list_commands", nil) // It has the record written.
 	first.async("wait_for_command", args{"command_id": id})
 	worker := first.worker()
 	first.signalWorker(syscall.SIGKILL)
@@ -159,10 +160,11 @@ func TestJobsOutliveAKilledDaemon(t *testing.T) {
 	awaitGone(t, worker)
 
 	next := start(t, tmux)
-	next.fail("wait_for_command", args{"command_id": finished}, "daemon that has since ended", "lost")
-	next.call("list_commands", nil).want("total", 3, "result.0.command_id", id, "result.0.name", "build", "result.0.outcome", "running")
+	next.call("wait_for_command", args{"command_id": finished}).want("exit_status", 0)
+	next.call("list_commands", nil).want("total", 4, "result.0.command_id", id, "result.0.name", "build", "result.0.outcome", "running")
 	next.call("capture_since", args{"pane_id": stopped, "grep": "ERROR"}).want("match_count", 0, "lines_missed", true)
-	next.call("capture_since", args{"command_id": long.str("command_id")}).want("lines_missed", true)
+	next.call("capture_since", args{"command_id": long.str("command_id"), "grep": "^(ERROR|5000|ready)$"}).
+		want("lines", []string{"ERROR", "5000", "ready"}, "lines_missed", false)
 	next.call("wait_for_command", args{"command_id": long.str("command_id"), "timeout": 0}).want("lines_missed", true)
 	manageJobs(next, stopped, closed)
 	g.open()
@@ -309,5 +311,10 @@ func TestAFinishedJobIsFoundByItsNameAndItsPane(t *testing.T) {
 	tmuxtest.Eventually(t, "its pane to close", func() bool { return term.tmux.Run("list-panes", "-a", "-F", "#{pane_id}") == term.pane })
 	term.fail("capture_pane", args{"pane_id": job.str("pane_id")}, "does not exist", job.str("command_id"))
 	again := term.call("start_process", build)
-	term.fail("wait_for_command", args{"command_id": "build"}, "2 jobs", again.str("command_id"))
+	elsewhere := startIn(t, term.tmux, t.TempDir(), nil)
+	elsewhere.fail("wait_for_command", args{"command_id": "build"}, "unknown", "your project")
+	elsewhere.call("start_process", build)
+	term.call("wait_for_command", args{"command_id": "build"}).want("command_id", again.str("command_id"))
+	term.call("list_commands", nil).want("total", 2)
+	term.call("list_commands", args{"all_projects": true}).want("total", 3)
 }

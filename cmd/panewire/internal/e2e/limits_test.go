@@ -107,7 +107,7 @@ func TestTranscriptsStayWithinTheirBounds(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	const perPane, total = 128 << 10, 256 << 10
-	term := openTerminal(t, "", "--transcript-bytes", "128KiB", "--transcript-total-bytes", "256KiB")
+	term := openTerminal(t, "", "--transcript-bytes", "128KiB", "--transcript-total-bytes", "256KiB", "--no-history")
 	quiet := term.run("seq 100")
 	var floods []result
 	for range 5 {

@@ -44,7 +44,7 @@ func TestEvictedOutputIsCountedAndNotPromised(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	const lines, lineBytes = 10000, 100
-	term := openTerminal(t, "", "--transcript-bytes", "131072")
+	term := openTerminal(t, "", "--transcript-bytes", "131072", "--no-history")
 	flood := "seq -f %099g " + strconv.Itoa(lines)
 	wantAll := func(out result, field, counts string, lines int) {
 		t.Helper()

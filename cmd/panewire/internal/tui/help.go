@@ -5,7 +5,7 @@ const helpTitle = "Help"
 // A hint without a key is a heading.
 var help = []hint{
 	{"", "Everywhere"},
-	{"1 2 3  o t m", "overview, traffic, metrics"},
+	{"1-4  o t m c", "overview, traffic, metrics, the log of commands"},
 	{"↑ ↓  k j", "move or scroll; also PgUp PgDn, Ctrl-U Ctrl-D, g G"},
 	{"s  esc  q", "choose a server, go back, quit"},
 	{"a", "show what an agent asks of you; y allows once, A always, n refuses"},
@@ -16,6 +16,8 @@ var help = []hint{
 	{"f", "follow the agent again: its latest pane, live"},
 	{"p r  P R", "pause or resume the input of agents to the selected pane, or to all"},
 	{"● ○ ✗", "a pane that is followed, not followed, dead"},
+	{"", "Log"},
+	{"tab  f", "move the focus to the output and back; show only failures"},
 	{"", "Traffic"},
 	{"space  p", "pause or resume; moving up pauses too"},
 	{"f", "filter: show the lines with every word; !word hides"},

@@ -33,6 +33,7 @@ type model struct {
 	first          tea.Cmd
 
 	picker     *picker
+	log        *logScreen
 	serverView *serverView // nil until a server is chosen
 	current    screen
 	pager      *pager // lies over current
@@ -62,7 +63,7 @@ func newModel(w world, servers []debugsock.Found) *model {
 		m.theme = monochrome
 	}
 	m.picker = &picker{model: m, servers: servers}
-	m.current = m.picker
+	m.current, m.log = m.picker, &logScreen{model: m}
 	return m
 }
 
@@ -130,6 +131,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.opened(msg)
 	case frameMsg:
 		m.received(msg)
+	case logMsg:
+		m.log.receive(msg)
+	}
+	if m.current == m.log {
+		m.command = tea.Batch(m.command, m.log.load())
 	}
 	if m.serverView != nil {
 		m.serverView.overview.arrange(m.body())

@@ -15,11 +15,13 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
+	"github.com/panewire/panewire/tools"
 )
 
 // Config says what to show.
 type Config struct {
-	PID int // the server to attach to; 0 is the only one, or a list of several
+	PID    int // the server to attach to; 0 is the only one, or a list of several
+	Record tools.History
 	// Direct connects to tmux without a server, until closeAll.
 	Direct func() (client *debugsock.Client, closeAll func(), err error)
 }
@@ -38,6 +40,7 @@ type world struct {
 	// open connects to the server on a socket, or to tmux itself if the path is empty. On success it
 	// ends the connection before.
 	open    func(path string) (feed, debugsock.Info, error)
+	record  tools.History
 	home    string
 	ownPane debugsock.PaneRef // where the TUI runs, if in tmux
 	noColor bool
@@ -56,7 +59,7 @@ func Run(ctx context.Context, config Config) error {
 	opener := opener{direct: config.Direct, hangUp: func() {}}
 	defer opener.close()
 	m := newModel(world{
-		now: time.Now, find: debugsock.Find, open: opener.open,
+		now: time.Now, find: debugsock.Find, open: opener.open, record: config.Record,
 		home: os.Getenv("HOME"), ownPane: enclosingPane(), noColor: os.Getenv("NO_COLOR") != "",
 	}, servers)
 	switch {

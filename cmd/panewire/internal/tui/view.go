@@ -68,7 +68,7 @@ func (m *model) tabs() []tab {
 	}
 	return []tab{
 		{"1", "o", "Overview", m.serverView.overview}, {"2", "t", "Traffic", m.serverView.traffic},
-		{"3", "m", "Metrics", m.serverView.stats},
+		{"3", "m", "Metrics", m.serverView.stats}, {"4", "c", "Log", m.log},
 	}
 }
 
