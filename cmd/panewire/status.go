@@ -90,7 +90,7 @@ func (s status) print(out io.Writer) error {
 		}
 		age := time.Duration(c.Seconds * float64(time.Second)).Round(time.Second)
 		row(cmp.Or(c.ID, c.Kind), c.Name, agentName(c.Client, c.AgentPID), shortPath(c.Project),
-			strings.TrimPrefix(c.Host+":"+c.PaneID, ":"), age.String(), portList(c), text)
+			paneName(c), age.String(), portList(c), text)
 	}
 	for _, q := range s.Questions {
 		where := ""
@@ -135,6 +135,8 @@ func shortPath(path string) string {
 	}
 	return path
 }
+
+func paneName(c tools.CommandStatus) string { return strings.TrimPrefix(c.Host+":"+c.PaneID, ":") }
 
 func shortCommand(c tools.CommandStatus) string { return ansi.Truncate(oneLine(c.Command), 60, "…") }
 

@@ -63,7 +63,7 @@ func (c *stopCommand) Run(ctx context.Context, o *options) error {
 			if row.Paused {
 				why = "you have paused its pane"
 			}
-			row.NotStopped = fmt.Sprintf("%s; panewire stop %s stops it all the same", why, row.PaneID)
+			row.NotStopped = fmt.Sprintf("%s; panewire stop %s stops it all the same", why, paneName(row))
 		}
 		if row.NotStopped == "" {
 			fmt.Println("Stopped", describeCommand(row))
@@ -91,7 +91,9 @@ func (c *stopCommand) chooser(running []tools.CommandStatus) (func(tools.Command
 	if c.Job == "" {
 		return func(row tools.CommandStatus) bool { return c.All || isHere(row) }, nil
 	}
-	isNamed := func(row tools.CommandStatus) bool { return row.ID == c.Job || row.Name == c.Job || row.PaneID == c.Job }
+	isNamed := func(row tools.CommandStatus) bool {
+		return row.ID == c.Job || row.Name == c.Job || paneName(row) == c.Job
+	}
 	named := slices.DeleteFunc(slices.Clone(running), func(row tools.CommandStatus) bool { return !isNamed(row) })
 	if slices.ContainsFunc(named, isHere) {
 		return func(row tools.CommandStatus) bool { return isNamed(row) && isHere(row) }, nil
@@ -107,7 +109,7 @@ func (c *stopCommand) chooser(running []tools.CommandStatus) (func(tools.Command
 }
 
 func describeCommand(c tools.CommandStatus) string {
-	text := strings.Join(strings.Fields(c.Kind+" "+c.Name+" "+c.ID), " ") + " in " + c.PaneID
+	text := strings.Join(strings.Fields(c.Kind+" "+c.Name+" "+c.ID), " ") + " in " + paneName(c)
 	if c.Project != "" {
 		text += " of " + shortPath(c.Project)
 	}

@@ -60,7 +60,8 @@ func (o *options) survey(ctx context.Context) (_ *survey, err error) {
 	s.processes = append(s.processes, func(ctx context.Context, order tools.Order) (tools.Activity, error) {
 		return s.here.Obey(ctx, order), nil
 	})
-	s.note(errors.Join(err, s.here.AdoptJobs(ctx)))
+	s.note(err)
+	s.note(s.here.AdoptJobs(ctx))
 	s.Activity = s.order(ctx, tools.Order{})
 	return s, nil
 }
@@ -74,7 +75,9 @@ func (s *survey) order(ctx context.Context, order tools.Order) tools.Activity {
 		asking.Go(func() { answers[i], failures[i] = ask(ctx, order) })
 	}
 	asking.Wait()
-	all := tools.Activity{Agents: []tools.AgentStatus{}, Commands: []tools.CommandStatus{}, Questions: []tools.Question{}}
+	all := tools.Activity{ // JSON has no null for a list
+		Agents: []tools.AgentStatus{}, Commands: []tools.CommandStatus{}, Questions: []tools.Question{},
+	}
 	for i, a := range answers {
 		s.note(failures[i])
 		all.Agents, all.Commands = append(all.Agents, a.Agents...), append(all.Commands, a.Commands...)

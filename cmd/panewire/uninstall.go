@@ -94,8 +94,9 @@ func unregister(ctx context.Context, host install.Host, named bool) error {
 // checkUnused fails if an agent would go on without its rules, or a command without anybody to stop it.
 func checkUnused(ctx context.Context, leaving []install.Host) error {
 	for _, host := range install.Hosts {
-		if !slices.ContainsFunc(leaving, func(h install.Host) bool { return h.Name == host.Name }) && mayHaveEntry(host) {
-			return fmt.Errorf("%s still uses the data that --purge removes; leave out the flag, or the host", host.Title)
+		leaves := slices.ContainsFunc(leaving, func(h install.Host) bool { return h.Name == host.Name })
+		if !leaves && mayHaveEntry(host) {
+			return fmt.Errorf("%s still uses the data that --purge removes; leave out that or the host", host.Title)
 		}
 	}
 	var daemons []int
@@ -106,7 +107,8 @@ func checkUnused(ctx context.Context, leaving []install.Host) error {
 		return nil
 	})
 	for _, server := range ownProcesses(daemons) {
-		err = errors.Join(err, fmt.Errorf("the panewire with pid %d still serves agents; end it first", server.Info.PID))
+		err = errors.Join(err,
+			fmt.Errorf("the panewire with pid %d still serves agents; end it first", server.Info.PID))
 	}
 	return err
 }

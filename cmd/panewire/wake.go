@@ -14,8 +14,8 @@ import (
 type wakeCommand struct{}
 
 func (wakeCommand) Help() string {
-	return `It is the hook that panewire install claude sets up. It waits for a notice for the agent whose host has started
-it, prints that and exits with 0. It exits with 1 when none can come, or when the host starts it again.`
+	return `It is the hook that panewire install claude sets up. It waits for a notice for the agent whose host has
+started it, prints that and exits with 0. It exits with 1 when none can come, or when the host starts it again.`
 }
 
 // Run waits in every process at once, since a host may have several entries.

@@ -181,7 +181,7 @@ func (s *Service) eachServer(ctx context.Context, visit func(context.Context, *l
 			err = visit(ctx, server)
 		}
 		if agents := s.Pool().Beside(ctx, name); agents != nil {
-			err = errors.Join(err, visit(ctx, agents))
+			err = cmp.Or(visit(ctx, agents), err)
 		}
 		failures = errors.Join(failures, err)
 	}
@@ -202,7 +202,8 @@ func (s *Service) Leftovers(
 	err = s.eachServer(ctx, func(ctx context.Context, server *live.Server) error {
 		found, err := shells.Leftovers(ctx, server, func(paneID string) (pids []int, busy bool) {
 			for _, c := range known {
-				if c.Socket == server.SocketPath() && c.Host == server.Host().Name() && c.PaneID == s.Name(server, paneID) {
+				onServer := c.Socket == server.SocketPath() && c.Host == server.Host().Name()
+				if onServer && c.PaneID == s.Name(server, paneID) {
 					return c.PIDs, true
 				}
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
@@ -14,8 +15,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
-// StopGrace is the time between two steps when a person stops what an agent runs.
-const StopGrace = 2 * time.Second
+// stopGrace is the time between two steps when a person stops what an agent runs.
+const stopGrace = 2 * time.Second
 
 // stoppedNote keeps the agent from taking the end for a crash, and starting the command again.
 const stoppedNote = "The person stopped it, with panewire stop."
@@ -56,7 +57,7 @@ func (p *Pane) Processes(ctx context.Context, cmd *commands.Command) []host.Proc
 func (a *Agent) StopForPerson(ctx context.Context, cmd *commands.Command) error {
 	const mostSteps = 5
 	ctx, p := tmux.DespitePause(ctx), a.Of(cmd.Stream)
-	how, note := Stop{Grace: StopGrace}, ""
+	note := ""
 	defer p.View(func(stream.View) { p.stopping = nil })
 	for range mostSteps {
 		if err := p.Sync(ctx); err != nil {
@@ -76,19 +77,47 @@ func (a *Agent) StopForPerson(ctx context.Context, cmd *commands.Command) error 
 		} else if !runs {
 			return nil
 		}
-		r, err := a.Stop(ctx, p, how)
+		r, err := a.Stop(ctx, p, Stop{Grace: stopGrace})
+		note = r.Note
+		// A relay or a shell takes Ctrl-C as a key. Where it is the agent's own command, a signal ends nothing else.
+		ours := (cmd.Process || cmd.Hosted) && cmd.Host == "" && cmd.End() == nil
+		if err == nil && ours && r.Outcome != panestate.Stopped {
+			p.tell(panestate.Signal{})
+			err, r.Outcome = Terminate(ctx, p.Server().Host(), p.Processes(ctx, cmd)), panestate.Stopped
+		}
 		if err == nil {
-			_, err = p.poll(ctx, StopGrace, func(bool) bool { return cmd.End() != nil })
+			_, err = p.poll(ctx, stopGrace, func(bool) bool { return cmd.End() != nil })
 		}
 		if cmd.End() != nil && r.Outcome != panestate.StillRunning {
 			return nil
 		} else if err != nil {
 			return err
-		}
-		if note = r.Note; r.Outcome != panestate.Stopped && (!cmd.Process || how.SignalsOnly || cmd.End() != nil) {
+		} else if r.Outcome != panestate.Stopped {
 			break
 		}
-		how.SignalsOnly = cmd.Process // The whole pane is the job's, whatever shell or relay runs in it.
 	}
 	return errors.New(cmp.Or(note, "it still runs"))
+}
+
+// Terminate ends processes and their children with SIGTERM, and then SIGKILL.
+func Terminate(ctx context.Context, machine *host.Host, processes []host.Process) error {
+	job, err := machine.Job(ctx, host.State{Group: processes})
+	if err != nil {
+		return err
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		if err := machine.Signal(ctx, job, signal); err != nil {
+			return err
+		}
+		for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline) && ctx.Err() == nil; {
+			time.Sleep(20 * time.Millisecond)
+			if alive, err := machine.Alive(ctx, job); err != nil || len(alive) == 0 {
+				return err
+			}
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return errors.New("it survived SIGKILL: it may be stuck in the kernel, or belong to another user")
 }

@@ -3,7 +3,6 @@ package shells
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 // Leftover is what ended commands have left running in an own shell, as with &.
@@ -42,7 +42,11 @@ func Leftovers(
 		all, _ := server.Host().OnTerminal(ctx, pid) // A shell that has just ended has nothing.
 		pids, busy := running(row[0])
 		all = slices.DeleteFunc(all, func(p host.Process) bool {
-			return p.Group != s.Root.Group || busy && (slices.Contains(pids, p.PID) || p.Age <= time.Since(asOf)+tick)
+			isShell := slices.ContainsFunc(s.Group, func(same host.Process) bool { // such as ssh; shells stay
+				return same.PID == p.PID && shell.IsShellOpener(same.Args)
+			})
+			return p.Group != s.Root.Group || isShell ||
+				busy && (slices.Contains(pids, p.PID) || p.Age <= time.Since(asOf)+tick)
 		})
 		if unseen != nil || len(all) == 0 {
 			continue
@@ -67,28 +71,12 @@ func (l Leftover) String() string {
 	return strings.Join(names, ", ")
 }
 
-// Stop ends the processes and their children with SIGTERM, and then SIGKILL.
+// Stop ends the processes and their children.
 func (l Leftover) Stop(ctx context.Context) error {
-	machine := l.Server.Host()
-	job, err := machine.Job(ctx, host.State{Group: l.Processes})
-	if err == nil && l.Doubtful {
-		err = machine.SignalProcess(ctx, l.shell, syscall.SIGINT) // or it would go on with the rest of its line
-	}
-	if err != nil {
-		return err
-	}
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if err := machine.Signal(ctx, job, signal); err != nil {
+	if l.Doubtful { // or the shell would go on with the rest of its line
+		if err := l.Server.Host().SignalProcess(ctx, l.shell, syscall.SIGINT); err != nil {
 			return err
 		}
-		for deadline := time.Now().Add(pane.StopGrace); time.Now().Before(deadline); {
-			if err := pause(ctx, nil, 20*time.Millisecond); err != nil {
-				return err
-			}
-			if alive, err := machine.Alive(ctx, job); err != nil || len(alive) == 0 {
-				return err
-			}
-		}
 	}
-	return errors.New("it survived SIGKILL: it may be stuck in the kernel, or belong to another user")
+	return pane.Terminate(ctx, l.Server.Host(), l.Processes)
 }

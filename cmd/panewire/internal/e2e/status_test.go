@@ -33,7 +33,7 @@ func (p project) spawn(arguments ...string) *process {
 }
 
 func (p project) agent(name string, flags ...string) *client {
-	c := newClient(p.spawn(append([]string{"--profile", "agent", "--results", "structured"}, flags...)...))
+	c := newClient(p.spawn(append([]string{"--profile", "agent", "--results", "structured", "--max-wait", "1h"}, flags...)...))
 	c.request("initialize", args{"protocolVersion": "2025-11-25", "capabilities": withForms, "clientInfo": args{"name": name, "version": "1"}})
 	return c
 }
@@ -124,7 +124,7 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	theirs := tmux.Session("work")
 	one.call("run_command", args{"command": "true", "pane_id": theirs})
 	pressAsPerson(tmux, theirs, sleeper("also-mine"), "Enter")
-	chain := two.async("run_command", args{"command": sleeper("first") + "; " + sleeper("second"), "timeout": 50})
+	chain := two.async("run_command", args{"command": sleeper("first") + "; " + sleeper("second"), "timeout": 3600})
 	for _, name := range []string{"child", "stubborn", "left", "mine", "also-mine", "first"} {
 		home.pidOf(name)
 	}

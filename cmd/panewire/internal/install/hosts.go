@@ -51,7 +51,8 @@ var Hosts = []Host{
 		Name: "claude", Title: "Claude Code", MaxWait: "1h", format: strictJSON, servers: "mcpServers",
 		program: "claude",
 		hooks: func(home string) string {
-			return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), "settings.json")
+			dir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
+			return filepath.Join(dir, "settings.json")
 		},
 		files: func(home, _ string) []string {
 			return in(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), home), ".claude.json")
