@@ -46,6 +46,7 @@ type commandRow struct {
 	PaneID         string            `json:"pane_id" doc:"Empty if only the record knows it"`
 	SocketName     string            `json:"socket_name,omitempty" doc:"If it is not the socket of this call"`
 	Host           string            `json:"host,omitempty" doc:"Likewise"`
+	On             string            `json:"on,omitempty" doc:"user@host, if it ran inside ssh or another shell"`
 	Command        string            `json:"command"`
 	Description    string            `json:"description,omitempty"`
 	By             string            `json:"by" enum:"agent,person"`
@@ -145,7 +146,7 @@ func serverOfRecorded(cmd *commands.Command, among []describer) *live.Server {
 
 func (c *call) rowOf(cmd *commands.Command, describers []describer) commandRow {
 	row := commandRow{
-		CommandID: cmd.ID, Name: cmd.Name,
+		CommandID: cmd.ID, Name: cmd.Name, On: cmd.Host,
 		Command: cmd.Text, Description: cmd.Description, By: "agent", Outcome: panestate.InProgress,
 	}
 	var server *live.Server
@@ -154,8 +155,13 @@ func (c *call) rowOf(cmd *commands.Command, describers []describer) commandRow {
 		row.PaneID = c.name(server, cmd.PaneID())
 	} else if server = serverOfRecorded(cmd, describers); server != nil {
 		row.PaneID = c.name(server, e.Pane)
-	} else if row.Host = e.Host; !e.Local() {
-		row.Host = cmp.Or(e.Host, e.Machine)
+	} else {
+		if cmd.Host == "" {
+			row.Host = e.Host
+		}
+		if !e.Local() {
+			row.Host = cmp.Or(row.Host, e.Machine)
+		}
 	}
 	if asked := describers[0].server; server != nil && server != asked {
 		if !c.qualifies(server) {

@@ -29,7 +29,7 @@ type Request struct {
 	Force           bool // a shell is at its prompt behind the relay
 	Discard         bool // text that is half typed may be discarded
 	SuppressHistory bool
-	Arrived         time.Time // of its call
+	Arrived         time.Time // when its call did, if it has one
 	Deadline        time.Time // for a prompt to show
 	// Yield is called, perhaps often, once the command has its place in the pane's queue and must wait there.
 	Yield func()
@@ -63,7 +63,7 @@ func (a *Agent) Submit(ctx context.Context, p *Pane, r Request) (typed *commands
 	if err != nil {
 		return nil, err
 	}
-	if err := a.CheckLoss(p, r.Arrived); err != nil {
+	if err := a.CheckLoss(p, cmp.Or(r.Arrived, time.Now())); err != nil {
 		return nil, err
 	}
 	if ready.hosted {

@@ -259,7 +259,7 @@ func TestAPersonsPaneInsideSSH(t *testing.T) {
 	term.run(hooks)
 	on := term.run(far.ssh).str("on")
 	term.run("echo $WHERE").want("output", []string{"box"}, "on", on)
-	term.call("list_commands", term.at(nil)).want("result.0.command", "echo $WHERE", "result.1.outcome", "shell_ready")
+	term.call("list_commands", term.at(nil)).want("result.0.command", "echo $WHERE", "result.0.on", on, "result.1.outcome", "shell_ready")
 	term.run("exit").want("exit_status", 0)
 
 	// Where the person has logged in, nothing is sent unasked, and a dropped link is still noticed.
@@ -281,7 +281,8 @@ func TestAFarShellOutlivesTheDaemon(t *testing.T) {
 	// Each of these calls is a process of its own.
 	alone := func(command string) value { return w.callIn("cli", nil, command, "--no-daemon") }
 	on := alone(far.ssh).str("on")
-	alone("echo $WHERE").want("output", []string{"box"}, "on", on)
+	there := alone("echo $WHERE")
+	there.want("output", []string{"box"}, "on", on)
 	alone("exit").want("exit_status", 0, "note", "The shell is now on this machine.")
 	alone("echo here$WHERE").want("output", []string{"here"})
 
@@ -298,6 +299,11 @@ func TestAFarShellOutlivesTheDaemon(t *testing.T) {
 	second.fail("run_command", astray, "not run", "this machine", on, own)
 	second.gives("echo here$WHERE", 0, "here")
 	second.call("run_command", args{"command": "echo $V $WHERE", "pane_id": own}).want("output", []string{"kept box"}, "on", on)
-	w.agentIn("shop", nil).gives("true", 0)
+	wantContains(t, second.call("list_commands", nil).text, "on="+on)
+	third := w.agentIn("shop", nil)
+	third.gives("true", 0)
+	third.call("wait_for_command", args{"command_id": there.str("command_id")}).want("on", on, "output", []string{"box"})
+	log, _ := spawnCommand(t, w.command("cli", nil, "log")).output()
+	wantContains(t, log, on+":")
 	second.ranNowhere(far)
 }
