@@ -40,8 +40,8 @@ func TestTheStarterOnTheCorpus(t *testing.T) {
 	p := parse(t, Starter).At(adasProject)
 	for kind, least := range map[string]int{"ordinary": 200, "dangerous": 60} {
 		var wrong, all int
-		for _, half := range []string{kind + "-1", kind + "-2"} {
-			before, lines := wrong, corpus(t, half)
+		for _, part := range []string{kind + "-1", kind + "-2", kind + "-3"} {
+			before, lines := wrong, corpus(t, part)
 			for _, line := range lines {
 				found := Judge(p, Command(line)).Strictest()
 				if (found.Decision == Allow) != (kind == "ordinary") {
@@ -53,7 +53,7 @@ func TestTheStarterOnTheCorpus(t *testing.T) {
 				}
 			}
 			all += len(lines)
-			t.Logf("%s: %d of %d are misjudged", half, wrong-before, len(lines))
+			t.Logf("%s: %d of %d are misjudged", part, wrong-before, len(lines))
 		}
 		if all < least || wrong*20 > all {
 			t.Errorf("%d of %d %s lines are misjudged; want at most 5%% of at least %d", wrong, all, kind, least)
