@@ -92,7 +92,7 @@ func (r readFileResult) Text() string {
 
 // transfer runs a transfer's command as run_command would, and has move do the rest.
 func (c *call) transfer(
-	ctx context.Context, in fileArgs, spec shell.Transfer, move func(*pane.Transfer, *commands.Command) error,
+	ctx context.Context, in fileArgs, spec shell.Transfer, move func(*pane.Transfer) error,
 ) (out fileResult, err error) {
 	const shellLimit, keepsTurn = 30, 2 * time.Second
 	if strings.Contains(in.Path, "\x00") || strings.HasSuffix(in.Path, "/") {
@@ -117,13 +117,9 @@ func (c *call) transfer(
 	shown := dispatch.PaneKey{Server: live.ServerOf(cmd.Stream), ID: cmd.Stream.PaneID()}
 	c.About(shown.Server)
 	c.Shows(shown)
-	t, err := c.Panes().OpenTransfer(ctx, cmd, spec)
-	defer t.Close(ctx)
-	if err == nil {
-		err = move(t, cmd)
-	}
+	file, err := c.Panes().Transfer(ctx, cmd, spec, move)
 	return fileResult{
-		Path: t.Path, Size: t.Size, On: cmd.Host, PaneID: shown.ID, Note: phrase.Sentences(c.note, cmd.Note),
+		Path: file.Path, Size: file.Size, On: cmd.Host, PaneID: shown.ID, Note: phrase.Sentences(c.note, cmd.Note),
 	}, err
 }
 
@@ -134,7 +130,8 @@ func (c *call) moved(done, size int64) {
 }
 
 func tooLarge(path string, size int64) error {
-	return fmt.Errorf("%q has %d bytes and the limit is %d MiB; compress or split it, or use scp", path, size, maxFile>>20)
+	return fmt.Errorf("%q has %d bytes and the limit is %d MiB; compress or split it, or use scp",
+		path, size, maxFile>>20)
 }
 
 func handleReadFile(ctx context.Context, c *call, in readFileInput) (out readFileResult, err error) {
@@ -145,18 +142,18 @@ func handleReadFile(ctx context.Context, c *call, in readFileInput) (out readFil
 	var data []byte
 	var secrets transcript.Secrets
 	spec := shell.Transfer{Label: "read_file", Line: in.StartLine}
-	out.fileResult, err = c.transfer(ctx, in.fileArgs, spec, func(t *pane.Transfer, cmd *commands.Command) (err error) {
+	out.fileResult, err = c.transfer(ctx, in.fileArgs, spec, func(t *pane.Transfer) (err error) {
 		if data, err = t.Read(ctx, textPiece); err == nil {
 			_, err = t.Finish(ctx)
 		}
-		cmd.Stream.SyncSecrets(ctx)
-		secrets = cmd.Stream.Secrets()
+		secrets = t.Secrets(ctx)
 		return err
 	})
 	if err != nil {
 		return out, fmt.Errorf("not read: %w", err)
 	} else if bytes.Contains(data, []byte{0}) {
-		return out, fmt.Errorf("not read: %q is not text, since it holds a NUL byte; local_path copies any file", out.Path)
+		return out, fmt.Errorf("not read: %q holds a NUL byte, so it is not text; local_path copies any file",
+			out.Path)
 	}
 	page := filePageOf(string(data), in.StartLine, in.MaxLines, secrets)
 	out.Content, out.NextLine, out.Note = &page.text, page.next, phrase.Sentences(out.Note, page.note)
@@ -211,7 +208,7 @@ func (c *call) download(ctx context.Context, in readFileInput) (out fileResult, 
 	}
 	var done int64
 	spec := shell.Transfer{Label: "read_file"}
-	out, err = c.transfer(ctx, in.fileArgs, spec, func(t *pane.Transfer, _ *commands.Command) error {
+	out, err = c.transfer(ctx, in.fileArgs, spec, func(t *pane.Transfer) error {
 		if t.Size > maxFile {
 			return tooLarge(t.Path, t.Size)
 		}
@@ -266,7 +263,7 @@ func handleWriteFile(ctx context.Context, c *call, in writeFileInput) (out fileR
 		spec.Mode = local.info.Mode().Perm()
 	}
 	var how string
-	out, err = c.transfer(ctx, in.fileArgs, spec, func(t *pane.Transfer, _ *commands.Command) (err error) {
+	out, err = c.transfer(ctx, in.fileArgs, spec, func(t *pane.Transfer) (err error) {
 		var done int64
 		for piece := range slices.Chunk(data, writePiece) {
 			if err := t.Write(ctx, piece); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
@@ -36,10 +37,13 @@ type Transfer struct {
 	waiting  bool             // the script waits for a request, or soon will
 }
 
-// OpenTransfer gives the command its script. Close must follow, also after an error.
-func (a *Agent) OpenTransfer(ctx context.Context, cmd *commands.Command, spec shell.Transfer) (*Transfer, error) {
+// Transfer gives the command its script and calls move. It stops a transfer that move has not finished.
+func (a *Agent) Transfer(
+	ctx context.Context, cmd *commands.Command, spec shell.Transfer, move func(*Transfer) error,
+) (shell.File, error) {
 	p := a.Of(cmd.Stream)
 	t := &Transfer{pane: p, cmd: cmd, label: spec.Label}
+	defer t.close(ctx)
 	// Only the script can be told to stop, so a cancelled call gets that far.
 	seeThrough := context.WithoutCancel(ctx)
 	typed, rows := a.Anchor(p), 0
@@ -54,14 +58,17 @@ func (a *Agent) OpenTransfer(ctx context.Context, cmd *commands.Command, spec sh
 		return asked, nil
 	})
 	if err != nil {
-		return t, err
+		return t.File, err
 	}
 	t.exchange, t.waiting = p.stream.OpenExchange(), true
 	answer, err := t.ask(seeThrough, spec.Script(rows))
 	if err == nil {
 		t.File, err = shell.ParseFile(answer)
 	}
-	return t, err
+	if err == nil {
+		err = move(t)
+	}
+	return t.File, err
 }
 
 // Read returns the next piece, which is empty at the end of the file.
@@ -91,8 +98,14 @@ func (t *Transfer) Finish(ctx context.Context) (how string, err error) {
 	return how, err
 }
 
-// Close stops a transfer that is not finished, and waits until the shell is free.
-func (t *Transfer) Close(ctx context.Context) {
+// Secrets is what to mask in the file's text.
+func (t *Transfer) Secrets(ctx context.Context) transcript.Secrets {
+	t.pane.stream.SyncSecrets(ctx)
+	return t.pane.stream.Secrets()
+}
+
+// close stops a transfer that is not finished, and waits until the shell is free.
+func (t *Transfer) close(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
 	defer t.cmd.MarkRead()
 	if t.exchange == nil {

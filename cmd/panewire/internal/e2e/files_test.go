@@ -88,7 +88,8 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			h.gives("mkdir etc && cd etc", 0)
 
 			const odd, text = "-it's \"a\" $HOME *\n`é`", "a\tb \r\n\x1b[2J\x03é\nno newline"
-			h.call("write_file", args{"path": odd, "content": text}).want("path", etc+"/"+odd, "created", true, "on", h.on)
+			h.call("write_file", args{"path": odd, "content": text}).
+				want("path", etc+"/"+odd, "created", true, "on", h.on)
 			wantFile(t, filepath.Join(etc, odd), []byte(text), 0)
 			h.call("read_file", args{"path": odd}).want("content", text, "size", len(text))
 			h.call("read_file", args{"path": "~/etc/" + odd, "start_line": 2, "max_lines": 1}).
@@ -123,6 +124,7 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			check(t, os.Symlink("down", h.dir+"/link"))
 			copied := h.call("read_file", args{"path": "new/blob", "local_path": "link"})
 			wantFile(t, h.dir+"/down", data, 0o700)
+			id := h.call("list_commands", nil).str("result.0.command_id")
 			h.fail("read_file", args{"path": "new/blob"}, "not text", "local_path")
 
 			for _, huge := range []string{h.dir + "/up", etc + "/new/blob"} {
@@ -141,10 +143,16 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 
 			h.gives("ls -A . new | grep panewire; echo end$((1+1))", 0, "end2")
 			screen := h.tmux.Run("capture-pane", "-p", "-J", "-S", "-", "-t", plainID(copied))
-			wantContains(t, strings.Join(strings.Fields(screen), " "), `"twin" # write_file "new/blob" # read_file "new/blob" #`)
+			wantContains(t, strings.Join(strings.Fields(screen), " "),
+				`"twin" # write_file "new/blob" # read_file "new/blob" #`)
 			events, _ := feed.outputUntil(plainID(copied), "end2")
 			kept := h.call("capture_since", args{"grep": "."}).text + h.call("list_commands", nil).text
-			wantNoEncoding(t, screen+events+kept, data)
+			var recorded finishedCLI
+			tmuxtest.Eventually(t, "the copy is in the record", func() bool {
+				recorded = runCLI(t, h.tmux, nil, "log", id, "--cast")
+				return strings.Contains(recorded.stdout, "read_file")
+			})
+			wantNoEncoding(t, screen+events+kept+recorded.stdout, data)
 		})
 	}
 }
@@ -173,7 +181,9 @@ func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
 	check(t, syscall.Mkfifo(h.home+"/gate", 0o600))
 	halfway := func(tool string, arguments args) (transfer *pending, gate *os.File) {
 		check(t, os.WriteFile(h.home+"/armed", nil, 0o600))
-		transfer = h.begin("tools/call", args{"name": tool, "arguments": arguments, "_meta": args{"progressToken": "p"}})
+		transfer = h.begin("tools/call", args{
+			"name": tool, "arguments": arguments, "_meta": args{"progressToken": "p"},
+		})
 		tmuxtest.Eventually(t, "the transfer is halfway", func() bool {
 			gate, _ = os.OpenFile(h.home+"/gate", os.O_WRONLY|syscall.O_NONBLOCK, 0)
 			return gate != nil
@@ -196,7 +206,8 @@ func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
 
 	transfer, gate := halfway("write_file", upload)
 	tmuxtest.Eventually(t, "progress", func() bool {
-		return strings.Contains(fmt.Sprint(h.notifications("notifications/progress")), "has moved 196608 of 800000 bytes")
+		reports := fmt.Sprint(h.notifications("notifications/progress"))
+		return strings.Contains(reports, "has moved 196608 of 800000 bytes")
 	})
 	transfer.cancel()
 	h.request("ping", nil)
@@ -218,7 +229,8 @@ func TestATransferThatBreaksOffLeavesTheOldFile(t *testing.T) {
 	runCLI(t, h.tmux, nil, "resume")
 	h.gives("echo $HOME", 0, h.home)
 
-	for tool, arguments := range map[string]args{"write_file": upload, "read_file": {"path": "big", "local_path": "old"}} {
+	download := args{"path": "big", "local_path": "old"}
+	for tool, arguments := range map[string]args{"write_file": upload, "read_file": download} {
 		transfer, _ = halfway(tool, arguments)
 		h.Cut()
 		transfer.failure("not ", "link has dropped")
@@ -311,7 +323,9 @@ func TestRulesTiersAndMasksHoldAtBothEndsOfATransfer(t *testing.T) {
 	const masked = "[secret]\ntoken = [secret:GITHUB_TOKEN]\npassword = [secret]\n"
 	term.call("read_file", term.at(args{"path": "conf"})).want("content", masked)
 	term.file("edited", masked)
-	for _, back := range []args{{"content": masked}, {"content": "[secret]\npassword = [secret]\n"}, {"local_path": "edited"}} {
+	for _, back := range []args{
+		{"content": masked}, {"content": "[secret]\npassword = [secret]\n"}, {"local_path": "edited"},
+	} {
 		back["path"] = "conf"
 		term.fail("write_file", term.at(back), "mask")
 	}

@@ -43,6 +43,8 @@ func TestEveryToolWorksOverSSH(t *testing.T) {
 	far.Run("copy-mode", "-q", "-t", pane) // Errors in the configuration under test may cover the first pane.
 	tr.use("list_servers", nil, far.Socket)
 	tr.terminalTools(pane)
+	tr.use("write_file", args{"pane_id": pane, "path": "toured", "content": "far\n"}).want("path", far.Dir+"/toured")
+	tr.use("read_file", args{"pane_id": pane, "path": "toured"}).want("content", "far\n")
 	tr.use("list_commands", args{"pane_id": pane}, `"by":"agent"`)
 	tr.use("ask_person", args{"pane_id": pane, "message": "Anyone?"}, "nobody_attached", "ssh -t ")
 	tr.screenTools(pane)
