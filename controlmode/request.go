@@ -37,7 +37,7 @@ type Reply struct {
 }
 
 // Block is the output of one command. A %pause, %continue or %message that the
-// command itself caused may be among its lines.
+// command itself caused may be among its lines. From tmux 3.8 it follows the block, as an event.
 type Block struct {
 	Lines  []string
 	Failed bool

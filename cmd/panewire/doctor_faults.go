@@ -8,8 +8,13 @@ import (
 	"github.com/panewire/panewire/controlmode"
 )
 
-// newestExamined is the last release of tmux that the faults were tried on.
-const newestExamined = "3.7c"
+const (
+	// newestExamined is the last release of tmux that the faults were tried on.
+	newestExamined = "3.7c"
+	// nextRelease is the first version that surely has the fixes of tmux's master. Builds from before and after them
+	// are both called next-3.8.
+	nextRelease = "3.8-rc"
+)
 
 // tmuxBug is a way to crash, hang or mislead a tmux server, in the releases from since up to, but not including, fixed.
 type tmuxBug struct {
@@ -25,11 +30,11 @@ var manualSizeFault = tmuxBug{"3.3", "3.7", "It crashes on a new window while wi
 	"panewire then refuses to make one. Set that option for single windows only."}
 
 var knownFaults = []tmuxBug{
-	{"", "", "It can crash when a session switches windows and ends in the same instant, as when all its " +
+	{"", nextRelease, "It can crash when a session switches windows and ends in the same instant, as when all its " +
 		"programs exit together, while any control client is connected. panewire kills one thing at a time and " +
 		"disconnects when idle. To keep your own sessions out of reach, give it a server of its own with " +
 		"--socket-name."},
-	{"", "", "It can crash on respawn-pane -k while a control client has output of that pane queued. " +
+	{"", nextRelease, "It can crash on respawn-pane -k while a control client has output of that pane queued. " +
 		"panewire's respawn_pane pauses those clients first; do not respawn a busy, followed pane by hand."},
 	{"", "", "It can crash when a pane prints just as a control client with queued output leaves. panewire " +
 		"pauses its panes first, unless it gets SIGKILL or the link of --ssh breaks."},
@@ -68,21 +73,27 @@ var knownFaults = []tmuxBug{
 func printFaults(out io.Writer, version controlmode.Version) {
 	const width = 96
 	fmt.Fprintf(out, "\nKnown faults of tmux %s. A crash loses every session of that server.\n", version)
-	mendable := 0
+	var mended, mendedNext int
 	for _, f := range knownFaults {
 		if !f.affects(version) {
 			continue
 		}
-		if f.fixed != "" {
-			mendable++
+		if f.fixed == nextRelease {
+			mendedNext++
+		} else if f.fixed != "" {
+			mended++
 		}
 		fmt.Fprintln(out, "  -", strings.ReplaceAll(wrapWords(f.text, width), "\n", "\n    "))
 	}
 	switch newest, _ := controlmode.ParseVersion(newestExamined); {
-	case mendable > 0:
-		fmt.Fprintf(out, "tmux %s is free of %d of these.\n", newestExamined, mendable)
+	case mended > 0:
+		fmt.Fprintf(out, "tmux %s is free of %d of these.\n", newestExamined, mended)
 	case !newest.AtLeast(version.String()):
 		fmt.Fprintf(out, "These were found in tmux %s, and may be mended in this later version.\n", newestExamined)
+	}
+	if mendedNext > 0 {
+		fmt.Fprintf(out, "tmux 3.8 is free of the first %d, as is a next-3.8 built from the source of 21 August 2026 "+
+			"or later.\n", mendedNext)
 	}
 }
 

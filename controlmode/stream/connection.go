@@ -16,6 +16,7 @@ type connection struct {
 	set          *Set
 	deathCrashes atomic.Bool   // see pauseEarly
 	outputs      atomic.Uint64 // output events so far, of any pane
+	respawning   sync.Map      // the panes whose respawn has been sent on it, and not yet answered
 
 	mu      sync.Mutex
 	owned   map[string]*Stream // nil once ended
@@ -91,7 +92,9 @@ func (c *connection) Receive(event controlmode.Event) {
 		return
 	case *controlmode.Pause:
 		// We fell behind a flood, or another client paused us, as panewire does around a respawn.
-		if stream := c.owner(e.Pane); stream != nil && !stream.seeding() && !c.Leaving() {
+		// From 3.8, tmux tells of our own pauses too: after the command's block, where it used to be inside.
+		_, ours := c.respawning.Load(e.Pane)
+		if stream := c.owner(e.Pane); stream != nil && !ours && !stream.seeding() && !c.Leaving() {
 			stream.beginGap(c, true)
 		}
 	case *controlmode.LayoutChange:

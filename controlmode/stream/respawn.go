@@ -57,9 +57,12 @@ func (c *connection) respawn(ctx context.Context, paneID string, stream *Stream,
 		append(controlmode.Cmd("respawn-pane", "-t", paneID), args...),
 		conn.Display(paneID, factFormat),
 	}
+	c.respawning.Store(paneID, nil)
+	defer c.respawning.Delete(paneID) // if no reply comes
 	_, err = c.Send(controlmode.Request{
 		Commands: slices.Concat(pauses, respawn, resumes),
 		OnReply: func(reply controlmode.Reply, err error) {
+			c.respawning.Delete(paneID)
 			if err != nil {
 				// An error skips the rest of the line, and nobody may stay paused.
 				for _, resume := range resumes {

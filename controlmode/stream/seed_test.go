@@ -83,7 +83,7 @@ func TestSeedReadsAsMuchHistoryAsItsOccasionNeeds(t *testing.T) {
 }
 
 func TestReadSeed(t *testing.T) {
-	const pane = "%1\t$0\t@2\t/dev/pts/3\t42\t80\t24\t0\t1\t\t0\t"
+	const pane = "%1\t$0\t@2\t/dev/pts/3\t42\t80\t24\t0\t1\t\t0\t\t"
 	const main, alternate = "5\t1\t0\t23\t0\t0\t0\t0\t0\t1\t7\t2000", "5\t1\t2\t20\t1\t3\t4\t1\t1\t0\t7\t2000"
 
 	found, screen, ok := readSeed(assert.Blocks(pane, main, "a\nb", "stale", "\x1b[3", ""), "%1", "$0")
