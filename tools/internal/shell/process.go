@@ -29,12 +29,16 @@ import (
 //     terminal over through it, and no shell can report killed jobs on it.
 //
 //   - A job that was only stopped has not ended, and nobody else could resume it.
+//     macOS's sh, which is bash 3.2, never hears of that, so its dash takes over.
 //
 //   - tmux drops unread output when a pane's process exits, hence the sleep.
 //
 //   - Whoever records the end removes the [StatusFile]. Until then the pane stays, since it holds the last output,
 //     which may not go to a file unmasked.
-const processScript = `read -r _
+const processScript = `case ${BASH_EXECUTION_STRING+$BASH_VERSION} in
+3.*) [ -x /bin/dash ] && exec /bin/dash -c "$BASH_EXECUTION_STRING" "$0" "$@" ;;
+esac
+read -r _
 [ -t 0 ] || exit
 pw_resume() {
 	case $pw_status in 14[5-9] | 150) kill -0 %1 || return ;; *) return ;; esac
@@ -69,6 +73,7 @@ if [ $# -gt 4 ] && [ -O "$pw_files.env" ]; then
 	[ -O "$pw_files.state" ] && command . "$pw_files.state"
 fi
 unset PANEWIRE_DIR PANEWIRE_HOOKS PANEWIRE_FILES
+eval "${__pw_dyld-}"
 if [ -O "$pw_files.env" ]; then
 	. "$pw_hooks/environment.sh"
 	__pw_path() { :; }
@@ -76,6 +81,8 @@ if [ -O "$pw_files.env" ]; then
 	__pw_final() { command eval "export $1=\$2"; }
 	. "$pw_files.env"
 	command -p rm -f "$pw_files.env" "$pw_files.state"
+	case ${__pw_job_shell:-${SHELL:-/bin/sh}} in */sh | */[bd]ash | */[kz]sh) __pw_hide_dyld ;; esac
+	pw_command=${__pw_dyld-}$pw_command
 fi
 pw_shell=${__pw_job_shell:-${SHELL:-/bin/sh}}
 if [ -O "$pw_files.def" ]; then
@@ -110,12 +117,12 @@ func ProcessArgv(command, id string, serial int, paneShell []string) []string {
 	if paneShell == nil {
 		return argv
 	}
-	d, functions := dialectOf(paneShell[0]), `. "$PANEWIRE_HOOKS/environment.sh"; . `
+	d, functions, hide := dialectOf(paneShell[0]), `. "$PANEWIRE_HOOKS/environment.sh"; . `, "__pw_hide_dyld; "
 	if d == Fish {
-		functions = `source "$PANEWIRE_HOOKS/environment.fish"; source `
+		functions, hide = `source "$PANEWIRE_HOOKS/environment.fish"; source `, ""
 	}
 	// Hooks such as direnv's run only before a prompt. The last command keeps the shell from replacing itself.
-	script := functions + `"$PANEWIRE_FILES.env"; __pw_cd "$PANEWIRE_DIR"; ` + beforePrompt[d] +
+	script := functions + `"$PANEWIRE_FILES.env"; __pw_cd "$PANEWIRE_DIR"; ` + beforePrompt[d] + hide +
 		`/bin/sh -c 'exec >"$PANEWIRE_FILES.state"; unset PWD OLDPWD SHLVL SHELL _; export -p'; true`
 	return slices.Concat(argv, []string{script}, paneShell)
 }

@@ -119,6 +119,56 @@ func TestProcessDoesNotTakeAStopForTheEnd(t *testing.T) {
 	})
 }
 
+func TestProcessLeavesBash3ForDash(t *testing.T) {
+	t.Parallel()
+	tmuxtest.Need(t, "/bin/dash")
+	argv := ProcessArgv("kill -STOP 0; ps -o comm= -p $PPID; exit 3", "job", 0, nil)
+	argv[0], argv[2] = tmuxtest.Need(t, "bash"), "BASH_VERSION=3.2.57; "+argv[2]
+	p := startPane(t, argv...)
+	p.send("\r")
+	if output, status := p.finish("job"); !strings.HasSuffix(output, "dash\n") || status != 3 {
+		t.Errorf("got %q and %d", output, status)
+	}
+}
+
+func TestAJobKeepsWhatMacOSTakesFromItsShells(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"bash", "zsh"} {
+		dir := t.TempDir()
+		write := func(name, text string) string {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			return filepath.Join(dir, name)
+		}
+		protected := func(name string) string {
+			return write(name, "#!/bin/sh\nunset DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH DYLD_INSERT_LIBRARIES "+
+				"DYLD_FALLBACK_LIBRARY_PATH\nexec "+tmuxtest.Need(t, name)+` "$@"`)
+		}
+		for _, hook := range []string{"launch", "environment.sh"} {
+			text, _ := hookFiles.ReadFile("hooks/" + hook)
+			write(hook, string(text))
+		}
+		sh, shell := protected("sh"), protected(name)
+		write("."+name+"rc", "export DYLD_FRAMEWORK_PATH=rc")
+		write("job"+EnvironmentFile, string(Environment{
+			Base:  Variables{"DYLD_LIBRARY_PATH": "/a 'b'\n$c", "DYLD_INSERT_LIBRARIES": "removed"},
+			Final: Changes{"DYLD_FALLBACK_LIBRARY_PATH": new("context"), "DYLD_INSERT_LIBRARIES": nil},
+			Agent: true, JobShell: shell,
+		}.Script()))
+		const show = `printf '%s|' "$DYLD_LIBRARY_PATH" "$DYLD_FRAMEWORK_PATH" "$DYLD_FALLBACK_LIBRARY_PATH"; env | grep -ciE '^(__pw_)?dyld'`
+		argv := Launch{dir, LaunchJob, dir + "/job", ProcessArgv(show, "job", 0, []string{shell})}.Command()
+		for i := range argv {
+			argv[i] = strings.ReplaceAll(argv[i], "/bin/sh", sh)
+		}
+		p := startPane(t, append([]string{"env", "HOME=" + dir, "ZDOTDIR=" + dir}, argv...)...)
+		p.send("\r")
+		if output, _ := p.finish("job"); output != "/a 'b'\n$c|rc|context|3\n" {
+			t.Errorf("a job in %s got %q", name, output)
+		}
+	}
+}
+
 func TestProcessClaimsNoStatusWhenTheWrapperIsKilled(t *testing.T) {
 	t.Parallel()
 	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {

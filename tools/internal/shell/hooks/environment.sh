@@ -17,3 +17,13 @@ __pw_path() {
 	done
 	export PATH="$1"
 }
+# macOS removes DYLD_* from the environment of its own shells, so a job's cross them under other names.
+# The code in __pw_dyld puts them back.
+__pw_hide_dyld() {
+	unset __pw_dyld
+	for __pw_name in LIBRARY_PATH FALLBACK_LIBRARY_PATH FRAMEWORK_PATH FALLBACK_FRAMEWORK_PATH INSERT_LIBRARIES; do
+		set -- "DYLD_$__pw_name"
+		eval "[ -n \"\${$1+x}\" ] && export __pw_$1=\"\$$1\"" || continue
+		export __pw_dyld="${__pw_dyld-}export $1=\"\$__pw_$1\"; unset __pw_$1 __pw_dyld; "
+	done
+}
