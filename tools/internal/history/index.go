@@ -16,6 +16,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"golang.org/x/sys/unix"
+
+	"github.com/panewire/panewire/controlmode/host"
 )
 
 const (
@@ -60,8 +62,7 @@ var (
 
 // thisMachine names this machine's directory.
 var thisMachine = sync.OnceValue(func() string {
-	name, _ := os.Hostname()
-	return url.PathEscape(cmp.Or(name, "localhost"))
+	return url.PathEscape(cmp.Or(host.MachineID(), "localhost"))
 })
 
 // machines lists those that have an index.

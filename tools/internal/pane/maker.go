@@ -2,7 +2,6 @@ package pane
 
 import (
 	"context"
-	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -17,6 +16,7 @@ const (
 	// MakerOption holds "PID SCOPE" on each pane that panewire made, for a process that comes after this one.
 	MakerOption = "@panewire-maker"
 	maxMade     = 16 << 10
+	maxLatest   = 64
 )
 
 // paneKey names a pane for good: ids repeat when tmux restarts.
@@ -31,12 +31,12 @@ type maker struct {
 	pid    int
 	dir    string // empty if it has none
 	left   atomic.Bool
+	latest []paneKey // that it made; guarded by the lock of Panes
 }
 
 // scopeDigest stands for this machine and a directory, for one tmux process.
 func scopeDigest(dir, epoch string) string {
-	machine, _ := os.Hostname()
-	return digest(machine + "\x00" + dir + "\x00" + epoch)
+	return digest(host.MachineID() + "\x00" + dir + "\x00" + epoch)
 }
 
 // HasEnded reports that a process of this machine has gone.
@@ -73,6 +73,20 @@ func (a *Agent) remember(key paneKey) {
 		ps.made = ps.made[1:]
 	}
 	ps.makers[key] = a.maker
+	a.maker.latest = append(a.maker.latest[max(0, len(a.maker.latest)-maxLatest+1):], key)
+}
+
+// Created names the latest panes that the client made, as it knows them. Some may have closed.
+func (a *Agent) Created() (ids []string) {
+	a.Panes.mu.Lock()
+	latest := a.maker.latest
+	a.Panes.mu.Unlock()
+	for _, key := range latest {
+		if key.epoch == key.server.Link.Epoch() {
+			ids = append(ids, a.Name(key.server, key.id))
+		}
+	}
+	return ids
 }
 
 func (ps *Panes) makerOf(key paneKey) *maker {

@@ -95,8 +95,7 @@ func (s *Service) NewOwner(panes *pane.Agent, from Origin) *Owner {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if w.named {
-		machine, _ := os.Hostname() // Machines without a name count as one.
-		w.owner = namedOwner + digest(machine+"\x00"+from.Name)
+		w.owner = namedOwner + digest(host.MachineID()+"\x00"+from.Name)
 		if at := slices.IndexFunc(s.named, func(earlier *workspace) bool { return earlier.owner == w.owner }); at >= 0 {
 			w = s.named[at]
 			w.rebase(from.Environ)
@@ -150,9 +149,8 @@ func (w *workspace) contextOn(machine *host.Host) *clientContext {
 
 // thisProcessTable stands for the machine and the namespace in which a process id means what it does here.
 var thisProcessTable = sync.OnceValue(func() string {
-	machine, _ := os.Hostname()
 	namespace, _ := os.Readlink("/proc/self/ns/pid") // Other systems have only one.
-	return digest(machine + "\x00" + namespace)
+	return digest(host.MachineID() + "\x00" + namespace)
 })
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

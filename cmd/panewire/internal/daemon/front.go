@@ -114,16 +114,27 @@ func start(listener *net.UnixListener, logPath string, argv, env []string) error
 		return err
 	}
 	defer log.Close()
-	inherited, _ := os.ReadDir("/dev/fd")
-	for _, entry := range inherited {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
-			syscall.CloseOnExec(fd)
-		}
-	}
+	closeOnExec()
 	cmd := exec.CommandContext(context.Background(), "/bin/sh", append([]string{"-c", `"$0" "$@" &`}, argv...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.ExtraFiles = "/", env, log, []*os.File{socket}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd.Run()
+}
+
+// closeOnExec keeps the descriptors that we inherited from our children, but for the standard three. It reads only
+// their names: on macOS os.ReadDir asks for each one's type, and gives up at one with none, such as a kqueue.
+func closeOnExec() {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 func greet(ctx context.Context, conn *net.UnixConn, path string) (*Conn, error) {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/panewire/panewire/controlmode/host"
 )
 
 const (
@@ -55,9 +57,8 @@ func Make() (string, error) {
 // MachinePrefix begins the names of this machine's sockets. In a home that machines share, the
 // others' sockets refuse connections just as stale ones do.
 func MachinePrefix() string {
-	name, _ := os.Hostname()
 	sum := fnv.New32a()
-	_, _ = sum.Write([]byte(name))
+	_, _ = sum.Write([]byte(host.MachineID()))
 	return fmt.Sprintf("%08x-", sum.Sum32())
 }
 
