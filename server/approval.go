@@ -75,7 +75,7 @@ func (r *request) askInline(ctx context.Context, question tools.Question) tools.
 // parkable is a call that can outlive its request. The stateless revision asks by ending the request, and the
 // answer comes with a retry. Running the call afresh then would repeat the earlier rows of a batch.
 type parkable struct {
-	first     *message
+	first     *request
 	cancel    context.CancelFunc
 	questions chan mcp.InputRequests
 	answers   chan inputResponses
@@ -86,10 +86,10 @@ type parkable struct {
 // beginParkable is callTool for a stateless client that can be asked.
 func (r *request) beginParkable(call tools.Request, forms, roots bool) func(context.Context) answer {
 	p := &parkable{
-		first: r.message, questions: make(chan mcp.InputRequests), answers: make(chan inputResponses, 1),
+		first: r, questions: make(chan mcp.InputRequests), answers: make(chan inputResponses, 1),
 		result: make(chan tools.Result, 1), attending: make(chan *request, 1),
 	}
-	call.Progress = p.progress
+	call.Progress, call.Gone = p.progress, nil
 	if forms {
 		call.Ask, call.AskTime = p.ask, parkTime
 	}
@@ -100,9 +100,12 @@ func (r *request) beginParkable(call tools.Request, forms, roots bool) func(cont
 	return func(ctx context.Context) answer {
 		var life context.Context
 		life, p.cancel = context.WithCancel(r.session.ctx)
+		r.session.parked.Add(1)
 		go func() {
 			defer p.cancel()
-			p.result <- pending.Run(life)
+			result := pending.Run(life)
+			r.session.parked.Add(-1)
+			p.result <- result
 		}()
 		return p.attend(ctx, r)
 	}

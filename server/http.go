@@ -80,7 +80,7 @@ func (s *Server) newHTTPTransport(idle time.Duration) *httpTransport {
 }
 
 func (t *httpTransport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	out := &httpStream{w: w}
+	out := &httpStream{w: w, closed: r.Context().Done()}
 	version := r.Header.Get(mcp.HeaderProtocolVersion)
 	stateless := mcp.IsModernProtocol(version)
 	if r.Method != http.MethodPost && (stateless && mcp.IsValidProtocolVersion(version) ||
@@ -175,7 +175,9 @@ func (t *httpTransport) post(ctx context.Context, ses *httpSession, m *message, 
 	a, r := ses.receive(m, frame, out)
 	if r != nil {
 		defer r.finish()
-		defer context.AfterFunc(ctx, func() { r.cancel(errClientCancelled) })()
+		if ses.shared { // The revisions with a handshake cancel only by a notification.
+			defer context.AfterFunc(ctx, func() { r.cancel(errClientCancelled) })()
+		}
 		if a = r.run(); r.forgotten() {
 			out.offer(nil) // A request must get a stream or an answer, and a stream may be empty.
 			return

@@ -109,8 +109,11 @@ func TestHTTPClientThatLeavesIsCancelledAndFreed(t *testing.T) {
 		time.Sleep(time.Hour)
 		h.want("in a long wait", 1, 1)
 		hangUp()
+		time.Sleep(time.Hour)
+		h.want("hung up", 1, 1)
+		h.do(t.Context(), "POST", id, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":3}}`)
 		time.Sleep(59 * time.Second)
-		h.want("hung up", 1, 0)
+		h.want("cancelled after hanging up", 1, 0)
 		time.Sleep(2 * time.Second)
 		h.want("expired", 0, 0)
 		if status := h.do(t.Context(), "POST", id, block).Code; status != http.StatusNotFound {

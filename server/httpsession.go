@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"crypto/rand"
 	"net/http"
 	"sync"
@@ -30,7 +29,8 @@ type httpSessions struct {
 
 type httpSession struct {
 	*session
-	key    string      // the session id, or a stateless client's name after a prefix that no id has
+	key    string      // the session id, or a stateless client's header after a prefix that no id has
+	leftAt time.Time   // when its last user left
 	users  int         // requests and streams; guarded by httpSessions.mu
 	expiry *time.Timer // runs while there are none
 }
@@ -40,9 +40,12 @@ func (h *httpSessions) enter(
 	r *http.Request, m *message, stateless bool,
 ) (ses *httpSession, status int, problem *rpcError) {
 	key := r.Header.Get(mcpserver.HeaderKeySessionID)
+	anonymous := stateless && r.Header.Get(clientHeader) == ""
 	switch {
+	case anonymous:
+		key = h.byHandle(m)
 	case stateless:
-		key = "name:" + cmp.Or(r.Header.Get(clientHeader), m.clientName())
+		key = "name:" + r.Header.Get(clientHeader)
 	case m.Method == mcp.MethodInitialize:
 		key = rand.Text()
 	case key == "":
@@ -64,6 +67,7 @@ func (h *httpSessions) enter(
 			"%d clients is the limit: end a session with DELETE, or wait for one to expire", maxHTTPSessions)
 	default:
 		added := &httpSession{session: h.server.newSession(stateless), key: key}
+		added.anonymous = anonymous
 		added.expiry = time.AfterFunc(h.idle, func() { h.end(added, true) })
 		ses, h.byKey[key] = added, added
 		h.open.Add(1)
@@ -75,9 +79,13 @@ func (h *httpSessions) enter(
 
 func (h *httpSessions) leave(ses *httpSession) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	if ses.users--; ses.users == 0 && h.byKey[ses.key] == ses {
+		ses.leftAt = time.Now()
 		ses.expiry.Reset(h.idle)
+	}
+	h.mu.Unlock()
+	if ses.anonymous {
+		h.trimAnonymous()
 	}
 }
 

@@ -11,11 +11,14 @@ import (
 
 // httpStream is the response to one HTTP request: plain JSON, or events if anything precedes the answer.
 type httpStream struct {
-	w http.ResponseWriter
+	w      http.ResponseWriter
+	closed <-chan struct{} // when its connection is
 
 	mu     sync.Mutex
 	events bool // the header of an event stream has been sent
 }
+
+func (s *httpStream) gone() <-chan struct{} { return s.closed }
 
 func (s *httpStream) offer(frame []byte) { _ = s.event(frame) }
 

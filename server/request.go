@@ -17,6 +17,9 @@ type stream interface {
 
 	// offer is for a frame whose loss costs nothing. It may drop it instead of waiting.
 	offer(frame []byte)
+
+	// gone is closed if the stream ends before its session does.
+	gone() <-chan struct{}
 }
 
 // request is one request of a client, on either transport. For mcp-go it plays the client's session.

@@ -31,7 +31,9 @@ var (
 type session struct {
 	server        *Server
 	client        *tools.Client
-	shared        bool // several clients may use it, so an id does not identify a request
+	shared        bool         // several clients may use it, so an id does not identify a request
+	anonymous     bool         // it is a context that HTTP requests reach by a handle, whoever sends them
+	parked        atomic.Int32 // its calls that may outlive their requests
 	questions     questions
 	hasForms      atomic.Bool // its handshake has declared elicitation
 	hasRoots      atomic.Bool

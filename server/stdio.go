@@ -170,3 +170,5 @@ func (c *stdio) offer(frame []byte) {
 		c.out.post(frame)
 	}
 }
+
+func (*stdio) gone() <-chan struct{} { return nil }

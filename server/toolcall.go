@@ -39,7 +39,10 @@ func (s *Server) listTools() []mcp.Tool {
 
 // callTool gives a tools/call its place in the client's order, and returns the work of making it.
 func (r *request) callTool() func(context.Context) answer {
-	call := tools.Request{Tool: r.Params.Name, Arguments: r.Params.Arguments, Notices: true}
+	// An anonymous client cannot be told from the one whose jobs the notices are about.
+	call := tools.Request{
+		Tool: r.Params.Name, Arguments: r.Params.Arguments, Notices: !r.session.anonymous, Gone: r.stream.gone(),
+	}
 	if isID(r.Params.Meta.ProgressToken) {
 		call.Progress = r.progress
 	}

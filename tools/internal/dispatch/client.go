@@ -75,6 +75,9 @@ func (c *Client) Close() {
 	c.shells.Leave()
 }
 
+// Created returns the ids of the latest panes that the client made.
+func (c *Client) Created() []string { return c.panes.Created() }
+
 // Name returns the client's name.
 func (c *Client) Name() string { return *c.name.Load() }
 
@@ -86,6 +89,9 @@ type Request struct {
 	Tool      string
 	Arguments json.RawMessage // kept, not copied
 	Notices   bool            // an agent reads the result, so it also tells of that agent's jobs
+
+	// Gone, if not nil, is closed once the result can no longer be delivered. The call goes on.
+	Gone <-chan struct{}
 
 	// Progress, if not nil, is called now and then while the tool waits, and never after Run returns.
 	Progress func(elapsed, total time.Duration, message string)

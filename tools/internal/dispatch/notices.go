@@ -26,6 +26,11 @@ func noticed(ctx context.Context, c *call, next func(context.Context) Result) Re
 	if !c.request.Notices || ctx.Err() != nil { // The result of a cancelled call is not sent.
 		return result
 	}
+	select {
+	case <-c.request.Gone:
+		return result
+	default:
+	}
 	lines := notice.Words(reader.Take(ctx, project), true)
 	if lines == nil {
 		return result

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -111,6 +112,21 @@ func (s *webServer) caller() (call func(tool string, arguments args) value, sess
 		s.t.Helper()
 		return parseValue(s.t, s.expect(200, "POST", webCall(s.t, tool, arguments, args{}), "Mcp-Session-Id", session).body).get("result")
 	}, session
+}
+
+// stateless returns a function that calls tools under the stateless revision, always by the same name.
+func (s *webServer) stateless(headers ...string) func(tool string, arguments args) value {
+	return func(tool string, arguments args) value {
+		s.t.Helper()
+		return s.statelessCall(args{"name": tool, "arguments": arguments, "_meta": statelessMeta("same")}, headers...)
+	}
+}
+
+func (s *webServer) statelessCall(params args, headers ...string) value {
+	s.t.Helper()
+	answer := s.expect(200, "POST", toJSON(s.t, args{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params}),
+		append([]string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", params["name"].(string)}, headers...)...)
+	return parseValue(s.t, answer.body).get("result")
 }
 
 func TestHTTPRefusesStrangers(t *testing.T) {
@@ -231,7 +247,9 @@ func TestHTTPFiftyClientsShareOneConnection(t *testing.T) {
 
 // converse is one client of mcp-go's own, in either protocol generation, which types a line and finds it.
 func converse(ctx context.Context, url, pane string, n int) error {
-	c, err := mcpclient.NewStreamableHttpClient(url, transport.WithHTTPHeaders(map[string]string{"Authorization": "Bearer " + testToken}))
+	c, err := mcpclient.NewStreamableHttpClient(url, transport.WithHTTPHeaders(map[string]string{
+		"Authorization": "Bearer " + testToken, "Panewire-Client": fmt.Sprint(n),
+	}))
 	if err != nil {
 		return err
 	}
@@ -266,20 +284,12 @@ func TestHTTPClientsShareCommandsAndKeepTheirOwnPanes(t *testing.T) {
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
 	s := startTokenWeb(t, tmux)
-	stateless := func(name string, headers ...string) func(string, args) value {
-		return func(tool string, arguments args) value {
-			answer, err := s.try(t.Context(), "POST", webCall(t, tool, arguments, statelessMeta(name)),
-				append([]string{"Mcp-Protocol-Version", "2026-07-28", "Mcp-Method", "tools/call", "Mcp-Name", tool}, headers...)...)
-			check(t, err)
-			return parseValue(t, answer.body).get("result")
-		}
-	}
 	first, _ := s.caller()
 	second, _ := s.caller()
 	for _, pair := range [][2]func(string, args) value{
 		{first, second},
-		{stateless("one"), stateless("two")},
-		{stateless("same", "Panewire-Client", "a"), stateless("same", "Panewire-Client", "b")},
+		{s.stateless("Panewire-Client", "a"), s.stateless("Panewire-Client", "b")},
+		{s.stateless("Panewire-Client", "c"), s.stateless()},
 	} {
 		owner, other := pair[0], pair[1]
 		ran := args{"command_id": owner("run_command", args{"pane_id": pane, "command": "echo mine"}).get("structuredContent.command_id").raw}
@@ -292,19 +302,100 @@ func TestHTTPClientsShareCommandsAndKeepTheirOwnPanes(t *testing.T) {
 	}
 }
 
+// beginWait returns with the wait's first progress.
+func (s *webServer) beginWait(session, pane, text string) *http.Response {
+	request, err := http.NewRequestWithContext(s.t.Context(), "POST", s.url, strings.NewReader(
+		webCall(s.t, "wait_for_text", args{"pane_id": pane, "patterns": text, "timeout": 50}, args{"progressToken": 1})))
+	check(s.t, err)
+	request.Header = http.Header{"Authorization": {"Bearer " + testToken}, "Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
+	waiting, err := s.web.Do(request)
+	check(s.t, err)
+	return waiting
+}
+
+func TestHTTPCallOutlivesItsConnection(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	pane := tmux.Session("work")
+	s := startTokenWeb(t, tmux, "--log-level", "debug")
+	_, session := s.caller()
+	check(t, s.beginWait(session, pane, "42nd").Body.Close())
+	tmux.Run("send-keys", "-t", pane, "echo $((6 * 7))nd", "Enter")
+	if outcome := s.awaitLog(`"tool":"wait_for_text","outcome":"(\w+)"`)[1]; outcome != "ok" {
+		t.Errorf("the wait ended as %s", outcome)
+	}
+}
+
+func TestHTTPAnonymousClientsGoOnOnlyByHandles(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	rules := filepath.Join(tmux.Dir, "rules.toml")
+	check(t, os.WriteFile(rules, []byte("default = \"allow\"\n[[rule]]\ncommand = \"touch\"\ndecision = \"ask\"\n"), 0o600))
+	s := startTokenWeb(t, tmux, "--own-pane", "--policy", rules)
+	anyone := s.stateless()
+	call := func(tool string, arguments args) value {
+		t.Helper()
+		result := anyone(tool, arguments)
+		if strings.Contains(result.String(), "notice") {
+			t.Errorf("%s told an anonymous client %s", tool, result)
+		}
+		return result.get("structuredContent")
+	}
+	const show = `echo "[$MINE]"; [ "$PWD" = /usr ]`
+	first := call("run_command", args{"command": "cd /usr; export MINE=1; echo first", "timeout": 50})
+	shell := first.str("pane_id")
+	second := call("run_command", args{"command": show, "timeout": 50})
+	second.want("output", []string{"[]"}, "exit_status", 1)
+	call("run_command", args{"command": show, "timeout": 50, "pane_id": shell}).want("output", []string{"[1]"}, "exit_status", 0)
+	call("wait_for_command", args{"command_id": first.str("command_id")}).want("output", []string{"first"})
+
+	// In a person's pane, a wait starts from the input before it.
+	persons := tmux.Session("work")
+	call("send_keys", args{"pane_id": persons, "keys": "echo $((6 * 7))nd"})
+	tmux.WaitFor(persons, "42nd")
+	call("wait_for_text", args{"pane_id": persons, "patterns": "42nd", "timeout": 50}).want("found", true)
+
+	// The end of a job is nobody else's news.
+	job := call("start_process", args{"command": "read -r _; echo last words", "timeout": 0})
+	call("send_keys", args{"pane_id": job.str("pane_id"), "keys": "Enter"})
+	call("wait_for_text", args{"pane_id": job.str("pane_id"), "patterns": "last words", "timeout": 50})
+	tmuxtest.Eventually(t, "the job's end", func() bool {
+		return len(call("list_commands", args{"running": true}).list("result")) == 0
+	})
+	call("list_commands", args{"pane_id": job.str("pane_id")})
+	call("wait_for_command", args{"command_id": job.str("command_id")}).want("exit_status", 0)
+
+	// A question does not end the context that its retry needs.
+	meta := statelessMeta("same")
+	meta["io.modelcontextprotocol/clientCapabilities"] = withForms
+	params := args{"name": "run_command", "arguments": args{"command": "touch ~/asked", "timeout": 50}, "_meta": meta}
+	params["requestState"] = s.statelessCall(params).str("requestState")
+	params["inputResponses"] = args{"approval": args{"action": "accept", "content": args{"allow": "once"}}}
+	s.statelessCall(params).want("structuredContent.exit_status", 0)
+
+	// Fresh shells push out the oldest, but not one that is in use.
+	for round := 0; slices.Contains(call("list_panes", args{}).pluck("result", "pane_id"), second.str("pane_id")); round++ {
+		if round == 10 {
+			t.Fatal("no shell is ever closed")
+		}
+		for range 10 {
+			call("run_command", args{"command": "true", "timeout": 50})
+		}
+		call("run_command", args{"command": show, "timeout": 50, "pane_id": shell}).want("output", []string{"[1]"})
+	}
+	call("close_pane", args{"pane_id": shell})
+}
+
 func TestHTTPClientThatLeavesHasItsWaitCancelled(t *testing.T) {
 	anyTmux(t)
 	tmux := tmuxtest.New(t, "")
 	pane := tmux.Session("work")
-	for _, way := range []string{"DELETE", "hanging up", "SIGTERM"} {
+	for _, way := range []string{"DELETE", "SIGTERM"} {
 		s := startTokenWeb(t, tmux, "--log-level", "debug")
 		_, session := s.caller()
-		request, err := http.NewRequestWithContext(t.Context(), "POST", s.url, strings.NewReader(
-			webCall(t, "wait_for_text", args{"pane_id": pane, "patterns": "never", "timeout": 50}, args{"progressToken": 1})))
-		check(t, err)
-		request.Header = http.Header{"Authorization": {"Bearer " + testToken}, "Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
-		waiting, err := s.web.Do(request) // returns with the first progress
-		check(t, err)
+		waiting := s.beginWait(session, pane, "never")
 		switch way {
 		case "DELETE":
 			s.expect(200, "DELETE", "", "Mcp-Session-Id", session)
@@ -312,12 +403,10 @@ func TestHTTPClientThatLeavesHasItsWaitCancelled(t *testing.T) {
 		case "SIGTERM":
 			s.signal(syscall.SIGTERM)
 		}
-		if way != "hanging up" {
-			stream, err := io.ReadAll(waiting.Body)
-			check(t, err)
-			wantContains(t, string(stream), "notifications/progress", "cancelled")
-			s.awaitLog("session ended")
-		}
+		stream, err := io.ReadAll(waiting.Body)
+		check(t, err)
+		wantContains(t, string(stream), "notifications/progress", "cancelled")
+		s.awaitLog("session ended")
 		check(t, waiting.Body.Close())
 		s.awaitLog(`"tool":"wait_for_text","outcome":"cancelled"`)
 	}
