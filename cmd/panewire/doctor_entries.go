@@ -80,7 +80,8 @@ func startEntry(ctx context.Context, settings install.Settings) (version string,
 		return "", err
 	}
 	var complaints bytes.Buffer
-	cmd.Env = append(cmd.Env, "PANEWIRE_NO_DAEMON=1", "PANEWIRE_NO_DEBUG_SOCKET=1") // so that nothing stays
+	// Nothing is to stay, and no notice to be taken from an agent.
+	cmd.Env = append(cmd.Env, "PANEWIRE_NO_DAEMON=1", "PANEWIRE_NO_DEBUG_SOCKET=1", "PANEWIRE_NO_HISTORY=1")
 	cmd.Stderr, cmd.WaitDelay = &complaints, time.Second
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()

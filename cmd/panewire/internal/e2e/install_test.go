@@ -133,6 +133,8 @@ func TestEntriesAreCheckedUpdatedAndUndone(t *testing.T) {
 		}
 	}
 	panewire("uninstall").want(0, "No MCP host has panewire.\n")
+	check(t, os.Mkdir(in(".claude.json"), 0o700)) // What cannot be read may have an entry.
+	panewire("uninstall").want(1, "", in(".claude.json"))
 }
 
 func TestASandboxIsNamedAsTheCause(t *testing.T) {

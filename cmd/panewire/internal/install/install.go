@@ -22,9 +22,10 @@ import (
 type Settings struct {
 	Path string
 
-	host  Host
-	text  string
-	entry object // nil if panewire is not registered
+	host       Host
+	text       string
+	entry      object // nil if panewire is not registered
+	unreadable bool
 }
 
 // Read returns the files in which the host looks for panewire on this machine.
@@ -55,6 +56,7 @@ func (h Host) readOneOf(paths []string) (found Settings, err error) {
 	for _, path := range paths {
 		s := Settings{Path: path, host: h}
 		if s.text, err = readText(path); err != nil {
+			s.unreadable = true
 			return s, err
 		}
 		if s.entry, _, err = h.split(s.text); err != nil {
@@ -87,7 +89,8 @@ func (s Settings) refuse(cause error) error {
 // MayHaveEntry reports that panewire is registered here or, of a file that Read has refused, that it may be.
 func (s Settings) MayHaveEntry() bool {
 	_, _, err := s.host.split(s.text)
-	return s.entry != nil || err != nil && strings.Contains(strings.ReplaceAll(s.text, "\x00", ""), entryName)
+	named := strings.Contains(strings.ReplaceAll(s.text, "\x00", ""), entryName) // also in UTF-16
+	return s.entry != nil || s.unreadable || err != nil && named
 }
 
 // Snippet returns a settings file that holds only an entry which starts argv.
