@@ -328,8 +328,8 @@ func (c *call) awaitCommand(ctx context.Context, set wait.CommandSet, timeout fl
 	}
 	return commandResult{
 		ExitStatus: r.Status, Outcome: r.Outcome, PaneID: cmd.PaneID(), CommandID: cmd.ID, job: cmd.Process,
-		On: r.Host, TimedOut: r.Outcome == panestate.TimedOut, MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell,
-		Output: r.Lines, Screen: r.Screen, HeadLines: r.HeadLines, LinesMissed: r.Missed,
+		TimedOut: r.Outcome == panestate.TimedOut, MayStillRun: r.MayStillRun, StatePersisted: !cmd.Subshell,
+		On: r.Host, Output: r.Lines, Screen: r.Screen, HeadLines: r.HeadLines, LinesMissed: r.Missed,
 		Truncated: r.Omitted.Any(), TruncatedLines: r.Omitted.Lines, TruncatedBytes: r.Omitted.Bytes,
 		ElapsedSeconds: c.elapsed(), EffectiveTimeout: phrase.Seconds(limit),
 		Hint: phrase.Sentences(hintFor(r.Outcome, "wait_for_command"), restHint(r, cmd.Recorded())),

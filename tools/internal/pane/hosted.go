@@ -138,7 +138,7 @@ func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.
 	if r.Setup != nil {
 		var note string
 		h.Setup, note = r.Setup(ctx)
-		cmd.Note, cmd.Dir = phrase.Sentences(cmd.Note, note), cmp.Or(cmd.Dir, h.Setup.Dir)
+		cmd.Note, cmd.Dir = phrase.Sentences(cmd.Note, note), cmp.Or(cmd.Dir, h.Dir)
 	}
 	dialect, _, _ := shell.Detect(launch.Argv[0], nil)
 	script, subshell, err := h.Script(dialect)

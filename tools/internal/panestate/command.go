@@ -162,7 +162,8 @@ func echoed(output, key string) bool {
 // commandIn returns the command that was typed into a process. One that opens a shell behind it leaves that free.
 func (m *Machine) commandIn(process Foreground) *openCommand {
 	return m.find(func(c *openCommand) bool {
-		return c.shell.PID != 0 && c.shell.Is(process) && !(c.relayed && c.Opens && c.In != "" && c.started)
+		opensBehind := c.relayed && c.Opens && c.In != "" && c.started
+		return c.shell.PID != 0 && c.shell.Is(process) && !opensBehind
 	})
 }
 

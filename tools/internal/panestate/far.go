@@ -189,18 +189,26 @@ func (s State) IsAtFarPrompt() bool { return s.Far.Shell.Key != "" && s.Command 
 // AsksLogin reports a question that is no shell's or REPL's prompt.
 func (s Screen) AsksLogin() bool { return s.isQuestion() && !s.hasPromptSign() }
 
+// checkRelay finds that the far shells are gone while the command that opened the first goes on with something else.
+func (m *Machine) checkRelay(l Sample, o Observation) {
+	first := m.find((*openCommand).isLevel)
+	if first == nil || first.opened.gone || m.leaving || l.Unseen || m.state.Foreground.PID == 0 {
+		return
+	}
+	isRelay := func(p host.Process) bool { return p.PID == first.opened.relay }
+	if slices.ContainsFunc(slices.Concat(l.Processes.Group, l.Processes.Background), isRelay) {
+		return
+	}
+	m.state.Far.Loss = Loss{At: o.Time, Host: first.opened.Host}
+	for _, c := range m.commands {
+		c.opened.covered, c.opened.gone = true, c.isLevel()
+	}
+}
+
 // refineFar finds what a sample tells of a far shell.
 func (m *Machine) refineFar(l Sample, o Observation) {
 	s, far, c := &m.state, &m.state.Far, m.opener()
-	if first := m.find((*openCommand).isLevel); first != nil && !first.opened.gone && !m.leaving && !l.Unseen &&
-		!slices.ContainsFunc(slices.Concat(l.Processes.Group, l.Processes.Background),
-			func(p host.Process) bool { return p.PID == first.opened.relay }) && s.Foreground.PID != 0 {
-		// The command that opened it goes on with something else.
-		far.Loss = Loss{At: o.Time, Host: first.opened.Host}
-		for _, each := range m.commands {
-			each.opened.covered, each.opened.gone = true, each.isLevel()
-		}
-	}
+	m.checkRelay(l, o)
 	far.Stranger, far.PromptDue = false, false
 	switch silence := l.Began.Sub(s.ActiveAt); {
 	case !m.isInnermost(c) || s.Kind == FullScreen || s.Kind == Asking:
@@ -214,7 +222,8 @@ func (m *Machine) refineFar(l Sample, o Observation) {
 		far.PromptDue = l.Began.Sub(m.prompts.pendingAt) < slowPrompt
 	case !c.Greets || c.opened.forced:
 	case c.opened.Key != "":
-		far.PromptDue = silence < endPatience || s.Screen.Before == "" && l.Began.Sub(c.opened.askedAt) < slowPrompt
+		far.PromptDue = l.Began.Sub(c.opened.askedAt) < slowPrompt &&
+			(silence < endPatience || !s.Screen.looksLikeShell())
 	case (s.Kind == Relay || s.Kind == Prompt && s.Foreground.Dialect != shell.Fish) && s.Inside && c.started &&
 		s.Screen.looksLikeShell() && s.Unechoed.IsZero():
 		far.Stranger, far.PromptDue = silence >= Silence, true
