@@ -41,7 +41,7 @@ CREATE TABLE commands (
 CREATE TABLE outputs (id TEXT PRIMARY KEY REFERENCES commands ON DELETE CASCADE, events BLOB NOT NULL);
 CREATE INDEX by_time ON commands (started, id, project, directory, exit_status, file_bytes);
 CREATE INDEX by_project ON commands (project, started, id);
-CREATE INDEX jobs ON commands (project, started, id) WHERE job;
+CREATE INDEX jobs ON commands (started, id, project, name) WHERE job;
 CREATE INDEX unread ON commands (started, id) WHERE job AND NOT was_read;
 CREATE INDEX unfinished ON commands (project, started, id) WHERE ended IS NULL;
 PRAGMA user_version = 1`

@@ -34,7 +34,16 @@ type Query struct {
 
 // where leaves out Grep.
 func (q Query) where() (sql string, args []any) {
-	sql = ` WHERE 1`
+	// Without statistics, SQLite would read all of a project for its few jobs.
+	switch {
+	case q.Unread:
+		sql = ` INDEXED BY unread`
+	case q.Running != nil && *q.Running:
+		sql = ` INDEXED BY unfinished`
+	case q.Jobs || q.Name != "":
+		sql = ` INDEXED BY jobs`
+	}
+	sql += ` WHERE 1`
 	add := func(wanted bool, condition string, values ...any) {
 		if wanted {
 			sql, args = sql+" AND "+condition, append(args, values...)

@@ -17,7 +17,8 @@ const (
 	// inlineBytes is the most output that goes into the index, if it comes all at once and the command has ended.
 	inlineBytes = 8 << 10
 	// A running command's entry is written again after this much more output.
-	rewriteBytes = 1 << 20
+	rewriteBytes  = 1 << 20
+	mostUnwritten = 256
 )
 
 // Writer is one process's writing to the record. It is not safe for concurrent use.
@@ -26,6 +27,7 @@ type Writer struct {
 
 	name       string
 	lock       *os.File
+	unwritten  []*Recording // they ended when a write failed, and go with the next
 	prunedAt   time.Time
 	sincePrune int64 // bytes
 }
@@ -67,13 +69,18 @@ func (w *Writer) prepare() error {
 // Write writes what is new of some recordings, and that some jobs' ends have been read, in one transaction.
 // Output that cannot be written is dropped, and is later told as missing.
 func (w *Writer) Write(recordings []*Recording, read []string) (err error) {
+	recordings, w.unwritten = append(w.unwritten, recordings...), nil
+	committed := false
 	defer func() {
 		for _, r := range recordings {
 			for _, e := range r.ready {
 				r.files.skip(e)
 			}
-			if r.ready = nil; err != nil {
-				r.written = Entry{}
+			if r.ready = nil; committed {
+				continue
+			}
+			if r.written = (Entry{}); !r.Entry.Ended.IsZero() && len(w.unwritten) < mostUnwritten {
+				r.text, w.unwritten = nil, append(w.unwritten, r)
 			}
 		}
 		err = w.explain(thisMachine(), err)
@@ -117,6 +124,7 @@ func (w *Writer) Write(recordings []*Recording, read []string) (err error) {
 	}
 	if err == nil {
 		err = db.Exec(`COMMIT`)
+		committed = err == nil
 	}
 	return cmp.Or(err, filesErr)
 }
