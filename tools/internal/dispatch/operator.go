@@ -212,7 +212,7 @@ func (s *Service) Leftovers(
 		for _, l := range found {
 			row := s.paneStatus(ctx, server, l.PaneID, l.Processes)
 			row.Kind, row.Command, row.Project = "leftover", l.String(), l.Dir
-			row.Seconds, row.On = phrase.Seconds(l.Processes[0].Age), s.Panes.FarHost(server, l.PaneID)
+			row.Seconds = phrase.Seconds(l.Processes[0].Age)
 			if row.Doubtful = l.Doubtful; stop(row) {
 				row.NotStopped = reason(l.Stop(ctx))
 			}
