@@ -25,11 +25,12 @@ func replay(t *testing.T, c *connection, replies ...string) {
 	fromPeer, peerOut := io.Pipe()
 	peerIn, toPeer := io.Pipe()
 	c.Conn = controlmode.NewConn(fromPeer, toPeer, controlmode.Options{OnEvent: c.Receive})
-	t.Cleanup(func() { _ = c.Conn.Close() })
+	t.Cleanup(func() { _ = c.Close() })
 	go func() {
 		defer peerOut.Close()
 		fmt.Fprintf(peerOut, "%%begin 1 0 0\n%%end 1 0 0\n")
-		for lines, block := bufio.NewScanner(peerIn), 0; lines.Scan() && lines.Scan() && len(replies) > 0; replies = replies[1:] {
+		for lines, block := bufio.NewScanner(peerIn), 0; lines.Scan() && len(replies) > 0; replies = replies[1:] {
+			lines.Scan() // the sentinel
 			for line := range strings.SplitSeq(replies[0]+"|{|parse error: unknown command: "+lines.Text()+"|!", "|") {
 				if line == "{" {
 					block++
