@@ -1,5 +1,6 @@
 # Runs the commands that panewire hands over in files, as host.bash does.
 typeset -g __pw_id= __pw_left= __pw_agent= __pw_handed= __pw_last= __pw_modes= __pw_dirty= __pw_hosted= __pw_status=0
+typeset -g __pw_in_hooks= __pw_retries=
 typeset -g __pw_not_run='builtin echo "not run: the shell could not enter its directory" >&2; (builtin exit 126)'
 # A function cannot stop the trace for good.
 typeset -g __pw_line='__pw_status=$?; builtin set --; __pw_begin && :; { builtin eval -- "$__pw_code"; } always {
@@ -12,6 +13,7 @@ __pw_mark() { builtin print -rn -- $'\e]7770;'"$1"$'\a' >$TTY }
 __pw_first() {
 	{ __pw_calm && : } 2>/dev/null
 	__pw_finish && :
+	__pw_in_hooks=1
 	__pw_restore && :
 	if [[ -n $__pw_environment ]]; then
 		eval "$__pw_environment"
@@ -47,11 +49,19 @@ __pw_prompt() {
 	[[ ${widgets[zle-line-init]-} == user:azhw:* && -n ${widgets[__pw_ready]-} ]] || add-zle-hook-widget line-init __pw_ready
 	[[ -z $__pw_agent ]] || __pw_save "$__pw_left"
 	[[ -z $__pw_handed ]] || __pw_left=$PWD
-	__pw_handed=
+	__pw_handed= __pw_in_hooks= __pw_retries=
 }
 
-# What was typed ahead is about to run, so then it is not ready.
-__pw_ready() { [[ $CONTEXT != start ]] || (( PENDING )) || __pw_mark "@$__pw_key;0;R;" }
+__pw_ready() {
+	[[ $CONTEXT == start ]] || return 0
+	if [[ -n $__pw_handed$__pw_in_hooks${__pw_filler-} && -z $BUFFER && $__pw_retries != ... ]]; then
+		# Ctrl-C has cut the prompt's hooks short, and an empty line runs them again.
+		__pw_retries+=.
+		zle .accept-line
+	elif (( ! PENDING )); then # What was typed ahead is about to run.
+		__pw_mark "@$__pw_key;0;R;"
+	fi
+}
 
 __pw_save() {
 	emulate -L zsh
@@ -261,7 +271,7 @@ __pw_finish() {
 __pw_restore() {
 	[[ -n $__pw_dirty ]] || return 0
 	local __pw_name __pw_value
-	__pw_dirty= __pw_code=
+	__pw_code=
 	builtin unfunction exit trap wait kill 2>/dev/null
 	__pw_find_defined
 	builtin eval "exec <>\$TTY >&0 2>&0 $__pw_fds"
@@ -280,6 +290,7 @@ __pw_restore() {
 		command -p stty "$__pw_modes"
 		builtin printf '\e[?25h\e[?1000l\e[?1002l\e[?1003l\e[?1006l\e[m'
 	fi
+	__pw_dirty=
 }
 
 __pw_exiting() {
