@@ -53,7 +53,10 @@ func (c *callCommand) Run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	switch {
+	for _, notice := range result.Notices { // Standard output is for scripts.
+		fmt.Fprintln(os.Stderr, "notice:", notice)
+	}
+	switch result.Notices = nil; {
 	case result.Outcome == tools.OutcomeUnknownTool || result.Outcome == tools.OutcomeInvalid:
 		return usageErrorf("%s (see panewire tools)", result.Text)
 	case result.Failed():

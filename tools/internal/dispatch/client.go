@@ -149,6 +149,7 @@ type Result struct {
 	Text       string          // the error, unless the outcome is OutcomeOK
 	Structured json.RawMessage // nil for an error, a picture, and if results are only text
 	Images     [][]byte        // PNG files
+	Notices    []string        // of the client's jobs; they are in neither form
 }
 
 // Failed reports whether the result is an error.
@@ -156,6 +157,7 @@ func (r Result) Failed() bool { return r.Outcome != OutcomeOK }
 
 // AppendMembers appends the result as the members of MCP's CallToolResult object, without its braces.
 func (r Result) AppendMembers(dst []byte) []byte {
+	r = r.withNotices()
 	dst = rawjson.AppendString(append(dst, `"content":[{"type":"text","text":`...), r.Text)
 	if r.Failed() {
 		return append(dst, `}],"isError":true`...)

@@ -23,27 +23,24 @@ func noticed(ctx context.Context, c *call, next func(context.Context) Result) Re
 	if c.shows.Server != nil && !result.Failed() {
 		reader.Saw(c.shows.Server, c.shows.ID)
 	}
-	if !c.request.Notices || ctx.Err() != nil { // The result of a cancelled call is not sent.
-		return result
+	if c.request.Notices && ctx.Err() == nil { // The result of a cancelled call is not sent.
+		result.Notices = notice.Words(reader.Take(ctx, project), true)
 	}
-	select {
-	case <-c.request.Gone:
-		return result
-	default:
-	}
-	lines := notice.Words(reader.Take(ctx, project), true)
-	if lines == nil {
-		return result
-	}
-	if len(result.Structured) > len("{}") {
-		member, _ := json.Marshal(lines)
-		result.Structured = slices.Concat(result.Structured[:len(result.Structured)-1],
-			[]byte(`,"notices":`), member, []byte("}"))
-		if c.Config().Results == resultsJSON {
-			result.Text = string(result.Structured)
-			return result
-		}
-	}
-	result.Text += "\nnotice: " + strings.Join(lines, "\nnotice: ")
 	return result
+}
+
+// withNotices puts the notices in both forms of a result.
+func (r Result) withNotices() Result {
+	if r.Notices == nil {
+		return r
+	}
+	textIsJSON := r.Text == string(r.Structured)
+	if len(r.Structured) > len("{}") {
+		member, _ := json.Marshal(r.Notices) // No string fails.
+		r.Structured = slices.Concat(r.Structured[:len(r.Structured)-1], []byte(`,"notices":`), member, []byte("}"))
+	}
+	if r.Text += "\nnotice: " + strings.Join(r.Notices, "\nnotice: "); textIsJSON {
+		r.Text = string(r.Structured)
+	}
+	return r
 }

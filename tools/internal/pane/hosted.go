@@ -163,6 +163,9 @@ func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.
 	// A shell that has begun to read the file runs the command even once that is removed, and it reads slowly.
 	limit := takeLimit + 4*p.Server().Link.RoundTrip() + time.Duration(len(script))*takePerByte
 	answered := func(panestate.State) bool { return cmd.Started() || cmd.End() != nil }
+	if s, _ := p.await(seeThrough, panestate.BusyGrace, answered); !answered(s) && p.hasDroppedKeys(seeThrough, cmd) {
+		_, _ = p.send(seeThrough, stream.Input{Text: shell.HandoverKeys}) // If that fails, the command is not taken.
+	}
 	if s, _ := p.await(seeThrough, limit, answered); !answered(s) {
 		machine.Remove(seeThrough, file)
 		if p.CaughtUp(seeThrough) {
@@ -178,6 +181,20 @@ func (a *Agent) handOver(ctx context.Context, p *Pane, r Request, cmd *commands.
 	}
 	a.keep(p, cmd)
 	return nil
+}
+
+// hasDroppedKeys reports a shell that has read all its input and waits for more, with the command not begun.
+// A line editor drops what it has read of a key when an earlier Ctrl-C takes effect.
+func (p *Pane) hasDroppedKeys(ctx context.Context, cmd *commands.Command) (dropped bool) {
+	if !p.CaughtUp(ctx) { // The keys may still be with tmux.
+		return false
+	}
+	s := p.sample(ctx, sampleOptions{})
+	waits := s.Processes.Reading == host.ReadingTerminal && s.Processes.Reader.PID == s.Hosted.PID
+	if waits && !s.Processes.Unread && !s.Processes.Leader.Running && p.CaughtUp(ctx) {
+		p.View(func(v stream.View) { dropped = !cmd.Begun(v.Text) && cmd.End() == nil })
+	}
+	return dropped
 }
 
 // shellIsAtWork reports that the hosted shell itself is running, and so may be reading a command.

@@ -34,7 +34,7 @@ func (f Notice) apply(m *Machine, o Observation) {
 		ours.key, ours.count = f.Key, f.Count
 	case f.Kind == shell.Ready && !h.announced: // A prompt that is drawn again says it again.
 		hosted.Ready, hosted.Prompts = hosted.Ready || h.ready && len(m.commands) == 0, hosted.Prompts+1
-		m.hooked[at].announced = true
+		m.hooked[at].announced, hosted.Saving = true, false // A report comes before the prompt, if at all.
 	case f.Kind == shell.Saved:
 		hosted.Saving, hosted.Saved = false, hosted.Saved+1
 	case f.Kind == shell.Declined && waiting && strings.HasPrefix(f.Text, ours.Mark+";"):

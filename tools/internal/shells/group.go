@@ -151,7 +151,9 @@ func (c *Owner) refresh(ctx context.Context, g *group) error {
 		c.collect(ctx, g, sh)
 		// One that a person has moved out of the agents' session is theirs.
 		status, s := sh.pane.Status(), sh.pane.State()
-		if status.Dead || s.Hosted.Exiting || sh.pane.Outdated() || status.SessionID != sh.session {
+		// One that gives no reports was respawned by a person, without the client's environment.
+		foreign := s.Hosted.Prompts > 0 && s.Hosted.Saved == 0
+		if status.Dead || foreign || s.Hosted.Exiting || sh.pane.Outdated() || status.SessionID != sh.session {
 			c.drop(g, sh)
 		}
 	}

@@ -31,7 +31,7 @@ func runCLI(t testing.TB, tmux *tmuxtest.Server, env []string, arguments ...stri
 // want also requires standard error to hold the complaints, and with none to be empty.
 func (f finishedCLI) want(status int, stdout string, complaints ...string) {
 	f.t.Helper()
-	if f.status != status || f.stdout != stdout || len(complaints) == 0 && f.stderr != "" {
+	if f.status != status || f.stdout != stdout || len(complaints) == 0 && withoutNotices(f.stderr) != "" {
 		f.t.Fatalf("status %d, output %.500q, errors %q; want %d, %.500q, %q", f.status, f.stdout, f.stderr, status, stdout, complaints)
 	}
 	wantContains(f.t, f.stderr, complaints...)

@@ -213,7 +213,7 @@ func (p *pending) result() result {
 		t.Fatalf("%s failed: %s", p.tool, p.failure())
 	}
 	response := p.response()
-	r := result{response.get("result.structuredContent"), response.str("result.content.0.text")}
+	r := result{response.get("result.structuredContent"), withoutNotices(response.str("result.content.0.text"))}
 	if err := outputSchema(t, p.tool).Validate(r.raw); err != nil {
 		t.Fatalf("%s: the result breaks its schema: %v\n%.3000s", p.tool, err, r.value)
 	}

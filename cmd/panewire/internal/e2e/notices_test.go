@@ -3,11 +3,17 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
+
+var noticeLine = regexp.MustCompile(`\A(notice: .*\n)+|\nnotice: .*`)
+
+// withoutNotices is for the other tests, since which result gets a notice depends on timing.
+func withoutNotices(text string) string { return noticeLine.ReplaceAllString(text, "") }
 
 // after is a shell line that waits for a file, which release makes.
 func after(gate string) string { return "until [ -e " + gate + " ]; do sleep 0.05; done; " }

@@ -323,3 +323,23 @@ func TestAnswersHoldWhatIsNeededAndLittleElse(t *testing.T) {
 		wantContains(t, text("capture_since", args{"command_id": id[:10], "grep": "^S"}), fmt.Sprintf("S%020000dE", 0))
 	})
 }
+
+func TestAShellSurvivesCtrlCBetweenCommandsAndIsReplacedAfterARespawn(t *testing.T) {
+	inBashAndZsh(t, func(t *testing.T, w *workspace) {
+		a := w.agentIn("shop", []string{"FROM=client"})
+		pane := a.gives("true", 0)
+		if w.isZsh() { // The hook stands for a Ctrl-C that comes just after a command's end.
+			a.gives(`once() { precmd_functions=(${precmd_functions:#once}); kill -INT $$; sleep 1; }; precmd_functions+=(once); export A=1`, 0)
+			a.gives("echo $A", 0, "1").want("pane_id", pane.str("pane_id"))
+		}
+		a.gives("export B=2", 0)
+		a.gives("echo $B", 0, "2")
+		w.agents.Run("respawn-pane", "-k", "-t", plainID(pane))
+		a.call("wait_for_text", args{"pane_id": pane.str("pane_id"), "quiet_ms": 100})
+		w.agents.Run("send-keys", "-t", plainID(pane), "echo up$((1+1))", "Enter")
+		w.agents.WaitFor(plainID(pane), "up2")
+		for range 2 {
+			a.gives("echo $FROM$B", 0, "client2")
+		}
+	})
+}

@@ -16,7 +16,7 @@ func (c *client) text(tool string, arguments args) string {
 	if result.has("isError") || result.has("structuredContent") {
 		c.t.Fatalf("%s: %.2000s", tool, result)
 	}
-	return result.str("content.0.text")
+	return withoutNotices(result.str("content.0.text"))
 }
 
 // field returns the value of a key in a text result.
