@@ -277,12 +277,16 @@ func tailOf(cmd *commands.Command, several int) (tail []string, earlier int) {
 }
 
 // newestCommand is the client's newest that runs or, since that may just have ended, that is unread, or else its last.
+// An earlier one that sits at its prompt, as a REPL does, is not what the client waits for.
 func (c *call) newestCommand() *commands.Command {
 	mine := c.Panes().Commands.List(func(cmd *commands.Command) bool { return cmd.Client == c.Panes().ID })
 	if len(mine) == 0 {
 		return nil
 	}
-	return mine[max(0, slices.IndexFunc(mine, isOpen))]
+	return mine[max(0, slices.IndexFunc(mine, func(cmd *commands.Command) bool {
+		return cmd.Unread() ||
+			cmd.Running() && (cmd == mine[0] || c.Panes().Of(cmd.Stream).Current().Kind != panestate.Asking)
+	}))]
 }
 
 // command finds a command by its id, or a job by its name. It may be a job that another process has left in tmux.

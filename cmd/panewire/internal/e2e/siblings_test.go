@@ -33,6 +33,7 @@ func TestACommandRunsBesideAREPLAndTypingGoesOn(t *testing.T) {
 		repl.want("outcome", "awaiting_input")
 		beside := a.gives("cd /usr; export V=1", 0)
 		wantContains(t, beside.str("note"), repl.str("command_id"), "still runs")
+		a.call("wait_for_command", nil).want("command_id", beside.str("command_id"))
 		a.call("send_and_wait", args{"text": "a"}).want("pane_id", repl.str("pane_id"), "lines", []string{"<a>"})
 
 		build := a.call("run_command", args{"command": "sleep 600", "timeout": 0.2})
