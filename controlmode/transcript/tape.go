@@ -117,7 +117,9 @@ func (p *Tape) Stop(at Pos, wholeLines bool) {
 		at = min(at, start+Pos(bytes.LastIndexByte(data, '\n')+1))
 	}
 	p.catchUp(at, time.Now())
-	n := slices.IndexFunc(p.pieces, func(piece Piece) bool { return piece.to > at || piece.from == at && piece.afterMark })
+	n := slices.IndexFunc(p.pieces, func(piece Piece) bool {
+		return piece.to > at || piece.from == at && piece.afterMark
+	})
 	if n < 0 {
 		return
 	}
@@ -128,7 +130,8 @@ func (p *Tape) Stop(at Pos, wholeLines bool) {
 	}
 }
 
-var journalToTerminal = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n", "\r", "\r\x1b[K", string(rune(ContextEnd)), "")
+var journalToTerminal = strings.NewReplacer(
+	"\r\n", "\r\n", "\n", "\r\n", "\r", "\r\x1b[K", string(rune(ContextEnd)), "")
 
 // Printed is what is held of a range of the journal, masked, as bytes for a terminal.
 func (t *Transcript) Printed(from, to Pos) []byte {

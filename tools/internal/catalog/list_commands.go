@@ -134,7 +134,7 @@ func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 	return slices.DeleteFunc(all, func(cmd *commands.Command) bool { return !kept[cmd] })
 }
 
-// serverOfRecorded is the one, of some, on which another process runs a command from the record. It is nil for any other.
+// serverOfRecorded is the one, of some, on which another process runs a command from the record, or nil.
 func serverOfRecorded(cmd *commands.Command, among []describer) *live.Server {
 	for _, d := range among {
 		if cmd.End() == nil && cmd.Entry.Local() && cmd.Entry.Socket == commands.SocketOf(d.server) {

@@ -110,8 +110,8 @@ func (s *Store) WithRecorded(
 	return all, max(total, len(all)), err
 }
 
-// TakeUnread returns the jobs that earlier processes of this machine have left in a project, and whose end no client has
-// been told of. Their ends have their output, and they count as read from now on.
+// TakeUnread returns the jobs that earlier processes of this machine have left in a project, and whose end no client
+// has been told of. Their ends have their output, and they count as read from now on.
 func (s *Store) TakeUnread(ctx context.Context, project func() string) (jobs []*Command) {
 	q := history.Query{Unread: true, Local: true}
 	// To learn the project may take a request to the host. What cannot be read is told by Trouble.

@@ -34,7 +34,7 @@ type recorder struct {
 	log     zerolog.Logger
 	wake    chan struct{}
 	flushes chan chan struct{}
-	closing chan struct{}
+	stop    context.CancelFunc
 	closed  chan struct{}
 	opened  chan struct{} // the first write has been tried
 	await   sync.Once
@@ -56,19 +56,20 @@ type unsaved struct {
 // Open has the agents' commands recorded from now on, unless the record is off. It touches no file.
 func (s *Store) Open(record history.Record, log zerolog.Logger) {
 	if s.record = record; record.Dir != "" {
+		ctx, stop := context.WithCancel(context.Background())
 		s.recorder = &recorder{
 			writer: history.Writer{Record: record}, log: log, wake: make(chan struct{}, 1),
-			flushes: make(chan chan struct{}), closing: make(chan struct{}), closed: make(chan struct{}),
+			flushes: make(chan chan struct{}), stop: stop, closed: make(chan struct{}),
 			opened: make(chan struct{}), told: map[uint64]bool{},
 		}
-		go s.recorder.run()
+		go s.recorder.run(ctx)
 	}
 }
 
 // Close writes what is left.
 func (s *Store) Close() {
 	if r := s.recorder; r != nil {
-		close(r.closing)
+		r.stop()
 		select {
 		case <-r.closed:
 		case <-time.After(flushLimit):
@@ -182,7 +183,7 @@ func (r *recorder) enqueue(c *Command, read string) {
 	}
 }
 
-func (r *recorder) run() {
+func (r *recorder) run(ctx context.Context) {
 	defer close(r.closed)
 	defer r.writer.Close()
 	open := sync.OnceFunc(func() {
@@ -203,7 +204,7 @@ func (r *recorder) run() {
 		case done := <-r.flushes:
 			r.write(time.Now())
 			close(done)
-		case <-r.closing:
+		case <-ctx.Done():
 			r.write(time.Now())
 			return
 		}

@@ -91,8 +91,8 @@ func (r Record) Count(q Query) (total int, err error) {
 	where, args := q.where()
 	for _, db := range open {
 		var n int
-		err = errors.Join(err, r.explain(db.machine, db.run(`SELECT count(*) FROM commands`+where, args, []any{&n}, nil)))
-		total += n
+		failure := db.run(`SELECT count(*) FROM commands`+where, args, []any{&n}, nil)
+		total, err = total+n, errors.Join(err, r.explain(db.machine, failure))
 	}
 	return total, err
 }

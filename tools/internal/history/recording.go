@@ -116,8 +116,8 @@ func (r *Recording) maskedEntry() Entry {
 	return e
 }
 
-// Resume goes on with a job whose writer has ended. Screen is the lines that tmux still has of it, and partial says that
-// tmux had more. Call it before Add.
+// Resume goes on with a job whose writer has ended. Screen is the lines that tmux still has of it, and partial says
+// that tmux had more. Call it before Add.
 func (r *Recording) Resume(record Record, screen string, partial bool) {
 	var recorded string
 	if e, found, _ := record.Find(r.Entry.ID); found && e.Local() {
