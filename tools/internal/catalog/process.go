@@ -57,15 +57,30 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 		return reply{}, err
 	}
 	c.Release()
+	var namesake string
+	if in.Name != "" {
+		namesake = c.namesake(cmd)
+	}
 	ready, err := wait.ForProcess(ctx, c.Panes(), cmd, expect, len(in.Stop) > 0, in.UntilExit)
 	c.Notices().Watch(cmd, ready.Outcome, expect.Set)
 	ready.Note = phrase.Sentences(ready.Note, in.literalNote(ready.TextResult), c.shortened(ready.Outcome, in.Timeout),
-		c.Panes().Commands.Trouble(c.Panes().ID))
+		namesake, c.Panes().Commands.Trouble(c.Panes().ID))
 	out := c.reply(ready, limit)
 	if in.UntilExit {
 		out.Hint = hintFor(ready.Outcome, "wait_for_command")
 	}
 	return out, err
+}
+
+// namesake tells of an earlier job that still runs, and that its name no longer reaches.
+func (c *call) namesake(job *commands.Command) string {
+	earlier := c.Panes().Commands.List(func(other *commands.Command) bool {
+		return other.Name == job.Name && other.Project == job.Project && other.Running() && other.Began.Before(job.Began)
+	})
+	if len(earlier) == 0 {
+		return ""
+	}
+	return "An earlier job of this name still runs, as command_id " + earlier[0].ID + "."
 }
 
 func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands.Command, err error) {
@@ -104,6 +119,7 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 		return nil, err
 	}
 	process.MaxLines, process.StatusFile = in.MaxLines, job.Job.StatusFile
+	process.Credentials = job.Job.Credentials
 	process.Description, process.Detached = in.description, in.detached
 	process.Environment, _ = in.environmentFlags() // flags has checked them
 	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {

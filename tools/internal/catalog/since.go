@@ -119,6 +119,9 @@ func (in sinceInput) read(ctx context.Context, c *call, query *pane.Query) (page
 	} else if recorded == nil {
 		return page, p, err
 	}
+	if p != nil && p.Outdated() {
+		p = nil // Its id may name another pane by now.
+	}
 	*query, _ = in.query() // A search keeps its state.
 	query.Command = recorded
 	page, err = c.Panes().ReadRecorded(ctx, *query, in.Cursor)

@@ -50,7 +50,9 @@ type recorder struct {
 type unsaved struct {
 	tape      *transcript.Tape
 	recording history.Recording
-	resume    func() // for a job that has been taken over
+	// For a job that has been taken over: its output waits until its credentials are known, and is then resumed.
+	canMask func() bool
+	resume  func()
 }
 
 // Open has the agents' commands recorded from now on, unless the record is off. It touches no file.
@@ -150,7 +152,8 @@ func (s *Store) Record(c *Command, v stream.View) {
 }
 
 // Resume is Record for a job that has been taken over. Earlier is what the record has of it, or nil.
-func (s *Store) Resume(c, earlier *Command, v stream.View) {
+// None of its output is written unless canMask says that its credentials are known.
+func (s *Store) Resume(c, earlier *Command, v stream.View, canMask func() bool) {
 	s.Record(c, v)
 	u := c.unsaved.Load()
 	if u == nil {
@@ -161,9 +164,10 @@ func (s *Store) Resume(c, earlier *Command, v stream.View) {
 		*e = *earlier.Entry
 		e.Outcome, e.ExitStatus, e.Ended, e.Note = history.Running, nil, time.Time{}, ""
 		c.read.Store(e.Read)
+		u.recording.Continue()
 	}
 	screen, partial := history.ScreenOf(v.Text), v.Status.Partial
-	u.resume = func() { u.recording.Resume(s.record, screen, partial) }
+	u.canMask, u.resume = canMask, func() { u.recording.Resume(s.record, screen, partial) }
 }
 
 // enqueue takes a command to record, or the id of a job whose end has been read.
@@ -255,13 +259,14 @@ func (r *recorder) write(before time.Time) (more bool) {
 // take returns the command's new output, and brings its entry up to date.
 func (c *Command) take(before time.Time) (pieces []transcript.Piece) {
 	u := c.unsaved.Load()
-	if u.resume != nil {
+	if u.resume != nil && u.canMask() {
 		u.resume()
 		u.resume = nil
 	}
+	withheld := u.resume != nil
 	var end *End
 	c.Stream.View(func(v stream.View) {
-		if end = c.End(); end != nil || c.Begun(v.Text) {
+		if end = c.End(); !withheld && (end != nil || c.Begun(v.Text)) {
 			pieces = u.tape.Take(c.from.Pos, before)
 		}
 	})
@@ -276,7 +281,11 @@ func (c *Command) take(before time.Time) (pieces []transcript.Piece) {
 	}
 	e := &u.recording.Entry
 	e.Ended, e.Outcome, e.ExitStatus, e.Read = end.Time, string(end.Outcome), end.Status, c.read.Load()
-	e.Note = phrase.Sentences(c.Why, end.Note)
+	if e.Note = phrase.Sentences(c.Why, end.Note); withheld {
+		e.Note = phrase.Sentences(e.Note, "Its last output is not recorded: "+
+			"the panewire that took it over did not know its credentials, and so could not mask them.")
+		return []transcript.Piece{{Time: end.Time}}
+	}
 	return pieces
 }
 

@@ -274,6 +274,7 @@ func TestAJobIsResumedAfterItsWriterWasKilled(t *testing.T) {
 		wantEqual(t, find(t, w.Record, "job").State(), "unknown, incomplete")
 
 		next, job := &Writer{Record: w.Record}, begin("job")
+		job.Continue()
 		job.Resume(w.Record, c.screen, c.partial)
 		write(t, next, job.end(3).with(""))
 		next.Close()

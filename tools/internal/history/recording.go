@@ -20,6 +20,7 @@ type Recording struct {
 	secrets   transcript.Secrets
 	text      *transcript.Transcript // finds secrets as a pane's does; nil until there are any
 	undecided []printed              // they end in what may become a secret
+	unmasked  []event                // from Resume
 	inMask    bool                   // the last output ended in a mask
 	ready     []event
 
@@ -40,11 +41,11 @@ type printed struct {
 func (r *Recording) Add(pieces []transcript.Piece, secrets transcript.Secrets) {
 	r.stale = r.stale || r.files.offset > 0 && !slices.Equal(secrets, r.secrets)
 	r.secrets = secrets
-	events := make([]event, len(pieces))
-	for i, piece := range pieces {
-		events[i] = event{time: max(piece.Time.Sub(r.Entry.Started), 0), data: piece.Data}
+	for _, piece := range pieces {
+		r.unmasked = append(r.unmasked, event{time: max(piece.Time.Sub(r.Entry.Started), 0), data: piece.Data})
 	}
-	r.mask(events)
+	r.mask(r.unmasked)
+	r.unmasked = nil
 }
 
 func (r *Recording) mask(events []event) {
@@ -116,21 +117,24 @@ func (r *Recording) maskedEntry() Entry {
 	return e
 }
 
-// Resume goes on with a job whose writer has ended. Screen is the lines that tmux still has of it, and partial says
-// that tmux had more. Call it before Add.
+// Continue keeps the output that an earlier writer has left. Its files may end in half a write, so they are written
+// afresh.
+func (r *Recording) Continue() { r.resumed = true }
+
+// Resume adds what a job has printed since its writer ended. Screen is the lines that tmux still has of it, and partial
+// says that tmux had more. Call it before Add gets any output.
 func (r *Recording) Resume(record Record, screen string, partial bool) {
 	var recorded string
 	if e, found, _ := record.Find(r.Entry.ID); found && e.Local() {
 		tail, _ := record.Replay(e, 4*len(screen)+contextBytes) // What cannot be read does not join up.
-		// Its files may end in half a write, so they are written afresh.
-		recorded, r.written, r.resumed = ScreenOf(tail.Text), e, true
+		recorded = ScreenOf(tail.Text)
 	}
 	now := time.Since(r.Entry.Started)
 	rest, joined := continuation(recorded[:strings.LastIndexByte(recorded, '\n')+1], screen, partial)
 	if !joined {
-		r.ready = []event{{time: now}}
+		r.unmasked = []event{{time: now}}
 	}
-	r.ready = append(r.ready, event{time: now, data: []byte("\r\x1b[K" + strings.ReplaceAll(rest, "\n", "\r\n"))})
+	r.unmasked = append(r.unmasked, event{time: now, data: []byte("\r\x1b[K" + strings.ReplaceAll(rest, "\n", "\r\n"))})
 }
 
 // ScreenOf is all the lines of a transcript, for Resume.

@@ -1,7 +1,6 @@
 package pane
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -14,6 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -34,13 +34,17 @@ type savedJob struct {
 	ID, Mark, Name, Text string
 	StatusFile, Project  string
 	Began                time.Time
+	Credentials          secret.Fingerprints // salted with Mark
 }
 
-func (p *Pane) saveJob(cmd *commands.Command, mark string) {
+// unrecorded reports a job of a release that kept no record, and did not say which credentials it has.
+func (j savedJob) unrecorded() bool { return j.StatusFile == "" }
+
+func (p *Pane) saveJob(cmd *commands.Command, mark string, credentials secret.Fingerprints) {
 	job, _ := json.Marshal(savedJob{
 		Follower: os.Getpid(), Place: scopeDigest("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
 		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Project: cmd.Project, Began: cmd.Began,
-		StatusFile: cmd.StatusFile,
+		StatusFile: cmd.StatusFile, Credentials: credentials,
 	})
 	p.panes.leaveOnPane(p.Server(), p.ID(), jobOption, base64.StdEncoding.EncodeToString(job))
 }
@@ -56,7 +60,7 @@ func (a *Agent) AdoptOnce(ctx context.Context, server *live.Server) {
 }
 
 // Adopt takes over the jobs of panewire processes that have ended. It also follows the jobs with these ids beside a
-// process that still does, as after an upgrade, and leaves their recording to that one.
+// process that still does, as after an upgrade, and all the jobs of a release that keeps no record.
 func (a *Agent) Adopt(ctx context.Context, server *live.Server, ids ...string) error {
 	const format, filter = "#{pane_id} #{" + jobOption + "}", "#{?pane_dead,0,#{" + jobOption + "}}"
 	reply, err := server.Link.Query(ctx, controlmode.Cmd("list-panes", "-a", "-F", format, "-f", filter))
@@ -75,7 +79,8 @@ func (a *Agent) Adopt(ctx context.Context, server *live.Server, ids ...string) e
 			continue
 		}
 		orphan := HasEnded(job.Follower)
-		if _, unknown := a.Commands.Find(job.ID); unknown == nil || !orphan && !slices.Contains(ids, job.ID) {
+		if _, unknown := a.Commands.Find(job.ID); unknown == nil ||
+			!orphan && !job.unrecorded() && !slices.Contains(ids, job.ID) {
 			continue
 		}
 		if p, err := a.Follow(ctx, server, paneID); err == nil {
@@ -97,7 +102,7 @@ func (a *Agent) adopt(ctx context.Context, p *Pane, job savedJob, orphan bool) {
 	cmd := &commands.Command{
 		ID: job.ID, Stream: p.stream, Client: a.ID, Name: job.Name, Text: job.Text, Began: job.Began,
 		Process: true, Subshell: true, Within: cut.Default, Ended: make(chan struct{}),
-		Origin: commands.Origin{Project: cmp.Or(job.Project, a.maker.dir)}, StatusFile: job.StatusFile,
+		Origin: commands.Origin{Project: job.Project}, StatusFile: job.StatusFile,
 		Note: "Another panewire process started it, so its earlier output here is what tmux's history had.",
 	}
 	earlier, _ := a.Commands.FromRecord(ctx, job.ID) // The job is worth following without.
@@ -106,13 +111,18 @@ func (a *Agent) adopt(ctx context.Context, p *Pane, job savedJob, orphan bool) {
 		return
 	} else if earlier != nil {
 		cmd.Origin, cmd.Dir, cmd.Description = earlier.Origin, earlier.Dir, earlier.Description
+	} else if cmd.Dir = p.Status().Dir; job.Project == "" {
+		if cmd.Project = cmd.Dir; a.maker.dir != "" && strings.HasPrefix(cmd.Dir, a.maker.dir+"/") {
+			cmd.Project = a.maker.dir
+		}
 	}
+	canMask := func() bool { return !job.unrecorded() && a.Pool.Vault.Knows(job.Mark, job.Credentials) }
 	adopted := false
 	p.View(func(v stream.View) {
 		if adopted = v.Status.PID == job.Wrapper && !v.Status.Wrapped && !v.Status.Dead; adopted {
-			if orphan {
+			if orphan || job.unrecorded() {
 				cmd.Whole = job.Text
-				a.Commands.Resume(cmd, earlier, v)
+				a.Commands.Resume(cmd, earlier, v, canMask)
 			}
 			p.running = append(p.running, cmd)
 			p.step(&v, time.Now(), panestate.Submitted{ID: cmd.ID, Mark: job.Mark, Process: true})
@@ -127,10 +137,10 @@ func (a *Agent) adopt(ctx context.Context, p *Pane, job savedJob, orphan bool) {
 		return
 	}
 	if orphan {
-		p.saveJob(cmd, job.Mark)
+		p.saveJob(cmd, job.Mark, job.Credentials)
 		p.releaseAtEnd(cmd)
 	}
-	if job.StatusFile != "" {
+	if !job.unrecorded() {
 		p.readStatusFile(context.WithoutCancel(ctx), job)
 	}
 }

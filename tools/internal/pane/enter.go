@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/stream"
+	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
 const (
@@ -30,6 +31,10 @@ func isEnter(key string) bool {
 func (a *Agent) sendWithEnter(ctx context.Context, p *Pane, input stream.Input) (sent Sent, err error) {
 	if err := input.Check(); err != nil {
 		return Sent{}, err
+	}
+	if s := p.State(); s.Password && input.Text != "" { // The program may print it, and the record would keep it.
+		_, credential := panestate.Question(s.Screen.Before)
+		input.Secret = input.Secret || credential
 	}
 	first, rest := input, stream.Input{Secret: input.Secret}
 	var pause func(context.Context) error

@@ -7,6 +7,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
@@ -20,6 +21,7 @@ type Process struct {
 	Text        string // its command
 	Mark        string // the id in the wrapper's marks
 	StatusFile  string // of its wrapper, if it has one
+	Credentials secret.Fingerprints
 	Name        string
 	Description string
 	Detached    bool     // StartProcess does not wait for its start
@@ -59,7 +61,7 @@ func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Co
 		return process.Detached || cmd.Started() || cmd.End() != nil, 0
 	}}
 	if _, err = w.Wait(ctx); cmd.Name != "" {
-		p.saveJob(cmd, process.Mark)
+		p.saveJob(cmd, process.Mark, process.Credentials)
 	}
 	return cmd, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -48,9 +49,10 @@ type Program struct {
 type Job struct {
 	Command, Mark string
 	// Environ, if not nil, is all its variables: no rc file is read, and no context applies.
-	Environ    []string
-	Input      *Input // nil if it reads its terminal
-	StatusFile string // Launch makes it, and whoever records the job's end removes it
+	Environ     []string
+	Input       *Input              // nil if it reads its terminal
+	StatusFile  string              // Launch makes it, and whoever records the job's end removes it
+	Credentials secret.Fingerprints // of its variables, salted with Mark; Launch fills them in
 }
 
 // Launched is a program whose private files have been written.
@@ -184,6 +186,11 @@ func (c *Owner) writeEnvironment(
 		}
 	}
 	maps.Copy(env.Final, p.Variables.Since(nil))
+	if job := p.Job; job != nil {
+		all := maps.Clone(env.Base)
+		all.Apply(env.Final)
+		job.Credentials = c.panes.Pool.Vault.Fingerprints(job.Mark, append(all.Entries(), shell.Assignments(job.Command)...))
+	}
 	return l.machine.WritePrivate(ctx, l.Files+shell.EnvironmentFile, env.Script())
 }
 

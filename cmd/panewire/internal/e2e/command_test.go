@@ -150,7 +150,7 @@ func TestRunCommandTimesOutAndResumesWithoutRunningTwice(t *testing.T) {
 	term.lacks("second")
 	term.fail("wait_for_command", args{"command_id": "nonsense"}, "unknown")
 	start(t, term.tmux).call("wait_for_command", args{"command_id": id}).want("exit_status", 4)
-	start(t, term.tmux, "--no-daemon").fail("wait_for_command", args{"command_id": id}, "another panewire process")
+	start(t, term.tmux, "--no-daemon", "--no-history").fail("wait_for_command", args{"command_id": id}, "another panewire process")
 }
 
 func TestCtrlCEndsRunCommand(t *testing.T) {

@@ -52,7 +52,7 @@ func TestNothingCarriesOverToARestartedTmux(t *testing.T) {
 	term.fail("close_pane", term.at(nil), "kill_pane")
 	term.fail("capture_since", args{"cursor": cursor}, "earlier tmux server")
 	term.fail("wait_for_text", args{"cursor": cursor}, "earlier tmux server")
-	term.fail("capture_since", args{"command_id": ran.str("command_id")}, "earlier tmux server")
+	term.call("capture_since", args{"command_id": ran.str("command_id")}).want("lines", sequence(1, 100), "pane_id", "")
 	term.call("wait_for_command", args{"command_id": ran.str("command_id")}).want("exit_status", 0, "output", sequence(1, 100))
 	term.neverSees("own").want("matched_at_entry", true)
 	term.works()

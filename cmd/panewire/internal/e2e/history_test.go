@@ -162,12 +162,41 @@ func TestJobsAreKnownAfterAnUpgradeAndAKill(t *testing.T) {
 	tmuxtest.Eventually(t, "the job's status", func() bool { return logged(t, tmux, build).str("0.outcome") == "exited" })
 
 	next := start(t, tmux)
-	wantContains(t, next.call("list_sessions", nil).text, `job "build" (command_id `+build+`) exited with status 5`)
+	wantContains(t, strings.Join(next.call("list_sessions", nil).strs("notices"), "\n"), `job "build" (command_id `+build+`) exited with status 5`)
 	next.call("wait_for_command", args{"command_id": cutOff}).want("outcome", "unknown", "command_may_still_run", true, "lines_missed", true)
 	next.call("wait_for_command", args{"command_id": "build"}).want("exit_status", 5, "output", []string{"begun", "last words"})
 	runCLI(t, tmux, nil, "log", "build").want(0, "begun\nlast words\n")
 	logged(t, tmux, build).want("0.exit_status", 5, "0.incomplete", false, "0.client", "e2e")
 	tmuxtest.Eventually(t, "the job's pane to close", func() bool { return tmux.Run("list-panes", "-a", "-F", "#{pane_id}") == shell })
+}
+
+func TestAProcessThatLacksAJobsCredentialsRecordsNoneOfItsOutput(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux, env := tmuxtest.New(t, ""), []string{"MY_API_TOKEN=tok9Xq7Lm2Vb8Rt4Zp"}
+	shell := tmux.Session("work")
+	first := startEnv(t, tmux, env)
+	asks := first.call("run_command", args{"pane_id": shell, "command": `read -rsp 'Password: ' p; echo "got $p"`})
+	asks.want("outcome", "password_prompt")
+	first.call("send_and_wait", args{"pane_id": shell, "text": "hunter2222", "patterns": "got"})
+	runCLI(t, tmux, nil, "log", "-f", asks.str("command_id")).want(0, "Password: got [secret]\n")
+
+	const rest = "echo $MY_API_TOKEN; exit 3"
+	early, earlyPane, earlyGate := gatedJob(first, tmux, "early", rest)
+	late, _, lateGate := gatedJob(first, tmux, "late", rest)
+	wantContains(t, first.call("start_process", args{"name": "late", "command": "true"}).str("note"), "still runs", late)
+	first.stop()
+	runCLI(t, tmux, nil, "daemon", "stop")
+	earlyGate.open()
+	tmux.WaitFor(earlyPane, "tok9")
+
+	stranger := start(t, tmux)
+	stranger.call("wait_for_command", args{"command_id": early}).want("exit_status", 3)
+	runCLI(t, tmux, nil, "log", early).want(0, "begun\n", "may be missing")
+	logged(t, tmux, early).want("0.exit_status", 3, "0.incomplete", true)
+	startEnv(t, tmux, env).call("list_sessions", nil)
+	lateGate.open()
+	runCLI(t, tmux, nil, "log", "-f", late).want(0, "begun\n[secret:MY_API_TOKEN]\n")
 }
 
 func TestCommandsRunWithoutTheRecord(t *testing.T) {
@@ -200,5 +229,5 @@ func TestCommandsRunWithoutTheRecord(t *testing.T) {
 		t.Error("the damaged file was changed")
 	}
 	runCLI(t, term.tmux, nil, "log", "--clear").want(0, "")
-	wantLogged(t, term.tmux, []string{term.run("true").str("command_id")})
+	wantLogged(t, term.tmux, []string{term.run("true").str("command_id")}, "-n", "1")
 }
