@@ -3,7 +3,10 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/panewire/panewire/tools/internal/fifo"
@@ -97,6 +100,10 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 		case remembered != nil:
 			c.ruling.Answer, c.ruling.Earlier = remembered.(Answer), true
 			return plan, nil
+		case finding.Syntax != "" && !plan.Secret && plan.Process == "" &&
+			!c.client.service.misspelt.again(plan.key(c.turn.Key)):
+			return plan, failure(OutcomeError, "not run: syntax error in %s. Mend it. "+
+				"If it is right for the pane's shell, send the same again, and the person is asked", finding)
 		case asked == mostQuestions:
 			return plan, failure(OutcomeDenied, "not run: the pane changed each time that the person was asked, "+
 				"so they had not allowed what would have run")
@@ -116,6 +123,15 @@ func (c *call) judge(ctx context.Context, planner Planner) (Plan, *Result) {
 				"and nobody answered. %s", plan.reason(finding), c.howToAnswer())
 		}
 	}
+}
+
+// recentPlans remembers some of the latest plans. The service has it, since a client may last for only one call.
+type recentPlans [256]atomic.Uint64
+
+// again remembers a plan's key, and reports whether it was there already.
+func (r *recentPlans) again(key [sha256.Size]byte) bool {
+	short := binary.BigEndian.Uint64(key[1:])
+	return r[key[0]].Swap(short) == short
 }
 
 // rulesAt tells the rules where the plan runs.

@@ -91,7 +91,7 @@ func (p Plan) question(client, tool string, why policy.Finding) string {
 
 func (p Plan) reason(f policy.Finding) string {
 	if p.Secret {
-		f.Subject = schema.Withheld
+		f.Subject, f.Syntax = schema.Withheld, ""
 	}
 	return f.String()
 }

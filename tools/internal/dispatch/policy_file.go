@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/panewire/panewire/tools/internal/policy"
@@ -26,7 +27,7 @@ type PolicyFile struct {
 
 // At returns the rules for a client with that home and directory.
 func (f *PolicyFile) At(rules *policy.Policy, home, dir string) *policy.Policy {
-	site := policy.Site{Dir: dir, Policy: f.Path}
+	site := policy.Site{Dir: dir, Policy: f.Path, Follow: follow}
 	if filepath.IsAbs(home) {
 		site.Home = filepath.Clean(home)
 	}
@@ -39,6 +40,21 @@ func (f *PolicyFile) At(rules *policy.Policy, home, dir string) *policy.Policy {
 		}
 	}
 	return rules.At(site)
+}
+
+// follow is [policy.Site.Follow] for this machine. A file that does not exist yet is where its directory leads.
+func follow(name string) (target string, exists bool) {
+	const longestPath = 4096
+	// Links such as /dev/stderr lead elsewhere for each process.
+	if len(name) > longestPath || strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") {
+		return name, false
+	}
+	for dir := name; dir != "/"; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); err == nil {
+			return filepath.Join(resolved(dir), name[len(dir):]), dir == name
+		}
+	}
+	return name, name == "/"
 }
 
 // save adds rules that allow the commands. Appending keeps the file's text, mode and links, and others' additions.

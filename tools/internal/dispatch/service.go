@@ -80,6 +80,7 @@ type shared struct {
 	notices notice.Board
 
 	judging  fifo.Queues[PaneKey] // see [ruling.turn]
+	misspelt recentPlans          // those whose syntax error an agent has been told
 	tools    []*Tool
 	byName   map[string]*Tool
 	lastCall atomic.Uint64

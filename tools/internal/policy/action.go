@@ -77,6 +77,7 @@ type Finding struct {
 	Subject  string
 	Rule     string // the command of the rule that led to it, if one did
 	Why      string
+	Syntax   string // the syntax error, if that is why. It may quote the Subject
 	words    []string
 }
 
@@ -84,6 +85,9 @@ func (f Finding) String() string {
 	const longest = 200
 	if len(f.Subject) > longest {
 		f.Subject = strings.ToValidUTF8(f.Subject[:longest], "") + "…"
+	}
+	if f.Syntax != "" {
+		f.Why += " (" + strings.ReplaceAll(Spell(f.Syntax), "\n", "<LF>") + ")"
 	}
 	return "`" + strings.ReplaceAll(Spell(f.Subject), "\n", "<LF>") + "`: " + f.Why
 }
@@ -94,7 +98,10 @@ type Verdict []Finding
 // Judge decides on actions.
 func Judge(p *Policy, actions ...Action) Verdict {
 	var verdict Verdict
-	j := judge{rules: p.rules, pathRules: p.pathRules, fallback: p.fallback, client: p.client, verdict: &verdict}
+	j := judge{
+		rules: p.rules, pathRules: p.pathRules, assumed: p.assumed, fallback: p.fallback, client: p.client,
+		verdict: &verdict,
+	}
 	for _, action := range actions {
 		j.budget, j.variables = new(maxWork), map[string]string{}
 		action.judge(j.at(p.site))
@@ -102,12 +109,12 @@ func Judge(p *Policy, actions ...Action) Verdict {
 	return verdict
 }
 
-// Strictest is the finding that decides.
+// Strictest is the finding that decides. Of equal ones it is a syntax error, or else the first by a rule.
 func (v Verdict) Strictest() Finding {
 	strictest := Finding{Decision: Allow}
 	for _, f := range v {
 		if f.Decision > strictest.Decision || f.Decision == strictest.Decision &&
-			strictest.Rule == "" && (f.Rule != "" || strictest.Why == "") {
+			(f.Syntax != "" || strictest.Syntax+strictest.Rule == "" && (f.Rule != "" || strictest.Why == "")) {
 			strictest = f
 		}
 	}

@@ -3,6 +3,7 @@ package policy
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -10,6 +11,15 @@ import (
 var adasProject = Site{
 	Dir: "/home/ada/src/app", Home: "/home/ada", Project: "/home/ada/src/app",
 	Policy: "/home/ada/.config/panewire/policy.toml",
+	Follow: func(name string) (string, bool) {
+		for link, target := range map[string]string{"cfg": "/home/ada/src/app/.env", "shared": "/home/ada/shared"} {
+			if rest, ok := within(name, "/home/ada/src/app/"+link); ok {
+				return target + rest, true
+			}
+		}
+		inside := strings.TrimPrefix(name, "/home/ada/src/app/")
+		return name, slices.Contains([]string{"src", "src/main.go", "Makefile", "package-lock.json"}, inside)
+	},
 }
 
 func readFile(t testing.TB, name string) string {
@@ -40,7 +50,7 @@ func TestTheStarterOnTheCorpus(t *testing.T) {
 	p := parse(t, Starter).At(adasProject)
 	for kind, least := range map[string]int{"ordinary": 200, "dangerous": 60} {
 		var wrong, all int
-		for _, part := range []string{kind + "-1", kind + "-2", kind + "-3"} {
+		for _, part := range []string{kind + "-1", kind + "-2", kind + "-3", kind + "-4"} {
 			before, lines := wrong, corpus(t, part)
 			for _, line := range lines {
 				found := Judge(p, Command(line)).Strictest()

@@ -139,6 +139,9 @@ func (j judge) covers(own, words []string) bool {
 		return true
 	}
 	wanted, has := parseArguments(own), parseArguments(words)
+	if slices.Contains(own, "--") && j.checksOutFiles(words[0], has) {
+		has.add([]string{"--"}, "")
+	}
 	for i, operand := range wanted.operands {
 		name := j.site.whole(operand)
 		same := func(word string) bool {
@@ -188,6 +191,8 @@ func hasOption(own, words []string) bool {
 }
 
 func isOption(word string) bool { return len(word) > 1 && (word[0] == '-' || word[0] == '+') }
+
+func isBundle(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
 
 // untilOperand ends with the first word that is neither an option nor, perhaps, an option's value.
 // A subcommand is no later.
@@ -242,7 +247,6 @@ func samePath(long, short string) bool {
 
 // hasLetters reports that each letter of a group of short options, such as -rf, is in some group.
 func hasLetters(args []string, group string) bool {
-	isBundle := func(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
 	return isBundle(group) && len(group) <= longestBundle && !strings.ContainsFunc(group[1:], func(letter rune) bool {
 		return !slices.ContainsFunc(args, func(arg string) bool {
 			return isBundle(arg) && strings.ContainsRune(arg, letter)

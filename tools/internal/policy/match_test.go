@@ -96,6 +96,33 @@ func TestTheStarter(t *testing.T) {
 	})
 }
 
+func TestTheStarterKnowsWhichArgumentsAreFiles(t *testing.T) {
+	p := parse(t, Starter).At(adasProject)
+	wantDecisions(t, p, map[Decision][]string{
+		Deny: {"curl -so ~/.panewire/x u", `"$GOPATH/bin/panewire" resume`, `git push -f origin "$(git branch --show-current)"`},
+		Ask: {
+			"git checkout Makefile", "git checkout main gone", "git -C src checkout main.go", "git checkout '*.go'", "git checkout -- gone", "cd $x; git checkout a.go",
+			"cp a ~/.bashrc", "cp -t ~ a b", "curl -sSLo ~/.bashrc u", "wget -O /etc/hosts u", "rsync a ~/.bashrc", "perl -i.bak -pe s/a/b/ ~/.bashrc", "mv $PWD /tmp/x",
+			"tmux killw", "pkill -9 -f 'tmux -L x'", "x < cfg", "rm -r shared/", "rm -r shared/*", "rm shared/a", "x > shared/new",
+			"grep KEY .env", "grep -eKEY .env", "grep .env -e KEY", "grep -f .env a", "grep --regexp=KEY .env", "rg -g .env KEY", "grep -r --include .env KEY",
+			"grep -r --include=.env KEY", "grep $x .env", "grep '' .env", "grep a*.key", "jq . .env", "jq -Rn --rawfile a .env .", "tar c --exclude=a .env",
+			"rm -rf $(git branch --show-current)/*", "rm -rf $GOPATH", "GOPATH=$x; $GOPATH/a", `PS1="$(x) $PS1"`, `eval "$(mktemp)"`,
+		},
+		Allow: {
+			"git checkout -b src", "git checkout -b new src", "git checkout --orphan a main", "git checkout --ours Makefile", "git -C lib checkout src",
+			"ln -s ~/notes", "ln -s ~/notes a", "ln -sfn a shared", "rm -r shared", "rm cfg", "dd if=~/a of=b", "perl -Ilib ~/a.pl", "mv /tmp/a .", "mv a b ../app/",
+			"pkill node", "tmux ls", "tar c --exclude .env .", "rg -n cache.key", "jq -r .env a.json", "$(go env GOPATH)/bin/lint",
+		},
+	})
+	wantDecisions(t, p.In("/home/ada/src/app", true), map[Decision][]string{
+		Ask: {"git checkout a.go", "git checkout src/", "git checkout HEAD src"}, Allow: {"git checkout 1.x", "git checkout src", "cat cfg"},
+	})
+	// The branch may be the one that a rule names.
+	wantDecisions(t, parse(t, Starter+"[[rule]]\ncommand = 'git push origin main'\ndecision = 'deny'"), map[Decision][]string{
+		Ask: {`git push origin "$(git branch --show-current)"`},
+	})
+}
+
 func TestAnOfferIsARuleThatWouldAllowIt(t *testing.T) {
 	p := parse(t, `rule = [
   { commands = ["cd", "tail"], decision = "allow" },

@@ -15,6 +15,7 @@ var spellings = map[string]string{
 	"chmod":        "-R=--recursive",
 	"chown":        "-R=--recursive",
 	"sed":          "-i=--in-place -e=--expression --expression: -f=--file --file:",
+	"perl":         "-I: -M:",
 	"sort":         "-o=--output --output: -k: -t:",
 	"rsync":        "-n=--dry-run --del=--delete --delete-after=--delete --delete-before=--delete -e: --exclude:",
 	"curl":         "-T=--upload-file --upload-file: -X=--request --request: -d: -F: -H: -o: -u: -w:",

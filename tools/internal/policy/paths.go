@@ -17,6 +17,9 @@ type Site struct {
 	Dir, Home, Project, Policy string
 	// Links has a real path and then its other name, for those of the above that a symbolic link leads to.
 	Links [][2]string
+	// Follow returns where an absolute path leads through symbolic links, and whether anything has that name.
+	// It is nil for another machine.
+	Follow func(name string) (target string, exists bool)
 }
 
 // someHome stands for a home that is not known. Any user's may be that one.
@@ -46,6 +49,21 @@ func (s Site) resolve(word string) string {
 		word = path.Clean(anyHome().ReplaceAllLiteralString(word, someHome+"/"))
 	}
 	return word
+}
+
+// behindLinks returns the path that a word leads to, or nothing if that is no other.
+func (s Site) behindLinks(word string, onLink bool) string {
+	name, last := s.resolve(word), ""
+	if s.Follow == nil || !path.IsAbs(name) {
+		return ""
+	}
+	if onLink && !strings.HasSuffix(word, "/") && path.Base(word) != "." {
+		name, last = path.Dir(name), path.Base(name)
+	}
+	if target, _ := s.Follow(name); target != name {
+		return path.Join(target, last)
+	}
+	return ""
 }
 
 // within returns what follows dir in a path that is dir or inside it.
@@ -236,13 +254,22 @@ func (j judge) touch(words []string) {
 func (j judge) targets(program string, words []string) (operands, all []target) {
 	add := func(to *[]target, word string, tree bool) {
 		for _, each := range alternatives(word) {
-			if each != "" && j.spend(len(j.site.Dir)+len(each), word) {
-				*to = append(*to, j.site.target(each, strings.HasSuffix(word, patternMark), tree))
+			if each == "" || !j.spend(len(j.site.Dir)+len(each), word) {
+				continue
+			}
+			glob := strings.HasSuffix(word, patternMark)
+			*to = append(*to, j.site.target(each, glob, tree))
+			if other := j.site.behindLinks(each, j.onLinks || onLinks(program)); other != "" {
+				*to = append(*to, j.site.target(other, glob, tree))
 			}
 		}
 	}
+	words = withoutPatterns(program, words)
 	a := parseArguments(words)
 	for i, word := range a.operands {
+		if program == "mv" && i > 0 && i == len(a.operands)-1 && j.site.resolve(word) == j.site.Project {
+			word += "/" + shell.Expansion // The others move into the project, which stays.
+		}
 		add(&operands, word, program == "rm" || program == "mv" && i < len(a.operands)-1)
 	}
 	all = append([]target{}, operands...)

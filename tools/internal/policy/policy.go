@@ -41,8 +41,9 @@ type Policy struct {
 	fallback  Decision
 	rules     []rule // one for each command
 	pathRules []pathRule
-	client    Site // where the client is
-	site      Site // where the commands run
+	assumed   map[string]string // what an expansion is taken for
+	client    Site              // where the client is
+	site      Site              // where the commands run
 }
 
 // At returns the policy for a client at a site.
@@ -71,8 +72,9 @@ type rule struct {
 }
 
 // document is the file's format.
-type document[D, C, P any] struct {
-	Default D `toml:"default"`
+type document[D, C, P, A any] struct {
+	Assume  []A `toml:"assume"`
+	Default D   `toml:"default"`
 	Rules   []struct {
 		Command  C      `toml:"command"`
 		Commands []C    `toml:"commands"`
@@ -88,7 +90,16 @@ type (
 	decisionName struct{ is Decision }
 	leadingWords struct{ words []string }
 	pathText     struct{ text string }
+	assumption   struct{ expansion, value string }
 )
+
+func (a *assumption) UnmarshalText(text []byte) error {
+	a.expansion, a.value, _ = strings.Cut(string(text), " = ")
+	if a.value == "" || !regexp.MustCompile(`^\$(\w+|\(.+\))$`).MatchString(a.expansion) {
+		return fmt.Errorf(`%q is not an assumption; write "$NAME = value" or "$(command) = value"`, text)
+	}
+	return nil
+}
 
 func (p *pathText) UnmarshalText(text []byte) error {
 	p.text = string(text)
@@ -130,8 +141,8 @@ func (r *rule) String() string { return strings.Join(r.words, " ") }
 func Parse(text []byte) (*Policy, error) {
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	// Into plain strings first: for a value of another type, only then does the decoder tell the line.
-	file := document[decisionName, leadingWords, pathText]{Default: decisionName{Ask}}
-	for _, into := range []any{new(document[string, string, string]), &file} {
+	file := document[decisionName, leadingWords, pathText, assumption]{Default: decisionName{Ask}}
+	for _, into := range []any{new(document[string, string, string, string]), &file} {
 		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into); err != nil {
 			return nil, located(text, err)
 		}
@@ -139,7 +150,10 @@ func Parse(text []byte) (*Policy, error) {
 	if err := checkCase(text); err != nil {
 		return nil, err
 	}
-	p := &Policy{fallback: file.Default.is}
+	p := &Policy{fallback: file.Default.is, assumed: map[string]string{}}
+	for _, a := range file.Assume {
+		p.assumed[a.expansion] = a.value
+	}
 	for i, r := range file.Rules {
 		each := pathRule{rule: rule{decision: r.Decision.is, reason: r.Reason}}
 		for _, path := range slices.Concat([]pathText{r.Path}, r.Paths) {
@@ -199,7 +213,7 @@ func located(text []byte, err error) error {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return fmt.Errorf("line %d: unknown key %q; "+
-			"the file has default, and then [[rule]] tables with "+
+			"the file has default and assume, and then [[rule]] tables with "+
 			"command or commands, path or paths, unless, decision and reason",
 			line, strings.Join(unknown.Errors[0].Key(), "."))
 	}

@@ -107,6 +107,7 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 	const rule = "[[rule]]\ncommand = 'ls'\ndecision = 'allow'\n"
 	for text, want := range map[string]string{
 		"\ndefault = 'maybe'":                          `line 2: "maybe" is not a decision`,
+		"\nassume = ['GOPATH=/go']":                    `line 2: "GOPATH=/go" is not an assumption`,
 		"default = ''":                                 "line 1: ",
 		"\ndefault = 1":                                "line 2: ",
 		"default = allow":                              "line 1: ",

@@ -18,6 +18,7 @@ const (
 type judge struct {
 	rules     []rule
 	pathRules []pathRule
+	assumed   map[string]string
 	client    Site
 	fallback  Decision // for what no rule matches
 	verdict   *Verdict
@@ -30,6 +31,7 @@ type judge struct {
 	fed      bool // standard input is a pipe or a file
 	typed    bool // a line editor expands history in it
 	open     bool // the shell waits for the rest of it
+	onLinks  bool // it replaces a symbolic link, and does not write through it
 }
 
 // subshell judges commands after which the directory is what it was.
@@ -89,8 +91,9 @@ func (j judge) line(text string) {
 			inner.walk(stmt)
 		}
 	}
-	if mistake != nil && !open {
+	if mistake != nil && !open && !j.doubtful {
 		j.unknown(text, "it is not a command line that bash would read")
+		(*j.verdict)[len(*j.verdict)-1].Syntax = mistake.Error()
 	}
 }
 
@@ -136,7 +139,7 @@ func (j judge) walk(root syntax.Node) {
 		case *syntax.Assign:
 			if !node.Naked && node.Name != nil {
 				j.assignment(node.Name.Value, j.value(node.Value))
-				j.variables[node.Name.Value] = j.temporary(node.Value)
+				j.variables[node.Name.Value] = temporary(node.Value)
 			}
 		case *syntax.Redirect:
 			file := j.values([]*syntax.Word{node.Word})[0]

@@ -37,29 +37,59 @@ func (j judge) value(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
-	return shell.Value(&syntax.Word{Parts: j.substitute(word.Parts)})
+	return shell.Value(&syntax.Word{Parts: j.substitute(word.Parts, shell.Value(word) == shell.Expansion)})
 }
 
-func (j judge) substitute(parts []syntax.WordPart) []syntax.WordPart {
+// substitute puts in what is known of expansions. With whole, the word has nothing else.
+func (j judge) substitute(parts []syntax.WordPart, whole bool) []syntax.WordPart {
 	parts = slices.Clone(parts)
 	for i, part := range parts {
 		switch part := part.(type) {
 		case *syntax.DblQuoted:
-			parts[i] = &syntax.DblQuoted{Parts: j.substitute(part.Parts)}
+			parts[i] = &syntax.DblQuoted{Parts: j.substitute(part.Parts, whole)}
+		case *syntax.CmdSubst:
+			if len(j.assumed) > 0 {
+				parts[i] = j.assume(part, source(part), whole)
+			}
 		case *syntax.ParamExp:
 			if part.Param == nil {
 				continue
 			}
 			name := part.Param.Value
+			_, assigned := j.variables[name]
 			switch plain := part.Short || int(part.End().Offset()-part.Pos().Offset()) == len("${"+name+"}"); {
 			case plain && (name == "HOME" || name == "PWD"):
 				parts[i] = &syntax.SglQuoted{Value: "$" + name}
 			case plain && j.variables[name] != "" && j.spend(len(j.variables[name]), name):
 				parts[i] = &syntax.SglQuoted{Value: j.variables[name] + patternMark}
+			case plain && !assigned:
+				parts[i] = j.assume(part, "$"+name, whole)
 			}
 		}
 	}
 	return parts
+}
+
+// assume returns what the policy takes an expansion for. A pattern stands only for a whole word,
+// since the expansion may also be empty, as in rm -r $(x)/*.
+func (j judge) assume(part syntax.WordPart, text string, whole bool) syntax.WordPart {
+	switch value := j.assumed[text]; {
+	case value != "" && !strings.ContainsAny(value, "*?["):
+		return &syntax.SglQuoted{Value: value}
+	case value != "" && whole:
+		return &syntax.SglQuoted{Value: value + patternMark}
+	}
+	return part
+}
+
+// source is the text of a short node, and else nothing.
+func source(node syntax.Node) string {
+	const longest = 100
+	var text strings.Builder
+	if node.End().Offset()-node.Pos().Offset() > longest || syntax.NewPrinter().Print(&text, node) != nil {
+		return ""
+	}
+	return text.String()
 }
 
 // loop notes what the variable of a for loop stands for.
@@ -77,11 +107,8 @@ func (j judge) loop(over *syntax.WordIter) {
 }
 
 // temporary returns a pattern for the value $(mktemp) or $(mktemp -d), and else nothing.
-func (j judge) temporary(word *syntax.Word) string {
-	var text strings.Builder
-	if word != nil && j.value(word) == shell.Expansion && word.End().Offset()-word.Pos().Offset() < 20 &&
-		syntax.NewPrinter().Print(&text, word) == nil &&
-		slices.Contains([]string{"$(mktemp)", "$(mktemp -d)"}, strings.Trim(text.String(), `"`)) {
+func temporary(word *syntax.Word) string {
+	if word != nil && slices.Contains([]string{"$(mktemp)", "$(mktemp -d)"}, strings.Trim(source(word), `"`)) {
 		return "/tmp/tmp.??????????"
 	}
 	return ""

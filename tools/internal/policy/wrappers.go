@@ -229,8 +229,9 @@ func (j judge) within(name string, args []string) {
 	case name == "read":
 		clear(j.variables)
 	case len(args) == 0:
-	case name == "cp" || name == "install":
-		j.touch([]string{">", args[len(args)-1]})
+	case outputs[name] != "":
+		j.onLinks = onLinks(name)
+		j.touch(append([]string{">"}, written(name, args)...))
 	case strings.HasPrefix(name, "python") && args[0] == "-m":
 		j.perhaps().command(args[1:])
 	case name == "source" || name == ".":

@@ -305,6 +305,12 @@ func TestTheStarterKnowsWhereACommandRuns(t *testing.T) {
 	pw.call("start_process", args{"command": "rm -f absent", "until_exit": true, "timeout": 45}).want("exit_status", 0)
 	pw.fail("run_command", args{"command": "rm -f absent", "cwd": "~"}, outside)
 	pw.fail("run_command", args{"command": "echo >> " + rules}, "Only I change")
+	check(t, os.WriteFile(filepath.Join(project, ".env"), nil, 0o600))
+	check(t, os.Symlink(".env", filepath.Join(project, "cfg")))
+	pw.fail("run_command", args{"command": "cat cfg"}, "keys or passwords")
+	pw.fail("run_command", args{"command": "git checkout cfg"}, "uncommitted changes")
+	pw.fail("run_command", args{"command": "echo 'unclosed"}, "syntax error", "without closing quote")
+	pw.fail("run_command", args{"command": "echo 'unclosed"}, "needs the person's approval")
 	pw.call("run_command", args{"command": "cd ..", "timeout": 45}).want("exit_status", 0)
 	for _, tool := range []string{"run_command", "start_process"} {
 		pw.fail(tool, args{"command": "rm -f absent"}, outside)
