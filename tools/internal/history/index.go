@@ -1,4 +1,4 @@
-// Package history is the record of agents' commands on disk, in the format that docs/history.md describes.
+// Package history is the record of agents' commands on disk, in the format that docs/dev/record.md describes.
 //
 // Each machine writes only to a directory of its own, and all are read together, so a home directory on NFS needs no
 // working locks to stay sound. No file stays open between writes, so the record may be removed at any time.

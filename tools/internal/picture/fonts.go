@@ -10,7 +10,7 @@ import (
 	"golang.org/x/image/font/sfnt"
 )
 
-// The fonts are unchanged but for gzip. Their licence is in docs/fonts.md.
+// The fonts are unchanged but for gzip. Their licence is in docs/dev/fonts.md.
 //
 //go:embed fonts/*.gz
 var files embed.FS

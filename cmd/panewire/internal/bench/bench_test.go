@@ -44,7 +44,7 @@ A machine.
 }
 
 func TestTheDocHasAPlaceForEveryTable(t *testing.T) {
-	doc, err := os.ReadFile("../../../../docs/performance.md")
+	doc, err := os.ReadFile("../../../../docs/dev/performance.md")
 	if err != nil {
 		t.Fatal(err)
 	}

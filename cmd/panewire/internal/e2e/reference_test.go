@@ -12,15 +12,15 @@ const referenceIntroduction = `# Tools
 
 <!-- Generated from the declarations: UPDATE_SNAPSHOTS=1 go test ./cmd/panewire/internal/e2e -run Snapshot -->
 
-A tool can be called when ~--safety~ is at least its tier. A [toolset](agents.md#toolsets) lists fewer of them, and
-[~--results~](agents.md#results) chooses the form of their results. By default a result is ~structuredContent~ with the fields
+A tool can be called when ~--safety~ is at least its tier. A [toolset](configuration.md#the-agent-profile) lists fewer of them, and
+[~--results~](configuration.md#the-agent-profile) chooses the form of their results. By default a result is ~structuredContent~ with the fields
 below, and compact text beside it.
 
 - ~*~ marks a required argument, and ~?~ a result field that is present only when it applies.
 - ~socket_name~ chooses the tmux server, as ~tmux -L~ does. With several ~--ssh~ hosts, those tools also take ~host~.
 - ~null~ means omitted. A list of strings also takes one string, and an object also takes its JSON text.
 - ~pane_id~ wins over the other target arguments. What is left out is the first session, its current window and its active pane,
-  or with ~--own-pane~ the client's [own shell](agents.md#a-shell-of-its-own).
+  or with ~--own-pane~ the client's [own shell](working.md#the-agents-own-shell).
   An empty id or session name is an error, unless another argument names the target.
 - An unknown or ill-typed argument is an error that names it. An unknown tool is JSON-RPC error -32602.
 - A batch keeps up to 64,000 bytes of its rows' answers, or ~max_bytes~ (at most 1,000,000). A row whose answer does not
@@ -31,7 +31,7 @@ These arguments mean the same wherever they stand:
 | Argument | Meaning |
 |---|---|
 | ~timeout~ | Seconds, cut to ~--max-wait~. Reaching it stops the wait, not the program |
-| ~patterns~, ~stop~, ~regex~, ~match_case~, ~quiet_ms~ | What ends a wait; see [commands and waits](waiting.md) |
+| ~patterns~, ~stop~, ~regex~, ~match_case~, ~quiet_ms~ | What ends a wait; see [how an agent works](working.md) |
 | ~max_lines~, ~max_bytes~ | Bounds on the answer, which says how much was left out |
 | ~limit~, ~offset~ | One page of a listing |
 | ~filters~ | Conditions that a row must all meet, such as ~{"window_name__contains": "log"}~. A key is a field of the result, then perhaps ~__~ and one of ~eq~, ~exact~, ~iexact~, ~contains~, ~icontains~, ~startswith~, ~istartswith~, ~endswith~, ~iendswith~, ~in~, ~nin~, ~regex~ and ~iregex~. It may go through a relation, as in ~active_window__window_name~ |

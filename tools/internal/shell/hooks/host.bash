@@ -1,5 +1,5 @@
 # Runs the commands that panewire hands over in files, each as "bash -c" would but in this shell, and undoes all that
-# one leaves behind but its directory, variables, functions and jobs. docs/shells.md has the protocol.
+# one leaves behind but its directory, variables, functions and jobs. docs/dev/shells.md has the protocol.
 __pw_tty=$(command -p tty) __pw_id= __pw_agent= __pw_more= __pw_handed= __pw_last= __pw_modes= __pw_own_exit= __pw_accept=
 __pw_hosted= __pw_dirty= __pw_had=
 __pw_not_run='builtin echo "not run: the shell could not enter its directory" >&2; (builtin exit 126)'
