@@ -58,6 +58,7 @@ func (p *Pane) AwaitLogin(ctx context.Context, deadline time.Time) {
 // farLine gives a command to a far shell.
 func farLine(r Request, s panestate.State, cmd *commands.Command, fact *panestate.Submitted) (string, error) {
 	fact.Mark, fact.In, fact.Leaves = commands.NewMark(), s.Far.Shell.Key, shell.OnlyExits(r.Text)
+	cmd.FarExit = shell.HasExit(r.Text)
 	wrapped, err := shell.WrapFar(s.Far.Shell, shell.WrapRequest{
 		Text: r.Text, Dir: r.Dir, ID: fact.Mark, LeaveFullScreen: s.Screen.Alternate,
 	})
@@ -127,8 +128,8 @@ func Where(server *live.Server, host string) string {
 	return "this machine"
 }
 
-// farNote says where an end has left the shell, if it has moved.
-func (p *Pane) farNote(e panestate.Event) string {
+// farNote says where an end has left the shell, if it has moved or might have been expected to.
+func (p *Pane) farNote(cmd *commands.Command, e panestate.Event) string {
 	now := "The shell is now on " + Where(p.Server(), p.result.State.Far.Host)
 	switch {
 	case e.Outcome == panestate.ShellReady:
@@ -140,6 +141,8 @@ func (p *Pane) farNote(e panestate.Event) string {
 	case e.Strayed:
 		return "It was not run: another shell than the one that panewire knows has the pane. " +
 			"Leave that one with send_and_wait, or pass force: true to run it there."
+	case e.Outcome == panestate.Exited && cmd.FarExit && p.result.State.Far.Shell.Key != "":
+		return "The shell is still on " + p.result.State.Far.Host + ": only exit as a whole command leaves it."
 	}
 	return ""
 }

@@ -47,7 +47,7 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 	}
 	end := commands.End{
 		Event: event, Cutoff: cmd.CutoffAt(mark.At, mark.Unsettled, event.AtPrompt), Time: o.Time,
-		Note: cmp.Or(p.farNote(event), endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID)),
+		Note: cmp.Or(p.farNote(cmd, event), endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID)),
 	}
 	if p.stopping == cmd {
 		end.Note, end.StoppedByPerson, p.stopping = stoppedNote, true, nil

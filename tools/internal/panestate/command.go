@@ -104,6 +104,7 @@ func (m *Machine) endAtMark(c *openCommand, o Observation, mark Mark) {
 	}
 	e.ID = c.ID
 	m.end(o, e)
+	m.prompts.marked = markedPrompt{at: o.Time, pos: o.Pos}
 	m.changedAt, m.state.PromptFrom = latest(m.changedAt, o.Time), o.Pos
 	m.guess(o.Time, Starting)
 }

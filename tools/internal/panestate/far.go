@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -134,6 +135,7 @@ func (f Recalled) apply(m *Machine, o Observation) {
 }
 
 func (f Typing) apply(m *Machine, _ Observation) {
+	m.prompts.marked.touched = true
 	if c := m.opener(); m.isInnermost(c) {
 		m.leaving, c.opened.covered = f.Leaves, c.opened.covered || f.Opens
 	}
@@ -141,7 +143,7 @@ func (f Typing) apply(m *Machine, _ Observation) {
 
 // atFarPrompt takes the mark of a far shell's prompt, which also ends a command whose line that shell has dropped.
 func (m *Machine) atFarPrompt(level *openCommand, o Observation, mark Mark) {
-	level.opened.covered = false
+	level.opened.covered, m.prompts.marked = false, markedPrompt{at: o.Time, pos: o.Pos}
 	if next := slices.Index(m.commands, level) + 1; next == len(m.commands) {
 		m.leaving = false
 	} else if m.commands[next].started {
@@ -183,6 +185,38 @@ func (s Screen) looksLikeShell() bool {
 		(shellPromptEnd().MatchString(s.Before) || s.Paste && !s.isQuestion())
 }
 
+// markedPrompt is what a shell has drawn after its last mark, which is its prompt however it looks.
+type markedPrompt struct {
+	at      time.Time
+	pos     transcript.Pos
+	line    string
+	touched bool // we have typed since
+}
+
+func (p *markedPrompt) learn(s Screen, o Observation) {
+	if p.line == "" && !p.touched && o.Pos > p.pos && o.Time.Sub(p.at) < slowPrompt {
+		p.line = s.Before
+	}
+}
+
+// atMarkedPrompt reports that nothing has followed that prompt. What was typed ahead comes with it, and so must be
+// told by its looks.
+func (m *Machine) atMarkedPrompt(l Sample, o Observation) bool {
+	p, s := m.prompts.marked, m.state.Screen
+	switch {
+	case p.at.IsZero() || m.leaving || !s.NothingAfter():
+		return false
+	case o.Pos == p.pos, s.Before == "" && s.Paste && (l.Editor.Silent || p.line == ""):
+		// It is empty, or so slow that a command may as well wait in the terminal.
+		return !p.touched && (s.Paste || l.Began.Sub(p.at) >= loopSilence)
+	}
+	holdsCommand := func(row transcript.ScreenLine) bool {
+		return row.Changed > p.pos && plainSign().MatchString(row.Text)
+	}
+	return p.line != "" && s.Before == p.line && !plainSign().MatchString(p.line) && !s.AsksPassword() &&
+		!slices.ContainsFunc(s.rowsAbove(l.Rows), holdsCommand)
+}
+
 // IsAtFarPrompt reports a far shell that waits for a command.
 func (s State) IsAtFarPrompt() bool { return s.Far.Shell.Key != "" && s.Command == "" && s.Empty }
 
@@ -213,6 +247,10 @@ func (m *Machine) refineFar(l Sample, o Observation) {
 	switch silence := l.Began.Sub(s.ActiveAt); {
 	case !m.isInnermost(c) || s.Kind == FullScreen || s.Kind == Asking:
 	case c.isLevel():
+		if (s.Kind == Relay || s.Kind == Prompt) && !c.opened.covered && m.commandIn(s.Foreground) == nil &&
+			m.atMarkedPrompt(l, o) {
+			s.Empty, s.Continued, s.Occupied = true, false, ""
+		}
 		// Output without a final newline stands before the prompt.
 		s.Empty = s.Empty || s.Kind == Relay && m.input.Sent.Before(s.EndedAt) && s.Screen.NothingAfter() &&
 			shellPromptEnd().MatchString(s.Screen.Before) && s.Occupied == ""

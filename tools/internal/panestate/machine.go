@@ -34,6 +34,7 @@ type prompts struct {
 	shownBy   Foreground // the shell that was last seen at one
 	pendingAt time.Time  // when a command ended, if no prompt or input has followed
 	endPos    transcript.Pos
+	marked    markedPrompt
 }
 
 // samples is what one sample needs to know of those before it.
@@ -98,6 +99,7 @@ func (f Screen) apply(m *Machine, o Observation) {
 	}
 	changed := f.Alternate != s.Screen.Alternate
 	s.Screen = f
+	m.prompts.marked.learn(f, o)
 	if !o.Time.After(m.outputAt) && !changed {
 		return
 	}
@@ -128,6 +130,7 @@ func (f Input) apply(m *Machine, o Observation) {
 func (EmptyPrompt) apply(m *Machine, _ Observation) { m.prompts.empty = m.state.Screen.Before }
 
 func (Gap) apply(m *Machine, o Observation) {
+	m.prompts.marked = markedPrompt{}
 	m.gapAt, m.changedAt, m.state.PromptFrom = o.Time, latest(m.changedAt, o.Time), 0
 	hosted := &m.state.Hosted
 	hosted.Ready, hosted.Saving, hosted.Saved = false, false, hosted.Saved+1

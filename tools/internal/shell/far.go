@@ -15,11 +15,12 @@ const farPrefix = "__pw"
 // A command passes __pwKEY, which marks its start and decodes it into the variable of the same name.
 // After several lines it starts a new one, since their prompts may follow the echo.
 // __pwe marks its end and, between commands, a prompt. __pwh takes our lines out of a history file that is written
-// line by line.
+// line by line. __pwp puts the mark into the prompt of a shell that has no hook, also after PS1 has been set.
 var introduction = strings.ReplaceAll(`__pwk=KEY __pwi=KEY __pw_= __pwd=sh;export PAGER=cat GIT_PAGER=cat;
 __pwh(){ [ -h "${HISTFILE-}" -o -n "${KSH_VERSION-}" ]||{ grep -q __pw "${HISTFILE-}"&&sed --version&&
 sed -i /__pw/d "$HISTFILE"&&{ [ -s "$HISTFILE" ]||\rm "$HISTFILE";};};}>/dev/null 2>&1;
-__pwe(){ set -- $?;set +e;printf "\33]7770;$__pwi;$1\a">&0;__pwi=KEY;unset -v __pwKEY;return $1;};
+__pwp(){ case $__pwd${PS1-} in sh*__pwk*);;sh*)PS1=$(printf "\${__pwk+\33]7770;\$__pwk;\$?\a}")${PS1-};;esac;};
+__pwe(){ set -- $?;set +e;__pwp;printf "\33]7770;$__pwi;$1\a">&0;__pwi=KEY;unset -v __pwKEY;return $1;};
 __pwKEY(){ set -- $? "$@";__pwi=$2 __pwKEY="echo not run: the terminal changed the command;(exit 126)";
 [ ${#4} = $3 ]&&__pwKEY=$(printf -- "$4");[ $__pwd = sh -a -f "${HISTFILE-}" ]&&__pwh;
 [ $3 -lt 500 ]||echo>&0;printf "\33[J\33]7770;$2\a">&0;return $1;} 2>/dev/null;
@@ -32,7 +33,7 @@ printf -v HISTIGNORE %s "*__pw*:${HISTIGNORE-}";
 __pwl=$(history 1);case $__pwl in *__pw*)history -d ${__pwl%%[^ 0-9]*};esac;
 elif [ "${ZSH_VERSION-}" ];then __pwd=zsh;eval "precmd_functions+=(__pwe)";
 HISTORY_IGNORE="(*__pw*|${HISTORY_IGNORE-})";setopt histignorespace;
-else PS1=$(printf "\${__pwk+\33]7770;\$__pwk;\$?\a}")$PS1;fi 2>/dev/null;__pwh;set +e;
+else __pwp;fi 2>/dev/null;__pwh;set +e;
 printf "\r\33[ROWSA\33[J\33]7770;=KEY;$__pwd;%s@%s\a" "$(id -un 2>/dev/null||id -u)" "$(uname -n)"
 `, "\n", "")
 
@@ -76,12 +77,10 @@ var inert = spelling{"'", func(c byte) (string, bool) {
 // A command that [OnlyExits] does end that shell.
 func WrapFar(to Identity, c WrapRequest) (w Wrapped, err error) {
 	e, returning := effects{}, false
-	if !OnlyExits(c.Text) {
-		if e, returning, w.Subshell, err = c.contain(to.Dialect); err != nil {
-			return w, err
-		}
-	} else {
-		c.Text = ":;" + c.Text // The last command's status is not that of leaving.
+	if exit := loneExit(c.Text); exit != "" {
+		c.Text = exit
+	} else if e, returning, w.Subshell, err = c.contain(to.Dialect); err != nil {
+		return w, err
 	}
 	if c.LeaveFullScreen {
 		c.Text = `printf '\33[?1049l';` + c.Text

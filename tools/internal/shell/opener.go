@@ -23,11 +23,6 @@ func OpensOnlyShell(command string) bool { return effectsOf(Bash, command).opens
 // IsShellOpener is OpensShell for the words of one simple command.
 func IsShellOpener(argv []string) bool { return opens(argv) >= opensTerminal }
 
-var onlyExit = lazily(`^\s*(exit|logout)([ \t]+\d{1,3})?[\s;]*$`)
-
-// OnlyExits reports a command that can only be meant to leave its shell.
-func OnlyExits(command string) bool { return onlyExit().MatchString(command) }
-
 // valueOptions are the short options that take a value, of the programs whose operands matter here.
 var valueOptions = map[string]string{
 	"ssh": "BbcDEeFIiJLlmOoPpQRSWw", "sudo": "CDghpRrTtUu", "doas": "Cu", "env": "uCS", "exec": "a",

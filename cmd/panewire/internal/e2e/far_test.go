@@ -70,7 +70,7 @@ func TestCommandsRunInsideSSH(t *testing.T) {
 			a.gives(`echo "$WHERE" $PWD 'a!b' 100%; printf x; (exit 3)`, 3, "box "+far.home+" a!b 100%", "x").want("on", on)
 			a.gives("echo $?; cd /usr # it's a comment", 0, "3")
 			a.gives("cd /missing 2>/dev/null || exit 4; echo no", 4)
-			a.gives("pwd; exit 5", 5, "/usr")
+			wantContains(t, a.gives("pwd; exit 5", 5, "/usr").str("note"), "still on "+on)
 			a.gives("set -e; false; echo no", 1)
 			a.call("run_command", args{"command": "pwd", "cwd": far.home}).want("output", []string{far.home})
 			const line = "\t'a' \"b\" \\n `c` $d é #%s !!"
@@ -84,7 +84,14 @@ func TestCommandsRunInsideSSH(t *testing.T) {
 			a.call("wait_for_command", nil).want("exit_status", 0)
 			a.gives("echo $n $WHERE", 0, "bob box")
 
-			left := a.run("exit 7")
+			for _, prompt := range []string{"", ">>> ", "go", "x> "} {
+				a.gives("PS1='"+prompt+"'", 0)
+				a.gives("printf $WHERE", 0, "box")
+			}
+			a.run("sh -c 'printf go:; exec sleep 600'").want("outcome", "awaiting_input")
+			a.call("interrupt", args{"grace_seconds": 20}).want("outcome", "stopped")
+
+			left := a.run("\n logout 7 # done\n")
 			left.want("exit_status", 7, "note", "The shell is now on this machine.")
 			if here := a.gives("echo $PWD$WHERE", 0, a.dir); here.has("on") {
 				t.Fatalf("at home it says %s", here.value)
