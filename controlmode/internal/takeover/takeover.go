@@ -18,7 +18,8 @@ const (
 
 // Error refuses input to what a person has taken over.
 func Error(what string) error {
-	return fault.Invalid("a person has taken over %s, so nothing was sent or changed. You can still read and wait; "+
+	return fault.Invalid("a person has taken over %s, so nothing was sent or changed. "+
+		"You can still capture panes and wait, but not run commands or read files; "+
 		"go on when they hand it back, which they do with panewire resume", what)
 }
 

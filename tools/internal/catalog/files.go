@@ -117,7 +117,12 @@ func (c *call) transfer(
 	shown := dispatch.PaneKey{Server: live.ServerOf(cmd.Stream), ID: cmd.Stream.PaneID()}
 	c.About(shown.Server)
 	c.Shows(shown)
-	file, err := c.Panes().Transfer(ctx, cmd, spec, move)
+	file, err := c.Panes().Transfer(ctx, cmd, spec, func(t *pane.Transfer) error {
+		if err := c.judgeTarget(ctx, spec, t.File, cmd.Host != ""); err != nil {
+			return err
+		}
+		return move(t)
+	})
 	return fileResult{
 		Path: file.Path, Size: file.Size, On: cmd.Host, PaneID: shown.ID, Note: phrase.Sentences(c.note, cmd.Note),
 	}, err

@@ -134,6 +134,18 @@ func (r *recentPlans) again(key [sha256.Size]byte) bool {
 	return r[key[0]].Swap(short) == short
 }
 
+func (c *call) Judge(ctx context.Context, plan Plan) (policy.Finding, error) {
+	rules, err := c.client.service.config.Policy.Rules()
+	if rules == nil || err != nil {
+		return policy.Finding{Decision: policy.Allow}, err
+	}
+	finding := policy.Judge(c.rulesAt(ctx, rules, plan), plan.Actions...).Strictest()
+	if finding.Decision != policy.Allow {
+		c.ruling.Ruling = Ruling{Decision: finding.Decision.String(), Rule: finding.Rule}
+	}
+	return finding, nil
+}
+
 // rulesAt tells the rules where the plan runs.
 func (c *call) rulesAt(ctx context.Context, rules *policy.Policy, plan Plan) *policy.Policy {
 	config := c.client.service.config

@@ -38,6 +38,8 @@ type Plan struct {
 	Where   string // for the person, such as "in pane %3, in /src"
 	Dir     string // where it runs, or empty if that is not known
 	Far     bool   // it runs on another machine, whose home and project are not known
+	// Arguments are the call's own, if the actions are only commands that would do the same.
+	Arguments string
 
 	// Process is set if Input goes to a running program, which is then the first action.
 	// It tells that process from all others.
@@ -78,6 +80,10 @@ func (p Plan) question(client, tool string, why policy.Finding) string {
 	head := strings.TrimSpace(fmt.Sprintf("%s wants to run this with %s %s",
 		oneLine(cmp.Or(client, "An agent")), tool, oneLine(p.Where)))
 	text := p.text()
+	if p.Arguments != "" {
+		head = fmt.Sprintf("%s wants to make this call %s", oneLine(cmp.Or(client, "An agent")), oneLine(p.Where))
+		text = tool + " " + p.Arguments
+	}
 	if p.Process != "" {
 		head = fmt.Sprintf("%s wants to type into `%s` %s. A yes also covers later input to that process",
 			oneLine(cmp.Or(client, "An agent")), oneLine(text), oneLine(p.Where))
@@ -92,6 +98,9 @@ func (p Plan) question(client, tool string, why policy.Finding) string {
 func (p Plan) reason(f policy.Finding) string {
 	if p.Secret {
 		f.Subject, f.Syntax = schema.Withheld, ""
+	}
+	if p.Arguments != "" {
+		return "what this call amounts to, " + f.String()
 	}
 	return f.String()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/notice"
 	"github.com/panewire/panewire/tools/internal/pane"
+	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/schema"
 	"github.com/panewire/panewire/tools/internal/shells"
 )
@@ -38,6 +39,8 @@ type Call interface {
 	Progress(text string, left time.Duration)
 	// Post shows a person at the TUI that a pane needs them, until remove is called. It reports whether one is there.
 	Post(text string) (seen bool, remove func())
+	// Judge says what the rules make of something that the handler has only now found out. It asks nobody.
+	Judge(ctx context.Context, plan Plan) (policy.Finding, error)
 	// Route points a copy of the arguments at their server, for a tool whose Reach is [ReachNone].
 	Route(ctx context.Context, args any) error
 	// About says which server's ids the result and the error hold, if the arguments did not choose it.

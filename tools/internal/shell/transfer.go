@@ -59,7 +59,7 @@ func (t Transfer) Mark() string { return "file:" + t.ID }
 // Script is the first input. It puts the label in the place of so many rows above the cursor, which hold the command.
 func (t Transfer) Script(rows int) string {
 	text := t.script(rows)
-	return strings.Repeat(string(filler), t.scriptSize()-len(text)) + text
+	return strings.Repeat(string(filler), t.scriptSize()-len(text)-len(eraseLine)) + eraseLine + text
 }
 
 // scriptSize has room for any number of rows.
@@ -118,9 +118,11 @@ func PathWord(path string) string {
 
 var plainPath = lazily(`^(~/)?[\w./+,@%-]*$`)
 
-// File is what the script's first answer says. For a file that is yet to be made, that is only the path.
+// File is what the script's first answer says. For a file that is yet to be made, that is only the paths.
 type File struct {
 	Path string // absolute
+	Real string // the same with no symbolic link in it
+	Dir  string // the shell's, likewise
 	Mode fs.FileMode
 	Size int64
 }
@@ -130,11 +132,15 @@ var errGarbled = errors.New("the bytes were changed on their way, as by other ou
 // ParseFile reads the answer to the script.
 func ParseFile(answer string) (f File, _ error) {
 	fields := strings.Split(answer, ":")
-	path, err := base64.StdEncoding.DecodeString(fields[0])
-	if err != nil || len(fields) != 3 {
+	if len(fields) != 5 {
 		return f, errGarbled
 	}
-	f.Path = string(path)
+	for at, to := range map[int]*string{0: &f.Path, 3: &f.Real, 4: &f.Dir} {
+		path, err := base64.StdEncoding.DecodeString(fields[at])
+		if *to = string(path); err != nil {
+			return f, errGarbled
+		}
+	}
 	f.Size, _ = strconv.ParseInt(fields[2], 10, 64)
 	for i, letter := range fields[1] {
 		if 1 <= i && i <= 9 && strings.ContainsRune("rwxst", letter) {

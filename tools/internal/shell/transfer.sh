@@ -8,7 +8,21 @@ say() { printf '\033]7771;%s\a' "$@" ,; }
 encode() { base64 | fold; }
 checksum() { set -- $(sha256sum 2>/dev/null || shasum -a 256); echo "$1"; }
 attributes() { set -- $(ls -dn "$1"); echo "$1 $2 $3 $4"; }
-describe() { set -- $(ls -dnL "$file" 2>/dev/null); say $(printf %s "$file" | encode) : "$1" : "$5"; }
+name() { printf %s "$1" | encode; }
+describe() {
+	data=$(cd -P "${file%/*}/" && pwd -P) || exit 1
+	set -- $(ls -dnL "$file" 2>/dev/null)
+	say $(name "$named") : "$1" : "$5" : $(name "${data%/}/${file##*/}") : $(name "$(pwd -P 2>/dev/null)")
+}
+
+follow_links() {
+	for n in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16; do
+		[ -h "$file" ] || break
+		data=$(readlink "$file") || exit 1
+		case $data in /*) file=$data ;; *) file=${file%/*}/$data ;; esac
+	done
+	[ ! -h "$file" ] || fail "$file is a loop of symbolic links"
+}
 
 # Sets n to the size in the next request, and fails for the last.
 request() {
@@ -45,12 +59,6 @@ read_file() {
 create() { (set -C; : >"$1") 2>/dev/null && staged=$1; }
 
 write_file() {
-	for n in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16; do
-		[ -h "$file" ] || break
-		data=$(readlink "$file") || exit 1
-		case $data in /*) file=$data ;; *) file=${file%/*}/$data ;; esac
-	done
-	[ ! -h "$file" ] || fail "$file is a loop of symbolic links"
 	[ "$masks" = 0 ] || [ "$(grep -cF '[secret' "$file" 2>/dev/null)" -ge "$masks" ] 2>/dev/null ||
 		fail 'the content holds a mask such as [secret], which would take the place of the real value.' \
 			'Change only the lines that you mean, as with sed, or edit a copy made with local_path'
@@ -110,6 +118,8 @@ main() {
 	command -v sha256sum >/dev/null || command -v shasum >/dev/null || fail 'that machine has no sha256sum'
 	case $file in /*) ;; *) file=${PWD%/}/${file#./} ;; esac
 	[ ! -e "$file" ] || [ -f "$file" ] || fail "$file is not a regular file"
+	named=$file
+	follow_links
 	"$action"
 	exit 0
 }

@@ -140,6 +140,11 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			h.fail("read_file", args{"path": "~/.ssh/id_ed25519"}, "not run", "~/.ssh")
 			h.fail("write_file", args{"path": "x", "local_path": "~/.aws/credentials"}, "not run", ".aws")
 			h.fail("write_file", args{"path": "x", "local_path": "down"}, "approval", "another machine")
+			putFile(t, etc+"/.env", "KEY=1\n")
+			check(t, os.Symlink(".env", etc+"/cfg"))
+			h.fail("read_file", args{"path": "cfg"}, `leads to ".env"`, "approval")
+
+			h.call("read_file", args{"path": "twin", "local_path": "plain"}).want("size", 4)
 
 			h.gives("ls -A . new | grep panewire; echo end$((1+1))", 0, "end2")
 			screen := h.tmux.Run("capture-pane", "-p", "-J", "-S", "-", "-t", plainID(copied))
@@ -299,19 +304,21 @@ func TestRulesTiersAndMasksHoldAtBothEndsOfATransfer(t *testing.T) {
 	env := term.file(".env", "KEY=1\n")
 	term.file("plain", "plain\n")
 	check(t, os.Symlink(env, filepath.Join(term.tmux.Dir, "alias")))
+	check(t, os.Symlink(".", filepath.Join(term.tmux.Dir, "here")))
 	for _, tool := range []string{"read_file", "write_file"} {
 		for _, ends := range [][2]string{
 			{".env", "copy"}, {"./x/../.env", "copy"}, {"plain", ".env"}, {"plain", env}, {"plain", "alias"},
+			{"alias", "plain"}, {"here/alias", "plain"},
 		} {
 			term.fail(tool, term.at(args{"path": ends[0], "local_path": ends[1]}), "policy denies", ".env")
 		}
 	}
-	term.fail("read_file", term.at(args{"path": ".env"}), "policy denies `cat .env`")
+	term.fail("read_file", term.at(args{"path": ".env"}), "policy denies", "`cat .env`")
 	term.fail("write_file", term.at(args{"path": ".env", "content": ""}), "policy denies")
 	term.holds(".env", "KEY=1\n")
 	term.lacks("copy")
 	asked := term.async("read_file", term.at(args{"path": "plain", "local_path": "asked"}))
-	term.question("cat plain", "cat > "+term.tmux.Dir+"/asked")("accept", "once")
+	term.question(`read_file path="plain" local_path="asked"`, term.tmux.Dir+"/asked")("accept", "once")
 	asked.result()
 	term.holds("asked", "plain\n")
 
