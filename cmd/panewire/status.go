@@ -76,7 +76,8 @@ func (s status) print(out io.Writer) error {
 		row(agentName(a.Client, a.PID), shortPath(a.Project), a.Safety, describeRules(a.Rules))
 	}
 	if fmt.Fprintln(table); len(s.Commands) == 0 {
-		row("No command of an agent runs.")
+		row("No command of an agent was found running.")
+		row(unseenNote)
 	} else {
 		row("ID", "JOB", "AGENT", "PROJECT", "PANE", "AGE", "PORTS", "COMMAND")
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/panewire/panewire/tools"
 )
 
+const unseenNote = "A process that has outlived its job or made itself a daemon, as with nohup, may not be found."
+
 type stopCommand struct {
 	Job  string `arg:"" optional:"" help:"A job's name, a command's id or a pane, as panewire status shows them."`
 	Here bool   `xor:"which" help:"Stop all that agents run in the project that holds this directory."`
@@ -75,7 +77,10 @@ func (c *stopCommand) Run(ctx context.Context, o *options) error {
 	if len(rows) == 0 && c.Job != "" && order.Stop == nil {
 		err = fmt.Errorf("no job or command %q of an agent runs; panewire status shows those that do", c.Job)
 	} else if len(rows) == 0 {
-		fmt.Println("There was nothing to stop.")
+		fmt.Println("Nothing was found to stop.")
+	}
+	if c.Job == "" {
+		fmt.Println(unseenNote)
 	}
 	return cmp.Or(err, all.failure())
 }

@@ -20,13 +20,14 @@ func parseStat(stat string, uptime time.Duration) (entry, bool) {
 	if open < 0 || end < open {
 		return entry{}, false
 	}
-	fields := strings.SplitN(stat[end+2:], " ", 21)
+	fields := strings.SplitN(stat[end+2:], " ", 32)
 	pid, err := strconv.Atoi(stat[:open])
 	if err != nil || len(fields) < 21 {
 		return entry{}, false
 	}
 	started, _ := strconv.ParseUint(fields[19], 10, 64)
 	state, threads := fields[0], number(fields[17])
+	const ignoredSignals, quit = 30, 1 << (3 - 1)
 	return entry{
 		Process: Process{
 			PID: pid, Parent: number(fields[1]), Group: number(fields[2]), Name: stat[open+2 : end],
@@ -40,6 +41,8 @@ func parseStat(stat string, uptime time.Duration) (entry, bool) {
 		// A main thread that ended before the others shows as a zombie too.
 		dead:    (state == "Z" || state == "X") && threads <= 1,
 		stopped: state == "T" || state == "t",
+
+		ignoresQuit: len(fields) > ignoredSignals && number(fields[ignoredSignals])&quit != 0,
 	}, true
 }
 

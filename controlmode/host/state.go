@@ -128,6 +128,18 @@ func (h *Host) OnTerminal(ctx context.Context, pid int) (others []Process, err e
 	return others, nil
 }
 
+// Detached lists a shell's children that have left its terminal, as with setsid, and that it started with & while it
+// had no job control. Only then does a shell have a child ignore SIGQUIT.
+func (h *Host) Detached(ctx context.Context, shell int) (children []Process, err error) {
+	table, err := h.machine.processes(ctx)
+	for _, e := range table {
+		if e.Parent == shell && e.session == e.PID && e.ignoresQuit && !e.dead {
+			children = append(children, e.Process)
+		}
+	}
+	return children, err
+}
+
 // WaitExit returns nil once the process has ended, reaped or not. It returns
 // ErrUnknown over ssh, and where the kernel cannot announce an exit.
 func (h *Host) WaitExit(ctx context.Context, pid int) error { return h.machine.waitExit(ctx, pid) }
@@ -183,6 +195,8 @@ type entry struct {
 	threads    int
 	dead       bool
 	stopped    bool
+
+	ignoresQuit bool // false where the system does not tell
 }
 
 // hasTerminal reports a controlling terminal: without one there is no foreground group.

@@ -41,11 +41,11 @@ func Leftovers(
 		s, unseen := server.Host().Inspect(ctx, pid, row[2])
 		all, _ := server.Host().OnTerminal(ctx, pid) // A shell that has just ended has nothing.
 		pids, busy := running(row[0])
-		all = slices.DeleteFunc(all, func(p host.Process) bool {
-			isShell := slices.ContainsFunc(s.Group, func(same host.Process) bool { // such as ssh; shells stay
-				return same.PID == p.PID && shell.IsShellOpener(same.Args)
-			})
-			return p.Group != s.Root.Group || isShell ||
+		all = slices.DeleteFunc(all, func(p host.Process) bool { return p.Group != s.Root.Group })
+		detached, _ := server.Host().Detached(ctx, pid)
+		opened := openedShells(s)
+		all = slices.DeleteFunc(append(all, detached...), func(p host.Process) bool {
+			return slices.Contains(opened, p.PID) ||
 				busy && (slices.Contains(pids, p.PID) || p.Age <= time.Since(asOf)+tick)
 		})
 		if unseen != nil || len(all) == 0 {
@@ -54,9 +54,22 @@ func Leftovers(
 		slices.SortFunc(all, func(a, b host.Process) int { return cmp.Compare(b.Age, a.Age) })
 		atPrompt := !s.Modes.Canonical && s.Modes.Signals && (s.Reading != host.ReadingTerminal || s.Reader.PID == pid)
 		dir, _ := server.Tmux.Expand(ctx, row[0], "#{?pane_start_path,#{pane_start_path},#{pane_current_path}}")
-		found = append(found, Leftover{server, row[0], dir, all, !busy && !atPrompt && s.Leader.PID == pid, s.Root})
+		doubtful := !busy && opened == nil && !atPrompt && s.Leader.PID == pid
+		found = append(found, Leftover{server, row[0], dir, all, doubtful, s.Root})
 	}
 	return found, err
+}
+
+// openedShells lists the pids of an ssh or the like that has the terminal, and of its helpers. Shells stay.
+func openedShells(s host.State) (pids []int) {
+	for _, p := range s.Group { // Parents come first.
+		// A subshell has the words of the shell itself.
+		opens := shell.IsShellOpener(p.Args) && !slices.Equal(p.Args, s.Root.Args)
+		if opens || slices.Contains(pids, p.Parent) {
+			pids = append(pids, p.PID)
+		}
+	}
+	return pids
 }
 
 // String names its programs.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,7 +108,7 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	tmuxtest.Need(t, "python3")
 	tmux := tmuxtest.New(t, "")
 	home, shop, blog := newProject(t, tmux, ""), newProject(t, tmux, "shop"), newProject(t, tmux, "blog")
-	home.panewire("status").says("No agent is connected. Rules: none", "No command of an agent runs")
+	home.panewire("status").says("No agent is connected. Rules: none", "No command of an agent was found", "may not be found")
 	home.panewire("stop").want(2, "", "--here")
 	putFile(t, filepath.Join(tmux.Dir, ".config/panewire/policy.toml"), "default = 'allow'\n[[rule]]\ncommand = 'touch asked'\ndecision = 'ask'\n")
 
@@ -117,15 +118,21 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	port := strings.TrimSpace(fileText(t, filepath.Join(shop.dir, "port")))
 	two.call("start_process", args{"name": "dev", "command": "trap '' INT TERM; " + sleeper("stubborn"), "timeout": 0})
 	shell := one.call("run_command", args{"command": sleeper("left") + " &"}).str("pane_id")
+	const detach = "python3 -c 'import os, sys; os.setsid(); os.execvp(\"sh\", sys.argv[1:])' "
+	var detached []string
+	if runtime.GOOS == "linux" {
+		one.call("run_command", args{"command": detach + sleeper("detached") + " &"})
+		detached = append(detached, home.pidOf("detached"))
+	}
 	// The person works in the agent's shell, and in a pane where the agent has run a command.
 	agents, inShell := tmux.Beside("agents"), strings.Replace(shell, "a", "", 1)
-	agents.Run("send-keys", "-t", inShell, sleeper("mine")+" & echo th''ere", "Enter")
+	agents.Run("send-keys", "-t", inShell, sleeper("mine")+" & : | "+detach+sleeper("my-daemon")+" & echo th''ere", "Enter")
 	agents.WaitFor(inShell, "there")
 	theirs := tmux.Session("work")
 	one.call("run_command", args{"command": "true", "pane_id": theirs})
 	pressAsPerson(tmux, theirs, sleeper("also-mine"), "Enter")
 	chain := two.async("run_command", args{"command": sleeper("first") + "; " + sleeper("second"), "timeout": 3600})
-	for _, name := range []string{"child", "stubborn", "left", "mine", "also-mine", "first"} {
+	for _, name := range []string{"child", "stubborn", "left", "mine", "my-daemon", "also-mine", "first"} {
 		home.pidOf(name)
 	}
 	question := one.async("start_process", args{"command": "touch asked"})
@@ -155,8 +162,11 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	home.panewire("stop", "--all").says("Stopped job dev", "Stopped command", "Stopped leftover")
 	chain.result().want("outcome", "interrupted")
 	wantProcessesEnded(t, home.pidOf("stubborn"), home.pidOf("first"), home.pidOf("left"))
-	home.wantAlive("mine", "also-mine")
-	home.panewire("stop", "--all").want(0, "There was nothing to stop.\n")
+	wantProcessesEnded(t, detached...)
+	home.wantAlive("mine", "my-daemon", "also-mine")
+	daemon, _ := strconv.Atoi(home.pidOf("my-daemon"))
+	check(t, syscall.Kill(daemon, syscall.SIGKILL))
+	home.panewire("stop", "--all").says("Nothing was found to stop", "may not be found")
 
 	// A job outlives its daemon.
 	orphan := one.call("start_process", args{"name": "orphan", "command": sleeper("orphan"), "timeout": 0}).str("pane_id")
