@@ -100,8 +100,11 @@ func register(ctx context.Context, host install.Host, self string, passed writte
 		case err != nil:
 			return err
 		case changed:
-			fmt.Printf("Registered in %s:\n  %s\nRestart %s to use it. `panewire attach` shows what its agents do.\n",
-				settings.Path, line, host.Title)
+			where := slices.DeleteFunc(slices.Clone(flags), func(flag writtenFlag) bool {
+				return flag.setting != "ssh" && flag.setting != "socket"
+			})
+			fmt.Printf("Registered in %s:\n  %s\nRestart %s to use it. `%s attach` shows what its agents do.\n",
+				settings.Path, line, host.Title, strings.Join(where.after("panewire"), " "))
 		default:
 			fmt.Printf("Already registered in %s:\n  %s\n", settings.Path, line)
 		}

@@ -176,7 +176,7 @@ func writeRow(table io.Writer, e tools.HistoryEntry, home string) {
 		where = strings.TrimSuffix("~/"+rest, "/")
 	}
 	if e.Host != "" || !e.Local() {
-		where = cmp.Or(e.Host, e.Machine) + ":" + where
+		where = strings.TrimSuffix(cmp.Or(e.Host, e.Machine)+":"+where, ":")
 	}
 	if e.Name != "" {
 		command = "[" + e.Name + "] " + command

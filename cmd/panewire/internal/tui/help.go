@@ -8,7 +8,7 @@ var help = []hint{
 	{"1-4  o t m c", "overview, traffic, metrics, the log of commands"},
 	{"↑ ↓  k j", "move or scroll; also PgUp PgDn, Ctrl-U Ctrl-D, g G"},
 	{"s  esc  q", "choose a server, go back, quit"},
-	{"a", "show what an agent asks of you; y allows once, A always, n refuses"},
+	{"a", "show what an agent asks of you; y allows once, A always, C by a rule, S saves that, n refuses"},
 	{"mouse", "click selects, a second click opens, the wheel scrolls"},
 	{"", "Overview"},
 	{"tab  ← →  h l", "move the focus between the panes, the text and the calls"},
