@@ -67,8 +67,10 @@ func TestAFarShellTakesOnlyOurLinesOutOfItsHistoryFile(t *testing.T) {
 
 func TestWhichCommandsLeaveAFarShell(t *testing.T) {
 	for command, want := range map[string]string{
-		"exit # done": "exit 0", "\n # bye\n\tlogout ;\r\n\n": "exit 0", "logout 3 # x": "exit 3", `\exit "$?"`: `exit "$?"`,
-		"builtin exit": "exit 0", "cd; exit": "", "exit\nls": "", "(exit)": "", "exit &": "", "true && logout": "",
+		"exit # done": "exit 0", "\n # bye\n\tlogout ;\r\n\n": "exit 0", "logout 3 # x": "exit 3",
+		`\exit "$?"`:   `exit "$?"`,
+		"builtin exit": "exit 0",
+		"cd; exit":     "", "exit\nls": "", "(exit)": "", "exit &": "", "true && logout": "",
 	} {
 		if got := loneExit(command); got != want || !HasExit(command) {
 			t.Errorf("%q is %q, want %q; HasExit is %v", command, got, want, HasExit(command))

@@ -13,7 +13,10 @@ func TestTheHelpersOfALiveSSHAreNoLeftovers(t *testing.T) {
 	for i, p := range []struct {
 		parent int
 		args   string
-	}{{0, "bash -i"}, {1, "sleep 9"}, {1, "bash -i"}, {3, "sleep 9"}, {1, "ssh box"}, {5, "sh -c proxy"}, {6, "nc box 22"}} {
+	}{
+		{0, "bash -i"}, {1, "sleep 9"}, {1, "bash -i"}, {3, "sleep 9"},
+		{1, "ssh box"}, {5, "sh -c proxy"}, {6, "nc box 22"},
+	} {
 		s.Group = append(s.Group, host.Process{PID: i + 1, Parent: p.parent, Args: strings.Fields(p.args)})
 	}
 	s.Root = s.Group[0]

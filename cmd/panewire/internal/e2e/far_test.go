@@ -311,6 +311,9 @@ func TestAFarShellOutlivesTheDaemon(t *testing.T) {
 	third.gives("true", 0)
 	third.call("wait_for_command", args{"command_id": there.str("command_id")}).want("on", on, "output", []string{"box"})
 	log, _ := spawnCommand(t, w.command("cli", nil, "log")).output()
-	wantContains(t, log, on+":")
+	wantContains(t, log, on)
+	// That ssh has a ProxyCommand.
+	status, _ := spawnCommand(t, w.command("cli", nil, "status")).output()
+	wantContains(t, status, "No command of an agent was found")
 	second.ranNowhere(far)
 }

@@ -108,7 +108,8 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	tmuxtest.Need(t, "python3")
 	tmux := tmuxtest.New(t, "")
 	home, shop, blog := newProject(t, tmux, ""), newProject(t, tmux, "shop"), newProject(t, tmux, "blog")
-	home.panewire("status").says("No agent is connected. Rules: none", "No command of an agent was found", "may not be found")
+	home.panewire("status").says("No agent is connected. Rules: none",
+		"No command of an agent was found", "may not be found")
 	home.panewire("stop").want(2, "", "--here")
 	putFile(t, filepath.Join(tmux.Dir, ".config/panewire/policy.toml"), "default = 'allow'\n[[rule]]\ncommand = 'touch asked'\ndecision = 'ask'\n")
 
@@ -126,7 +127,8 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	}
 	// The person works in the agent's shell, and in a pane where the agent has run a command.
 	agents, inShell := tmux.Beside("agents"), strings.Replace(shell, "a", "", 1)
-	agents.Run("send-keys", "-t", inShell, sleeper("mine")+" & : | "+detach+sleeper("my-daemon")+" & echo th''ere", "Enter")
+	agents.Run("send-keys", "-t", inShell,
+		sleeper("mine")+" & : | "+detach+sleeper("my-daemon")+" & echo th''ere", "Enter")
 	agents.WaitFor(inShell, "there")
 	theirs := tmux.Session("work")
 	one.call("run_command", args{"command": "true", "pane_id": theirs})
