@@ -294,7 +294,7 @@ func TestAFarShellOutlivesTheDaemon(t *testing.T) {
 	alone("echo here$WHERE").want("output", []string{"here"})
 
 	first := w.agentIn("shop", nil, "--no-daemon")
-	first.enter(far.ssh)
+	first.enter(far.ssh + " -o ProxyCommand='" + far.ssh + " -W %h:%p'")
 	kept := first.gives("V=kept", 0)
 	own := kept.str("pane_id")
 	tmuxtest.Eventually(t, "tmux to know", func() bool {
@@ -312,7 +312,7 @@ func TestAFarShellOutlivesTheDaemon(t *testing.T) {
 	third.call("wait_for_command", args{"command_id": there.str("command_id")}).want("on", on, "output", []string{"box"})
 	log, _ := spawnCommand(t, w.command("cli", nil, "log")).output()
 	wantContains(t, log, on)
-	// That ssh has a ProxyCommand.
+	// That ssh's ProxyCommand is no leftover.
 	status, _ := spawnCommand(t, w.command("cli", nil, "status")).output()
 	wantContains(t, status, "No command of an agent was found")
 	second.ranNowhere(far)
