@@ -216,6 +216,10 @@ func TestHalfTypedTextIsNeverRun(t *testing.T) {
 			term.tmux.WaitFor(term.pane, "$")
 			term.tmux.Run(append([]string{"send-keys", "-t", term.pane}, keys...)...)
 			term.tmux.WaitFor(term.pane, "touch half")
+			tmuxtest.Eventually(t, "the last key to show", func() bool {
+				y, x := term.tmux.Show(term.pane, "cursor_y"), term.tmux.Show(term.pane, "cursor_x")
+				return len(keys) == 1 || keys[1] == "Enter" && y != "0" && x != "0" || keys[1] == "C-a" && x == "2"
+			})
 			term.fail("run_command", term.at(args{"command": "true"}), "half typed")
 			term.fail("send_keys", term.at(args{"keys": "true"}), "half typed")
 			ran := term.runOver("echo whole")
