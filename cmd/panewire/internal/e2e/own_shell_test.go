@@ -334,6 +334,8 @@ func TestAShellSurvivesCtrlCBetweenCommandsAndIsReplacedAfterARespawn(t *testing
 		}
 		a.gives("export B=2", 0)
 		a.gives("echo $B", 0, "2")
+		// The pane must be silent: tmux crashes on a respawn while it has output queued, such as a prompt.
+		a.run("cat").want("outcome", "awaiting_input", "pane_id", pane.str("pane_id"))
 		w.agents.Run("respawn-pane", "-k", "-t", plainID(pane))
 		a.call("wait_for_text", args{"pane_id": pane.str("pane_id"), "quiet_ms": 100})
 		w.agents.Run("send-keys", "-t", plainID(pane), "echo up$((1+1))", "Enter")
