@@ -181,7 +181,9 @@ func TestOneCommandNeverSpoilsTheNext(t *testing.T) {
 		a.gives("f; false; pwd", 0, "f1", "/usr")
 
 		lost := a.run("export W=1\nset -eu; echo $unset_name; echo never")
-		if wantContains(t, lost.text, "unset_name"); strings.Contains(lost.text, "never") || !lost.has("note") {
+		// zsh then ends without its exit hooks, so tmux may drop the message, which the answer must say.
+		told := strings.Contains(lost.text, "unset_name") || w.isZsh() && strings.Contains(lost.text, "last output")
+		if !told || strings.Contains(lost.text, "never") || !lost.has("note") {
 			t.Fatalf("it gave %s", lost.value)
 		}
 		wantContains(t, a.gives("pwd", 0, "/usr").str("note"), "are lost")
