@@ -23,8 +23,13 @@ func noticed(ctx context.Context, c *call, next func(context.Context) Result) Re
 	if c.shows.Server != nil && !result.Failed() {
 		reader.Saw(c.shows.Server, c.shows.ID)
 	}
-	if c.request.Notices && ctx.Err() == nil { // The result of a cancelled call is not sent.
-		result.Notices = notice.Words(reader.Take(ctx, project), true)
+	select {
+	case <-ctx.Done(): // Such a result is not delivered, so the notices stay for the next.
+	case <-c.request.Gone:
+	default:
+		if c.request.Notices {
+			result.Notices = notice.Words(reader.Take(ctx, project), true)
+		}
 	}
 	return result
 }
