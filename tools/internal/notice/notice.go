@@ -115,9 +115,6 @@ func (r *Reader) watches(project func() string) (mine []*watch) {
 	return append(slices.DeleteFunc(orphans, func(w *watch) bool { return w.cmd.Project != project() }), mine...)
 }
 
-// Expects reports that a notice may yet come.
-func (r *Reader) Expects(project func() string) bool { return len(r.watches(project)) > 0 }
-
 // Killed is called after a call that may have closed panes, and began at a time. What it has ended is no news.
 func (r *Reader) Killed(ctx context.Context, project func() string, began time.Time) {
 	for _, w := range r.watches(project) {
