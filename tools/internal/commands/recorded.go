@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -63,6 +64,15 @@ func (s *Store) Lookup(ctx context.Context, id string, projects ...string) (*Com
 		entries, _ := s.record.First(history.Query{Name: id, Project: projects[i], Local: true}, 1) // err has told.
 		if jobs = s.merge(jobs, entries); len(jobs) > 0 {
 			c = jobs[0]
+		}
+	}
+	// Another process may have given out the id, and not yet made its next write.
+	for tries := 0; c == nil && err == nil && s.recorder != nil && isForeign(id) && tries < 4; tries++ {
+		select {
+		case <-time.After(writeInterval / 2):
+			c, err = s.FromRecord(ctx, id)
+		case <-ctx.Done():
+			return nil, ctx.Err()
 		}
 	}
 	switch {

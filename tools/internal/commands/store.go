@@ -43,6 +43,9 @@ func NewID() string {
 	return ProcessTag() + strings.ToLower(base32.StdEncoding.EncodeToString(bits)[:idLength-len(ProcessTag())])
 }
 
+// isForeign reports an id that may be another process's.
+func isForeign(id string) bool { return len(id) == idLength && !strings.HasPrefix(id, ProcessTag()) }
+
 // NewMark returns an id for a wrapper's marks. It has no letters, which a person may have bound in pairs.
 func NewMark() string { return strconv.FormatUint(mathrand.Uint64N(1e10), 10) }
 
@@ -106,7 +109,7 @@ func (s *Store) Find(id string) (*Command, error) {
 	switch {
 	case s.recorder != nil:
 		return nil, fmt.Errorf(unknown+"; list_commands shows what the record keeps", cut.First(id, 40))
-	case len(id) == idLength && !strings.HasPrefix(id, ProcessTag()):
+	case isForeign(id):
 		return nil, fmt.Errorf("command_id %q %s; capture_pane shows what the pane is doing", id, OtherProcess)
 	}
 	return nil, fmt.Errorf(unknown+", and only a client's last %d are kept", cut.First(id, 40), keptForClient)

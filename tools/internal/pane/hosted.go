@@ -255,17 +255,19 @@ func (p *Pane) SetUp(ctx context.Context, setup func(context.Context) shell.Setu
 
 // OnlyAgentsTyped reports that the pane has been followed without a gap, and that no person has run a command in it.
 func (p *Pane) OnlyAgentsTyped() (only bool) {
-	p.View(func(v stream.View) { only = p.byPerson == 0 && !p.gapped })
+	p.View(func(v stream.View) { only = p.byPerson == nil && !p.gapped })
 	return only
 }
 
 // ShareSecrets is [stream.Stream.ShareSecrets].
 func (p *Pane) ShareSecrets(known secret.Typed) secret.Typed { return p.stream.ShareSecrets(known) }
 
-// ByPerson counts the commands that a person has run in the pane since it was followed.
-func (p *Pane) ByPerson() (count int) {
-	p.View(func(stream.View) { count = p.byPerson })
-	return count
+// PersonRanSince reports that a person has started a command since the shell wrote one of its reports.
+func (p *Pane) PersonRanSince(report int) (ran bool) {
+	p.View(func(stream.View) {
+		ran = p.byPerson != nil && p.byPerson.PID == p.result.State.Hosted.PID && p.byPerson.Saved >= report
+	})
+	return ran
 }
 
 // Sample is the state after a sample, wherever the pane is.

@@ -43,7 +43,7 @@ type Pane struct {
 	recalled bool      // the command that ran before we followed it has a record
 	launched launched
 	gapped   bool              // output has been lost
-	byPerson int               // how many commands a person has run
+	byPerson *panestate.Hosted // the shell as a person's latest command found it
 	stopping *commands.Command // the one that the person is stopping
 	typing   typing
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does

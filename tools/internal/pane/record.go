@@ -24,7 +24,7 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 			Host: p.result.State.Far.Host, ByPerson: !byUs, Began: o.Time, Within: cut.Default,
 		}
 		if p.running = append(p.running, found); found.ByPerson {
-			p.byPerson++
+			p.byPerson = new(p.result.State.Hosted)
 		}
 		p.panes.Commands.Add(found)
 	}

@@ -56,7 +56,6 @@ type ownShell struct {
 	reading  chan struct{} // holds a token while its report is read
 	reported shell.Report  // with what it has been given since
 	saved    int           // which report that was
-	byPerson int
 }
 
 // run is a shell's latest command.
@@ -241,15 +240,15 @@ func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 	}
 	s, err := sh.pane.AwaitReport(ctx)
 	pid := sh.pane.Status().PID
-	var unchanged bool
+	var previous int
 	c.locked(func() {
 		if pid != sh.pid {
 			sh.pid, sh.saved, sh.reported, sh.run = pid, 0, shell.Report{}, run{}
 			g.notice(lostNotice)
 		}
-		unchanged = s.Hosted.Saved == sh.saved
+		previous = sh.saved
 	})
-	if err != nil || unchanged {
+	if err != nil || s.Hosted.Saved == previous {
 		return
 	}
 	launch, _ := sh.pane.Launch(ctx) // Without it there is no file, as after a gap in which none was written.
@@ -265,7 +264,7 @@ func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 		_ = sh.pane.Sync(ctx)
 	}
 	c.ShareSecrets(sh.pane)
-	byPerson := sh.pane.ByPerson()
+	byPerson := sh.pane.PersonRanSince(previous)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if sh.saved = s.Hosted.Saved; !whole {
@@ -274,8 +273,7 @@ func (c *Owner) collect(ctx context.Context, g *group, sh *ownShell) {
 	if report.Left != "" && sh.run.number != 0 { // What was typed ahead has overwritten the command's own report.
 		g.merge(sh, shell.Report{Dir: report.Left, Variables: report.Variables}, false)
 	}
-	g.merge(sh, report, byPerson != sh.byPerson)
-	sh.byPerson = byPerson
+	g.merge(sh, report, byPerson)
 }
 
 // ShareSecrets makes the masks of typed secrets go wherever the context takes their values.

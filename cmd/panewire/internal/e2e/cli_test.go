@@ -37,6 +37,7 @@ func TestCLICall(t *testing.T) {
 	byID, byCursor := toJSON(t, args{"command_id": ran.str("command_id")}), toJSON(t, args{"cursor": cursor})
 	parseValue(t, call("wait_for_command", byID).stdout).want("exit_status", 1, "output", []string{"hi"})
 	parseValue(t, call("capture_since", byCursor).stdout).want("pane_id", pane)
+	runCLI(t, tmux, nil, "log", ran.str("command_id")).want(0, "hi\n") // So the daemon has written it, however slowly.
 	parseValue(t, call("--no-daemon", "wait_for_command", byID).stdout).want("exit_status", 1, "output", []string{"hi"})
 	call("--no-daemon", "--no-history", "wait_for_command", byID).want(1, "", "another panewire process")
 	call("--no-daemon", "capture_since", byCursor).want(1, "", "another panewire process")
