@@ -2,11 +2,11 @@ package controlmode
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	goversion "github.com/hashicorp/go-version"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // Version is a tmux version. The zero value is older than every release.
@@ -15,9 +15,7 @@ type Version struct {
 	ordered *goversion.Version
 }
 
-var releasePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(next-)?(\d+\.\d+)([a-z])?(-rc\d*)?$`)
-})
+var releasePattern = lazy.Regexp(`^(next-)?(\d+\.\d+)([a-z])?(-rc\d*)?$`)
 
 // ParseVersion reads the output of `tmux -V` or the value of #{version}.
 //

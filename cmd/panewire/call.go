@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"text/tabwriter"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -95,7 +94,7 @@ func (c *callCommand) readArguments(ctx context.Context) (json.RawMessage, error
 	return text, nil
 }
 
-var pairStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]+=`) })
+var pairStart = lazy.Regexp(`^[\w-]+=`)
 
 // fromPairs leaves every value a string, which the tool reads as its argument's type.
 func fromPairs(pairs []string) (json.RawMessage, error) {

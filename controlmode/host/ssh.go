@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"time"
 	"unicode"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // SSHOptions adjusts how ssh is called.
@@ -135,7 +137,7 @@ func (r *remote) close() error {
 }
 
 // A socket's path is limited to about 100 bytes, and ssh expands % and $ in it.
-var fitsControlPath = lazyPattern(`^/[\w/.-]{0,50}$`)
+var fitsControlPath = lazy.Regexp(`^/[\w/.-]{0,50}$`)
 
 // controlPath makes the private directory at first use, and again if a cleaner
 // of temporary files has taken it.

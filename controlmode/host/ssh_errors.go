@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // Each reads as the end of "ssh failed for HOST: ".
@@ -29,23 +30,18 @@ var sshComplaints = []struct {
 	pattern func() *regexp.Regexp
 	cause   error
 }{
-	{lazyPattern(`REMOTE HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY|` +
+	{lazy.Regexp(`REMOTE HOST IDENTIFICATION HAS CHANGED|REVOKED HOST KEY|` +
 		`Host key for \S+ has changed`), errChangedKey},
-	{lazyPattern(`Host key verification failed`), errNewKey},
-	{lazyPattern(`Permission denied \([a-z][^)]*\)|Too many authentication failures`), errLogin},
-	{lazyPattern(`ssh: (connect to host|Could not resolve hostname)[^\r\n]*|kex_exchange_identification[^\r\n]*|` +
+	{lazy.Regexp(`Host key verification failed`), errNewKey},
+	{lazy.Regexp(`Permission denied \([a-z][^)]*\)|Too many authentication failures`), errLogin},
+	{lazy.Regexp(`ssh: (connect to host|Could not resolve hostname)[^\r\n]*|kex_exchange_identification[^\r\n]*|` +
 		`[^\r\n]*banner exchange[^\r\n]*|Unable to negotiate[^\r\n]*`), errUnreachable},
-	{lazyPattern(`Timeout, server \S+ not responding|Connection to \S+ closed by remote host|client_loop: [^\r\n]*|` +
+	{lazy.Regexp(`Timeout, server \S+ not responding|Connection to \S+ closed by remote host|client_loop: [^\r\n]*|` +
 		`Connection (closed|reset) by \S+ port \d+|Read from remote host[^\r\n]*|` +
 		`read from master failed`), errLinkLost},
 }
 
-var missingProgram = lazyPattern(missingProgramNotice + `([^\r\n]*?)>`)
-
-// lazyPattern compiles at first use, which spares start-up the patterns that only ssh needs.
-func lazyPattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
+var missingProgram = lazy.Regexp(missingProgramNotice + `([^\r\n]*?)>`)
 
 func (r *remote) linkError(cause error, detail string) error {
 	if detail == "" {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 const modesScript = `[ -c "$tty" ] && put modes "$(stty -a <"$tty")"` + "\n"
@@ -156,7 +158,7 @@ func (r *remote) signal(ctx context.Context, targets []entry, sig syscall.Signal
 	return errors.Join(failures...)
 }
 
-var deviceNumbers = lazyPattern(`^c.*? (\d+), +(\d+) `)
+var deviceNumbers = lazy.Regexp(`^c.*? (\d+), +(\d+) `)
 
 // parseDevice turns a line of ls -l into the number that /proc/PID/stat has.
 func parseDevice(listing string) (uint64, bool) {

@@ -1,10 +1,10 @@
 package parse
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // Unescape undoes the C-style escapes of tmux's show-* commands, in text whose own backslashes are doubled.
@@ -28,7 +28,7 @@ func Unescape(text string) string {
 	}
 }
 
-var escapedVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\+\$[A-Za-z_{]`) })
+var escapedVariable = lazy.Regexp(`\\+\$[A-Za-z_{]`)
 
 // MendDollars removes the backslash that tmux 3.4 puts before every $name that
 // it prints. In quoted text $name has one already, so an even number gives it away.

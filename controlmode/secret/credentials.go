@@ -3,10 +3,9 @@ package secret
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/parse"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
@@ -14,26 +13,22 @@ import (
 // shortestCredential is the least of a value that is masked wherever it stands.
 const shortestCredential = 16
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	credentialName = lazily(`(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|` +
+	credentialName = lazy.Regexp(`(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|` +
 		`(API|ACCESS|PRIVATE|AUTH)KEY)S?([^A-Z]|$)|` +
 		`(^|[^A-Z])(KEYS?|PASS|PWD|PAT|AUTH|AUTHORIZATION|BEARER|COOKIE|JWT|WEBHOOK|DSN|CONNECTION_?STRING)([^A-Z]|$)`)
 	// aboutCredential names what only says where a credential is, or of which kind.
-	aboutCredential = lazily(`_(FILE|PATH|DIR|SOCK|HOST|DOMAIN|ENDPOINT|UR[IL]|` +
+	aboutCredential = lazy.Regexp(`_(FILE|PATH|DIR|SOCK|HOST|DOMAIN|ENDPOINT|UR[IL]|` +
 		`NAME|USER|USERNAME|EMAIL|TYPE|METHOD|PROVIDER|HELPER|STORE|` +
 		`BACKEND|COMMAND|CMD|ARN|ID)$|PUBLIC|^GIT_CONFIG_KEY_|^PWD$`)
-	credentialAfterAll = lazily(`(ACCESS_KEY|SECRET)_ID$|WEBHOOK_UR[IL]$`)
+	credentialAfterAll = lazy.Regexp(`(ACCESS_KEY|SECRET)_ID$|WEBHOOK_UR[IL]$`)
 
-	pathValue   = lazily(`^(~|\.{0,2})/|^[\w.-]+(/[\w.-]+)+\.[a-z0-9]{1,5}$`)
-	base64Value = lazily(`^([a-z0-9+/]*[A-Z]){6}[A-Za-z0-9+/]*=*$`) // which may start with a slash
+	pathValue   = lazy.Regexp(`^(~|\.{0,2})/|^[\w.-]+(/[\w.-]+)+\.[a-z0-9]{1,5}$`)
+	base64Value = lazy.Regexp(`^([a-z0-9+/]*[A-Z]){6}[A-Za-z0-9+/]*=*$`) // which may start with a slash
 	// A password may hold "@", so the last one before the path ends it.
-	urlPassword  = lazily(`://[^\s/:@]*(:)([^\s/]+)(@)|(?i:[?&;](password=))([^\s&;]+)`)
-	urlToken     = lazily(`://([^\s/:@]{16,})@`)
-	notInAnyName = lazily(`[^\w.-]`)
+	urlPassword  = lazy.Regexp(`://[^\s/:@]*(:)([^\s/]+)(@)|(?i:[?&;](password=))([^\s&;]+)`)
+	urlToken     = lazy.Regexp(`://([^\s/:@]{16,})@`)
+	notInAnyName = lazy.Regexp(`[^\w.-]`)
 )
 
 // credential is a value that is masked where it stands between before and after.

@@ -1,10 +1,10 @@
 package socket
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // withheld matches the MCP hosts' own variables and the model providers' keys.
@@ -17,7 +17,7 @@ const withheld = `^(` +
 	`SAMBANOVA|TOGETHER|VOYAGE|XAI|ZAI|ZHIPU)_(.*_)?(KEY|TOKEN)|` +
 	`(AZURE|CO|GOOGLE|NVIDIA)_API_KEY|AWS_BEARER_TOKEN_BEDROCK)$`
 
-var withheldPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(withheld) })
+var withheldPattern = lazy.Regexp(withheld)
 
 // withheldNames lists those of an environment, short of the ones in pass.
 func withheldNames(environ, pass []string) (names []string) {

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 const (
@@ -113,7 +112,7 @@ func (s *Stream) withoutHidden(data []byte, now time.Time) []byte {
 	return shown
 }
 
-var encodedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/=.]{8,}`) })
+var encodedWord = lazy.Regexp(`[A-Za-z0-9+/=.]{8,}`)
 
 // blankEcho overwrites what a shell shows of input that a dead program has left to it. The length stays, so that the
 // shell's erasing of it does too.

@@ -1,17 +1,18 @@
 package stream
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
-var keyName = sync.OnceValue(func() *regexp.Regexp {
-	const named = `Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|IC|Insert|DC|Delete|` +
+const (
+	namedKey = `Enter|Escape|Tab|BTab|Space|BSpace|Up|Down|Left|Right|Home|End|IC|Insert|DC|Delete|` +
 		`NPage|PageDown|PgDn|PPage|PageUp|PgUp|F[1-9]|F1[0-2]|KP[-+*/.0-9]|KPEnter`
-	const modifiers = `(?:[CMS]-)`
-	return regexp.MustCompile(`^(?i:(?:\^|` + modifiers + `*)(?:` + named + `)|` + modifiers + `+[!-~]|\^[@-_])$`)
-})
+	keyModifier = `(?:[CMS]-)`
+)
+
+var keyName = lazy.Regexp(`^(?i:(?:\^|` + keyModifier + `*)(?:` + namedKey + `)|` + keyModifier + `+[!-~]|\^[@-_])$`)
 
 // IsKeyName reports whether tmux knows text as the name of a key, such as Enter, Up or C-c.
 func IsKeyName(text string) bool {

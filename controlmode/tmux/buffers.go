@@ -5,13 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/parse"
 	"github.com/panewire/panewire/controlmode/stream"
 )
@@ -31,10 +30,9 @@ const (
 )
 
 var (
-	bufferLabelPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + bufferLabel + `$`) })
-	bufferNamePattern  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(` + bufferPrefix + `|` + emptyBufferPrefix + `)[A-Z2-7]{16}_` + bufferLabel + `$`)
-	})
+	bufferLabelPattern = lazy.Regexp(`^` + bufferLabel + `$`)
+	bufferNamePattern  = lazy.Regexp(
+		`^(` + bufferPrefix + `|` + emptyBufferPrefix + `)[A-Z2-7]{16}_` + bufferLabel + `$`)
 )
 
 // LoadBuffer puts content in a new buffer and returns its name, which ends with label.

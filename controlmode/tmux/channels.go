@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/internal/slice"
 	"github.com/panewire/panewire/controlmode/internal/workers"
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // wait-for stalls the connection that runs it, so a channel is waited on by a
@@ -34,7 +35,7 @@ const (
 	leastWait = 200 * time.Millisecond
 )
 
-var channelPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_.:-]{1,128}$`) })
+var channelPattern = lazy.Regexp(`^[A-Za-z0-9_.:-]{1,128}$`)
 
 // channels holds the helpers of one server. The zero value is ready.
 type channels struct {

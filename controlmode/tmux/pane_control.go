@@ -2,14 +2,13 @@ package tmux
 
 import (
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/internal/takeover"
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/parse"
 )
 
@@ -127,9 +126,7 @@ func (s *Commands) Respawn(ctx context.Context, paneID string, args ...string) e
 	return s.streams.Respawn(ctx, paneID, args)
 }
 
-var quotedWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^ \\]|\\.)+`)
-})
+var quotedWord = lazy.Regexp(`(?s)"(?:[^"\\]|\\.)*"|'[^']*'|(?:[^ \\]|\\.)+`)
 
 // StartCommand is what Respawn runs if it is given nothing: one shell line, an argv, or no word for the default shell.
 func (s *Commands) StartCommand(ctx context.Context, paneID string) ([]string, error) {

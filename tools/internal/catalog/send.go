@@ -2,11 +2,10 @@ package catalog
 
 import (
 	"context"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/keyname"
@@ -76,9 +75,7 @@ func (a keysArgs) input() (input stream.Input, what, note string) {
 }
 
 // endsInKey matches text that ends in a control character or in the escape sequence of a key.
-var endsInKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\x00-\x1f\x7f]|\x1b(\[[0-9;]*[@-~]|O[A-Z]))$`)
-})
+var endsInKey = lazy.Regexp(`([\x00-\x1f\x7f]|\x1b(\[[0-9;]*[@-~]|O[A-Z]))$`)
 
 // withEnter adds Enter if the caller says so, or else only after plain text, since one too many answers the next
 // question. A final newline becomes that Enter, as it would submit nothing inside a paste.

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/dispatch"
@@ -206,9 +205,7 @@ func startedWith(
 }
 
 // startedByPath finds a program that a shell line gives by its absolute path.
-var startedByPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:exec )?(/[\w./+-]+)(?: |$)`)
-})
+var startedByPath = lazy.Regexp(`^(?:exec )?(/[\w./+-]+)(?: |$)`)
 
 // checkRestart refuses to run a pane's command again if its program is known to be gone.
 func checkRestart(ctx context.Context, server *live.Server, argv []string) error {

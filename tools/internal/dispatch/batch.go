@@ -5,11 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/tools/internal/cut"
 )
 
@@ -187,7 +186,7 @@ func (b batchResult) Text() string {
 }
 
 // likeRow finds the lines of a pane's text that could pass for the start of the next row.
-var likeRow = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n\[\d+\] `) })
+var likeRow = lazy.Regexp(`\n\[\d+\] `)
 
 func (b batchResult) Brief() string {
 	var lines []string

@@ -2,11 +2,10 @@ package dispatch
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/schema"
 )
@@ -44,9 +43,7 @@ func (n naming) result(out any) {
 }
 
 // quotationOrID finds an id that is a word of its own, and what is not our own words: quotations and indented lines.
-var quotationOrID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|\n[ \t].*|(?:^|[ (])(?:\$\d+:)?[%@$]\d+\b`)
-})
+var quotationOrID = lazy.Regexp(`"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|\n[ \t].*|(?:^|[ (])(?:\$\d+:)?[%@$]\d+\b`)
 
 func (n naming) prose(text string) string {
 	if !n.qualified || !strings.ContainsAny(text, "%@$") {

@@ -2,11 +2,10 @@ package notice
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -94,9 +93,7 @@ func (n Notice) predicate() string {
 	return "ended, status unknown"
 }
 
-var failureWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)error|fail|fatal|panic|exception|denied|not found|cannot`)
-})
+var failureWord = lazy.Regexp(`(?i)error|fail|fatal|panic|exception|denied|not found|cannot`)
 
 // telling is the last line, and for a failure the one before it and the last before those that names an error.
 func (n Notice) telling() string {

@@ -3,12 +3,11 @@ package pane
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
@@ -21,7 +20,7 @@ const (
 )
 
 // composerPrompt is the bare sign before a chat-style program's input.
-var composerPrompt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\s│┃|]*[>›▌][ \x{a0}]`) })
+var composerPrompt = lazy.Regexp(`^[\s│┃|]*[>›▌][ \x{a0}]`)
 
 func isEnter(key string) bool {
 	return strings.EqualFold(key, "Enter") || strings.EqualFold(key, "C-m") || strings.EqualFold(key, "KPEnter")

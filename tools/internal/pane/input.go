@@ -3,13 +3,12 @@ package pane
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/fifo"
@@ -114,9 +113,7 @@ const (
 )
 
 // debuggerPrompt is one such as "(gdb) ", by which gdb is known where its process cannot be seen.
-var debuggerPrompt = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\(\w+\)|gef➤ |pwndbg>|gdb-peda\$) $`)
-})
+var debuggerPrompt = lazy.Regexp(`^(\(\w+\)|gef➤ |pwndbg>|gdb-peda\$) $`)
 
 // pastes decides for one text. An escape could end a paste early, tmux cannot paste NUL,
 // and gdb takes pasted lines for one command.

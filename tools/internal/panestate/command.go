@@ -1,13 +1,12 @@
 package panestate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -132,7 +131,7 @@ func (m *Machine) endFrom(at int, o Observation) {
 }
 
 // jobNotice is how a shell starts to tell of a stopped job, in any language.
-var jobNotice = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\^Z.*(\[\d+\][ +-]|zsh: )`) })
+var jobNotice = lazy.Regexp(`(?s)\^Z.*(\[\d+\][ +-]|zsh: )`)
 
 // endAt reads an end mark. After Ctrl-Z, a shell goes on as if the job had ended.
 func (c *openCommand) endAt(mark Mark, output string) Event {

@@ -3,16 +3,18 @@ package panestate
 import (
 	"cmp"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 var (
 	// A question ends at its last sign, after which the person may have begun to answer.
-	questionEnd = lazily(`^.*[:?>$#%❯›»=\])][ \x{a0}]|^.*:$`)
-	credential  = lazily(`(?i)token|secret|pass(word|phrase|code)|credential|api.?key|` +
+	questionEnd = lazy.Regexp(`^.*[:?>$#%❯›»=\])][ \x{a0}]|^.*:$`)
+	credential  = lazy.Regexp(`(?i)token|secret|pass(word|phrase|code)|credential|api.?key|` +
 		`(^|[^a-z])(key|pin|otp|totp|2fa|mfa|pat|code|cookie)([^a-z]|$)`)
-	otherAnswer = lazily(
+	otherAnswer = lazy.Regexp(
 		`(?i)\by(es)?/no?\b|any key|\b(file|path|name|size|type|(country|zip|postal|exit|area) code)\b[^:]*: ?$`)
-	shellPrompt = lazily(`([$❯➜]|[^\d ][%#]| %)[ \x{a0}]`)
+	shellPrompt = lazy.Regexp(`([$❯➜]|[^\d ][%#]| %)[ \x{a0}]`)
 )
 
 // Question returns the prompt with which a line opens, and whether that asks for a credential.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -178,7 +179,7 @@ func (m *Machine) noteEnd(c *openCommand, o Observation, e *Event) {
 }
 
 // A prompt must look more like a shell's before anything is sent to it unasked: it may want a one-time code.
-var shellPromptEnd = lazily(`(\$|(^|[^#])#|(^|\D)%|[❯➜λ»›]|[@~/].*>)[ \x{a0}]$`)
+var shellPromptEnd = lazy.Regexp(`(\$|(^|[^#])#|(^|\D)%|[❯➜λ»›]|[@~/].*>)[ \x{a0}]$`)
 
 func (s Screen) looksLikeShell() bool {
 	return s.notAPrompt() == "" && s.NothingAfter() &&

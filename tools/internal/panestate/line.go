@@ -2,34 +2,29 @@ package panestate
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	promptSign = lazily(`[$#%>❯➜λ»›][ \x{a0}]`)
+	promptSign = lazy.Regexp(`[$#%>❯➜λ»›][ \x{a0}]`)
 	// usedPrompt is stricter, since a banner may hold "40% ", "=> " or "## ".
-	usedPrompt = lazily(`([$❯➜λ»›]|[^\d ]%|[^ #]#|[^ =>-]>)[ \x{a0}]`)
+	usedPrompt = lazy.Regexp(`([$❯➜λ»›]|[^\d ]%|[^ #]#|[^ =>-]>)[ \x{a0}]`)
 	// The continuation prompts of sh and zsh.
-	continuation = lazily(`^[a-z ]*> `)
-	replPrompt   = lazily(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`)
+	continuation = lazy.Regexp(`^[a-z ]*> `)
+	replPrompt   = lazy.Regexp(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`)
 	// laterPrompt is what a continuation prompt of a person's own may look like,
 	// and plainSign a sign that only ever ends a prompt.
-	laterPrompt = lazily(`^[^\pL\pN]*$|[>:.] ?$`)
-	plainSign   = lazily(`[$#%>❯][ \x{a0}].*[^$#%>❯ \x{a0}]\s*$`)
-	promptLike  = lazily(`\S.*[^\pL\pN]$`)
-	question    = lazily(`([?:>$#❯»›] *|[/?].*[\])] *|^\(\w+\) )$`)
+	laterPrompt = lazy.Regexp(`^[^\pL\pN]*$|[>:.] ?$`)
+	plainSign   = lazy.Regexp(`[$#%>❯][ \x{a0}].*[^$#%>❯ \x{a0}]\s*$`)
+	promptLike  = lazy.Regexp(`\S.*[^\pL\pN]$`)
+	question    = lazy.Regexp(`([?:>$#❯»›] *|[/?].*[\])] *|^\(\w+\) )$`)
 )
 
 // isEmptyPrompt reports whether the line looks like a first prompt with nothing typed.

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // Line says whether input would be joined to something that is already typed.
@@ -23,11 +24,11 @@ const (
 
 var (
 	// Behind a relay only the words tell a command line from a program's question.
-	relayedCommand  = lazily(`([$❯]|[^\d ]%|[^ #]#)[ \x{a0}].*[^$#%❯?: \x{a0}]\s*$`)
-	choices         = lazily(`[\[(][^\[(]*/[^\[(]*[\])] *$`)
-	replLine        = lazily(`^(>>>|\.\.\.|\(\w*db\)|In \[\d+\]:|\w+(=[#>]|>)) `)
-	bareSecondLine  = lazily(`^[a-z ]*> $`)
-	continuedMarker = lazily(`(\\|\||&&)\s*$`)
+	relayedCommand  = lazy.Regexp(`([$❯]|[^\d ]%|[^ #]#)[ \x{a0}].*[^$#%❯?: \x{a0}]\s*$`)
+	choices         = lazy.Regexp(`[\[(][^\[(]*/[^\[(]*[\])] *$`)
+	replLine        = lazy.Regexp(`^(>>>|\.\.\.|\(\w*db\)|In \[\d+\]:|\w+(=[#>]|>)) `)
+	bareSecondLine  = lazy.Regexp(`^[a-z ]*> $`)
+	continuedMarker = lazy.Regexp(`(\\|\||&&)\s*$`)
 )
 
 // line judges the cursor's line, given the processes of the sample that led to the state.

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -40,10 +39,8 @@ func Offer(p *Policy, actions ...Action) (commands []string) {
 }
 
 var (
-	subcommand  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][a-z0-9:_-]*$`) })
-	interpreter = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(python[0-9.]*|node|deno|bun|ruby|perl|php|lua|awk|source|\.|>)$`)
-	})
+	subcommand  = lazy.Regexp(`^[a-z][a-z0-9:_-]*$`)
+	interpreter = lazy.Regexp(`^(python[0-9.]*|node|deno|bun|ruby|perl|php|lua|awk|source|\.|>)$`)
 )
 
 // leading returns the words that say what kind of command it is: go test, npm run build, python -m pytest or ls.

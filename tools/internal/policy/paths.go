@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -25,7 +24,7 @@ type Site struct {
 // someHome stands for a home that is not known. Any user's may be that one.
 const someHome = "/home/~"
 
-var anyHome = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^/(root|(home|Users)/[^/]+)(/|$)`) })
+var anyHome = lazy.Regexp(`^/(root|(home|Users)/[^/]+)(/|$)`)
 
 // resolve gives a path one spelling. The result is relative if it is not known where the path starts.
 func (s Site) resolve(word string) string {

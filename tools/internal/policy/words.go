@@ -1,13 +1,12 @@
 package policy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -126,7 +125,7 @@ func isPattern(word *syntax.Word) bool {
 	return has("*") || has("?") || has("[") && has("]") || has("{") && (has(",") || has(".."))
 }
 
-var braces = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^{}]*(,|\.\.)[^{}]*\}`) })
+var braces = lazy.Regexp(`\{[^{}]*(,|\.\.)[^{}]*\}`)
 
 // alternatives returns the patterns that a word's braces stand for. Any other word is its own.
 func alternatives(word string) []string {

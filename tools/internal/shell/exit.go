@@ -7,9 +7,11 @@ import (
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
-var fishGuard = lazily(`(\|\||&&|\bor|\band)\s+exit\b`)
+var fishGuard = lazy.Regexp(`(\|\||&&|\bor|\band)\s+exit\b`)
 
 // withReturns lets a command with a guard such as "cd x || exit 1" run in the shell itself, by turning each
 // exit into a return from a function. It reports false, and changes nothing, where that would alter what

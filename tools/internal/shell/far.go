@@ -3,6 +3,8 @@ package shell
 import (
 	"fmt"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // This file speaks to a far shell: one that a command has opened, perhaps on another machine, and that knows only
@@ -53,7 +55,7 @@ type Identity struct {
 	Host    string // user@host
 }
 
-var identityMark = lazily(`^=(\w+);(bash|zsh|sh);([[:graph:]]{1,200})$`)
+var identityMark = lazy.Regexp(`^=(\w+);(bash|zsh|sh);([[:graph:]]{1,200})$`)
 
 // ParseIdentity reads "=KEY;SHELL;USER@HOST".
 func ParseIdentity(payload string) (Identity, bool) {
@@ -100,7 +102,7 @@ func WrapFar(to Identity, c WrapRequest) (w Wrapped, err error) {
 }
 
 // farEcho is what [WrapFar] puts around a command.
-var farEcho = lazily(` __pw\w+ \d+ \d+ '|\\n';[^']*__pwe;} 2>&-(;})?$`)
+var farEcho = lazy.Regexp(` __pw\w+ \d+ \d+ '|\\n';[^']*__pwe;} 2>&-(;})?$`)
 
 // Strayed reports that output holds what another shell says to the text of [WrapFar].
 func Strayed(output, key string) bool { return strings.Contains(output, farPrefix+key+": ") }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
@@ -46,7 +47,7 @@ func validID(id string) bool {
 	return id != "" && len(id) <= maxID && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
 }
 
-var typedMark = lazily(`(\{ \\eval "\\printf '[^']*\]7770;.*?2>&- &&:|` +
+var typedMark = lazy.Regexp(`(\{ \\eval "\\printf '[^']*\]7770;.*?2>&- &&:|` +
 	`builtin eval "function _pw;.*?;end;_pw")(; ?)?|` +
 	`;\} always \{ |;\}$|"\$\(s=\$\? c=|;\[ "\$\(\\printf.*126\)';\\exit \$s\)"`)
 

@@ -1,13 +1,13 @@
 package shell
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // longestTyped is the most text that is given to a line editor, where there is another way.
@@ -15,20 +15,16 @@ const longestTyped = 1500
 
 var (
 	// disturbsHooks finds what could remove the hooks or their way to the terminal.
-	disturbsHooks = lazily(`PROMPT_COMMAND|PS0|PROMPT_EOL_MARK|pre(cmd|exec)|__pw_|(^|[\s;&|(])(exec|eval)\s`)
+	disturbsHooks = lazy.Regexp(`PROMPT_COMMAND|PS0|PROMPT_EOL_MARK|pre(cmd|exec)|__pw_|(^|[\s;&|(])(exec|eval)\s`)
 	// history finds what history expansion would take up.
-	history = lazily(`![^\s=]|^\^|\n\^`)
+	history = lazy.Regexp(`![^\s=]|^\^|\n\^`)
 	// quotedURL finds what zsh's url-quote-magic would escape.
-	quotedURL = lazily(`://\S*[^\w\s./:@%+,-]`)
+	quotedURL = lazy.Regexp(`://\S*[^\w\s./:@%+,-]`)
 	// foreignToFish finds what fish reads otherwise than bash, or not at all.
-	foreignToFish = lazily(`[\\(){}\[\]` + "`" +
+	foreignToFish = lazy.Regexp(`[\\(){}\[\]` + "`" +
 		`]|\$([^a-zA-Z_]|$)|<<|<>|>\||\|&|;;|&\S|(^|[;&|]\s*)(\w+=\S*\s*($|[;&|\n])|` +
 		`(begin|end|if|else|for|while|switch|case|function|and|or|not|time|break|continue|return|!)(\s|$|;))`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // IsPlain reports that a shell with hooks, given the command as a paste at its prompt, takes it whole,
 // reads it as a script would, and lives on to mark its end.

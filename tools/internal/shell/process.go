@@ -2,13 +2,12 @@ package shell
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
@@ -158,9 +157,7 @@ var beforePrompt = map[Dialect]string{
 	Fish: `functions -e __pw_first; emit fish_prompt; `,
 }
 
-var processMark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)pw_finish.*\]` + strconv.Itoa(transcript.MarkOSC) + `;([a-z0-9]+);%d`)
-})
+var processMark = lazy.Regexp(`(?s)pw_finish.*\]` + strconv.Itoa(transcript.MarkOSC) + `;([a-z0-9]+);%d`)
 
 // ProcessID finds the id in the argv of [ProcessArgv], however tmux has quoted it.
 func ProcessID(startCommand string) (id string, ok bool) {

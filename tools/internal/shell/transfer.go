@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // A transfer is a short command that reads transfer.sh from its terminal, and then requests, each of which the script
@@ -116,7 +118,7 @@ func PathWord(path string) string {
 	return word(path)
 }
 
-var plainPath = lazily(`^(~/)?[\w./+,@%-]*$`)
+var plainPath = lazy.Regexp(`^(~/)?[\w./+,@%-]*$`)
 
 // File is what the script's first answer says. For a file that is yet to be made, that is only the paths.
 type File struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
@@ -308,9 +308,7 @@ func (c *Owner) runIn(
 }
 
 // mayExport finds the usual ways in which a command sets a variable for programs.
-var mayExport = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(export|source|eval|declare|typeset)\b|(^|[\s;&(])\.\s`)
-})
+var mayExport = lazy.Regexp(`\b(export|source|eval|declare|typeset)\b|(^|[\s;&(])\.\s`)
 
 // LearnFrom reads what a command that has ended has exported, if it looks as if it had,
 // so that its own output can be masked.

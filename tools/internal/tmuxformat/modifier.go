@@ -3,10 +3,11 @@ package tmuxformat
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 // allowed lists the modifiers that are safe, and that every supported tmux has.
@@ -21,19 +22,19 @@ const (
 
 var (
 	// plainModifier matches the modifiers that hold no free text, and so are copied as they are.
-	plainModifier = regexp.MustCompile(
+	plainModifier = lazy.Regexp(
 		`^(?:[abdnwSWP<>]|[=!<>]=|&&|\|\||q(?:/e/?)?|t(?:/p/?)?|N(?:/[sw]/?)?|[mC](?:/[ri]{1,2}/?)?|` +
 			`=/?-?\d{1,4}|p/?-?\d{1,4}|e\|(?:[-+*/m<>]|[=!<>]=)(?:\|f?(?:\|\d{1,2})?)?\|?)[;:]`)
-	remainder      = regexp.MustCompile(`^e\|%%?`)
-	markedTrim     = regexp.MustCompile(`^=/(-?\d{1,4})/([^/#{}:;]*)/?[;:]`)
-	customTime     = regexp.MustCompile(`^t/f/((?:#:|[^/#{}:;])+)/?[;:]`)
-	timeVariable   = regexp.MustCompile(`^[a-z]+_(activity|created|last_attached|(dead_|start_)?time)$`)
-	strftimeLetter = regexp.MustCompile(`%[-_0]?[A-Za-z]`)
-	expandsAgain   = regexp.MustCompile(`^[ET][;:]`)
+	remainder      = lazy.Regexp(`^e\|%%?`)
+	markedTrim     = lazy.Regexp(`^=/(-?\d{1,4})/([^/#{}:;]*)/?[;:]`)
+	customTime     = lazy.Regexp(`^t/f/((?:#:|[^/#{}:;])+)/?[;:]`)
+	timeVariable   = lazy.Regexp(`^[a-z]+_(activity|created|last_attached|(dead_|start_)?time)$`)
+	strftimeLetter = lazy.Regexp(`%[-_0]?[A-Za-z]`)
+	expandsAgain   = lazy.Regexp(`^[ET][;:]`)
 
 	// tameRegex allows no back-reference, counted repeat or repeated group, on which the C library
 	// can take for ever or overflow its stack.
-	tameRegex = regexp.MustCompile(
+	tameRegex = lazy.Regexp(
 		`^(?:(?:[^\\\[(){}|^$*+?]|\\[[:punct:]]|\[\^?\]?(?:\[:[a-z]+:\]|[^\[\]])*\])[*+?]?|[(|^$]|\)\??)*$`)
 )
 
@@ -51,14 +52,14 @@ func (m modifier) takesFormat() bool {
 
 func (m modifier) checkBody(body string) error {
 	switch searches := m.name[0] == 'm' || m.name[0] == 'C'; {
-	case m.name[0] == 't' && !timeVariable.MatchString(body):
+	case m.name[0] == 't' && !timeVariable().MatchString(body):
 		// tmux prints uninitialised memory for a number that is no date.
 		return errors.New("the t modifier takes only tmux's own times, such as #{t:session_created}")
 	case searches && strings.Contains(m.name, "r"):
 		if m.name[0] == 'm' {
 			body, _, _ = strings.Cut(body, ",")
 		}
-		if strftimeLetter.MatchString(body) {
+		if strftimeLetter().MatchString(body) {
 			return errors.New("strftime would rewrite a % before a letter in a regular expression; write [%]")
 		}
 		return checkRegex(body)
@@ -69,7 +70,7 @@ func (m modifier) checkBody(body string) error {
 func checkRegex(pattern string) error {
 	repeats := strings.Count(pattern, "*") + strings.Count(pattern, "+") + strings.Count(pattern, "?")
 	if len(pattern) > maxRegex || repeats > maxRepeats || strings.Contains(pattern, "#") ||
-		!tameRegex.MatchString(pattern) {
+		!tameRegex().MatchString(pattern) {
 		return fmt.Errorf("the regular expression %.60q could hang tmux: "+
 			"give plain text of up to %d bytes with at most %d repeats, "+
 			"and no #, back-reference, {n} or repeated group", pattern, maxRegex, maxRepeats)
@@ -104,21 +105,21 @@ func (p *parser) modifiers() ([]modifier, error) {
 
 // modifier reads one modifier up to the ";" or ":" after it. Its name is empty if there is none.
 func (p *parser) modifier() (modifier, error) {
-	if expandsAgain.MatchString(p.rest) {
+	if expandsAgain().MatchString(p.rest) {
 		return modifier{}, errors.New("the E and T modifiers expand a value again, which would run any #(...) in it; " +
 			"ask for the value itself")
 	}
-	p.rest = remainder.ReplaceAllLiteralString(p.rest, "e|m")
-	if match := plainModifier.FindString(p.rest); match != "" {
+	p.rest = remainder().ReplaceAllLiteralString(p.rest, "e|m")
+	if match := plainModifier().FindString(p.rest); match != "" {
 		name := match[:len(match)-1]
 		p.copy(len(name))
 		return p.weigh(name)
 	}
-	if match := markedTrim.FindStringSubmatch(p.rest); match != nil {
+	if match := markedTrim().FindStringSubmatch(p.rest); match != nil {
 		p.replace(match[0], "=/"+match[1]+"/"+escape(match[2], "%"))
 		return modifier{name: "=", width: len(match[2]), growth: 2}, nil
 	}
-	if match := customTime.FindStringSubmatch(p.rest); match != nil {
+	if match := customTime().FindStringSubmatch(p.rest); match != nil {
 		p.replace(match[0], "t/f/"+escape(strings.NewReplacer("#:", ":", "%%", "%").Replace(match[1]), "%:"))
 		return modifier{name: "t", growth: 5}, nil
 	}

@@ -9,10 +9,11 @@ package tmuxformat
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/panewire/panewire/controlmode/lazy"
 )
 
 const (
@@ -30,10 +31,10 @@ var (
 	errJob = errors.New("#(...) runs a program, which a readonly tool never does; " +
 		"use run_command, or write ##( for the text")
 
-	variablePattern = regexp.MustCompile(`^[@\w.-]+(\[\d{1,9}\])?$`)
-	clipboard       = regexp.MustCompile(`\bbuffer_(sample|full)\b`)
-	absentTime      = regexp.MustCompile(`\b(buffer_created|client_activity|client_created)\b`)
-	timeConversion  = regexp.MustCompile(`^%[-_0]?[aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYzZ]`)
+	variablePattern = lazy.Regexp(`^[@\w.-]+(\[\d{1,9}\])?$`)
+	clipboard       = lazy.Regexp(`\bbuffer_(sample|full)\b`)
+	absentTime      = lazy.Regexp(`\b(buffer_created|client_activity|client_created)\b`)
+	timeConversion  = lazy.Regexp(`^%[-_0]?[aAbBcCdDeFgGhHIjklmMpPrRsSTuUVwWxXyYzZ]`)
 	aliases         = map[byte]string{
 		'D': "pane_id", 'F': "window_flags", 'H': "host", 'I': "window_index", 'P': "pane_index",
 		'S': "session_name", 'T': "pane_title", 'W': "window_name", 'h': "host_short",
@@ -48,12 +49,12 @@ func Inert(format string, standIns map[string]string) (string, error) {
 	case len(format) > maxLength:
 		return "", fmt.Errorf("the format is %d bytes and the limit is %d; ask for less at a time",
 			len(format), maxLength)
-	case clipboard.MatchString(format):
+	case clipboard().MatchString(format):
 		return "", errors.New("buffer_sample and buffer_full are out of reach by design, " +
 			"since they may hold a person's clipboard")
-	case absentTime.MatchString(format):
+	case absentTime().MatchString(format):
 		return "", fmt.Errorf("%s crashes tmux 3.2a when there is no such buffer or client; leave it out",
-			absentTime.FindString(format))
+			absentTime().FindString(format))
 	}
 	p := parser{rest: format, standIns: standIns}
 	_, err := p.sequence(false)
@@ -74,7 +75,7 @@ type parser struct {
 func (p *parser) sequence(commasDivide bool) (size int, err error) {
 	for p.rest != "" && (p.depth == 0 || p.rest[0] != '}') {
 		n := 1
-		switch conversion := timeConversion.FindString(p.rest); {
+		switch conversion := timeConversion().FindString(p.rest); {
 		case p.rest[0] == '#':
 			n, err = p.hash()
 		case conversion != "":
@@ -190,7 +191,7 @@ func (p *parser) body(mods []modifier) (int, error) {
 		len(mods) > 0 && strings.Contains(text, "#{"):
 		// A second format for the current session crashes tmux when it finds no client, so there a comma is text.
 		return p.sequence(!slices.ContainsFunc(mods, func(m modifier) bool { return m.name == "S" }))
-	case variablePattern.MatchString(text):
+	case variablePattern().MatchString(text):
 		if value, ok := p.standIns[text]; ok {
 			p.rest = p.rest[len(text):]
 			stand := "?" + text + "," + escape(value, "#%,}") + ","
