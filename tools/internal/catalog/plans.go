@@ -138,7 +138,7 @@ func (in *streamInput) Plan(ctx context.Context, c dispatch.Call, await turn) (p
 
 // input fixes paneID, the argument that names the pane, since the active pane may change.
 func (c *planner) input(
-	ctx context.Context, args paneArgs, paneID *string, input stream.Input, paste pane.Paste,
+	ctx context.Context, args paneArgs, paneID *string, input stream.Input, paste panestate.Paste,
 ) (plan, error) {
 	if err := input.Check(); err != nil || pane.Interrupts(input) {
 		return plan{}, err
@@ -149,13 +149,10 @@ func (c *planner) input(
 	}
 	*paneID = listed.ID
 	p, err := c.Panes().Follow(ctx, server, listed.ID)
-	if err == nil {
-		err = c.Panes().CheckLine(ctx, p, input) // Nobody is asked about what cannot be sent.
-	}
 	if err != nil {
 		return plan{}, err
 	}
-	intent, err := p.Intent(ctx, input, paste)
+	intent, err := c.Panes().Intent(ctx, p, input, paste)
 	shown := input.Text
 	for _, key := range input.Keys {
 		shown += "<" + key + ">"
@@ -173,13 +170,13 @@ func (c *planner) input(
 func (in *sendKeysInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	input, _, _ := in.input()
 	ctx, p := planning(ctx, c, await, shells.ToType)
-	return p.input(ctx, in.pane(), &in.PaneID, input, pane.PasteNever)
+	return p.input(ctx, in.pane(), &in.PaneID, input, panestate.PasteNever)
 }
 
 func (in *sendAndWaitInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
 	ctx, p := planning(ctx, c, await, shells.ToType)
 	defer func() { in.note = cmp.Or(p.note, in.note) }()
-	return p.input(ctx, in.paneArgs, &in.PaneID, in.input(), pane.Paste(in.Paste))
+	return p.input(ctx, in.paneArgs, &in.PaneID, in.input(), panestate.Paste(in.Paste))
 }
 
 func (in *pasteInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
@@ -196,11 +193,11 @@ func (in *pasteBufferInput) Plan(ctx context.Context, c dispatch.Call, await tur
 	return p.input(ctx, in.paneArgs, &in.PaneID, stream.Input{Text: content}, pasteIf(in.Bracket))
 }
 
-func pasteIf(bracket bool) pane.Paste {
+func pasteIf(bracket bool) panestate.Paste {
 	if bracket {
-		return pane.PasteAlways
+		return panestate.PasteAlways
 	}
-	return pane.PasteNever
+	return panestate.PasteNever
 }
 
 func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (plan, error) {
@@ -213,7 +210,7 @@ func (in *clickInput) Plan(ctx context.Context, c dispatch.Call, await turn) (pl
 	}
 	const report = "\x1b[M"
 	ctx, planner := planning(ctx, c, await, shells.ToType)
-	p, err := planner.input(ctx, target, &in.PaneID, stream.Input{Text: report}, pane.PasteNever)
+	p, err := planner.input(ctx, target, &in.PaneID, stream.Input{Text: report}, panestate.PasteNever)
 	p.Input = strings.TrimSpace("<Mouse> " + in.Text)
 	return p, err
 }

@@ -38,8 +38,7 @@ type processInput struct {
 	serverArgs
 
 	description string
-	detached    bool            // the call does not wait for its start
-	scratch     *scratchSession // if not nil, it gets that session in place of a window, and no name
+	detached    bool // the call does not wait for its start
 }
 
 func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, error) {
@@ -83,38 +82,49 @@ func (c *call) namesake(job *commands.Command) string {
 	return "An earlier job of this name still runs, as command_id " + earlier[0].ID + "."
 }
 
-func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands.Command, err error) {
-	process := pane.Process{Mark: commands.NewMark(), Text: in.Command, Name: cmp.Or(in.Name, processName(in.Command))}
-	if process.Server, err = c.server(ctx, in.serverArgs); err != nil {
+// spawnProcess starts a job in a new window.
+func (c *call) spawnProcess(ctx context.Context, in processInput) (*commands.Command, error) {
+	server, err := c.server(ctx, in.serverArgs)
+	if err != nil {
 		return nil, err
 	}
-	window := process.Name
-	if in.scratch != nil {
-		process.Name = ""
-	} else if c.Config().OwnPane {
-		location, err := c.Shells().LocateJob(ctx, c,
-			c.ownServer(ctx, process.Server, in.serverArgs), in.StartDirectory)
+	in.Name = cmp.Or(in.Name, processName(in.Command))
+	window := in.Name
+	if c.Config().OwnPane {
+		location, err := c.Shells().LocateJob(ctx, c, c.ownServer(ctx, server, in.serverArgs), in.StartDirectory)
 		if err != nil {
 			return nil, err
 		}
 		if in.StartDirectory, window = location.Dir, path.Join(location.Project, window); location.FarHost != "" {
-			c.note = "It runs on " + pane.Where(process.Server, "") + ", and not inside your shell on " +
-				pane.Where(process.Server, location.FarHost) + "."
+			c.note = "It runs on " + pane.Where(server, "") + ", and not inside your shell on " +
+				pane.Where(server, location.FarHost) + "."
 		}
 	}
-	flags, err := in.flags(ctx, process.Server)
+	return c.startJob(ctx, server, in, func(ctx context.Context, job shells.Program, flags []string) (string, error) {
+		session, err := c.sessionForProcess(ctx, server, in.SessionName)
+		if err != nil {
+			return "", err
+		}
+		opened, err := c.openWindow(ctx, server, session.ID, job,
+			slices.Concat(flags, nameFlag("-n", window), []string{"-d"}))
+		return opened.ActivePane, err
+	})
+}
+
+// startJob has open make a pane for the job's wrapper, and then lets the job begin.
+func (c *call) startJob(
+	ctx context.Context, server *live.Server, in processInput,
+	open func(ctx context.Context, job shells.Program, flags []string) (paneID string, err error),
+) (cmd *commands.Command, err error) {
+	flags, err := in.flags(ctx, server)
 	if err != nil {
 		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx) // A window that is left half started would wait for its signal for ever.
+	process := pane.Process{Server: server, Mark: commands.NewMark(), Text: in.Command, Name: in.Name}
 	job := program(flags)
 	job.Job = &shells.Job{Command: in.Command, Mark: process.Mark}
-	if in.scratch != nil {
-		process.PaneID, err = in.scratch.open(ctx, c, process.Server, job)
-	} else {
-		process.PaneID, err = c.openJobWindow(ctx, process.Server, in.SessionName, job,
-			slices.Concat(flags, nameFlag("-n", window), []string{"-d"}))
-	}
+	process.PaneID, err = open(ctx, job, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -128,17 +138,6 @@ func (c *call) spawnProcess(ctx context.Context, in processInput) (cmd *commands
 	}
 	c.Shells().ShareSecrets(c.Panes().Of(cmd.Stream))
 	return cmd, nil
-}
-
-func (c *call) openJobWindow(
-	ctx context.Context, server *live.Server, sessionName string, job shells.Program, flags []string,
-) (paneID string, err error) {
-	session, err := c.sessionForProcess(ctx, server, sessionName)
-	if err != nil {
-		return "", err
-	}
-	opened, err := c.openWindow(ctx, server, session.ID, job, flags)
-	return opened.ActivePane, err
 }
 
 // ownServer is that of the client's own shells, for a job that was given a session elsewhere.

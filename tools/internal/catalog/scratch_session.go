@@ -22,6 +22,18 @@ type scratchSession struct {
 	id, name, epoch string // the id is empty until it is open
 }
 
+// start runs a job with no name in it.
+func (s *scratchSession) start(ctx context.Context, c *call, text string, args serverArgs) (*commands.Command, error) {
+	server, err := c.server(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	open := func(ctx context.Context, job shells.Program, _ []string) (string, error) {
+		return s.open(ctx, c, server, job)
+	}
+	return c.startJob(ctx, server, processInput{Command: text}, open)
+}
+
 // open starts the job's wrapper, with the caller's environment as it is.
 func (s *scratchSession) open(
 	ctx context.Context, c *call, server *live.Server, job shells.Program,

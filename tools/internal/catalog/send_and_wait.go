@@ -102,7 +102,7 @@ func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply
 	}
 	return c.sendAndAwait(ctx, in.paneArgs, in.patternArgs, in.QuietMS, in.Timeout,
 		func(ctx context.Context, p *pane.Pane) (pane.Message, error) {
-			return c.Panes().Say(ctx, p, input, pane.Paste(in.Paste))
+			return c.Panes().Say(ctx, p, input, panestate.Paste(in.Paste))
 		})
 }
 

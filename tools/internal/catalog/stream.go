@@ -88,8 +88,7 @@ func (c *call) stream(
 		if in.Input != nil {
 			session.input = &shells.Input{From: in.Input}
 		}
-		cmd, err = c.spawnProcess(context.WithoutCancel(ctx),
-			processInput{Command: in.Text, serverArgs: where.serverArgs, scratch: &session})
+		cmd, err = session.start(context.WithoutCancel(ctx), c, in.Text, where.serverArgs)
 	default:
 		run := runInput{Command: in.Text, Force: in.Force, MaxLines: 1, paneArgs: where.pane()}
 		patience := min(cmp.Or(in.Timeout, panestate.StartingAge), panestate.StartingAge)

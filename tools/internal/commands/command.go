@@ -34,6 +34,7 @@ type Command struct {
 	Process     bool      // it is its pane's own process, and not a line typed into a shell
 	Hosted      bool      // it was handed to a shell that panewire started
 	Subshell    bool
+	OpensShell  bool   // by its text, it leaves the terminal to another shell
 	FarExit     bool   // it holds an exit, and was given to a far shell
 	Name        string // of a job that start_process started
 	Description string // for the person

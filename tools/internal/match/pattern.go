@@ -4,7 +4,6 @@ package match
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -177,21 +176,10 @@ func (p pattern) count(lines []string) int {
 // fold lower-cases ASCII only, which keeps every offset.
 func fold(dst, text []byte) []byte {
 	dst = append(dst[:0], text...)
-	rest := dst
-	for ; len(rest) >= 8; rest = rest[8:] {
-		binary.LittleEndian.PutUint64(rest, foldEight(binary.LittleEndian.Uint64(rest)))
-	}
-	for i, b := range rest {
-		rest[i] = byte(foldEight(uint64(b)))
+	for i, b := range dst {
+		if 'A' <= b && b <= 'Z' {
+			dst[i] += 'a' - 'A'
+		}
 	}
 	return dst
-}
-
-// foldEight lower-cases eight bytes at once. Each sum sets a byte's top bit when its low seven reach a letter.
-func foldEight(word uint64) uint64 {
-	const each = 0x0101010101010101
-	low := word & (0x7f * each)
-	fromA, pastZ := low+(0x80-'A')*each, low+(0x80-'Z'-1)*each
-	upper := fromA &^ pastZ &^ word & (0x80 * each)
-	return word | upper>>2
 }

@@ -39,6 +39,6 @@ func (p *Pane) recallFar(ctx context.Context) {
 	var fact panestate.Recalled
 	if json.Unmarshal(saved, &fact.Levels) == nil {
 		p.tell(fact)
-		_, _ = p.settle(ctx, sampleOptions{sync: true}, time.Second)
+		_, _ = p.settle(ctx, time.Second)
 	}
 }

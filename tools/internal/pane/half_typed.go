@@ -3,7 +3,6 @@ package pane
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,33 +33,33 @@ func (a *Agent) isOwnLine(p *Pane, s panestate.State) bool {
 }
 
 // guarded has send deliver input, unless that would join or enter what somebody else has half typed.
-// It is called in the pane's queue.
-func (a *Agent) guarded(ctx context.Context, p *Pane, input stream.Input, send func() (Sent, error)) (Sent, error) {
-	s, own, err := a.awaitLine(ctx, p, input)
-	if err == nil && !Interrupts(input) {
+// It is called in the pane's queue. Send is told what the pane is doing, and may change how the input goes.
+func (a *Agent) guarded(
+	ctx context.Context, p *Pane, input *stream.Input, send func(panestate.Sampled) (Sent, error),
+) (Sent, error) {
+	s, own, err := a.awaitLine(ctx, p, *input)
+	if err == nil && !Interrupts(*input) {
 		err = a.CheckLoss(p, time.Now())
 	}
 	if err != nil {
 		return Sent{}, err
 	}
-	sent, err := send()
+	now := s
+	now.State = p.State()
+	sent, err := send(now)
 	if err == nil {
-		a.noteLine(ctx, p, input, s, own)
+		a.noteLine(ctx, p, *input, s, own)
 	}
 	return sent, err
 }
 
-// CheckLine fails as sending the input would, if somebody else has half typed a line.
-func (a *Agent) CheckLine(ctx context.Context, p *Pane, input stream.Input) error {
-	_, _, err := a.awaitLine(ctx, p, input)
-	return err
-}
-
+// awaitLine fails if somebody else has half typed a line. Own says that the line holds only what the client has sent.
+// The sample must be followed by a round trip, or text that the shell has just echoed could still be with tmux.
 func (a *Agent) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s panestate.Sampled, own bool, err error) {
 	if strings.HasPrefix(input.Text, "\x03") || input.Text == "" && len(input.Keys) > 0 && isCtrlC(input.Keys[0]) {
 		return s, false, nil
 	}
-	made := a.makerOf(paneKey{p.Server(), p.Server().Link.Epoch(), p.ID()}) != nil
+	made := a.makerOf(p.Server(), p.ID()) != nil
 	// Over ssh a sample costs a round trip, which is spent only where a shell could be hiding a person's text.
 	if s.State = p.State(); p.remote() && !s.MayHideTyping(made) {
 		return s, a.isOwnLine(p, s.State), nil
@@ -68,7 +67,8 @@ func (a *Agent) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s p
 	var line panestate.Line
 	began, asked := time.Now(), false
 	_, err = p.poll(ctx, lineGrace+4*p.Server().Link.RoundTrip(), func(final bool) (done bool) {
-		s = p.sample(ctx, sampleOptions{sync: !s.Screen.Alternate, name: true})
+		lagging := s.Kind == panestate.FullScreen
+		s = p.sample(ctx, sampleOptions{sync: !lagging, name: true})
 		if own = a.isOwnLine(p, s.State); !own && s.Line() != panestate.LineClear {
 			if !asked {
 				asked, made = true, a.Made(ctx, p.Server(), p.ID())
@@ -76,7 +76,8 @@ func (a *Agent) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s p
 			own = made && a.inheritsLine(ctx, p, s.State)
 		}
 		line, done = panestate.JudgeLine(panestate.LineObservation{
-			Sampled: s, Final: final, OwnLine: own, Made: made, Entered: a.positionIn(p).line.Entered,
+			Sampled: s, Final: final, Lagging: lagging, OwnLine: own, Made: made,
+			Entered: a.positionIn(p).line.Entered,
 		}, began)
 		return done || s.SyncErr != nil
 	})
@@ -139,13 +140,11 @@ func (p *Pane) lineEnded(after *Sent) (ended bool) {
 }
 
 // awaitEcho returns the state once a line editor has taken its input in and drawn the result.
-func (p *Pane) awaitEcho(ctx context.Context, relayed bool) (s panestate.Sampled, err error) {
+func (p *Pane) awaitEcho(ctx context.Context, relayed bool) (panestate.Sampled, error) {
 	began := time.Now()
-	_, err = p.poll(ctx, p.promptLimit(), func(bool) bool {
-		s = p.sample(ctx, sampleOptions{sync: true, name: true})
-		return s.SyncErr != nil || s.HasEchoed(began, p.remote(), relayed)
+	return p.sampleUntil(ctx, sampleOptions{sync: true, name: true}, p.promptLimit(), func(s panestate.Sampled) bool {
+		return s.HasEchoed(began, p.remote(), relayed)
 	})
-	return s, errors.Join(err, s.SyncErr)
 }
 
 // noteLine remembers what input has left on the line. Before is the state in which it was sent.
@@ -155,7 +154,7 @@ func (a *Agent) noteLine(ctx context.Context, p *Pane, input stream.Input, befor
 		last = input.Keys[n-1]
 	}
 	keys := panestate.Keystrokes{
-		At:          time.Now(),
+		At: time.Now(), Secret: input.Secret, Keys: input.Keys,
 		Entered:     isEnter(last) || last == "" && !input.Bracketed && strings.TrimRight(text, "\r\n") != text,
 		Interrupted: isCtrlC(last) || strings.HasSuffix(text, "\x03"),
 	}
@@ -177,12 +176,11 @@ func (a *Agent) noteLine(ctx context.Context, p *Pane, input stream.Input, befor
 }
 
 func (p *Pane) showsAsTyped(text string) bool {
-	return !strings.ContainsFunc(text, unicode.IsControl) &&
-		p.stream.Secrets().RedactLines("", []string{text}, "")[0] == text
+	return !strings.ContainsFunc(text, unicode.IsControl) && p.redact(text) == text
 }
 
 func (a *Agent) lineDigest(p *Pane, line string) string {
-	return digest(a.maker.dir + "\x00" + p.Server().Link.Epoch() + "\x00" + panestate.Squeezed(line))
+	return Digest(a.maker.dir, p.Server().Link.Epoch(), panestate.Squeezed(line))
 }
 
 // inheritsLine reports that a client of this directory has sent the line and left, as each call does with no daemon.
@@ -192,5 +190,3 @@ func (a *Agent) inheritsLine(ctx context.Context, p *Pane, s panestate.State) bo
 	pid, _ := strconv.Atoi(first)
 	return line == a.lineDigest(p, s.Screen.Before) && HasEnded(pid)
 }
-
-func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

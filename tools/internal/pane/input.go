@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/fault"
-	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/fifo"
@@ -28,14 +27,16 @@ func (a *Agent) Send(ctx context.Context, p *Pane, input stream.Input) (Sent, er
 	if strings.Contains(input.Text, "\x03") || slices.ContainsFunc(input.Keys, isCtrlC) {
 		a.noteStop(p)
 	}
-	return a.guarded(ctx, p, input, func() (Sent, error) { return a.sendWithEnter(ctx, p, input) })
+	return a.guarded(ctx, p, &input, func(s panestate.Sampled) (Sent, error) {
+		return a.sendWithEnter(ctx, p, input, s)
+	})
 }
 
 // PasteBuffer is Send for a tmux buffer that holds content.
 func (a *Agent) PasteBuffer(ctx context.Context, p *Pane, name, content string, bracketed bool) (Sent, error) {
 	defer p.queue(ctx)()
 	input := stream.Input{Text: content, Bracketed: bracketed}
-	return a.guarded(ctx, p, input, func() (Sent, error) {
+	return a.guarded(ctx, p, &input, func(panestate.Sampled) (Sent, error) {
 		sent, err := p.deliver(input, func() (stream.Typed, error) {
 			return tmux.PasteBuffer(ctx, p.stream, name, content, bracketed)
 		})
@@ -95,38 +96,30 @@ func (p *Pane) deliver(input stream.Input, send func() (stream.Typed, error)) (S
 		fact.Line = typed.Prefix
 	}
 	if err == nil || errors.Is(err, fault.ErrOutcomeUnknown) {
-		p.tell(fact)
-		p.noteTyping(input)
+		p.View(func(v stream.View) {
+			p.step(&v, time.Now(), fact)
+			if slices.ContainsFunc(input.Keys, isEnter) {
+				p.typedAt = time.Time{}
+			} else if endsInText(input) {
+				p.typedAt = time.Now()
+			}
+		})
 	}
 	return Sent{typed, fact.Paste}, err
 }
 
 func isCtrlC(key string) bool { return strings.EqualFold(key, "C-c") || strings.EqualFold(key, "^c") }
 
-// Paste says whether a message's text goes as a paste.
-type Paste string
+func isEnter(key string) bool {
+	return strings.EqualFold(key, "Enter") || strings.EqualFold(key, "C-m") || strings.EqualFold(key, "KPEnter")
+}
 
-// Any other value leaves the choice to pastes.
-const (
-	PasteAlways Paste = "always"
-	PasteNever  Paste = "never"
-)
-
-// debuggerPrompt is one such as "(gdb) ", by which gdb is known where its process cannot be seen.
-var debuggerPrompt = lazy.Regexp(`^(\(\w+\)|gef➤ |pwndbg>|gdb-peda\$) $`)
-
-// pastes decides for one text. An escape could end a paste early, tmux cannot paste NUL,
-// and gdb takes pasted lines for one command.
-func (p *Pane) pastes(ctx context.Context, text string, choice Paste) bool {
-	switch lines := strings.Contains(text, "\n"); {
-	case choice == PasteAlways || choice == PasteNever:
-		return choice == PasteAlways && text != ""
-	case !lines && len(text) <= panestate.LongestTyped, strings.ContainsAny(text, "\x00\x1b"), p.readsLines(ctx):
-		return false
-	case !lines:
-		return true
-	case debuggerPrompt().MatchString(p.State().Screen.Before):
-		return false
+// Interrupts reports input that is only Ctrl-C, and perhaps Enter after it.
+func Interrupts(input stream.Input) bool {
+	keys := input.Keys
+	if n := len(keys); n > 1 && strings.EqualFold(keys[n-1], "Enter") {
+		keys = keys[:n-1]
 	}
-	return p.remote() || !strings.Contains(p.sample(ctx, sampleOptions{}).Foreground.Name, "gdb")
+	return strings.Trim(input.Text, "\x03") == "" &&
+		!slices.ContainsFunc(keys, func(key string) bool { return !isCtrlC(key) })
 }

@@ -2,6 +2,8 @@ package pane
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -35,8 +37,11 @@ type maker struct {
 }
 
 // scopeDigest stands for this machine and a directory, for one tmux process.
-func scopeDigest(dir, epoch string) string {
-	return digest(host.MachineID() + "\x00" + dir + "\x00" + epoch)
+func scopeDigest(dir, epoch string) string { return Digest(host.MachineID(), dir, epoch) }
+
+// Digest stands for some texts in an option of tmux.
+func Digest(texts ...string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(texts, "\x00"))))
 }
 
 // HasEnded reports that a process of this machine has gone.
@@ -89,22 +94,32 @@ func (a *Agent) Created() (ids []string) {
 	return ids
 }
 
-func (ps *Panes) makerOf(key paneKey) *maker {
+func (ps *Panes) makerOf(server *live.Server, paneID string) *maker {
+	key := paneKey{server, server.Link.Epoch(), paneID}
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	return ps.makers[key]
 }
 
+// Made reports that panewire made a pane, in this process or another. In doubt it did not.
+func (ps *Panes) Made(ctx context.Context, server *live.Server, paneID string) bool {
+	if ps.makerOf(server, paneID) != nil {
+		return true
+	}
+	maker, err := server.Tmux.Expand(ctx, paneID, "#{"+MakerOption+"}")
+	return err == nil && maker != ""
+}
+
 // Owns reports that the client created a pane, or that one in its directory did and has left.
 func (a *Agent) Owns(server *live.Server, paneID string) bool {
-	m := a.makerOf(paneKey{server, server.Link.Epoch(), paneID})
+	m := a.makerOf(server, paneID)
 	return m != nil && (m.client == a.ID || m.left.Load() && m.dir != "" && m.dir == a.maker.dir)
 }
 
 // Reclaim is Owns that also asks tmux, about a pane that an earlier panewire process made.
 func (a *Agent) Reclaim(ctx context.Context, server *live.Server, paneID string) bool {
 	key := paneKey{server, server.Link.Epoch(), paneID}
-	if a.makerOf(key) != nil || a.maker.dir == "" {
+	if a.makerOf(server, paneID) != nil || a.maker.dir == "" {
 		return a.Owns(server, paneID)
 	}
 	reply, err := server.Link.Query(ctx, controlmode.Cmd("show-options", "-p", "-q", "-v", "-t", paneID, MakerOption))

@@ -23,7 +23,7 @@ type Message struct {
 }
 
 // Say sends a message.
-func (a *Agent) Say(ctx context.Context, p *Pane, input stream.Input, paste Paste) (m Message, err error) {
+func (a *Agent) Say(ctx context.Context, p *Pane, input stream.Input, paste panestate.Paste) (m Message, err error) {
 	if input.Secret && input.Text != "" {
 		if err := a.keepUnrecorded(ctx, p, input); err != nil {
 			return Message{}, err
@@ -32,19 +32,19 @@ func (a *Agent) Say(ctx context.Context, p *Pane, input stream.Input, paste Past
 	defer p.queue(ctx)()
 	// A command ends before its shell's prompt is drawn, which would then pass for part of the reply.
 	if p.State().Kind == panestate.Starting {
-		if _, err := p.settle(ctx, sampleOptions{sync: true}, panestate.BusyGrace); err != nil {
+		if _, err := p.settle(ctx, panestate.BusyGrace); err != nil {
 			return Message{}, fmt.Errorf("nothing was sent: %w", err)
 		}
 	}
-	input.Bracketed = p.pastes(ctx, input.Text, paste)
-	m.Sent, err = a.guarded(ctx, p, input, func() (Sent, error) {
+	m.Sent, err = a.guarded(ctx, p, &input, func(s panestate.Sampled) (Sent, error) {
+		input.Bracketed = s.Pastes(input.Text, paste)
 		before, err := p.Drawing(ctx)
 		if err != nil {
 			return Sent{}, fmt.Errorf("nothing was sent, since the screen could not be read: %w", err)
 		}
 		m = p.newMessage(input, before)
 		m.Silent = before != nil && input.Text == ""
-		return a.sendWithEnter(ctx, p, input)
+		return a.sendWithEnter(ctx, p, input, s)
 	})
 	return m, err
 }

@@ -45,7 +45,7 @@ type Pane struct {
 	gapped   bool              // output has been lost
 	byPerson *panestate.Hosted // the shell as a person's latest command found it
 	stopping *commands.Command // the one that the person is stopping
-	typing   typing
+	judged   panestate.JudgedInput
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 
 	introducedAt  stream.Mark // where the output of a command that opens a shell ends
@@ -233,9 +233,11 @@ func (p *Pane) watch(wake chan<- struct{}) (stop func()) {
 }
 
 // needed leaves out a person's commands, whose marks can be read later, and which must not keep us connected.
-func (p *Pane) needed() bool {
-	return len(p.watchers) > 0 ||
-		slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
+func (p *Pane) needed() bool { return len(p.watchers) > 0 || p.runsAgents() }
+
+// runsAgents reports that a command which a client has submitted runs. It is called with mu held.
+func (p *Pane) runsAgents() bool {
+	return slices.ContainsFunc(p.running, func(cmd *commands.Command) bool { return cmd.Client != 0 })
 }
 
 // startTracking is called with mu held.

@@ -2,8 +2,8 @@
 // asks for, queues the pane's input and hands out its text, which the transcript has redacted.
 //
 // What to do is decided in [panestate]; the loops here observe and act. A command passes [Agent.Submit],
-// awaitShell, and then submitHosted or submitTyped. Its marks reach the machine through Pane.observe,
-// and [Agent.Report] reads the result.
+// awaitShell, submitHosted or submitTyped, and announce. Its marks reach the machine through Pane.observe,
+// Pane.record ends it, and [Agent.Report] reads the result.
 //
 // Locks are taken in this order: a Pane's, then its stream's. Those of Panes, an Agent, the queues and
 // the store of commands are never held while another is taken. Nothing here runs on a connection's reader.

@@ -33,7 +33,7 @@ func (ps *Panes) OfAgents(ctx context.Context) []*commands.Command {
 // ProjectOf is a command's project or, for one that was typed as text, that of the client that made its pane.
 func (ps *Panes) ProjectOf(cmd *commands.Command) string {
 	p := ps.Of(cmd.Stream)
-	if m := ps.makerOf(paneKey{p.Server(), p.Server().Link.Epoch(), p.ID()}); m != nil {
+	if m := ps.makerOf(p.Server(), p.ID()); m != nil {
 		return cmp.Or(cmd.Project, m.dir)
 	}
 	return cmd.Project
@@ -109,14 +109,8 @@ func Terminate(ctx context.Context, machine *host.Host, processes []host.Process
 		if err := machine.Signal(ctx, job, signal); err != nil {
 			return err
 		}
-		for deadline := time.Now().Add(stopGrace); time.Now().Before(deadline) && ctx.Err() == nil; {
-			time.Sleep(20 * time.Millisecond)
-			if alive, err := machine.Alive(ctx, job); err != nil || len(alive) == 0 {
-				return err
-			}
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if alive, err := awaitEnd(ctx, machine, job, stopGrace, nil); err != nil || len(alive) == 0 {
+			return err
 		}
 	}
 	return errors.New("it survived SIGKILL: it may be stuck in the kernel, or belong to another user")

@@ -42,7 +42,8 @@ type PersonResult struct {
 func (a *Agent) AwaitPerson(
 	ctx context.Context, p *Pane, deadline time.Time, secret bool, summon func() (bool, error),
 ) (PersonResult, error) {
-	if _, err := p.settle(ctx, sampleOptions{sync: true, name: true}, panestate.Silence); err != nil {
+	_, err := p.sampleUntil(ctx, sampleOptions{sync: true, name: true}, panestate.Silence, panestate.Sampled.IsSettled)
+	if err != nil {
 		return PersonResult{}, err
 	}
 	h := a.personWaitIn(p)
@@ -65,7 +66,7 @@ func (a *Agent) AwaitPerson(
 	}
 	done, _ := check(false)
 	if !done {
-		heard, err := h.Answered(), error(nil)
+		heard := h.Answered()
 		if !heard {
 			if heard, err = summon(); err != nil {
 				return PersonResult{}, err

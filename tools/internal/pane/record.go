@@ -12,13 +12,10 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
-// ourEnterTime is how soon after an Enter of ours a command that starts counts as an agent's.
-const ourEnterTime = 2 * time.Second
-
 // record writes a command's start or end into its record. Mark is the one that it came with, or nil.
 func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.Event, mark *stream.Mark) {
 	if event.Found {
-		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < ourEnterTime
+		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < panestate.EnterTime
 		found := &commands.Command{
 			ID: event.ID, Stream: p.stream, Text: p.recordedText(event.Text),
 			Host: p.result.State.Far.Host, ByPerson: !byUs, Began: o.Time, Within: cut.Default,
@@ -67,7 +64,11 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 
 // recordedText is a command's text as its record keeps it.
 func (p *Pane) recordedText(text string) string {
-	return commands.Shorten(p.stream.Secrets().RedactLines("", []string{cut.First(text, 64<<10)}, "")[0])
+	return commands.Shorten(p.redact(cut.First(text, 64<<10)))
+}
+
+func (p *Pane) redact(line string) string {
+	return p.stream.Secrets().RedactLines("", []string{line}, "")[0]
 }
 
 const serverGoneNote = "Its tmux server has ended, and took any last output with it. " +

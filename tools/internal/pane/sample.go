@@ -88,16 +88,20 @@ func editorOf(v stream.View, s panestate.State) (e panestate.Editor) {
 	return e
 }
 
-// settle samples until the pane is no longer between a command and its prompt, or a job and the next.
-func (p *Pane) settle(
-	ctx context.Context, options sampleOptions, limit time.Duration,
+// sampleUntil returns the first sample that is as wanted, or at the limit the last.
+func (p *Pane) sampleUntil(
+	ctx context.Context, options sampleOptions, limit time.Duration, wanted func(panestate.Sampled) bool,
 ) (s panestate.Sampled, err error) {
 	_, err = p.poll(ctx, limit, func(bool) bool {
 		s = p.sample(ctx, options)
-		passing := s.Kind == panestate.Starting && !s.HasJob() || s.Kind == panestate.Running && !s.Certain
-		return s.SyncErr != nil || s.Kind == panestate.Dead || s.Fresh && !passing
+		return s.SyncErr != nil || wanted(s)
 	})
 	return s, errors.Join(err, s.SyncErr)
+}
+
+// settle brings the pane up to date, and waits while it is between a command and its prompt, or a job and the next.
+func (p *Pane) settle(ctx context.Context, limit time.Duration) (panestate.Sampled, error) {
+	return p.sampleUntil(ctx, sampleOptions{sync: true}, limit, panestate.Sampled.IsSettled)
 }
 
 // job is a process's command line, cut after its secrets have been withheld.
@@ -124,8 +128,9 @@ func (p *Pane) Current() panestate.State {
 	if p.Server().Link.Visited() {
 		return p.sample(p.panes.ctx, sampleOptions{}).State // Waiting for it to settle would attach.
 	}
-	sampling, _ := p.settle(p.panes.ctx, sampleOptions{}, panestate.Silence) // It fails only when the service closes.
-	return sampling.State
+	// It fails only when the service closes.
+	sampled, _ := p.sampleUntil(p.panes.ctx, sampleOptions{}, panestate.Silence, panestate.Sampled.IsSettled)
+	return sampled.State
 }
 
 // busy says whether a pane is at work, given whether tmux calls its program a shell.

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/panewire/panewire/controlmode/stream"
-	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -28,7 +27,7 @@ func (p *Pane) historyError(why, next string) error {
 
 // keepUnrecorded prepares a pane for secret text, so that no shell's history file gets it, or refuses it.
 func (a *Agent) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input) error {
-	s, err := p.settle(ctx, sampleOptions{sync: true, name: true}, panestate.BusyGrace)
+	s, err := p.sampleUntil(ctx, sampleOptions{sync: true, name: true}, panestate.BusyGrace, panestate.Sampled.IsSettled)
 	if err == nil && s.Kind == panestate.Starting { // The prompt's hooks may be running a program.
 		s, err = p.awaitPrompt(ctx, panestate.BusyGrace)
 	}
@@ -38,28 +37,22 @@ func (a *Agent) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input)
 	if err != nil {
 		return fmt.Errorf("nothing was sent: %w", err)
 	}
-	switch front := s.Foreground; {
-	case s.Password || s.Kind == panestate.Dead || s.Screen.Alternate:
-		return nil
-	case s.Kind == panestate.Starting,
-		s.Kind == panestate.Running && !s.Reading && s.Screen.Before == "" && !p.isOwnProcess(front):
+	switch s.HistoryRisk(input.Text, p.Status().PID) {
+	case panestate.RiskUnread:
 		return p.historyError("no program reads yet", "Wait until one asks for it")
-	case s.Kind != panestate.Prompt && (s.Kind == panestate.Relay || shell.Foreign(front.Name, front.Args) != "") &&
-		s.Screen.ShowsShellPrompt():
+	case panestate.RiskUnknownShell:
 		return p.historyError("the shell cannot be told what to leave out", throughRead)
-	case s.Kind != panestate.Prompt:
-		return nil
-	case front.Dialect == shell.Dash && s.Processes.Modes.Canonical && !strings.Contains(front.Name, "ksh"):
-		return nil // Without a line editor it has no history.
-	case strings.ContainsAny(strings.TrimRight(input.Text, "\r\n"), "\r\n") || s.AwaitsNextLine():
+	case panestate.RiskSeveralLines:
 		return p.historyError("the command would have several lines", "Send it as one line. Or: "+throughRead)
+	case panestate.RiskAtPrompt:
+		return a.openUnrecordedLine(ctx, p, s.State, input)
 	}
-	return a.openUnrecordedLine(ctx, p, s.State, input)
+	return nil
 }
 
 // openUnrecordedLine leaves the prompt's line open with [shell.Unrecorded], and then what the client had put there.
 func (a *Agent) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.State, input stream.Input) error {
-	if err := a.CheckLine(ctx, p, input); err != nil {
+	if _, _, err := a.awaitLine(ctx, p, input); err != nil {
 		return err
 	}
 	line, begun := a.positionIn(p).line, ""
@@ -82,18 +75,21 @@ func (a *Agent) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.Sta
 		cmd, err := a.Submit(ctx, p, Request{
 			Text: filter, MaxLines: 1, SuppressHistory: true, Deadline: deadline, Yield: func() {},
 		})
+		if err == nil {
+			_, err = p.await(ctx, time.Until(deadline), func(panestate.State) bool { return cmd.End() != nil })
+		}
 		var report Report
 		if err == nil {
-			report, err = a.awaitCommand(ctx, p, cmd, deadline)
+			report = a.Report(cmd, "", false)
 		}
-		if err != nil || report.Status == nil || *report.Status != 0 || cmd.Subshell {
+		if report.Status == nil || *report.Status != 0 || cmd.Subshell {
 			if begun != "" {
 				err = errors.Join(err, errors.New("the start of the line that you had sent was taken back"))
 			}
 			return errors.Join(p.historyError("the shell could not be told what to leave out", throughRead), err)
 		}
 	}
-	if _, err := p.settle(ctx, sampleOptions{sync: true}, panestate.BusyGrace); err != nil {
+	if _, err := p.settle(ctx, panestate.BusyGrace); err != nil {
 		return err
 	}
 	_, err := a.Send(ctx, p, stream.Input{Text: shell.Unrecorded + strings.TrimLeft(begun, " ")})
@@ -102,24 +98,6 @@ func (a *Agent) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.Sta
 		_, err = p.awaitEcho(ctx, true)
 	}
 	return err
-}
-
-func (a *Agent) awaitCommand(ctx context.Context, p *Pane, cmd *commands.Command, deadline time.Time) (Report, error) {
-	var need panestate.Outcome
-	needs := panestate.Wait{Began: time.Now()}
-	w := Waiter{States: []*Pane{p}, Deadline: deadline, Check: func(final bool) (done bool, again time.Duration) {
-		need, again = a.NeedForInput(p, cmd, needs, final)
-		return need != "" || cmd.End() != nil, again
-	}}
-	if _, err := w.Wait(ctx); err != nil {
-		return Report{}, err
-	}
-	return a.Report(cmd, need, false), nil
-}
-
-// isOwnProcess reports a program that leaves no shell behind to read what it has not.
-func (p *Pane) isOwnProcess(front panestate.Foreground) bool {
-	return front.PID == p.Status().PID && !front.Shell
 }
 
 // withholdAnswer hides what is typed at the cursor's line,

@@ -78,7 +78,7 @@ func (a *Agent) Stop(ctx context.Context, p *Pane, how Stop) (StopResult, error)
 
 // beforeStop finds out what runs, and fails if that may not or cannot be stopped.
 func (p *Pane) beforeStop(ctx context.Context, how Stop) (panestate.Sampled, error) {
-	s, err := p.settle(ctx, sampleOptions{sync: true}, panestate.Silence)
+	s, err := p.settle(ctx, panestate.Silence)
 	if err == nil && s.MayBeAtPrompt() {
 		s, err = p.awaitPrompt(ctx, panestate.BusyGrace)
 	}
@@ -116,6 +116,13 @@ func (s *stopper) perform(ctx context.Context, step panestate.StopStep) (seen pa
 	return seen, err
 }
 
+// startedByAgent reports that the pane's job is known to be an agent's. A person can start one in any pane.
+func (a *Agent) startedByAgent(ctx context.Context, p *Pane, s panestate.Sampled) (started bool) {
+	p.View(func(v stream.View) { started = v.Status.Wrapped || p.runsAgents() })
+	return started || a.positionIn(p).line.Started(s.Foreground, s.Now) ||
+		s.Foreground.Group == s.Processes.Root.Group && a.Made(ctx, p.Server(), p.ID())
+}
+
 func (s *stopper) pressCtrlC(ctx context.Context) (err error) {
 	if s.Before.NeedsSignal() {
 		err = s.pane.interruptBySignal(ctx, s.Before)
@@ -137,13 +144,13 @@ func (s *stopper) signalJob(ctx context.Context, step panestate.StopStep) (seen 
 	if err != nil {
 		return seen, fmt.Errorf("`%s` was not stopped, %s failed: %w", s.Job, step.Name, err)
 	}
-	alive, err := s.pane.awaitEnd(ctx, s.job, step.Limit, func() bool {
+	alive, err := awaitEnd(ctx, s.pane.Server().Host(), s.job, step.Limit, func() bool {
 		if step.Signal == 0 {
 			seen.Sampled = s.pane.sample(ctx, sampleOptions{})
 			seen.Resumed = seen.HasResumed(s.Before.State)
 		}
 		return seen.Resumed
-	})
+	}, s.pane)
 	if seen.Alive = len(alive) > 0; err != nil {
 		err = fmt.Errorf("%s was sent, but whether it stopped `%s` is not known: %w", step.Name, s.Job, err)
 	}
@@ -169,14 +176,14 @@ func (s *stopper) signal(ctx context.Context, signal syscall.Signal) error {
 	return p.Server().Host().Signal(ctx, s.job, signal)
 }
 
-// awaitEnd waits until a job has no process left, or enough is true, and returns those that live.
-func (p *Pane) awaitEnd(
-	ctx context.Context, job host.Job, limit time.Duration, enough func() bool,
+// awaitEnd waits until a job has no process left, or enough is true, and returns those that live. Enough may be nil.
+func awaitEnd(
+	ctx context.Context, machine *host.Host, job host.Job, limit time.Duration, enough func() bool, panes ...*Pane,
 ) (alive []host.Process, unseen error) {
-	_, err := p.poll(ctx, limit, func(bool) bool {
-		alive, unseen = p.Server().Host().Alive(ctx, job)
-		return unseen == nil && (len(alive) == 0 || enough())
-	})
+	_, err := poll(ctx, limit, func(bool) bool {
+		alive, unseen = machine.Alive(ctx, job)
+		return unseen == nil && (len(alive) == 0 || enough != nil && enough())
+	}, panes...)
 	return alive, errors.Join(err, unseen)
 }
 
@@ -214,7 +221,7 @@ func (ps *Panes) HangUp(
 	if err := change(); err != nil || unseen != nil {
 		return "", err
 	}
-	alive, _ := p.awaitEnd(ctx, job, hangupTime, func() bool { return false }) // What cannot be seen is not reported.
+	alive, _ := awaitEnd(ctx, server.Host(), job, hangupTime, nil) // What cannot be seen is not reported.
 	if len(alive) == 0 {
 		return "", nil
 	}

@@ -41,7 +41,8 @@ func (w *Waiter) Wait(ctx context.Context) (bool, error) {
 	for {
 		done, again := w.Check(false)
 		if done {
-			w.syncSecrets(ctx)
+			// What is read next must be masked before it is cut, also for a secret from another process.
+			together(w.toSync(), func(_ int, p *Pane) { p.stream.SyncSecrets(ctx) })
 			return true, nil
 		}
 		left := time.Until(w.Deadline)
@@ -60,32 +61,33 @@ func (w *Waiter) Wait(ctx context.Context) (bool, error) {
 	}
 }
 
-// syncSecrets lets what is read next be masked before it is cut, also for a secret from another process.
-func (w *Waiter) syncSecrets(ctx context.Context) {
-	if w.brief {
-		return
+// together does something for each of the wait's panes, so that many on a slow link cost one round trip.
+func together(panes []*Pane, do func(int, *Pane)) {
+	var others sync.WaitGroup
+	for i := 1; i < len(panes); i++ {
+		others.Go(func() { do(i, panes[i]) })
 	}
-	var syncs sync.WaitGroup
-	for _, p := range slices.Concat(w.Output, w.States) {
-		syncs.Go(func() { p.stream.SyncSecrets(ctx) })
+	if len(panes) > 0 {
+		do(0, panes[0])
 	}
-	syncs.Wait()
+	others.Wait()
+}
+
+// toSync is the panes about which tmux is asked before the wait ends. Output, if it is set, holds all of States.
+func (w *Waiter) toSync() []*Pane {
+	switch {
+	case w.brief:
+		return nil
+	case w.Output == nil:
+		return w.States
+	}
+	return w.Output
 }
 
 func (w *Waiter) catchUp(ctx context.Context) {
-	panes := w.Output
-	if w.brief {
-		return
-	} else if panes == nil {
-		panes = w.States
-	}
-	// Together, so that many panes on a slow link cost one round trip.
+	panes := w.toSync()
 	current := make([]bool, len(panes))
-	var syncs sync.WaitGroup
-	for i, p := range panes {
-		syncs.Go(func() { current[i] = p.CaughtUp(ctx) })
-	}
-	syncs.Wait()
+	together(panes, func(i int, p *Pane) { current[i] = p.CaughtUp(ctx) })
 	at := slices.Index(current, false)
 	if at < 0 {
 		return
@@ -135,10 +137,15 @@ func (p *Pane) AwaitSilence(ctx context.Context, silence, atMost time.Duration) 
 
 // poll waits for a state of the processes, whose changes print nothing, by checking less and less often.
 func (p *Pane) poll(ctx context.Context, limit time.Duration, reached func(final bool) bool) (bool, error) {
+	return poll(ctx, limit, reached, p)
+}
+
+// poll also checks when one of the panes prints.
+func poll(ctx context.Context, limit time.Duration, reached func(final bool) bool, panes ...*Pane) (bool, error) {
 	const shortest, eager, longest = 100 * time.Microsecond, 10 * time.Millisecond, 100 * time.Millisecond
 	began := time.Now()
 	var sampledAt time.Time
-	w := Waiter{Output: []*Pane{p}, Deadline: began.Add(limit), brief: true}
+	w := Waiter{Output: panes, Deadline: began.Add(limit), brief: true}
 	w.Check = func(final bool) (bool, time.Duration) {
 		waited := time.Since(began)
 		pause := min(max(waited/4, shortest), longest)

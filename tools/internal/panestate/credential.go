@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/lazy"
+	"github.com/panewire/panewire/tools/internal/shell"
 )
 
 var (
@@ -24,5 +25,36 @@ func Question(line string) (prompt string, forCredential bool) {
 	return prompt, credential().MatchString(prompt) && !otherAnswer().MatchString(prompt)
 }
 
-// ShowsShellPrompt goes by the sign alone.
-func (s Screen) ShowsShellPrompt() bool { return shellPrompt().MatchString(s.Before) }
+// HistoryRisk is how a secret that is typed into a pane could reach a shell's history file.
+type HistoryRisk int
+
+// The risks.
+const (
+	RiskNone         HistoryRisk = iota
+	RiskUnread                   // no program reads, so a shell may get it later
+	RiskUnknownShell             // a shell gets it that cannot be told what to leave out
+	RiskSeveralLines             // a shell gets it in a command of several lines
+	RiskAtPrompt                 // a shell gets it, and must first be told to leave the line out
+)
+
+// HistoryRisk judges secret text. Root is the pid of the pane's own process.
+func (s Sampled) HistoryRisk(text string, root int) HistoryRisk {
+	front := s.Foreground
+	leavesNoShell := front.PID == root && !front.Shell
+	switch {
+	case s.Password || s.Kind == Dead || s.Screen.Alternate:
+		return RiskNone
+	case s.Kind == Starting, s.Kind == Running && !s.Reading && s.Screen.Before == "" && !leavesNoShell:
+		return RiskUnread
+	case s.Kind != Prompt && (s.Kind == Relay || shell.Foreign(front.Name, front.Args) != "") &&
+		shellPrompt().MatchString(s.Screen.Before):
+		return RiskUnknownShell
+	case s.Kind != Prompt:
+		return RiskNone
+	case front.Dialect == shell.Dash && s.Processes.Modes.Canonical && !strings.Contains(front.Name, "ksh"):
+		return RiskNone // Without a line editor it has no history.
+	case strings.ContainsAny(strings.TrimRight(text, "\r\n"), "\r\n") || s.AwaitsNextLine():
+		return RiskSeveralLines
+	}
+	return RiskAtPrompt
+}

@@ -10,6 +10,7 @@ import (
 type LineObservation struct {
 	Sampled
 	Final   bool // the deadline has come
+	Lagging bool // tmux was not asked whether all output is in, which only a full-screen program makes needless
 	OwnLine bool // it holds only what the client, or an earlier one of its directory, has sent
 	Made    bool // panewire made the pane
 	Entered bool // the client's last input ended in Enter
@@ -21,7 +22,7 @@ func JudgeLine(o LineObservation, began time.Time) (line Line, done bool) {
 	switch line = o.Line(); {
 	case o.Kind == Dead:
 		return LineClear, true // Sending says why it cannot.
-	case line == LineBusy, !o.Fresh && !o.Final:
+	case line == LineBusy, (!o.Fresh || o.Lagging && o.Kind != FullScreen) && !o.Final:
 		return line, false
 	case o.Now.Sub(o.EndedAt) < PromptGrace && !o.Final && (o.Kind == Starting || line == LineHidden):
 		return line, false // The prompt is yet to be drawn.

@@ -15,16 +15,18 @@ func TestJudgeLine(t *testing.T) {
 		line Line
 		done bool
 	}{
-		"empty":              {LineObservation{Sampled: sampled(Prompt, inBash, "$ ")}, LineClear, true},
-		"a person's":         {LineObservation{Sampled: half, Made: true}, LineTyped, true},
-		"our own":            {LineObservation{Sampled: half, OwnLine: true}, LineClear, true},
-		"hidden":             {LineObservation{Sampled: hidden}, LineHidden, true},
-		"hidden in our pane": {LineObservation{Sampled: hidden, Made: true}, LineClear, true},
-		"a busy editor":      {LineObservation{Sampled: busy, OwnLine: true}, LineBusy, false},
-		"being drawn":        {LineObservation{Sampled: with(half, func(s *Sampled) { s.ActiveAt = epoch })}, LineTyped, false},
-		"not echoed":         {LineObservation{Sampled: with(half, func(s *Sampled) { s.Unechoed = epoch })}, LineTyped, false},
-		"a prompt is due":    {LineObservation{Sampled: with(hidden, func(s *Sampled) { s.EndedAt = epoch }), Made: true}, LineHidden, false},
-		"dead":               {LineObservation{Sampled: Sampled{State: State{Kind: Dead}}}, LineClear, true},
+		"empty":                    {LineObservation{Sampled: sampled(Prompt, inBash, "$ ")}, LineClear, true},
+		"a person's":               {LineObservation{Sampled: half, Made: true}, LineTyped, true},
+		"our own":                  {LineObservation{Sampled: half, OwnLine: true}, LineClear, true},
+		"hidden":                   {LineObservation{Sampled: hidden}, LineHidden, true},
+		"hidden in our pane":       {LineObservation{Sampled: hidden, Made: true}, LineClear, true},
+		"a busy editor":            {LineObservation{Sampled: busy, OwnLine: true}, LineBusy, false},
+		"being drawn":              {LineObservation{Sampled: with(half, func(s *Sampled) { s.ActiveAt = epoch })}, LineTyped, false},
+		"not echoed":               {LineObservation{Sampled: with(half, func(s *Sampled) { s.Unechoed = epoch })}, LineTyped, false},
+		"a prompt is due":          {LineObservation{Sampled: with(hidden, func(s *Sampled) { s.EndedAt = epoch }), Made: true}, LineHidden, false},
+		"an editor":                {LineObservation{Sampled: sampled(FullScreen, inPython, "a"), Lagging: true}, LineClear, true},
+		"an editor has just ended": {LineObservation{Sampled: hidden, Made: true, Lagging: true}, LineHidden, false},
+		"dead":                     {LineObservation{Sampled: Sampled{State: State{Kind: Dead}}}, LineClear, true},
 	} {
 		if line, done := JudgeLine(c.o, epoch); line != c.line || done != c.done {
 			t.Errorf("%s: got %v, %v; want %v, %v", name, line, done, c.line, c.done)
@@ -79,4 +81,43 @@ func TestASentLineIsToldFromAPersonsText(t *testing.T) {
 	check("$ git status", true)
 	line.Step(Keystrokes{Interrupted: true}, sampled(Prompt, inBash, "$ git status"), true)
 	check("$ git status", false)
+}
+
+func TestOnlyKeysThatMayAddTextAwaitTheirEcho(t *testing.T) {
+	empty := sampled(Prompt, inBash, "$ ")
+	for name, c := range map[string]struct {
+		line   SentLine
+		keys   Keystrokes
+		before Sampled
+		awaits bool
+	}{
+		"erasing nothing": {keys: Keystrokes{Keys: []string{"C-e", "C-u"}}, before: empty},
+		"history":         {keys: Keystrokes{Keys: []string{"C-u", "Up"}}, before: empty, awaits: true},
+		"a secret":        {keys: Keystrokes{Secret: true}, before: empty, awaits: true},
+		"no line editor": {
+			keys: Keystrokes{Keys: []string{"Left"}}, before: seen(Prompt, inBash, "$ ", lineMode), awaits: true,
+		},
+		"text that has yet to show": {
+			line: SentLine{Open: true, Text: "ab"}, keys: Keystrokes{Keys: []string{"BSpace"}}, before: empty, awaits: true,
+		},
+	} {
+		if got := c.line.Step(c.keys, c.before, false); got != c.awaits || c.line.Open != c.awaits {
+			t.Errorf("%s: got %v, with %+v", name, got, c.line)
+		}
+	}
+}
+
+func TestAJobIsKnownByTheLineThatStartedIt(t *testing.T) {
+	var line SentLine
+	line.Step(Keystrokes{At: epoch, Text: "python3 -q", Entered: true}, sampled(Prompt, inBash, "$ "), false)
+	for age, want := range map[int]bool{9000: true, 7000: false, 11000: false} {
+		job := inPython
+		job.Age = ms(age)
+		if got := line.Started(job, epoch.Add(ms(10000))); got != want {
+			t.Errorf("at an age of %d ms: got %v", age, got)
+		}
+	}
+	if line.Started(inSSH, epoch) {
+		t.Error("it has started a program that it does not name")
+	}
 }

@@ -94,7 +94,7 @@ func (f Hook) found(m *Machine, o Observation) {
 	}
 	text := f.Text
 	if text == "" {
-		text = AfterPrompt(f.Above[strings.LastIndexByte(f.Above, '\n')+1:])
+		text = afterPrompt(f.Above[strings.LastIndexByte(f.Above, '\n')+1:])
 	}
 	c := &openCommand{
 		Submitted: Submitted{ID: f.ID, Reads: shell.ReadsTerminal(text)},

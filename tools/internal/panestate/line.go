@@ -41,8 +41,8 @@ func (s Screen) isUntouched(e Editor) bool {
 		(e.Silent || e.AtOnce && promptLike().MatchString(s.Before) && !plainSign().MatchString(s.Before))
 }
 
-// AfterPrompt is the part of a line that follows its prompt's sign, or all of it.
-func AfterPrompt(line string) string {
+// afterPrompt is the part of a line that follows its prompt's sign, or all of it.
+func afterPrompt(line string) string {
 	if sign := promptSign().FindStringIndex(line); sign != nil {
 		line = line[sign[1]:]
 	}
@@ -105,7 +105,7 @@ func (s Screen) Discarded(fresh string) (text string, typed bool) {
 	case fresh != "" && s.NothingAfter() && isSamePrompt(text, fresh):
 		return "", false
 	default:
-		return AfterPrompt(text), true
+		return afterPrompt(text), true
 	}
 	return strings.TrimSpace(text), text != ""
 }
@@ -169,10 +169,10 @@ func LastCommand(lines []string, text string, column int) (command string, outpu
 	last := strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:])
 	for at, line := range slices.Backward(lines) {
 		line = strings.TrimSpace(line)
-		typed := usedPrompt().MatchString(line+" ") && (text == "" || strings.HasPrefix(AfterPrompt(line), last))
+		typed := usedPrompt().MatchString(line+" ") && (text == "" || strings.HasPrefix(afterPrompt(line), last))
 		if typed || text != "" &&
 			(strings.HasSuffix(line, " "+last) && promptSign().MatchString(line) || line == last && last != text) {
-			return cmp.Or(text, AfterPrompt(line)), lines[at+1:], true
+			return cmp.Or(text, afterPrompt(line)), lines[at+1:], true
 		}
 	}
 	return text, nil, false

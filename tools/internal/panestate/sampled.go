@@ -26,11 +26,12 @@ type Sampled struct {
 	SyncErr   error     // why tmux did not answer
 }
 
-// Line judges the cursor's line.
-func (s Sampled) Line() Line { return s.line(s.Processes) }
-
-// HasJob reports that something else than a shell has the terminal.
-func (s Sampled) HasJob() bool { return s.Foreground.PID != 0 && !s.Foreground.Shell }
+// IsSettled reports that the pane is not between a command and its prompt, or a job and the next.
+func (s Sampled) IsSettled() bool {
+	hasJob := s.Foreground.PID != 0 && !s.Foreground.Shell
+	passing := s.Kind == Starting && !hasJob || s.Kind == Running && !s.Certain
+	return s.Kind == Dead || s.Fresh && !passing
+}
 
 // Stands reports that the pane has been still for long enough to have drawn its line.
 func (s Sampled) Stands() bool { return s.Now.Sub(s.ActiveAt) >= DrawTime }

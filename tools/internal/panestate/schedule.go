@@ -64,9 +64,7 @@ func (m *Machine) nextSample() time.Time {
 func (m *Machine) nextForWait() time.Time {
 	tried, active := m.samples.triedAt, m.state.ActiveAt
 	switch {
-	case m.Remote && tried.Before(active.Add(Silence)):
-		return active.Add(Silence)
-	case m.promptIsBack() && tried.Before(active.Add(promptSilence)):
+	case !m.Remote && m.promptIsBack() && tried.Before(active.Add(promptSilence)):
 		return active.Add(promptSilence)
 	case tried.Before(active.Add(Silence)):
 		return active.Add(Silence)

@@ -31,9 +31,9 @@ var (
 	continuedMarker = lazy.Regexp(`(\\|\||&&)\s*$`)
 )
 
-// line judges the cursor's line, given the processes of the sample that led to the state.
-func (s State) line(p host.State) Line {
-	line := s.Screen
+// Line judges the cursor's line.
+func (s Sampled) Line() Line {
+	line, p := s.Screen, s.Processes
 	switch {
 	case s.Empty, s.Password, s.Kind == Dead, s.Kind == FullScreen:
 		return LineClear
@@ -47,7 +47,7 @@ func (s State) line(p host.State) Line {
 		return typedIf(relayedCommand().MatchString(line.Before) && !choices().MatchString(line.Before) ||
 			line.hasPromptSign() && !line.TextAfterSign() && !line.NothingAfter())
 	case s.Kind == Asking, s.Reading:
-		return typedIf(s.inREPL(p) && strings.TrimSpace(replLine().ReplaceAllString(line.Before, "")) != "")
+		return typedIf(s.inREPL() && strings.TrimSpace(replLine().ReplaceAllString(line.Before, "")) != "")
 	case p.Reading != host.NotReading && !p.Unread && !p.Leader.Running:
 		return LineClear
 	case s.Foreground.Shell && !p.Modes.Canonical:
@@ -68,8 +68,8 @@ func typedIf(typed bool) Line {
 }
 
 // inREPL reports a program whose own line editor shows a well-known prompt.
-func (s State) inREPL(p host.State) bool {
-	return (s.Kind == Asking || s.Reading) && !s.Foreground.Shell && !p.Modes.Canonical &&
+func (s Sampled) inREPL() bool {
+	return (s.Kind == Asking || s.Reading) && !s.Foreground.Shell && !s.Processes.Modes.Canonical &&
 		replLine().MatchString(s.Screen.Before)
 }
 

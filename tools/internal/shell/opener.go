@@ -17,8 +17,12 @@ const (
 // OpensShell reports that a command may leave its terminal to another shell, as ssh, docker exec or sudo -i do.
 func OpensShell(command string) bool { return effectsOf(Bash, command).opens >= opensTerminal }
 
-// OpensOnlyShell is OpensShell for a command that names no other program than a shell to run there.
-func OpensOnlyShell(command string) bool { return effectsOf(Bash, command).opens == opensShell }
+// TerminalUse is [ReadsTerminal] and [OpensShell] in one reading.
+// OnlyShell says that the command names no other program than a shell to run there.
+func TerminalUse(command string) (reads, opens, onlyShell bool) {
+	e := effectsOf(Bash, command)
+	return e.readsTerminal, e.opens >= opensTerminal, e.opens == opensShell
+}
 
 // IsShellOpener is OpensShell for the words of one simple command.
 func IsShellOpener(argv []string) bool { return opens(argv) >= opensTerminal }

@@ -17,7 +17,7 @@ func TestOnlyAShellIsIntroduced(t *testing.T) {
 		},
 	} {
 		for _, command := range commands {
-			if OpensOnlyShell(command) != want {
+			if _, _, onlyShell := TerminalUse(command); onlyShell != want {
 				t.Errorf("%q: want %v", command, want)
 			}
 		}

@@ -25,6 +25,14 @@ const (
 	longestStart = 10 * time.Second
 )
 
+// refusal turns away the commands that were sent before the client could know why.
+type refusal struct {
+	text string
+	at   time.Time // when the first was refused; zero until then
+}
+
+func (g *group) refuse(text string) { g.refusal = refusal{text: text} }
+
 // checkLoss refuses a call that was sent before the client could know where it would run.
 func (c *Owner) checkLoss(call Call, g *group) error {
 	for _, sh := range c.living(g) {
@@ -71,8 +79,7 @@ func (c *Owner) checkPredecessors(ctx context.Context, g *group) error {
 // FarHost waits for the quick commands that came before a call, and returns the user@host at which the client's
 // commands must then run. It is empty if they need not.
 func (c *Owner) FarHost(ctx context.Context, call Call, server *live.Server) (host string, err error) {
-	var g *group
-	c.locked(func() { g = c.groupOn(server) })
+	g := c.groupOn(server)
 	turn := new(fifo.Ticket[struct{}])
 	defer g.order.Leave(turn)
 	// Commands that wait for a shell are slow.

@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/fault"
@@ -29,122 +28,9 @@ type Call interface {
 	Directory(context.Context) (string, error)
 }
 
-// refusal turns away the commands that were sent before the client could know why.
-type refusal struct {
-	text string
-	at   time.Time // when the first was refused; zero until then
-}
-
-func (g *group) refuse(text string) { g.refusal = refusal{text: text} }
-
-// prepare returns the client's shells on a server, with the context up to date.
-func (c *Owner) prepare(ctx context.Context, call Call, server *live.Server) (g *group, err error) {
-	var started bool
-	c.locked(func() { g = c.groupOn(server) })
-	if err := c.refresh(ctx, g); err != nil {
-		return g, err
-	}
-	if c.locked(func() { started = g.context.start != "" }); started || server.Host().Remote() {
-		return g, nil
-	}
-	dir, err := call.Directory(ctx)
-	if err != nil {
-		return g, fmt.Errorf("your own shell has no directory, so give pane_id: %w", err)
-	}
-	if !c.named {
-		if err := c.checkPredecessors(ctx, g); err != nil {
-			return g, err
-		}
-	}
-	c.locked(func() {
-		g.context.start = dir
-		g.context.move(dir, 0)
-	})
-	return g, nil
-}
-
-// checkDir refuses what would run somewhere else than the client thinks, once, and moves it to a directory that exists.
-func (c *Owner) checkDir(ctx context.Context, call Call, g *group) error {
-	var was string
-	c.locked(func() { was = g.context.dir })
-	dir := was
-	for ; dir != "" && dir != "/"; dir = path.Dir(dir) {
-		if _, err := g.server.Host().CheckDir(ctx, dir); errors.Is(err, host.ErrLink) || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		} else if err == nil {
-			break
-		}
-	}
-	c.locked(func() {
-		if dir != was && g.context.dir == was {
-			g.context.move(dir, g.context.next())
-			g.refuse(fmt.Sprintf("not run: your directory %s is gone, so you are now in %s. "+
-				"Send the command again if it is right there", was, dir))
-		}
-	})
-	return c.checkLoss(call, g)
-}
-
-// candidates describes the shells as they are now. It reads the processes of those that are busy.
-func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, described []candidate) {
-	var copies []ownShell
-	c.locked(func() {
-		shells = slices.Clone(g.shells)
-		for _, sh := range shells {
-			copies = append(copies, *sh)
-		}
-	})
-	for _, sh := range copies {
-		one := candidate{taken: sh.taken || sh.pane == nil, inside: sh.guest, free: sh.guest}
-		if sh.pane == nil || sh.guest {
-			described = append(described, one)
-			continue
-		}
-		// Of a shell that was taken over from another process, only a sample tells what it is doing.
-		s := sh.pane.State()
-		if s.Command != "" && time.Since(s.CommandAt) >= panestate.Silence ||
-			s.Hosted.PID == 0 && sh.reported.Variables != nil {
-			if s = sh.pane.Sample(ctx); s.Command == "" && s.Certain && s.Kind != panestate.Prompt {
-				one.since = time.Unix(0, 0)
-			}
-		}
-		if s.Command != "" {
-			one.since = s.CommandAt
-		}
-		waits := s.Kind == panestate.Asking || s.Kind == panestate.FullScreen ||
-			s.Kind == panestate.Relay || s.Kind == panestate.Prompt
-		one.asking = !one.since.IsZero() && waits && s.SampledAt.After(one.since)
-		one.inside = !one.since.IsZero() && s.Inside && s.SampledAt.After(one.since) || sh.run.opens && sh.run.running()
-		one.free = one.asking && (!sh.run.inner || !sh.run.running() || sh.run.opens || s.Kind != panestate.Relay)
-		if len(s.Far.Levels) > 0 {
-			// Behind a relay only Blocked tells a question from work.
-			one.asking = s.Blocked || s.Kind == panestate.FullScreen
-			one.since, one.inside = time.Unix(0, 0), true
-			one.free = s.Command == "" || one.asking || sh.run.opens
-		} else if c.RunsPersons(sh.pane) {
-			one = candidate{since: time.Unix(0, 0), persons: true}
-		}
-		described = append(described, one)
-	}
-	return shells, described
-}
-
-// pause waits until a shell may have become free.
-func pause(ctx context.Context, changed <-chan struct{}, limit time.Duration) error {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	select {
-	case <-changed:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
-
 // Run starts a command in the first of the client's shells that is free, or in a new one.
 func (c *Owner) Run(ctx context.Context, call Call, server *live.Server, r pane.Request) (*commands.Command, error) {
-	var g *group
-	c.locked(func() { g = c.groupOn(server) })
+	g := c.groupOn(server)
 	turn := new(fifo.Ticket[struct{}])
 	defer g.order.Leave(turn)
 	if !g.order.Join(turn) {
@@ -175,32 +61,6 @@ func (c *Owner) Run(ctx context.Context, call Call, server *live.Server, r pane.
 			return nil, err
 		}
 	}
-}
-
-// RunIn starts a command in a pane that the call has named.
-// If that is an own shell at its prompt, it is brought into the context.
-func (c *Owner) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Request) (cmd *commands.Command, err error) {
-	if !c.IsOwn(p.Server(), p.ID()) || p.State().Command != "" || p.State().Far.Host != "" {
-		return c.panes.Submit(ctx, p, r)
-	}
-	g, err := c.prepare(ctx, call, p.Server())
-	if err == nil {
-		r.Dir, err = c.resolveDir(ctx, call, g, r.Dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	var sh *ownShell
-	c.locked(func() {
-		if at := slices.IndexFunc(g.shells, func(sh *ownShell) bool { return sh.pane == p && !sh.taken }); at >= 0 {
-			sh = g.shells[at]
-			sh.taken, g.current = true, sh
-		}
-	})
-	if sh == nil {
-		return c.panes.Submit(ctx, p, r)
-	}
-	return c.runIn(ctx, g, sh, false, r)
 }
 
 // take waits until a shell can have a command, and keeps it for that.
@@ -256,6 +116,108 @@ func (c *Owner) take(
 	return sh, inside, nil
 }
 
+// prepare returns the client's shells on a server, with the context up to date.
+func (c *Owner) prepare(ctx context.Context, call Call, server *live.Server) (*group, error) {
+	g := c.groupOn(server)
+	var started bool
+	if err := c.refresh(ctx, g); err != nil {
+		return g, err
+	}
+	if c.locked(func() { started = g.context.start != "" }); started || server.Host().Remote() {
+		return g, nil
+	}
+	dir, err := call.Directory(ctx)
+	if err != nil {
+		return g, fmt.Errorf("your own shell has no directory, so give pane_id: %w", err)
+	}
+	if !c.named {
+		if err := c.checkPredecessors(ctx, g); err != nil {
+			return g, err
+		}
+	}
+	c.locked(func() {
+		g.context.start = dir
+		g.context.move(dir, 0)
+	})
+	return g, nil
+}
+
+// candidates describes the shells as they are now. It reads the processes of those that are busy.
+func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, described []candidate) {
+	var copies []ownShell
+	c.locked(func() {
+		shells = slices.Clone(g.shells)
+		for _, sh := range shells {
+			copies = append(copies, *sh)
+		}
+	})
+	for _, sh := range copies {
+		one := candidate{taken: sh.taken || sh.pane == nil, inside: sh.guest, free: sh.guest}
+		if sh.pane == nil || sh.guest {
+			described = append(described, one)
+			continue
+		}
+		// Of a shell that was taken over from another process, only a sample tells what it is doing.
+		s := sh.pane.State()
+		if s.Command != "" && time.Since(s.CommandAt) >= panestate.Silence ||
+			s.Hosted.PID == 0 && sh.reported.Variables != nil {
+			if s = sh.pane.Sample(ctx); s.Command == "" && s.Certain && s.Kind != panestate.Prompt {
+				one.since = time.Unix(0, 0)
+			}
+		}
+		if s.Command != "" {
+			one.since = s.CommandAt
+		}
+		waits := s.Kind == panestate.Asking || s.Kind == panestate.FullScreen ||
+			s.Kind == panestate.Relay || s.Kind == panestate.Prompt
+		one.asking = !one.since.IsZero() && waits && s.SampledAt.After(one.since)
+		one.inside = !one.since.IsZero() && s.Inside && s.SampledAt.After(one.since) || sh.run.opens && sh.run.running()
+		one.free = one.asking && (!sh.run.inner || !sh.run.running() || sh.run.opens || s.Kind != panestate.Relay)
+		if len(s.Far.Levels) > 0 {
+			// Behind a relay only Blocked tells a question from work.
+			one.asking = s.Blocked || s.Kind == panestate.FullScreen
+			one.since, one.inside = time.Unix(0, 0), true
+			one.free = s.Command == "" || one.asking || sh.run.opens
+		} else if c.RunsPersons(sh.pane) {
+			one = candidate{since: time.Unix(0, 0), persons: true}
+		}
+		described = append(described, one)
+	}
+	return shells, described
+}
+
+// pause waits until a shell may have become free.
+func pause(ctx context.Context, changed <-chan struct{}, limit time.Duration) error {
+	select {
+	case <-changed:
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+// checkDir refuses what would run somewhere else than the client thinks, once, and moves it to a directory that exists.
+func (c *Owner) checkDir(ctx context.Context, call Call, g *group) error {
+	var was string
+	c.locked(func() { was = g.context.dir })
+	dir := was
+	for ; dir != "" && dir != "/"; dir = path.Dir(dir) {
+		if _, err := g.server.Host().CheckDir(ctx, dir); errors.Is(err, host.ErrLink) || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		} else if err == nil {
+			break
+		}
+	}
+	c.locked(func() {
+		if dir != was && g.context.dir == was {
+			g.context.move(dir, g.context.next())
+			g.refuse(fmt.Sprintf("not run: your directory %s is gone, so you are now in %s. "+
+				"Send the command again if it is right there", was, dir))
+		}
+	})
+	return c.checkLoss(call, g)
+}
+
 // resolveDir checks the directory that a command or a job is given,
 // which may be relative to the context's, or else that one.
 func (c *Owner) resolveDir(ctx context.Context, call Call, g *group, dir string) (string, error) {
@@ -269,16 +231,21 @@ func (c *Owner) resolveDir(ctx context.Context, call Call, g *group, dir string)
 	return g.server.Host().CheckDir(ctx, dir)
 }
 
+// runIn gives a command to a shell that has been taken for it, and lets go of the shell.
 func (c *Owner) runIn(
 	ctx context.Context, g *group, sh *ownShell, inside bool, r pane.Request,
 ) (cmd *commands.Command, err error) {
-	next := run{opens: shell.OpensShell(r.Text), inner: inside, keepsDir: r.Dir != ""}
+	next := run{keepsDir: r.Dir != ""}
+	r.Reported = make(chan struct{})
 	var isNew bool
 	c.locked(func() { isNew = sh.pane == nil })
 	defer c.locked(func() {
 		if sh.taken = false; cmd != nil {
-			next.cmd, next.inner = cmd, !cmd.Hosted && !sh.guest
+			next.cmd, next.opens, next.inner = cmd, cmd.OpensShell, !cmd.Hosted && !sh.guest
 			sh.run, sh.guest = next, sh.guest || !cmd.Hosted && !inside && sh.reported.Variables == nil
+			c.service.workers.Go(func() { c.afterwards(g, sh, cmd, r.Reported) })
+		} else {
+			close(r.Reported)
 		}
 		g.wake()
 	})
@@ -298,13 +265,33 @@ func (c *Owner) runIn(
 		}
 		return setup, g.takeNotices()
 	}
-	r.Reported = make(chan struct{})
-	if cmd, err = c.panes.Submit(ctx, sh.pane, r); cmd != nil {
-		c.service.workers.Go(func() { c.afterwards(g, sh, cmd, sync.OnceFunc(func() { close(r.Reported) })) })
-	} else {
-		close(r.Reported)
+	return c.panes.Submit(ctx, sh.pane, r)
+}
+
+// RunIn starts a command in a pane that the call has named.
+// If that is an own shell at its prompt, it is brought into the context.
+func (c *Owner) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Request) (cmd *commands.Command, err error) {
+	if !c.IsOwn(p.Server(), p.ID()) || p.State().Command != "" || p.State().Far.Host != "" {
+		return c.panes.Submit(ctx, p, r)
 	}
-	return cmd, err
+	g, err := c.prepare(ctx, call, p.Server())
+	if err == nil {
+		r.Dir, err = c.resolveDir(ctx, call, g, r.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var sh *ownShell
+	c.locked(func() {
+		if at := slices.IndexFunc(g.shells, func(sh *ownShell) bool { return sh.pane == p && !sh.taken }); at >= 0 {
+			sh = g.shells[at]
+			sh.taken, g.current = true, sh
+		}
+	})
+	if sh == nil {
+		return c.panes.Submit(ctx, p, r)
+	}
+	return c.runIn(ctx, g, sh, false, r)
 }
 
 // mayExport finds the usual ways in which a command sets a variable for programs.
@@ -316,8 +303,7 @@ func (c *Owner) LearnFrom(ctx context.Context, cmd *commands.Command) {
 	if !cmd.Hosted || cmd.End() == nil || !mayExport().MatchString(cmd.Text) {
 		return
 	}
-	var g *group
-	c.locked(func() { g = c.groupOn(live.ServerOf(cmd.Stream)) })
+	g := c.groupOn(live.ServerOf(cmd.Stream))
 	for _, sh := range c.living(g) {
 		if sh.pane.ID() == cmd.Stream.PaneID() {
 			c.collect(ctx, g, sh)
@@ -327,10 +313,10 @@ func (c *Owner) LearnFrom(ctx context.Context, cmd *commands.Command) {
 
 // StillRunning tells of the commands that were started before one, and now run in the client's other shells.
 func (c *Owner) StillRunning(cmd *commands.Command) string {
+	g := c.groupOn(live.ServerOf(cmd.Stream))
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	g := c.groups[live.ServerOf(cmd.Stream)]
-	if g == nil || !cmd.Hosted || !slices.ContainsFunc(g.shells, func(sh *ownShell) bool { return sh.run.cmd == cmd }) {
+	if !cmd.Hosted || !slices.ContainsFunc(g.shells, func(sh *ownShell) bool { return sh.run.cmd == cmd }) {
 		return ""
 	}
 	var ids []string
@@ -349,23 +335,15 @@ func (c *Owner) StillRunning(cmd *commands.Command) string {
 }
 
 // afterwards reads a command's report as soon as there is one, since its shell may be lost before the next call.
-func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command, reported func()) {
-	defer reported()
+func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command, reported chan<- struct{}) {
 	select {
 	case <-cmd.Ended:
 	case <-c.service.ctx.Done():
+		close(reported)
 		return
 	}
-	for taken := true; taken; {
-		var changed chan struct{}
-		// Its record is made when the call that started it has heard of that.
-		if c.locked(func() { taken, changed = sh.taken && sh.run.cmd != cmd, g.changed }); taken &&
-			pause(c.service.ctx, changed, recheck) != nil {
-			return
-		}
-	}
 	c.collect(c.service.ctx, g, sh)
-	reported()
+	close(reported)
 	if c.locked(g.wake); !c.service.isPresent(c.owner) {
 		c.sweep(g.server)
 	}

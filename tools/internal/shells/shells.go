@@ -8,7 +8,6 @@ package shells
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"slices"
@@ -95,7 +94,7 @@ func (s *Service) NewOwner(panes *pane.Agent, from Origin) *Owner {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if w.named {
-		w.owner = namedOwner + digest(host.MachineID()+"\x00"+from.Name)
+		w.owner = namedOwner + pane.Digest(host.MachineID(), from.Name)
 		if at := slices.IndexFunc(s.named, func(earlier *workspace) bool { return earlier.owner == w.owner }); at >= 0 {
 			w = s.named[at]
 			w.rebase(from.Environ)
@@ -150,7 +149,5 @@ func (w *workspace) contextOn(machine *host.Host) *clientContext {
 // thisProcessTable stands for the machine and the namespace in which a process id means what it does here.
 var thisProcessTable = sync.OnceValue(func() string {
 	namespace, _ := os.Readlink("/proc/self/ns/pid") // Other systems have only one.
-	return digest(host.MachineID() + "\x00" + namespace)
+	return pane.Digest(host.MachineID(), namespace)
 })
-
-func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

@@ -41,25 +41,20 @@ func (c *Owner) Target(
 		return tmux.Target{}, "", err
 	}
 	sh, idle, err := c.meant(ctx, g, purpose)
+	if err != nil {
+		return tmux.Target{}, "", err
+	}
 	persons := slices.DeleteFunc(c.living(g), func(sh *ownShell) bool {
 		return purpose <= ToRead || !c.RunsPersons(sh.pane)
 	})
-	if slices.Contains(persons, sh) {
-		sh = nil
-	}
-	if sh == nil && purpose == ToStop && len(persons) > 0 {
-		return tmux.Target{}, "", errors.New("nothing was stopped: what runs in your shell is a person's")
-	}
 	var isNew bool
-	if c.locked(func() {
-		first := slices.IndexFunc(g.shells, func(sh *ownShell) bool { return !slices.Contains(persons, sh) })
-		if isNew = err == nil && sh == nil && purpose > ToStop && first < 0; isNew {
-			sh = g.add()
-		} else if sh == nil && first >= 0 {
-			sh = g.shells[first]
+	if sh == nil || slices.Contains(persons, sh) {
+		if purpose == ToStop && len(persons) > 0 {
+			return tmux.Target{}, "", errors.New("nothing was stopped: what runs in your shell is a person's")
 		}
-	}); err != nil || sh == nil {
-		return tmux.Target{}, "", cmp.Or(err, ErrNoShell)
+		if c.locked(func() { sh, isNew = g.firstBesides(persons, purpose > ToStop) }); sh == nil {
+			return tmux.Target{}, "", ErrNoShell
+		}
 	}
 	if isNew {
 		// A shell may start anywhere, since nothing runs in it before the directory has been checked.
@@ -88,6 +83,17 @@ func (c *Owner) Target(
 		g.current, note = sh, g.takeNotices()
 	}
 	return tmux.Target{SessionID: sh.session, WindowID: status.WindowID, PaneID: sh.pane.ID()}, note, err
+}
+
+// firstBesides returns the first shell that is none of some. Failing that it adds one if it may, or returns nil.
+// It is called with mu held.
+func (g *group) firstBesides(some []*ownShell, mayAdd bool) (sh *ownShell, isNew bool) {
+	if at := slices.IndexFunc(g.shells, func(sh *ownShell) bool { return !slices.Contains(some, sh) }); at >= 0 {
+		return g.shells[at], false
+	} else if mayAdd {
+		return g.add(), true
+	}
+	return nil, false
 }
 
 // RunsPersons reports that a command which a person has typed runs in a pane.
