@@ -118,7 +118,7 @@ func (c *Connection) reap() {
 	<-c.Done()
 	cause := c.link.explain(c.Err())
 	_ = c.Close() // Only reaps the process; cause says why it ended.
-	if !c.asked.Load() {
+	if !c.asked.Load() && !c.link.socket.Machine.Exited(c.pid) {
 		c.link.noteLost(c.client)
 	}
 	c.link.forget(c)

@@ -47,9 +47,9 @@ type lostClients struct {
 	clients []string // in clientFormat
 }
 
-// noteLost remembers a remote client that may not know that we have gone.
+// noteLost remembers a client that may not know that we have gone, as happens behind ssh.
 func (l *Link) noteLost(client string) {
-	if !l.socket.Machine.Remote() || !strings.HasSuffix(client, " "+ClientTerm) {
+	if !strings.HasSuffix(client, " "+ClientTerm) {
 		return
 	}
 	d := &l.lost

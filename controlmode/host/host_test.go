@@ -135,7 +135,7 @@ func checkArgumentsSurvive(t *testing.T, h *Host) {
 	cmd := h.Command([]string{"ADDED=a 'b'\n!"}, argv...)
 	cmd.Stdin = strings.NewReader("input")
 	got, err := cmd.Output()
-	if want = "a 'b'\n!" + want; h.Remote() {
+	if want = "a 'b'\n!" + want; h.Name() != "" {
 		want = "\n" + want
 	}
 	if err != nil || !strings.HasSuffix(string(got), want) {

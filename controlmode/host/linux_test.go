@@ -144,7 +144,7 @@ func TestNothingOutlivesOurSIGKILL(t *testing.T) {
 		must(t, err)
 		holder := exec.Command(self)
 		holder.Env = append(os.Environ(), "HOST_TEST_PID_FILE="+pidFile, "TMPDIR="+r.tmux.Dir)
-		if r.Remote() {
+		if r.Name() != "" {
 			holder.Env = append(holder.Env, "HOST_TEST_SSH_CONFIG="+r.sshd.ConfigFile, "HOST_TEST_DESTINATION="+r.Name())
 		}
 		must(t, holder.Start())

@@ -21,7 +21,7 @@ type local struct {
 	dir      cache
 }
 
-func (l *local) close() error {
+func (l *local) Close() error {
 	l.end()
 	l.children.wait()
 	return nil
@@ -34,12 +34,13 @@ func (l *local) command(env, argv []string) *exec.Cmd {
 }
 
 func (l *local) explain(err error) error                 { return err }
-func (l *local) where() string                           { return "" }
-func (l *local) isLinux(context.Context) bool            { return runtime.GOOS == "linux" }
-func (l *local) networkTime(time.Duration) time.Duration { return 0 }
-func (l *local) startTime(time.Duration) time.Duration   { return 0 }
+func (l *local) Where() string                           { return "" }
+func (l *local) Qualify(path string) string              { return path }
+func (l *local) IsLinux(context.Context) bool            { return runtime.GOOS == "linux" }
+func (l *local) NetworkTime(time.Duration) time.Duration { return 0 }
+func (l *local) StartTime(time.Duration) time.Duration   { return 0 }
 
-func (l *local) atTerminal(argv []string, _ func([]string) string) []string { return argv }
+func (l *local) AtTerminal(argv []string, _ func([]string) string) []string { return argv }
 
 func (l *local) run(ctx context.Context, stdin []byte, argv []string) (Output, error) {
 	if err := l.children.add(); err != nil {
@@ -86,4 +87,9 @@ func exitStatus(state *os.ProcessState) int {
 		return 128 + int(status.Signal())
 	}
 	return state.ExitCode()
+}
+
+func (*local) both(first, second func()) {
+	first()
+	second()
 }

@@ -17,7 +17,7 @@ import (
 
 const maxSymlinks = 40
 
-func (l *local) socketDir(ctx context.Context) (string, error) {
+func (l *local) SocketDir(ctx context.Context) (string, error) {
 	return l.dir.get("", func() (string, error) {
 		// tmux passes over a TMUX_TMPDIR that does not exist.
 		base := os.Getenv("TMUX_TMPDIR")

@@ -27,17 +27,9 @@ type gate struct {
 	busySince, released time.Time // owned by the token's holder
 }
 
-// Lock excludes other callers, in any process on this machine, until unlock is
-// called. It locks the socket's directory, so it leaves no file, and sockets
-// that share a directory share the lock. It is best effort: it returns without
-// the lock after 5 s, when ctx ends, when the directory is missing, and over ssh.
-func (h *Host) Lock(ctx context.Context, socketPath string) (unlock func()) {
-	return h.machine.lock(ctx, socketPath)
-}
+func (*remote) Lock(context.Context, string) (unlock func()) { return func() {} }
 
-func (*remote) lock(context.Context, string) (unlock func()) { return func() {} }
-
-func (*local) lock(ctx context.Context, socketPath string) (unlock func()) {
+func (*local) Lock(ctx context.Context, socketPath string) (unlock func()) {
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	dir := filepath.Dir(socketPath)

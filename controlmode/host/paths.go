@@ -10,10 +10,6 @@ import (
 	"syscall"
 )
 
-// SocketDir is where tmux keeps named sockets, with symlinks resolved. It need
-// not exist yet.
-func (h *Host) SocketDir(ctx context.Context) (string, error) { return h.machine.socketDir(ctx) }
-
 // Resolve makes path absolute and resolves its symlinks as far as it exists.
 // Over ssh the answer is remembered.
 func (h *Host) Resolve(ctx context.Context, path string) (string, error) {
@@ -32,13 +28,9 @@ func (h *Host) Sockets(ctx context.Context) ([]string, error) {
 	return h.machine.sockets(ctx, dir)
 }
 
-// Absent reports whether it is known at no cost that nothing is at path. It is
-// always false over ssh.
-func (h *Host) Absent(path string) bool { return h.machine.absent(path) }
+func (*remote) Absent(string) bool { return false }
 
-func (*remote) absent(string) bool { return false }
-
-func (*local) absent(path string) bool {
+func (*local) Absent(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }

@@ -46,7 +46,7 @@ func TestResolve(t *testing.T) {
 				t.Errorf("%q: got %q, %v; want %q", path, got, err, want)
 			}
 		}
-		if r.Absent(home+"/file") || r.Absent(home+"/none") == r.Remote() {
+		if r.Absent(home+"/file") || r.Absent(home+"/none") == (r.Name() != "") {
 			t.Error("Absent is true only of a missing local file")
 		}
 	})

@@ -94,29 +94,43 @@ func SSH(destination string, opts SSHOptions) (*Host, error) {
 		}
 	}
 	life, end := context.WithCancel(context.Background())
-	return &Host{name: destination, machine: &remote{
-		destination: destination, configFile: opts.ConfigFile, procDir: "/proc",
-		life: life, end: end, queries: make(chan struct{}, maxQueries),
-	}}, nil
+	return &Host{
+		machine: &remote{
+			destination: destination, configFile: opts.ConfigFile, procDir: "/proc",
+			life: life, end: end, queries: make(chan struct{}, maxQueries),
+		},
+		name: destination, Noun: "tmux's machine", ConnectTime: 20 * time.Second,
+		ErrSilent: errors.New("tmux is not answering, or the ssh link is down"),
+		Sampling:  Sampling{Silence: 100 * time.Millisecond, Interval: time.Second, Lag: 20 * time.Millisecond},
+	}, nil
 }
 
-func (r *remote) where() string { return " on " + r.destination }
+func (r *remote) Where() string { return " on " + r.destination }
 
-func (r *remote) networkTime(answered time.Duration) time.Duration {
+func (r *remote) Qualify(path string) string { return r.destination + ":" + path }
+
+func (*remote) both(first, second func()) {
+	var aside sync.WaitGroup
+	aside.Go(first)
+	second()
+	aside.Wait()
+}
+
+func (r *remote) NetworkTime(answered time.Duration) time.Duration {
 	return min(answered, longestRoundTrip)
 }
 
 // startTime allows for a session that must be opened first.
-func (r *remote) startTime(roundTrip time.Duration) time.Duration {
+func (r *remote) StartTime(roundTrip time.Duration) time.Duration {
 	return loginShellTime + 4*roundTrip
 }
 
-func (r *remote) isLinux(ctx context.Context) bool {
+func (r *remote) IsLinux(ctx context.Context) bool {
 	system, _ := r.run(ctx, nil, []string{"uname"}) // With no answer, it is not known to.
 	return strings.TrimSpace(system.Stdout) == "Linux"
 }
 
-func (r *remote) atTerminal(argv []string, join func([]string) string) []string {
+func (r *remote) AtTerminal(argv []string, join func([]string) string) []string {
 	ssh := []string{"ssh", "-t"}
 	if r.configFile != "" {
 		ssh = append(ssh, "-F", r.configFile)
@@ -124,7 +138,7 @@ func (r *remote) atTerminal(argv []string, join func([]string) string) []string 
 	return append(ssh, r.destination, join(argv))
 }
 
-func (r *remote) close() error {
+func (r *remote) Close() error {
 	r.end()
 	r.children.wait()
 	r.mu.Lock()
@@ -254,7 +268,7 @@ func (r *remote) exchange(ctx context.Context, script string, long bool) (Output
 		defer cancel()
 		var err error
 		if out, err = r.askOn(limited, l, script, func() {}); errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("a check%s got no answer in %v; a file system there may hang", r.where(), queryPatience)
+			err = fmt.Errorf("a check%s got no answer in %v; a file system there may hang", r.Where(), queryPatience)
 		}
 		answered <- err
 	}()
@@ -287,7 +301,7 @@ func (r *remote) run(ctx context.Context, stdin []byte, argv []string) (Output, 
 	case out.Status == statusNotFound:
 		return Output{}, r.notFound(argv[0])
 	case out.Status == statusNotExecutable:
-		return Output{}, notExecutable.at(argv[0], r.where())
+		return Output{}, notExecutable.at(argv[0], r.Where())
 	case out.Status > 256:
 		out.Status = 128 + out.Status%128 // ksh and yash report a signal above 256
 	}
@@ -296,7 +310,7 @@ func (r *remote) run(ctx context.Context, stdin []byte, argv []string) (Output, 
 
 func (r *remote) notFound(name string) error {
 	return fmt.Errorf("%w: no %q%s; install it there, or give its full path, since ssh commands get a short PATH",
-		ErrNotFound, name, r.where())
+		ErrNotFound, name, r.Where())
 }
 
 func isClosed(c <-chan struct{}) bool {

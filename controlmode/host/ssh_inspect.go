@@ -94,7 +94,7 @@ func (r *remote) inspect(ctx context.Context, panePID int, tty string) (State, e
 	}
 	state, ok := read(got, panePID, tty)
 	if !ok {
-		return State{}, notOnTerminal(panePID, tty+r.where())
+		return State{}, notOnTerminal(panePID, tty+r.Where())
 	}
 	state.Unread = got.first("unread") != ""
 	state.Modes, err = r.parseModes(got, tty)

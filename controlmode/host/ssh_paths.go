@@ -33,7 +33,7 @@ func (r *remote) resolved(ctx context.Context, key, script string) (string, erro
 	})
 }
 
-func (r *remote) socketDir(ctx context.Context) (string, error) {
+func (r *remote) SocketDir(ctx context.Context) (string, error) {
 	return r.resolved(ctx, "", `p=$TMUX_TMPDIR; [ -e "$p" ] || p=/tmp; p=$p/tmux-$(id -u) || exit 1`+"\n"+resolveScript)
 }
 
@@ -48,7 +48,7 @@ for file in "$dir"/* "$dir"/.*; do
 	if [ -S "$file" ]; then put socket "$file"; fi
 done`, "dir", dir)
 	if got.first("refused") != "" {
-		return nil, fmt.Errorf("cannot list tmux's sockets%s; check the permissions of %q", r.where(), dir)
+		return nil, fmt.Errorf("cannot list tmux's sockets%s; check the permissions of %q", r.Where(), dir)
 	}
 	return slices.Sorted(slices.Values(got["socket"])), err
 }
@@ -86,7 +86,7 @@ func (r *remote) checkPath(ctx context.Context, asked, script string) (string, e
 		absolute = path.Clean(found)
 	}
 	if why, refused := faults[got.first("fault")]; refused {
-		return "", why.at(absolute, r.where())
+		return "", why.at(absolute, r.Where())
 	}
 	return absolute, nil
 }
@@ -121,9 +121,9 @@ locate "$name" "${search:-$PATH}"
 put status $s`, "name", name, "dir", dir, "search", pathVar)
 	switch number(got.first("status")) {
 	case statusNotFound:
-		return programNotFound(name, r.where())
+		return programNotFound(name, r.Where())
 	case statusNotExecutable:
-		return notExecutable.at(name, r.where())
+		return notExecutable.at(name, r.Where())
 	}
 	return err
 }

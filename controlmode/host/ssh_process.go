@@ -29,7 +29,7 @@ func (r *remote) parseModes(got answer, tty string) (Modes, error) {
 	words := strings.Fields(got.first("modes"))
 	on := func(flag string) bool { return slices.Contains(words, flag) }
 	if !on("icanon") && !on("-icanon") {
-		return Modes{}, unknown("stty cannot read the modes of %s%s", tty, r.where())
+		return Modes{}, unknown("stty cannot read the modes of %s%s", tty, r.Where())
 	}
 	return Modes{Canonical: on("icanon"), Echo: on("echo"), Signals: on("isig"), MapCR: on("icrnl")}, nil
 }
@@ -51,7 +51,7 @@ else `+psScript+`; fi`, "proc", r.procDir)
 	table, _ := parsePS(got.first("ps"))
 	table = append(table, parseStats(got, byFile(got.first("table")))...)
 	if len(table) == 0 {
-		return nil, unknown("neither /proc nor ps lists the processes%s", r.where())
+		return nil, unknown("neither /proc nor ps lists the processes%s", r.Where())
 	}
 	return table, nil
 }
@@ -152,7 +152,7 @@ func (r *remote) signal(ctx context.Context, targets []entry, sig syscall.Signal
 	failures := []error{err}
 	for _, t := range targets {
 		if slices.Contains(got["refused"], strconv.Itoa(t.PID)) {
-			failures = append(failures, fmt.Errorf("cannot signal %s (%d)%s: %w", t.Name, t.PID, r.where(), unix.EPERM))
+			failures = append(failures, fmt.Errorf("cannot signal %s (%d)%s: %w", t.Name, t.PID, r.Where(), unix.EPERM))
 		}
 	}
 	return errors.Join(failures...)

@@ -125,7 +125,7 @@ func (r *remote) query(ctx context.Context, script string, variables ...string) 
 	}
 	if out.Status != 0 {
 		return nil, fmt.Errorf("/bin/sh%s failed with status %d; "+
-			"check that it is a POSIX shell and can start processes", r.where(), out.Status)
+			"check that it is a POSIX shell and can start processes", r.Where(), out.Status)
 	}
 	values := answer{}
 	for fields := strings.Split(out.Stdout, "\x00"); len(fields) > 2; fields = fields[2:] {

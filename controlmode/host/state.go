@@ -95,23 +95,24 @@ func (h *Host) Inspect(ctx context.Context, panePID int, tty string) (State, err
 	return h.machine.inspect(ctx, panePID, tty)
 }
 
-var errCostly = unknown("asking would cost a round trip")
-
-// TerminalAtOnce is Terminal where that costs no round trip, and otherwise returns ErrUnknown.
-func (h *Host) TerminalAtOnce(ctx context.Context, tty string) (Modes, error) {
-	if h.Remote() {
-		return Modes{}, errCostly
-	}
-	return h.Terminal(ctx, tty)
+// InspectAndSync is Inspect with a call of sync, which is to bring in the pane's output. Here the processes come first,
+// so that what they printed before they slept is seen. Over ssh that would double the time: see [Sampling.Lag].
+func (h *Host) InspectAndSync(ctx context.Context, panePID int, tty string, sync func()) (state State, err error) {
+	h.both(func() { state, err = h.Inspect(ctx, panePID, tty) }, sync)
+	return state, err
 }
 
-// InspectAtOnce is Inspect where that costs no round trip, and otherwise returns ErrUnknown.
-func (h *Host) InspectAtOnce(ctx context.Context, panePID int, tty string) (State, error) {
-	if h.Remote() {
-		return State{}, errCostly
-	}
-	return h.Inspect(ctx, panePID, tty)
+func (l *local) TerminalAtOnce(ctx context.Context, tty string) (Modes, error) {
+	return l.terminal(ctx, tty)
 }
+
+func (*remote) TerminalAtOnce(context.Context, string) (Modes, error) { return Modes{}, ErrCostly }
+
+func (l *local) InspectAtOnce(ctx context.Context, panePID int, tty string) (State, error) {
+	return l.inspect(ctx, panePID, tty)
+}
+
+func (*remote) InspectAtOnce(context.Context, int, string) (State, error) { return State{}, ErrCostly }
 
 // OnTerminal lists the other living processes that have the same terminal as one, whoever their parents are.
 func (h *Host) OnTerminal(ctx context.Context, pid int) (others []Process, err error) {
@@ -140,27 +141,20 @@ func (h *Host) Detached(ctx context.Context, shell int) (children []Process, err
 	return children, err
 }
 
-// WaitExit returns nil once the process has ended, reaped or not. It returns
-// ErrUnknown over ssh, and where the kernel cannot announce an exit.
-func (h *Host) WaitExit(ctx context.Context, pid int) error { return h.machine.waitExit(ctx, pid) }
-
-func (*remote) waitExit(context.Context, int) error {
+func (*remote) WaitExit(context.Context, int) error {
 	return unknown("an exit cannot be awaited over ssh")
 }
 
-func (*local) waitExit(ctx context.Context, pid int) error {
+func (*local) WaitExit(ctx context.Context, pid int) error {
 	if pid <= 0 {
 		return unknown("%d is not a process id", pid)
 	}
 	return waitExit(ctx, pid)
 }
 
-// Exited reports that no such process runs here. It is false over ssh.
-func (h *Host) Exited(pid int) bool { return h.machine.exited(pid) }
+func (*remote) Exited(int) bool { return false }
 
-func (*remote) exited(int) bool { return false }
-
-func (*local) exited(pid int) bool {
+func (*local) Exited(pid int) bool {
 	e, err := readEntry(pid)
 	return err != nil || e.dead
 }

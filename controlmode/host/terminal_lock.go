@@ -10,18 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// TryLockTerminal excludes other callers, in any process on this machine, until unlock is called. Epoch tells the
-// terminals of different machines apart. It is best effort: it fails only while another has the lock, and succeeds if
-// nothing can be locked.
-func (h *Host) TryLockTerminal(epoch, tty string) (unlock func(), ok bool) {
-	return h.machine.tryLockTerminal(epoch, tty)
-}
-
-func (*remote) tryLockTerminal(epoch, tty string) (unlock func(), ok bool) {
+func (*remote) TryLockTerminal(epoch, tty string) (unlock func(), ok bool) {
 	return tryLockFile(fmt.Sprintf("/tmp/panewire-%d-%.8x.lock", os.Geteuid(), sha256.Sum256([]byte(epoch+tty))))
 }
 
-func (*local) tryLockTerminal(_, tty string) (unlock func(), ok bool) {
+func (*local) TryLockTerminal(_, tty string) (unlock func(), ok bool) {
 	// The device itself is the same in every home and mount namespace.
 	t, err := openTerminal(tty)
 	if err != nil {

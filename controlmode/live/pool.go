@@ -214,6 +214,9 @@ func (p *Pool) Servers() []*Server {
 	return slices.Clone(p.servers)
 }
 
+// ConnectTime is the least that a call must be given to reach tmux. A Pool's hosts are all of one kind.
+func (p *Pool) ConnectTime() time.Duration { return p.machines[0].ConnectTime }
+
 // Hold keeps every server that is not only visited from disconnecting for idleness, until release is called.
 func (p *Pool) Hold() (release func()) {
 	p.holds.Add(1)

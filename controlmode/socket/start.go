@@ -2,9 +2,6 @@ package socket
 
 import (
 	"context"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -29,14 +26,8 @@ var agentsConfiguration = []controlmode.Command{
 	{"bind-key", "C-b", "switch-client", "-T", "prefix"},
 }
 
-var (
-	loginVariables = []string{"HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "TMUX_TMPDIR"}
-	loginPrefixes  = []string{"LC_", "XDG_", "TERMINFO"}
-	standardPath   = []string{"/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin"}
-)
-
 // Starting returns how to run commands on a socket that has no server yet. A server outlives whoever starts it, and
-// hands its environment to everybody's panes, so it gets only what any login has. Over ssh that is all there is.
+// hands its environment to everybody's panes, so it gets only what any login has.
 func (s Socket) Starting(ctx context.Context) (_ context.Context, argv []string, first []controlmode.Command) {
 	c := s.Machine.CallerOf(ctx)
 	argv = s.argv(nil)
@@ -44,14 +35,10 @@ func (s Socket) Starting(ctx context.Context) (_ context.Context, argv []string,
 		argv, first = append(argv, "-f", "/dev/null"), slices.Clip(agentsConfiguration)
 	}
 	argv = append(argv, "start", ";")
-	if s.Machine.Remote() {
+	login := s.Machine.AsLogin(c.Caller, s.Machine.bin)
+	if login == nil {
 		return ctx, argv, first
 	}
-	program, _ := exec.LookPath(s.Machine.bin) // Running it reports that it is missing.
-	program, _ = filepath.Abs(program)
-	path := loginPath(filepath.Dir(program))
-	login := &host.Caller{Env: append(loginEnvironment(c.Environ()), "PATH="+path)}
-	login.Dir, _ = c.Getwd() // Without one, it starts in ours.
 	ctx = host.WithCaller(ctx, login)
 	usual, _ := s.Machine.clientVersion(ctx) // The probe has learnt it.
 	out, _ := s.Machine.RunBriefly(ctx, nil, s.Machine.bin, "-V")
@@ -60,8 +47,8 @@ func (s Socket) Starting(ctx context.Context) (_ context.Context, argv []string,
 		return ctx, argv, first
 	}
 	// This tmux needs the caller's libraries, or is a script that looks on PATH. Its panes do not get them.
+	first = append(first, controlmode.Cmd("set-environment", "-g", "PATH", login.Getenv("PATH")))
 	login.Env = append(login.Env, "PATH="+c.Getenv("PATH"))
-	first = append(first, controlmode.Cmd("set-environment", "-g", "PATH", path))
 	for _, name := range []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"} {
 		if value := c.Getenv(name); value != "" {
 			login.Env = append(login.Env, name+"="+value)
@@ -69,32 +56,4 @@ func (s Socket) Starting(ctx context.Context) (_ context.Context, argv []string,
 		}
 	}
 	return ctx, argv, first
-}
-
-func loginPath(tmuxDir string) string {
-	if slices.Contains(standardPath, tmuxDir) {
-		return strings.Join(standardPath, ":")
-	}
-	return tmuxDir + ":" + strings.Join(standardPath, ":")
-}
-
-// loginEnvironment keeps what any login has. It adds a locale with UTF-8 where an MCP host has stripped the person's.
-func loginEnvironment(environ []string) (kept []string) {
-	hasLocale := false
-	for _, entry := range environ {
-		name, value, _ := strings.Cut(entry, "=")
-		hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-		if slices.Contains(loginVariables, name) || slices.ContainsFunc(loginPrefixes, hasPrefix) {
-			kept = append(kept, entry)
-			hasLocale = hasLocale || value != "" && (name == "LANG" || name == "LC_CTYPE" || name == "LC_ALL")
-		}
-	}
-	switch {
-	case hasLocale:
-	case runtime.GOOS == "darwin":
-		kept = append(kept, "LC_CTYPE=UTF-8")
-	default:
-		kept = append(kept, "LANG=C.UTF-8")
-	}
-	return kept
 }

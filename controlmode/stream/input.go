@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -195,11 +196,15 @@ func (s *Stream) readModes(ctx context.Context, input Input, typed *Typed) error
 		return nil
 	}
 	m, tty := s.set.socket.Machine, s.Status().TTY
-	if m.Remote() && longest <= shortestLineLimit {
-		s.readModesLater(tty, typed)
-		return nil
+	modes, err := m.TerminalAtOnce(ctx, tty)
+	if errors.Is(err, host.ErrCostly) {
+		if longest <= shortestLineLimit {
+			s.readModesLater(tty, typed)
+			return nil
+		}
+		modes, err = m.Terminal(ctx, tty)
 	}
-	if modes, err := m.Terminal(ctx, tty); err == nil {
+	if err == nil {
 		typed.Modes = &modes
 	}
 	if typed.Modes == nil || !typed.Modes.Canonical || longest <= shortestLineLimit {

@@ -5,16 +5,16 @@ import (
 	"slices"
 
 	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/stream"
 )
 
 // callerTest knows the caller's own pane. The processes of shared may have started the caller too.
 func (s *Commands) callerTest(ctx context.Context) (seemsOurs func(Pane) bool, shared func() []int) {
-	if s.socket.Machine.Remote() {
-		return func(Pane) bool { return false }, func() []int { return nil }
-	}
-	c, serverPID := s.socket.Machine.CallerOf(ctx), s.link.PID()
-	return func(pane Pane) bool { return c.RunsIn(serverPID, pane.ID, pane.PID) }, c.SharedLauncher
+	m := s.socket.Machine
+	c, serverPID := m.CallerOf(ctx), s.link.PID()
+	return func(pane Pane) bool { return host.Own(m.Host, c.RunsIn(serverPID, pane.ID, pane.PID)) },
+		func() []int { return host.Own(m.Host, c.SharedLauncher()) }
 }
 
 // IsCaller reports whether the process's own caller is known to run inside a pane.

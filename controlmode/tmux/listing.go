@@ -3,6 +3,7 @@ package tmux
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/conn"
@@ -185,7 +186,8 @@ func (s *Commands) complete(ctx context.Context, panes ...Pane) []Pane {
 // list runs a list-* command. With nothing running, a listing is empty.
 //
 // Encoding free text losslessly doubles tmux's work, so it first asks plainly,
-// and keeps that answer if no value in it could have been misread.
+// and keeps that answer if no value in it could have been misread. It does not
+// where asking again would cost more than that saves.
 func list[T any](ctx context.Context, s *Commands, t parse.Table[T], args ...string) ([]T, error) {
 	ask := func(format string) ([]string, error) {
 		reply, err := s.link.QueryAttached(ctx, append(controlmode.Command(args), "-F", format))
@@ -194,7 +196,7 @@ func list[T any](ctx context.Context, s *Commands, t parse.Table[T], args ...str
 		}
 		return reply.Lines(), err
 	}
-	if !s.socket.Machine.Remote() && !s.link.ReadsUnattached(ctx) {
+	if s.link.RoundTrip() < time.Millisecond && !s.link.ReadsUnattached(ctx) {
 		tag := parse.NewTag()
 		lines, err := ask(tag + t.Format(false))
 		if err != nil {

@@ -15,9 +15,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
 
-// A wait with a shorter timeout still gets this long to reach tmux.
-const leastToConnect, leastToConnectRemote = 2 * time.Second, 20 * time.Second
-
 // call adds to a dispatch.Call what the handlers share.
 type call struct {
 	dispatch.Call
@@ -66,10 +63,7 @@ func (c *call) elapsed() float64 { return phrase.Seconds(time.Since(c.Started())
 
 // within runs the steps that lead up to a wait, so that a frozen tmux cannot keep the call past its timeout.
 func (c *call) within(ctx context.Context, limit time.Duration, prepare func(context.Context) error) error {
-	limit = max(limit, leastToConnect)
-	if len(c.Config().Live.Hosts) > 0 {
-		limit = max(limit, leastToConnectRemote)
-	}
+	limit = max(limit, c.Panes().Pool.ConnectTime())
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := prepare(limited)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -120,12 +121,7 @@ func (s *Store) Trouble(client uint64) string {
 }
 
 // SocketOf names a server in the record.
-func SocketOf(server *live.Server) string {
-	if server.Host().Remote() {
-		return server.Host().Name() + ":" + server.SocketPath()
-	}
-	return server.SocketPath()
-}
+func SocketOf(server *live.Server) string { return server.Host().Qualify(server.SocketPath()) }
 
 // Record has a command recorded once it is added, with the output from here on.
 func (s *Store) Record(c *Command, v stream.View) {
@@ -140,13 +136,11 @@ func (s *Store) Record(c *Command, v stream.View) {
 	server := live.ServerOf(c.Stream)
 	e := history.Entry{
 		ID: c.ID, Name: c.Name, Job: c.Process, Command: text, Description: c.Description, Client: c.ClientName,
-		Project: c.Project, Directory: c.Dir, Host: c.Host, Started: c.Began.Round(0), Outcome: history.Running,
-		Decision: c.Decision, Rule: c.Rule, Answer: c.Answer, Subshell: c.Subshell,
-		Socket: SocketOf(server), Pane: c.Stream.PaneID(), StatusFile: c.StatusFile,
+		Project: c.Project, Directory: c.Dir, Host: cmp.Or(c.Host, server.Host().Name()), Started: c.Began.Round(0),
+		Outcome: history.Running, Decision: c.Decision, Rule: c.Rule, Answer: c.Answer, Subshell: c.Subshell,
+		Socket: SocketOf(server), Pane: c.Stream.PaneID(), StatusFile: host.Own(server.Host(), c.StatusFile),
 	}
-	if e.Width, e.Height = v.Text.Dimensions(); server.Host().Remote() {
-		e.Host, e.StatusFile = cmp.Or(e.Host, server.Host().Name()), ""
-	}
+	e.Width, e.Height = v.Text.Dimensions()
 	c.recorder = s.recorder
 	c.unsaved.Store(&unsaved{tape: v.Text.NewTape(), recording: history.Recording{Entry: e}})
 }

@@ -70,12 +70,13 @@ func endsInText(input stream.Input) bool {
 
 // awaitBurstEnd waits until the program has read what it was sent, and then until it must have stopped counting.
 func (p *Pane) awaitBurstEnd(ctx context.Context) error {
-	if p.remote() {
-		return p.AwaitSilence(ctx, afterBurst, afterPasteAtMost/2)
-	}
 	hasRead := func(s panestate.Sampled) bool { return !s.Processes.Unread }
-	if _, err := p.sampleUntil(ctx, sampleOptions{}, afterPasteAtMost, hasRead); err != nil {
+	s, err := p.sampleUntil(ctx, sampleOptions{atOnce: true}, afterPasteAtMost, hasRead)
+	if err != nil {
 		return err
+	}
+	if s.Skipped() {
+		return p.AwaitSilence(ctx, afterBurst, afterPasteAtMost/2) // It may still be reading.
 	}
 	return p.AwaitSilence(ctx, afterBurst, afterBurstAtMost)
 }

@@ -122,10 +122,8 @@ func Where(server *live.Server, host string) string {
 		return "an unknown host"
 	case host != "":
 		return host
-	case server.Host().Remote():
-		return "tmux's machine"
 	}
-	return "this machine"
+	return server.Host().Noun
 }
 
 // farNote says where an end has left the shell, if it has moved or might have been expected to.

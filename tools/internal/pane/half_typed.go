@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/panewire/panewire/controlmode/fault"
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -60,16 +61,16 @@ func (a *Agent) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s p
 		return s, false, nil
 	}
 	made := a.makerOf(p.Server(), p.ID()) != nil
-	// Over ssh a sample costs a round trip, which is spent only where a shell could be hiding a person's text.
-	if s.State = p.State(); p.remote() && !s.MayHideTyping(made) {
-		return s, a.isOwnLine(p, s.State), nil
-	}
+	s.State = p.State()
+	atOnce := !s.MayHideTyping(made) // A round trip is spent only where a shell could be hiding a person's text.
 	var line panestate.Line
 	began, asked := time.Now(), false
-	_, err = p.poll(ctx, lineGrace+4*p.Server().Link.RoundTrip(), func(final bool) (done bool) {
+	judge := func(final bool) (done bool) {
 		lagging := s.Kind == panestate.FullScreen
-		s = p.sample(ctx, sampleOptions{sync: !lagging, name: true})
-		if own = a.isOwnLine(p, s.State); !own && s.Line() != panestate.LineClear {
+		s = p.sample(ctx, sampleOptions{sync: !lagging, name: true, atOnce: atOnce})
+		if own = a.isOwnLine(p, s.State); s.Skipped() {
+			return true
+		} else if !own && s.Line() != panestate.LineClear {
 			if !asked {
 				asked, made = true, a.Made(ctx, p.Server(), p.ID())
 			}
@@ -80,7 +81,12 @@ func (a *Agent) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s p
 			Entered: a.positionIn(p).line.Entered,
 		}, began)
 		return done || s.SyncErr != nil
-	})
+	}
+	if !judge(false) {
+		_, err = p.poll(ctx, lineGrace+4*p.Server().Link.RoundTrip(), judge)
+	} else if s.Skipped() {
+		return s, own, nil
+	}
 	if err == nil && s.SyncErr == nil {
 		line, err = p.probeLine(ctx, s, line)
 	}
@@ -143,7 +149,7 @@ func (p *Pane) lineEnded(after *Sent) (ended bool) {
 func (p *Pane) awaitEcho(ctx context.Context, relayed bool) (panestate.Sampled, error) {
 	began := time.Now()
 	return p.sampleUntil(ctx, sampleOptions{sync: true, name: true}, p.promptLimit(), func(s panestate.Sampled) bool {
-		return s.HasEchoed(began, p.remote(), relayed)
+		return s.HasEchoed(began, relayed)
 	})
 }
 
@@ -169,8 +175,9 @@ func (a *Agent) noteLine(ctx context.Context, p *Pane, input stream.Input, befor
 		}
 	}
 	a.update(p, func(at *position) { at.line = line })
-	if line.Open && editing && !input.Secret && !p.remote() && a.Made(ctx, p.Server(), p.ID()) {
-		left := strconv.Itoa(a.maker.pid) + " " + a.lineDigest(p, line.Prefix+line.Text)
+	pid := host.Own(p.Server().Host(), a.maker.pid) // Nobody elsewhere could tell that it has ended.
+	if line.Open && editing && !input.Secret && pid != 0 && a.Made(ctx, p.Server(), p.ID()) {
+		left := strconv.Itoa(pid) + " " + a.lineDigest(p, line.Prefix+line.Text)
 		a.leaveOnPane(p.Server(), p.ID(), lineOption, left)
 	}
 }

@@ -68,8 +68,6 @@ func (p *Pane) Stream() *stream.Stream { return p.stream }
 // Server is the tmux server that the pane belongs to.
 func (p *Pane) Server() *live.Server { return live.ServerOf(p.stream) }
 
-func (p *Pane) remote() bool { return p.Server().Host().Remote() }
-
 // Sync brings the pane up to date in one round trip.
 func (p *Pane) Sync(ctx context.Context) error { return p.stream.Sync(ctx) }
 

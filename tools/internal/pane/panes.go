@@ -67,9 +67,7 @@ func (ps *Panes) Follow(ctx context.Context, server *live.Server, paneID string)
 		return nil, err
 	}
 	p := ps.Of(stream)
-	if !p.remote() { // There it would cost every pane a round trip.
-		p.recallingFar.Do(func() { p.recallFar(ctx) })
-	}
+	p.recallingFar.Do(func() { p.recallFar(ctx) })
 	return p, nil
 }
 
@@ -88,7 +86,7 @@ func (ps *Panes) Of(stream *stream.Stream) *Pane {
 	p := ps.panes.of(ps.Pool, stream)
 	if p.stream == nil {
 		p.panes, p.stream, p.wake = ps, stream, make(chan struct{}, 1)
-		p.machine.Remote = p.remote()
+		p.machine.Sampling = p.Server().Host().Sampling
 	}
 	return p
 }

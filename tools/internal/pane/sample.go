@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
@@ -22,29 +21,32 @@ const inspectLimit = 5 * time.Second
 type sampleOptions struct {
 	sync bool // also make sure that all output is in
 	name bool // ask tmux for the program's name if the processes cannot be seen
+	// atOnce does without a sample that would cost a round trip. The state is then the last known.
+	atOnce bool
 }
 
 // sample reads the pane's processes and tells the machine.
 func (p *Pane) sample(ctx context.Context, options sampleOptions) (s panestate.Sampled) {
 	fact := panestate.Sample{Began: time.Now()}
 	status := p.stream.Status()
-	inspect := func() {
-		ctx, cancel := context.WithTimeout(ctx, inspectLimit)
-		defer cancel()
-		s.Processes, s.Unseen = p.Server().Host().Inspect(ctx, status.PID, status.TTY)
+	machine := p.Server().Host()
+	limited, cancel := context.WithTimeout(ctx, inspectLimit)
+	defer cancel()
+	sync := func() {
+		if options.sync {
+			s.SyncErr = p.Sync(ctx)
+		}
 	}
-	// Here the processes come first, so that what they printed before they slept is seen.
-	// Over ssh that would double the time.
-	var inspected sync.WaitGroup
-	if options.sync && p.remote() {
-		inspected.Go(inspect)
+	s.Lag = machine.Sampling.Lag
+	if options.atOnce {
+		if s.Processes, s.Unseen = machine.InspectAtOnce(limited, status.PID, status.TTY); s.Skipped() {
+			s.State = p.State()
+			return s
+		}
+		sync()
 	} else {
-		inspect()
+		s.Processes, s.Unseen = machine.InspectAndSync(limited, status.PID, status.TTY, sync)
 	}
-	if options.sync {
-		s.SyncErr = p.Sync(ctx)
-	}
-	inspected.Wait()
 	if options.name && s.SyncErr == nil && errors.Is(s.Unseen, host.ErrUnknown) && !p.Status().Dead {
 		var pane tmux.Pane
 		pane, s.SyncErr = p.Server().Tmux.FindPane(ctx, tmux.Target{PaneID: p.ID()})
@@ -119,18 +121,19 @@ func (p *Pane) job(process panestate.Foreground) string {
 	return line
 }
 
-// Current is the state after a sample, unless the last one still holds or the pane is remote. It never asks tmux.
+// Current is the state after a sample, unless the last one still holds or a new one is costly. It never asks tmux.
 func (p *Pane) Current() panestate.State {
 	s := p.State()
-	if p.remote() || s.Kind == panestate.Dead || s.Kind == panestate.Prompt && s.SampledAt.After(s.ActiveAt) {
+	if s.Kind == panestate.Dead || s.Kind == panestate.Prompt && s.SampledAt.After(s.ActiveAt) {
 		return s
 	}
-	if p.Server().Link.Visited() {
-		return p.sample(p.panes.ctx, sampleOptions{}).State // Waiting for it to settle would attach.
+	now := p.sample(p.panes.ctx, sampleOptions{atOnce: true})
+	// On a server that is only visited, waiting for it to settle would attach.
+	if !now.Skipped() && !now.IsSettled() && !p.Server().Link.Visited() {
+		// It fails only when the service closes.
+		now, _ = p.sampleUntil(p.panes.ctx, sampleOptions{}, panestate.Silence, panestate.Sampled.IsSettled)
 	}
-	// It fails only when the service closes.
-	sampled, _ := p.sampleUntil(p.panes.ctx, sampleOptions{}, panestate.Silence, panestate.Sampled.IsSettled)
-	return sampled.State
+	return now.State
 }
 
 // busy says whether a pane is at work, given whether tmux calls its program a shell.

@@ -1,8 +1,8 @@
 package pane
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -92,11 +92,7 @@ func (w *Waiter) catchUp(ctx context.Context) {
 	if at < 0 {
 		return
 	}
-	if w.trouble = panes[at].Status().Trouble; w.trouble == nil && panes[at].remote() {
-		w.trouble = errors.New("tmux is not answering, or the ssh link is down")
-	} else if w.trouble == nil {
-		w.trouble = errors.New("tmux is not answering")
-	}
+	w.trouble = cmp.Or(panes[at].Status().Trouble, panes[at].Server().Host().ErrSilent)
 }
 
 // Note says why a timeout may not be the whole truth.

@@ -35,7 +35,10 @@ func FuzzMachine(f *testing.F) {
 func TestMachineProperties(t *testing.T) { rapid.Check(t, checkMachine) }
 
 func checkMachine(t *rapid.T) {
-	machine := Machine{Remote: rapid.Bool().Draw(t, "remote")}
+	var machine Machine
+	if rapid.Bool().Draw(t, "remote") {
+		machine.Sampling = host.Sampling{Silence: Silence, Interval: time.Second, Lag: 20 * time.Millisecond}
+	}
 	o := Observation{Time: epoch}
 	shells := map[string]Foreground{} // of the commands that have not ended
 	started := map[string]bool{}
@@ -78,7 +81,7 @@ func checkMachine(t *rapid.T) {
 		if (state.Command == "") != (len(shells) == 0) {
 			t.Fatalf("it runs %q, with %d commands", state.Command, len(shells))
 		}
-		if l, _ := fact.(Sample); sampled && l.Synced && !machine.Remote && !l.Began.Before(state.ActiveAt) && !r.SampleAt.IsZero() && !r.SampleAt.After(l.Began) && state.SampledAt.Equal(l.Began) {
+		if l, _ := fact.(Sample); sampled && l.Synced && machine.Sampling.Lag == 0 && !l.Began.Before(state.ActiveAt) && !r.SampleAt.IsZero() && !r.SampleAt.After(l.Began) && state.SampledAt.Equal(l.Began) {
 			t.Fatal("it asks for samples without end")
 		}
 	}

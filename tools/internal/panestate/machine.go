@@ -3,13 +3,13 @@ package panestate
 import (
 	"time"
 
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
 // Machine follows one pane. The zero Machine is that of a local pane of which nothing is known.
 type Machine struct {
-	// Remote says that samples are costly, and do not come in order with the output.
-	Remote bool
+	Sampling host.Sampling
 
 	state    State
 	events   []Event
@@ -72,7 +72,8 @@ func (m *Machine) Step(o Observation) Result {
 	if h := m.hooksOf(s.Foreground.PID); h != nil {
 		s.Hooked, s.Limits = h.ready && !h.broken, h.limits
 	}
-	return Result{State: *s, Events: m.events, SampleAt: m.nextSample(), Sync: m.Remote || m.samples.unconfirmed}
+	sync := m.samples.unconfirmed || m.Sampling.Lag > 0 // A sample that lags is synced at no further cost.
+	return Result{State: *s, Events: m.events, SampleAt: m.nextSample(), Sync: sync}
 }
 
 // guess sets the state after activity, which outdates the last sample.
@@ -154,7 +155,7 @@ func (Death) apply(m *Machine, o Observation) {
 func (Respawn) apply(m *Machine, o Observation) {
 	Death{}.apply(m, o)
 	far := m.state.Far
-	*m = Machine{Remote: m.Remote, events: m.events, watchedAt: m.watchedAt, changedAt: o.Time, outputAt: m.outputAt}
+	*m = Machine{Sampling: m.Sampling, events: m.events, watchedAt: m.watchedAt, changedAt: o.Time, outputAt: m.outputAt}
 	m.state.Far = far
 	m.guess(o.Time, Running)
 }

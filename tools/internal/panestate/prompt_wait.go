@@ -33,7 +33,6 @@ type PromptWait struct {
 	Began     time.Time
 	Force     bool // a shell is at its prompt behind the relay
 	Discard   bool // text that is half typed may be discarded
-	Remote    bool
 	RoundTrip time.Duration
 	Forced    Foreground // the relay behind which the client has said that there is a shell; Force updates it
 
@@ -137,7 +136,7 @@ func (w *PromptWait) atRelay() PromptAction {
 // discards that in every shell and editing mode, and a continued command with it.
 func (w *PromptWait) atPrompt() PromptAction {
 	s := w.last
-	if w.Remote && !w.doubted && (!s.Empty || !s.Unechoed.IsZero()) {
+	if s.Lag > 0 && !w.doubted && (!s.Empty || !s.Unechoed.IsZero()) {
 		w.doubted = true // The line may lag behind the processes, which the next sample rules out.
 		return w.notYet()
 	}

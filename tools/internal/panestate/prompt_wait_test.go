@@ -54,6 +54,7 @@ func TestPromptWaitScenarios(t *testing.T) {
 	running, asking := sampled(Running, Foreground{}, ""), sampled(Asking, Foreground{}, "name: ")
 	starting, relay := sampled(Starting, inBash, ""), sampled(Relay, inSSH, "$ ")
 	hosted := with(half, func(s *Sampled) { s.Hooked, s.Hosted.PID = true, bash.PID })
+	lagging := with(half, func(s *Sampled) { s.Lag = ms(20) })
 	unechoed := func(s *Sampled) { s.Unechoed = epoch }
 	unseen := func(s *Sampled) { s.Unseen = host.ErrUnknown }
 	cleared := promptTurn{func(w *PromptWait) PromptAction { return w.Cleared(epoch) }, SampleAgain}
@@ -110,8 +111,8 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(249, with(half, func(s *Sampled) { s.ActiveAt = epoch.Add(ms(249)) }), SampleAgain),
 			sees(250, with(half, func(s *Sampled) { s.ActiveAt = epoch.Add(ms(250)) }), CheckOrigin),
 		}},
-		"a remote line is sampled twice": {wait: PromptWait{Remote: true}, turns: []promptTurn{
-			sees(0, half, SampleAgain), sees(1, half, CheckOrigin),
+		"a remote line is sampled twice": {turns: []promptTurn{
+			sees(0, lagging, SampleAgain), sees(1, lagging, CheckOrigin),
 		}},
 		"a relay needs force": {turns: []promptTurn{sees(0, relay, SampleAgain), sees(150, relay, RefuseBusy)}},
 		"force":               {wait: PromptWait{Force: true}, turns: []promptTurn{sees(0, relay, TypeCommand)}},

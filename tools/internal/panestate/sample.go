@@ -31,7 +31,7 @@ func (l Sample) apply(m *Machine, o Observation) {
 		m.samples.kind, m.samples.since = s.Kind, l.Began
 	}
 	// What was printed before the sample may be on its way. Over ssh only the next sample's round trip comes after it.
-	confirmed := l.Synced && (repeated || !m.Remote)
+	confirmed := l.Synced && (repeated || m.Sampling.Lag == 0)
 	var ends []Event
 	if s.Kind == Prompt || s.Kind == Relay && s.Screen.isEmptyPrompt() {
 		ends = m.unmarkedEnds(l, o)

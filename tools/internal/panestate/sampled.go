@@ -1,6 +1,7 @@
 package panestate
 
 import (
+	"errors"
 	"time"
 
 	"github.com/panewire/panewire/controlmode/host"
@@ -20,11 +21,15 @@ const (
 type Sampled struct {
 	State
 	Processes host.State
-	Now       time.Time // when it was done
-	Fresh     bool      // nothing that happened meanwhile has outdated it
-	Unseen    error     // why the processes could not be read
-	SyncErr   error     // why tmux did not answer
+	Now       time.Time     // when it was done
+	Fresh     bool          // nothing that happened meanwhile has outdated it
+	Unseen    error         // why the processes could not be read
+	SyncErr   error         // why tmux did not answer
+	Lag       time.Duration // see [host.Sampling]
 }
+
+// Skipped reports that no sample was taken, since it would have cost a round trip.
+func (s Sampled) Skipped() bool { return errors.Is(s.Unseen, host.ErrCostly) }
 
 // IsSettled reports that the pane is not between a command and its prompt, or a job and the next.
 func (s Sampled) IsSettled() bool {
@@ -46,9 +51,9 @@ func (s Sampled) TakesHandover() bool {
 }
 
 // HasEchoed reports that a line editor has taken in the input of a moment, and drawn the result.
-func (s Sampled) HasEchoed(since time.Time, remote, relayed bool) bool {
+func (s Sampled) HasEchoed(since time.Time, relayed bool) bool {
 	// fish may draw again once another thread has done its part.
-	answered := s.Kind == Prompt && s.Certain && s.Unechoed.IsZero() && s.Foreground.Dialect != shell.Fish && !remote
+	answered := s.Kind == Prompt && s.Certain && s.Unechoed.IsZero() && s.Foreground.Dialect != shell.Fish && s.Lag == 0
 	drawn := answered || s.Stands() || s.Now.Sub(since) >= BusyGrace
 	return s.Fresh && drawn && s.Line() != LineBusy && (!relayed || s.Unechoed.IsZero())
 }

@@ -20,9 +20,7 @@ const (
 	// animationTime is how long a full-screen program may keep drawing before it is reported.
 	animationTime = time.Second
 	// A program can start to read without printing anything, so it is sampled this often while a call waits.
-	interval, remoteInterval = 250 * time.Millisecond, time.Second
-	// confirmDelay lets a wait that needs no second sample over ssh end before it is taken.
-	confirmDelay = 20 * time.Millisecond
+	interval = 250 * time.Millisecond
 
 	// endSilence passes before a command without its end mark is suspected of having ended.
 	endSilence = 25 * time.Millisecond
@@ -47,8 +45,8 @@ func (m *Machine) nextSample() time.Time {
 		return time.Time{}
 	case m.samples.failed:
 		return tried.Add(retryTime)
-	case m.samples.unconfirmed && m.Remote && tried.After(m.changedAt):
-		return m.state.SyncedAt.Add(confirmDelay)
+	case m.samples.unconfirmed && m.Sampling.Lag > 0 && tried.After(m.changedAt):
+		return m.state.SyncedAt.Add(m.Sampling.Lag)
 	case m.samples.unconfirmed && tried.After(m.changedAt):
 		return tried
 	}
@@ -63,17 +61,15 @@ func (m *Machine) nextSample() time.Time {
 
 func (m *Machine) nextForWait() time.Time {
 	tried, active := m.samples.triedAt, m.state.ActiveAt
-	switch {
-	case !m.Remote && m.promptIsBack() && tried.Before(active.Add(promptSilence)):
-		return active.Add(promptSilence)
+	switch early := active.Add(max(promptSilence, m.Sampling.Silence)); {
+	case m.promptIsBack() && tried.Before(early):
+		return early
 	case tried.Before(active.Add(Silence)):
 		return active.Add(Silence)
 	case tried.Before(m.watchedAt):
 		return m.watchedAt
-	case m.Remote:
-		return tried.Add(remoteInterval)
 	}
-	return tried.Add(interval)
+	return tried.Add(max(interval, m.Sampling.Interval))
 }
 
 // nextForEnd samples less and less often after output, and at last not at all: a prompt is output too.

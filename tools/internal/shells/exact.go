@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/fault"
@@ -18,16 +19,15 @@ import (
 
 // launchExact prepares a job that has its own variables and none of the tmux server's, unless that is remote.
 func (c *Owner) launchExact(ctx context.Context, server *live.Server, l *Launched, job Job) (err error) {
-	variables, theirs := shell.Variables{}, shell.Variables{}
 	usual := usualShell{program: cmp.Or(c.from.Shell, "/bin/sh")}
-	if !l.machine.Remote() {
+	variables := shell.VariablesOf(host.Own(l.machine, append(slices.Clip(job.Environ), "SHELL="+usual.program)))
+	var theirs shell.Variables
+	if len(variables) > 0 { // Otherwise the server's are all that it has.
 		global, err := server.Tmux.Environment(ctx, "")
 		if err != nil && !errors.Is(err, fault.ErrNoServer) {
 			return err
 		}
 		theirs = shell.VariablesOf(shell.Variables(global.Variables).Entries())
-		variables = shell.VariablesOf(job.Environ)
-		variables["SHELL"] = usual.program
 	}
 	maps.Copy(variables, WithoutPagers) // Nobody could answer a pager.
 	changes := variables.Since(theirs)

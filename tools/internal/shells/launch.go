@@ -206,8 +206,8 @@ func (c *Owner) usualShell(
 	ctx context.Context, server *live.Server, target string, agent bool,
 ) (usual usualShell, err error) {
 	// The agents' server has none of the person's configuration.
-	values := [2]string{cmp.Or(c.from.Shell, "bash"), ""}
-	if !agent || !server.IsAgents() || server.Host().Remote() {
+	values := [2]string{host.Own(server.Host(), cmp.Or(c.from.Shell, "bash")), ""}
+	if !agent || !server.IsAgents() || values[0] == "" {
 		for i, name := range []string{"default-shell", "default-command"} {
 			option, err := server.Tmux.Option(ctx, tmux.OptionTable{Scope: tmux.ScopeSession, ID: target},
 				name, target != "")

@@ -123,12 +123,14 @@ func (c *Owner) prepare(ctx context.Context, call Call, server *live.Server) (*g
 	if err := c.refresh(ctx, g); err != nil {
 		return g, err
 	}
-	if c.locked(func() { started = g.context.start != "" }); started || server.Host().Remote() {
+	if c.locked(func() { started = g.context.start != "" }); started {
 		return g, nil
 	}
 	dir, err := call.Directory(ctx)
-	if err != nil {
+	if dir, err = host.Own(server.Host(), dir), host.Own(server.Host(), err); err != nil {
 		return g, fmt.Errorf("your own shell has no directory, so give pane_id: %w", err)
+	} else if dir == "" {
+		return g, nil // It starts where tmux chooses.
 	}
 	if !c.named {
 		if err := c.checkPredecessors(ctx, g); err != nil {
