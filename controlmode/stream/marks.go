@@ -7,7 +7,7 @@ import (
 	"github.com/panewire/panewire/controlmode/transcript"
 )
 
-// maxMarks is how many marks a stream keeps.
+// maxMarks is how many marks a stream keeps until they are taken.
 const maxMarks = 256
 
 // Mark is a mark in a pane's output, as it was when it arrived.
@@ -18,10 +18,10 @@ type Mark struct {
 	Unsettled []transcript.ScreenLine // see [transcript.Transcript.Unsettled]
 }
 
-// MarksSince returns the kept marks that follow the first count, and how many there have been.
-func (v View) MarksSince(count uint64) (marks []Mark, total uint64) {
-	kept, total := v.stream.marks, v.stream.markCount
-	return kept[len(kept)-int(min(total-min(count, total), uint64(len(kept)))):], total
+// TakeMarks returns the marks that have come since the last call. Only the pane's owner may take them.
+func (v View) TakeMarks() (marks []Mark) {
+	marks, v.stream.marks = v.stream.marks, nil
+	return marks
 }
 
 // EndDrawn ends here the echo of each input whose Drawn is in text.
@@ -37,7 +37,6 @@ func (v View) EndDrawn(text string) {
 func (s *Stream) keepMark(payload string) {
 	mark := Mark{payload, s.text.Now(), time.Now(), s.view().Text.Unsettled()}
 	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], mark)
-	s.markCount++
 }
 
 func (s *Stream) mark(payload string) {

@@ -47,7 +47,6 @@ type Stream struct {
 	inputs         []*Typed
 	unentered      int // bytes sent since the last Enter, which a terminal in line mode still holds
 	marks          []Mark
-	markCount      uint64
 	concealUntil   time.Time
 	secretsKnownTo transcript.Pos // the secrets that were sent before the output up to here are known
 	question       *question
@@ -122,6 +121,9 @@ func (s *Stream) Owner() any { return s.set.owner }
 
 // PaneID is the pane's id, such as "%3".
 func (s *Stream) PaneID() string { return s.id }
+
+// Epoch is that of the tmux process which has the pane.
+func (s *Stream) Epoch() string { return s.epoch }
 
 // Serial names the stream within its Hub, and is never used again.
 func (s *Stream) Serial() uint64 { return s.serial }

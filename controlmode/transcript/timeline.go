@@ -64,15 +64,22 @@ func (l *timeline) thin() {
 	l.arrivals = append(old, recent...)
 }
 
+// dropBefore forgets when the bytes before p arrived.
+func (l *timeline) dropBefore(p Pos) { l.arrivals = slices.Delete(l.arrivals, 0, l.arrivalOf(p)) }
+
+func (l *timeline) arrivalOf(p Pos) int {
+	return max(sort.Search(len(l.arrivals), func(i int) bool { return l.arrivals[i].from > p })-1, 0)
+}
+
 // TimeAt returns when the byte at p arrived: to about 10 ms for recent output,
-// more coarsely for old. It is the zero time before any output.
+// more coarsely for old. What was evicted counts as the oldest byte that is held.
+// It is the zero time before any output.
 func (t *Transcript) TimeAt(p Pos) time.Time {
 	arrivals := t.timeline.arrivals
 	if len(arrivals) == 0 {
 		return time.Time{}
 	}
-	i := sort.Search(len(arrivals), func(i int) bool { return arrivals[i].from > p })
-	return arrivals[max(i-1, 0)].at
+	return arrivals[t.timeline.arrivalOf(p)].at
 }
 
 // PasteMode reports whether bracketed paste (DECSET 2004) was seen to be on.

@@ -152,7 +152,9 @@ func (t *Transcript) SetMaxBytes(n int) {
 	t.log.runLimit = Pos(min(t.maxBytes/8, maxRunBytes))
 	if t.Size() > t.maxBytes {
 		t.evict()
-		t.log.entries = slices.Clone(t.log.entries) // frees the room of those evicted
+		// Free the room of what was evicted.
+		t.log.entries, t.timeline.arrivals = slices.Clone(t.log.entries), slices.Clone(t.timeline.arrivals)
+		t.journal.spare = nil
 	}
 }
 
@@ -174,5 +176,6 @@ func (t *Transcript) evict() {
 		start := t.journal.runeStart(t.journal.start + Pos(step))
 		t.log.evictBefore(start)
 		t.journal.dropBefore(start)
+		t.timeline.dropBefore(start)
 	}
 }

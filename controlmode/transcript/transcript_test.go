@@ -279,6 +279,19 @@ func TestTimesAndPasteSpans(t *testing.T) {
 	}
 }
 
+func TestTimesAreEvictedWithTheirText(t *testing.T) {
+	p := newPane(80, 24)
+	at := func(i int) time.Time { return epoch.Add(time.Duration(i) * time.Second) }
+	for i := range 1000 {
+		p.Write([]byte("123456789\r\n"), at(i))
+	}
+	p.SetMaxBytes(2000)
+	_, start := p.RawJournal(nil, 0, 0)
+	equal(t, "the oldest byte that is held", p.TimeAt(start), at(int(start/10)))
+	equal(t, "an evicted byte", p.TimeAt(0), p.TimeAt(start))
+	equal(t, "the last byte", p.TimeAt(9999), at(999))
+}
+
 func TestResizeKeepsLinesAndStamps(t *testing.T) {
 	p := newPane(10, 3)
 	p.print("one\r\n0123456789abc\r\ntwo\r\n$ ")

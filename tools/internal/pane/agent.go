@@ -92,7 +92,7 @@ func (a *Agent) positionIn(p *Pane) (now position) {
 func (a *Agent) update(p *Pane, change func(*position)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	change(a.positions.of(a.Pool, p.stream))
+	change(a.positions.of(a.Pool, p.stream, nil))
 }
 
 // Anchor is nil until the client has sent input to the pane, or waited for it.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/stream"
 )
 
 const (
@@ -79,6 +81,17 @@ func (a *Agent) remember(key paneKey) {
 	}
 	ps.makers[key] = a.maker
 	a.maker.latest = append(a.maker.latest[max(0, len(a.maker.latest)-maxLatest+1):], key)
+}
+
+// forgetMakers is for panes that closed long ago. The caller holds mu.
+func (ps *Panes) forgetMakers(closed []*stream.Stream) {
+	for _, s := range closed {
+		// A pane that only passed for closed has a new stream.
+		if server := live.ServerOf(s); server.Streams.Followed(s.PaneID()) == nil {
+			delete(ps.makers, paneKey{server, s.Epoch(), s.PaneID()})
+		}
+	}
+	ps.made = slices.DeleteFunc(ps.made, func(key paneKey) bool { return ps.makers[key] == nil })
 }
 
 // Created names the latest panes that the client made, as it knows them. Some may have closed.

@@ -48,13 +48,13 @@ type Pane struct {
 	judged   panestate.JudgedInput
 	heldAt   time.Time // since when a command has kept other input waiting; zero if none does
 
+	transferMark  string      // the last by which a transfer has asked for its script
 	introducedAt  stream.Mark // where the output of a command that opens a shell ends
 	lossCheckedAt time.Time   // the last loss of a far shell that a client has asked about
 }
 
 // seen is how much of the stream the machine has been told of.
 type seen struct {
-	marks  uint64
 	pos    transcript.Pos
 	status stream.Status
 }
@@ -106,9 +106,7 @@ func (p *Pane) tell(fact panestate.Fact) {
 
 // observe tells the machine what the stream has recorded since the last time.
 func (p *Pane) observe(v *stream.View) {
-	var marks []stream.Mark
-	marks, p.seen.marks = v.MarksSince(p.seen.marks)
-	for _, mark := range marks {
+	for _, mark := range v.TakeMarks() {
 		p.observeMark(v, mark)
 	}
 	was, now := p.seen.status, v.Text.Now().Pos
@@ -156,6 +154,9 @@ func (p *Pane) observeMark(v *stream.View, mark stream.Mark) {
 	} else if ok {
 		o.Fact = panestate.Mark{ID: id}
 	} else {
+		if strings.HasPrefix(mark.Payload, shell.TransferMark) {
+			p.transferMark = mark.Payload
+		}
 		return
 	}
 	p.apply(v, o, &mark)

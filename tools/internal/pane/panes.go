@@ -11,7 +11,6 @@ package pane
 
 import (
 	"context"
-	"maps"
 	"sync"
 	"sync/atomic"
 
@@ -83,7 +82,7 @@ func (ps *Panes) Followed(server *live.Server, paneID string) *Pane {
 func (ps *Panes) Of(stream *stream.Stream) *Pane {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	p := ps.panes.of(ps.Pool, stream)
+	p := ps.panes.of(ps.Pool, stream, ps.forgetMakers)
 	if p.stream == nil {
 		p.panes, p.stream, p.wake = ps, stream, make(chan struct{}, 1)
 		p.machine.Sampling = p.Server().Host().Sampling
@@ -94,12 +93,23 @@ func (ps *Panes) Of(stream *stream.Stream) *Pane {
 // byStream keeps a value for each followed pane, for as long as the pool keeps the pane.
 type byStream[T any] map[*stream.Stream]*T
 
-func (m byStream[T]) of(pool *live.Pool, followed *stream.Stream) *T {
-	if m[followed] == nil {
-		if len(m)%pruneEvery == pruneEvery-1 {
-			maps.DeleteFunc(m, func(s *stream.Stream, _ *T) bool { return pool.Streams.BySerial(s.Serial()) == nil })
-		}
-		m[followed] = new(T)
+// of tells a non-nil onDrop of the panes that it no longer keeps.
+func (m byStream[T]) of(pool *live.Pool, followed *stream.Stream, onDrop func([]*stream.Stream)) *T {
+	if m[followed] != nil {
+		return m[followed]
 	}
+	if len(m)%pruneEvery == pruneEvery-1 {
+		var dropped []*stream.Stream
+		for s := range m {
+			if pool.Streams.BySerial(s.Serial()) == nil {
+				delete(m, s)
+				dropped = append(dropped, s)
+			}
+		}
+		if onDrop != nil {
+			onDrop(dropped)
+		}
+	}
+	m[followed] = new(T)
 	return m[followed]
 }

@@ -49,9 +49,7 @@ func (a *Agent) Transfer(
 	typed, rows := a.Anchor(p), 0
 	err := t.await(seeThrough, func() (asked bool, _ error) {
 		p.View(func(v stream.View) {
-			marks, _ := v.MarksSince(0)
-			asked = slices.ContainsFunc(marks, func(m stream.Mark) bool { return m.Payload == spec.Mark() })
-			if asked && typed != nil {
+			if asked = p.transferMark == spec.Mark(); asked && typed != nil {
 				rows = v.Text.RowsSince(typed.At.Pos)
 			}
 		})

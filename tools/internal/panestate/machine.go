@@ -155,7 +155,9 @@ func (Death) apply(m *Machine, o Observation) {
 func (Respawn) apply(m *Machine, o Observation) {
 	Death{}.apply(m, o)
 	far := m.state.Far
-	*m = Machine{Sampling: m.Sampling, events: m.events, watchedAt: m.watchedAt, changedAt: o.Time, outputAt: m.outputAt}
+	*m = Machine{
+		Sampling: m.Sampling, events: m.events, watchedAt: m.watchedAt, changedAt: o.Time, outputAt: m.outputAt,
+	}
 	m.state.Far = far
 	m.guess(o.Time, Running)
 }

@@ -55,8 +55,11 @@ func (t Transfer) Command() string {
 		`s=$(head -c %d|tr -dc A-Za-z0-9+/=|base64 -d)&&eval "$s";stty $modes;exit 1'`, t.Mark(), t.scriptSize())
 }
 
+// TransferMark starts each [Transfer.Mark].
+const TransferMark = "file:"
+
 // Mark is the payload of the mark by which the command asks for its script.
-func (t Transfer) Mark() string { return "file:" + t.ID }
+func (t Transfer) Mark() string { return TransferMark + t.ID }
 
 // Script is the first input. It puts the label in the place of so many rows above the cursor, which hold the command.
 func (t Transfer) Script(rows int) string {

@@ -167,6 +167,13 @@ func (g *usageGauge) read() usage {
 	for _, sample := range g.samples {
 		now.heap = min(now.heap, sample.HeapBytes-sample.TranscriptBytes)
 	}
+	for minute := range slices.Chunk(g.samples, 60) {
+		least := last.HeapBytes
+		for _, sample := range minute {
+			least = min(least, sample.HeapBytes-sample.TranscriptBytes)
+		}
+		g.term.t.Logf("least heap in %d s: %.2f MB", len(minute), float64(least)/1e6)
+	}
 	g.samples = nil
 	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", g.term.worker())) // Only Linux tells.
 	now.descriptors = len(open)
