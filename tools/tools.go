@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/tools/internal/policy"
 	"github.com/panewire/panewire/tools/internal/prompt"
 	"github.com/panewire/panewire/tools/internal/shell"
+	"github.com/panewire/panewire/tools/internal/wait"
 )
 
 // NewService returns a Service with every tool. It does not touch tmux.
@@ -23,7 +24,7 @@ func NewService(config Config) (*Service, error) { return dispatch.NewService(co
 // removal of the command's session. The gate and the observers see a run_command, or without a pane a start_process.
 //
 // An error means that the command did not start.
-func Stream(ctx context.Context, client *Client, command Command, listener Listener) (Ending, error) {
+func Stream(ctx context.Context, client *Client, command Command, listener Listener) (wait.Ending, error) {
 	return catalog.Stream(ctx, client, command, listener)
 }
 
@@ -37,7 +38,7 @@ func NewResources(service *Service) *Resources { return catalog.NewResources(ser
 func ShellInit(name string) (string, error) { return shell.Hooks(name) }
 
 // Prompts describes the recipes for agents. The result must not be changed.
-func Prompts() []Prompt { return prompt.All }
+func Prompts() []prompt.Prompt { return prompt.All }
 
 // RenderPrompt fills in the prompt of that name.
 func RenderPrompt(name string, arguments map[string]string) (description, text string, err error) {

@@ -4,7 +4,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/catalog"
 	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/history"
-	"github.com/panewire/panewire/tools/internal/prompt"
 	"github.com/panewire/panewire/tools/internal/wait"
 )
 
@@ -52,16 +51,12 @@ type (
 	Command = catalog.StreamRequest
 	// Listener receives what a streamed command does.
 	Listener = wait.Listener
-	// Ending is how a streamed command ended.
-	Ending = wait.Ending
 	// History is the record of commands on disk.
 	History = history.Record
 	// HistoryEntry is one command in it.
 	HistoryEntry = history.Entry
 	// HistoryQuery chooses entries.
 	HistoryQuery = history.Query
-	// Prompt is a recipe for an agent.
-	Prompt = prompt.Prompt
 	// Resources reads and watches sessions, windows and panes by URI.
 	Resources = catalog.Resources
 	// Resource is a resource's content.

@@ -9,29 +9,6 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
-)
-
-var (
-	loadBuffer = define(dispatch.Spec{
-		Name: "load_buffer", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Store text in a new tmux buffer, to paste more than once.",
-	}, runLoadBuffer)
-
-	pasteBuffer = define(dispatch.Spec{
-		Name: "paste_buffer", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-		Description: "Paste a buffer from load_buffer into a pane.",
-	}, runPasteBuffer)
-
-	showBuffer = define(dispatch.Spec{
-		Name: "show_buffer", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Read a buffer from load_buffer.",
-	}, runShowBuffer)
-
-	deleteBuffer = define(dispatch.Spec{
-		Name: "delete_buffer", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Delete a buffer from load_buffer.",
-	}, runDeleteBuffer)
 )
 
 type loadBufferInput struct {
@@ -45,22 +22,17 @@ type loadBufferResult struct {
 	LogicalName *string `json:"logical_name"`
 }
 
-func runLoadBuffer(ctx context.Context, c *call, in loadBufferInput) (loadBufferResult, error) {
-	var out loadBufferResult
-	server, err := c.server(ctx, in.serverArgs)
-	if err != nil {
-		return out, err
-	}
-	if c.Config().OwnPane && server.Qualifies(ctx) {
+func loadBuffer(ctx context.Context, c *call, d describer, in loadBufferInput) (out loadBufferResult, err error) {
+	if c.Config().OwnPane && d.server.Qualifies(ctx) {
 		// The agents' server runs only while it has a shell.
-		if _, err := server.Tmux.PaneID(ctx, tmux.Target{}); err != nil {
+		if _, err := d.server.Tmux.PaneID(ctx, tmux.Target{}); err != nil {
 			return out, err
 		}
 	}
 	if in.LogicalName != "" {
 		out.LogicalName = &in.LogicalName
 	}
-	out.BufferName, err = server.Tmux.LoadBuffer(ctx, in.LogicalName, in.Content)
+	out.BufferName, err = d.server.Tmux.LoadBuffer(ctx, in.LogicalName, in.Content)
 	return out, err
 }
 
@@ -70,7 +42,7 @@ type pasteBufferInput struct {
 	paneArgs
 }
 
-func runPasteBuffer(ctx context.Context, c *call, in pasteBufferInput) (message, error) {
+func pasteBuffer(ctx context.Context, c *call, in pasteBufferInput) (message, error) {
 	p, err := c.pane(ctx, in.paneArgs)
 	if err != nil {
 		return message{}, err
@@ -103,7 +75,7 @@ type showBufferResult struct {
 	cutContent
 }
 
-func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBufferResult, error) {
+func showBuffer(ctx context.Context, c *call, in showBufferInput) (showBufferResult, error) {
 	_, content, err := c.buffer(ctx, in.serverArgs, in.BufferName)
 	// A final newline ends the last line, and starts no other.
 	body, ended := strings.CutSuffix(c.Panes().Pool.Vault.Secrets().Redact(content), "\n")
@@ -114,7 +86,7 @@ func runShowBuffer(ctx context.Context, c *call, in showBufferInput) (showBuffer
 	return out, err
 }
 
-func runDeleteBuffer(ctx context.Context, c *call, in bufferArgs) (message, error) {
+func deleteBuffer(ctx context.Context, c *call, in bufferArgs) (message, error) {
 	err := c.whereBufferIs(ctx, in.serverArgs, func(server *live.Server) error {
 		return server.Tmux.DeleteBuffer(ctx, in.BufferName)
 	})

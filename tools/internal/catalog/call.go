@@ -22,12 +22,41 @@ type call struct {
 	target dispatch.PaneKey // the last pane that it resolved
 }
 
-func define[In, Out any](spec dispatch.Spec, handler func(context.Context, *call, In) (Out, error)) *dispatch.Tool {
+type handler[In, Out any] = func(context.Context, *call, In) (Out, error)
+
+func define[In, Out any](spec dispatch.Spec, handle handler[In, Out]) *dispatch.Tool {
 	return dispatch.Define(spec, func(ctx context.Context, inner dispatch.Call, in In) (Out, error) {
 		c := &call{Call: inner}
-		out, err := handler(c.withOwnPane(c.withMadePane(ctx, spec), purposeOf(spec)), c, in)
+		out, err := handle(c.withOwnPane(c.withMadePane(ctx, spec), purposeOf(spec)), c, in)
 		return out, c.explainAbsence(err)
 	})
+}
+
+// onServer gives a handler the server that its arguments choose.
+func onServer[In dispatch.ServerChooser, Out any](
+	handle func(context.Context, *call, describer, In) (Out, error),
+) handler[In, Out] {
+	return func(ctx context.Context, c *call, in In) (out Out, err error) {
+		host, socketName := in.ChosenServer()
+		d, err := c.describerFor(ctx, serverArgs{SocketName: socketName, Host: host})
+		if err != nil {
+			return out, err
+		}
+		return handle(ctx, c, d, in)
+	}
+}
+
+// onPane gives a handler the server and the id of the pane that its arguments choose.
+func onPane[In interface{ pane() paneArgs }, Out any](
+	handle func(context.Context, *call, describer, string, In) (Out, error),
+) handler[In, Out] {
+	return func(ctx context.Context, c *call, in In) (out Out, err error) {
+		server, id, err := c.paneID(ctx, in.pane())
+		if err != nil {
+			return out, err
+		}
+		return handle(ctx, c, c.describer(server, in.pane().serverArgs), id, in)
+	}
 }
 
 // explainAbsence leads from a job's pane, which closes when the job ends, to its output.

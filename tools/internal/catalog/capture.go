@@ -8,13 +8,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cut"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 )
-
-var capturePane = define(dispatch.Spec{
-	Name: "capture_pane", Tier: dispatch.Readonly, Core: true, Idempotent: true, OpenWorld: true,
-	Description: "Read a pane's screen, or rows start to end (0 is the top; history is negative).",
-}, runCapturePane)
 
 // tailArgs bounds text of which the end is kept.
 type tailArgs struct {
@@ -58,11 +52,7 @@ type capturePaneInput struct {
 	tailArgs
 }
 
-func runCapturePane(ctx context.Context, c *call, in capturePaneInput) (cutText, error) {
-	server, id, err := c.paneID(ctx, in.paneArgs)
-	if err != nil {
-		return cutText{}, err
-	}
-	lines, err := server.Tmux.Capture(ctx, id, tmux.CaptureOptions{Start: in.Start, End: in.End})
+func capturePane(ctx context.Context, _ *call, d describer, id string, in capturePaneInput) (cutText, error) {
+	lines, err := d.server.Tmux.Capture(ctx, id, tmux.CaptureOptions{Start: in.Start, End: in.End})
 	return newCutText(in.tail(lines)), err
 }

@@ -5,16 +5,9 @@ import (
 	"errors"
 
 	"github.com/panewire/panewire/tools/internal/cells"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/mouse"
 	"github.com/panewire/panewire/tools/internal/pane"
 )
-
-var click = define(dispatch.Spec{
-	Name: "click", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Click on text, or on row and column (from 0), or scroll, in a program that uses the mouse. " +
-		"Answers as send_and_wait.",
-}, handleClick)
 
 type clickInput struct {
 	ownPaneArgs
@@ -48,7 +41,7 @@ func (in clickInput) click() (pane.Click, error) {
 	return out, nil
 }
 
-func handleClick(ctx context.Context, c *call, in clickInput) (reply, error) {
+func click(ctx context.Context, c *call, in clickInput) (reply, error) {
 	click, err := in.click()
 	if err != nil {
 		return reply{}, err

@@ -100,12 +100,7 @@ func (c *call) describer(server *live.Server, args serverArgs) describer {
 	if server != nil && c.qualifies(server) {
 		args.SocketName = socket.Agents // for the URIs
 	}
-	return describer{c.Panes(), server, args, c.isOwn}
-}
-
-// isOwn reports whether a pane is the client's own shell.
-func (c *call) isOwn(server *live.Server, paneID string) bool {
-	return c.Shells().IsOwn(server, paneID)
+	return describer{c.Panes(), server, args, c.Shells().IsOwn}
 }
 
 func (d describer) name(id string) string { return d.client.Name(d.server, id) }

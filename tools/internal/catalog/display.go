@@ -11,14 +11,8 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/controlmode/transcript"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/tmuxformat"
 )
-
-var displayMessage = define(dispatch.Spec{
-	Name: "display_message", Tier: dispatch.Readonly, Idempotent: true,
-	Description: "Expand a tmux format such as #{pane_pid} for a pane; nothing that runs a program.",
-}, runDisplayMessage)
 
 type displayMessageInput struct {
 	FormatString string `json:"format_string" required:"true" private:"true"`
@@ -30,15 +24,11 @@ type displayMessageInput struct {
 var withAgentsIDs = strings.NewReplacer("##", "##", "#D", "#{s/%/%a/:pane_id}", "#{pane_id}", "#{s/%/%a/:pane_id}",
 	"#{window_id}", "#{s/@/@a/:window_id}", "#{session_id}", "#{s/[$]/$a/:session_id}")
 
-func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cutText, error) {
-	server, id, err := c.paneID(ctx, in.paneArgs)
-	if err != nil {
-		return cutText{}, err
-	}
-	if c.qualifies(server) {
+func displayMessage(ctx context.Context, c *call, d describer, id string, in displayMessageInput) (cutText, error) {
+	if c.qualifies(d.server) {
 		in.FormatString = withAgentsIDs.Replace(in.FormatString)
 	}
-	masked, err := c.maskedVariables(ctx, server, id, in.FormatString)
+	masked, err := c.maskedVariables(ctx, d.server, id, in.FormatString)
 	if err != nil {
 		return cutText{}, err
 	}
@@ -46,7 +36,7 @@ func runDisplayMessage(ctx context.Context, c *call, in displayMessageInput) (cu
 	if err != nil {
 		return cutText{}, err
 	}
-	expanded, err := server.Tmux.Expand(ctx, id, format)
+	expanded, err := d.server.Tmux.Expand(ctx, id, format)
 	secrets := c.Panes().Pool.Vault.Secrets() // A loop reaches other panes.
 	expanded = secrets.RedactLabel(secrets.RedactLines("", []string{expanded}, "")[0])
 	return newCutText(in.room().Tail(strings.Split(expanded, "\n"))), err

@@ -9,21 +9,7 @@ import (
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/fault"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/shell"
-)
-
-var (
-	showEnvironment = define(dispatch.Spec{
-		Name: "show_environment", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Read tmux's global environment, or a session's.",
-	}, runShowEnvironment)
-
-	setEnvironment = define(dispatch.Spec{
-		Name: "set_environment", Tier: dispatch.Mutating, Ordered: true,
-		Idempotent: true, OpenWorld: true, Destructive: true,
-		Description: "Set a variable for new panes, globally or in a session.",
-	}, runSetEnvironment)
 )
 
 type showEnvironmentInput struct {
@@ -38,7 +24,7 @@ type showEnvironmentResult struct {
 	Omitted   []string          `json:"omitted,omitempty" doc:"Names that are set, but whose values did not fit"`
 }
 
-func runShowEnvironment(ctx context.Context, c *call, in showEnvironmentInput) (showEnvironmentResult, error) {
+func showEnvironment(ctx context.Context, c *call, in showEnvironmentInput) (showEnvironmentResult, error) {
 	server, sessionID, err := c.optionalSession(ctx, in.sessionArgs)
 	if err != nil {
 		return showEnvironmentResult{}, err
@@ -72,7 +58,7 @@ type setEnvironmentResult struct {
 	Status string `json:"status"`
 }
 
-func runSetEnvironment(ctx context.Context, c *call, in setEnvironmentInput) (setEnvironmentResult, error) {
+func setEnvironment(ctx context.Context, c *call, in setEnvironmentInput) (setEnvironmentResult, error) {
 	server, sessionID, err := c.optionalSession(ctx, in.sessionArgs)
 	if err != nil {
 		return setEnvironmentResult{}, err

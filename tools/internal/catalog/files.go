@@ -34,16 +34,6 @@ const (
 	textPiece = 48 << 10
 )
 
-var readFile = define(dispatch.Spec{
-	Name: "read_file", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Read a text file where the shell is, also inside ssh or a container.",
-}, handleReadFile)
-
-var writeFile = define(dispatch.Spec{
-	Name: "write_file", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Write a whole file where the shell is, also inside ssh or a container.",
-}, handleWriteFile)
-
 // fileArgs chooses a file, and the shell that reaches it.
 type fileArgs struct {
 	Path         string `json:"path" required:"true" min:"1" max:"4096"`
@@ -139,7 +129,7 @@ func tooLarge(path string, size int64) error {
 		path, size, maxFile>>20)
 }
 
-func handleReadFile(ctx context.Context, c *call, in readFileInput) (out readFileResult, err error) {
+func readFile(ctx context.Context, c *call, in readFileInput) (out readFileResult, err error) {
 	if in.LocalPath != "" {
 		out.fileResult, err = c.download(ctx, in)
 		return out, err
@@ -241,7 +231,7 @@ func (c *call) download(ctx context.Context, in readFileInput) (out fileResult, 
 	return out, nil
 }
 
-func handleWriteFile(ctx context.Context, c *call, in writeFileInput) (out fileResult, err error) {
+func writeFile(ctx context.Context, c *call, in writeFileInput) (out fileResult, err error) {
 	var data []byte
 	var local localFile
 	switch {

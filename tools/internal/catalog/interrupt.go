@@ -7,17 +7,10 @@ import (
 
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
-
-var interrupt = define(dispatch.Spec{
-	Name: "interrupt", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Stop a command and its children: Ctrl-C, SIGTERM, then SIGKILL, grace_seconds apart. " +
-		"Spares the shell and a person's editor.",
-}, handleInterrupt)
 
 type interruptInput struct {
 	CommandID string `json:"command_id"`
@@ -39,13 +32,14 @@ type interruptResult struct {
 	Tail           []string          `json:"tail,omitempty"`
 }
 
-func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
+func interrupt(ctx context.Context, c *call, in interruptInput) (interruptResult, error) {
 	p, ended, err := in.target(ctx, c)
 	if err != nil {
 		return interruptResult{}, err
 	} else if ended != nil { // Its pane may run another by now.
 		out := interruptResult{
-			Outcome: panestate.Idle, ExitStatus: ended.Status, Note: "That command has already ended; nothing was sent.",
+			Outcome: panestate.Idle, ExitStatus: ended.Status,
+			Note: "That command has already ended; nothing was sent.",
 		}
 		if p != nil {
 			out.PaneID = p.ID()
@@ -57,7 +51,7 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 	running, _ := c.Panes().Commands.Find(p.State().Command) // There may be none.
 	r, err := c.Panes().Stop(ctx, p, pane.Stop{Grace: grace, Sent: c.Release})
 	switch {
-	case r.Outcome == panestate.Stopped && running != nil && !running.Process && succeeded(running):
+	case r.Outcome == panestate.Stopped && running != nil && !running.Process && running.Succeeded():
 		r.Note = "The program took that for a normal end, so the rest of the command ran, and its status is 0. " +
 			"wait_for_command has its output."
 	case r.Outcome == panestate.Idle && in.PaneID == "" && in.CommandID == "":
@@ -68,11 +62,6 @@ func handleInterrupt(ctx context.Context, c *call, in interruptInput) (interrupt
 		ExitStatus: p.Status().ExitStatus, ElapsedSeconds: c.elapsed(), Note: r.Note, Tail: r.Tail,
 		On: p.State().Far.Host,
 	}, err
-}
-
-func succeeded(cmd *commands.Command) bool {
-	end := cmd.End()
-	return end != nil && end.Status != nil && *end.Status == 0
 }
 
 // otherJob tells of the client's newest job that runs, which a call with no target does not reach.

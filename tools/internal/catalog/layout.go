@@ -10,35 +10,7 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/nearmiss"
-)
-
-var (
-	selectLayout = define(dispatch.Spec{
-		Name: "select_layout", Tier: dispatch.Mutating, Ordered: true, Idempotent: true,
-		Description: "Arrange panes: tiled, even-/main- horizontal/vertical, or a window_layout.",
-	}, runSelectLayout)
-
-	findPaneByPosition = define(dispatch.Spec{
-		Name: "find_pane_by_position", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Find the pane in a window's corner.",
-	}, runFindPaneByPosition)
-
-	selectPane = define(dispatch.Spec{
-		Name: "select_pane", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Make a pane its window's active one.",
-	}, runSelectPane)
-
-	swapPane = define(dispatch.Spec{
-		Name: "swap_pane", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Swap two panes.",
-	}, runSwapPane)
-
-	resizePane = define(dispatch.Spec{
-		Name: "resize_pane", Tier: dispatch.Mutating, Ordered: true, Idempotent: true,
-		Description: "Resize a pane in cells, or zoom it.",
-	}, runResizePane)
 )
 
 type selectLayoutInput struct {
@@ -46,11 +18,7 @@ type selectLayoutInput struct {
 	windowArgs
 }
 
-func runSelectLayout(ctx context.Context, c *call, in selectLayoutInput) (windowInfo, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return windowInfo{}, err
-	}
+func selectLayout(ctx context.Context, _ *call, d describer, in selectLayoutInput) (windowInfo, error) {
 	window, err := d.server.Tmux.FindWindow(ctx, in.target())
 	if err != nil {
 		return windowInfo{}, err
@@ -68,11 +36,7 @@ type findPaneByPositionInput struct {
 	windowArgs
 }
 
-func runFindPaneByPosition(ctx context.Context, c *call, in findPaneByPositionInput) (notedPane, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return notedPane{}, err
-	}
+func findPaneByPosition(ctx context.Context, _ *call, d describer, in findPaneByPositionInput) (notedPane, error) {
 	panes, err := d.windowPanes(ctx, in.target())
 	if err != nil {
 		return notedPane{}, err
@@ -111,17 +75,13 @@ type selectPaneInput struct {
 
 var paneStepFlags = map[string]string{"up": "-U", "down": "-D", "left": "-L", "right": "-R", "last": "-l"}
 
-func runSelectPane(ctx context.Context, c *call, in selectPaneInput) (paneInfo, error) {
+func selectPane(ctx context.Context, c *call, d describer, in selectPaneInput) (paneInfo, error) {
 	if (in.PaneID == "") == (in.Direction == "") {
 		return paneInfo{}, errors.New("say which pane to select: " +
 			"give either pane_id or direction, which counts from the active one")
 	}
 	if in.PaneID != "" {
 		return c.changePane(ctx, paneArgs{PaneID: in.PaneID, sessionArgs: in.sessionArgs}, "select-pane")
-	}
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return paneInfo{}, err
 	}
 	ref, err := d.server.Tmux.WindowRef(ctx, in.target())
 	if err != nil {
@@ -148,11 +108,7 @@ type swapPaneInput struct {
 	serverArgs
 }
 
-func runSwapPane(ctx context.Context, c *call, in swapPaneInput) (paneInfo, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return paneInfo{}, err
-	}
+func swapPane(ctx context.Context, _ *call, d describer, in swapPaneInput) (paneInfo, error) {
 	source, err := d.server.Tmux.PaneID(ctx, tmux.Target{PaneID: in.SourcePaneID})
 	if err != nil {
 		return paneInfo{}, fmt.Errorf("source_pane_id: %w", err)
@@ -176,7 +132,7 @@ type resizePaneInput struct {
 	paneArgs
 }
 
-func runResizePane(ctx context.Context, c *call, in resizePaneInput) (out notedPane, err error) {
+func resizePane(ctx context.Context, c *call, in resizePaneInput) (out notedPane, err error) {
 	size, err := sizeFlags(in.Width, in.Height)
 	switch {
 	case err != nil:

@@ -8,26 +8,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/schema"
-)
-
-var (
-	listSessions = define(dispatch.Spec{
-		Name: "list_sessions", Tier: dispatch.Readonly, Core: true, Idempotent: true,
-		Description: `List sessions. filters: {"field" or "field__op": value}; ` +
-			`op is contains, startswith, regex, in...`,
-	}, runListSessions)
-
-	listWindows = define(dispatch.Spec{
-		Name: "list_windows", Tier: dispatch.Readonly, Core: true, Idempotent: true,
-		Description: "List the windows of one session or of all.",
-	}, runListWindows)
-
-	listPanes = define(dispatch.Spec{
-		Name: "list_panes", Tier: dispatch.Readonly, Core: true, Idempotent: true,
-		Description: "List panes, everywhere by default: id, place, command, directory, busy, unread lines.",
-	}, runListPanes)
 )
 
 type listSessionsInput struct {
@@ -35,7 +16,7 @@ type listSessionsInput struct {
 	listArgs
 }
 
-func runListSessions(ctx context.Context, c *call, in listSessionsInput) (page[sessionInfo], error) {
+func listSessions(ctx context.Context, c *call, in listSessionsInput) (page[sessionInfo], error) {
 	family, err := c.relations(ctx, in.serverArgs, tmux.Target{})
 	if err != nil {
 		return page[sessionInfo]{}, err
@@ -49,7 +30,7 @@ type listWindowsInput struct {
 	listArgs
 }
 
-func runListWindows(ctx context.Context, c *call, in listWindowsInput) (page[windowInfo], error) {
+func listWindows(ctx context.Context, c *call, in listWindowsInput) (page[windowInfo], error) {
 	family, err := c.relations(ctx, in.serverArgs, in.target())
 	if err != nil {
 		return page[windowInfo]{}, err
@@ -66,7 +47,7 @@ type listPanesInput struct {
 
 type panePage struct{ page[paneInfo] }
 
-func runListPanes(ctx context.Context, c *call, in listPanesInput) (panePage, error) {
+func listPanes(ctx context.Context, c *call, in listPanesInput) (panePage, error) {
 	family, err := c.relations(ctx, in.serverArgs, in.target())
 	if err != nil {
 		return panePage{}, err

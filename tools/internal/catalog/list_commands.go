@@ -10,7 +10,6 @@ import (
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/cut"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/history"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -18,12 +17,6 @@ import (
 )
 
 const usualCommands = 20
-
-var listCommands = define(dispatch.Spec{
-	Name: "list_commands", Tier: dispatch.Readonly, Idempotent: true, OpenWorld: true,
-	Description: "List your project's commands and jobs, newest first, also from before a restart, " +
-		"and a person's. capture_since reads one's output.",
-}, handleListCommands)
 
 type listCommandsInput struct {
 	PaneID      string `json:"pane_id" target:"true"`
@@ -55,7 +48,7 @@ type commandRow struct {
 	ElapsedSeconds *float64          `json:"elapsed_seconds" doc:"Null if its start or end was not seen"`
 }
 
-func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out listCommandsResult, err error) {
+func listCommands(ctx context.Context, c *call, in listCommandsInput) (out listCommandsResult, err error) {
 	var p *pane.Pane
 	describers, err := c.describers(ctx, in.serverArgs, tmux.Target{PaneID: in.PaneID})
 	if err == nil && in.PaneID != "" {
@@ -84,13 +77,14 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 	}
 	wanted := slices.DeleteFunc(known.Commands, func(cmd *commands.Command) bool {
 		return in.serverArgs != (serverArgs{}) && !isAsked(live.ServerOf(cmd.Stream)) ||
-			cmd.Stream.Outdated() && !isOpen(cmd) ||
+			cmd.Stream.Outdated() && !cmd.Open() ||
 			query.Project != "" && cmd.Project != "" && cmd.Project != query.Project ||
-			in.Running != nil && *in.Running != (cmd.End() == nil) || in.JobsOnly && !cmd.Process && !isOpen(cmd)
+			in.Running != nil && *in.Running != (cmd.End() == nil) || in.JobsOnly && !cmd.Process && !cmd.Open()
 	})
 	if out.Total = len(wanted); p == nil {
 		var unreadable error
-		wanted, out.Total, unreadable = c.Panes().Commands.WithRecorded(ctx, wanted, query, cmp.Or(in.Limit, usualCommands))
+		newest := cmp.Or(in.Limit, usualCommands)
+		wanted, out.Total, unreadable = c.Panes().Commands.WithRecorded(ctx, wanted, query, newest)
 		if unreadable != nil {
 			out.Note = phrase.Sentences(out.Note, "Earlier commands may be missing: "+unreadable.Error()+".")
 		}
@@ -111,9 +105,6 @@ func handleListCommands(ctx context.Context, c *call, in listCommandsInput) (out
 	return out, err
 }
 
-// isOpen reports that an agent's command runs, or that nobody has read its result.
-func isOpen(cmd *commands.Command) bool { return cmd.Running() || cmd.Unread() }
-
 // fitCommands keeps the newest that a result holds.
 // Without a limit, open ones are kept first, so that no job is buried.
 func fitCommands(all []*commands.Command, limit int) []*commands.Command {
@@ -124,7 +115,7 @@ func fitCommands(all []*commands.Command, limit int) []*commands.Command {
 		}
 	}
 	for i, cmd := range all {
-		if limit == 0 && (i == 0 || isOpen(cmd)) {
+		if limit == 0 && (i == 0 || cmd.Open()) {
 			keep(cmd)
 		}
 	}

@@ -14,29 +14,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
-var (
-	showOption = define(dispatch.Spec{
-		Name: "show_option", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Read a tmux option; null if it is not set at that scope.",
-	}, runShowOption)
-
-	setOption = define(dispatch.Spec{
-		Name: "set_option", Tier: dispatch.Mutating, Ordered: true,
-		Idempotent: true, OpenWorld: true, Destructive: true,
-		Description: "Set a tmux option.",
-	}, runSetOption)
-
-	showHooks = define(dispatch.Spec{
-		Name: "show_hooks", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "List the tmux hooks that are set.",
-	}, runShowHooks)
-
-	showHook = define(dispatch.Spec{
-		Name: "show_hook", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Read the commands of one tmux hook.",
-	}, runShowHook)
-)
-
 type showOptionInput struct {
 	Option           string `json:"option" required:"true" min:"1"`
 	IncludeInherited bool   `json:"include_inherited"`
@@ -55,7 +32,7 @@ type showOptionResult struct {
 	Hint             string `json:"hint,omitempty"`
 }
 
-func runShowOption(ctx context.Context, c *call, in showOptionInput) (showOptionResult, error) {
+func showOption(ctx context.Context, c *call, in showOptionInput) (showOptionResult, error) {
 	t, err := c.tables(ctx, in.scopeArgs)
 	if err != nil {
 		return showOptionResult{}, err
@@ -128,7 +105,7 @@ type setOptionResult struct {
 	tableInfo
 }
 
-func runSetOption(ctx context.Context, c *call, in setOptionInput) (setOptionResult, error) {
+func setOption(ctx context.Context, c *call, in setOptionInput) (setOptionResult, error) {
 	if in.Target != "" && (in.Global || in.asked() == tmux.ScopeServer) {
 		return setOptionResult{}, errors.New("global_ and scope server change more than one target; " +
 			"nothing was changed. Leave out either them or target")
@@ -203,7 +180,7 @@ type hookEntry struct {
 	Command string `json:"command"`
 }
 
-func runShowHooks(ctx context.Context, c *call, in showHooksInput) (hooksResult, error) {
+func showHooks(ctx context.Context, c *call, in showHooksInput) (hooksResult, error) {
 	t, err := c.tables(ctx, in.scopeArgs)
 	if err != nil {
 		return hooksResult{}, err
@@ -212,7 +189,7 @@ func runShowHooks(ctx context.Context, c *call, in showHooksInput) (hooksResult,
 	return listHooks(hooks, in.room()), err
 }
 
-func runShowHook(ctx context.Context, c *call, in showHookInput) (hooksResult, error) {
+func showHook(ctx context.Context, c *call, in showHookInput) (hooksResult, error) {
 	t, err := c.tables(ctx, in.scopeArgs)
 	if err != nil {
 		return hooksResult{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
@@ -36,7 +37,7 @@ func (c *call) withOwnPane(ctx context.Context, purpose shells.Purpose) context.
 	return live.WithDefault(ctx, func(ctx context.Context, server *live.Server) (tmux.Target, error) {
 		target, note, err := c.Shells().Target(ctx, c, server, purpose)
 		if c.note = phrase.Sentences(c.note, note); errors.Is(err, shells.ErrNoShell) {
-			err = noTargetError{err}
+			err = fault.Mark(err, fault.ErrNotFound)
 		}
 		return target, err
 	})

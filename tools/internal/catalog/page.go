@@ -61,30 +61,16 @@ func listPage[Row, Info any](ctx context.Context, c *call, family *relations, ki
 	if err != nil {
 		return page[Info]{}, err
 	}
-	// Only the rows that are needed are described.
-	rows, note, err := readEach(ctx, c, family.describers, func(d describer) (rows []func() Info, _ error) {
+	rows, note, err := readEach(ctx, c, family.describers, func(d describer) ([]Info, error) {
 		found, err := load(d.server)
 		if err == nil && slices.ContainsFunc(filters, filter.Filter.Related) {
 			err = family.load(ctx, d)
 		}
-		for i := range found {
-			rows = append(rows, func() Info { return describe(d, found[i]) })
-		}
-		return rows, err
+		return describeEach(found, func(row Row) Info { return describe(d, row) }), err
 	})
-	if err != nil {
-		return page[Info]{}, err
-	}
-	var out page[Info]
-	info := func(row func() Info) Info { return row() }
-	if len(filters) == 0 {
-		shown := pageOf(rows, args.pageArgs)
-		out = page[Info]{describeEach(shown.Result, info), shown.pageFacts}
-	} else {
-		out = filteredPage(describeEach(rows, info), filters, args.pageArgs)
-	}
+	out := filteredPage(rows, filters, args.pageArgs)
 	out.Unlisted = note
-	return out, nil
+	return out, err
 }
 
 func filteredPage[Info any](rows []Info, filters []filter.Filter, args pageArgs) page[Info] {

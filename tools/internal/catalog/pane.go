@@ -12,30 +12,6 @@ import (
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
-)
-
-var (
-	getPaneInfo = define(dispatch.Spec{
-		Name: "get_pane_info", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Describe one pane, without its text.",
-	}, runGetPaneInfo)
-
-	setPaneTitle = define(dispatch.Spec{
-		Name: "set_pane_title", Tier: dispatch.Mutating, Ordered: true, Idempotent: true,
-		Description: "Set a pane's title.",
-	}, runSetPaneTitle)
-
-	closePane = define(dispatch.Spec{
-		Name: "close_pane", Tier: dispatch.Mutating, Core: true, Ordered: true, Idempotent: true, Destructive: true,
-		Kills:       true,
-		Description: "Close a pane that you created, ending its process.",
-	}, runClosePane)
-
-	killPane = define(dispatch.Spec{
-		Name: "kill_pane", Tier: dispatch.Destructive, Ordered: true,
-		Description: "Kill any pane and its process.",
-	}, runKillPane)
 )
 
 // onePaneArgs chooses a pane for a tool that must never guess.
@@ -77,7 +53,7 @@ func (d describer) changePane(ctx context.Context, ref string, cmds ...controlmo
 	return d.pane(pane), nil
 }
 
-func runGetPaneInfo(ctx context.Context, c *call, in paneArgs) (paneInfo, error) {
+func getPaneInfo(ctx context.Context, c *call, in paneArgs) (paneInfo, error) {
 	d, pane, err := c.findPane(ctx, in)
 	if err != nil {
 		return paneInfo{}, err
@@ -90,7 +66,7 @@ type setPaneTitleInput struct {
 	paneArgs
 }
 
-func runSetPaneTitle(ctx context.Context, c *call, in setPaneTitleInput) (out notedPane, err error) {
+func setPaneTitle(ctx context.Context, c *call, in setPaneTitleInput) (out notedPane, err error) {
 	if strings.ContainsFunc(in.Title, unicode.IsControl) {
 		return out, errors.New("title holds a control character such as a newline or tab, " +
 			"and tmux ignores such a title; remove it")
@@ -102,7 +78,7 @@ func runSetPaneTitle(ctx context.Context, c *call, in setPaneTitleInput) (out no
 	return out, err
 }
 
-func runClosePane(ctx context.Context, c *call, in onePaneArgs) (message, error) {
+func closePane(ctx context.Context, c *call, in onePaneArgs) (message, error) {
 	d, found, err := c.findPane(ctx, in.pane())
 	if d.server == nil {
 		return message{}, err
@@ -137,10 +113,6 @@ func (c *call) runsPersons(ctx context.Context, server *live.Server, paneID stri
 	return err == nil && p.Sync(ctx) == nil && c.Shells().RunsPersons(p)
 }
 
-func runKillPane(ctx context.Context, c *call, in onePaneArgs) (message, error) {
-	server, id, err := c.paneID(ctx, in.pane())
-	if err != nil {
-		return message{}, err
-	}
-	return message{"Pane killed: " + id}, server.Tmux.KillPane(ctx, id)
+func killPane(ctx context.Context, _ *call, d describer, id string, _ onePaneArgs) (message, error) {
+	return message{"Pane killed: " + id}, d.server.Tmux.KillPane(ctx, id)
 }

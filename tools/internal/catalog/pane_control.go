@@ -8,37 +8,10 @@ import (
 
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
-var (
-	clearPane = define(dispatch.Spec{
-		Name: "clear_pane", Tier: dispatch.Mutating, Ordered: true, Destructive: true,
-		Description: "Reset a pane's terminal and erase its screen and history.",
-	}, runClearPane)
-
-	pipePane = define(dispatch.Spec{
-		Name: "pipe_pane", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-		Description: "Copy a pane's raw output to a file from now on; without output_path, stop.",
-	}, runPipePane)
-
-	enterCopyMode = define(dispatch.Spec{
-		Name: "enter_copy_mode", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Put a pane in copy mode and scroll up, for a person to see.",
-	}, runEnterCopyMode)
-
-	exitCopyMode = define(dispatch.Spec{
-		Name: "exit_copy_mode", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Take a pane out of copy mode.",
-	}, runExitCopyMode)
-)
-
-func runClearPane(ctx context.Context, c *call, in paneArgs) (message, error) {
-	server, id, err := c.paneID(ctx, in)
-	if err != nil {
-		return message{}, err
-	}
-	return message{"Cleared the screen and history of pane " + id}, server.Tmux.Clear(ctx, id)
+func clearPane(ctx context.Context, _ *call, d describer, id string, _ paneArgs) (message, error) {
+	return message{"Cleared the screen and history of pane " + id}, d.server.Tmux.Clear(ctx, id)
 }
 
 type pipePaneInput struct {
@@ -47,17 +20,14 @@ type pipePaneInput struct {
 	paneArgs
 }
 
-func runPipePane(ctx context.Context, c *call, in pipePaneInput) (message, error) {
-	server, id, err := c.paneID(ctx, in.paneArgs)
+func pipePane(ctx context.Context, _ *call, d describer, id string, in pipePaneInput) (message, error) {
 	switch {
-	case err != nil:
-		return message{}, err
 	case in.OutputPath == nil:
-		return stopPipe(ctx, server, id)
+		return stopPipe(ctx, d.server, id)
 	case strings.TrimSpace(*in.OutputPath) == "":
 		return message{}, errors.New("output_path is empty; name a file, or leave it out to stop piping")
 	}
-	file, replaced, err := server.Tmux.Pipe(ctx, id, *in.OutputPath, in.Append)
+	file, replaced, err := d.server.Tmux.Pipe(ctx, id, *in.OutputPath, in.Append)
 	said := fmt.Sprintf("Pane %s is now piped to %s", id, file)
 	if replaced {
 		said += "; its earlier pipe was closed"
@@ -78,26 +48,19 @@ type enterCopyModeInput struct {
 	paneArgs
 }
 
-func runEnterCopyMode(ctx context.Context, c *call, in enterCopyModeInput) (paneInfo, error) {
-	return c.changeMode(ctx, in.paneArgs, func(server *live.Server, id string) error {
-		return server.Tmux.EnterCopyMode(ctx, id, in.ScrollUp)
-	})
+func enterCopyMode(ctx context.Context, _ *call, d describer, id string, in enterCopyModeInput) (paneInfo, error) {
+	return d.paneAfter(ctx, id, d.server.Tmux.EnterCopyMode(ctx, id, in.ScrollUp))
 }
 
-func runExitCopyMode(ctx context.Context, c *call, in paneArgs) (paneInfo, error) {
-	return c.changeMode(ctx, in, func(server *live.Server, id string) error { return server.Tmux.ExitMode(ctx, id) })
+func exitCopyMode(ctx context.Context, _ *call, d describer, id string, _ paneArgs) (paneInfo, error) {
+	return d.paneAfter(ctx, id, d.server.Tmux.ExitMode(ctx, id))
 }
 
-func (c *call) changeMode(
-	ctx context.Context, args paneArgs, change func(server *live.Server, paneID string) error,
-) (paneInfo, error) {
-	server, id, err := c.paneID(ctx, args)
-	if err != nil {
-		return paneInfo{}, err
+// paneAfter describes a pane, unless a change to it has failed.
+func (d describer) paneAfter(ctx context.Context, id string, failure error) (paneInfo, error) {
+	if failure != nil {
+		return paneInfo{}, failure
 	}
-	if err := change(server, id); err != nil {
-		return paneInfo{}, err
-	}
-	pane, err := server.Tmux.FindPane(ctx, tmux.Target{PaneID: id})
-	return c.describer(server, args.serverArgs).pane(pane), err
+	pane, err := d.server.Tmux.FindPane(ctx, tmux.Target{PaneID: id})
+	return d.pane(pane), err
 }

@@ -8,16 +8,10 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/socket"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/policy"
 )
-
-var askPerson = define(dispatch.Spec{
-	Name: "ask_person", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true,
-	Description: "Have the person answer a prompt, such as a password.",
-}, handleAskPerson)
 
 type askPersonInput struct {
 	Message string  `json:"message" required:"true" min:"1" max:"1000" private:"true"`
@@ -39,7 +33,7 @@ type askPersonResult struct {
 	Screen         []string          `json:"screen,omitempty"`
 }
 
-func handleAskPerson(ctx context.Context, c *call, in askPersonInput) (askPersonResult, error) {
+func askPerson(ctx context.Context, c *call, in askPersonInput) (askPersonResult, error) {
 	target, err := in.pane(c.Call)
 	if err != nil {
 		return askPersonResult{}, err

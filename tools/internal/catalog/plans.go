@@ -53,7 +53,7 @@ func (c *planner) paneInTurn(
 	if err == nil {
 		listed, err = server.Tmux.FindPane(ctx, tmux.Target{PaneID: id})
 	}
-	if err == nil && c.isOwn(server, id) && (listed.Path == "" || strings.HasPrefix(listed.Command, "tmux")) {
+	if err == nil && c.Shells().IsOwn(server, id) && (listed.Path == "" || strings.HasPrefix(listed.Command, "tmux")) {
 		// A shell that this call has made has no directory yet, and a question without it would be asked again.
 		listed, _ = pane.AwaitProgram(ctx, server, listed, "")
 	}

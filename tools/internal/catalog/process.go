@@ -12,19 +12,12 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/commands"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/phrase"
 	"github.com/panewire/panewire/tools/internal/shell"
 	"github.com/panewire/panewire/tools/internal/shells"
 	"github.com/panewire/panewire/tools/internal/wait"
 )
-
-var startProcess = define(dispatch.Spec{
-	Name: "start_process", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Start a server, build or REPL in a new window and wait for its ready pattern or its exit. " +
-		"Keeps its output and status.",
-}, handleStartProcess)
 
 type processInput struct {
 	Command string `json:"command" required:"true" private:"true"`
@@ -41,7 +34,7 @@ type processInput struct {
 	detached    bool // the call does not wait for its start
 }
 
-func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, error) {
+func startProcess(ctx context.Context, c *call, in processInput) (reply, error) {
 	limit := c.Config().Limit(in.Timeout)
 	expect, err := in.expect(c.Started().Add(limit), 0, false)
 	if err != nil {
@@ -74,7 +67,8 @@ func handleStartProcess(ctx context.Context, c *call, in processInput) (reply, e
 // namesake tells of an earlier job that still runs, and that its name no longer reaches.
 func (c *call) namesake(job *commands.Command) string {
 	earlier := c.Panes().Commands.List(func(other *commands.Command) bool {
-		return other.Name == job.Name && other.Project == job.Project && other.Running() && other.Began.Before(job.Began)
+		return other.Name == job.Name && other.Project == job.Project &&
+			other.Running() && other.Began.Before(job.Began)
 	})
 	if len(earlier) == 0 {
 		return ""

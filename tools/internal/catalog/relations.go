@@ -15,41 +15,40 @@ type relations struct {
 	sessionKind, windowKind, paneKind filter.Kind
 
 	// Filled by load, and keyed by the id of the row itself and by those of the rows that hold it.
-	sessions, windows, panes map[string][]any
+	sessions, windows, panes rowIndex
 	loading                  sync.Mutex
+}
+
+type rowIndex map[string][]any
+
+func (index rowIndex) add(row any, keys ...string) {
+	for _, key := range keys {
+		index[key] = append(index[key], row)
+	}
 }
 
 func (c *call) relations(ctx context.Context, args serverArgs, target tmux.Target) (*relations, error) {
 	describers, err := c.describers(ctx, args, target)
-	return newRelations(describers), err
-}
-
-func newRelations(describers []describer) *relations {
-	r := &relations{
-		describers: describers, sessions: map[string][]any{}, windows: map[string][]any{}, panes: map[string][]any{},
-	}
+	r := &relations{describers: describers, sessions: rowIndex{}, windows: rowIndex{}, panes: rowIndex{}}
+	sessionPane := func(s sessionInfo) string { return s.SessionID + s.ActivePaneID }
 	r.sessionKind = filter.Kind{
 		Row: reflect.TypeFor[sessionInfo](),
 		Relations: map[string]filter.Relation{
-			"windows": relation(&r.windowKind, &r.windows, func(s sessionInfo) string { return s.SessionID }),
-			"panes":   relation(&r.paneKind, &r.panes, func(s sessionInfo) string { return s.SessionID }),
-			"active_window": relation(&r.windowKind, &r.windows, func(s sessionInfo) string {
-				return s.SessionID + s.ActivePaneID
-			}),
-			"active_pane": relation(&r.paneKind, &r.panes, func(s sessionInfo) string {
-				return s.SessionID + s.ActivePaneID
-			}),
+			"windows":       relation(&r.windowKind, r.windows, func(s sessionInfo) string { return s.SessionID }),
+			"panes":         relation(&r.paneKind, r.panes, func(s sessionInfo) string { return s.SessionID }),
+			"active_window": relation(&r.windowKind, r.windows, sessionPane),
+			"active_pane":   relation(&r.paneKind, r.panes, sessionPane),
 		},
 		Aliases: map[string]string{"id": "session_id", "name": "session_name", "session_windows": "window_count"},
 	}
 	r.windowKind = filter.Kind{
 		Row: reflect.TypeFor[windowInfo](),
 		Relations: map[string]filter.Relation{
-			"session": relation(&r.sessionKind, &r.sessions, func(w windowInfo) string { return w.SessionID }),
-			"panes": relation(&r.paneKind, &r.panes, func(w windowInfo) string {
+			"session": relation(&r.sessionKind, r.sessions, func(w windowInfo) string { return w.SessionID }),
+			"panes": relation(&r.paneKind, r.panes, func(w windowInfo) string {
 				return w.SessionID + w.WindowID
 			}),
-			"active_pane": relation(&r.paneKind, &r.panes, func(w windowInfo) string {
+			"active_pane": relation(&r.paneKind, r.panes, func(w windowInfo) string {
 				return w.SessionID + w.ActivePaneID
 			}),
 		},
@@ -60,19 +59,19 @@ func newRelations(describers []describer) *relations {
 	r.paneKind = filter.Kind{
 		Row: reflect.TypeFor[paneInfo](),
 		Relations: map[string]filter.Relation{
-			"session": relation(&r.sessionKind, &r.sessions, func(p paneInfo) string { return p.SessionID }),
-			"window":  relation(&r.windowKind, &r.windows, func(p paneInfo) string { return p.SessionID + p.WindowID }),
+			"session": relation(&r.sessionKind, r.sessions, func(p paneInfo) string { return p.SessionID }),
+			"window":  relation(&r.windowKind, r.windows, func(p paneInfo) string { return p.SessionID + p.WindowID }),
 		},
 		Aliases: map[string]string{
 			"id": "pane_id", "index": "pane_index", "title": "pane_title",
 			"window_name": "window__window_name", "window_active": "window__window_active",
 		},
 	}
-	return r
+	return r, err
 }
 
-func relation[From any](to *filter.Kind, index *map[string][]any, key func(From) string) filter.Relation {
-	return filter.Relation{To: to, Follow: func(row any) []any { return (*index)[key(row.(From))] }}
+func relation[From any](to *filter.Kind, index rowIndex, key func(From) string) filter.Relation {
+	return filter.Relation{To: to, Follow: func(row any) []any { return index[key(row.(From))] }}
 }
 
 func (r *relations) load(ctx context.Context, d describer) (err error) {
@@ -87,22 +86,14 @@ func (r *relations) load(ctx context.Context, d describer) (err error) {
 	panes, err := d.server.Tmux.Panes(ctx, "")
 	r.loading.Lock()
 	defer r.loading.Unlock()
-	indexBy(r.sessions, describeEach(sessions, d.session), func(s sessionInfo) []string {
-		return []string{s.SessionID}
-	})
-	indexBy(r.windows, describeEach(windows, d.window), func(w windowInfo) []string {
-		return []string{w.SessionID, w.SessionID + w.WindowID, w.SessionID + w.ActivePaneID}
-	})
-	indexBy(r.panes, describeEach(panes, d.pane), func(p paneInfo) []string {
-		return []string{p.SessionID, p.SessionID + p.WindowID, p.SessionID + p.PaneID}
-	})
-	return err
-}
-
-func indexBy[Info any](index map[string][]any, rows []Info, keys func(Info) []string) {
-	for _, row := range rows {
-		for _, key := range keys(row) {
-			index[key] = append(index[key], row)
-		}
+	for _, s := range describeEach(sessions, d.session) {
+		r.sessions.add(s, s.SessionID)
 	}
+	for _, w := range describeEach(windows, d.window) {
+		r.windows.add(w, w.SessionID, w.SessionID+w.WindowID, w.SessionID+w.ActivePaneID)
+	}
+	for _, p := range describeEach(panes, d.pane) {
+		r.panes.add(p, p.SessionID, p.SessionID+p.WindowID, p.SessionID+p.PaneID)
+	}
+	return err
 }

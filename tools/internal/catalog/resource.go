@@ -20,7 +20,7 @@ import (
 )
 
 // Resources reads and watches sessions, windows and panes by URI. A missing one is
-// [live.ErrNotFound], and any other mistake in a URI is [live.ErrInvalid].
+// [fault.ErrNotFound], and any other mistake in a URI is [fault.ErrInvalid].
 type Resources struct {
 	service *dispatch.Service
 	client  *pane.Agent // it reads nothing, so that a resource is the same for all
@@ -101,7 +101,7 @@ func (d describer) resource(ctx context.Context, address resourceAddress) (Resou
 	}
 	at := slices.IndexFunc(sessions, func(s tmux.Session) bool { return s.Name == address.sessionName })
 	if at < 0 {
-		return Resource{}, errorOfKind(fault.ErrNotFound,
+		return Resource{}, fault.NotFound(
 			"session %q does not exist; tmux://sessions gives the uri of each", address.sessionName)
 	}
 	return d.resourceInSession(ctx, sessions[at], address)
@@ -119,7 +119,7 @@ func (d describer) resourceInSession(
 	}
 	at := slices.IndexFunc(windows, func(w tmux.Window) bool { return strconv.Itoa(w.Index) == address.windowIndex })
 	if at < 0 {
-		return Resource{}, errorOfKind(fault.ErrNotFound,
+		return Resource{}, fault.NotFound(
 			"session %q has no window %q; list_windows gives the uri of each", session.Name, address.windowIndex)
 	}
 	panes, err := d.server.Tmux.PanesIn(ctx, tmux.Target{SessionID: session.ID, WindowID: windows[at].ID})

@@ -22,17 +22,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/wait"
 )
 
-var runCommand = define(dispatch.Spec{
-	Name: "run_command", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Run a shell command for its exact output and status; cd and export persist. " +
-		"Returns early if it asks for input. After a timeout use wait_for_command, never rerun.",
-}, handleRunCommand)
-
-var waitForCommand = define(dispatch.Spec{
-	Name: "wait_for_command", Tier: dispatch.Readonly, Core: true, OpenWorld: true,
-	Description: "Go on waiting for a run_command or start_process, or fetch its result, also after a restart.",
-}, handleWaitForCommand)
-
 type runInput struct {
 	Command         string  `json:"command" required:"true" private:"true"`
 	Cwd             string  `json:"cwd" doc:"for this command only"`
@@ -95,9 +84,9 @@ func (r commandResult) withGap() *commandResult {
 	return &r
 }
 
-// handleRunCommand has two halves. To send the command, submit has [shells.Owner] choose a shell, and
+// runCommand has two halves. To send the command, submit has [shells.Owner] choose a shell, and
 // [pane.Agent.Submit] give it the text. To answer, awaitCommand has [wait.ForCommands] wait for its end.
-func handleRunCommand(ctx context.Context, c *call, in runInput) (commandResult, error) {
+func runCommand(ctx context.Context, c *call, in runInput) (commandResult, error) {
 	if strings.TrimSpace(in.Command) == "" {
 		return commandResult{}, errors.New("command is empty; to press Enter use send_keys")
 	}
@@ -220,7 +209,7 @@ func (r waitCommandResult) Brief() string {
 	return schema.Brief(&waitCommandResult{*r.briefFields(), r.Commands})
 }
 
-func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (out waitCommandResult, err error) {
+func waitForCommand(ctx context.Context, c *call, in waitCommandInput) (out waitCommandResult, err error) {
 	ids := in.CommandIDs
 	if in.CommandID != "" && !slices.Contains(ids, in.CommandID) {
 		ids = append([]string{in.CommandID}, ids...)
@@ -264,7 +253,7 @@ func handleWaitForCommand(ctx context.Context, c *call, in waitCommandInput) (ou
 func tailOf(cmd *commands.Command, several int) (tail []string, earlier int) {
 	const shared = 16000
 	within, output := pane.FailureTail, cmd.End().Output
-	if succeeded(cmd) {
+	if cmd.Succeeded() {
 		within = pane.SuccessTail
 	}
 	within.Bytes = min(within.Bytes, shared/several)

@@ -12,18 +12,13 @@ import (
 	"github.com/panewire/panewire/tools/internal/picture"
 )
 
-var screenshotPane = define(dispatch.Spec{
-	Name: "screenshot_pane", Tier: dispatch.Readonly, Idempotent: true, OpenWorld: true,
-	Description: "A picture of a pane, or of all of window_id.",
-}, handleScreenshotPane)
-
 type screenshotInput struct {
 	PaneID   string `json:"pane_id" target:"true"`
 	WindowID string `json:"window_id" target:"true"`
 	serverArgs
 }
 
-func handleScreenshotPane(ctx context.Context, c *call, in screenshotInput) (dispatch.Picture, error) {
+func screenshotPane(ctx context.Context, c *call, in screenshotInput) (dispatch.Picture, error) {
 	if in.PaneID == "" && in.WindowID != "" {
 		return screenshotWindow(ctx, c, in)
 	}

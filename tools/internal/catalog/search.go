@@ -14,7 +14,6 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cut"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 )
 
 const (
@@ -25,11 +24,6 @@ const (
 	longestMatchedLine = 1000
 	matchOverhead      = 400 // about what a match costs besides its lines
 )
-
-var searchPanes = define(dispatch.Spec{
-	Name: "search_panes", Tier: dispatch.Readonly, Core: true, Idempotent: true, OpenWorld: true,
-	Description: "Find the panes whose screen shows a text; a negative content_start also searches history.",
-}, runSearchPanes)
 
 type searchPanesInput struct {
 	Pattern      string `json:"pattern" required:"true" min:"1" max:"4096" private:"true"`
@@ -82,7 +76,7 @@ type paneSearch struct {
 	err     error
 }
 
-func runSearchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPanesResult, error) {
+func searchPanes(ctx context.Context, c *call, in searchPanesInput) (searchPanesResult, error) {
 	out := searchPanesResult{SearchedScope: "visible", Offset: in.Offset, Limit: in.Limit}
 	pattern, err := in.compile()
 	if err != nil {

@@ -13,22 +13,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
 
-var sendKeys = define(dispatch.Spec{
-	Name: "send_keys", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Type text and Enter, or press one named key (C-c, Up, Escape). " +
-		"Does not wait: to get the reply use send_and_wait.",
-}, handleSendKeys)
-
-var sendKeysBatch = define(dispatch.Spec{
-	Name: "send_keys_batch", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Several send_keys, in order.",
-}, handleSendKeysBatch)
-
-var pasteText = define(dispatch.Spec{
-	Name: "paste_text", Tier: dispatch.Mutating, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Paste text into a pane byte for byte, with no Enter.",
-}, handlePasteText)
-
 // keysArgs is one send_keys, short of the server.
 type keysArgs struct {
 	Keys            string `json:"keys" required:"true" private:"true"`
@@ -104,7 +88,7 @@ type sendKeysResult struct {
 	paneID string
 }
 
-func handleSendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysResult, error) {
+func sendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysResult, error) {
 	p, err := c.pane(ctx, in.pane())
 	if err != nil {
 		return sendKeysResult{}, err
@@ -142,7 +126,7 @@ type keysRow struct {
 	ElapsedSeconds float64 `json:"elapsed_seconds"`
 }
 
-func handleSendKeysBatch(ctx context.Context, c *call, in keysBatchInput) (out keysBatchResult, err error) {
+func sendKeysBatch(ctx context.Context, c *call, in keysBatchInput) (out keysBatchResult, err error) {
 	limited := ctx
 	if in.Timeout != nil {
 		var cancel context.CancelFunc
@@ -151,7 +135,7 @@ func handleSendKeysBatch(ctx context.Context, c *call, in keysBatchInput) (out k
 	}
 	for i, operation := range in.Operations {
 		began, row := time.Now(), keysRow{Index: i}
-		sent, result := c.Row(limited, sendKeys, &sendKeysInput{operation, in.serverArgs})
+		sent, result := c.Row(limited, "send_keys", &sendKeysInput{operation, in.serverArgs})
 		if sent, ok := sent.(*sendKeysResult); ok && sent.paneID != "" {
 			row.PaneID = &sent.paneID
 		} else if operation.PaneID != "" {
@@ -181,7 +165,7 @@ type pasteInput struct {
 	paneArgs
 }
 
-func handlePasteText(ctx context.Context, c *call, in pasteInput) (message, error) {
+func pasteText(ctx context.Context, c *call, in pasteInput) (message, error) {
 	p, err := c.pane(ctx, in.paneArgs)
 	if err != nil {
 		return message{}, err

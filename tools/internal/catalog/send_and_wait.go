@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode/stream"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/keyname"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
@@ -16,13 +15,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/screen"
 	"github.com/panewire/panewire/tools/internal/wait"
 )
-
-var sendAndWait = define(dispatch.Spec{
-	Name: "send_and_wait", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-	Description: "Talk to a REPL, prompt, debugger or editor: " +
-		"send text, then keys, and get the reply without its echo " +
-		"once a pattern shows or the pane goes quiet.",
-}, handleSendAndWait)
 
 type sendAndWaitInput struct {
 	Text  *string  `json:"text" private:"true" doc:"literal"`
@@ -93,7 +85,7 @@ func (in sendAndWaitInput) input() stream.Input {
 	return withEnter(input, in.Enter)
 }
 
-func handleSendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply, error) {
+func sendAndWait(ctx context.Context, c *call, in sendAndWaitInput) (reply, error) {
 	input := in.input()
 	c.note = in.note
 	if input.Text == "" && len(input.Keys) == 0 {

@@ -8,24 +8,6 @@ import (
 
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/socket"
-	"github.com/panewire/panewire/tools/internal/dispatch"
-)
-
-var (
-	listServers = define(dispatch.Spec{
-		Name: "list_servers", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Find the running tmux servers and their socket names.",
-	}, runListServers)
-
-	getServerInfo = define(dispatch.Spec{
-		Name: "get_server_info", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Say whether a tmux server runs, its version, or why it is unreachable.",
-	}, runGetServerInfo)
-
-	killServer = define(dispatch.Spec{
-		Name: "kill_server", Tier: dispatch.Destructive, Ordered: true,
-		Description: "Kill a tmux server with all its sessions.",
-	}, runKillServer)
 )
 
 type tmuxServerInfo struct {
@@ -68,7 +50,7 @@ type serverPage struct {
 	NoServerAt []string `json:"no_server_at,omitempty" doc:"The extra paths where none runs"`
 }
 
-func runListServers(ctx context.Context, c *call, in listServersInput) (out serverPage, err error) {
+func listServers(ctx context.Context, c *call, in listServersInput) (out serverPage, err error) {
 	invalid := func(path string) bool { return path == "" || strings.Contains(path, "\x00") }
 	if slices.ContainsFunc(in.ExtraSocketPaths, invalid) {
 		return out, errors.New("extra_socket_paths holds a path that is empty or has a NUL byte; leave it out")
@@ -86,7 +68,7 @@ func runListServers(ctx context.Context, c *call, in listServersInput) (out serv
 	return out, err
 }
 
-func runGetServerInfo(ctx context.Context, c *call, in serverArgs) (tmuxServerInfo, error) {
+func getServerInfo(ctx context.Context, c *call, in serverArgs) (tmuxServerInfo, error) {
 	found := socket.Found{Host: c.Config().Host(in.Host), SocketName: in.SocketName, Reachable: true}
 	server, err := c.server(ctx, in)
 	if errors.Is(err, fault.ErrInvalid) {
@@ -107,10 +89,6 @@ type killServerInput struct {
 
 func (in killServerInput) ChosenServer() (host, socketName string) { return in.Host, in.SocketName }
 
-func runKillServer(ctx context.Context, c *call, in killServerInput) (message, error) {
-	server, err := c.server(ctx, serverArgs(in))
-	if err != nil {
-		return message{}, err
-	}
-	return message{"Server killed: " + server.SocketPath()}, server.Tmux.Kill(ctx)
+func killServer(ctx context.Context, _ *call, d describer, _ killServerInput) (message, error) {
+	return message{"Server killed: " + d.server.SocketPath()}, d.server.Tmux.Kill(ctx)
 }

@@ -10,29 +10,6 @@ import (
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
-)
-
-var (
-	createSession = define(dispatch.Spec{
-		Name: "create_session", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-		Description: "Create a detached session, starting tmux if need be. x and y are its size.",
-	}, runCreateSession)
-
-	getSessionInfo = define(dispatch.Spec{
-		Name: "get_session_info", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Describe one session.",
-	}, runGetSessionInfo)
-
-	renameSession = define(dispatch.Spec{
-		Name: "rename_session", Tier: dispatch.Mutating, Ordered: true, Idempotent: true,
-		Description: "Rename a session.",
-	}, runRenameSession)
-
-	killSession = define(dispatch.Spec{
-		Name: "kill_session", Tier: dispatch.Destructive, Ordered: true,
-		Description: "Kill the named session and its processes.",
-	}, runKillSession)
 )
 
 // largestWindow is tmux's limit on a window's width and height.
@@ -62,12 +39,8 @@ func sizeFlags(width, height *int) ([]string, error) {
 	return flags, nil
 }
 
-func runCreateSession(ctx context.Context, c *call, in createSessionInput) (sessionInfo, error) {
+func createSession(ctx context.Context, c *call, d describer, in createSessionInput) (sessionInfo, error) {
 	size, err := sizeFlags(in.X, in.Y)
-	if err != nil {
-		return sessionInfo{}, err
-	}
-	d, err := c.describerFor(ctx, in.serverArgs)
 	if err != nil {
 		return sessionInfo{}, err
 	}
@@ -94,11 +67,7 @@ func runCreateSession(ctx context.Context, c *call, in createSessionInput) (sess
 	return d.session(session), nil
 }
 
-func runGetSessionInfo(ctx context.Context, c *call, in sessionArgs) (sessionInfo, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return sessionInfo{}, err
-	}
+func getSessionInfo(ctx context.Context, _ *call, d describer, in sessionArgs) (sessionInfo, error) {
 	session, err := d.server.Tmux.FindSession(ctx, in.target())
 	return d.session(session), err
 }
@@ -108,11 +77,7 @@ type renameSessionInput struct {
 	sessionArgs
 }
 
-func runRenameSession(ctx context.Context, c *call, in renameSessionInput) (sessionInfo, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return sessionInfo{}, err
-	}
+func renameSession(ctx context.Context, _ *call, d describer, in renameSessionInput) (sessionInfo, error) {
 	id, err := d.server.Tmux.SessionID(ctx, in.target())
 	if err != nil {
 		return sessionInfo{}, err
@@ -128,17 +93,13 @@ func runRenameSession(ctx context.Context, c *call, in renameSessionInput) (sess
 	return d.session(session), nil
 }
 
-func runKillSession(ctx context.Context, c *call, in sessionArgs) (message, error) {
+func killSession(ctx context.Context, _ *call, d describer, in sessionArgs) (message, error) {
 	if cmp.Or(in.SessionName, in.SessionID) == "" {
 		return message{}, errors.New("refusing to guess which session to kill; give session_name or session_id")
 	}
-	server, err := c.server(ctx, in.serverArgs)
+	session, err := d.server.Tmux.FindSession(ctx, in.target())
 	if err != nil {
 		return message{}, err
 	}
-	session, err := server.Tmux.FindSession(ctx, in.target())
-	if err != nil {
-		return message{}, err
-	}
-	return message{"Session killed: " + session.Name}, server.Tmux.KillSession(ctx, session.ID)
+	return message{"Session killed: " + session.Name}, d.server.Tmux.KillSession(ctx, session.ID)
 }

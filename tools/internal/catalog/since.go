@@ -8,16 +8,9 @@ import (
 	"regexp"
 
 	"github.com/panewire/panewire/tools/internal/cut"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/screen"
 )
-
-var captureSince = define(dispatch.Spec{
-	Name: "capture_since", Tier: dispatch.Readonly, Core: true, OpenWorld: true,
-	Description: "Tail a pane: each line printed since cursor (the screen if none), and the next cursor. " +
-		"Or read one command's whole output, or grep either.",
-}, handleCaptureSince)
 
 type sinceInput struct {
 	Cursor    string `json:"cursor" target:"true"`
@@ -25,8 +18,7 @@ type sinceInput struct {
 	Grep      string `json:"grep" private:"true" doc:"regular expression; with no cursor, searches all that is kept"`
 	Context   int    `json:"context" min:"0" max:"1000" doc:"lines around each grep hit"`
 	Keep      string `json:"keep" default:"tail" enum:"tail,head" doc:"head pages: call again while more"`
-	MaxLines  int    `json:"max_lines" default:"500" min:"1"`
-	MaxBytes  int    `json:"max_bytes" default:"32000" min:"1" max:"1048576"`
+	tailArgs
 	paneArgs
 }
 
@@ -50,7 +42,7 @@ type sinceResult struct {
 	Lines           []string `json:"lines"`
 }
 
-func handleCaptureSince(ctx context.Context, c *call, in sinceInput) (sinceResult, error) {
+func captureSince(ctx context.Context, c *call, in sinceInput) (sinceResult, error) {
 	query, err := in.query()
 	if err != nil {
 		return sinceResult{}, err

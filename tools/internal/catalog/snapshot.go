@@ -7,16 +7,10 @@ import (
 
 	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/cells"
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/pane"
 )
 
 const maxHighlights = 30
-
-var snapshotPane = define(dispatch.Spec{
-	Name: "snapshot_pane", Tier: dispatch.Readonly, Core: true, Idempotent: true, OpenWorld: true,
-	Description: "Read a pane's screen with its cursor, mode and highlighted spans, such as a selected menu row.",
-}, runSnapshotPane)
 
 type snapshotPaneInput struct {
 	paneArgs
@@ -37,7 +31,7 @@ func (a tailArgs) content(lines []string) cutContent {
 	return cutContent{strings.Join(kept, "\n"), omitted.Any(), omitted.Lines, omitted.Bytes}
 }
 
-type snapshotPaneResult struct {
+type snapshot struct {
 	paneDetails
 	CursorX           int             `json:"cursor_x"`
 	CursorY           int             `json:"cursor_y"`
@@ -75,17 +69,13 @@ type highlightSpan struct {
 	Text        string `json:"text"`
 }
 
-func runSnapshotPane(ctx context.Context, c *call, in snapshotPaneInput) (snapshotPaneResult, error) {
-	server, id, err := c.paneID(ctx, in.paneArgs)
+func snapshotPane(ctx context.Context, _ *call, d describer, id string, in snapshotPaneInput) (snapshot, error) {
+	shot, err := pane.ReadDisplay(ctx, d.server, id)
 	if err != nil {
-		return snapshotPaneResult{}, err
+		return snapshot{}, err
 	}
-	shot, err := pane.ReadDisplay(ctx, server, id)
-	if err != nil {
-		return snapshotPaneResult{}, err
-	}
-	out := snapshotPaneResult{
-		paneDetails: c.describer(server, in.serverArgs).details(shot.Pane),
+	out := snapshot{
+		paneDetails: d.details(shot.Pane),
 		CursorX:     shot.CursorX, CursorY: shot.CursorY,
 		PaneWidth: shot.Width, PaneHeight: shot.Height, PanePID: shot.PID,
 		PaneDead: shot.Dead, AlternateOn: shot.Alternate,

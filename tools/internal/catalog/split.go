@@ -20,19 +20,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/shells"
 )
 
-var (
-	splitWindow = define(dispatch.Spec{
-		Name: "split_window", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-		Description: `Split off a new pane. size is cells or "30%"; shell is a command to run.`,
-	}, runSplitWindow)
-
-	respawnPane = define(dispatch.Spec{
-		Name: "respawn_pane", Tier: dispatch.Mutating, Ordered: true, Kills: true, OpenWorld: true, Destructive: true,
-		Description: "Restart a pane's process in place, or replace it with shell. " +
-			"A person's living pane needs the destructive tier.",
-	}, runRespawnPane)
-)
-
 // programArgs is spawnArgs with a command in place of the shell.
 type programArgs struct {
 	Shell string `json:"shell" private:"true"`
@@ -55,12 +42,8 @@ type splitWindowInput struct {
 
 var splitFlags = map[string][]string{"above": {"-b"}, "left": {"-h", "-b"}, "right": {"-h"}}
 
-func runSplitWindow(ctx context.Context, c *call, in splitWindowInput) (notedPane, error) {
+func splitWindow(ctx context.Context, c *call, d describer, in splitWindowInput) (notedPane, error) {
 	size, err := splitSize(string(in.Size))
-	if err != nil {
-		return notedPane{}, err
-	}
-	d, err := c.describerFor(ctx, in.serverArgs)
 	if err != nil {
 		return notedPane{}, err
 	}
@@ -110,7 +93,7 @@ type respawnPaneInput struct {
 	onePaneArgs
 }
 
-func runRespawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPane, error) {
+func respawnPane(ctx context.Context, c *call, in respawnPaneInput) (notedPane, error) {
 	d, old, err := c.findPane(ctx, in.pane())
 	if err != nil {
 		return notedPane{}, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,10 +45,11 @@ func (in streamInput) server() serverArgs { return serverArgs{SocketName: in.Soc
 func Stream(
 	ctx context.Context, client *dispatch.Client, command StreamRequest, listener wait.Listener,
 ) (ending wait.Ending, err error) {
-	spec := runCommand.Spec
+	name := "run_command"
 	if command.PaneID == "" {
-		spec = startProcess.Spec
+		name = "start_process"
 	}
+	spec := Tools[slices.IndexFunc(Tools, func(t *dispatch.Tool) bool { return t.Name == name })].Spec
 	streaming := define(spec, func(ctx context.Context, c *call, in streamInput) (_ wait.Ending, err error) {
 		ending, err = c.stream(ctx, command, onePaneArgs{in.PaneID, in.server()}, listener)
 		return ending, err

@@ -52,6 +52,8 @@ type paneArgs struct {
 	sessionArgs
 }
 
+func (a paneArgs) pane() paneArgs { return a }
+
 func (a paneArgs) target() tmux.Target {
 	t := a.sessionArgs.target()
 	t.PaneID, t.WindowID = a.PaneID, a.WindowID

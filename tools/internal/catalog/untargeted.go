@@ -106,11 +106,6 @@ func (c *call) defaultPane(ctx context.Context, server *live.Server, panes []lis
 	})
 }
 
-// noTargetError is handled as any target that does not exist.
-type noTargetError struct{ error }
-
-func (noTargetError) Is(target error) bool { return target == fault.ErrNotFound }
-
 func untargetedError(ctx context.Context, server *live.Server) error {
 	const mostListed = 20
 	panes, err := server.Tmux.Panes(ctx, "")
@@ -125,8 +120,8 @@ func untargetedError(ctx context.Context, server *live.Server) error {
 	if len(panes) > mostListed {
 		fmt.Fprintf(&list, "\nand %d more", len(panes)-mostListed)
 	}
-	return noTargetError{fmt.Errorf("nothing was done: no target was given, and the default would be a person's. "+
-		"Name the pane, window or session, or make your own with create_session. The panes are:%s", &list)}
+	return fault.NotFound("nothing was done: no target was given, and the default would be a person's. "+
+		"Name the pane, window or session, or make your own with create_session. The panes are:%s", &list)
 }
 
 // firstPane makes a shell in the agents' session, for a client that has no pane.

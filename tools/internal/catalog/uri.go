@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -66,30 +65,17 @@ type resourceAddress struct {
 	serverArgs
 }
 
-// kindedError gives a message one of the model's kinds of failure.
-type kindedError struct {
-	kind error
-	text string
-}
-
-func (e kindedError) Error() string { return e.text }
-func (e kindedError) Unwrap() error { return e.kind }
-
-func errorOfKind(kind error, format string, args ...any) error {
-	return kindedError{kind, fmt.Sprintf(format, args...)}
-}
-
 func parseResourceURI(uri string) (resourceAddress, error) {
 	rest, ours := strings.CutPrefix(uri, uriScheme)
 	path, query, _ := strings.Cut(rest, "?")
 	address, known := parseResourcePath(strings.Split(path, "/"))
 	if !ours || !known {
-		return address, errorOfKind(fault.ErrNotFound, "there is no resource %q; "+
+		return address, fault.NotFound("there is no resource %q; "+
 			"use the uri of a session, window or pane, or tmux://sessions", cut.First(uri, 200))
 	}
 	var err error
 	if address.sessionName, err = url.PathUnescape(address.sessionName); err != nil {
-		return address, errorOfKind(fault.ErrInvalid,
+		return address, fault.Invalid(
 			"the session's name is not percent-encoded (%v); use the uri that list_sessions gives", err)
 	}
 	address.serverArgs, err = parseResourceQuery(query)
@@ -129,7 +115,7 @@ func parseResourceQuery(query string) (args serverArgs, err error) {
 	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		key, value, _ := strings.Cut(pair, "=")
 		if value, err = url.PathUnescape(value); err != nil {
-			return args, errorOfKind(fault.ErrInvalid, "the value of %q is not percent-encoded: %v", key, err)
+			return args, fault.Invalid("the value of %q is not percent-encoded: %v", key, err)
 		}
 		switch key {
 		case "socket_name":
@@ -137,7 +123,7 @@ func parseResourceQuery(query string) (args serverArgs, err error) {
 		case "host":
 			args.Host = value
 		default:
-			return args, errorOfKind(fault.ErrInvalid,
+			return args, fault.Invalid(
 				"unknown parameter %q; a resource takes socket_name and host", key)
 		}
 	}

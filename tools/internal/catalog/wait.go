@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/panewire/panewire/tools/internal/dispatch"
 	"github.com/panewire/panewire/tools/internal/match"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
@@ -15,12 +14,6 @@ import (
 	"github.com/panewire/panewire/tools/internal/screen"
 	"github.com/panewire/panewire/tools/internal/wait"
 )
-
-var waitForText = define(dispatch.Spec{
-	Name: "wait_for_text", Tier: dispatch.Readonly, Core: true, Ordered: true, OpenWorld: true,
-	Description: "Wait until a pane prints a pattern (any output if none). Looks from your last input or hit there, " +
-		"so nothing is missed; the echo never matches.",
-}, handleWaitForText)
 
 // patternArgs say what a wait looks for.
 type patternArgs struct {
@@ -83,7 +76,7 @@ func (r waitResult) Brief() string {
 	return schema.Brief(&r)
 }
 
-func handleWaitForText(ctx context.Context, c *call, in waitInput) (waitResult, error) {
+func waitForText(ctx context.Context, c *call, in waitInput) (waitResult, error) {
 	limit := c.Config().Limit(in.Timeout)
 	expect, err := in.expectation(c.Started().Add(limit))
 	if err != nil {

@@ -11,44 +11,6 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/tmux"
-	"github.com/panewire/panewire/tools/internal/dispatch"
-)
-
-var (
-	createWindow = define(dispatch.Spec{
-		Name: "create_window", Tier: dispatch.Mutating, Core: true, Ordered: true, OpenWorld: true, Destructive: true,
-		Description: "Create a window with a shell; attach also selects it.",
-	}, runCreateWindow)
-
-	getWindowInfo = define(dispatch.Spec{
-		Name: "get_window_info", Tier: dispatch.Readonly, Idempotent: true,
-		Description: "Describe one window.",
-	}, runGetWindowInfo)
-
-	renameWindow = define(dispatch.Spec{
-		Name: "rename_window", Tier: dispatch.Mutating, Ordered: true, Idempotent: true,
-		Description: "Rename a window.",
-	}, runRenameWindow)
-
-	selectWindow = define(dispatch.Spec{
-		Name: "select_window", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Move the person's focus to a window.",
-	}, runSelectWindow)
-
-	resizeWindow = define(dispatch.Spec{
-		Name: "resize_window", Tier: dispatch.Mutating, Ordered: true, Idempotent: true,
-		Description: "Fix a window's size in cells.",
-	}, runResizeWindow)
-
-	moveWindow = define(dispatch.Spec{
-		Name: "move_window", Tier: dispatch.Mutating, Ordered: true,
-		Description: "Move a window to another index or session.",
-	}, runMoveWindow)
-
-	killWindow = define(dispatch.Spec{
-		Name: "kill_window", Tier: dispatch.Destructive, Ordered: true,
-		Description: "Kill a window and its panes.",
-	}, runKillWindow)
 )
 
 // changeWindow runs a command with the chosen window as its target, and describes that window.
@@ -77,11 +39,7 @@ type createWindowInput struct {
 	sessionArgs
 }
 
-func runCreateWindow(ctx context.Context, c *call, in createWindowInput) (windowInfo, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return windowInfo{}, err
-	}
+func createWindow(ctx context.Context, c *call, d describer, in createWindowInput) (windowInfo, error) {
 	flags, err := in.flags(ctx, d.server)
 	if err != nil {
 		return windowInfo{}, err
@@ -99,11 +57,7 @@ func runCreateWindow(ctx context.Context, c *call, in createWindowInput) (window
 	return d.window(window), err
 }
 
-func runGetWindowInfo(ctx context.Context, c *call, in windowArgs) (windowInfo, error) {
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return windowInfo{}, err
-	}
+func getWindowInfo(ctx context.Context, _ *call, d describer, in windowArgs) (windowInfo, error) {
 	window, err := d.server.Tmux.FindWindow(ctx, in.target())
 	return d.window(window), err
 }
@@ -113,7 +67,7 @@ type renameWindowInput struct {
 	windowArgs
 }
 
-func runRenameWindow(ctx context.Context, c *call, in renameWindowInput) (windowInfo, error) {
+func renameWindow(ctx context.Context, c *call, in renameWindowInput) (windowInfo, error) {
 	return c.changeWindow(ctx, in.windowArgs, "rename-window", "--", controlmode.EscapeFormat(in.NewName))
 }
 
@@ -122,7 +76,7 @@ type selectWindowInput struct {
 	windowArgs
 }
 
-func runSelectWindow(ctx context.Context, c *call, in selectWindowInput) (windowInfo, error) {
+func selectWindow(ctx context.Context, c *call, d describer, in selectWindowInput) (windowInfo, error) {
 	named := in.WindowID != "" || in.WindowIndex != ""
 	if named == (in.Direction != "") {
 		return windowInfo{}, errors.New("say which window to select: " +
@@ -130,10 +84,6 @@ func runSelectWindow(ctx context.Context, c *call, in selectWindowInput) (window
 	}
 	if named {
 		return c.changeWindow(ctx, in.windowArgs, "select-window")
-	}
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return windowInfo{}, err
 	}
 	id, err := d.server.Tmux.SessionID(ctx, in.target())
 	if err != nil {
@@ -153,7 +103,7 @@ type notedWindow struct {
 	Note string `json:"note,omitempty"`
 }
 
-func runResizeWindow(ctx context.Context, c *call, in resizeWindowInput) (out notedWindow, err error) {
+func resizeWindow(ctx context.Context, c *call, in resizeWindowInput) (out notedWindow, err error) {
 	size, err := sizeFlags(in.Width, in.Height)
 	if err != nil {
 		return out, err
@@ -180,7 +130,7 @@ type moveWindowInput struct {
 	windowArgs
 }
 
-func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (out notedWindow, err error) {
+func moveWindow(ctx context.Context, _ *call, d describer, in moveWindowInput) (out notedWindow, err error) {
 	index := string(in.DestinationIndex)
 	if _, err := strconv.ParseUint(cmp.Or(index, "0"), 10, 31); err != nil {
 		return out, fmt.Errorf("destination_index %q is not a window index; "+
@@ -188,10 +138,6 @@ func runMoveWindow(ctx context.Context, c *call, in moveWindowInput) (out notedW
 	}
 	if index+in.DestinationSession+in.WindowID+string(in.WindowIndex) == "" {
 		return out, errors.New("say what to move or where: give a window, destination_index or destination_session")
-	}
-	d, err := c.describerFor(ctx, in.serverArgs)
-	if err != nil {
-		return out, err
 	}
 	window, err := d.server.Tmux.FindWindow(ctx, in.target())
 	if err != nil {
@@ -241,14 +187,10 @@ type killWindowInput struct {
 	serverArgs
 }
 
-func runKillWindow(ctx context.Context, c *call, in killWindowInput) (message, error) {
-	server, err := c.server(ctx, in.serverArgs)
+func killWindow(ctx context.Context, _ *call, d describer, in killWindowInput) (message, error) {
+	window, err := d.server.Tmux.FindWindow(ctx, tmux.Target{WindowID: in.WindowID})
 	if err != nil {
 		return message{}, err
 	}
-	window, err := server.Tmux.FindWindow(ctx, tmux.Target{WindowID: in.WindowID})
-	if err != nil {
-		return message{}, err
-	}
-	return message{"Window killed: " + window.ID}, server.Tmux.KillWindow(ctx, window.ID)
+	return message{"Window killed: " + window.ID}, d.server.Tmux.KillWindow(ctx, window.ID)
 }

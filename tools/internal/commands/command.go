@@ -33,6 +33,7 @@ type Command struct {
 	Began       time.Time // zero if that is not known
 	Process     bool      // it is its pane's own process, and not a line typed into a shell
 	Hosted      bool      // it was handed to a shell that panewire started
+	Adopted     bool      // it is a job that another process started
 	Subshell    bool
 	OpensShell  bool   // by its text, it leaves the terminal to another shell
 	FarExit     bool   // it holds an exit, and was given to a far shell
@@ -113,6 +114,15 @@ func (c *Command) Unread() bool { return c.Client != 0 && c.End() != nil && !c.r
 
 // Running reports that an agent's command has not ended.
 func (c *Command) Running() bool { return c.Client != 0 && c.End() == nil }
+
+// Open reports that an agent's command runs, or that no client has been told how it ended.
+func (c *Command) Open() bool { return c.Running() || c.Unread() }
+
+// Succeeded reports that it has ended with status 0.
+func (c *Command) Succeeded() bool {
+	end := c.End()
+	return end != nil && end.Status != nil && *end.Status == 0
+}
 
 // Recorded reports that the record has the command, or will.
 func (c *Command) Recorded() bool { return c.recorder != nil }

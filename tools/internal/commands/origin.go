@@ -10,20 +10,17 @@ type Origin struct {
 	Decision, Rule, Answer string
 }
 
-// Originator is the call that starts a command.
-type Originator interface{ Origin(context.Context) Origin }
-
 type originKey struct{}
 
-// WithOrigin returns a context for the commands that a call starts.
-func WithOrigin(ctx context.Context, call Originator) context.Context {
-	return context.WithValue(ctx, originKey{}, call)
+// WithOrigin returns a context for the commands that a call starts. Origin is asked only if it starts any.
+func WithOrigin(ctx context.Context, origin func(context.Context) Origin) context.Context {
+	return context.WithValue(ctx, originKey{}, origin)
 }
 
 // OriginOf is zero outside a call.
 func OriginOf(ctx context.Context) Origin {
-	if call, ok := ctx.Value(originKey{}).(Originator); ok {
-		return call.Origin(ctx)
+	if origin, ok := ctx.Value(originKey{}).(func(context.Context) Origin); ok {
+		return origin(ctx)
 	}
 	return Origin{}
 }

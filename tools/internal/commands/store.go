@@ -56,6 +56,7 @@ type Store struct {
 
 	mu       sync.Mutex
 	commands []*Command // oldest first
+	open     []*Command // those of them that were open when last seen
 }
 
 // Add keeps a command, and drops the oldest finished one if there are too many, one that has been read if it can.
@@ -65,7 +66,7 @@ func (s *Store) Add(added *Command) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.commands = append(s.commands, added)
+	s.commands, s.open = append(s.commands, added), append(s.stillOpen(), added)
 	own := 0
 	for _, c := range s.commands {
 		if c.Client == added.Client {
@@ -79,10 +80,23 @@ func (s *Store) Add(added *Command) {
 		if at := slices.IndexFunc(s.commands, func(c *Command) bool {
 			return c.End() != nil && (c.Client == added.Client || own <= keptForClient) && (evenUnread || !c.Unread())
 		}); at >= 0 {
+			s.open = slices.DeleteFunc(s.open, func(c *Command) bool { return c == s.commands[at] })
 			s.commands = slices.Delete(s.commands, at, at+1)
 			return
 		}
 	}
+}
+
+func (s *Store) stillOpen() []*Command {
+	s.open = slices.DeleteFunc(s.open, func(c *Command) bool { return !c.Open() })
+	return s.open
+}
+
+// ListOpen returns the commands in memory that are [Command.Open], oldest first.
+func (s *Store) ListOpen() []*Command {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.stillOpen())
 }
 
 // List returns the commands in memory that are wanted, newest first.

@@ -72,14 +72,22 @@ func (c *call) Shells() *shells.Owner { return c.client.shells }
 func (c *call) Started() time.Time    { return c.started.Add(c.ruling.waited) }
 func (c *call) Arrived() time.Time    { return cmp.Or(c.parent, c).started }
 
+// outermost is the call that the client made, of which c may be a row.
+func (c *call) outermost() *call {
+	for c.parent != nil {
+		c = c.parent
+	}
+	return c
+}
+
 func (c *call) Release() {
 	c.client.lanes.Leave(&c.turn)
 	c.client.service.judging.Leave(&c.ruling.turn)
 }
 
-func (c *call) Row(ctx context.Context, tool *Tool, input any) (any, Result) {
+func (c *call) Row(ctx context.Context, tool string, input any) (any, Result) {
 	row := &call{input: input}
-	row.prepare(c.client, tool, Request{Tool: tool.Name, Arguments: schema.Encode(nil, input)}, c)
+	row.prepare(c.client, c.client.service.byName[tool], Request{Tool: tool, Arguments: schema.Encode(nil, input)}, c)
 	row.ordered = false
 	result := row.run(ctx)
 	return row.output, result
@@ -154,7 +162,7 @@ func (c *call) runFrom(ctx context.Context, at int) Result {
 	}
 	defer c.progress.stop()
 	var err error
-	switch c.output, err = c.tool.handle(commands.WithOrigin(ctx, c), c, c.input); {
+	switch c.output, err = c.tool.handle(commands.WithOrigin(ctx, c.origin), c, c.input); {
 	case err == nil:
 		c.naming.result(c.output)
 		c.maskOutput(ctx)
@@ -187,7 +195,7 @@ func recovered(ctx context.Context, c *call, next func(context.Context) Result) 
 
 func ordered(ctx context.Context, c *call, next func(context.Context) Result) Result {
 	if ctx.Err() != nil || c.ordered && c.client.lanes.Await(ctx, &c.turn) != nil {
-		return *failure(OutcomeCancelled, "cancelled before it started; nothing was done")
+		return notStarted
 	}
 	return next(ctx)
 }
@@ -207,6 +215,8 @@ func (c *call) inputType() reflect.Type {
 	}
 	return c.tool.input
 }
+
+var notStarted = Result{Outcome: OutcomeCancelled, Text: "cancelled before it started; nothing was done"}
 
 func failure(outcome Outcome, format string, args ...any) *Result {
 	return &Result{Outcome: outcome, Text: fmt.Sprintf(format, args...)}

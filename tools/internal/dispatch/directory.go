@@ -63,8 +63,7 @@ func (c *call) Project(ctx context.Context) string {
 	return dir
 }
 
-// Origin implements [commands.Originator].
-func (c *call) Origin(ctx context.Context) commands.Origin {
+func (c *call) origin(ctx context.Context) commands.Origin {
 	ruling := c.ruling.Ruling
 	return commands.Origin{
 		Project: c.Project(ctx), ClientName: c.client.Name(),
@@ -74,10 +73,7 @@ func (c *call) Origin(ctx context.Context) commands.Origin {
 
 // roots asks once. A host that does not answer has none.
 func (c *call) roots(ctx context.Context) (dirs []string) {
-	origin, r := c, &c.client.roots
-	for origin.parent != nil {
-		origin = origin.parent
-	}
+	origin, r := c.outermost(), &c.client.roots
 	r.asking.Lock()
 	defer r.asking.Unlock()
 	if known := r.known.Load(); known != nil {

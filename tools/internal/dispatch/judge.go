@@ -49,7 +49,7 @@ func judged(ctx context.Context, c *call, next func(context.Context) Result) Res
 	}
 	switch {
 	case ctx.Err() != nil:
-		return *failure(OutcomeCancelled, "cancelled before it started; nothing was done")
+		return notStarted
 	case refusal != nil:
 		return *refusal
 	case plan.Commit != nil:
@@ -250,10 +250,7 @@ func (c *call) stepAside() {
 
 // ask asks through the host, and else in the inbox.
 func (c *call) ask(ctx context.Context, question Question) Answer {
-	s, inbox, origin := c.client.service, c.client.service.Inbox.Load(), c
-	for origin.parent != nil {
-		origin = origin.parent
-	}
+	s, inbox, origin := c.client.service, c.client.service.Inbox.Load(), c.outermost()
 	c.stepAside()
 	defer c.noteQuestion(question.Text, true)()
 	deadline := time.Now().Add(s.config.MaxWait)

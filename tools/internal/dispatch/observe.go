@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -84,49 +83,25 @@ type observer struct {
 	stopped atomic.Bool
 }
 
-// observers is copied on change, so that a call reads it with one atomic load.
-type observers struct {
-	mu   sync.Mutex
-	list atomic.Pointer[[]*observer]
-}
-
-func (o *observers) current() []*observer {
-	if list := o.list.Load(); list != nil {
-		return *list
-	}
-	return nil
-}
-
-func (o *observers) change(edit func([]*observer) []*observer) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	list := edit(slices.Clone(o.current()))
-	o.list.Store(&list)
-}
-
 // Observe reports to notify every call that starts from now until stop. notify runs on the call's own
 // goroutine, so it must be quick and safe for concurrent use.
 func (s *Service) Observe(notify func(CallEvent)) (stop func()) {
 	added := &observer{notify: notify}
-	s.observers.change(func(list []*observer) []*observer { return append(list, added) })
+	s.observers.Store(added, nil)
 	return func() {
 		added.stopped.Store(true)
-		s.observers.change(func(list []*observer) []*observer {
-			return slices.DeleteFunc(list, func(o *observer) bool { return o == added })
-		})
+		s.observers.Delete(added)
 	}
 }
 
 // allObservers includes those of the Service whose panes s shares.
-func (s *Service) allObservers() []*observer {
-	own := s.observers.current()
-	switch {
-	case s.parent == nil:
-		return own
-	case len(own) == 0:
-		return s.parent.allObservers()
+func (s *Service) allObservers() (all []*observer) {
+	for ; s != nil; s = s.parent {
+		for o := range s.observers.Range {
+			all = append(all, o.(*observer))
+		}
 	}
-	return slices.Concat(own, s.parent.allObservers())
+	return all
 }
 
 // broadcast is a call's observers and what all of its events share.

@@ -90,7 +90,7 @@ func routed(ctx context.Context, c *call, next func(context.Context) Result) Res
 	} else if _, runs := c.input.(Planner); runs {
 		c.roots(ctx) // Now, so that the wait for the host takes nothing from a handler's time to reach tmux.
 		if ctx.Err() != nil {
-			return *failure(OutcomeCancelled, "cancelled before it started; nothing was done")
+			return notStarted
 		}
 	}
 	result := next(ctx)
@@ -138,8 +138,7 @@ func (c *call) Route(ctx context.Context, args any) error {
 }
 
 var errTwoServers = errors.New("nothing was done: " +
-	"the arguments name things on two tmux servers, and tmux can neither move nor swap " +
-	"between them. " +
+	"the arguments name things on two tmux servers, and tmux can neither move nor swap between them. " +
 	"Ids such as %a3, and your own shell, are on the agents' server; ids without the letter are on the person's")
 
 func (c *call) meansAgents(ctx context.Context, t targets, reach Reach, hostName string) (bool, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -70,7 +69,7 @@ type Service struct {
 
 	config    Config
 	parent    *Service // nil for the one that owns what is shared
-	observers observers
+	observers sync.Map // of *observer
 }
 
 // shared is what a Service has in common with those made by Share.
@@ -127,15 +126,8 @@ func configure(config Config) (*Service, error) {
 	config.Toolset = cmp.Or(config.Toolset, ToolsetAll)
 	config.Live.OwnPane = config.OwnPane
 	config.MaxWait = cmp.Or(config.MaxWait, defaultMaxWait)
-	switch {
-	case !config.Safety.valid():
+	if !config.Safety.valid() {
 		return nil, errors.New("the safety tier must be readonly, mutating or destructive")
-	case !slices.Contains([]Toolset{ToolsetAll, ToolsetCore, ToolsetSmall}, config.Toolset):
-		return nil, fmt.Errorf("the toolset must be all, core or small, not %q", config.Toolset)
-	case !slices.Contains([]string{"", resultsStructured, resultsText, resultsJSON}, config.Results):
-		return nil, fmt.Errorf("the results must be structured, text or json, not %q", config.Results)
-	case config.MaxWait < 0:
-		return nil, errors.New("the longest wait must be positive")
 	}
 	onBehalf, err := live.Share(config.Live)
 	return &Service{config: config, OnBehalf: onBehalf}, err

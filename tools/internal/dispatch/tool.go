@@ -53,7 +53,7 @@ type Call interface {
 	// Shows names the pane whose secrets the result must not show. Without it, those of all panes are masked.
 	Shows(PaneKey)
 	// Row makes a call inside this one and in its turn. Input points to the tool's arguments, and out to its result.
-	Row(ctx context.Context, tool *Tool, input any) (out any, result Result)
+	Row(ctx context.Context, tool string, input any) (out any, result Result)
 }
 
 // Spec declares a tool.

@@ -152,7 +152,8 @@ func (r Record) explain(machine string, err error) error {
 	case err == nil || errors.Is(err, errEmpty):
 		return nil
 	case errors.Is(err, sqlite3.CORRUPT) || errors.Is(err, sqlite3.NOTADB) || errors.Is(err, errNotIndex):
-		return fmt.Errorf("%s is damaged (%w); move it away, or empty the record with `panewire log --clear`", path, err)
+		return fmt.Errorf("%s is damaged (%w); move it away, or empty the record with `panewire log --clear`",
+			path, err)
 	case errors.As(err, new(*os.PathError)):
 		return err
 	}

@@ -53,8 +53,8 @@ func (w *Writer) prepare() error {
 	}
 	if !w.alive(w.name) {
 		w.Close()
-		var err error
-		if w.lock, err = os.OpenFile(filepath.Join(w.Dir, w.name+lockSuffix), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+		lock, err := os.OpenFile(filepath.Join(w.Dir, w.name+lockSuffix), os.O_RDWR|os.O_CREATE, 0o600)
+		if w.lock = lock; err != nil {
 			return err
 		}
 		_ = unix.Flock(int(w.lock.Fd()), unix.LOCK_EX) // Where there are no locks, SQLite says so.

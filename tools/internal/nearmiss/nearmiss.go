@@ -2,7 +2,6 @@
 package nearmiss
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -12,48 +11,29 @@ const (
 	longestName     = 100
 )
 
-// Find returns up to three candidates that resemble name, the nearest first.
-func Find(name string, candidates []string) []string {
-	if name == "" || len(name) > longestName {
-		return nil
-	}
-	type scored struct {
-		name     string
-		distance int
-	}
-	name = fold(name)
-	var near []scored
-	for _, candidate := range candidates {
-		folded := fold(candidate)
-		distance := Distance(name, folded)
-		switch {
-		case distance <= max(1, len(name)/3):
-			near = append(near, scored{candidate, distance})
-		case min(len(name), len(folded)) >= 3 && (strings.Contains(folded, name) || strings.Contains(name, folded)):
-			near = append(near, scored{candidate, distance})
-		}
-	}
-	slices.SortStableFunc(near, func(a, b scored) int { return cmp.Compare(a.distance, b.distance) })
-	var names []string
-	for _, s := range near[:min(len(near), mostSuggestions)] {
-		names = append(names, s.name)
-	}
-	return names
-}
-
-// Hint returns "; did you mean a or b?" to append to a message, or "" when nothing is near.
+// Hint returns "; did you mean a or b?" to append to a message, the nearest first, or "" when nothing is near.
 func Hint(name string, candidates []string) string {
-	near := Find(name, candidates)
+	if name == "" || len(name) > longestName {
+		return ""
+	}
+	name = Fold(name)
+	distance := func(candidate string) int { return Distance(name, Fold(candidate)) }
+	near := slices.DeleteFunc(slices.Clone(candidates), func(candidate string) bool {
+		other := Fold(candidate)
+		isPart := min(len(name), len(other)) >= 3 && (strings.Contains(other, name) || strings.Contains(name, other))
+		return !isPart && distance(candidate) > max(1, len(name)/3)
+	})
 	if len(near) == 0 {
 		return ""
 	}
-	return "; did you mean " + strings.Join(near, " or ") + "?"
+	slices.SortStableFunc(near, func(a, b string) int { return distance(a) - distance(b) })
+	return "; did you mean " + strings.Join(near[:min(len(near), mostSuggestions)], " or ") + "?"
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// fold makes paneId, pane-id and pane_id the same name.
-func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
+// Fold makes paneId, pane-id and pane_id the same name.
+func Fold(name string) string { return separators.Replace(strings.ToLower(name)) }
 
 // Distance counts the insertions, deletions, substitutions and swaps of neighbours between a and b.
 func Distance(a, b string) int {

@@ -4,8 +4,8 @@
 package notice
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +23,7 @@ import (
 const resampleTime = 500 * time.Millisecond
 
 // Board is the commands that have outlived their calls, for all the clients of a service. The zero value is ready.
+// Its lock comes before the store's.
 type Board struct {
 	mu      sync.Mutex
 	watches map[*commands.Command]*watch
@@ -31,8 +32,7 @@ type Board struct {
 
 // watch is what has been told of one command.
 type watch struct {
-	cmd    *commands.Command
-	client uint64 // whose call has left it running; 0 if it was adopted
+	cmd *commands.Command
 
 	mu        sync.Mutex // held by the reader that examines it
 	stops     *match.Set // nil if it has no stop patterns
@@ -73,10 +73,10 @@ func (r *Reader) Close() {
 
 // Watch is called when a call leaves its command running. Outcome is the call's, and patterns may be nil.
 func (r *Reader) Watch(cmd *commands.Command, outcome panestate.Outcome, patterns *match.Set) {
-	if !cmd.Running() && !cmd.Unread() {
+	if !cmd.Open() {
 		return
 	}
-	p, w := r.agent.Of(cmd.Stream), &watch{cmd: cmd, client: r.agent.ID, stops: patterns.Stops()}
+	p, w := r.agent.Of(cmd.Stream), &watch{cmd: cmd, stops: patterns.Stops()}
 	if w.stops != nil {
 		w.scanner = match.NewScanner(w.stops, p.Stream(), r.agent.ReadUpTo(p), nil)
 	}
@@ -90,32 +90,31 @@ func (r *Reader) Watch(cmd *commands.Command, outcome panestate.Outcome, pattern
 
 // watches returns the client's own, and those that a departed client has left in its project, oldest first.
 func (r *Reader) watches(project func() string) (mine []*watch) {
-	open := r.agent.Commands.List(func(cmd *commands.Command) bool { return cmd.Running() || cmd.Unread() })
 	b := r.board
 	b.mu.Lock()
 	var orphans []*watch
-	kept := make(map[*commands.Command]bool, len(b.watches))
-	for _, cmd := range slices.Backward(open) {
-		adopted := !strings.HasPrefix(cmd.ID, commands.ProcessTag())
-		if adopted && b.watches[cmd] == nil {
-			b.watches[cmd] = &watch{cmd: cmd}
-		}
+	kept := map[*commands.Command]*watch{}
+	for _, cmd := range r.agent.Commands.ListOpen() {
 		w := b.watches[cmd]
-		switch kept[cmd] = true; {
-		case w == nil:
-		case cmd.Client == r.agent.ID && !adopted:
-			mine = append(mine, w)
-		case cmd.Process && (adopted || b.present[cmd.Client] == 0):
-			orphans = append(orphans, w)
+		if w == nil && !cmd.Adopted {
+			continue
+		}
+		kept[cmd] = cmp.Or(w, &watch{cmd: cmd})
+		if r.started(cmd) {
+			mine = append(mine, kept[cmd])
+		} else if cmd.Process && (cmd.Adopted || b.present[cmd.Client] == 0) {
+			orphans = append(orphans, kept[cmd])
 		}
 	}
-	// One that was added since the listing is still open.
-	maps.DeleteFunc(b.watches, func(cmd *commands.Command, _ *watch) bool { return !kept[cmd] && !cmd.Running() })
+	b.watches = kept
 	b.mu.Unlock()
 	return append(slices.DeleteFunc(orphans, func(w *watch) bool { return w.cmd.Project != project() }), mine...)
 }
 
-// Killed is called after a call that may have closed panes, and began at a time. What it has ended is no news.
+// started is false for an adopted job, whose Client is only the one that came upon it.
+func (r *Reader) started(cmd *commands.Command) bool { return cmd.Client == r.agent.ID && !cmd.Adopted }
+
+// Killed is called after a call that may have closed panes, and began at a time. What it has ended gets no notice.
 func (r *Reader) Killed(ctx context.Context, project func() string, began time.Time) {
 	for _, w := range r.watches(project) {
 		p := r.agent.Of(w.cmd.Stream)
@@ -155,7 +154,8 @@ func (r *Reader) Take(ctx context.Context, project func() string) (notices []Not
 	if !r.recalled.Swap(true) {
 		for _, job := range r.agent.Commands.TakeUnread(ctx, project) {
 			notices = append(notices, Notice{
-				Command: job, Outcome: job.End().Outcome, Lines: job.End().Output.Lines, Secrets: r.agent.Pool.Vault.Secrets(),
+				Command: job, Outcome: job.End().Outcome, Lines: job.End().Output.Lines,
+				Secrets: r.agent.Pool.Vault.Secrets(),
 			})
 		}
 	}

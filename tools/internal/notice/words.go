@@ -54,10 +54,7 @@ func Words(notices []Notice, quote bool) (lines []string) {
 	return append(lines, strings.Join(named, "; ")+". list_commands shows them.")
 }
 
-func (n Notice) succeeded() bool {
-	end := n.Command.End()
-	return n.Outcome == panestate.Exited && end.Status != nil && *end.Status == 0
-}
+func (n Notice) succeeded() bool { return n.Outcome == panestate.Exited && n.Command.Succeeded() }
 
 func (n Notice) subject() string {
 	if n.Command.Name != "" {

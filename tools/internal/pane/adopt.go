@@ -101,7 +101,7 @@ func (a *Agent) Adopt(ctx context.Context, server *live.Server, ids ...string) e
 func (a *Agent) adopt(ctx context.Context, p *Pane, job savedJob, orphan bool) {
 	cmd := &commands.Command{
 		ID: job.ID, Stream: p.stream, Client: a.ID, Name: job.Name, Text: job.Text, Began: job.Began,
-		Process: true, Subshell: true, Within: cut.Default, Ended: make(chan struct{}),
+		Process: true, Adopted: true, Subshell: true, Within: cut.Default, Ended: make(chan struct{}),
 		Origin: commands.Origin{Project: job.Project}, StatusFile: job.StatusFile,
 		Note: "Another panewire process started it, so its earlier output here is what tmux's history had.",
 	}

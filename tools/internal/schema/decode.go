@@ -165,17 +165,13 @@ func decodeInteger(data []byte, v reflect.Value) *argumentError {
 	}
 	n, err := strconv.ParseFloat(string(data), 64)
 	switch {
-	case err != nil || math.Abs(n) > largestExact:
+	case err != nil || math.Abs(n) > largestExact || v.OverflowInt(int64(n)):
+		return problemf("is out of range")
 	case n != math.Trunc(n):
 		return problemf("must be an integer, not a fraction")
-	case v.CanInt() && !v.OverflowInt(int64(n)):
-		v.SetInt(int64(n))
-		return nil
-	case v.CanUint() && n >= 0 && !v.OverflowUint(uint64(n)):
-		v.SetUint(uint64(n))
-		return nil
 	}
-	return problemf("is out of range")
+	v.SetInt(int64(n))
+	return nil
 }
 
 func (s *shape) decodeList(data []byte, v reflect.Value) *argumentError {
@@ -325,11 +321,6 @@ func (f *field) check(v reflect.Value) *argumentError {
 		}
 		return f.checkBounds(float64(v.Len()), " bytes", f.private)
 	case kindList:
-		for i := 0; f.enum != nil && i < v.Len(); i++ {
-			if problem := f.checkEnum(v.Index(i)); problem != nil {
-				return problem.within(fmt.Sprintf("[%d]", i))
-			}
-		}
 		return f.checkBounds(float64(v.Len()), " items", false)
 	case kindInteger, kindNumber:
 		if f.min != nil || f.max != nil {

@@ -25,9 +25,6 @@ func (s *shape) encode(dst []byte, v reflect.Value) []byte {
 	case kindBool:
 		return strconv.AppendBool(dst, v.Bool())
 	case kindInteger:
-		if v.CanUint() {
-			return strconv.AppendUint(dst, v.Uint(), 10)
-		}
 		return strconv.AppendInt(dst, v.Int(), 10)
 	case kindNumber:
 		if math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0) {
@@ -35,7 +32,11 @@ func (s *shape) encode(dst []byte, v reflect.Value) []byte {
 		}
 		return strconv.AppendFloat(dst, v.Float(), 'f', -1, s.typ.Bits())
 	case kindList:
-		return s.encodeList(dst, v)
+		dst = append(dst, '[')
+		for i := range v.Len() {
+			dst = s.elem.encode(appendComma(dst), v.Index(i))
+		}
+		return append(dst, ']')
 	case kindMap:
 		dst = append(dst, '{')
 		for _, key := range sortedKeys(v) {
@@ -46,7 +47,7 @@ func (s *shape) encode(dst []byte, v reflect.Value) []byte {
 		dst = append(dst, '{')
 		for _, f := range s.fields {
 			if value, present := f.of(v); present {
-				dst = f.encode(append(appendComma(dst), f.key...), value)
+				dst = f.encode(appendKey(dst, f.name), value)
 			}
 		}
 		return append(dst, '}')
@@ -66,20 +67,6 @@ func (s *shape) encode(dst []byte, v reflect.Value) []byte {
 		panic(err)
 	}
 	return append(dst, encoded...)
-}
-
-func (s *shape) encodeList(dst []byte, v reflect.Value) []byte {
-	const mostGuessed = 256 << 10
-	dst = append(dst, '[')
-	start := len(dst)
-	for i := range v.Len() {
-		dst = s.elem.encode(appendComma(dst), v.Index(i))
-		if i == 0 && s.elem.kind == kindStruct {
-			// Rows are much alike, and growing by steps would copy a listing several times over.
-			dst = slices.Grow(dst, min((len(dst)-start)*(v.Len()-1)*9/8, mostGuessed))
-		}
-	}
-	return append(dst, ']')
 }
 
 func sortedKeys(m reflect.Value) []reflect.Value {

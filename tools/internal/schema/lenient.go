@@ -3,10 +3,10 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/panewire/panewire/tools/internal/nearmiss"
 	"github.com/panewire/panewire/tools/internal/rawjson"
 )
 
@@ -65,11 +65,12 @@ var synonyms = map[string]string{"up": "above", "above": "up", "down": "below", 
 
 // respell finds the choice that differs from text only in case and separators, or is its synonym.
 func respell(text string, choices []string) (meant string, ok bool) {
-	fold := strings.NewReplacer("_", "", "-", "", " ", "").Replace
-	text = fold(strings.ToLower(text))
+	text = nearmiss.Fold(text)
 	for _, wanted := range []string{text, synonyms[text]} {
-		if at := slices.IndexFunc(choices, func(choice string) bool { return fold(choice) == wanted }); at >= 0 {
-			return choices[at], true
+		for _, choice := range choices {
+			if nearmiss.Fold(choice) == wanted {
+				return choice, true
+			}
 		}
 	}
 	return "", false

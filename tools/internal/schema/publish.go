@@ -42,7 +42,7 @@ type publisher struct {
 func (p *publisher) schema(f *field) {
 	p.out = append(p.out, '{')
 	s := f.value()
-	nullable := p.output && (f.kind == kindPointer || f.kind == kindRaw) && !f.omitEmpty && !f.omitZero
+	nullable := p.output && (f.kind == kindPointer || f.kind == kindRaw) && !f.omitEmpty
 	if name, typed := typeNames[s.kind]; typed && nullable {
 		p.raw("type", `["`+name+`","null"]`)
 	} else if typed {
@@ -63,7 +63,7 @@ func (p *publisher) schema(f *field) {
 		p.properties(s)
 	case s.kind == kindList:
 		p.key("items")
-		p.schema(&field{shape: s.elem, enum: f.enum})
+		p.schema(&field{shape: s.elem})
 	case s.kind == kindMap && p.output:
 		p.key("additionalProperties")
 		p.schema(&field{shape: s.elem})
@@ -109,7 +109,7 @@ func (p *publisher) properties(s *shape) {
 		}
 		p.key(f.name)
 		p.schema(f)
-		if f.required || p.output && !f.omitEmpty && !f.omitZero && !f.conditional {
+		if f.required || p.output && !f.omitEmpty {
 			required = append(required, f.name)
 		}
 	}

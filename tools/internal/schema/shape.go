@@ -3,7 +3,7 @@
 //
 // Fields are described by tags:
 //
-//	json:"name,omitempty"  the name; omitempty and omitzero apply to results
+//	json:"name,omitempty"  the name; omitempty applies to results
 //	doc:"..."              the description
 //	default:"30"           the value of an omitted or null argument
 //	enum:"a,b"             the allowed values
@@ -11,10 +11,7 @@
 //	required:"true"        the argument must be given
 //	target:"true"          it chooses what to act on, so it may be empty only beside another that is not
 //	terse:"true"           the text form leaves it out when it is false, 0, null or empty
-//
-// usual:"true"           the brief form leaves it out when it has this value,
-// which replaces false and null; "*" is any
-//
+//	usual:"true"           the brief form leaves it out with this value, in place of false and null; "*" is any
 //	private:"true"         logs hold only its length and hash
 //	prose:"true"           a result's field that holds our own sentences, as note, hint and error do
 //	hidden:"true"          accepted but not published, unless the caller of Input gives its choices
@@ -30,9 +27,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/panewire/panewire/tools/internal/rawjson"
 )
 
 // NumberTaker marks a string type that also accepts a JSON number.
@@ -66,14 +60,12 @@ type field struct {
 	*shape
 	name, doc string
 	usual     string
-	key       []byte // name, as it starts a member of an object
 	index     []int
 	enum      []string
 	fallback  []byte // the default, as JSON
 	min, max  *float64
 
-	required, target, private, hidden, prose, terse, omitEmpty, omitZero bool
-	conditional                                                          bool // inside an embedded pointer
+	required, target, private, hidden, prose, terse, omitEmpty bool
 }
 
 var shapes sync.Map // reflect.Type -> *shape
@@ -99,14 +91,13 @@ func kindOf(t reflect.Type) kind {
 		return kindRaw
 	case t.Kind() == reflect.Pointer:
 		return kindPointer
-	case t.Kind() == reflect.Interface, t == reflect.TypeFor[time.Time](),
-		t.Implements(reflect.TypeFor[json.Marshaler]()):
+	case t.Kind() == reflect.Interface, t.Implements(reflect.TypeFor[json.Marshaler]()):
 		return kindOpaque
 	case t.Kind() == reflect.String:
 		return kindString
 	case t.Kind() == reflect.Bool:
 		return kindBool
-	case zero.CanInt(), zero.CanUint():
+	case zero.CanInt():
 		return kindInteger
 	case zero.CanFloat():
 		return kindNumber
@@ -134,11 +125,9 @@ func fieldsOf(t reflect.Type) []*field {
 		switch tag := sf.Tag.Get("json"); {
 		case tag == "-":
 		case sf.Anonymous && tag == "":
-			embedded := shapeOf(sf.Type)
-			for _, inner := range embedded.value().fields {
+			for _, inner := range shapeOf(sf.Type).fields {
 				f := *inner
 				f.index = slices.Concat(sf.Index, inner.index)
-				f.conditional = f.conditional || embedded.kind == kindPointer
 				add(&f)
 			}
 		case sf.IsExported():
@@ -154,8 +143,7 @@ func newField(sf reflect.StructField) *field {
 		panic(fmt.Sprintf("schema: field %s has no json name", sf.Name))
 	}
 	f := &field{
-		shape: shapeOf(sf.Type), name: name, key: append(rawjson.AppendString(nil, name), ':'),
-		index: sf.Index, doc: sf.Tag.Get("doc"),
+		shape: shapeOf(sf.Type), name: name, index: sf.Index, doc: sf.Tag.Get("doc"),
 		min: bound(sf, "min"), max: bound(sf, "max"), usual: sf.Tag.Get("usual"),
 		required:  sf.Tag.Get("required") == "true",
 		target:    sf.Tag.Get("target") == "true",
@@ -164,7 +152,6 @@ func newField(sf reflect.StructField) *field {
 		hidden:    sf.Tag.Get("hidden") == "true",
 		prose:     sf.Tag.Get("prose") == "true" || name == "note" || name == "hint" || name == "error",
 		omitEmpty: strings.Contains(options, "omitempty"),
-		omitZero:  strings.Contains(options, "omitzero"),
 	}
 	if enum := sf.Tag.Get("enum"); enum != "" {
 		f.enum = strings.Split(enum, ",")
@@ -204,10 +191,8 @@ func (s *shape) fieldIndex(name string) int {
 
 // of returns the field's value in a result, and whether it is to be written.
 func (f *field) of(parent reflect.Value) (reflect.Value, bool) {
-	v, err := parent.FieldByIndexErr(f.index)
+	v := parent.FieldByIndex(f.index)
 	switch {
-	case err != nil, f.omitZero && v.IsZero():
-		return v, false
 	case !f.omitEmpty, f.kind == kindStruct:
 		return v, true
 	case f.kind == kindList, f.kind == kindMap, f.kind == kindRaw:

@@ -38,7 +38,14 @@ func (f *field) inBrief(v reflect.Value) bool {
 
 func (r *renderer) text(result any) string {
 	v := reflect.Indirect(reflect.ValueOf(result))
-	r.record(shapeOf(v.Type()), v, "")
+	blocks := r.pairs(nil, "", shapeOf(v.Type()), v)
+	if r.lineBegun {
+		r.endLine()
+	}
+	for _, b := range blocks {
+		r.line("", b.name+":")
+		r.block(b, "")
+	}
 	return strings.TrimSuffix(string(r.out), "\n")
 }
 
@@ -53,18 +60,6 @@ type block struct {
 	name  string
 	shape *shape
 	value reflect.Value
-}
-
-func (r *renderer) record(s *shape, v reflect.Value, indent string) {
-	r.out = append(r.out, indent...)
-	blocks := r.pairs(nil, "", s, v)
-	if r.lineBegun {
-		r.endLine()
-	}
-	for _, b := range blocks {
-		r.line(indent, b.name+":")
-		r.block(b, indent)
-	}
 }
 
 // pairs writes the fields that fit on the current line and returns the others.
