@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/tools/internal/history"
 )
 
@@ -16,7 +17,7 @@ func TestAnIDIsFoundThatAnotherProcessIsAboutToWrite(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		record := history.Record{Dir: filepath.Join(t.TempDir(), "h"), Age: time.Hour, Bytes: 1 << 30, CommandBytes: 1 << 20}
 		var store Store
-		store.Open(record, zerolog.Nop())
+		store.Open(record, new(secret.Vault), zerolog.Nop())
 		defer store.Close()
 		const id = "0000aaaaaa" // No process's tag has a zero.
 		entry := history.Entry{ID: id, Started: time.Now(), Ended: time.Now(), Outcome: "exited", ExitStatus: new(3)}

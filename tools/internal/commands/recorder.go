@@ -11,6 +11,7 @@ import (
 
 	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/controlmode/live"
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
 	"github.com/panewire/panewire/tools/internal/cut"
@@ -32,6 +33,7 @@ const (
 // recorder is the goroutine that writes the record. Its lock is the last to be taken.
 type recorder struct {
 	writer  history.Writer
+	vault   *secret.Vault
 	log     zerolog.Logger
 	wake    chan struct{}
 	flushes chan chan struct{}
@@ -51,17 +53,18 @@ type recorder struct {
 type unsaved struct {
 	tape      *transcript.Tape
 	recording history.Recording
+	sourced   bool // the credentials in the files that it sources have been learnt
 	// For a job that has been taken over: its output waits until its credentials are known, and is then resumed.
 	canMask func() bool
 	resume  func()
 }
 
 // Open has the agents' commands recorded from now on, unless the record is off. It touches no file.
-func (s *Store) Open(record history.Record, log zerolog.Logger) {
+func (s *Store) Open(record history.Record, vault *secret.Vault, log zerolog.Logger) {
 	if s.record = record; record.Dir != "" {
 		ctx, stop := context.WithCancel(context.Background())
 		s.recorder = &recorder{
-			writer: history.Writer{Record: record}, log: log, wake: make(chan struct{}, 1),
+			writer: history.Writer{Record: record}, vault: vault, log: log, wake: make(chan struct{}, 1),
 			flushes: make(chan chan struct{}), stop: stop, closed: make(chan struct{}),
 			opened: make(chan struct{}), told: map[uint64]bool{},
 		}
@@ -218,6 +221,10 @@ func (r *recorder) write(before time.Time) (more bool) {
 
 	pieces, streams := make([][]transcript.Piece, len(pending)), map[*stream.Stream]bool{}
 	for i, c := range pending {
+		if u := c.unsaved.Load(); !u.sourced {
+			r.vault.LearnCredentials(sourcedVariables(u.recording.Entry))
+			u.sourced = true
+		}
 		if pieces[i] = c.take(before); len(pieces[i]) > 0 {
 			streams[c.Stream] = true
 		}

@@ -103,7 +103,7 @@ func NewService(config Config, tools []*Tool) (*Service, error) {
 		Panes: pane.NewPanes(pool), shells: shells.NewService(cmp.Or(config.Live.TmuxBin, "tmux")),
 		tools: tools, byName: make(map[string]*Tool, len(tools)),
 	}
-	s.Panes.Commands.Open(config.History, config.Live.Log)
+	s.Panes.Commands.Open(config.History, pool.Vault, config.Live.Log)
 	for _, t := range tools {
 		s.byName[t.Name] = t
 	}

@@ -199,6 +199,20 @@ func TestAProcessThatLacksAJobsCredentialsRecordsNoneOfItsOutput(t *testing.T) {
 	runCLI(t, tmux, nil, "log", "-f", late).want(0, "begun\n[secret:MY_API_TOKEN]\n")
 }
 
+func TestWhatARunningCommandHasSourcedIsMaskedInTheRecord(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux, dir := tmuxtest.New(t, ""), t.TempDir()
+	putFile(t, dir+"/.env", "export MY_API_TOKEN=tok9Xq7Lm2Vb8Rt4Zp\n")
+	c := start(t, tmux)
+	job := c.call("start_process", args{
+		"command": `. ./.env; echo "got $MY_API_TOKEN."; read line`, "start_directory": dir,
+		"patterns": "got .*\\.", "regex": true, "timeout": 50,
+	})
+	c.call("list_commands", nil) // It has the record written.
+	runCLI(t, tmux, nil, "log", job.str("command_id")).want(0, "got [secret:MY_API_TOKEN].\n")
+}
+
 func TestCommandsRunWithoutTheRecord(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
