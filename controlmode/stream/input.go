@@ -38,6 +38,8 @@ type Input struct {
 	Bracketed bool     // Text goes as a bracketed paste if the program asked for those
 	Secret    bool     // Text is withheld from the bus and from what is read from the pane
 
+	// AddedEnter is set if the only key is an Enter that the caller did not ask for.
+	AddedEnter bool
 	// Drawn is set if the keys make a shell draw a command. All that it prints up to a mark with this id is an echo.
 	Drawn string
 

@@ -68,7 +68,7 @@ func withEnter(input stream.Input, enter *bool) stream.Input {
 		const longestKey = 16
 		line := strings.TrimSuffix(strings.TrimSuffix(input.Text, "\n"), "\r")
 		enter = new(line != input.Text || !endsInKey().MatchString(line[max(0, len(line)-longestKey):]))
-		input.Text = line
+		input.Text, input.AddedEnter = line, *enter && line == input.Text
 	}
 	if enter != nil && *enter {
 		input.Keys = append(input.Keys, "Enter")
@@ -76,11 +76,14 @@ func withEnter(input stream.Input, enter *bool) stream.Input {
 	return input
 }
 
-func leftModeNote(typed stream.Typed) string {
-	if typed.LeftMode {
-		return "The pane was in copy mode or the like, and was taken out of it."
+func sentNote(sent pane.Sent) (note string) {
+	if sent.NoEnter {
+		note = "The program acted on that key at once, so Enter was left out."
 	}
-	return ""
+	if sent.LeftMode {
+		note = phrase.Sentences(note, "The pane was in copy mode or the like, and was taken out of it.")
+	}
+	return note
 }
 
 type sendKeysResult struct {
@@ -99,7 +102,10 @@ func sendKeys(ctx context.Context, c *call, in sendKeysInput) (sendKeysResult, e
 		return sendKeysResult{message{"Nothing to send to " + id + "."}, id}, nil
 	}
 	sent, err := c.Panes().Send(ctx, p, input)
-	said := phrase.Sentences("Sent "+what+" to "+id+".", note, leftModeNote(sent.Typed))
+	if sent.NoEnter {
+		what = strings.TrimSuffix(what, " and Enter")
+	}
+	said := phrase.Sentences("Sent "+what+" to "+id+".", note, sentNote(sent))
 	return sendKeysResult{message{said}, id}, err
 }
 

@@ -120,7 +120,7 @@ func (c *call) sendAndAwait(ctx context.Context, target paneArgs, patterns patte
 	c.Release()
 	c.Waiting(limit, patterns.Patterns)
 	answer, err := wait.ForReply(ctx, c.Panes(), sent, expect)
-	answer.Note = phrase.Sentences(leftModeNote(sent.Typed), answer.Note,
+	answer.Note = phrase.Sentences(sentNote(sent.Sent), answer.Note,
 		patterns.literalNote(answer.TextResult), c.shortened(answer.Outcome, timeout))
 	return c.reply(answer, limit), err
 }

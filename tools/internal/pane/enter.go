@@ -33,8 +33,9 @@ func (a *Agent) sendWithEnter(
 	p.View(func(v stream.View) { drawn, justTyped = v.Text.Drawn(), time.Since(p.typedAt) < afterBurstAtMost })
 	first, rest := input, stream.Input{Secret: input.Secret}
 	var pause func(context.Context) error
+	oneKey := input.AddedEnter && s.MayActOn(input.Text)
 	switch at := slices.IndexFunc(input.Keys, isEnter); {
-	case at >= 0 && (endsInText(stream.Input{Text: input.Text, Keys: input.Keys[:at]}) || justTyped) &&
+	case oneKey, at >= 0 && (endsInText(stream.Input{Text: input.Text, Keys: input.Keys[:at]}) || justTyped) &&
 		s.SwallowsEnter(drawn):
 		first.Keys, rest.Keys, pause = input.Keys[:at], input.Keys[at:], p.awaitBurstEnd
 	case input.Bracketed && len(input.Keys) > 0 && !s.ReadsLines():
@@ -54,7 +55,13 @@ func (a *Agent) sendWithEnter(
 	}
 	// With the text in place the keys must follow, or half a message would wait in the pane.
 	ctx = context.WithoutCancel(ctx)
-	if err = pause(ctx); err == nil {
+	if err = pause(ctx); err == nil && oneKey {
+		var now panestate.Sampled
+		now, err = p.sampleUntil(ctx, sampleOptions{sync: true}, afterPasteAtMost,
+			func(s panestate.Sampled) bool { return !s.Processes.Leader.Running })
+		sent.NoEnter = now.HasActedOn(input.Text, s, p.lineEnded(&sent))
+	}
+	if err == nil && !sent.NoEnter {
 		_, err = p.send(ctx, rest)
 	}
 	if err != nil {

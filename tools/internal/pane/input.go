@@ -19,6 +19,7 @@ import (
 type Sent struct {
 	stream.Typed
 	PasteMode bool // the program had asked for bracketed pastes
+	NoEnter   bool // it has acted on the text alone, so the added Enter was left out
 }
 
 // Send delivers input in its turn, and moves the client's anchor to it.
@@ -105,7 +106,7 @@ func (p *Pane) deliver(input stream.Input, send func() (stream.Typed, error)) (S
 			}
 		})
 	}
-	return Sent{typed, fact.Paste}, err
+	return Sent{Typed: typed, PasteMode: fact.Paste}, err
 }
 
 func isCtrlC(key string) bool { return strings.EqualFold(key, "C-c") || strings.EqualFold(key, "^c") }

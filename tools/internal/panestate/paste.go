@@ -2,6 +2,7 @@ package panestate
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/panewire/panewire/controlmode/lazy"
 )
@@ -58,4 +59,24 @@ func (s Sampled) SwallowsEnter(drawn bool) bool {
 		return looksIt
 	}
 	return looksIt || !s.Relayed
+}
+
+// MayActOn reports that text is one key, which the program may take for a whole answer.
+func (s Sampled) MayActOn(text string) bool {
+	return utf8.RuneCountInString(text) == 1 && s.Kind != Prompt && !s.ReadsLines()
+}
+
+// HasActedOn reports that it has, so that an Enter would answer whatever comes next.
+func (s Sampled) HasActedOn(key string, before Sampled, lineEnded bool) bool {
+	added, stands := strings.CutPrefix(s.Screen.Before, before.Screen.Before)
+	switch {
+	case before.Screen.Alternate:
+		return !s.Screen.Alternate
+	case s.ReadsLines() && before.Processes.Root.PID != 0: // Over ssh the earlier modes may not be known.
+		return true
+	case strings.HasSuffix(s.Screen.Before, key):
+		return false
+	}
+	// A password shows as a star or not at all. A program that parks the cursor below its box redraws whole lines.
+	return !stands || utf8.RuneCountInString(added) > 1 || lineEnded && before.Screen.Before != ""
 }

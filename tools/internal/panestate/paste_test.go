@@ -96,3 +96,28 @@ func TestHistoryRisk(t *testing.T) {
 		}
 	}
 }
+
+func TestWhetherAProgramHasActedOnOneKey(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, now      Screen
+		lineEnded, acted bool
+	}{
+		"an echo":            {before: Screen{Before: "Go? "}, now: Screen{Before: "Go? y"}, lineEnded: true},
+		"a star":             {before: Screen{Before: "PIN: "}, now: Screen{Before: "PIN: *"}},
+		"a parked cursor":    {lineEnded: true},
+		"an editor":          {before: Screen{Alternate: true}, now: Screen{Alternate: true, Before: "text"}},
+		"a pager that quits": {before: Screen{Alternate: true}, acted: true},
+		"the next question":  {before: Screen{Before: "Go? "}, now: Screen{Before: "Go? yOverwrite? "}, acted: true},
+		"the same again":     {before: Screen{Before: "Go? "}, now: Screen{Before: "Go? "}, lineEnded: true, acted: true},
+	} {
+		now := Sampled{State: State{Screen: c.now}}
+		if got := now.HasActedOn("y", Sampled{State: State{Screen: c.before}}, c.lineEnded); got != c.acted {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+	line := seen(Asking, inPython, "Go? y", lineMode)
+	if !line.HasActedOn("y", seen(Asking, inPython, "Go? ", editorMode), false) ||
+		line.HasActedOn("y", sampled(Asking, inPython, "Go? "), false) {
+		t.Error("line mode must count after single keys, and only then")
+	}
+}

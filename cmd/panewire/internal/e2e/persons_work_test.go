@@ -49,6 +49,12 @@ func TestNoEnterIsAddedUnasked(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "bash")
+	asks := term.at(args{"command": `read -n1 -p 'Go? ' a; read -p 'Overwrite? ' b; echo "[$a$b]"`, "timeout": 60})
+	term.call("run_command", asks).want("outcome", "awaiting_input")
+	wantContains(t, term.call("send_and_wait", term.at(args{"text": "y", "patterns": "Overwrite"})).str("note"), "Enter was left out")
+	term.call("send_and_wait", term.at(args{"text": "n", "patterns": "[yn]"})).want("outcome", "matched")
+	term.call("run_command", term.at(args{"command": "true", "timeout": 60})).want("exit_status", 0)
+
 	term.occupy("stty raw -echo; cat >got", "cat")
 	var want string
 	for _, c := range []struct {
