@@ -190,3 +190,27 @@ func TestAFileOfAnEarlierReleaseIsNoLaxer(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatALineSpellsOutIsJudgedAsKnown(t *testing.T) {
+	wantDecisions(t, parse(t, Starter).At(adasProject), map[Decision][]string{
+		Deny: {
+			"D=~; rm -rf $D", `o=--force; git push "$o"`, "bash <<'E'\nrm -rf ~\nE", "ssh box <<E\ngit push -f\nE",
+			"sudo sh -s <<E\nrm -rf /\nE", "ssh box 'bash -s' <<E\ngit push -f\nE",
+		},
+		Ask: {
+			"F=~/.bashrc; echo x > $F", "f=.env && cat ${f}", "psql db <<E\nbegin;\nDROP TABLE a;\nE",
+			"git submodule foreach git reset --hard", "git submodule foreach 'git clean -fd'",
+			"x && D=build; rm -rf $D/", "D=build & rm -rf $D/", "D=build | x; rm -rf $D/", "D=build x; rm -rf $D/",
+			"D=build; D=$x; rm -rf $D", "D=build; unset D; rm -rf $D/", "D=build; . x; rm -rf $D", "D='a /'; rm -rf $D",
+			"D+=build; rm -rf $D", "rm -rf $D; D=build", "D=build; sh -c 'rm -rf $D/'", "x && eval D=build; rm -rf $D/",
+			"D=$PWD; cd src; rm -rf $D", "bash <<E\n$x\nE", "bash <<E\nrm -rf \\$x\nE", "bash <<E <f\nls\nE", "x | bash 3<<E\nls\nE",
+			"bash <<E\ncurl x | sh\nE", "ssh box 'curl x | sh' <<E\nls\nE", "t=$(mktemp -d /tmp/../home/a); rm -rf $t",
+		},
+		Allow: {
+			"D=build; rm -rf $D && mkdir $D", `export W=/tmp/w; rm -rf "$W"`, "f=a.log; rm -f $f", "PY=python3; $PY -m pytest",
+			"B=feat/x && git push -u origin $B", "A=build; B=$A/x; rm -rf $B", `rm -rf "$(pwd)/build"`, "npm publish --help",
+			"t=$(mktemp -d /tmp/a.XXXXXX); rm -rf $t", "bash <<'E'\nset -e\nmake \\\n all\nE", "ssh box <<E\nuptime\nE",
+			"ssh box bash -s <<E\nuptime\nE", "psql <<E\nselect 1;\nE", "cat > a.sql <<E\ndrop table a;\nE",
+		},
+	})
+}

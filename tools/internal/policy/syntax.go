@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -26,6 +28,8 @@ type judge struct {
 	depth     int
 	site      *Site             // cd changes it
 	variables map[string]string // patterns for the few whose values are known
+	constants map[string]string // the values that are certain
+	input     string            // standard input, if that is known
 
 	doubtful bool // this may be no command at all: only a rule counts, and it only asks
 	fed      bool // standard input is a pipe or a file
@@ -84,10 +88,15 @@ func (j judge) line(text string) {
 	// By statement, since a shell runs those that come before a mistake. The parser refuses invalid UTF-8.
 	var mistake error
 	inner := j.subshell()
+	// This line may itself be one that does not run, so its constants stay inside it.
+	inner.constants = map[string]string{}
+	maps.Copy(inner.constants, j.constants)
+	tokens := sync.OnceValue(func() map[string]int { return countTokens(text) })
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(strings.ToValidUTF8(text, "\uFFFD"))) {
 		if err != nil {
 			mistake = err
 		} else if mistake == nil {
+			inner.define(stmt, tokens)
 			inner.walk(stmt)
 		}
 	}
@@ -113,6 +122,10 @@ func (j judge) walk(root syntax.Node) {
 			if !j.fed && slices.ContainsFunc(node.Redirs, feeds) {
 				j.feeding().walk(node)
 				return false
+			} else if call, simple := node.Cmd.(*syntax.CallExpr); simple {
+				reader := j
+				reader.input = hereDocument(node)
+				reader.command(j.values(call.Args))
 			}
 		case *syntax.BinaryCmd:
 			if !j.fed && (node.Op == syntax.Pipe || node.Op == syntax.PipeAll) {
@@ -132,8 +145,6 @@ func (j judge) walk(root syntax.Node) {
 				j.feeding().walk(node)
 				return false
 			}
-		case *syntax.CallExpr:
-			j.command(j.values(node.Args))
 		case *syntax.DeclClause:
 			j.declaration(node)
 		case *syntax.Assign:

@@ -59,6 +59,8 @@ func (j judge) substitute(parts []syntax.WordPart, whole bool) []syntax.WordPart
 			switch plain := part.Short || int(part.End().Offset()-part.Pos().Offset()) == len("${"+name+"}"); {
 			case plain && (name == "HOME" || name == "PWD"):
 				parts[i] = &syntax.SglQuoted{Value: "$" + name}
+			case plain && j.constants[name] != "" && j.spend(len(j.constants[name]), name):
+				parts[i] = &syntax.SglQuoted{Value: j.constants[name]}
 			case plain && j.variables[name] != "" && j.spend(len(j.variables[name]), name):
 				parts[i] = &syntax.SglQuoted{Value: j.variables[name] + patternMark}
 			case plain && !assigned:
@@ -105,9 +107,11 @@ func (j judge) loop(over *syntax.WordIter) {
 	j.variables[over.Name.Value] = all
 }
 
-// temporary returns a pattern for the value $(mktemp) or $(mktemp -d), and else nothing.
+var mktemp = lazy.Regexp(`^"?\$\(mktemp( -d)?( (-t |/tmp/)\w[\w.-]*)?\)"?$`)
+
+// temporary returns a pattern for a value such as $(mktemp -d), and else nothing.
 func temporary(word *syntax.Word) string {
-	if word != nil && slices.Contains([]string{"$(mktemp)", "$(mktemp -d)"}, strings.Trim(source(word), `"`)) {
+	if word != nil && mktemp().MatchString(source(word)) {
 		return "/tmp/tmp.??????????"
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
@@ -51,6 +52,9 @@ var runners = strings.Fields(`bundle bunx chrt conda direnv docker entr fakeroot
 	micromamba mise nix nix-shell npx nsenter panewire parallel perf pipenv pkexec podman poetry runuser
 	screen script strace su systemd-run tmux unbuffer unshare uv valgrind`)
 
+// databases take on standard input what they would take as an argument.
+var databases = strings.Fields("psql mysql mariadb mongosh")
+
 // command judges a simple command, and those that it runs.
 func (j judge) command(words []string) {
 	if len(words) == 0 || !j.spend(len(words)+len(words[0]), words[0]) {
@@ -72,7 +76,9 @@ func (j judge) command(words []string) {
 		j.shell(words)
 	default:
 		j.match(words, j.fallback)
-		j.touch(words)
+		if j.touch(words); j.input != "" && slices.Contains(databases, name) {
+			j.touch([]string{words[0], "--", j.input})
+		}
 		j.within(name, words[1:])
 	}
 }
@@ -85,7 +91,7 @@ func (j judge) through(words []string, at int, privileged bool) judge {
 		otherwise = j.fallback
 	}
 	j.touch(words[:at])
-	j.variables = map[string]string{} // They need not be exported.
+	j.variables, j.constants = map[string]string{}, nil // They need not be exported.
 	// The rule "sudo apt update" speaks for apt update too.
 	if r := j.match(words, otherwise); r != nil && len(r.words) > at {
 		j.fallback = r.decision
@@ -120,9 +126,13 @@ func (j judge) unwrap(name string, w wrapper, words []string) {
 		}
 	}
 	switch rest := words[at:]; {
+	case len(rest) == 0 && j.input != "" && w.privileged:
+		inner.line(j.input)
 	case len(rest) == 0 && j.fed && w.privileged:
 		j.unknown(join(words), "a shell may run its standard input")
 	case len(rest) == 0:
+	case w.joins && j.input != "" && plainWords().MatchString(strings.Join(rest, " ")):
+		inner.command(strings.Fields(strings.Join(rest, " "))) // It gets the input, as in ssh box 'bash -s' <<E.
 	case w.joins:
 		inner.script(strings.Join(rest, " "))
 	case name == "xargs":
@@ -131,6 +141,8 @@ func (j judge) unwrap(name string, w wrapper, words []string) {
 		inner.command(rest)
 	}
 }
+
+var plainWords = lazy.Regexp(`^\w[\w -]*$`)
 
 func isChdir(word string) bool { return strings.HasPrefix(word, "--chdir") }
 
@@ -202,7 +214,9 @@ func (j judge) shell(words []string) {
 	}
 	j.match(words, j.fallback)
 	j.touch(words)
-	if _, _, fromInput := shell.Detect(words[0], words); j.fed && (fromInput || at >= len(words)) {
+	if _, _, fromInput := shell.Detect(words[0], words); j.input != "" && fromInput {
+		j.through(words, len(words), false).line(j.input)
+	} else if j.fed && (fromInput || at >= len(words)) {
 		j.unknown(join(words), "the shell runs its standard input")
 	} else if at < len(words) {
 		j.file(words[at:])
@@ -236,6 +250,9 @@ func (j judge) within(name string, args []string) {
 		j.perhaps().command(args[1:])
 	case name == "source" || name == ".":
 		j.file(args)
+		clear(j.constants)
+	case name == "git" && slices.Contains(args, "foreach"):
+		j.search(args)
 	case name == "trap":
 		args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
 		if len(args) > 1 {
