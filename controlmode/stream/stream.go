@@ -43,7 +43,6 @@ type Stream struct {
 	resume         bool // follow it again even if nobody watches
 	process        processState
 	watchers       map[*watcher]struct{}
-	pace           pace
 	inputs         []*Typed
 	unentered      int // bytes sent since the last Enter, which a terminal in line mode still holds
 	marks          []Mark
