@@ -88,8 +88,10 @@ func (p *Pane) deliver(input stream.Input, send func() (stream.Typed, error)) (S
 	p.View(func(v stream.View) {
 		p.foretell(&v, input)
 		fact.Line, fact.Paste = p.result.State.Screen.Before, p.result.State.Screen.Paste
-		if fact.Enter || strings.HasSuffix(input.Text, "\n") {
-			p.enterAt = fact.Sent
+		if enters := fact.Enter || strings.HasSuffix(input.Text, "\n"); enters && input.Secret {
+			p.enters.Press(fact.Sent, "")
+		} else if enters {
+			p.enters.Press(fact.Sent, input.Text)
 		}
 	})
 	typed, err := send()

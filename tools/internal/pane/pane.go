@@ -38,9 +38,9 @@ type Pane struct {
 	tracking bool
 	lock     typingLock
 	typedAt  time.Time // when it was last sent text with no Enter
-	enterAt  time.Time // when we last pressed Enter, unless a command has started since
-	asked    int       // the shell about whose hooks tmux has been asked
-	recalled bool      // the command that ran before we followed it has a record
+	enters   panestate.Enters
+	asked    int  // the shell about whose hooks tmux has been asked
+	recalled bool // the command that ran before we followed it has a record
 	launched launched
 	gapped   bool              // output has been lost
 	byPerson *panestate.Hosted // the shell as a person's latest command found it

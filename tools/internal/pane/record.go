@@ -3,7 +3,6 @@ package pane
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -14,11 +13,11 @@ import (
 
 // record writes a command's start or end into its record. Mark is the one that it came with, or nil.
 func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.Event, mark *stream.Mark) {
+	byAgent := event.Outcome == "" && p.enters.Start(o.Time, event.Text)
 	if event.Found {
-		byUs := o.Time.After(p.enterAt) && o.Time.Sub(p.enterAt) < panestate.EnterTime
 		found := &commands.Command{
 			ID: event.ID, Stream: p.stream, Text: p.recordedText(event.Text),
-			Host: p.result.State.Far.Host, ByPerson: !byUs, Began: o.Time, Within: cut.Default,
+			Host: p.result.State.Far.Host, ByPerson: !byAgent, Began: o.Time, Within: cut.Default,
 		}
 		if p.running = append(p.running, found); found.ByPerson {
 			p.byPerson = new(p.result.State.Hosted)
@@ -31,7 +30,6 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 		if cmd.Start(mark.At); cmd.Process {
 			v.ReportWrapped()
 		}
-		p.enterAt = time.Time{}
 		return
 	}
 	p.running = slices.Delete(p.running, at, at+1)

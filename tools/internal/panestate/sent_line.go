@@ -13,9 +13,6 @@ import (
 // longestLine bounds what is remembered of a line that has not been entered.
 const longestLine = 1 << 20
 
-// EnterTime is how soon after an agent's Enter a command that starts counts as the agent's.
-const EnterTime = 2 * time.Second
-
 // inertKeys only erase, move or redraw, and so leave an empty line empty.
 // Should a person have bound one to insert text, that text counts as theirs.
 var inertKeys = strings.Fields("c-u c-k c-w c-l c-a c-e bspace dc delete left right home end")
@@ -118,5 +115,5 @@ func (l SentLine) Started(job Foreground, readAt time.Time) bool {
 		name = path.Base(job.Args[0])
 	}
 	delay := readAt.Sub(l.ranAt) - job.Age
-	return delay > -tick && delay < EnterTime && name != "" && strings.Contains(l.command, name)
+	return delay > -tick && delay < enterTime && name != "" && strings.Contains(l.command, name)
 }
