@@ -69,7 +69,7 @@ func Eventually(t testing.TB, what string, cond func() bool) {
 
 func poll(cond func() bool) bool {
 	deadline := time.Now().Add(patience)
-	for pause := time.Millisecond; !cond(); pause = min(2*pause, 25*time.Millisecond) {
+	for pause := 4 * time.Millisecond; !cond(); pause = min(2*pause, 50*time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
