@@ -2,7 +2,11 @@ package pane
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/panewire/panewire/controlmode/stream"
 	"github.com/panewire/panewire/controlmode/transcript"
@@ -82,7 +86,12 @@ func endNote(cmd *commands.Command, e panestate.Event, status stream.Status, res
 		return "interrupt ended a job of it with a signal. " +
 			"The shell then ran whatever followed, and the status is that of the last part."
 	case e.LostShell:
-		return "The command ended its shell, and with that its functions, unexported variables and background jobs."
+		return "The command ended its shell, and with that its background jobs."
+	case e.Crashed != 0:
+		// A shell without job control does not announce it, as bash -c would.
+		signal := syscall.Signal(e.Crashed - 128)
+		return fmt.Sprintf("A part of it ended with status %d, which stands for %s (%v).",
+			e.Crashed, unix.SignalName(signal), signal)
 	case e.Unstarted:
 		return "The shell gave a new prompt without marking the command's start, so it may not have run; " +
 			"the output includes its echo."

@@ -31,6 +31,7 @@ type openCommand struct {
 	interrupted bool // we have sent its processes SIGINT
 	gap         bool
 	signalled   bool
+	crashed     int
 	unechoed    bool      // its shell has read with echo off, where Ctrl-C leaves no trace
 	doubtedAt   time.Time // when its shell was first found at the prompt without having begun it
 }
@@ -112,7 +113,7 @@ func (m *Machine) endAtMark(c *openCommand, o Observation, mark Mark) {
 func (m *Machine) end(o Observation, e Event) {
 	if at := slices.IndexFunc(m.commands, func(c *openCommand) bool { return c.ID == e.ID }); at >= 0 {
 		c := m.commands[at]
-		e.Signalled, m.commands = c.signalled, slices.Delete(m.commands, at, at+1)
+		e.Signalled, e.Crashed, m.commands = c.signalled, c.crashed, slices.Delete(m.commands, at, at+1)
 		if m.noteEnd(c, o, &e); !c.isLevel() {
 			m.events = append(m.events, e)
 		}

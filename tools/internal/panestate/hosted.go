@@ -48,6 +48,8 @@ func (f Notice) apply(m *Machine, o Observation) {
 			ours.earlier = append(ours.earlier, pid)
 		}
 		hosted.Jobs = true
+	case f.Kind == shell.Crashed && ours != nil && ours.count == f.Count:
+		ours.crashed, _ = strconv.Atoi(f.Text)
 	case f.Kind == shell.Exiting && ours != nil && ours.count == f.Count:
 		hosted.Exiting = true
 	}

@@ -151,6 +151,7 @@ type Event struct {
 	Unstarted bool   // its shell gave a new prompt without starting it
 	AtPrompt  bool   // the cursor's line is a prompt, and not the command's own
 	Suspended bool   // its job lives on, stopped; if it exited, one may
+	Crashed   int    // the status of a part of it that a signal seems to have killed
 	Signalled bool   // we sent one of its jobs a signal
 	Host      string // where the shell is that it has opened
 	Left      bool   // the far shell that it ran in has ended

@@ -107,7 +107,8 @@ func (c Changes) Definitions() (text []byte) {
 
 // zshHabits are the options with which zsh reads a command as a model expects of bash.
 const zshHabits = "interactive_comments sh_option_letters no_nomatch no_null_glob no_equals sh_word_split ksh_arrays " +
-	"no_extended_glob no_bad_pattern bsd_echo clobber no_multios no_rc_quotes no_auto_cd rm_star_silent no_bang_hist"
+	"no_extended_glob no_bad_pattern bsd_echo clobber no_multios no_rc_quotes no_auto_cd rm_star_silent no_bang_hist " +
+	"bash_rematch"
 
 // systemPath holds the directories of a PATH that no profile has added to.
 var systemPath = strings.Fields("/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin " +

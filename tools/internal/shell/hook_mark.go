@@ -52,13 +52,14 @@ const (
 	Saved    NoticeKind = "S" // the shell has written its [Report]
 	Declined NoticeKind = "T" // the text is a handover's id, a semicolon, and what is typed in its way
 	Jobs     NoticeKind = "J" // the text lists processes that earlier commands have left
+	Crashed  NoticeKind = "F" // the text is the status of a part of the command that a signal seems to have killed
 	Exiting  NoticeKind = "X" // the command has ended the shell
 )
 
 // ParseNotice reads "@KEY;COUNT;KIND;TEXT".
 func ParseNotice(payload string) (Notice, bool) {
 	fields := strings.SplitN(payload, ";", 4)
-	if len(fields) < 4 || len(fields[2]) != 1 || !strings.Contains("KRSTJX", fields[2]) {
+	if len(fields) < 4 || len(fields[2]) != 1 || !strings.Contains("KRSTJFX", fields[2]) {
 		return Notice{}, false
 	}
 	key, ours := strings.CutPrefix(fields[0], "@")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -13,18 +14,31 @@ import (
 // program has it in its name, and parsed again, as eval does, it stays unknown.
 const expansion = "${_}"
 
+// parsed is a command and its tree, which nobody changes.
+type parsed struct {
+	dialect Dialect
+	command string
+	file    *syntax.File
+}
+
+// lastParsed spares a command the four readings on its way, which are a tenth of a here-document's time.
+var lastParsed atomic.Pointer[parsed]
+
 // parse reads command as bash, of which POSIX is a subset, and as zsh, starting
 // with the likelier one. The error is that of the first attempt.
 func parse(d Dialect, command string) (*syntax.File, error) {
+	if last := lastParsed.Load(); last != nil && last.dialect == d && last.command == command {
+		return last.file, nil
+	}
 	variants := []syntax.LangVariant{syntax.LangBash, syntax.LangZsh}
 	if d == Zsh {
 		slices.Reverse(variants)
 	}
 	file, err := parseAs(variants[0], command)
-	if err != nil {
-		if file, err := parseAs(variants[1], command); err == nil {
-			return file, nil
-		}
+	if err == nil {
+		lastParsed.Store(&parsed{d, command, file})
+	} else if file, err := parseAs(variants[1], command); err == nil {
+		return file, nil
 	}
 	return file, err
 }

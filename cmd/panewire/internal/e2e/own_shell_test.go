@@ -113,6 +113,8 @@ var likeBashC = []string{
 	`echo "a!b" '!!' # comment`,
 	`sh -c 'kill -INT $$'; echo $?`,
 	`printf 'no newline'`,
+	`IFS=,; v='a,b c'; printf '<%s>' $v`, `v='a,b c'; printf '<%s>' $v`,
+	`[[ ab12 =~ ([0-9]+) ]] && echo "${BASH_REMATCH[1]}"`,
 }
 
 var likeBashCInBash = []string{
@@ -177,6 +179,7 @@ func TestOneCommandNeverSpoilsTheNext(t *testing.T) {
 				t.Fatalf("after %q: %s", spoiler, next.value)
 			}
 		}
+		wantContains(t, a.gives(`sh -c 'kill -KILL $$'; echo next`, 0, "next").str("note"), "137", "SIGKILL")
 		a.gives("set -euo pipefail; cd /usr; v=1; f() { echo f$v; }; false; echo never", 1)
 		a.gives("f; false; pwd", 0, "f1", "/usr")
 

@@ -134,9 +134,9 @@ __pw_take() {
 
 __pw_begin() {
 	local __pw_was=${__pw_last:-$__pw_before}
-	__pw_options=$SHELLOPTS __pw_shopts=$BASHOPTS __pw_aliases="${BASH_ALIASES[@]@A}"
+	__pw_options=$SHELLOPTS __pw_shopts=$BASHOPTS __pw_aliases="${BASH_ALIASES[@]@A}" __pw_ifs=${IFS-$' \t\n'}
 	__pw_exit_action= __pw_exit_listed= __pw_error_action= __pw_error_listed=
-	__pw_trapped= __pw_jobs= __pw_back= __pw_late_fd= __pw_bang=${!-}
+	__pw_trapped= __pw_jobs= __pw_back= __pw_crashed= __pw_late_fd= __pw_bang=${!-}
 	[[ -n $__pw_modes ]] || __pw_modes=$(command -p stty -g) __pw_umask=$(builtin umask)
 	[[ -z $__pw_remember ]] || builtin history -s -- "$__pw_remember"
 	builtin set +m +H
@@ -208,6 +208,7 @@ __pw_failed() {
 	local depth=${FUNCNAME[*]:1}
 	depth=${depth//source/} __pw_failure=$1 __pw_word=$2
 	depth=${depth// /}
+	[[ $1 != 13[24679] || -n $__pw_crashed ]] || { __pw_crashed=1; __pw_mark "@$__pw_key;$__pw_count;F;$1"; }
 	[[ -n $__pw_error_action && ${#FUNCNAME[@]} -gt 1 && $2 != "${BASH_EXECUTION_STRING-}" ]] || return 0
 	[[ -n $__pw_errtrace ]] || ((BASHPID == $$ && ${#depth} <= __pw_error_depth)) || return 0
 	return "$1"
@@ -308,6 +309,7 @@ __pw_restore() {
 	[[ -n $__pw_dirty ]] || return "$__pw_was"
 	__pw_dirty=
 	builtin unset -f exit trap wait kill
+	builtin declare -g IFS="$__pw_ifs"
 	__pw_find_defined
 	command exec <>"$__pw_tty" >&0 2>&0
 	builtin set +E -mH

@@ -116,8 +116,8 @@ __pw_take() {
 __pw_begin() {
 	local __pw_was=${__pw_last:-$__pw_status} __pw_rest=
 	builtin unalias __pw
-	__pw_options=("${(@kv)options}") __pw_aliases=("${(@kv)aliases}")
-	__pw_exit_action= __pw_error_action= __pw_back= __pw_late_fd= __pw_trapped=() __pw_jobs=("${(@k)jobstates}")
+	__pw_options=("${(@kv)options}") __pw_aliases=("${(@kv)aliases}") __pw_ifs=${IFS-$' \t\n\0'}
+	__pw_exit_action= __pw_error_action= __pw_back= __pw_crashed= __pw_late_fd= __pw_trapped=() __pw_jobs=("${(@k)jobstates}")
 	[[ -n $__pw_modes ]] || __pw_modes=$(command -p stty -g) __pw_umask=$(builtin umask)
 	if [[ -n $__pw_remember ]]; then
 		builtin print -rs -- "$__pw_remember"
@@ -181,6 +181,7 @@ __pw_leave() {
 # Fails, with the status of the failure, if the command's own ERR trap is to run.
 __pw_failed() {
 	__pw_failure=$1
+	[[ $1 != 13[24679] || -n $__pw_crashed ]] || { __pw_crashed=1; __pw_mark "@$__pw_key;$__pw_count;F;$1"; }
 	[[ -z $__pw_error_action ]] || (( ${#funcstack[@]} < 2 )) || return $1
 }
 
@@ -271,7 +272,7 @@ __pw_finish() {
 __pw_restore() {
 	[[ -n $__pw_dirty ]] || return 0
 	local __pw_name __pw_value
-	__pw_code=
+	__pw_code= IFS=$__pw_ifs
 	builtin unfunction exit trap wait kill 2>/dev/null
 	__pw_find_defined
 	builtin eval "exec <>\$TTY >&0 2>&0 $__pw_fds"
