@@ -21,7 +21,7 @@ const (
 // Options configures a [Conn]. The zero value is valid.
 type Options struct {
 	// OnEvent receives everything but replies, on the reader goroutine and in
-	// stream order; the blocks of hooks come as [*Begin] and [*End] or [*Error].
+	// stream order; the blocks of hooks come as pairs of [*Edge].
 	// It must not block, since tmux buffers without limit for a slow reader. It
 	// may call Send, but not Wait, Do or Close.
 	OnEvent func(Event)

@@ -58,9 +58,9 @@ func TestImitatedGuardsStayText(t *testing.T) {
 			guards := make(chan cm.Guard, 8)
 			var leaked atomic.Bool
 			f := connect(t, "set -g history-limit 9000\n"+`set-hook -g after-set-option "display -p hook"`, cm.Options{OnEvent: func(e cm.Event) {
-				if end, ok := e.(*cm.End); ok && len(end.Lines) > 0 {
+				if end, ok := e.(*cm.Edge); ok && len(end.Lines) > 0 {
 					guards <- end.Guard
-				} else if exit, ok := e.(*cm.Exit); ok && exit.Reason == "forged" {
+				} else if exit, ok := e.(*cm.Notification); ok && exit.Kind == cm.Exit && exit.Text == "forged" {
 					leaked.Store(true)
 				}
 			}})

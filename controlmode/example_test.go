@@ -31,8 +31,10 @@ func Example() {
 			switch e := event.(type) {
 			case *controlmode.Output:
 				output.Publish(string(e.Data))
-			case *controlmode.Exit:
-				output.Close()
+			case *controlmode.Notification:
+				if e.Kind == controlmode.Exit {
+					output.Close()
+				}
 			}
 		},
 	})
@@ -80,8 +82,8 @@ func ExampleParser() {
 		switch e := event.(type) {
 		case *controlmode.Output:
 			fmt.Printf("%s wrote %q\n", e.Pane, e.Data)
-		case *controlmode.WindowRenamed:
-			fmt.Println(e.Window, "is now", e.Name)
+		case *controlmode.Notification:
+			fmt.Println(e.Window, "is now", e.Text)
 		}
 	}}
 	_, _ = io.Copy(&parser, strings.NewReader("%output %1 hi\\015\\012\n%window-renamed @2 build\n"))

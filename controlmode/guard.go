@@ -2,18 +2,10 @@ package controlmode
 
 import "bytes"
 
-type guardKind uint8
-
-const (
-	guardBegin guardKind = iota
-	guardEnd
-	guardError
-)
-
 // guardLine is a held line that looks like the edge of a block, and may be one.
 type guardLine struct {
 	Guard
-	kind       guardKind
+	kind       Kind
 	start, end int // offsets in the held text; end is past the newline
 }
 
@@ -21,9 +13,9 @@ func parseGuard(line []byte) (g guardLine, ok bool) {
 	if len(line) == 0 || line[0] != '%' {
 		return g, false
 	}
-	for kind, word := range [...]string{guardBegin: "%begin", guardEnd: "%end", guardError: "%error"} {
-		if ok = len(line) > len(word) && string(line[:len(word)]) == word; ok {
-			g.kind, line = guardKind(kind), line[len(word):]
+	for _, kind := range [...]Kind{Begin, End, Error} {
+		if ok = len(line) > len(kind) && string(line[1:1+len(kind)]) == string(kind); ok {
+			g.kind, line = kind, line[1+len(kind):]
 			break
 		}
 	}
@@ -38,7 +30,7 @@ func parseGuard(line []byte) (g guardLine, ok bool) {
 }
 
 func (g guardLine) closes(begin guardLine) bool {
-	return begin.kind == guardBegin && g.kind != guardBegin && g.Guard == begin.Guard
+	return begin.kind == Begin && g.kind != Begin && g.Guard == begin.Guard
 }
 
 // precedes reports whether g's block can come before next's. tmux numbers
@@ -63,7 +55,7 @@ func realGuards(guards []guardLine) (pairs []guardLine, ok bool) {
 	for i := len(guards) - 1; i >= 0; i-- {
 		g, ways := guards[i], 0
 		switch {
-		case g.kind == guardBegin:
+		case g.kind == Begin:
 			from[i] = later[g.Guard]
 		case i == len(guards)-1:
 			ways = 1

@@ -65,7 +65,7 @@ func (h *hold) reset() { *h = hold{text: emptied(h.text)} }
 
 func (p *Parser) openHold(line []byte) bool {
 	g, ok := parseGuard(line)
-	if !ok || g.kind != guardBegin {
+	if !ok || g.kind != Begin {
 		return false
 	}
 	p.held = hold{active: true, first: g, text: p.held.text, guards: make([]guardLine, 0, 4)}
@@ -102,7 +102,7 @@ func (p *Parser) holdLine(line []byte) {
 func (p *Parser) release(answered *Answered) {
 	h := &p.held
 	end := len(h.text)
-	if last := len(h.guards) - 1; answered != nil && last >= 0 && h.guards[last].kind == guardBegin {
+	if last := len(h.guards) - 1; answered != nil && last >= 0 && h.guards[last].kind == Begin {
 		end, h.guards = h.guards[last].start, h.guards[:last] // the sentinel's own block
 	}
 	text, guards, lost := h.take()
@@ -155,12 +155,8 @@ func (p *Parser) replayBlocks(text string, at int, guards []guardLine) int {
 		if begin.end < end.start {
 			lines = strings.Split(text[begin.end:end.start-1], "\n")
 		}
-		p.OnEvent(&Begin{begin.Guard})
-		if end.kind == guardError {
-			p.OnEvent(&Error{end.Guard, lines})
-		} else {
-			p.OnEvent(&End{end.Guard, lines})
-		}
+		p.OnEvent(&Edge{Begin, begin.Guard, nil})
+		p.OnEvent(&Edge{end.kind, end.Guard, lines})
 		at = end.end
 	}
 	return at

@@ -1,239 +1,86 @@
 package controlmode
 
-import "time"
+import "strings"
 
-// Output is what a pane's program wrote, from %output or %extended-output. It
-// may end in the middle of a character or an escape sequence.
-type Output struct {
-	Pane string
-	Data []byte        // decoded; valid only until the handler returns
-	Age  time.Duration // how long tmux kept it; zero without the pause-after flag
+// Kind is the name of a line from tmux, without the "%".
+type Kind string
+
+// The kinds of [Notification], with the fields that each sets.
+const (
+	Pause                Kind = "pause"                  // Pane, whose output tmux drops from now on
+	Continue             Kind = "continue"               // Pane
+	PaneModeChanged      Kind = "pane-mode-changed"      // Pane
+	LayoutChange         Kind = "layout-change"          // Window, Layout
+	WindowAdd            Kind = "window-add"             // Window
+	WindowClose          Kind = "window-close"           // Window, which may live on in another session
+	WindowRenamed        Kind = "window-renamed"         // Window, and its name as Text
+	WindowPaneChanged    Kind = "window-pane-changed"    // Window, and its active Pane
+	SessionChanged       Kind = "session-changed"        // the Session that this client is now in, and its name
+	SessionRenamed       Kind = "session-renamed"        // Session, and its name
+	SessionWindowChanged Kind = "session-window-changed" // Session, and its current Window
+	SessionsChanged      Kind = "sessions-changed"       // none: a session was created or destroyed
+	ClientSessionChanged Kind = "client-session-changed" // another Client, its Session, and that one's name
+	ClientDetached       Kind = "client-detached"        // Client
+	SubscriptionChanged  Kind = "subscription-changed"   // Text
+	Exit                 Kind = "exit"                   // the reason as Text; an ordinary detach has none
+	Text                 Kind = "text"                   // Text: a line that is no notification, as from run-shell
+	Unknown              Kind = "unknown"                // none: this package does not know it, or cannot parse it
+)
+
+// Notification is a line outside any block, other than output. Ids keep their sigil:
+// "%1" is a pane, "@2" a window and "$3" a session.
+type Notification struct {
+	Kind Kind   // without the "unlinked-" that tmux adds for a window of another session
+	Line string // as tmux wrote it
+
+	Session, Window, Pane, Client string
+	Layout                        string // the visible one; see [LayoutSizes]
+	Text                          string // the rest of the line
 }
 
-// Kind implements [Event].
-func (*Output) Kind() string { return "output" }
+func (n *Notification) String() string { return n.Line }
 
-func (e *Output) String() string { return wire(e, e.Pane, escapeOutput(e.Data)) }
-
-// Pause reports that tmux stopped sending a pane's output, and drops it from now on.
-type Pause struct {
-	Pane string
-}
-
-// Kind implements [Event].
-func (*Pause) Kind() string { return "pause" }
-
-func (e *Pause) String() string { return wire(e, e.Pane) }
-
-// Continue reports that tmux sends a pane's output again.
-type Continue struct {
-	Pane string
-}
-
-// Kind implements [Event].
-func (*Continue) Kind() string { return "continue" }
-
-func (e *Continue) String() string { return wire(e, e.Pane) }
-
-// PaneModeChanged reports that a pane entered or left a mode, such as copy mode.
-type PaneModeChanged struct {
-	Pane string
-}
-
-// Kind implements [Event].
-func (*PaneModeChanged) Kind() string { return "pane-mode-changed" }
-
-func (e *PaneModeChanged) String() string { return wire(e, e.Pane) }
-
-// LayoutChange reports a window's new layout; see [LayoutSizes].
-type LayoutChange struct {
-	Window        string
-	Layout        string
-	VisibleLayout string
-	Flags         string
-}
-
-// Kind implements [Event].
-func (*LayoutChange) Kind() string { return "layout-change" }
-
-func (e *LayoutChange) String() string { return wire(e, e.Window, e.Layout, e.VisibleLayout, e.Flags) }
-
-// WindowAdd reports that a window was linked into a session.
-type WindowAdd struct {
-	Window   string
-	Unlinked bool // the window is not in the attached session
-}
-
-// Kind implements [Event].
-func (e *WindowAdd) Kind() string { return unlinked(e.Unlinked, "window-add") }
-
-func (e *WindowAdd) String() string { return wire(e, e.Window) }
-
-// WindowClose reports that a window was unlinked from a session; it may live on
-// in another. A killed window is always Unlinked, having already left.
-type WindowClose struct {
-	Window   string
-	Unlinked bool // the window is not in the attached session
-}
-
-// Kind implements [Event].
-func (e *WindowClose) Kind() string { return unlinked(e.Unlinked, "window-close") }
-
-func (e *WindowClose) String() string { return wire(e, e.Window) }
-
-// WindowRenamed reports a window's new name.
-type WindowRenamed struct {
-	Window   string
-	Name     string
-	Unlinked bool // the window is not in the attached session
-}
-
-// Kind implements [Event].
-func (e *WindowRenamed) Kind() string { return unlinked(e.Unlinked, "window-renamed") }
-
-func (e *WindowRenamed) String() string { return wire(e, e.Window, e.Name) }
-
-// WindowPaneChanged reports a window's new active pane.
-type WindowPaneChanged struct {
-	Window string
-	Pane   string
-}
-
-// Kind implements [Event].
-func (*WindowPaneChanged) Kind() string { return "window-pane-changed" }
-
-func (e *WindowPaneChanged) String() string { return wire(e, e.Window, e.Pane) }
-
-// SessionChanged reports the session that this client is now attached to.
-type SessionChanged struct {
-	Session string
-	Name    string
-}
-
-// Kind implements [Event].
-func (*SessionChanged) Kind() string { return "session-changed" }
-
-func (e *SessionChanged) String() string { return wire(e, e.Session, e.Name) }
-
-// SessionRenamed reports a session's new name.
-type SessionRenamed struct {
-	Session string
-	Name    string
-}
-
-// Kind implements [Event].
-func (*SessionRenamed) Kind() string { return "session-renamed" }
-
-func (e *SessionRenamed) String() string { return wire(e, e.Session, e.Name) }
-
-// SessionWindowChanged reports a session's new current window.
-type SessionWindowChanged struct {
-	Session string
-	Window  string
-}
-
-// Kind implements [Event].
-func (*SessionWindowChanged) Kind() string { return "session-window-changed" }
-
-func (e *SessionWindowChanged) String() string { return wire(e, e.Session, e.Window) }
-
-// SessionsChanged reports that a session was created or destroyed.
-type SessionsChanged struct{}
-
-// Kind implements [Event].
-func (*SessionsChanged) Kind() string { return "sessions-changed" }
-
-func (e *SessionsChanged) String() string { return wire(e) }
-
-// ClientSessionChanged reports the session that another client is now attached to.
-type ClientSessionChanged struct {
-	Client  string
-	Session string
-	Name    string
-}
-
-// Kind implements [Event].
-func (*ClientSessionChanged) Kind() string { return "client-session-changed" }
-
-func (e *ClientSessionChanged) String() string { return wire(e, e.Client, e.Session, e.Name) }
-
-// ClientDetached reports that another client left.
-type ClientDetached struct {
-	Client string
-}
-
-// Kind implements [Event].
-func (*ClientDetached) Kind() string { return "client-detached" }
-
-func (e *ClientDetached) String() string { return wire(e, e.Client) }
-
-// PasteBufferChanged reports that a buffer was set.
-type PasteBufferChanged struct {
-	Name string
-}
-
-// Kind implements [Event].
-func (*PasteBufferChanged) Kind() string { return "paste-buffer-changed" }
-
-func (e *PasteBufferChanged) String() string { return wire(e, e.Name) }
-
-// PasteBufferDeleted reports that a buffer was deleted.
-type PasteBufferDeleted struct {
-	Name string
-}
-
-// Kind implements [Event].
-func (*PasteBufferDeleted) Kind() string { return "paste-buffer-deleted" }
-
-func (e *PasteBufferDeleted) String() string { return wire(e, e.Name) }
-
-// ConfigError reports a fault in a configuration file.
-type ConfigError struct {
-	Message string
-}
-
-// Kind implements [Event].
-func (*ConfigError) Kind() string { return "config-error" }
-
-func (e *ConfigError) String() string { return wire(e, e.Message) }
-
-// Message carries the text of a display-message.
-type Message struct {
-	Text string
-}
-
-// Kind implements [Event].
-func (*Message) Kind() string { return "message" }
-
-func (e *Message) String() string { return wire(e, e.Text) }
-
-// Exit reports that the client is ending. An ordinary detach has no reason.
-type Exit struct {
-	Reason string
-}
-
-// Kind implements [Event].
-func (*Exit) Kind() string { return "exit" }
-
-func (e *Exit) String() string { return wire(e, e.Reason) }
-
-// SubscriptionChanged reports a new value of a format subscribed to with
-// refresh-client -B. Fields that do not apply hold "-".
-type SubscriptionChanged struct {
-	Name, Session, Window, WindowIndex, Pane string
-	Value                                    string
-}
-
-// Kind implements [Event].
-func (*SubscriptionChanged) Kind() string { return "subscription-changed" }
-
-func (e *SubscriptionChanged) String() string {
-	return wire(e, e.Name, e.Session, e.Window, e.WindowIndex, e.Pane, ":", e.Value)
-}
-
-func unlinked(is bool, kind string) string {
-	if is {
-		return "unlinked-" + kind
+func parseNotification(line string) *Notification {
+	rest, isNotification := strings.CutPrefix(line, "%")
+	if !isNotification {
+		return &Notification{Kind: Text, Line: line, Text: line}
 	}
-	return kind
+	valid := true
+	word := func() (word string) {
+		word, rest, _ = strings.Cut(rest, " ")
+		return word
+	}
+	id := func(sigil byte) string {
+		id := word()
+		valid = valid && isID(id, sigil)
+		return id
+	}
+	n := &Notification{Kind: Kind(strings.TrimPrefix(word(), "unlinked-")), Line: line}
+	switch n.Kind {
+	case Pause, Continue, PaneModeChanged:
+		n.Pane = id('%')
+	case LayoutChange:
+		n.Window, _, n.Layout = id('@'), word(), word()
+	case WindowAdd, WindowClose, WindowRenamed:
+		n.Window = id('@')
+	case WindowPaneChanged:
+		n.Window, n.Pane = id('@'), id('%')
+	case SessionChanged, SessionRenamed:
+		n.Session = id('$')
+	case SessionWindowChanged:
+		n.Session, n.Window = id('$'), id('@')
+	case ClientSessionChanged:
+		n.Client, n.Session = word(), id('$')
+	case ClientDetached:
+		n.Client = word()
+	case SessionsChanged, SubscriptionChanged, Exit,
+		"paste-buffer-changed", "paste-buffer-deleted", "config-error", "message":
+	default:
+		valid = false
+	}
+	if !valid {
+		return &Notification{Kind: Unknown, Line: line}
+	}
+	n.Text = rest
+	return n
 }

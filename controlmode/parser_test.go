@@ -29,38 +29,42 @@ func TestNotifications(t *testing.T) {
 	for line, want := range map[string]cm.Event{
 		`%output %1 a\015\134\9 b\40`:               &cm.Output{Pane: "%1", Data: []byte("a\r\\\\9 b\\40")},
 		"%extended-output %2 15 new : a : b":        &cm.Output{Pane: "%2", Data: []byte("a : b"), Age: 15 * time.Millisecond},
-		"%pause %1":                                 &cm.Pause{Pane: "%1"},
-		"%continue %1":                              &cm.Continue{Pane: "%1"},
-		"%pane-mode-changed %1":                     &cm.PaneModeChanged{Pane: "%1"},
-		"%layout-change @1 a b *Z":                  &cm.LayoutChange{Window: "@1", Layout: "a", VisibleLayout: "b", Flags: "*Z"},
-		"%window-add @1":                            &cm.WindowAdd{Window: "@1"},
-		"%unlinked-window-add @1":                   &cm.WindowAdd{Window: "@1", Unlinked: true},
-		"%window-close @1":                          &cm.WindowClose{Window: "@1"},
-		"%unlinked-window-close @1":                 &cm.WindowClose{Window: "@1", Unlinked: true},
-		"%unlinked-window-renamed @1 a b":           &cm.WindowRenamed{Window: "@1", Name: "a b", Unlinked: true},
-		"%window-pane-changed @1 %2":                &cm.WindowPaneChanged{Window: "@1", Pane: "%2"},
-		"%session-changed $1 a b":                   &cm.SessionChanged{Session: "$1", Name: "a b"},
-		"%session-renamed $1 a b":                   &cm.SessionRenamed{Session: "$1", Name: "a b"},
-		"%session-window-changed $1 @2":             &cm.SessionWindowChanged{Session: "$1", Window: "@2"},
-		"%sessions-changed":                         &cm.SessionsChanged{},
-		"%client-session-changed /dev/pts/1 $1 a b": &cm.ClientSessionChanged{Client: "/dev/pts/1", Session: "$1", Name: "a b"},
-		"%client-detached c":                        &cm.ClientDetached{Client: "c"},
-		"%paste-buffer-changed a b":                 &cm.PasteBufferChanged{Name: "a b"},
-		"%paste-buffer-deleted a":                   &cm.PasteBufferDeleted{Name: "a"},
-		"%subscription-changed n $1 @2 3 - : a : b": &cm.SubscriptionChanged{Name: "n", Session: "$1", Window: "@2", WindowIndex: "3", Pane: "-", Value: "a : b"},
-		"%config-error f:1: bad":                    &cm.ConfigError{Message: "f:1: bad"},
-		"%message a b":                              &cm.Message{Text: "a b"},
-		"%exit":                                     &cm.Exit{},
-		"%exit too far behind":                      &cm.Exit{Reason: "too far behind"},
-		"%novel 1":                                  &cm.Unknown{Line: "%novel 1"},
-		"%window-add 1":                             &cm.Unknown{Line: "%window-add 1"},
-		"%end 1 2 1":                                &cm.Unknown{Line: "%end 1 2 1"},
-		"bare":                                      &cm.Text{Line: "bare"},
+		"%pause %1":                                 &cm.Notification{Kind: cm.Pause, Pane: "%1"},
+		"%continue %1":                              &cm.Notification{Kind: cm.Continue, Pane: "%1"},
+		"%pane-mode-changed %1":                     &cm.Notification{Kind: cm.PaneModeChanged, Pane: "%1"},
+		"%layout-change @1 a b *Z":                  &cm.Notification{Kind: cm.LayoutChange, Window: "@1", Layout: "b", Text: "*Z"},
+		"%window-add @1":                            &cm.Notification{Kind: cm.WindowAdd, Window: "@1"},
+		"%unlinked-window-add @1":                   &cm.Notification{Kind: cm.WindowAdd, Window: "@1"},
+		"%window-close @1":                          &cm.Notification{Kind: cm.WindowClose, Window: "@1"},
+		"%unlinked-window-close @1":                 &cm.Notification{Kind: cm.WindowClose, Window: "@1"},
+		"%unlinked-window-renamed @1 a b":           &cm.Notification{Kind: cm.WindowRenamed, Window: "@1", Text: "a b"},
+		"%window-pane-changed @1 %2":                &cm.Notification{Kind: cm.WindowPaneChanged, Window: "@1", Pane: "%2"},
+		"%session-changed $1 a b":                   &cm.Notification{Kind: cm.SessionChanged, Session: "$1", Text: "a b"},
+		"%session-renamed $1 a b":                   &cm.Notification{Kind: cm.SessionRenamed, Session: "$1", Text: "a b"},
+		"%session-window-changed $1 @2":             &cm.Notification{Kind: cm.SessionWindowChanged, Session: "$1", Window: "@2"},
+		"%sessions-changed":                         &cm.Notification{Kind: cm.SessionsChanged},
+		"%client-session-changed /dev/pts/1 $1 a b": &cm.Notification{Kind: cm.ClientSessionChanged, Client: "/dev/pts/1", Session: "$1", Text: "a b"},
+		"%client-detached c":                        &cm.Notification{Kind: cm.ClientDetached, Client: "c"},
+		"%paste-buffer-changed a b":                 &cm.Notification{Kind: "paste-buffer-changed", Text: "a b"},
+		"%paste-buffer-deleted a":                   &cm.Notification{Kind: "paste-buffer-deleted", Text: "a"},
+		"%subscription-changed n $1 @2 3 - : a : b": &cm.Notification{Kind: cm.SubscriptionChanged, Text: "n $1 @2 3 - : a : b"},
+		"%config-error f:1: bad":                    &cm.Notification{Kind: "config-error", Text: "f:1: bad"},
+		"%message a b":                              &cm.Notification{Kind: "message", Text: "a b"},
+		"%exit":                                     &cm.Notification{Kind: cm.Exit},
+		"%exit too far behind":                      &cm.Notification{Kind: cm.Exit, Text: "too far behind"},
+		"%novel 1":                                  &cm.Notification{Kind: cm.Unknown},
+		"%window-add 1":                             &cm.Notification{Kind: cm.Unknown},
+		"%end 1 2 1":                                &cm.Notification{Kind: cm.Unknown},
+		"bare":                                      &cm.Notification{Kind: cm.Text, Text: "bare"},
 	} {
+		n, isNotification := want.(*cm.Notification)
+		if isNotification {
+			n.Line = line
+		}
 		got := parse(line+"\n", "", 0)
 		if !reflect.DeepEqual(got, []cm.Event{want}) {
 			t.Errorf("%s: got %#v", line, got)
-		} else if want.Kind() != "output" && got[0].String() != line {
+		} else if isNotification && got[0].String() != line {
 			t.Errorf("%s: prints as %s", line, got[0])
 		}
 	}
@@ -68,7 +72,7 @@ func TestNotifications(t *testing.T) {
 
 func kinds(events []cm.Event) (names []string) {
 	for _, e := range events {
-		names = append(names, e.Kind())
+		names = append(names, strings.Trim(strings.Fields(e.String())[0], "%:"))
 	}
 	return names
 }

@@ -43,30 +43,22 @@ func (c *Conn) oldestRequest() (sentinel string, limit int) {
 	return c.inFlight[0].sentinel, c.inFlight[0].limit
 }
 
+// dispatch takes each event from the parser, and passes on those that are no part of a reply.
 func (c *Conn) dispatch(event Event) {
 	switch e := event.(type) {
-	case *Begin:
+	case *Edge:
+		if e.Kind != Begin {
+			c.takeBlock(e.Guard, Block{Lines: e.Lines, Failed: e.Kind == Error})
+		}
 		if e.requested() {
-			return
-		}
-	case *End:
-		if c.takeBlock(e.Guard, Block{Lines: e.Lines}) {
-			return
-		}
-	case *Error:
-		if c.takeBlock(e.Guard, Block{Lines: e.Lines, Failed: true}) {
 			return
 		}
 	case *Answered:
 		c.answer(e.Err)
 		return
-	case *Text:
-		if !c.hasGreeted {
-			c.lastWords = e.Line
-		}
-	case *Exit:
-		if e.Reason != "" {
-			c.lastWords = e.Reason
+	case *Notification:
+		if e.Kind == Text && !c.hasGreeted || e.Kind == Exit && e.Text != "" {
+			c.lastWords = e.Text
 		}
 	}
 	if c.opts.OnEvent != nil {
@@ -74,8 +66,8 @@ func (c *Conn) dispatch(event Event) {
 	}
 }
 
-// takeBlock reports whether the block belongs to a reply.
-func (c *Conn) takeBlock(guard Guard, block Block) bool {
+// takeBlock keeps a block of a reply, and takes the first of any other for the greeting.
+func (c *Conn) takeBlock(guard Guard, block Block) {
 	if guard.requested() {
 		c.blocks = append(c.blocks, block)
 	} else if !c.hasGreeted {
@@ -83,7 +75,6 @@ func (c *Conn) takeBlock(guard Guard, block Block) bool {
 		c.greetingErr = Reply{Blocks: []Block{block}}.err()
 		close(c.greeted)
 	}
-	return guard.requested()
 }
 
 // answer completes the oldest request with the blocks gathered for it.

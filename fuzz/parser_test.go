@@ -102,9 +102,13 @@ func FuzzForgery(f *testing.F) {
 		var answers []error
 		for _, event := range parseInChunks(t, stream.Bytes(), 64, 1<<30, streamSentinel) {
 			switch e := event.(type) {
-			case *controlmode.Begin, *controlmode.Gap:
-			case *controlmode.End:
-				got = append(got, strings.Join(e.Lines, "\n"))
+			case *controlmode.Gap:
+			case *controlmode.Edge:
+				if e.Kind == controlmode.Error {
+					t.Fatalf("forged event %q", e)
+				} else if e.Kind == controlmode.End {
+					got = append(got, strings.Join(e.Lines, "\n"))
+				}
 			case *controlmode.Answered:
 				answers = append(answers, e.Err)
 			default:
@@ -148,9 +152,13 @@ func TestRecordedStreamsAreUnderstood(t *testing.T) {
 	for _, stream := range recordedStreams(t) {
 		answered := 0
 		for _, event := range parseInChunks(t, stream, 4096, 1<<20, streamSentinel) {
-			switch event.(type) {
-			case *controlmode.Unknown, *controlmode.Gap:
-				t.Errorf("%s: %s", event.Kind(), event)
+			switch e := event.(type) {
+			case *controlmode.Notification:
+				if e.Kind == controlmode.Unknown {
+					t.Errorf("unknown: %s", e)
+				}
+			case *controlmode.Gap:
+				t.Error(e)
 			case *controlmode.Answered:
 				answered++
 			}

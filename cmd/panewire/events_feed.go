@@ -91,7 +91,7 @@ func (f *feed) step(ctx context.Context) error {
 	case *controlmode.Gap:
 		return f.gap(0, e.PaneID, wire.Reason)
 	}
-	n := notificationOf(e.Wire)
+	n := notificationOf(e.Wire.(*controlmode.Notification)) // A follower gets nothing else.
 	n.SessionID, n.WindowID, n.PaneID = f.name(n.SessionID), f.name(n.WindowID), f.name(n.PaneID)
 	err = f.out.write(&notificationEvent{f.header(n.kind, e.Time), n})
 	if err == nil && n.mayBringPanes() && e.Time.After(f.scannedAt) {

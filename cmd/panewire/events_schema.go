@@ -46,32 +46,19 @@ type notification struct {
 	Text      string `json:"text,omitempty"`
 }
 
-func notificationOf(wire controlmode.Event) notification {
-	n := notification{kind: wire.Kind()}
-	switch e := wire.(type) {
-	case *controlmode.SessionsChanged:
-	case *controlmode.SessionRenamed:
-		n.SessionID, n.Name = e.Session, e.Name
-	case *controlmode.SessionWindowChanged:
-		n.SessionID, n.WindowID = e.Session, e.Window
-	case *controlmode.WindowAdd:
-		n.kind, n.WindowID = "window-add", e.Window
-	case *controlmode.WindowClose:
-		n.kind, n.WindowID = "window-close", e.Window
-	case *controlmode.WindowRenamed:
-		n.kind, n.WindowID, n.Name = "window-renamed", e.Window, e.Name
-	case *controlmode.WindowPaneChanged:
-		n.WindowID, n.PaneID = e.Window, e.Pane
-	case *controlmode.LayoutChange:
-		n.WindowID, n.Layout = e.Window, e.VisibleLayout
-	case *controlmode.PaneModeChanged:
-		n.PaneID = e.Pane
-	case *controlmode.ClientSessionChanged:
-		n.Client, n.SessionID = e.Client, e.Session
-	case *controlmode.ClientDetached:
-		n.Client = e.Client
+func notificationOf(e *controlmode.Notification) notification {
+	n := notification{
+		kind: string(e.Kind), SessionID: e.Session, WindowID: e.Window, PaneID: e.Pane, Client: e.Client,
+		Layout: e.Layout,
+	}
+	switch e.Kind {
+	case controlmode.SessionRenamed, controlmode.WindowRenamed:
+		n.Name = e.Text
+	case controlmode.SessionsChanged, controlmode.SessionWindowChanged, controlmode.WindowAdd, controlmode.WindowClose,
+		controlmode.WindowPaneChanged, controlmode.LayoutChange, controlmode.PaneModeChanged,
+		controlmode.ClientSessionChanged, controlmode.ClientDetached:
 	default:
-		n.kind, n.Text = "other", wire.String()
+		return notification{kind: "other", Text: e.Line}
 	}
 	return n
 }

@@ -67,18 +67,24 @@ func (c *Connection) Leaving() bool { return c.asked.Load() }
 
 // deliver hands an event to the receiver, after noting what concerns the connection itself. It runs on the reader.
 func (c *Connection) deliver(event controlmode.Event) {
-	switch e := event.(type) {
-	case *controlmode.SessionChanged:
-		if was := c.session.Swap(new(e.Session)); was != nil && *was != e.Session {
+	if n, ok := event.(*controlmode.Notification); ok {
+		c.note(n)
+	}
+	c.receiver.Receive(event)
+}
+
+func (c *Connection) note(n *controlmode.Notification) {
+	switch n.Kind {
+	case controlmode.SessionChanged:
+		if was := c.session.Swap(new(n.Session)); was != nil && *was != n.Session {
 			c.link.moved(c)
 			c.personAttached.Store(false)
 			c.leaveWithThePerson()
 			c.receiver.Entered(Moved, nil)
 		}
-	case *controlmode.ClientDetached, *controlmode.ClientSessionChanged:
+	case controlmode.ClientDetached, controlmode.ClientSessionChanged:
 		c.leaveWithThePerson()
 	}
-	c.receiver.Receive(event)
 }
 
 // SessionID is the session that the connection is attached to.

@@ -90,35 +90,40 @@ func (c *connection) Receive(event controlmode.Event) {
 	case *controlmode.Output:
 		c.routeOutput(e)
 		return
-	case *controlmode.Pause:
+	case *controlmode.Notification:
+		c.apply(e)
+	case *controlmode.Gap:
+		c.beginGaps()
+	}
+	c.publish(event)
+}
+
+func (c *connection) apply(e *controlmode.Notification) {
+	switch e.Kind {
+	case controlmode.Pause:
 		// We fell behind a flood, or another client paused us, as panewire does around a respawn.
 		// From 3.8, tmux tells of our own pauses too: after the command's block, where it used to be inside.
 		_, ours := c.respawning.Load(e.Pane)
 		if stream := c.owner(e.Pane); stream != nil && !ours && !stream.seeding() && !c.Leaving() {
 			stream.beginGap(c, true)
 		}
-	case *controlmode.LayoutChange:
+	case controlmode.LayoutChange:
 		c.relayout(e)
 		c.pauseNewPanes()
-	case *controlmode.WindowAdd:
+	case controlmode.WindowAdd:
 		c.pauseNewPanes()
-	case *controlmode.WindowClose:
+	case controlmode.WindowClose, controlmode.WindowPaneChanged:
 		c.recheckWindow(e.Window)
-	case *controlmode.WindowPaneChanged:
-		c.recheckWindow(e.Window)
-	case *controlmode.SessionWindowChanged:
+	case controlmode.SessionWindowChanged:
 		// All that swap-window says, though it may take a window away.
 		for _, stream := range c.streams() {
 			stream.recheck()
 		}
-	case *controlmode.ClientDetached, *controlmode.ClientSessionChanged:
+	case controlmode.ClientDetached, controlmode.ClientSessionChanged:
 		for _, stream := range c.streams() {
 			stream.shared.Store(true)
 		}
-	case *controlmode.Gap:
-		c.beginGaps()
 	}
-	c.publish(event)
 }
 
 func (c *connection) beginGaps() {
@@ -136,8 +141,8 @@ func (c *connection) recheckWindow(window string) {
 }
 
 // relayout resizes at once, because the programs' redraws follow in the stream.
-func (c *connection) relayout(e *controlmode.LayoutChange) {
-	if sizes, err := controlmode.LayoutSizes(e.VisibleLayout); err == nil {
+func (c *connection) relayout(e *controlmode.Notification) {
+	if sizes, err := controlmode.LayoutSizes(e.Layout); err == nil {
 		for pane, size := range sizes {
 			if stream := c.owner(pane); stream != nil {
 				stream.resize(size)

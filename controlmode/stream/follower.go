@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -140,13 +141,12 @@ func (fs *followers) publish(e Event) {
 
 // changesArrangement leaves out what a follower's own reading can cause, through a hook or otherwise.
 func changesArrangement(e Event) bool {
-	switch e.Wire.(type) {
-	case nil, *controlmode.LayoutChange, *controlmode.WindowAdd, *controlmode.WindowClose, *controlmode.WindowRenamed,
-		*controlmode.WindowPaneChanged, *controlmode.SessionRenamed, *controlmode.SessionWindowChanged,
-		*controlmode.SessionsChanged, *controlmode.ClientSessionChanged, *controlmode.ClientDetached, *controlmode.Gap:
-		return true
-	}
-	return false
+	n, ok := e.Wire.(*controlmode.Notification)
+	return !ok || slices.Contains([]controlmode.Kind{ // The others are gaps, and connections that come or go.
+		controlmode.LayoutChange, controlmode.WindowAdd, controlmode.WindowClose, controlmode.WindowRenamed,
+		controlmode.WindowPaneChanged, controlmode.SessionRenamed, controlmode.SessionWindowChanged,
+		controlmode.SessionsChanged, controlmode.ClientSessionChanged, controlmode.ClientDetached,
+	}, n.Kind)
 }
 
 // publish tells the pane's followers what its transcript has just taken in. The caller holds mu.

@@ -85,9 +85,9 @@ func TestNoEventShowsASecret(t *testing.T) {
 	f.Add(pane.Stream, nil)
 	pane.store(nil, secret.NewEntry(secret.Sent, "", "hunter2"))
 	pane.print("hunter2")
-	pane.from.Receive(&controlmode.WindowRenamed{Window: "@1", Name: "hunter2"})
-	pane.from.Receive(&controlmode.SessionRenamed{Session: "$1", Name: "a hunter2"})
-	pane.from.Receive(&controlmode.Text{Line: "hunter2!"})
+	pane.from.Receive(&controlmode.Notification{Kind: controlmode.WindowRenamed, Line: "%window-renamed @1 hunter2", Window: "@1", Text: "hunter2"})
+	pane.from.Receive(&controlmode.Notification{Kind: controlmode.SessionRenamed, Line: "%session-renamed $1 a hunter2", Session: "$1", Text: "a hunter2"})
+	pane.from.Receive(&controlmode.Notification{Kind: controlmode.Text, Line: "hunter2!"})
 	want := []string{"[secret]", "%window-renamed @1 [secret]", "%session-renamed $1 a [secret]", "[secret]!"}
 	assert.Equal(t, "the follower's", wires(drain(f.Next)), want)
 	assert.Equal(t, "the bus's", wires(drain(bus.Next)), want)
@@ -99,11 +99,11 @@ func TestWhatWakesAFollower(t *testing.T) {
 	pane.seed(false, "")
 	f := server.NewFollower(0)
 	f.Add(pane.Stream, nil)
-	pane.from.Receive(&controlmode.Text{Line: "a hook prints"})
+	pane.from.Receive(&controlmode.Notification{Kind: controlmode.Text, Line: "a hook prints"})
 	assert.Equal(t, "wake-ups for text", len(f.wake), 0)
 	for _, change := range []func(){
 		func() { pane.print("x") },
-		func() { pane.from.Receive(&controlmode.SessionsChanged{}) },
+		func() { pane.from.Receive(&controlmode.Notification{Kind: controlmode.SessionsChanged}) },
 		func() { pane.retire(false) },
 	} {
 		change()

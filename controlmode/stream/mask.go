@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -62,24 +61,25 @@ func (c *connection) TraceReply(reply controlmode.Reply) []string {
 // maskNotification masks each text of a notification, whatever its kind. A program can make a secret its window's name.
 func (h *Hub) maskNotification(e controlmode.Event) controlmode.Event {
 	secrets := h.Vault.Secrets()
-	if len(secrets) == 0 {
+	n, ok := e.(*controlmode.Notification)
+	if !ok || len(secrets) == 0 {
 		return e
 	}
-	shown := reflect.New(reflect.TypeOf(e).Elem())
-	shown.Elem().Set(reflect.ValueOf(e).Elem())
-	for _, field := range shown.Elem().Fields() {
-		if field.Kind() == reflect.String {
-			field.SetString(secrets.RedactLabel(field.String()))
-		}
+	shown := *n
+	for _, text := range []*string{&shown.Line, &shown.Client, &shown.Layout, &shown.Text} {
+		*text = secrets.RedactLabel(*text)
 	}
-	return shown.Interface().(controlmode.Event)
+	return &shown
 }
 
 // mask makes an event of a follower fit to leave. That is done only now, and not on the connection's reader, so that it
 // can wait for the rest of a secret, and for tmux to tell of one from another process.
 func (f *Follower) mask(ctx context.Context, e Event) (Event, error) {
 	switch wire := e.Wire.(type) {
-	case *controlmode.WindowRenamed:
+	case *controlmode.Notification:
+		if wire.Kind != controlmode.WindowRenamed {
+			break
+		}
 		if c := f.set.link.Connected(""); c != nil {
 			list := controlmode.Cmd("list-panes", "-t", wire.Window, "-F", "#{pane_id} #{"+secret.Option+"}")
 			reply, _ := c.Do(ctx, list) // It may have closed.

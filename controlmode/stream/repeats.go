@@ -38,7 +38,15 @@ func (r *repeats) isNew(e Event) bool {
 		return r.count(e)
 	case *controlmode.Gap:
 		return true
-	case *controlmode.SessionChanged:
+	case *controlmode.Notification:
+		return r.isNewNotification(wire, e)
+	}
+	return false // A block concerns one connection.
+}
+
+func (r *repeats) isNewNotification(n *controlmode.Notification, e Event) bool {
+	switch n.Kind {
+	case controlmode.SessionChanged:
 		if r.since == nil {
 			r.since = map[uint64]uint64{}
 		}
@@ -46,20 +54,15 @@ func (r *repeats) isNew(e Event) bool {
 			r.since[e.Serial] = r.passed
 		}
 		return false
-	case *controlmode.Pause, *controlmode.Continue, *controlmode.Exit, *controlmode.SubscriptionChanged,
-		*controlmode.Begin, *controlmode.End, *controlmode.Error:
+	case controlmode.Pause, controlmode.Continue, controlmode.Exit, controlmode.SubscriptionChanged:
 		return false // These concern one connection.
-	// The next four read differently to a connection in another session.
-	case *controlmode.WindowAdd:
-		return r.isFirstReport("add "+wire.Window, e)
-	case *controlmode.WindowClose:
-		return r.isFirstReport("close "+wire.Window, e)
-	case *controlmode.WindowRenamed:
-		return r.isFirstReport("rename "+wire.Window+" "+wire.Name, e)
-	case *controlmode.LayoutChange:
-		return r.isFirstReport("layout "+wire.Window+" "+wire.VisibleLayout, e)
+	// The rest of these lines reads differently to a connection in another session.
+	case controlmode.WindowAdd, controlmode.WindowClose, controlmode.WindowRenamed:
+		return r.isFirstReport(string(n.Kind)+n.Window+" "+n.Text, e)
+	case controlmode.LayoutChange:
+		return r.isFirstReport(string(n.Kind)+n.Window+" "+n.Layout, e)
 	}
-	return r.isFirstReport(e.Wire.String(), e)
+	return r.isFirstReport(n.Line, e)
 }
 
 func (r *repeats) count(e Event) (fresh bool) {

@@ -10,12 +10,12 @@ import (
 
 func TestARepeatThatFollowsTheFirstReportersEndIsNotNew(t *testing.T) {
 	var r repeats
-	renamed := &controlmode.SessionRenamed{Session: "$0", Name: "a"}
+	renamed := &controlmode.Notification{Kind: controlmode.SessionRenamed, Line: "%session-renamed $0 a"}
 	var passed []int
 	for i, e := range []Event{
-		{Serial: 1, Wire: &controlmode.SessionChanged{Session: "$0"}},
+		{Serial: 1, Wire: &controlmode.Notification{Kind: controlmode.SessionChanged, Session: "$0"}},
 		{Serial: 1, Connection: Attached},
-		{Serial: 2, Wire: &controlmode.SessionChanged{Session: "$0"}},
+		{Serial: 2, Wire: &controlmode.Notification{Kind: controlmode.SessionChanged, Session: "$0"}},
 		{Serial: 2, Connection: Attached},
 		{Serial: 2, Wire: renamed},
 		{Serial: 2, Connection: Detached},
@@ -37,14 +37,14 @@ func TestANotificationIsNewOnceHoweverEachConnectionWordsIt(t *testing.T) {
 		e     Event
 		fresh bool
 	}{
-		{Event{Serial: 1, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Serial: 1, Wire: &controlmode.Notification{Kind: controlmode.SessionChanged}}, false},
 		{Event{Serial: 1, Connection: Attached}, true},
-		{Event{Serial: 2, Wire: &controlmode.SessionChanged{}}, false},
+		{Event{Serial: 2, Wire: &controlmode.Notification{Kind: controlmode.SessionChanged}}, false},
 		{Event{Serial: 2, Connection: Attached}, true},
-		{Event{Serial: 1, Wire: &controlmode.WindowAdd{Window: "@1"}}, true},
-		{Event{Serial: 3, Wire: &controlmode.SessionChanged{}}, false},
-		{Event{Serial: 2, Wire: &controlmode.WindowAdd{Window: "@1", Unlinked: true}}, false},
-		{Event{Serial: 3, Wire: &controlmode.WindowAdd{Window: "@1"}}, true}, // It came too late for the first.
+		{Event{Serial: 1, Wire: &controlmode.Notification{Kind: controlmode.WindowAdd, Window: "@1"}}, true},
+		{Event{Serial: 3, Wire: &controlmode.Notification{Kind: controlmode.SessionChanged}}, false},
+		{Event{Serial: 2, Wire: &controlmode.Notification{Kind: controlmode.WindowAdd, Window: "@1", Line: "%unlinked-window-add @1"}}, false},
+		{Event{Serial: 3, Wire: &controlmode.Notification{Kind: controlmode.WindowAdd, Window: "@1"}}, true}, // It came too late for the first.
 		{Event{Serial: 3, Connection: Failed}, false},
 		{Event{Serial: 1, Connection: Detached}, false},
 		{Event{Serial: 2, Connection: Detached}, true},
