@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/panewire/panewire/controlmode/internal/workers"
 )
 
 // Bus hands each published item to every subscriber, all in the same order. A
@@ -48,7 +50,7 @@ func (b *Bus[T]) Publish(item T) {
 		}
 		s.ring[(s.first+s.count)%len(s.ring)] = item
 		s.count++
-		signal(s.wake)
+		workers.Wake(s.wake)
 	}
 }
 
@@ -71,7 +73,7 @@ func (b *Bus[T]) Close() {
 	defer b.mu.Unlock()
 	for _, s := range b.subs {
 		s.closed = true
-		signal(s.wake)
+		workers.Wake(s.wake)
 	}
 	b.subs, b.closed = nil, true
 	b.active.Store(false)
@@ -88,7 +90,7 @@ func (s *Subscription[T]) Next(ctx context.Context) (item T, missed int, err err
 			item, missed, s.missed = s.pop(), s.missed, 0
 		}
 		if s.count > 0 || closed {
-			signal(s.wake) // for another goroutine in Next
+			workers.Wake(s.wake) // for another goroutine in Next
 		}
 		s.bus.mu.Unlock()
 		switch {
@@ -113,19 +115,11 @@ func (s *Subscription[T]) Close() {
 	b.subs = slices.DeleteFunc(b.subs, func(other *Subscription[T]) bool { return other == s })
 	b.active.Store(len(b.subs) > 0)
 	s.closed = true
-	signal(s.wake)
+	workers.Wake(s.wake)
 }
 
 func (s *Subscription[T]) pop() (item T) {
 	item, s.ring[s.first] = s.ring[s.first], item
 	s.first, s.count = (s.first+1)%len(s.ring), s.count-1
 	return item
-}
-
-// signal leaves a wake-up in a channel of capacity one.
-func signal(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
-	}
 }

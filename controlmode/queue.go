@@ -7,6 +7,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/panewire/panewire/controlmode/internal/workers"
 )
 
 const (
@@ -36,7 +38,7 @@ func (c *Conn) enqueue(p *Pending) error {
 		_ = c.pipe.Control(func(fd uintptr) { _, _ = c.writeSome(fd) })
 	}
 	if c.writable() != nil {
-		signal(c.wake)
+		workers.Wake(c.wake)
 	}
 	return nil
 }

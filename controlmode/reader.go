@@ -3,6 +3,8 @@ package controlmode
 import (
 	"errors"
 	"time"
+
+	"github.com/panewire/panewire/controlmode/internal/workers"
 )
 
 // readBuffer takes all that a pipe holds.
@@ -109,7 +111,7 @@ func (c *Conn) takeAnswered(reply Reply, detached bool) *Pending {
 	}
 	c.inFlight, c.progress, c.stalled = shift(c.inFlight), time.Now(), false
 	if len(c.queue) > 0 {
-		signal(c.wake)
+		workers.Wake(c.wake)
 	}
 	return p
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
-	"github.com/panewire/panewire/controlmode/fault"
 )
 
 // State is a step in the life of a connection.
@@ -99,24 +98,20 @@ func (c *Connection) SessionID() string {
 func (c *Connection) introduce(ctx context.Context) (identity, error) {
 	c.ready.Store(true)
 	asked := time.Now()
-	const format = "#{pid}\t#{start_time}\t#{version}\t#{session_id}\t" + clientFormat
+	const format = identityFormat + "\t#{session_id}\t" + clientFormat
 	reply, err := c.Do(ctx, controlmode.Cmd("display-message", "-p", format))
 	if err != nil {
 		return identity{}, err
 	}
-	fields := controlmode.SplitFields(append(reply.Lines(), "")[0])
-	if len(fields) != 5 {
-		return identity{}, fault.Unreachable("tmux gave an unexpected answer: %q", reply.Lines())
-	}
-	version, err := controlmode.ParseVersion(fields[2])
+	found, fields, err := readIdentity(append(reply.Lines(), "")[0], 2)
 	if err != nil {
-		return identity{}, fmt.Errorf("reading the server's version: %w", err)
+		return found, err
 	}
-	c.session.CompareAndSwap(nil, &fields[3])
-	c.client = fields[4]
+	c.session.CompareAndSwap(nil, &fields[0])
+	c.client = fields[1]
 	_, _ = fmt.Sscan(c.client, &c.pid) // Without one, dropDeparted always asks.
 	c.link.TimeReply(asked)
-	return identity{pid: fields[0], started: fields[1], version: version}, nil
+	return found, nil
 }
 
 // reap waits for the connection's end.

@@ -94,14 +94,6 @@ func (l *Link) idleLeft() time.Duration {
 	return limit - time.Since(l.usedAt)
 }
 
-// Unheld reports that nothing keeps the server from being left.
-func (l *Link) Unheld() bool {
-	held := l.options.Held()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return !held && l.holds == 0
-}
-
 // Unused reports that the Link has neither a connection nor a hold, and since when.
 func (l *Link) Unused() (since time.Time, unused bool) {
 	l.mu.Lock()

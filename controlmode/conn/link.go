@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/internal/workers"
 	"github.com/panewire/panewire/controlmode/socket"
 )
@@ -80,6 +81,18 @@ const Attempts = 4
 type identity struct {
 	pid, started string
 	version      controlmode.Version
+}
+
+const identityFormat = "#{pid}\t#{start_time}\t#{version}"
+
+// readIdentity reads a row that starts with identityFormat, and returns the given number of further fields.
+func readIdentity(row string, further int) (identity, []string, error) {
+	fields := controlmode.SplitFields(row)
+	if len(fields) != 3+further {
+		return identity{}, nil, fault.Unreachable("tmux gave an unexpected answer: %q", row)
+	}
+	version, err := controlmode.ParseVersion(fields[2])
+	return identity{pid: fields[0], started: fields[1], version: version}, fields[3:], err
 }
 
 // Share lets callers share one run of slow work, which goes on when they give

@@ -2,7 +2,6 @@ package conn
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ const (
 // newPlainQuery reports false if the output of one of the commands could not be told from a hook's.
 func newPlainQuery(cmds []controlmode.Command) (q plainQuery, ok bool) {
 	q.tag = parse.NewTag()
-	identify := controlmode.Cmd("list-sessions", "-F", "#{pid}\t#{start_time}\t#{version}")
+	identify := controlmode.Cmd("list-sessions", "-F", identityFormat)
 	for _, cmd := range append([]controlmode.Command{identify}, cmds...) {
 		cmd = slices.Clone(cmd)
 		format, target := slices.Index(cmd, "-F")+1, slices.Index(cmd, "-t")+1
@@ -135,14 +134,9 @@ func (l *Link) queryUnattached(ctx context.Context, q plainQuery) (controlmode.R
 
 // recognise notes which tmux process has answered, as an attach does.
 func (l *Link) recognise(ctx context.Context, row string) error {
-	fields := strings.Split(row, "\t")
-	version, err := controlmode.ParseVersion(fields[len(fields)-1])
-	if err != nil || len(fields) != 3 {
-		return errors.Join(fault.Unreadable("itself"), err)
-	}
-	found := identity{pid: fields[0], started: fields[1], version: version}
-	if found.epoch() == l.Epoch() {
-		return nil
+	found, _, err := readIdentity(row, 0)
+	if err != nil || found.epoch() == l.Epoch() {
+		return err
 	}
 	if err := l.takeGuard(ctx); err != nil {
 		return err

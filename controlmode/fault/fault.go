@@ -75,8 +75,8 @@ func NothingRuns(err error) bool {
 
 // Refusal gives tmux's own errors their kind, and passes the others on.
 func Refusal(err error) error {
-	var refused *controlmode.CommandError
-	if errors.As(err, &refused) && strings.HasPrefix(refused.Message, "can't find ") {
+	refused, ok := errors.AsType[*controlmode.CommandError](err)
+	if ok && strings.HasPrefix(refused.Message, "can't find ") {
 		return NotFound("%w; list_panes shows what exists", err)
 	}
 	return err

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -67,32 +66,6 @@ func supervise(cmd *exec.Cmd, started func(error)) error {
 		return err
 	}
 	return cmd.Wait()
-}
-
-// children lets Close wait for the processes that are still being reaped.
-type children struct {
-	mu     sync.Mutex
-	closed bool
-	group  sync.WaitGroup
-}
-
-func (c *children) add() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.closed {
-		return errClosed
-	}
-	c.group.Add(1)
-	return nil
-}
-
-func (c *children) done() { c.group.Done() }
-
-func (c *children) wait() {
-	c.mu.Lock()
-	c.closed = true
-	c.mu.Unlock()
-	c.group.Wait()
 }
 
 // boundedText collects up to maxOutput bytes and calls overflow past that.

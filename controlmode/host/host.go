@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/panewire/panewire/controlmode/internal/workers"
 )
 
 var (
@@ -76,9 +78,9 @@ type machine interface {
 	// that share a directory share the lock. It is best effort: it returns without
 	// the lock after 5 s, when ctx ends, when the directory is missing, and over ssh.
 	Lock(ctx context.Context, socketPath string) (unlock func())
-	// TryLockTerminal excludes other callers, in any process on this machine, until unlock is called. Epoch tells the
-	// terminals of different machines apart. It is best effort: it fails only while another has the lock, and succeeds if
-	// nothing can be locked.
+	// TryLockTerminal excludes other callers, in any process on this machine, until unlock is called. Epoch tells
+	// the terminals of different machines apart. It is best effort: it fails only while another has the lock, and
+	// succeeds if nothing can be locked.
 	TryLockTerminal(epoch, tty string) (unlock func(), ok bool)
 	// Absent reports whether it is known at no cost that nothing is at path. It is
 	// always false over ssh.
@@ -123,9 +125,8 @@ type machine interface {
 
 // Local returns this machine.
 func Local() *Host {
-	life, end := context.WithCancel(context.Background())
 	return &Host{
-		machine: &local{life: life, end: end},
+		machine: &local{children: workers.NewGroup()},
 		Noun:    "this machine", ErrSilent: errors.New("tmux is not answering"), ConnectTime: 2 * time.Second,
 	}
 }

@@ -234,7 +234,7 @@ func TestCloseEndsEverything(t *testing.T) {
 		if _, err := r.Run(t.Context(), nil, "true"); !errors.Is(err, errClosed) {
 			t.Errorf("after Close got %v, want errClosed", err)
 		}
-		if far, ok := r.machine.(*remote); ok && isOurs(far.controlDir) {
+		if far, ok := r.machine.(*remote); ok && isOwned(far.controlDir) {
 			t.Error("the control directory is left")
 		}
 	})

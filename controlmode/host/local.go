@@ -11,24 +11,24 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"github.com/panewire/panewire/controlmode/internal/workers"
 )
 
 // local is this machine.
 type local struct {
-	life     context.Context
-	end      context.CancelFunc
-	children children
+	children *workers.Group // lets Close wait for the processes that are still being reaped
 	dir      cache
 }
 
 func (l *local) Close() error {
-	l.end()
-	l.children.wait()
+	l.children.Stop()
+	l.children.Wait()
 	return nil
 }
 
 func (l *local) command(env, argv []string) *exec.Cmd {
-	cmd := newChild(l.life, syscall.SIGKILL, argv)
+	cmd := newChild(l.children.Context(), syscall.SIGKILL, argv)
 	cmd.Env = append(os.Environ(), env...)
 	return cmd
 }
@@ -43,13 +43,14 @@ func (l *local) StartTime(time.Duration) time.Duration   { return 0 }
 func (l *local) AtTerminal(argv []string, _ func([]string) string) []string { return argv }
 
 func (l *local) run(ctx context.Context, stdin []byte, argv []string) (Output, error) {
-	if err := l.children.add(); err != nil {
-		return Output{}, err
+	done, open := l.children.Add()
+	if !open {
+		return Output{}, errClosed
 	}
-	defer l.children.done()
+	defer done()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer context.AfterFunc(l.life, func() { stop(errClosed) })()
+	defer context.AfterFunc(l.children.Context(), func() { stop(errClosed) })()
 
 	overflow := func() { stop(errTooMuchOutput) }
 	stdout, stderr := boundedText{overflow: overflow}, boundedText{overflow: overflow}
@@ -93,3 +94,17 @@ func (*local) both(first, second func()) {
 	first()
 	second()
 }
+
+func (*local) processes(context.Context) ([]entry, error) { return readTable() }
+
+func (l *local) signal(_ context.Context, targets []entry, sig syscall.Signal) error {
+	var failures []error
+	for _, target := range targets {
+		if err := signalEntry(target, sig); err != nil && !isGone(err) {
+			failures = append(failures, fmt.Errorf("cannot signal %s (%d): %w", target.Name, target.PID, err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func isGone(err error) bool { return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ESRCH) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"strings"
 	"syscall"
 	"time"
@@ -79,8 +78,6 @@ func readArgs(pid int) []string {
 	return args[:min(len(args), int(binary.NativeEndian.Uint32(raw)))]
 }
 
-func (l *local) processes(context.Context) ([]entry, error) { return readTable() }
-
 func readTable() ([]entry, error) { return readEntries("kern.proc.all") }
 
 // inspectForeground leaves Reading unknown: macOS does not show what a thread waits for.
@@ -121,18 +118,11 @@ func readTaskInfo(pid int) (info taskInfo, ok bool) {
 	return info, errno == 0 && size == unsafe.Sizeof(info)
 }
 
-func (l *local) signal(_ context.Context, targets []entry, sig syscall.Signal) error {
-	var failures []error
-	for _, target := range targets {
-		now, err := readEntry(target.PID)
-		if err == nil && now.Started == target.Started {
-			err = unix.Kill(target.PID, sig)
-		}
-		if err != nil && !errors.Is(err, unix.ESRCH) {
-			failures = append(failures, fmt.Errorf("cannot signal %s (%d): %w", target.Name, target.PID, err))
-		}
+func signalEntry(target entry, sig syscall.Signal) error {
+	if now, err := readEntry(target.PID); err != nil || now.Started != target.Started {
+		return err
 	}
-	return errors.Join(failures...)
+	return unix.Kill(target.PID, sig)
 }
 
 func waitExit(ctx context.Context, pid int) error {

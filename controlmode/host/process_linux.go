@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -95,8 +94,6 @@ func readEntry(pid int) (entry, error) {
 	return e, nil
 }
 
-func isGone(err error) bool { return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) }
-
 func readArgs(pid int) []string {
 	cmdline, _ := readRecord(procPath(pid, "cmdline"))
 	return parseArgs(cmdline)
@@ -118,8 +115,6 @@ func readTable() ([]entry, error) {
 	}
 	return table, nil
 }
-
-func (l *local) processes(context.Context) ([]entry, error) { return readTable() }
 
 func threadsOf(e entry) []int {
 	if e.threads <= 1 {
@@ -182,16 +177,6 @@ func inspectForeground(root entry, t terminal) (State, error) {
 
 // likeMacOS is set by the linker for tests, in which Linux then tells only as much as macOS does.
 var likeMacOS string
-
-func (l *local) signal(_ context.Context, targets []entry, sig syscall.Signal) error {
-	var failures []error
-	for _, target := range targets {
-		if err := signalEntry(target, sig); err != nil && !isGone(err) {
-			failures = append(failures, fmt.Errorf("cannot signal %s (%d): %w", target.Name, target.PID, err))
-		}
-	}
-	return errors.Join(failures...)
-}
 
 // signalEntry takes hold of the process before it checks the start time, so the
 // id cannot change hands in between.

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/panewire/panewire/controlmode/internal/workers"
 	"github.com/panewire/panewire/controlmode/lazy"
 )
 
@@ -63,9 +64,7 @@ type remote struct {
 	destination string
 	configFile  string
 	procDir     string // where Linux has /proc; without it, ps is asked
-	life        context.Context
-	end         context.CancelFunc
-	children    children
+	children    *workers.Group
 	queries     chan struct{}
 	paths       cache
 
@@ -93,11 +92,10 @@ func SSH(destination string, opts SSHOptions) (*Host, error) {
 			return nil, fmt.Errorf("cannot read the ssh configuration: %w", err)
 		}
 	}
-	life, end := context.WithCancel(context.Background())
 	return &Host{
 		machine: &remote{
 			destination: destination, configFile: opts.ConfigFile, procDir: "/proc",
-			life: life, end: end, queries: make(chan struct{}, maxQueries),
+			children: workers.NewGroup(), queries: make(chan struct{}, maxQueries),
 		},
 		name: destination, Noun: "tmux's machine", ConnectTime: 20 * time.Second,
 		ErrSilent: errors.New("tmux is not answering, or the ssh link is down"),
@@ -139,8 +137,8 @@ func (r *remote) AtTerminal(argv []string, join func([]string) string) []string 
 }
 
 func (r *remote) Close() error {
-	r.end()
-	r.children.wait()
+	r.children.Stop()
+	r.children.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.idle {
@@ -158,10 +156,10 @@ var fitsControlPath = lazy.Regexp(`^/[\w/.-]{0,50}$`)
 func (r *remote) controlPath() (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.life.Err() != nil {
+	if r.children.Context().Err() != nil {
 		return "", errClosed
 	}
-	if !isOurs(r.controlDir) {
+	if !isOwned(r.controlDir) {
 		base := os.TempDir()
 		if !fitsControlPath().MatchString(base) {
 			base = "/tmp"
@@ -173,11 +171,6 @@ func (r *remote) controlPath() (string, error) {
 		r.controlDir = dir
 	}
 	return filepath.Join(r.controlDir, "s"), nil
-}
-
-func isOurs(dir string) bool {
-	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
 }
 
 // ssh prepares an ssh process that gives line to the login shell.
@@ -230,7 +223,7 @@ func (r *remote) takeIdle(l *link) *shell {
 func (r *remote) keep(s *shell) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.idle) >= maxQueries || r.life.Err() != nil {
+	if len(r.idle) >= maxQueries || r.children.Context().Err() != nil {
 		s.close()
 		return
 	}
@@ -255,23 +248,22 @@ func (r *remote) exchange(ctx context.Context, script string, long bool) (Output
 		defer release()
 		return r.askOn(ctx, l, script, release)
 	}
-	if err := r.children.add(); err != nil {
-		release()
-		return Output{}, err
-	}
 	var out Output
 	answered := make(chan error, 1)
-	go func() {
-		defer r.children.done()
+	started := r.children.Go(func() {
 		defer release()
-		limited, cancel := context.WithTimeout(r.life, queryPatience)
+		limited, cancel := context.WithTimeout(r.children.Context(), queryPatience)
 		defer cancel()
 		var err error
 		if out, err = r.askOn(limited, l, script, func() {}); errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("a check%s got no answer in %v; a file system there may hang", r.Where(), queryPatience)
 		}
 		answered <- err
-	}()
+	})
+	if !started {
+		release()
+		return Output{}, errClosed
+	}
 	select {
 	case err := <-answered:
 		return out, err

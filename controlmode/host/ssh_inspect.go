@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,9 +204,5 @@ func (f fetchedEvidence) epollSet(fd int) ([]epollWatch, bool) {
 }
 
 func (f fetchedEvidence) epollFDs() ([]int, bool) {
-	var fds []int
-	for fd := range f.epollSets() {
-		fds = append(fds, fd)
-	}
-	return fds, f.filesVisible()
+	return slices.Collect(maps.Keys(f.epollSets())), f.filesVisible()
 }

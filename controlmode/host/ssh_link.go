@@ -56,17 +56,15 @@ func (r *remote) currentLink() *link {
 	}
 	l := &link{ready: make(chan struct{})}
 	r.link = l
-	if l.err = r.children.add(); l.err != nil {
+	if !r.children.Go(func() { r.holdMaster(l, lastPause) }) {
+		l.err = errClosed
 		close(l.ready)
-		return l
 	}
-	go r.holdMaster(l, lastPause)
 	return l
 }
 
 func (r *remote) holdMaster(l *link, lastPause time.Duration) {
-	defer r.children.done()
-	if l.master, l.err = r.openShell(r.life, "auto"); errors.Is(l.err, ErrLink) {
+	if l.master, l.err = r.openShell(r.children.Context(), "auto"); errors.Is(l.err, ErrLink) {
 		l.pause = nextPause(lastPause, l.err)
 		l.endsAt = time.Now().Add(l.pause)
 	}
@@ -105,5 +103,5 @@ func (r *remote) command(env, argv []string) *exec.Cmd {
 	if l := r.currentLink(); isClosed(l.ready) && l.err != nil {
 		return &exec.Cmd{Path: "ssh", Err: l.failure()}
 	}
-	return r.ssh(r.life, "no", loginLine(commandScript(env, argv)))
+	return r.ssh(r.children.Context(), "no", loginLine(commandScript(env, argv)))
 }

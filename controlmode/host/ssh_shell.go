@@ -46,7 +46,7 @@ func (r *remote) openShell(ctx context.Context, controlMaster string) (*shell, e
 }
 
 func (r *remote) startShell(controlMaster string) (*shell, error) {
-	life, stop := context.WithCancel(r.life)
+	life, stop := context.WithCancel(r.children.Context())
 	s := &shell{stop: stop, exited: make(chan struct{})}
 	var stdin, stdout, stderr *os.File
 	var failures [3]error
@@ -56,18 +56,15 @@ func (r *remote) startShell(controlMaster string) (*shell, error) {
 	defer closeFiles(stdin, stdout, stderr)
 	err := errors.Join(failures[:]...)
 	if err == nil {
-		err = r.children.add()
-	}
-	if err == nil {
 		cmd := r.ssh(life, controlMaster, "exec /bin/sh")
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 		started := make(chan error)
-		go func() {
-			defer r.children.done()
+		if err = errClosed; r.children.Go(func() {
 			_ = supervise(cmd, func(err error) { started <- err })
 			s.noteExit()
-		}()
-		err = <-started
+		}) {
+			err = <-started
+		}
 	}
 	if err != nil {
 		s.close()
@@ -130,7 +127,7 @@ func (r *remote) ask(ctx context.Context, s *shell, script string) (Output, erro
 	}
 	s.close()
 	switch {
-	case r.life.Err() != nil:
+	case r.children.Context().Err() != nil:
 		return Output{}, errClosed
 	case ctx.Err() != nil:
 		return Output{}, interrupted(ctx)

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
-	"strings"
 )
 
 // Fingerprints stand for some credentials. They tell another process whether it knows those, and not what they are.
@@ -17,13 +16,8 @@ func fingerprint(salt string, c credential) uint32 {
 
 // Fingerprints returns those of the credentials among variables of the form NAME=value.
 func (v *Vault) Fingerprints(salt string, environ []string) (prints Fingerprints) {
-	for _, variable := range environ {
-		name, value, _ := strings.Cut(variable, "=")
-		if len(value) <= longestCredential && !slices.Contains(v.Unmask, name) {
-			for _, c := range credentialsIn(name, value) {
-				prints = append(prints, fingerprint(salt, c))
-			}
-		}
+	for _, c := range v.credentialsOf(environ) {
+		prints = append(prints, fingerprint(salt, c))
 	}
 	return prints
 }

@@ -55,18 +55,7 @@ func load(secrets *atomic.Pointer[transcript.Secrets]) transcript.Secrets {
 // LearnCredentials masks from now on, in old text too, the credentials among variables of the form NAME=value.
 // It does no I/O.
 func (v *Vault) LearnCredentials(environ []string) {
-	for _, variable := range environ {
-		name, value, _ := strings.Cut(variable, "=")
-		if len(value) > longestCredential || slices.Contains(v.Unmask, name) {
-			continue
-		}
-		if found := credentialsIn(name, value); found != nil {
-			v.learn(found)
-		}
-	}
-}
-
-func (v *Vault) learn(found []credential) {
+	found := v.credentialsOf(environ)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	found = slices.DeleteFunc(found, func(c credential) bool { return slices.Contains(v.credentials, c) })
@@ -75,6 +64,16 @@ func (v *Vault) learn(found []credential) {
 		v.credentials = slices.Delete(v.credentials, 0, max(len(v.credentials)-maxCredentials, 0))
 		v.publish()
 	}
+}
+
+func (v *Vault) credentialsOf(environ []string) (found []credential) {
+	for _, variable := range environ {
+		name, value, _ := strings.Cut(variable, "=")
+		if len(value) <= longestCredential && !slices.Contains(v.Unmask, name) {
+			found = append(found, credentialsIn(name, value)...)
+		}
+	}
+	return found
 }
 
 // Masks reports whether a variable of this name is known to hold a credential.

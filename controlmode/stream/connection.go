@@ -134,7 +134,7 @@ func (c *connection) beginGaps() {
 
 func (c *connection) recheckWindow(window string) {
 	for _, stream := range c.streams() {
-		if stream.inWindow(window) {
+		if stream.Status().WindowID == window {
 			stream.recheck()
 		}
 	}

@@ -46,7 +46,7 @@ func (f *Follower) Add(stream *Stream, start func(View)) {
 	if f.panes[stream] != nil {
 		return
 	}
-	unwatch := stream.Watch(f.wake, nil)
+	unwatch := stream.Watch(f.wake)
 	stream.View(func(v View) {
 		stream.followers = append(stream.followers, f)
 		if start != nil && !v.Status.Gone {
@@ -123,7 +123,7 @@ type followers struct {
 	repeats repeats
 }
 
-// Publish passes on what a connection reports, other than output.
+// publish passes on what a connection reports, other than output.
 func (fs *followers) publish(e Event) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
@@ -134,7 +134,7 @@ func (fs *followers) publish(e Event) {
 	for _, f := range fs.all {
 		f.queue.Publish(e)
 		if wakes {
-			nudge(f.wake)
+			workers.Wake(f.wake)
 		}
 	}
 }
@@ -149,18 +149,10 @@ func changesArrangement(e Event) bool {
 	}, n.Kind)
 }
 
-// publish tells the pane's followers what its transcript has just taken in. The caller holds mu.
-func (s *Stream) publish(e Event) {
+// tellFollowers tells the pane's followers what its transcript has just taken in. The caller holds mu.
+func (s *Stream) tellFollowers(e Event) {
 	e.PaneID, e.Pos = s.id, s.text.Now().Pos
 	for _, f := range s.followers {
 		f.queue.Publish(s.connection.stamp(e))
-	}
-}
-
-// nudge leaves a wake-up in a channel of capacity one.
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
 	}
 }

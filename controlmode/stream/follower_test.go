@@ -111,5 +111,6 @@ func TestWhatWakesAFollower(t *testing.T) {
 		assert.Equal(t, "Await", f.Await(t.Context(), 0, time.Minute), true)
 	}
 	f.Close()
-	assert.Equal(t, "unheld after Close", server.link.Unheld(), true)
+	_, unused := server.link.Unused()
+	assert.Equal(t, "unheld after Close", unused, true)
 }

@@ -39,12 +39,8 @@ func (s *Stream) keepMark(payload string) {
 	s.marks = append(s.marks[max(0, len(s.marks)-maxMarks+1):], mark)
 }
 
-func (s *Stream) mark(payload string) {
+// keepOwnMark is keepMark for panewire's own, which can also end an echo.
+func (s *Stream) keepOwnMark(payload string) {
 	s.keepMark(payload)
 	s.view().EndDrawn(payload)
-	for w := range s.watchers {
-		if w.onMark != nil {
-			w.onMark(s.view(), payload)
-		}
-	}
 }

@@ -46,8 +46,8 @@ func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcri
 	}
 	overflow, written := false, false
 	switch {
-	case s.connection != from:
-	case s.holding:
+	case s.connection != from: // It is in a gap, which the next seed fills.
+	case s.holding: // The seed that it follows has yet to come.
 		s.held = append(s.held, data...)
 		overflow = len(s.held) > maxHeld
 	default:
@@ -85,7 +85,7 @@ func (s *Stream) write(data []byte, now time.Time) {
 	s.account()
 	s.readAnswer()
 	if kept && len(data) > 0 {
-		s.publish(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
+		s.tellFollowers(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
 	}
 }
 

@@ -46,7 +46,7 @@ func (s *Stream) trackProcess(pid int) {
 }
 
 // recheck has resync compare the stream with tmux. It never blocks.
-func (s *Stream) recheck() { nudge(s.kick) }
+func (s *Stream) recheck() { workers.Wake(s.kick) }
 
 // resync keeps the stream true between calls, until the pane closes.
 func (s *Stream) resync() {

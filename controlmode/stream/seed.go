@@ -128,7 +128,7 @@ func (s *Stream) applySeed(c *connection, found facts, screen transcript.Snapsho
 	s.status.SeededAt = now
 	s.apply(found)
 	s.account()
-	s.publish(Event{Wire: &controlmode.Gap{Reason: "the pane's stream was interrupted"}})
+	s.tellFollowers(Event{Wire: &controlmode.Gap{Reason: "the pane's stream was interrupted"}})
 	if len(s.held) > 0 {
 		s.write(s.held, now)
 	}

@@ -93,10 +93,9 @@ func (s *Set) follow(ctx context.Context, paneID string) (*Stream, error) {
 
 // newStream makes a stream that is still to be seeded. The caller holds mu.
 func (s *Set) newStream(paneID string) *Stream {
-	stream := &Stream{set: s, id: paneID, epoch: s.link.Epoch()}
-	stream.kick, stream.watchers = make(chan struct{}, 1), map[*watcher]struct{}{}
+	stream := &Stream{set: s, id: paneID, epoch: s.link.Epoch(), kick: make(chan struct{}, 1)}
 	stream.text = transcript.New(transcript.Options{
-		Width: 80, Height: 24, MaxBytes: s.hub.PaneBytes, OnMark: stream.mark, OnShellMark: stream.keepMark,
+		Width: 80, Height: 24, MaxBytes: s.hub.PaneBytes, OnMark: stream.keepOwnMark, OnShellMark: stream.keepMark,
 	})
 	stream.secrets = s.hub.Vault.Pane(s.paneKey(stream.epoch, paneID))
 	stream.ctx, stream.cancel = context.WithCancel(s.hub.Workers.Context())

@@ -2,11 +2,13 @@ package stream
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/panewire/panewire/controlmode"
+	"github.com/panewire/panewire/controlmode/internal/workers"
 	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/controlmode/transcript"
 )
@@ -33,7 +35,6 @@ type Stream struct {
 	mu             sync.Mutex
 	text           *transcript.Transcript
 	status         Status
-	window         string
 	cellRows       int // height of the pane's layout cell, once announced
 	borderRows     int // how much of that pane-border-status takes
 	connection     *connection
@@ -42,7 +43,7 @@ type Stream struct {
 	outputs        uint64
 	resume         bool // follow it again even if nobody watches
 	process        processState
-	watchers       map[*watcher]struct{}
+	watchers       []chan<- struct{}
 	inputs         []*Typed
 	unentered      int // bytes sent since the last Enter, which a terminal in line mode still holds
 	marks          []Mark
@@ -110,11 +111,6 @@ func (v View) ReportExit(status int) {
 	v.stream.notify()
 }
 
-type watcher struct {
-	wake   chan<- struct{}
-	onMark func(View, string)
-}
-
 // Owner is that of the Set that the pane belongs to.
 func (s *Stream) Owner() any { return s.set.owner }
 
@@ -149,15 +145,12 @@ func (s *Stream) view() View {
 	return View{Text: s.text, Status: s.status, Inputs: s.inputs, stream: s}
 }
 
-// Watch sends on wake, without blocking, after each output and change of
-// status. A non-nil onMark is called for each mark in the output, with the
-// stream locked and the transcript as it is at that byte. Until stop is called
-// the server stays connected and a lost connection is made again.
-func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)) (stop func()) {
+// Watch sends on wake, without blocking, after each output and change of status.
+// Until stop is called the server stays connected and a lost connection is made again.
+func (s *Stream) Watch(wake chan<- struct{}) (stop func()) {
 	release := s.set.link.Hold()
-	w := &watcher{wake, onMark}
 	s.mu.Lock()
-	s.watchers[w] = struct{}{}
+	s.watchers = append(s.watchers, wake)
 	unattended := s.connection == nil || (s.process.blind && len(s.watchers) == 1) || s.process.exited
 	s.mu.Unlock()
 	if unattended {
@@ -165,7 +158,8 @@ func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)
 	}
 	return sync.OnceFunc(func() {
 		s.mu.Lock()
-		delete(s.watchers, w)
+		at := slices.Index(s.watchers, wake)
+		s.watchers = slices.Delete(s.watchers, at, at+1)
 		s.mu.Unlock()
 		release()
 	})
@@ -173,8 +167,8 @@ func (s *Stream) Watch(wake chan<- struct{}, onMark func(v View, payload string)
 
 // notify wakes the watchers. The caller holds mu.
 func (s *Stream) notify() {
-	for w := range s.watchers {
-		nudge(w.wake)
+	for _, wake := range s.watchers {
+		workers.Wake(wake)
 	}
 }
 
@@ -191,12 +185,6 @@ func (s *Stream) resize(cell controlmode.Size) {
 	defer s.mu.Unlock()
 	s.text.Resize(cell.Width, max(1, cell.Height-s.borderRows))
 	s.cellRows = cell.Height
-}
-
-func (s *Stream) inWindow(window string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.window == window
 }
 
 func (s *Stream) seeding() bool {

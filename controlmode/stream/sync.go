@@ -160,7 +160,7 @@ func (s *Stream) apply(found facts) {
 		s.trackProcess(found.pid)
 	}
 	s.status.SessionID, s.status.WindowID, s.status.Dir = found.session, found.window, found.dir
-	s.window, s.process.dead, s.process.remains = found.window, found.dead, found.remains
+	s.process.dead, s.process.remains = found.dead, found.remains
 	if found.dead && !s.process.reported {
 		s.status.die()
 		s.status.ExitStatus = found.exitStatus

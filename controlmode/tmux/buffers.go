@@ -11,7 +11,6 @@ import (
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/lazy"
-	"github.com/panewire/panewire/controlmode/parse"
 	"github.com/panewire/panewire/controlmode/stream"
 )
 
@@ -25,8 +24,6 @@ const (
 	// tmux keeps named buffers for ever.
 	maxBuffers     = 1000
 	maxBufferBytes = 256 << 20
-	// Escapes can make a buffer four times as long on the connection, where it also holds up output.
-	mostShown = 1 << 20
 )
 
 var (
@@ -124,12 +121,8 @@ func (s *Commands) Buffer(ctx context.Context, name string) (string, error) {
 		return "", bufferNotFound(name)
 	case strings.HasPrefix(name, emptyBufferPrefix):
 		return "", nil
-	case size <= mostShown:
-		// Newer versions stop at a NUL, which the size gives away.
-		if content, err := s.showBuffer(ctx, name); err == nil && len(content) == size {
-			return content, nil
-		}
 	}
+	// On the connection it would hold up output, and come escaped or cut at a NUL.
 	content, err := s.socket.RunPlain(ctx, nil, "save-buffe", "-b", name, "-")
 	// A person's hooks may print after it.
 	if err == nil && len(content) < size {
@@ -138,23 +131,14 @@ func (s *Commands) Buffer(ctx context.Context, name string) (string, error) {
 	return content[:min(size, len(content))], err
 }
 
-func (s *Commands) showBuffer(ctx context.Context, name string) (string, error) {
-	reply, err := s.link.QueryAttached(ctx, controlmode.Cmd("show-buffer", "-b", name))
-	content := strings.Join(reply.Lines(), "\n")
-	if !s.link.Version().AtLeast("3.4") {
-		content = parse.Unescape(content)
-	}
-	return content, err
-}
-
 // DeleteBuffer deletes a buffer that LoadBuffer made.
 func (s *Commands) DeleteBuffer(ctx context.Context, name string) error {
 	if err := checkOwnBuffer(name); err != nil {
 		return err
 	}
 	_, err := s.link.Change(ctx, controlmode.Cmd("delete-buffer", "-b", name))
-	var refused *controlmode.CommandError
-	if errors.As(err, &refused) && strings.Contains(refused.Message, " buffer") {
+	refused, ok := errors.AsType[*controlmode.CommandError](err)
+	if ok && strings.Contains(refused.Message, " buffer") {
 		return bufferNotFound(name)
 	}
 	return err

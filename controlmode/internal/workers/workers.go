@@ -31,13 +31,25 @@ func (g *Group) Context() context.Context { return g.ctx }
 
 // Go runs work on a goroutine that Wait waits for. It reports false once the Group is stopped.
 func (g *Group) Go(work func()) bool {
+	done, ok := g.Add()
+	if ok {
+		go func() {
+			defer done()
+			work()
+		}()
+	}
+	return ok
+}
+
+// Add is Go for work on the caller's own goroutine, which lasts until done is called.
+func (g *Group) Add() (done func(), ok bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.ctx.Err() != nil {
-		return false
+		return nil, false
 	}
-	g.running.Go(work)
-	return true
+	g.running.Add(1)
+	return g.running.Done, true
 }
 
 // Stop refuses new work and ends the context. Only its first call reports true.
@@ -61,5 +73,13 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
+	}
+}
+
+// Wake leaves a wake-up in a channel of capacity one.
+func Wake(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
 	}
 }

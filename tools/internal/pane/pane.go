@@ -249,7 +249,7 @@ func (p *Pane) startTracking() {
 
 // track keeps the machine up to date for as long as a command runs or a call waits.
 func (p *Pane) track() {
-	defer p.stream.Watch(p.wake, nil)()
+	defer p.stream.Watch(p.wake)()
 	ctx, cancel := context.WithCancel(p.panes.ctx)
 	defer cancel()
 	timer := time.NewTimer(time.Hour)

@@ -31,7 +31,7 @@ type Waiter struct {
 func (w *Waiter) Wait(ctx context.Context) (bool, error) {
 	wake := make(chan struct{}, 1)
 	for _, p := range w.Output {
-		defer p.stream.Watch(wake, nil)()
+		defer p.stream.Watch(wake)()
 	}
 	for _, p := range w.States {
 		defer p.watch(wake)()

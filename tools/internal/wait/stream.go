@@ -81,7 +81,7 @@ func Stream(
 }
 
 func (f *follower) pass(ctx context.Context, listener Listener) error {
-	defer f.pane.Stream().Watch(f.wake, nil)()
+	defer f.pane.Stream().Watch(f.wake)()
 	err := listener.Started(f.pane.ID())
 	if err == nil && f.cmd.Note != "" {
 		err = listener.Notice(f.cmd.Note)
