@@ -42,7 +42,8 @@ func New(at socket.Socket, link *conn.Link, streams *stream.Set, hub *stream.Hub
 
 // ChangeWindow is Change that also describes, in the same round trip, the window that ref then names.
 func (s *Commands) ChangeWindow(ctx context.Context, ref string, cmds ...controlmode.Command) (Window, error) {
-	return changeAndDescribe(ctx, s, windowColumns, ref, cmds)
+	window, err := changeAndDescribe(ctx, s, windowColumns, ref, cmds)
+	return s.maskNames(window)[0], err
 }
 
 // ChangePane is Change that also describes, in the same round trip, the pane that ref then names.

@@ -146,11 +146,16 @@ func (s *Commands) Windows(ctx context.Context, sessionID string) ([]Window, err
 		args = []string{"list-windows", "-t", sessionID}
 	}
 	windows, err := list(ctx, s, windowColumns, args...)
+	return s.maskNames(windows...), err
+}
+
+// maskNames is what every description of a window passes: a program can make a secret its name.
+func (s *Commands) maskNames(windows ...Window) []Window {
 	for i, w := range windows {
 		s.streams.ReadSecrets(w.ActivePane, w.secrets)
 		windows[i].Name, windows[i].secrets = s.vault.Secrets().RedactLabel(w.Name), ""
 	}
-	return windows, err
+	return windows
 }
 
 // Panes lists the panes of the session or window with that id, or all if it is empty.

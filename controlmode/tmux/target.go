@@ -81,9 +81,10 @@ func (s *Commands) FindWindow(ctx context.Context, t Target) (Window, error) {
 			return Window{}, err
 		}
 		if t.SessionID == "" && t.SessionName == "" {
-			return describe(ctx, s, windowColumns, t.WindowID, func(id string) error {
+			window, err := describe(ctx, s, windowColumns, t.WindowID, func(id string) error {
 				return fault.NotFound("window %s does not exist; list_windows shows those that do", id)
 			})
+			return s.maskNames(window)[0], err
 		}
 	}
 	session, err := s.FindSession(ctx, t)
@@ -177,7 +178,8 @@ func (s *Commands) WindowsIn(ctx context.Context, t Target) ([]Window, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listIn(ctx, s, windowColumns, id, "list-windows")
+	windows, err := listIn(ctx, s, windowColumns, id, "list-windows")
+	return s.maskNames(windows...), err
 }
 
 // PanesIn lists the panes of a target's window if it names one, or else of its session, or all for the zero Target.

@@ -49,6 +49,8 @@ func TestASecretIsRedactedBeforeItIsCut(t *testing.T) {
 
 	term.tmux.Run("rename-window", "-t", term.pane, cutSecret)
 	term.call("list_windows", nil).want("result.0.window_name", "[secret]")
+	term.tmux.Run("rename-window", "-t", term.pane, cutSecret[:len(cutSecret)/2]) // Only the start of it.
+	term.call("list_windows", args{"session_name": "work"}).want("result.0.window_name", "[secret]")
 
 	// A hit's line is cut 2,000 bytes from its start, and the next wait begins inside the secret.
 	term.print("needle" + strings.Repeat("-", 1990) + cutSecret + strings.Repeat("-", 100) + "\n")
