@@ -107,9 +107,9 @@ func (t Table[T]) Read(line string, row *T) bool {
 	return true
 }
 
-// First reads the first of lines.
+// First reads the first of lines. The row can be kept without the rest of their reply.
 func (t Table[T]) First(lines []string) (row T, ok bool) {
-	ok = len(lines) > 0 && t.Read(lines[0], &row)
+	ok = len(lines) > 0 && t.Read(strings.Clone(lines[0]), &row)
 	return row, ok
 }
 

@@ -137,16 +137,17 @@ var jobNotice = lazy.Regexp(`(?s)\^Z.*(\[\d+\][ +-]|zsh: )`)
 // endAt reads an end mark. After Ctrl-Z, a shell goes on as if the job had ended.
 func (c *openCommand) endAt(mark Mark, output string) Event {
 	const byCtrlC, firstStop, lastStop = 130, 145, 150
+	status := new(mark.Status) // A pointer into the mark would keep its text for as long as the result.
 	ctrlZ := !c.Process && !c.Handed && echoed(output, "^Z")
 	switch {
 	case ctrlZ && (mark.Status >= firstStop && mark.Status <= lastStop || jobNotice().MatchString(output)):
 		return Event{Outcome: Interrupted, Suspended: true}
 	case c.signalled, mark.Status == byCtrlC && (strings.Contains(output, "^C") || c.interrupted):
-		return Event{Outcome: Interrupted, Status: &mark.Status}
+		return Event{Outcome: Interrupted, Status: status}
 	}
 	// The other shells tell of a stopped job only at their next prompt.
 	tellsAtOnce := c.shell.Dialect == shell.Bash || c.shell.Dialect == shell.Zsh
-	return Event{Outcome: Exited, Status: &mark.Status, Suspended: ctrlZ && !tellsAtOnce}
+	return Event{Outcome: Exited, Status: status, Suspended: ctrlZ && !tellsAtOnce}
 }
 
 // own is the command's part of the text that ends at a position.

@@ -156,7 +156,7 @@ func (m *Machine) atFarPrompt(level *openCommand, o Observation, mark Mark) {
 func (m *Machine) endExit(opener *openCommand, o Observation, mark Mark) {
 	next := slices.Index(m.commands, opener) + 1
 	if next == len(m.commands)-1 && m.commands[next].Leaves && opener.Opens {
-		m.end(o, Event{ID: m.commands[next].ID, Outcome: Exited, Status: &mark.Status, Left: true})
+		m.end(o, Event{ID: m.commands[next].ID, Outcome: Exited, Status: new(mark.Status), Left: true})
 	}
 }
 
