@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-var byAgents = &layout{"agents", "Agents on one session", row{"Agents", "Processes", "Control clients", "Memory of the processes (PSS)"}}
+var byAgents = &layout{
+	"agents", "Agents on one session",
+	row{"Agents", "Processes", "Control clients", "Memory of the processes (PSS)"},
+}
 
 func measureAgents(l *lab) (rows []row) {
 	t := l.newTmux()
@@ -26,11 +29,14 @@ func measureAgents(l *lab) (rows []row) {
 		holders := t.holders()
 		processes, total := slices.Compact(slices.Sorted(slices.Values(slices.Concat(pids, holders)))), 0
 		for _, pid := range processes {
-			size, err := strconv.Atoi(strings.TrimSuffix(procField(fmt.Sprintf("/proc/%d/smaps_rollup", pid), "Pss"), " kB"))
+			pss := procField(fmt.Sprintf("/proc/%d/smaps_rollup", pid), "Pss")
+			size, err := strconv.Atoi(strings.TrimSuffix(pss, " kB"))
 			l.expect(err == nil, "only Linux tells a process's PSS")
 			total += size
 		}
-		rows = append(rows, row{strconv.Itoa(agents), strconv.Itoa(len(processes)), strconv.Itoa(len(holders)), mebibytes(total)})
+		rows = append(rows, row{
+			strconv.Itoa(agents), strconv.Itoa(len(processes)), strconv.Itoa(len(holders)), mebibytes(total),
+		})
 	}
 	return rows
 }

@@ -7,12 +7,23 @@ import (
 )
 
 var (
-	callColumns = row{"Floor capture", "`capture_pane`", "`send_keys`", "`capture_since`", "`run_command`", "Peak memory"}
+	callColumns = row{
+		"Floor capture", "`capture_pane`", "`send_keys`", "`capture_since`", "`run_command`", "Peak memory",
+	}
 
 	byPanes    = &layout{"panes", "A call on one pane, with every pane followed", append(row{"Panes"}, callColumns...)}
-	bySessions = &layout{"sessions", "A call on one pane, with a pane followed in every session", append(row{"Sessions"}, callColumns...)}
-	byWaits    = &layout{"waits", "Waits on one pane", row{"Waits", "Output to reply", "Floor", "300,000 lines", "Floor", "Peak memory"}}
-	byLength   = &layout{"line", "One line, then a marker", row{"Length", "Server", "Floor", "Server / floor", "Server's CPU per MB"}}
+	bySessions = &layout{
+		"sessions", "A call on one pane, with a pane followed in every session",
+		append(row{"Sessions"}, callColumns...),
+	}
+	byWaits = &layout{
+		"waits", "Waits on one pane",
+		row{"Waits", "Output to reply", "Floor", "300,000 lines", "Floor", "Peak memory"},
+	}
+	byLength = &layout{
+		"line", "One line, then a marker",
+		row{"Length", "Server", "Floor", "Server / floor", "Server's CPU per MB"},
+	}
 )
 
 func measurePanes(l *lab) []row    { return l.grow("new-window", 1, 10, 100, 1000) }
@@ -29,7 +40,8 @@ func (l *lab) grow(command string, sizes ...int) (rows []row) {
 		// run_command goes by itself, since capture_since would have its output to read.
 		run := l.medians(7, s.runTrue())
 		r := row{strconv.Itoa(size)}
-		for _, median := range append(l.medians(7, f.capturePane(), s.capturePane(), s.sendKeys(), s.captureSince()), run...) {
+		reads := l.medians(7, f.capturePane(), s.capturePane(), s.sendKeys(), s.captureSince())
+		for _, median := range append(reads, run...) {
 			r = append(r, millis(median))
 		}
 		rows = append(rows, append(r, mebibytes(l.peakMemory(s.worker()))))
@@ -47,7 +59,8 @@ func measureWaits(l *lab) (rows []row) {
 		flood := l.medians(3, s.flood(s, floodCommand), f.flood(f, floodCommand))
 		release()
 		rows = append(rows, row{
-			strconv.Itoa(waits), millis(wake[0]), millis(wake[1]), millis(flood[0]), millis(flood[1]), mebibytes(l.peakMemory(s.worker())),
+			strconv.Itoa(waits), millis(wake[0]), millis(wake[1]), millis(flood[0]), millis(flood[1]),
+			mebibytes(l.peakMemory(s.worker())),
 		})
 	}
 	return rows
@@ -62,7 +75,9 @@ func measureLongLine(l *lab) (rows []row) {
 		all := l.interleave(3, s.flood(s, command), f.flood(f, command))
 		perMegabyte := (l.cpuTime(s.worker()) - before).Seconds() * 1e3 / float64(megabytes*len(all[0]))
 		server, floor := all[0].median(), all[1].median()
-		rows = append(rows, row{fmt.Sprint(megabytes, " MB"), millis(server), millis(floor), ratio(server, floor), number(perMegabyte) + " ms"})
+		rows = append(rows, row{
+			fmt.Sprint(megabytes, " MB"), millis(server), millis(floor), ratio(server, floor), number(perMegabyte) + " ms",
+		})
 	}
 	return rows
 }

@@ -7,7 +7,10 @@ import (
 )
 
 var (
-	headline  = &layout{"headline", "Median times", row{"Figure", "Server", "Floor", "Spawn", "Server / floor", "Server / spawn"}}
+	headline = &layout{
+		"headline", "Median times",
+		row{"Figure", "Server", "Floor", "Spawn", "Server / floor", "Server / spawn"},
+	}
 	footprint = &layout{"footprint", "After calls, a flood and a listing of 100 panes", row{"Figure", "Server"}}
 )
 
@@ -28,7 +31,8 @@ func measureCalls(l *lab) []row {
 	rows := []row{l.compare("`run_command` of `true`", 7, s.runTrue(), f.runTrue(), nil)}
 	// All three capture a full screen.
 	for _, each := range []*tmux{s.tmux, f.tmux, t} {
-		each.run("send-keys", "-t", each.shell, "seq -f 'line %g of a screen that is full of ordinary text' 40", "Enter")
+		each.run("send-keys", "-t", each.shell,
+			"seq -f 'line %g of a screen that is full of ordinary text' 40", "Enter")
 	}
 	l.sleep(armTime)
 	return append(rows,
@@ -43,7 +47,8 @@ func measureList(l *lab) []row {
 	for _, each := range []*tmux{s.tmux, f.tmux, t} {
 		each.addPanes("new-window", 99, "cat")
 	}
-	return []row{l.compare("`list_panes`, 100 panes", 7, s.listPanes(100), f.listPanes(), t.spawn("list-panes", "-a", "-F", paneFormat))}
+	return []row{l.compare("`list_panes`, 100 panes", 7, s.listPanes(100), f.listPanes(),
+		t.spawn("list-panes", "-a", "-F", paneFormat))}
 }
 
 func measureFlood(l *lab) []row {

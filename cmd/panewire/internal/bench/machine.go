@@ -38,15 +38,18 @@ func procField(path, name string) string {
 	return ""
 }
 
-// cpuTime is what a process has used. On Linux that includes the children it has reaped, which is where a server that polls spends it.
+// cpuTime is what a process has used. On Linux that includes the children it has reaped, which is where a server
+// that polls spends it.
 func (l *lab) cpuTime(pid int) time.Duration {
 	if runtime.GOOS != "linux" {
-		used, err := time.ParseDuration(strings.Replace(output(l.ctx, "ps", "-o", "time=", "-p", strconv.Itoa(pid)), ":", "m", 1) + "s")
+		clock := output(l.ctx, "ps", "-o", "time=", "-p", strconv.Itoa(pid))
+		used, err := time.ParseDuration(strings.Replace(clock, ":", "m", 1) + "s")
 		l.check(err)
 		return used
 	}
 	const tick = 10 * time.Millisecond
-	used := time.Duration(l.procNumber(fmt.Sprintf("/proc/%d/stat", pid), 13)+l.procNumber(fmt.Sprintf("/proc/%d/stat", pid), 14)) * tick
+	stat := fmt.Sprintf("/proc/%d/stat", pid)
+	used := time.Duration(l.procNumber(stat, 13)+l.procNumber(stat, 14)) * tick
 	// Each thread's schedstat counts nanoseconds, where stat counts ticks.
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
 	l.expect(len(threads) > 0, "process %d has ended, or this kernel keeps no schedstat", pid)

@@ -61,7 +61,8 @@ func main() {
 	}
 	var o options
 	command := kong.Parse(&o, kong.Name("just bench"), kong.Vars{"sections": strings.Join(names, ",")},
-		kong.Description("Measure a tmux MCP server beside a bare control-mode client and a tmux process per operation."))
+		kong.Description("Measure a tmux MCP server beside a bare control-mode client "+
+			"and a tmux process per operation."))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	err := o.run(ctx)
 	stop()

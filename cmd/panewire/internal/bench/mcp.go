@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -74,7 +75,8 @@ func (t *tmux) serve(flags ...string) *server {
 	began := time.Now()
 	s.child = t.lab.start(cmd)
 	s.reader.Reset(s.out)
-	hello := s.request("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	hello := s.request("initialize",
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
 	s.boot = s.reply(hello).arrived.Sub(began)
 	s.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return s
@@ -103,7 +105,7 @@ func (s *server) reply(id int) response {
 			err = json.Unmarshal(line, &r)
 		}
 		if err != nil || r.Error != nil || r.Result.IsError {
-			s.lab.fail(fmt.Errorf("the server answered %.300q (read error: %v)", line, err)) //nolint:errorlint // err may be nil.
+			s.lab.fail(errors.Join(fmt.Errorf("the server answered %.300q", line), err))
 		}
 		if r.Method == "" {
 			s.early[r.ID] = r
@@ -132,7 +134,8 @@ func (s *server) tool(name string, args arguments, valid func(result) bool) tria
 	return func() time.Duration {
 		began := time.Now()
 		r := s.reply(s.request("tools/call", params))
-		s.lab.expect(valid == nil || valid(r.Result.Structured), "%s gave a wrong answer: %.300v", name, r.Result.Content)
+		s.lab.expect(valid == nil || valid(r.Result.Structured),
+			"%s gave a wrong answer: %.300v", name, r.Result.Content)
 		return r.arrived.Sub(began)
 	}
 }

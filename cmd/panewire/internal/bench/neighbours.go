@@ -6,7 +6,10 @@ import (
 )
 
 var (
-	besideYes = &layout{"yes", "In one pane, while `yes` runs in a watched other", row{"Figure", "Median", "99th percentile", "Floor median", "Floor 99th"}}
+	besideYes = &layout{
+		"yes", "In one pane, while `yes` runs in a watched other",
+		row{"Figure", "Median", "99th percentile", "Floor median", "Floor 99th"},
+	}
 	untouched = &layout{"untouched", "A flood in a pane that nobody asked about",
 		row{"Figure", "Server connected", "Bare client, no output", "No client", "Server / no client"}}
 )
@@ -31,7 +34,8 @@ func measureBesideYes(l *lab) []row {
 	var rows []row
 	for i, figure := range []string{"Output to `wait_for_text`'s reply", "Ctrl-C to the program's answer"} {
 		rows = append(rows, row{
-			figure, millis(ours[i].median()), millis(ours[i].percentile(99)), millis(floor[i].median()), millis(floor[i].percentile(99)),
+			figure, millis(ours[i].median()), millis(ours[i].percentile(99)),
+			millis(floor[i].median()), millis(floor[i].percentile(99)),
 		})
 	}
 	return rows
@@ -54,7 +58,8 @@ func measureUntouched(l *lab) []row {
 		pane := t.addPane()
 		trials = append(trials, timed(func() {
 			channel := t.newMark()
-			t.run("send-keys", "-t", pane, fmt.Sprintf("%s; tmux wait-for -S %s", floodCommand, channel), "Enter", ";", "wait-for", channel)
+			t.run("send-keys", "-t", pane, fmt.Sprintf("%s; tmux wait-for -S %s", floodCommand, channel), "Enter",
+				";", "wait-for", channel)
 		}))
 	}
 	m := l.medians(31, trials...)

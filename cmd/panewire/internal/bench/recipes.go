@@ -9,9 +9,13 @@ import (
 	"strings"
 )
 
-var byRecipe = &layout{"recipes", "What a model gets", row{"Recipe", "Calls", "Bytes", "Calls with the profile", "Bytes with the profile"}}
+var byRecipe = &layout{
+	"recipes", "What a model gets",
+	row{"Recipe", "Calls", "Bytes", "Calls with the profile", "Bytes with the profile"},
+}
 
-// step is one call. In its arguments, SHELL targets the agent's shell, and PANE, ID and IDS stand for ids from earlier results.
+// step is one call. In its arguments, SHELL targets the agent's shell, and PANE, ID and IDS stand for ids from
+// earlier results.
 type step struct{ tool, arguments, want string }
 
 var recipes = []struct {
@@ -19,9 +23,12 @@ var recipes = []struct {
 	steps []step
 }{
 	{"`echo hello`", []step{{"run_command", `SHELL "command": "echo hello"`, "hello"}}},
-	{"A failing test", []step{{"run_command", `SHELL "command": "python3 -c 'assert 1 + 2 == 4, \"got 3\"'"`, "AssertionError"}}},
+	{"A failing test", []step{
+		{"run_command", `SHELL "command": "python3 -c 'assert 1 + 2 == 4, \"got 3\"'"`, "AssertionError"},
+	}},
 	{"A web server's port", []step{
-		{"start_process", `"command": "python3 -m http.server 0 --bind 127.0.0.1", "patterns": ["port \\d+"], "regex": true`, "Serving"},
+		{"start_process", `"command": "python3 -m http.server 0 --bind 127.0.0.1", "patterns": ["port \\d+"], "regex": true`,
+			"Serving"},
 	}},
 	{"A line of Python", []step{
 		{"send_and_wait", `SHELL "text": "python3 -q", "patterns": [">>> "]`, "matched"},
@@ -51,7 +58,9 @@ var recipes = []struct {
 		{"capture_since", `"command_id": "ID", "grep": "ERROR", "context": 1`, "request 31336"},
 	}},
 	{"Eight builds", append(
-		slices.Repeat([]step{{"start_process", `"command": "echo building; sleep 1; exit 2", "patterns": ["building"]`, "command_id"}}, 8),
+		slices.Repeat([]step{
+			{"start_process", `"command": "echo building; sleep 1; exit 2", "patterns": ["building"]`, "command_id"},
+		}, 8),
 		step{"wait_for_command", `"command_ids": IDS, "all": true`, "exited"},
 	)},
 }
@@ -86,7 +95,8 @@ func (s *server) listedBytes() int {
 
 var idInResult = regexp.MustCompile(`\b(?:active_)?(pane_id|command_id)(?:=|":")([%\w]+)`)
 
-// follows makes the calls of a recipe. Without a pane of its own, an agent first makes a session, so as not to type into a person's.
+// follows makes the calls of a recipe. Without a pane of its own, an agent first makes a session, so as not to type
+// into a person's.
 func (s *server) follows(steps []step, ownPane bool) (calls, bytes int) {
 	if !ownPane && strings.Contains(steps[0].arguments, "SHELL") {
 		steps = append([]step{{"create_session", "", "active_pane_id"}}, steps...)
@@ -97,8 +107,10 @@ func (s *server) follows(steps []step, ownPane bool) (calls, bytes int) {
 		if !ownPane {
 			target = `"pane_id": "` + pane + `",`
 		}
-		arguments := strings.NewReplacer("SHELL", target, "PANE", pane, "IDS", `["`+strings.Join(ids, `","`)+`"]`, `"ID"`, `"`+id+`"`).Replace(step.arguments)
-		shown := s.reply(s.request("tools/call", fmt.Sprintf(`{"name":%q,"arguments":{%s}}`, step.tool, arguments))).shown()
+		arguments := strings.NewReplacer("SHELL", target, "PANE", pane,
+			"IDS", `["`+strings.Join(ids, `","`)+`"]`, `"ID"`, `"`+id+`"`).Replace(step.arguments)
+		params := fmt.Sprintf(`{"name":%q,"arguments":{%s}}`, step.tool, arguments)
+		shown := s.reply(s.request("tools/call", params)).shown()
 		s.lab.expect(strings.Contains(shown, step.want), "%s {%s} gave %.500s", step.tool, arguments, shown)
 		for _, found := range idInResult.FindAllStringSubmatch(shown, -1) {
 			if found[1] == "pane_id" {

@@ -15,8 +15,9 @@ const (
 
 var (
 	floodCommand = fmt.Sprint("seq ", floodLines)
-	paneFormat   = "#{session_id} #{window_id} #{pane_" + strings.Join(strings.Fields(`id index width height left top right bottom
-		at_left at_right at_top at_bottom tty pid title active current_command current_path`), "} #{pane_") + "}"
+	paneFormat   = "#{session_id} #{window_id} #{pane_" + strings.Join(strings.Fields(`id index width height
+		left top right bottom at_left at_right at_top at_bottom
+		tty pid title active current_command current_path`), "} #{pane_") + "}"
 )
 
 // watcher waits for text in a pane: the server or the floor.
