@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -19,20 +18,12 @@ import (
 // HTTPPath is where MCP is served.
 const HTTPPath = "/mcp"
 
-// defaultHTTPIdle is how long an HTTP client's state outlives its last request.
-const defaultHTTPIdle = 30 * time.Minute
-
 // HTTPConfig configures ServeStreamableHTTP.
 type HTTPConfig struct {
 	Token        string           // the bearer token; required
 	Certificate  *tls.Certificate // nil serves plain HTTP
 	AllowedHosts []string         // names to accept in Host, beyond loopback, the address dialled and the certificate's
-	Idle         time.Duration    // 30 minutes if zero
-}
-
-// httpTransport is MCP's streamable HTTP. It gives each message to its client's session.
-type httpTransport struct {
-	sessions *httpSessions
+	Idle         time.Duration    // how long a client's state outlives its last request
 }
 
 // ServeStreamableHTTP serves MCP at HTTPPath until ctx ends. It closes the listener.
@@ -41,7 +32,7 @@ func (s *Server) ServeStreamableHTTP(ctx context.Context, listener net.Listener,
 	if config.Token == "" {
 		return errors.New("serving over HTTP needs a bearer token")
 	}
-	t := s.newHTTPTransport(cmp.Or(config.Idle, defaultHTTPIdle))
+	t := s.newHTTPTransport(config.Idle)
 	mux := http.NewServeMux()
 	mux.Handle(HTTPPath, t)
 	web := &http.Server{
@@ -66,17 +57,13 @@ func (s *Server) ServeStreamableHTTP(ctx context.Context, listener net.Listener,
 	case err = <-failed:
 	case <-ctx.Done():
 	}
-	t.sessions.close()
+	t.close()
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if web.Shutdown(closing) != nil {
 		_ = web.Close()
 	}
 	return err
-}
-
-func (s *Server) newHTTPTransport(idle time.Duration) *httpTransport {
-	return &httpTransport{&httpSessions{server: s, idle: idle, byKey: make(map[string]*httpSession)}}
 }
 
 func (t *httpTransport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -93,18 +80,18 @@ func (t *httpTransport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m, frame, status, problem := t.read(r)
 	var ses *httpSession
 	if problem == nil {
-		ses, status, problem = t.sessions.enter(r, m, stateless)
+		ses, status, problem = t.enter(r, m, stateless)
 	}
 	if problem != nil {
 		out.respond(status, problem.answerIn(version, m.ID))
 		return
 	}
-	defer t.sessions.leave(ses)
+	defer t.leave(ses)
 	switch r.Method {
 	case http.MethodPost:
 		t.post(r.Context(), ses, m, frame, out)
 	case http.MethodDelete:
-		t.sessions.end(ses, false)
+		t.end(ses, false)
 	case http.MethodGet:
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
@@ -131,7 +118,7 @@ func (t *httpTransport) read(r *http.Request) (m *message, frame []byte, status 
 		problem = checkHeaders(r, m)
 	}
 	if problem == nil {
-		problem = t.sessions.server.checkMembers(r.Context(), m, frame)
+		problem = t.server.checkMembers(r.Context(), m, frame)
 	}
 	return m, frame, http.StatusBadRequest, problem
 }
@@ -185,7 +172,7 @@ func (t *httpTransport) post(ctx context.Context, ses *httpSession, m *message, 
 	}
 	if m.Method == mcp.MethodInitialize && !ses.shared {
 		if a.frame == nil || a.errorCode != 0 {
-			t.sessions.end(ses, false)
+			t.end(ses, false)
 		} else {
 			out.w.Header().Set(mcpserver.HeaderKeySessionID, ses.key)
 		}

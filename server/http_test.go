@@ -32,7 +32,7 @@ type httpRig struct {
 func newHTTPRig(t *testing.T) httpRig {
 	s, provider := newScriptedServer(t)
 	rig := httpRig{provider, t, s.newHTTPTransport(time.Minute)}
-	t.Cleanup(rig.transport.sessions.close)
+	t.Cleanup(rig.transport.close)
 	return rig
 }
 

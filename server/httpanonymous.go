@@ -19,10 +19,10 @@ const (
 )
 
 // anonymous returns the anonymous sessions that pass a test, which runs under the lock. The longest unused is first.
-func (h *httpSessions) anonymous(test func(*httpSession) bool) (found []*httpSession) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, ses := range h.byKey {
+func (t *httpTransport) anonymous(test func(*httpSession) bool) (found []*httpSession) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, ses := range t.byKey {
 		if ses.anonymous && test(ses) {
 			found = append(found, ses)
 		}
@@ -32,13 +32,13 @@ func (h *httpSessions) anonymous(test func(*httpSession) bool) (found []*httpSes
 }
 
 // byHandle returns the key of the session to which a message holds a handle, or else a new one.
-func (h *httpSessions) byHandle(m *message) string {
+func (t *httpTransport) byHandle(m *message) string {
 	var target struct {
 		PaneID string `json:"pane_id"`
 	}
 	_ = json.Unmarshal(m.Params.Arguments, &target) // The tool words what is wrong with them.
-	parked, isRetry := h.server.parked.Load(m.Params.RequestState)
-	for _, ses := range h.anonymous(func(*httpSession) bool { return isRetry || target.PaneID != "" }) {
+	parked, isRetry := t.server.parked.Load(m.Params.RequestState)
+	for _, ses := range t.anonymous(func(*httpSession) bool { return isRetry || target.PaneID != "" }) {
 		if isRetry && parked.(*parkable).first.session == ses.session ||
 			!isRetry && slices.Contains(ses.client.Created(), target.PaneID) {
 			return ses.key
@@ -51,9 +51,9 @@ func (h *httpSessions) byHandle(m *message) string {
 }
 
 // trimAnonymous ends the unused sessions to which there is no handle, and those beyond the limit.
-func (h *httpSessions) trimAnonymous() {
+func (t *httpTransport) trimAnonymous() {
 	var makers, visitors int
-	unused := h.anonymous(func(ses *httpSession) bool { return ses.users == 0 && ses.parked.Load() == 0 })
+	unused := t.anonymous(func(ses *httpSession) bool { return ses.users == 0 && ses.parked.Load() == 0 })
 	for _, ses := range slices.Backward(unused) {
 		switch made := len(ses.client.Created()) > 0; {
 		case made && makers < maxAnonymous:
@@ -61,7 +61,7 @@ func (h *httpSessions) trimAnonymous() {
 		case !made && visitors < maxAnonymous && strings.HasPrefix(ses.key, panePrefix):
 			visitors++
 		default:
-			h.end(ses, true)
+			t.end(ses, true)
 		}
 	}
 }

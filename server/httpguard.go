@@ -38,8 +38,7 @@ func (c HTTPConfig) knowsHost(r *http.Request) bool {
 			return true
 		}
 	}
-	if certificate := c.Certificate; certificate != nil && certificate.Leaf != nil &&
-		certificate.Leaf.VerifyHostname(name) == nil {
+	if c.Certificate != nil && c.Certificate.Leaf != nil && c.Certificate.Leaf.VerifyHostname(name) == nil {
 		return true
 	}
 	return strings.EqualFold(name, "localhost") ||

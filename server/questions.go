@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	mcpserver "github.com/mark3labs/mcp-go/server"
 )
 
 // questions are the server's requests that a client has not answered yet. Each belongs to one of the
@@ -41,20 +40,4 @@ func (q *questions) resolve(m *message) {
 	if responded, ok := q.waiting.LoadAndDelete(idKey(m.ID)); ok {
 		responded.(chan *message) <- m
 	}
-}
-
-var _ mcpserver.SessionWithElicitation = (*request)(nil)
-
-// RequestElicitation is what MCPServer.RequestElicitation reaches from the context of a request.
-func (r *request) RequestElicitation(
-	ctx context.Context, question mcp.ElicitationRequest,
-) (*mcp.ElicitationResult, error) {
-	if r.isStateless() {
-		return nil, mcpserver.ErrServerInitiatedRequestUnsupported
-	}
-	result := new(mcp.ElicitationResult)
-	if err := r.session.questions.ask(ctx, r.stream, mcp.MethodElicitationCreate, question.Params, result); err != nil {
-		return nil, err
-	}
-	return result, nil
 }

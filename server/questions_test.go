@@ -55,10 +55,6 @@ func TestResponsesReachTheirQuestionsOverStdio(t *testing.T) {
 		c.expect("notifications/cancelled", string(parseFrame(t, questions[2]).ID))
 		respond(2, `"result":{"action":"accept"}`) // too late
 
-		c.request(4, "resources/read", `{"uri":"ask",`+statelessMeta+`}`)
-		c.wantAsked(t, mcpserver.ErrServerInitiatedRequestUnsupported.Error())
-		c.expect(`"id":4,"error"`)
-
 		_ = c.in.Close()
 		c.wantAsked(t, errSessionEnded.Error())
 	})

@@ -21,7 +21,6 @@ import (
 // scriptedResources stands in for tmux: "block" waits to be cancelled, and "large" is 300 KB.
 // "ask" puts a question to the client, and reports the reply or the error on asked.
 type scriptedResources struct {
-	server   *Server
 	asked    chan string
 	changed  chan func()
 	watching atomic.Int32
@@ -40,9 +39,10 @@ func (r *scriptedResources) Read(ctx context.Context, uri string) (tools.Resourc
 	case "large":
 		return tools.Resource{Text: largeResource}, nil
 	case "ask":
-		result, err := r.server.mcp.RequestElicitation(ctx, mcp.ElicitationRequest{
-			Params: mcp.ElicitationParams{Message: "May I?", RequestedSchema: json.RawMessage(`{"type":"object"}`)},
-		})
+		var result approvalResult
+		asker := requestOf(ctx)
+		err := asker.session.questions.ask(ctx, asker.stream, mcp.MethodElicitationCreate,
+			approvalParams(tools.Question{Text: "May I?"}), &result)
 		if err != nil {
 			r.asked <- err.Error()
 			return tools.Resource{}, err
@@ -65,7 +65,7 @@ func newScriptedServer(t testing.TB) (*Server, *scriptedResources) {
 	}
 	t.Cleanup(service.Close)
 	s := New(service, Config{Version: "test"})
-	provider := &scriptedResources{server: s, asked: make(chan string, 4), changed: make(chan func(), 4)}
+	provider := &scriptedResources{asked: make(chan string, 4), changed: make(chan func(), 4)}
 	s.resources = provider
 	return s, provider
 }

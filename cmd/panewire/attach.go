@@ -39,7 +39,7 @@ func (c *attachCommand) Run(ctx context.Context, o *options) error {
 		return err
 	}
 	// -E keeps this terminal's variables out of the agents' session. An abbreviated name keeps aliases off a command.
-	argv := []string{cmp.Or(o.TmuxBin, "tmux"), "-S", socket, "attach-sessio", "-E", "-t", session}
+	argv := []string{o.tmuxProgram(), "-S", socket, "attach-sessio", "-E", "-t", session}
 	env := os.Environ()
 	enclosing, _, _ := strings.Cut(os.Getenv("TMUX"), ",")
 	switch {
@@ -71,7 +71,7 @@ func (c *attachCommand) find(ctx context.Context, o *options) (sock, id string, 
 		"session named panewire that is the agents'; an agent's first command makes it"
 	plain, onAgents := live.SplitID(c.Pane)
 	switch {
-	case c.Pane == "" && o.SocketName+o.SocketPath == "":
+	case c.Pane == "" && !o.namesSocket():
 		names = []string{socket.Agents, ""}
 	case c.Pane == "":
 	case !live.IsID(plain):
@@ -89,7 +89,7 @@ func (c *attachCommand) find(ctx context.Context, o *options) (sock, id string, 
 		return "", "", err
 	}
 	defer closeService()
-	if c.Pane == "" && o.SocketName+o.SocketPath == "" {
+	if c.Pane == "" && !o.namesSocket() {
 		found, _ := service.Pool().Discover(ctx, o.hosts()[0], nil) // What fails here fails below too.
 		for _, f := range found {
 			if f.Err == nil && !slices.Contains(names, f.SocketName) {
@@ -109,7 +109,7 @@ func (c *attachCommand) find(ctx context.Context, o *options) (sock, id string, 
 			continue
 		}
 		out, err := server.Host().Run(ctx, nil,
-			append([]string{cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", server.SocketPath()}, list...)...)
+			append([]string{o.tmuxProgram(), "-N", "-S", server.SocketPath()}, list...)...)
 		// A person's hooks may print too.
 		if id = wanted.FindString(out.Stdout); err != nil || id != "" {
 			return server.SocketPath(), id, err

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 	"github.com/panewire/panewire/controlmode/lazy"
@@ -162,23 +161,23 @@ func (c *toolsCommand) Run(o *options) error {
 	}
 	defer closeService()
 	listed := service.Tools()
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	if !c.JSON {
-		encoder.SetIndent("", "  ")
-	}
 	switch at := slices.IndexFunc(listed, func(tool tools.Info) bool { return tool.Name == c.Tool }); {
+	case at >= 0 && c.JSON:
+		return printJSON(os.Stdout, listed[at])
 	case at >= 0:
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
 		return encoder.Encode(listed[at])
 	case c.Tool != "":
 		return usageErrorf("unknown tool %q; panewire tools lists them", c.Tool)
 	case c.JSON:
-		return encoder.Encode(listed)
+		return printJSON(os.Stdout, listed)
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := newTable(os.Stdout)
 	for _, tool := range listed {
 		summary, _, _ := strings.Cut(strings.TrimSuffix(tool.Description, "."), ". ")
-		fmt.Fprintf(table, "%s\t%s\t%s\n", tool.Name, tool.Tier, summary)
+		table.row(tool.Name, tool.Tier.String(), summary)
 	}
 	return table.Flush()
 }

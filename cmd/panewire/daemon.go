@@ -103,7 +103,7 @@ func parseFor(client *daemon.Client) (*commandLine, error) {
 	}
 	line, _, err := parse(client.Args, cmp.Or(client.Caller.Dir, os.DevNull))
 	if err == nil {
-		line.client, client.Hidden = client, line.Serve.NoDebugSocket || client.Tool == orderTool
+		line.client, client.Hidden = client, line.NoDebugSocket || client.Tool == orderTool
 	}
 	return line, err
 }

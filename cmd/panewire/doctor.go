@@ -73,7 +73,7 @@ func (*doctorCommand) Run(ctx context.Context, o *options) error {
 
 // examination is the checks of one host. Each needs those before it.
 type examination struct {
-	options  *options
+	*options
 	server   *live.Server
 	version  controlmode.Version // the server's if one runs, or else the program's
 	sessions int
@@ -128,10 +128,8 @@ func (e *examination) print() {
 	}
 }
 
-func (e *examination) program() string { return cmp.Or(e.options.TmuxBin, "tmux") }
-
 func (e *examination) checkProgram(ctx context.Context) (string, error) {
-	out, err := e.server.Host().Run(ctx, nil, e.program(), "-V")
+	out, err := e.server.Host().Run(ctx, nil, e.tmuxProgram(), "-V")
 	if err == nil {
 		e.version, err = controlmode.ParseVersion(out.Stdout)
 	}
@@ -141,7 +139,7 @@ func (e *examination) checkProgram(ctx context.Context) (string, error) {
 			err = refusal
 		}
 	}
-	return fmt.Sprintf("%s is version %s", e.program(), e.version), err
+	return fmt.Sprintf("%s is version %s", e.tmuxProgram(), e.version), err
 }
 
 func (e *examination) checkServer(ctx context.Context) (string, error) {
@@ -167,7 +165,7 @@ func (e *examination) checkSocket(ctx context.Context) (string, error) {
 	if dir, err := machine.SocketDir(ctx); err == nil && dir == path.Dir(file) {
 		flags = []string{"-L", path.Base(file)} // Then tmux makes the directory, and checks its permissions.
 	}
-	out, err := machine.Run(ctx, nil, append(append([]string{e.program(), "-N"}, flags...), "list-session")...)
+	out, err := machine.Run(ctx, nil, append(append([]string{e.tmuxProgram(), "-N"}, flags...), "list-session")...)
 	if err = cmp.Or(err, socket.Sandboxed(out.Stderr)); err != nil {
 		return "", err
 	}
@@ -233,12 +231,12 @@ func (e *examination) startAside(ctx context.Context) (*live.Server, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), doctorLimit/4)
 		defer cancel()
 		// What is left if these fail is harmless, and would only hide the check's own result.
-		_, _ = runOn(ctx, machine, e.program(), "-N", "-S", socket, "kill-server")
+		_, _ = runOn(ctx, machine, e.tmuxProgram(), "-N", "-S", socket, "kill-server")
 		_, _ = runOn(ctx, machine, "rm", "-f", socket)
 		_, _ = runOn(ctx, machine, "rmdir", dir)
 	}
-	if _, err := runOn(ctx, machine, e.program(), "-f", "/dev/null", "-S", socket, "new-session", "-d",
-		"/bin/sh", "-c", `sleep 90; "$0" -S "$1" kill-server`, e.program(), socket); err != nil {
+	if _, err := runOn(ctx, machine, e.tmuxProgram(), "-f", "/dev/null", "-S", socket, "new-session", "-d",
+		"/bin/sh", "-c", `sleep 90; "$0" -S "$1" kill-server`, e.tmuxProgram(), socket); err != nil {
 		return nil, fmt.Errorf("tmux cannot start a session; mend what it reports, "+
 			"and check with tmux new-session -d: %w", err)
 	}

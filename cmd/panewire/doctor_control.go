@@ -9,7 +9,7 @@ import (
 
 // checkHistory only warns, since commands run without the record.
 func (e *examination) checkHistory() {
-	if record := e.options.history(); record.Dir == "" {
+	if record := e.history(); record.Dir == "" {
 		e.report("ok", "history", "off")
 	} else if err := record.Check(); err != nil {
 		e.report("warn", "history", "commands run, but may not be recorded: "+oneLine(err.Error()))
@@ -37,7 +37,7 @@ func (e *examination) checkControl(ctx context.Context, service *tools.Service, 
 	}
 	found, _ := service.Pool().Discover(ctx, hostName, nil) // It fails only when ctx ends.
 	for _, f := range found {
-		if own := f.SocketPath == e.server.SocketPath(); !own && e.options.SocketName+e.options.SocketPath != "" {
+		if own := f.SocketPath == e.server.SocketPath(); !own && e.namesSocket() {
 			continue
 		} else if f.Err != nil {
 			e.report("warn", "also", f.Err.Error())
@@ -46,7 +46,7 @@ func (e *examination) checkControl(ctx context.Context, service *tools.Service, 
 			e.report("ok", "also",
 				fmt.Sprintf("%s has version %s, sessions: %d", f.SocketPath, f.Info.Version, f.Info.Sessions))
 		}
-		if n := len(e.options.pausesOn(ctx, service.Pool(), f)); n > 0 && !service.Pool().AllTakenOver() {
+		if n := len(e.pausesOn(ctx, service.Pool(), f)); n > 0 && !service.Pool().AllTakenOver() {
 			e.report("warn", "pause", fmt.Sprintf("paused panes on %s: %d; panewire resume ends that", f.SocketPath, n))
 		}
 	}

@@ -48,14 +48,16 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 		}
 		return json.Unmarshal(answer.Structured, &result)
 	}
+	run := func(command string) error {
+		return call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":%q}`, result.PaneID, command))
+	}
 	began := time.Now()
 	if err = call("create_window", `{"suppress_persistent_history":true}`); err == nil {
 		// A shell that default-command starts in a way of its own takes its HISTFILE from the rc files.
-		err = call("run_command", fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"unset HISTFILE"}`, result.PaneID))
+		err = run("unset HISTFILE")
 	}
 	if err == nil {
-		err = call("run_command",
-			fmt.Sprintf(`{"pane_id":%q,"timeout":20,"command":"sh -c 'echo dijkstra \"(é)\"; exit 7'"}`, result.PaneID))
+		err = run(`sh -c 'echo dijkstra "(é)"; exit 7'`)
 	}
 	if err == nil && (!slices.Equal(result.Output, []string{"dijkstra (é)"}) || result.ExitStatus == nil ||
 		*result.ExitStatus != 7) {
@@ -75,7 +77,7 @@ func (e *examination) checkShell(ctx context.Context) (string, error) {
 
 // asideConfig lets the examination run a command on the throwaway server, whatever the flags allow elsewhere.
 func (e *examination) asideConfig(socket string) tools.Config {
-	config := e.options.toolsConfig().Live
+	config := e.toolsConfig().Live
 	config.SocketPath, config.Hosts, config.PauseFile = socket, nil, ""
 	if destination := e.server.Host().Name(); destination != "" {
 		config.Hosts = []string{destination}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,15 +16,13 @@ import (
 	"github.com/panewire/panewire/tools"
 )
 
-var errNoDaemon = fmt.Errorf("%w is wanted", daemon.ErrUnavailable)
-
 // connect reaches the daemon for these options, and starts it if need be.
 func (o *options) connect(ctx context.Context) (*daemon.Conn, error) {
 	if err := o.check(); err != nil {
 		return nil, usageError{err}
 	}
 	if o.NoDaemon {
-		return nil, errNoDaemon
+		return nil, fmt.Errorf("%w is wanted", daemon.ErrUnavailable)
 	}
 	if o.ownFile != "" {
 		return nil, fmt.Errorf("%w can read %s", daemon.ErrUnavailable, o.ownFile)
@@ -35,7 +32,7 @@ func (o *options) connect(ctx context.Context) (*daemon.Conn, error) {
 		return isSetting(entry) || strings.HasPrefix(entry, "TMUX=") || strings.HasPrefix(entry, "TMUX_PANE=")
 	})
 	config := o.toolsConfig()
-	config.Live.TmuxBin = cmp.Or(config.Live.TmuxBin, "tmux")
+	config.Live.TmuxBin = o.tmuxProgram()
 	return daemon.Connect(ctx, config, daemonArgs, env)
 }
 

@@ -21,14 +21,6 @@ func (c *helpCommand) Run() error {
 	return err
 }
 
-type versionCommand struct{}
-
-// Run prints what --version does.
-func (versionCommand) Run(command *kong.Context) error {
-	_, err := fmt.Println(command.Model.Vars()["version"])
-	return err
-}
-
 type completionCommand struct {
 	Shell string `arg:"" optional:"" help:"bash, zsh or fish; by default the one in $SHELL."`
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -103,9 +104,7 @@ func listenAddress(text string) (host string, address *net.TCPAddr, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if host == "" {
-		host = "127.0.0.1"
-	}
+	host = cmp.Or(host, "127.0.0.1")
 	address, err = net.ResolveTCPAddr("tcp", net.JoinHostPort(host, port))
 	return host, address, err
 }

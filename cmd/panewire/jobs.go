@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
@@ -66,40 +65,26 @@ func (c *jobsCommand) Run(ctx context.Context, o *options) error {
 
 func (c *jobsCommand) print(jobs []job) error {
 	if c.JSON {
-		out := json.NewEncoder(os.Stdout)
-		out.SetEscapeHTML(false)
 		for _, j := range jobs {
-			if err := out.Encode(j); err != nil {
+			if err := printJSON(os.Stdout, j); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tNAME\tPANE\tSTATE\tTIME\tCOMMAND")
+	table := newTable(os.Stdout)
+	table.row("ID", "NAME", "PANE", "STATE", "TIME", "COMMAND")
 	for _, j := range jobs {
-		state, took := j.Outcome, "-"
+		state, took := j.Outcome, ""
 		if j.ExitStatus != nil {
 			state += " " + strconv.Itoa(*j.ExitStatus)
 		}
 		if j.Seconds != nil {
-			took = time.Duration(*j.Seconds * float64(time.Second)).Round(time.Second).String()
+			took = wholeSeconds(*j.Seconds)
 		}
-		pane := cmp.Or(strings.TrimPrefix(j.Socket+":"+j.PaneID, ":"), "-")
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", j.ID, oneLine(cmp.Or(j.Name, "-")), oneLine(pane), state, took,
-			oneLine(j.Command))
+		table.row(j.ID, j.Name, strings.TrimPrefix(j.Socket+":"+j.PaneID, ":"), state, took, j.Command)
 	}
 	return table.Flush()
-}
-
-// oneLine keeps an agent's text from breaking the table, or from speaking to the person's terminal.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !strconv.IsPrint(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
 
 func decodeResult(result tools.Result, err error, into any) error {

@@ -4,17 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 	"github.com/panewire/panewire/tools"
@@ -73,27 +68,25 @@ func (c *logCommand) Run(ctx context.Context, o *options) error {
 	flushing, cancel := context.WithTimeout(ctx, flushTime)
 	_, _ = eachDaemon(flushing, func(conn *daemon.Conn) error { conn.Flush(flushing); return nil })
 	cancel()
-	here, _ := os.Getwd() // One that is gone has no commands.
-	here, _ = filepath.EvalSymlinks(cmp.Or(here, os.DevNull))
 	switch {
 	case c.Clear:
 		return record.Clear()
 	case c.ID != "":
-		return c.show(ctx, record, here)
+		return c.show(ctx, record)
 	}
 	query := tools.HistoryQuery{Failed: c.Failed, Grep: c.Grep}
 	if c.Since > 0 {
 		query.Since = time.Now().Add(-time.Duration(c.Since))
 	}
 	if c.Here {
-		query.Under = cmp.Or(here, os.DevNull)
+		query.Under = workingDirectory()
 	}
 	return c.list(ctx, record, query)
 }
 
-func (c *logCommand) show(ctx context.Context, record tools.History, project string) error {
+func (c *logCommand) show(ctx context.Context, record tools.History) error {
 	e, found, err := record.Find(c.ID)
-	for _, in := range []string{project, ""} {
+	for _, in := range []string{workingDirectory(), ""} {
 		if jobs, _ := record.First(tools.HistoryQuery{Name: c.ID, Project: in}, 1); !found && len(jobs) > 0 {
 			e, found, err = record.Find(jobs[0].ID)
 		}
@@ -102,7 +95,7 @@ func (c *logCommand) show(ctx context.Context, record tools.History, project str
 	case !found:
 		return errors.Join(fmt.Errorf("the record has no command %.40q; panewire log lists what it has", c.ID), err)
 	case c.JSON:
-		return writeEntry(os.Stdout, e)
+		return printJSON(os.Stdout, e)
 	case c.Cast:
 		err = record.Cast(e, os.Stdout)
 	default:
@@ -127,16 +120,16 @@ func (c *logCommand) list(ctx context.Context, record tools.History, query tools
 		limit = usualRows
 	}
 	out := bufio.NewWriter(os.Stdout)
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	if !c.JSON {
-		fmt.Fprintln(table, "ID\tSTARTED\tTIME\tSTATE\tWHERE\tCOMMAND")
+		table.row("ID", "STARTED", "TIME", "STATE", "WHERE", "COMMAND")
 	}
-	rows, home := 0, os.Getenv("HOME")
+	rows := 0
 	write := func(e tools.HistoryEntry) error {
 		if c.JSON {
-			return writeEntry(out, e)
+			return printJSON(out, e)
 		}
-		writeRow(table, e, home)
+		writeRow(table, e)
 		if rows++; rows%(10*usualRows) == 0 { // A table holds all its rows until then.
 			return table.Flush()
 		}
@@ -164,16 +157,16 @@ func (c *logCommand) list(ctx context.Context, record tools.History, query tools
 	return cmp.Or(table.Flush(), out.Flush(), err)
 }
 
-func writeRow(table io.Writer, e tools.HistoryEntry, home string) {
+func writeRow(table table, e tools.HistoryEntry) {
 	const longest = 200
-	took, where, command := "-", e.Directory, e.Command
+	took, where, command := "", e.Directory, e.Command
 	if !e.Ended.IsZero() {
 		took = roundedDuration(e.Ended.Sub(e.Started))
 	} else if !e.Abandoned {
 		took = roundedDuration(time.Since(e.Started))
 	}
-	if rest, ok := strings.CutPrefix(where+"/", home+"/"); ok && e.Host == "" {
-		where = strings.TrimSuffix("~/"+rest, "/")
+	if e.Host == "" {
+		where = shortPath(where)
 	}
 	if e.Host != "" || !e.Local() {
 		where = strings.TrimSuffix(cmp.Or(e.Host, e.Machine)+":"+where, ":")
@@ -184,8 +177,7 @@ func writeRow(table io.Writer, e tools.HistoryEntry, home string) {
 	if short := fmt.Sprintf("%.*s", longest, command); short != command {
 		command = short + "…"
 	}
-	fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", oneLine(e.ID), e.Started.Local().Format(time.DateTime), took,
-		oneLine(e.State()), oneLine(cmp.Or(where, "-")), oneLine(command))
+	table.row(e.ID, e.Started.Local().Format(time.DateTime), took, e.State(), where, command)
 }
 
 func roundedDuration(d time.Duration) string {
@@ -193,23 +185,4 @@ func roundedDuration(d time.Duration) string {
 		return d.Round(time.Millisecond).String()
 	}
 	return d.Round(time.Second).String()
-}
-
-// writeEntry also escapes the controls that JSON lets through, since a terminal may act on them.
-func writeEntry(out io.Writer, e tools.HistoryEntry) error {
-	var encoded, line strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(e); err != nil {
-		return err
-	}
-	for _, r := range encoded.String() {
-		if r != '\n' && unicode.IsControl(r) {
-			fmt.Fprintf(&line, `\u%04x`, r)
-		} else {
-			line.WriteRune(r)
-		}
-	}
-	_, err := io.WriteString(out, line.String())
-	return err
 }

@@ -60,6 +60,8 @@ type options struct {
 	LogLevel string `group:"Logs" default:"warn" enum:"trace,debug,info,warn,error,disabled" env:"PANEWIRE_LOG_LEVEL" help:"What to log on standard error: ${enum}."`
 	AuditLog string `group:"Logs" placeholder:"FILE" env:"PANEWIRE_AUDIT_LOG" help:"Append a JSON line for every call to this file."`
 
+	NoDebugSocket bool `group:"Logs" env:"PANEWIRE_NO_DEBUG_SOCKET" help:"Do not offer the socket that panewire tui attaches to."`
+
 	allProjects bool
 	agent       string         // call's --agent
 	client      *daemon.Client // in the daemon: whose options these are
@@ -264,18 +266,9 @@ func (o *options) openAuditLog() (*os.File, error) {
 	return file, nil
 }
 
-// openClient is openService for a subcommand that is the only client.
-func (o *options) openClient(name string) (client *tools.Client, closeClient func(), err error) {
-	service, closeService, err := o.openService()
-	if err != nil {
-		return nil, nil, err
-	}
-	client = service.NewClient(name)
-	return client, func() {
-		client.Close()
-		closeService()
-	}, nil
-}
+func (o *options) tmuxProgram() string { return cmp.Or(o.TmuxBin, "tmux") }
+
+func (o *options) namesSocket() bool { return o.SocketName+o.SocketPath != "" }
 
 // hosts names each machine as the pool does: this one is "".
 func (o *options) hosts() []string {

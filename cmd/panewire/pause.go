@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +52,7 @@ func (o *options) pausesOn(ctx context.Context, pool *live.Pool, at socket.Found
 	if err != nil || at.Err != nil {
 		return nil
 	}
-	out, _ := server.Host().Run(ctx, nil, cmp.Or(o.TmuxBin, "tmux"), "-N", "-S", at.SocketPath,
+	out, _ := server.Host().Run(ctx, nil, o.tmuxProgram(), "-N", "-S", at.SocketPath,
 		"list-pane", "-a", "-F", "#{?@panewire-paused,paused #{pane_id},}") // One that has just ended has no pause.
 	for _, id := range tmuxparse.Tagged(out.Stdout, "paused ") {
 		if at.SocketName == socket.Agents && at.SocketPath != server.SocketPath() {
@@ -86,7 +85,7 @@ func (o *options) onServers(ctx context.Context, pane string,
 	hosts, sock := o.hosts(), ""
 	if pane != "" {
 		hosts = hosts[:1]
-	} else if o.SocketName+o.SocketPath == "" {
+	} else if !o.namesSocket() {
 		return actOnAll(pool, ctx)
 	}
 	if plain, onAgents := live.SplitID(pane); onAgents {

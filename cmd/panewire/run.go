@@ -80,11 +80,13 @@ func (c *runCommand) execute(ctx context.Context, o *options, listener tools.Lis
 	case c.Force && c.Pane == "":
 		return failedRun(statusUsage, "--force goes with --pane")
 	}
-	client, closeClient, err := o.openClient("panewire run")
+	service, closeService, err := o.openService()
 	if err != nil {
 		return failedRun(statusUsage, err.Error())
 	}
-	defer closeClient()
+	defer closeService()
+	client := service.NewClient("panewire run")
+	defer client.Close()
 	command := tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}
 	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeDevice == 0 {
 		command.Input = os.Stdin

@@ -18,8 +18,6 @@ import (
 type serveCommand struct {
 	httpOptions
 
-	NoDebugSocket bool `group:"Logs" env:"PANEWIRE_NO_DEBUG_SOCKET" help:"Do not offer the socket that panewire tui attaches to."`
-
 	environmentToken string
 	withoutDaemon    error // why, if one was wanted
 }
@@ -64,7 +62,7 @@ func (c *serveCommand) serveHere(ctx context.Context, o *options) error {
 	}
 	if o.client != nil {
 		config.OnClient = o.client.SetName
-	} else if !c.NoDebugSocket {
+	} else if !o.NoDebugSocket {
 		debug := debugsock.New(service, debugsock.Config{
 			Version: config.Version, Transport: c.transport(), Log: config.Log,
 		})
@@ -97,22 +95,17 @@ func (c *serveCommand) transport() string {
 // client to tmux and back, where a blocking read would have to wake a second one at each step.
 func pollable(file *os.File) (polled *os.File, restore func()) {
 	info, err := file.Stat()
+	stderr, _ := os.Stderr.Stat()
 	alreadyPolled := file.SetDeadline(time.Time{}) == nil
-	if err != nil || alreadyPolled || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 {
-		return file, func() {}
-	}
 	// Standard error would lose lines if it shared a description that no longer blocks.
-	if stderr, err := os.Stderr.Stat(); err == nil && os.SameFile(info, stderr) {
+	if err != nil || alreadyPolled || os.SameFile(info, stderr) {
 		return file, func() {}
 	}
-	fd := int(file.Fd())
-	if syscall.SetNonblock(fd, true) != nil {
-		return file, func() {}
-	}
-	polled = os.NewFile(uintptr(fd), file.Name())
+	block := unblock(int(file.Fd()))
+	polled = os.NewFile(file.Fd(), file.Name())
 	return polled, func() {
 		// Whoever shares the description expects it to block again, but our own reader must not.
 		_ = polled.SetDeadline(time.Now())
-		_ = syscall.SetNonblock(fd, false)
+		block()
 	}
 }

@@ -3,13 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -50,9 +47,7 @@ func (c *statusCommand) Run(ctx context.Context, o *options) error {
 		}
 	}
 	if c.JSON {
-		out := json.NewEncoder(os.Stdout)
-		out.SetEscapeHTML(false)
-		err = out.Encode(s)
+		err = printJSON(os.Stdout, s)
 	} else {
 		err = s.print(os.Stdout)
 	}
@@ -60,26 +55,20 @@ func (c *statusCommand) Run(ctx context.Context, o *options) error {
 }
 
 func (s status) print(out io.Writer) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = oneLine(cmp.Or(cell, "-"))
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
+	table := newTable(out)
 	if len(s.Agents) == 0 {
-		row("No agent is connected. Rules: " + describeRules(s.Rules))
+		table.row("No agent is connected. Rules: " + describeRules(s.Rules))
 	} else {
-		row("AGENT", "PROJECT", "TIER", "RULES")
+		table.row("AGENT", "PROJECT", "TIER", "RULES")
 	}
 	for _, a := range s.Agents {
-		row(agentName(a.Client, a.PID), shortPath(a.Project), a.Safety, describeRules(a.Rules))
+		table.row(agentName(a.Client, a.PID), shortPath(a.Project), a.Safety, describeRules(a.Rules))
 	}
 	if fmt.Fprintln(table); len(s.Commands) == 0 {
-		row("No command of an agent was found running.")
-		row(unseenNote)
+		table.row("No command of an agent was found running.")
+		table.row(unseenNote)
 	} else {
-		row("ID", "JOB", "AGENT", "PROJECT", "PANE", "AGE", "PORTS", "COMMAND")
+		table.row("ID", "JOB", "AGENT", "PROJECT", "PANE", "AGE", "PORTS", "COMMAND")
 	}
 	for _, c := range s.Commands {
 		text := shortCommand(c)
@@ -89,9 +78,8 @@ func (s status) print(out io.Writer) error {
 		if c.Asking {
 			text += "  (waits for input)"
 		}
-		age := time.Duration(c.Seconds * float64(time.Second)).Round(time.Second)
-		row(cmp.Or(c.ID, c.Kind), c.Name, agentName(c.Client, c.AgentPID), shortPath(c.Project),
-			paneName(c), age.String(), portList(c), text)
+		table.row(cmp.Or(c.ID, c.Kind), c.Name, agentName(c.Client, c.AgentPID), shortPath(c.Project),
+			paneName(c), wholeSeconds(c.Seconds), portList(c), text)
 	}
 	for _, q := range s.Questions {
 		where := ""
@@ -101,7 +89,7 @@ func (s status) print(out io.Writer) error {
 		fmt.Fprintf(table, "\n%s asks%s:\n", oneLine(cmp.Or(q.Client, "An agent")), where)
 		for line := range strings.Lines(q.Text) {
 			if line = strings.TrimSpace(line); line != "" {
-				row("  " + ansi.Truncate(oneLine(line), 200, "…"))
+				table.row("  " + ansi.Truncate(oneLine(line), 200, "…"))
 			}
 		}
 	}
@@ -111,7 +99,7 @@ func (s status) print(out io.Writer) error {
 		fmt.Fprintln(table, "\nPaused until panewire resume:")
 	}
 	for _, p := range s.Pauses {
-		row("  "+p.PaneID, strings.TrimPrefix(p.Host+":"+p.Socket, ":"))
+		table.row("  "+p.PaneID, strings.TrimPrefix(p.Host+":"+p.Socket, ":"))
 	}
 	return table.Flush()
 }
@@ -128,13 +116,6 @@ func describeRules(r tools.Rules) string {
 		return "nothing runs: " + r.Mistake
 	}
 	return cmp.Or(shortPath(r.File), "none, so everything is allowed")
-}
-
-func shortPath(path string) string {
-	if rest, ok := strings.CutPrefix(path+"/", os.Getenv("HOME")+"/"); ok && path != "" && os.Getenv("HOME") != "" {
-		return strings.TrimSuffix("~/"+rest, "/")
-	}
-	return path
 }
 
 func paneName(c tools.CommandStatus) string { return strings.TrimPrefix(c.Host+":"+c.PaneID, ":") }

@@ -87,8 +87,7 @@ func (c *stopCommand) Run(ctx context.Context, o *options) error {
 
 // chooser decides what was meant. A name means the jobs of this project, or else those of the only one that has it.
 func (c *stopCommand) chooser(running []tools.CommandStatus) (func(tools.CommandStatus) bool, error) {
-	dir, _ := os.Getwd() // One that is gone is in no project.
-	dir, _ = filepath.EvalSymlinks(dir)
+	dir := workingDirectory()
 	isHere := func(row tools.CommandStatus) bool {
 		holds := row.Project != os.Getenv("HOME") && strings.HasPrefix(dir, row.Project+"/")
 		return row.Project != "" && (row.Project == dir || holds)
@@ -122,4 +121,11 @@ func describeCommand(c tools.CommandStatus) string {
 		text += ", on port " + portList(c)
 	}
 	return oneLine(text) + ": " + shortCommand(c)
+}
+
+// workingDirectory is spelt as projects are. One that is gone is in no project.
+func workingDirectory() string {
+	dir, _ := os.Getwd()
+	dir, _ = filepath.EvalSymlinks(cmp.Or(dir, os.DevNull))
+	return cmp.Or(dir, os.DevNull)
 }

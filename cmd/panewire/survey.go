@@ -51,6 +51,13 @@ func (o *options) processes(ctx context.Context) (found []process, err error) {
 	return found, err
 }
 
+// ownProcesses finds the servers that work without a daemon, given the pids of the daemons.
+func ownProcesses(daemons []int) []debugsock.Found {
+	return slices.DeleteFunc(debugsock.Find(), func(f debugsock.Found) bool {
+		return slices.Contains(daemons, append(f.Info.PIDs, f.Info.PID)[0])
+	})
+}
+
 func (o *options) survey(ctx context.Context) (_ *survey, err error) {
 	s := &survey{Problems: []string{}}
 	if s.here, s.close, err = o.openService(); err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon"
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
-	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
 	"github.com/panewire/panewire/cmd/panewire/internal/install"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/controlmode/socket"
@@ -111,13 +110,6 @@ func checkUnused(ctx context.Context, leaving []install.Host) error {
 			fmt.Errorf("the panewire with pid %d still serves agents; end it first", server.Info.PID))
 	}
 	return err
-}
-
-// ownProcesses finds the servers that work without a daemon, given the pids of the daemons.
-func ownProcesses(daemons []int) []debugsock.Found {
-	return slices.DeleteFunc(debugsock.Find(), func(f debugsock.Found) bool {
-		return slices.Contains(daemons, append(f.Info.PIDs, f.Info.PID)[0])
-	})
 }
 
 // reportData lists what panewire keeps under the home directory, or removes it.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"runtime/debug"
 	"sync"
 )
@@ -19,3 +20,11 @@ var buildVersion = sync.OnceValue(func() string {
 	}
 	return "devel"
 })
+
+type versionCommand struct{}
+
+// Run prints what --version does.
+func (versionCommand) Run() error {
+	_, err := fmt.Println("panewire", buildVersion())
+	return err
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 	"github.com/panewire/panewire/cmd/panewire/internal/debugsock"
+	"github.com/panewire/panewire/controlmode/host"
 	"github.com/panewire/panewire/tools"
 )
 
@@ -93,7 +94,7 @@ func Run(ctx context.Context, path, version string, handle Handler) error {
 }
 
 func (d *daemon) whileNobodyStarts(work func()) {
-	defer lockDirectory(context.Background(), d.path)()
+	defer host.Local().Lock(context.Background(), d.path)()
 	work()
 }
 

@@ -75,13 +75,9 @@ func Connect(ctx context.Context, config tools.Config, args, env []string) (c *C
 
 func unavailable(cause error) error { return fmt.Errorf("%w: %w", ErrUnavailable, cause) }
 
-func lockDirectory(ctx context.Context, socket string) (unlock func()) {
-	return host.Local().Lock(ctx, socket)
-}
-
 // dialOrStart makes the socket itself, so that there is no moment at which a daemon is starting and cannot be found.
 func dialOrStart(ctx context.Context, path string, argv, env []string) (*net.UnixConn, error) {
-	defer lockDirectory(ctx, path)()
+	defer host.Local().Lock(ctx, path)()
 	conn, err := sockdir.Dial(path)
 	if !errors.Is(err, syscall.ECONNREFUSED) && !errors.Is(err, os.ErrNotExist) {
 		return conn, err
@@ -115,7 +111,7 @@ func start(listener *net.UnixListener, logPath string, argv, env []string) error
 	}
 	defer log.Close()
 	closeOnExec()
-	cmd := exec.CommandContext(context.Background(), "/bin/sh", append([]string{"-c", `"$0" "$@" &`}, argv...)...)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$0" "$@" &`}, argv...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.ExtraFiles = "/", env, log, []*os.File{socket}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd.Run()
@@ -178,10 +174,7 @@ func (c *Conn) Close() { _ = c.conn.Close() }
 // Log lines of the level or above go to standard error.
 func (c *Conn) Do(ctx context.Context, request Request, level zerolog.Level, fds ...int) (tools.Result, error) {
 	defer c.Close()
-	if err := sendFiles(c.conn, fds); err != nil {
-		return tools.Result{}, unavailable(err)
-	}
-	if err := gob.NewEncoder(c.conn).Encode(request); err != nil {
+	if err := send(c.conn, request, fds); err != nil {
 		return tools.Result{}, unavailable(err)
 	}
 	defer context.AfterFunc(ctx, func() {
@@ -225,8 +218,8 @@ func (c *Conn) Flush(ctx context.Context) {
 // Stop ends the daemon, and returns once its process has gone.
 func (c *Conn) Stop(ctx context.Context) error {
 	defer c.Close()
-	if err := errors.Join(sendFiles(c.conn, nil), gob.NewEncoder(c.conn).Encode(Request{Stop: true})); err != nil {
-		return nil //nolint:nilerr // It has ended already.
+	if send(c.conn, Request{Stop: true}, nil) != nil {
+		return nil // It has ended already.
 	}
 	ctx, cancel := context.WithTimeout(ctx, cancelLimit)
 	defer cancel()

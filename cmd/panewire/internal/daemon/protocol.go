@@ -12,6 +12,7 @@
 package daemon
 
 import (
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
@@ -46,7 +47,7 @@ type ClientStatus struct {
 	Name, Dir, Safety string
 }
 
-// Request is what a front wants. Without Stop, Flush or Tool, it is to serve MCP on the front's standard input and output.
+// Request is what a front wants. Without Stop, Flush or Tool, it is to serve MCP on the descriptors that it sends.
 type Request struct {
 	Stop  bool
 	Flush bool // write the record
@@ -69,13 +70,15 @@ type reply struct {
 	Refused bool // nothing was done, and no descriptor was used
 }
 
-func sendFiles(conn *net.UnixConn, fds []int) error {
+func send(conn *net.UnixConn, request Request, fds []int) error {
 	var rights []byte
 	if len(fds) > 0 {
 		rights = syscall.UnixRights(fds...)
 	}
-	_, _, err := conn.WriteMsgUnix([]byte{byte(len(fds))}, rights, nil)
-	return err
+	if _, _, err := conn.WriteMsgUnix([]byte{byte(len(fds))}, rights, nil); err != nil {
+		return err
+	}
+	return gob.NewEncoder(conn).Encode(request)
 }
 
 func receiveFiles(conn *net.UnixConn) (files []*os.File, err error) {

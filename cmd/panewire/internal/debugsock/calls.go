@@ -54,7 +54,8 @@ func (r *recorder) record(pid int, e tools.CallEvent) {
 		}
 	case tools.PhaseEnd:
 		next.call.Result = excerptOf(e.Result.Text, resultBytes)
-		next.call.PaneID, next.call.Finding, next.call.ExitStatus = e.Finding.PaneID, e.Finding.Outcome, e.Finding.ExitStatus
+		next.call.PaneID, next.call.Finding = e.Finding.PaneID, e.Finding.Outcome
+		next.call.ExitStatus = e.Finding.ExitStatus
 	}
 
 	r.mu.Lock()

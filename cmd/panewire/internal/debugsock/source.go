@@ -64,16 +64,7 @@ func New(service *tools.Service, config Config) *Source {
 
 // Listen opens the debug socket in the background, unless it has done so. A failure is logged and costs only the
 // socket.
-func (s *Source) Listen() { s.listening.Do(s.startListening) }
-
-func (s *Source) startListening() {
-	s.spawn(&s.workers, func() {
-		if err := s.accept(); err != nil {
-			s.config.Log.Warn().Err(err).Msg("no debug socket, so panewire tui cannot attach; " +
-				"--no-debug-socket silences this")
-		}
-	})
-}
+func (s *Source) Listen() { s.listening.Do(func() { s.spawn(&s.workers, s.accept) }) }
 
 // Attach returns a viewer's end of a connection within this process.
 func (s *Source) Attach() (*Client, error) {
@@ -88,10 +79,12 @@ func (s *Source) Close() {
 	s.workers.Wait()
 }
 
-func (s *Source) accept() error {
+func (s *Source) accept() {
 	listener, path, err := listen()
 	if err != nil {
-		return err
+		s.config.Log.Warn().Err(err).Msg("no debug socket, so panewire tui cannot attach; " +
+			"--no-debug-socket silences this")
+		return
 	}
 	defer func() { _ = os.Remove(path) }()
 	context.AfterFunc(s.ctx, func() { _ = listener.Close() })
@@ -104,7 +97,6 @@ func (s *Source) accept() error {
 	for conn := sockdir.Accept(listener); conn != nil; conn = sockdir.Accept(listener) {
 		s.admit(conn)
 	}
-	return nil
 }
 
 func (s *Source) admit(conn net.Conn) {

@@ -24,13 +24,13 @@ func (p panel) draw(width, height int) []line {
 	if p.detail.width() > 0 {
 		label = join(label, spaces(1), p.detail)
 	}
-	drawn := []line{rule(edge, "╭", label, p.status, "╮", width)}
+	drawn, side := []line{rule(edge, "╭", label, p.status, "╮", width)}, text(edge, "│")
 	for i := range height - panelRows {
 		var row line
 		if i < len(p.rows) {
 			row = p.rows[i]
 		}
-		drawn = append(drawn, join(text(edge, "│"), spaces(1), row.fit(width-panelColumns), spaces(1), text(edge, "│")))
+		drawn = append(drawn, join(side, spaces(1), row.fit(width-panelColumns), spaces(1), side))
 	}
 	return append(drawn, rule(edge, "╰", nil, p.foot, "╯", width))
 }
