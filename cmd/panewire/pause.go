@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
+	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/live"
 	tmuxparse "github.com/panewire/panewire/controlmode/parse"
 	"github.com/panewire/panewire/controlmode/socket"
@@ -88,14 +89,18 @@ func (o *options) onServers(ctx context.Context, pane string,
 	} else if !o.namesSocket() {
 		return actOnAll(pool, ctx)
 	}
-	if plain, onAgents := live.SplitID(pane); onAgents {
-		pane, sock = plain, socket.Agents
+	plain, onAgents := live.SplitID(pane)
+	if onAgents {
+		sock = socket.Agents
 	}
 	var failures []error
 	for _, host := range hosts {
 		server, err := pool.Server(ctx, host, sock)
 		if err == nil {
-			err = act(server.Tmux, ctx, pane)
+			err = act(server.Tmux, ctx, plain)
+		}
+		if _, refused := errors.AsType[*controlmode.CommandError](err); refused && pane != "" {
+			err = fmt.Errorf("pane %s was not reached (%w); panewire call list_panes shows what exists", pane, err)
 		}
 		if err != nil && host != "" {
 			err = fmt.Errorf("%s: %w", host, err)

@@ -70,9 +70,13 @@ type End struct {
 	Time   time.Time
 	Text   string // the command, if its shell has given it only now
 	Output Output
-
-	StoppedByPerson bool
 }
+
+// StoppedNote keeps the agent from taking the end for a crash, and starting the command again.
+const StoppedNote = "The person stopped it, with panewire stop."
+
+// StoppedByPerson goes by the note, which the record keeps too.
+func (e *End) StoppedByPerson() bool { return strings.Contains(e.Note, StoppedNote) }
 
 // Output is a command's lines, cut in the middle if they are too many.
 type Output struct {
@@ -203,7 +207,11 @@ func (c *Command) Span(text *transcript.Transcript, from transcript.Cursor, cuto
 	now := text.Now()
 	switch {
 	case cutoff != nil:
-		return screen.Span{From: from, To: max(cutoff.to, 1), Rest: screen.Since(cutoff.rest, from.Pos), End: cutoff.At}
+		span := screen.Span{From: from, To: cutoff.to, Rest: screen.Since(cutoff.rest, from.Pos), End: cutoff.At}
+		if span.To == 0 { // That would mean now, so the span ends after the first byte, and starts there too.
+			span.From, span.To = text.CursorAt(max(from.Pos, 1)), 1
+		}
+		return span
 	case !c.Started() && !c.Process:
 		from = now // So far there is only its echo.
 	}

@@ -36,3 +36,12 @@ func TestAnIDIsFoundThatAnotherProcessIsAboutToWrite(t *testing.T) {
 		}
 	})
 }
+
+func TestTheRecordKnowsThatThePersonStoppedACommand(t *testing.T) {
+	for note, want := range map[string]bool{StoppedNote: true, "": false} {
+		c := new(Store).fromEntry(history.Entry{Outcome: "exited", ExitStatus: new(0), Note: note})
+		if got := c.End().StoppedByPerson(); got != want {
+			t.Errorf("with the note %q: got %v", note, got)
+		}
+	}
+}

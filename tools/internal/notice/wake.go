@@ -14,7 +14,7 @@ func (r *Reader) TakeToWake(ctx context.Context, project func() string) (notices
 	ctx, cancel := context.WithTimeout(ctx, pane.LastSync)
 	defer cancel()
 	for _, w := range r.watches(project) {
-		if end := w.cmd.End(); !r.started(w.cmd) || end != nil && end.StoppedByPerson {
+		if end := w.cmd.End(); !r.started(w.cmd) || end != nil && end.StoppedByPerson() {
 			continue
 		}
 		if expects = true; !w.mu.TryLock() {

@@ -65,7 +65,7 @@ func (n Notice) subject() string {
 }
 
 func (n Notice) predicate() string {
-	if end := n.Command.End(); end != nil && end.StoppedByPerson {
+	if end := n.Command.End(); end != nil && end.StoppedByPerson() {
 		return "was stopped by the person"
 	}
 	switch n.Outcome {

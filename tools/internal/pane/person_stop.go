@@ -18,9 +18,6 @@ import (
 // stopGrace is the time between two steps when a person stops what an agent runs.
 const stopGrace = 2 * time.Second
 
-// stoppedNote keeps the agent from taking the end for a crash, and starting the command again.
-const stoppedNote = "The person stopped it, with panewire stop."
-
 // OfAgents lists the commands that run and are not a person's, oldest first.
 func (ps *Panes) OfAgents(ctx context.Context) []*commands.Command {
 	history, _ := ps.History(ctx, nil) // It can fail only for one pane.

@@ -49,7 +49,7 @@ func (p *Pane) record(v *stream.View, o panestate.Observation, event panestate.E
 		Note: cmp.Or(p.farNote(cmd, event), endNote(cmd, event, v.Status, v.Status.PID != p.seen.status.PID)),
 	}
 	if p.stopping == cmd {
-		end.Note, end.StoppedByPerson, p.stopping = stoppedNote, true, nil
+		end.Note, p.stopping = commands.StoppedNote, nil
 	}
 	if hook, ok := o.Fact.(panestate.Hook); ok && cmd.Client == 0 && event.Status != nil {
 		end.Text = p.recordedText(hook.Text)

@@ -37,6 +37,7 @@ func TestCLIRunPrintsEachLineOnce(t *testing.T) {
 		{"many", "seq -f %.0f 300000", many.String()},
 		{"blank and repeated", `printf '\n\na\na\n\ta\n\n'`, "\n\na\na\n\ta\n\n"},
 		{"unfinished", `printf 'a\nb'; sleep 0.1; printf c`, "a\nbc"},
+		{"one byte", `printf a`, "a"},
 		{"unfinished repeat", `printf 'a\na'; sleep 0.1; printf 'b\n'`, "a\nab\n"},
 		{"progress", `for i in 1 2 3; do printf '\r%s0%%' $i; sleep 0.05; done; printf '\r   \r'; sleep 0.05; echo done`, "done\n"},
 		{"progress last", `printf '10%%\r'; sleep 0.05; printf '99%%\r'`, "99%"},

@@ -83,11 +83,14 @@ func TestCLISaysNothingWhenItsReaderHasLeft(t *testing.T) {
 	check(t, err)
 	defer w.Close()
 	check(t, r.Close())
-	var complaint strings.Builder
-	cmd := panewireCommand(tmuxtest.New(t, ""), nil, "tools")
-	cmd.Stdout, cmd.Stderr = w, &complaint
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != 141 || complaint.Len() > 0 {
-		t.Fatalf("%v: %s", err, &complaint)
+	tmux := tmuxtest.New(t, "")
+	for _, subcommand := range []string{"tools", "help"} {
+		var complaint strings.Builder
+		cmd := panewireCommand(tmux, nil, subcommand)
+		cmd.Stdout, cmd.Stderr = w, &complaint
+		if err := cmd.Run(); cmd.ProcessState.ExitCode() != 141 || complaint.Len() > 0 {
+			t.Errorf("%s: %v: %s", subcommand, err, &complaint)
+		}
 	}
 }
 

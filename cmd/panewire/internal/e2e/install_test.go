@@ -68,6 +68,7 @@ func TestInstallWritesEachHostsFile(t *testing.T) {
 		}
 		all.WriteString("== " + c.host + "\n" + printed)
 	}
+	runInstall(t, tmux, "codex", "--no-debug-socket").says("--no-debug-socket")
 	wantSnapshot(t, "testdata/install.txt", strings.NewReplacer(binary, "/path/to/panewire", tmux.Dir, "HOME").Replace(all.String()))
 }
 

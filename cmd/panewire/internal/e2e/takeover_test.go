@@ -52,6 +52,7 @@ func TestPauseStopsEveryInputAndNoReading(t *testing.T) {
 	term.run("echo back").want("output", []string{"back"})
 	term.lacks("leaked")
 	runCLI(t, term.tmux, nil, "pause", "%99").want(1, "", "%99")
+	runCLI(t, term.tmux, nil, "pause", "%a99").want(1, "", "pane %a99 was not reached", "list_panes")
 }
 
 func TestAKeyPausesAllAndAnotherResumes(t *testing.T) {
