@@ -32,8 +32,8 @@ var manualSizeFault = tmuxBug{"3.3", "3.7", "It crashes on a new window while wi
 var knownFaults = []tmuxBug{
 	{"", nextRelease, "It can crash when a session switches windows and ends in the same instant, as when all its " +
 		"programs exit together, while any control client is connected. panewire kills one thing at a time and " +
-		"disconnects when idle. To keep your own sessions out of reach, give it a server of its own with " +
-		"--socket-name."},
+		"disconnects when idle. As install sets it up, it connects to your tmux only while an agent types, waits or " +
+		"changes something there."},
 	{"", nextRelease, "It can crash on respawn-pane -k while a control client has output of that pane queued. " +
 		"panewire's respawn_pane pauses those clients first; do not respawn a busy, followed pane by hand."},
 	{"", "", "It can crash when a pane prints just as a control client with queued output leaves. panewire " +
@@ -56,8 +56,8 @@ var knownFaults = []tmuxBug{
 	{"", "3.4", "It can crash after select-pane with + or - in a window that is not the current one. panewire " +
 		"selects by id."},
 	{"", "3.4", "It takes a control client that attaches to your session for the current client, until your next " +
-		"key. A script's display-message or switch-client then misses you. Give panewire a server of its own with " +
-		"--socket-name, or upgrade."},
+		"key. A script's display-message or switch-client then misses you. Let agents work in their own shells, " +
+		"as install does, or upgrade."},
 	{"3.3", "3.4", "It crashes on select-layout with a layout that it cannot parse, or with a row or column of one " +
 		"cell. panewire checks layouts first."},
 	{"", "3.3", "It crashes on a format that asks for a time of a missing buffer or client. panewire's " +

@@ -166,3 +166,13 @@ func TestWhatCannotBeEditedSafelyIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAStrayCharacterInTOMLIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"a = 1\nb =\u00a02\n": "line 2, column 4: unexpected character U+00A0", "a = “b”": "U+201C", "a = [\n": "line ",
+	} {
+		if _, err := (tomlFormat{}).decode(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
+}

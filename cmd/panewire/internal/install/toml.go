@@ -18,7 +18,11 @@ func (tomlFormat) decode(text string) (object, error) {
 	err := toml.Unmarshal([]byte(text), &settings)
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := malformed.Position()
-		err = fmt.Errorf("line %d, column %d: %s", line, column, strings.TrimPrefix(err.Error(), "toml: "))
+		cause, written := strings.TrimPrefix(err.Error(), "toml: "), strings.Split(text, "\n")[line-1]
+		if rest := written[min(column-1, len(written)):]; rest != "" { // go-toml names only a character's first byte.
+			cause = strings.Replace(cause, fmt.Sprintf("%#U", rest[0]), fmt.Sprintf("%#U", []rune(rest)[0]), 1)
+		}
+		err = fmt.Errorf("line %d, column %d: %s", line, column, cause)
 	}
 	return settings, err
 }
