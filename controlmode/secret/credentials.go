@@ -16,11 +16,11 @@ const shortestCredential = 16
 var (
 	credentialName = lazy.Regexp(`(TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|` +
 		`(API|ACCESS|PRIVATE|AUTH)KEY)S?([^A-Z]|$)|` +
-		`(^|[^A-Z])(KEYS?|PASS|PWD|PAT|AUTH|AUTHORIZATION|BEARER|COOKIE|JWT|WEBHOOK|DSN|CONNECTION_?STRING)([^A-Z]|$)`)
+		`(^|[^A-Z])(KEYS?|PASS|PWD|PAT|AUTH|AUTHORIZATION|BEARER|COOKIE|JWT|WEBHOOK|DSN|CONNECTION_?STRINGS?)([^A-Z]|$)`)
 	// aboutCredential names what only says where a credential is, or of which kind.
 	aboutCredential = lazy.Regexp(`_(FILE|PATH|DIR|SOCK|HOST|DOMAIN|ENDPOINT|UR[IL]|` +
 		`NAME|USER|USERNAME|EMAIL|TYPE|METHOD|PROVIDER|HELPER|STORE|` +
-		`BACKEND|COMMAND|CMD|ARN|ID)$|PUBLIC|^GIT_CONFIG_KEY_|^PWD$`)
+		`MODE|MODEL|ISSUER|AUDIENCE|SCOPES?|BACKEND|COMMAND|CMD|ARN|ID)$|PUBLIC|^GIT_CONFIG_KEY_|^PWD$`)
 	credentialAfterAll = lazy.Regexp(`(ACCESS_KEY|SECRET)_ID$|WEBHOOK_UR[IL]$`)
 
 	pathValue   = lazy.Regexp(`^(~|\.{0,2})/|^[\w.-]+(/[\w.-]+)+\.[a-z0-9]{1,5}$`)
@@ -64,7 +64,7 @@ func credentialsIn(name, value string) (found []credential) {
 			}
 		}
 	}
-	if !strings.Contains(value, "://") {
+	if !strings.Contains(value, "://") && !strings.Contains(strings.ToLower(value), ";password=") {
 		return found
 	}
 	for _, m := range urlPassword().FindAllStringSubmatch(value, -1) {

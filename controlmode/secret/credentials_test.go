@@ -21,6 +21,8 @@ func TestWhichValuesAreMasked(t *testing.T) {
 		{"URL", "redis://:p@ss@cache:6379", "redis://:" + mask + "@cache:6379"},
 		{"URL", "https://" + long + "@example.test/a.git", "https://" + mask + "@example.test/a.git"},
 		{"URL", "jdbc:mysql://db/a?user=b&password=c&ssl=1", "jdbc:mysql://db/a?user=b&password=" + mask + "&ssl=1"},
+		{"DB", "Server=db;Password=c;Pooling=1", "Server=db;Password=" + mask + ";Pooling=1"},
+		{"ConnectionStrings__Db", long, mask}, {"AUTH_MODE", "client_credentials", ""}, {"AUTH_USER_MODEL", "accounts.CustomUser", ""},
 		{"URL", "http://localhost:8080/a@b", ""}, {"URL", "ssh://git@example.test:22/a", ""},
 	} {
 		vault := &Vault{}
