@@ -118,6 +118,9 @@ func (a *analysis) walk(root syntax.Node, in scope) {
 func (a *analysis) simpleNode(node syntax.Node, in scope) {
 	switch node := node.(type) {
 	case *syntax.CallExpr:
+		for _, word := range node.Args {
+			nameShell(word.Parts)
+		}
 		a.call(wordValues(node.Args), in)
 		a.defines = a.defines || len(node.Args) == 0
 		for _, assign := range node.Assigns {
@@ -138,6 +141,21 @@ func (a *analysis) simpleNode(node syntax.Node, in scope) {
 		// After ${x?} zsh abandons the line, end mark included, unless its own wrapper is used.
 		if a.unsetFails = true; a.dialect == Unknown {
 			a.end(in)
+		}
+	}
+}
+
+// nameShell puts a shell's name in place of $SHELL, as in ssh -t box 'cd /srv; exec $SHELL -l'.
+func nameShell(parts []syntax.WordPart) {
+	for i, part := range parts {
+		switch part := part.(type) {
+		case *syntax.DblQuoted:
+			nameShell(part.Parts)
+		case *syntax.ParamExp:
+			if part.Param != nil && part.Param.Value == "SHELL" &&
+				(part.Exp == nil || part.Exp.Op == syntax.DefaultUnsetOrNull) {
+				parts[i] = &syntax.Lit{Value: "sh"}
+			}
 		}
 	}
 }

@@ -6,12 +6,14 @@ func TestOnlyAShellIsIntroduced(t *testing.T) {
 	for want, commands := range map[bool][]string{
 		true: {
 			"ssh box", "ssh -J jump -t box 'cd /srv && exec bash -l'", "ssh -t box sudo -i", "su - app", "nix-shell -p go",
+			"ssh -t box 'cd /srv; exec $SHELL -l'", `ssh -t box "exec ${SHELL:-sh}"`, `"$SHELL"`,
 			"docker run --rm -it -v a:/b --name x ubuntu", "podman exec -it -u root --workdir /x db /bin/ash",
 			"docker -H far compose -f x.yml exec web bash", "kubectl -n prod exec -it pod -c app -- sh",
 			"kubectl run -i --tty --image=busybox x -- sh", "docker run -it --entrypoint bash postgres",
 		},
 		false: {
 			"ssh db psql", "ssh -t db psql", "ssh -T git@host", "ssh box -t tmux", "docker exec -it db psql -U bash", "fish",
+			"$SHELL -c psql", "ssh -t box '$EDITOR'", "echo $SHELL",
 			"docker run -it --entrypoint=psql postgres", "docker run --rm -it python:3 python", "docker attach db",
 			"kubectl exec -it pod -- python", "docker exec -it db sh -c psql", "mosh box", "ssh box <script", "ssh box &",
 		},
