@@ -25,6 +25,9 @@ type localFile struct {
 }
 
 func findLocal(ctx context.Context, c dispatch.Call, name string) (f localFile, err error) {
+	if strings.HasSuffix(name, "/") {
+		return f, errors.New("local_path must name a file, but it ends in a slash")
+	}
 	project, err := c.Directory(ctx)
 	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
 		name = filepath.Join(c.Config().Live.Caller.Getenv("HOME"), rest)

@@ -126,6 +126,7 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			wantFile(t, h.dir+"/down", data, 0o700)
 			id := h.call("list_commands", nil).str("result.0.command_id")
 			h.fail("read_file", args{"path": "new/blob"}, "not text", "local_path")
+			h.fail("read_file", args{"path": "new/blob", "local_path": "copies/"}, "ends in a slash")
 
 			for _, huge := range []string{h.dir + "/up", etc + "/new/blob"} {
 				check(t, os.Truncate(huge, 64<<20+1))
