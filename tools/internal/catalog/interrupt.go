@@ -72,7 +72,7 @@ func (c *call) otherJob() string {
 	if len(jobs) == 0 {
 		return ""
 	}
-	return "A job of yours still runs in a pane of its own; to stop it, pass command_id " + jobs[0].ID + "."
+	return "A job of yours still runs in a pane of its own; to reach it, pass command_id " + jobs[0].ID + "."
 }
 
 // target finds the pane and, if a command was named and has ended, that end.

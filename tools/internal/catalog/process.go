@@ -27,11 +27,11 @@ type processInput struct {
 	UntilExit   bool    `json:"until_exit" doc:"wait for its end, as for a build"`
 	MaxLines    int     `json:"max_lines" min:"1"`
 	SessionName string  `json:"session_name" doc:"created if missing"`
+	Description string  `json:"description" private:"true" hidden:"true"`
 	spawnArgs
 	serverArgs
 
-	description string
-	detached    bool // the call does not wait for its start
+	detached bool // the call does not wait for its start
 }
 
 func startProcess(ctx context.Context, c *call, in processInput) (reply, error) {
@@ -124,7 +124,7 @@ func (c *call) startJob(
 	}
 	process.MaxLines, process.StatusFile = in.MaxLines, job.Job.StatusFile
 	process.Credentials = job.Job.Credentials
-	process.Description, process.Detached = in.description, in.detached
+	process.Description, process.Detached = in.Description, in.detached
 	process.Environment, _ = in.environmentFlags() // flags has checked them
 	if cmd, err = c.Panes().StartProcess(ctx, process); err != nil {
 		return nil, fmt.Errorf("pane %s was opened, but the process was not seen to start (close_pane removes it): %w",

@@ -166,7 +166,7 @@ func (c *call) submitToOwn(ctx context.Context, in runInput, request pane.Reques
 		return c.spawnProcess(ctx, processInput{
 			Command: in.Command, MaxLines: in.MaxLines,
 			spawnArgs: spawnArgs{StartDirectory: in.Cwd}, serverArgs: in.serverArgs,
-			description: in.Description, detached: true,
+			Description: in.Description, detached: true,
 		})
 	}
 	cmd, err := c.Shells().Run(ctx, c, server, request)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/panewire/panewire/controlmode/tmux"
 	"github.com/panewire/panewire/tools/internal/match"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
@@ -89,6 +90,10 @@ func waitForText(ctx context.Context, c *call, in waitInput) (waitResult, error)
 	c.Release()
 	c.Waiting(limit, in.Patterns)
 	r, err := group.Wait(ctx)
+	untargeted := in.target() == (tmux.Target{}) && in.Cursor == "" && len(in.PaneIDs) == 0
+	if untargeted && r.Outcome == panestate.TimedOut && !r.SawNewOutput {
+		r.Note = phrase.Sentences(r.Note, c.otherJob())
+	}
 	return waitResult{
 		TextResult: r.TextResult, StopPaneID: r.StopPaneID,
 		SawNewOutput: r.SawNewOutput, MatchedAtEntry: r.MatchedAtEntry,

@@ -105,6 +105,9 @@ func (c *call) Route(ctx context.Context, args any) error {
 	if unusual && reacher.Reach() == ReachNone {
 		return nil
 	}
+	if err := c.findCommandsPane(ctx, args); err != nil {
+		return err
+	}
 	t, reach := readTargets(args), ReachDefault
 	if t.socket == nil {
 		return nil
@@ -135,6 +138,31 @@ func (c *call) Route(ctx context.Context, args any) error {
 		return errTwoServers
 	}
 	return nil
+}
+
+// findCommandsPane lets a running command's id, or a job's name, stand for the pane_id.
+func (c *call) findCommandsPane(ctx context.Context, args any) (err error) {
+	isPane := func(name string) bool { return name == "pane_id" }
+	schema.EachString(args, isPane, func(name string, _ bool, text *string) {
+		if !isPane(name) || *text == "" || strings.ContainsAny(*text, "%@$:") {
+			return
+		}
+		cmd, _ := c.Panes().Commands.Lookup(ctx, *text, c.Project(ctx)) // The handler says that it is no id.
+		switch {
+		case cmd == nil:
+		case cmd.Stream == nil || cmd.End() != nil: // Its pane may run another by now.
+			err = fmt.Errorf("nothing was done: %q is not known to run; wait_for_command or capture_since "+
+				"with that command_id says what became of it", *text)
+		default:
+			chosen, server := chosenBy(args), live.ServerOf(cmd.Stream)
+			named, _ := c.Panes().Pool.Server(ctx, chosen.host, chosen.socketName) // One that is not found is another.
+			if named != server && c.Panes().Pool.Beside(ctx, chosen.host) != server {
+				err = fmt.Errorf("nothing was done: %q runs on another tmux server; name its host or socket", *text)
+			}
+			*text = server.Name(ctx, cmd.PaneID())
+		}
+	})
+	return err
 }
 
 var errTwoServers = errors.New("nothing was done: " +

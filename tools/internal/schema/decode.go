@@ -237,7 +237,7 @@ const hostsOrdering = "wait_for_previous"
 func (s *shape) decodeStruct(object []byte, v reflect.Value) *argumentError {
 	given := make([]bool, len(s.fields))
 	for name, data := range rawjson.Members(object) {
-		i := s.fieldIndex(name)
+		i := s.argumentIndex(name)
 		switch {
 		case i < 0 && name == hostsOrdering:
 			continue

@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,6 +60,21 @@ func (f *field) inUnits(data []byte) []byte {
 		return data
 	}
 	return []byte(formatNumber(float64(d) / float64(unit)))
+}
+
+// otherNames are what other shell tools, and others of ours, call an argument.
+var otherNames = map[string][]string{
+	"cwd": {"workdir", "start_directory"}, "start_directory": {"cwd", "workdir"}, "environment": {"env"},
+	"command": {"cmd"}, "run_in_background": {"background", "is_background"}, "path": {"file_path"},
+	"start_line": {"offset"}, "max_lines": {"limit"}, "pane_id": {"command_id"},
+}
+
+// argumentIndex is fieldIndex that also knows those.
+func (s *shape) argumentIndex(name string) int {
+	if i := s.fieldIndex(name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(s.fields, func(f *field) bool { return slices.Contains(otherNames[f.name], name) })
 }
 
 var synonyms = map[string]string{"up": "above", "above": "up", "down": "below", "below": "down", "prev": "previous"}

@@ -107,7 +107,7 @@ func (s *shape) redact(dst, data []byte, conceal concealer) []byte {
 		dst = append(dst, '{')
 		for name, value := range rawjson.Members(data) {
 			dst = appendKey(dst, name[:min(len(name), longestPlainValue)])
-			if i := s.fieldIndex(name); i < 0 || s.fields[i].private && value[0] != 'n' {
+			if i := s.argumentIndex(name); i < 0 || s.fields[i].private && value[0] != 'n' {
 				dst = conceal(dst, value)
 			} else {
 				dst = s.fields[i].redact(dst, s.fields[i].inUnits(value), conceal)

@@ -53,6 +53,7 @@ func TestDecodeIsLenientAboutForm(t *testing.T) {
 		},
 		`{"timeout":"1m30s","steps":"[{\"keys\":\"5\",\"enter\":\"False\"}]"}`: {Timeout: 90, Keep: "tail", Steps: []step{{Keys: "5"}}},
 		`{"timeout":"2 Seconds","patterns":"[1]"}`:                             {Timeout: 2, Keep: "tail", Patterns: []string{"[1]"}},
+		`{"env":{"A":"b"},"limit":2}`:                                          {Timeout: 30, Keep: "tail", Lines: new(2), Env: map[string]string{"A": "b"}},
 		`{"timeout":"500ms","patterns":"[]"}`:                                  {Timeout: 0.5, Keep: "tail", Patterns: []string{"[]"}},
 	} {
 		var got input

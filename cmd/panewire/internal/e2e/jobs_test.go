@@ -310,6 +310,7 @@ func TestAFinishedJobIsFoundByItsNameAndItsPane(t *testing.T) {
 	term.call("wait_for_command", args{"command_id": "build"}).want("command_id", job.str("command_id"), "output", []string{"built"})
 	tmuxtest.Eventually(t, "its pane to close", func() bool { return term.tmux.Run("list-panes", "-a", "-F", "#{pane_id}") == term.pane })
 	term.fail("capture_pane", args{"pane_id": job.str("pane_id")}, "does not exist", job.str("command_id"))
+	term.fail("send_keys", args{"command_id": "build", "keys": "x"}, "not known to run")
 	again := term.call("start_process", build)
 	elsewhere := startIn(t, term.tmux, t.TempDir(), nil)
 	elsewhere.fail("wait_for_command", args{"command_id": "build"}, "unknown", "your project")

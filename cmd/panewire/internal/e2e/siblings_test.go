@@ -166,4 +166,10 @@ func TestInterruptSaysWhatItHasNotStopped(t *testing.T) {
 	wantContains(t, a.call("interrupt", nil).str("note"), "the rest of the command ran")
 	job := a.call("run_command", args{"command": "sleep 600", "run_in_background": true}).str("command_id")
 	wantContains(t, a.call("interrupt", nil).str("note"), "command_id "+job)
+
+	// The note leads somewhere: a command's id or a job's name stands for its pane.
+	asks := a.call("start_process", args{"command": `read n; echo "hi $n"; sleep 600`, "name": "asks", "cwd": "/", "description": "a job", "timeout": 0})
+	a.call("send_and_wait", args{"command_id": "asks", "text": "ada", "patterns": "hi ada", "timeout": 60}).
+		want("outcome", "matched", "pane_id", asks.str("pane_id"))
+	wantContains(t, a.call("close_pane", args{"pane_id": asks.str("command_id")}).str("result"), asks.str("pane_id"))
 }
