@@ -53,7 +53,7 @@ func (s Sampled) HistoryRisk(text string, root int) HistoryRisk {
 		return RiskNone
 	case front.Dialect == shell.Dash && s.Processes.Modes.Canonical && !strings.Contains(front.Name, "ksh"):
 		return RiskNone // Without a line editor it has no history.
-	case strings.ContainsAny(strings.TrimRight(text, "\r\n"), "\r\n") || s.AwaitsNextLine():
+	case strings.ContainsAny(strings.TrimRight(text, "\r\n"), "\r\n") || s.awaitsNextLine():
 		return RiskSeveralLines
 	}
 	return RiskAtPrompt

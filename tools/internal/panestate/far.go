@@ -214,7 +214,7 @@ func (m *Machine) atMarkedPrompt(l Sample, o Observation) bool {
 	holdsCommand := func(row transcript.ScreenLine) bool {
 		return row.Changed > p.pos && plainSign().MatchString(row.Text)
 	}
-	return p.line != "" && s.Before == p.line && !plainSign().MatchString(p.line) && !s.AsksPassword() &&
+	return p.line != "" && s.Before == p.line && !plainSign().MatchString(p.line) && !s.asksPassword() &&
 		!slices.ContainsFunc(s.rowsAbove(l.Rows), holdsCommand)
 }
 
@@ -279,7 +279,7 @@ func (m *Machine) asksBehindRelay(l Sample) bool {
 		return false
 	}
 	needed := loopSilence
-	if s.Password = s.Screen.AsksPassword(); s.Password {
+	if s.Password = s.Screen.asksPassword(); s.Password {
 		needed = Silence
 	}
 	return s.Screen.isQuestion() && l.Began.Sub(s.ActiveAt) >= needed

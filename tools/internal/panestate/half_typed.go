@@ -29,14 +29,14 @@ func JudgeLine(o LineObservation, began time.Time) (line Line, done bool) {
 	case line == LineClear, o.OwnLine, line == LineAway && o.Entered, o.Made && line > LineUnfamiliar:
 		return LineClear, true
 	}
-	stands := o.Stands() || o.Now.Sub(began) >= BusyGrace // A background job may never let it.
+	stands := o.stands() || o.Now.Sub(began) >= BusyGrace // A background job may never let it.
 	return line, line < LineBusy && stands && !o.echoDue(PromptGrace)
 }
 
 // MayHideTyping reports, without a sample, that a shell could hold a person's text. Made is as in [LineObservation].
 func (s State) MayHideTyping(made bool) bool {
 	line := s.Screen
-	return !line.Alternate && (s.Command == "" || line.Before != "") && (!made || line.TextAfterSign())
+	return !line.Alternate && (s.Command == "" || line.Before != "") && (!made || line.textAfterSign())
 }
 
 // Probe settles the doubt about an unfamiliar or hidden prompt, and changes nothing:
@@ -84,7 +84,7 @@ func (p *Probe) Result(lineEnded bool) (line Line, learnt bool) {
 // DescribeLine says why a line that is not clear takes no input. Typed is [State.Typed] without secrets.
 func (s State) DescribeLine(paneID string, line Line, typed string) string {
 	switch {
-	case s.AwaitsNextLine():
+	case s.awaitsNextLine():
 		return "someone has half typed a command of several lines in pane " + paneID
 	case strings.TrimSpace(typed) != "" && line == LineTyped:
 		return fmt.Sprintf("someone has half typed %q in pane %s", typed, paneID)

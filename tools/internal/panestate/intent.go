@@ -66,7 +66,7 @@ func (t *JudgedInput) Settled(s Sampled) bool {
 	case !s.Fresh:
 		return false
 	case atShell(s):
-		return s.Unechoed.IsZero() && s.Stands() && !t.lineIn(s).Lost || t.line.Text != "" && t.shows(s) ||
+		return s.Unechoed.IsZero() && s.stands() && !t.lineIn(s).Lost || t.line.Text != "" && t.shows(s) ||
 			s.Empty && s.Unechoed.IsZero() && t.line == policy.Line{}
 	case s.Kind == Running:
 		return s.Reading || s.Now.Sub(s.ActiveAt) >= PromptGrace
@@ -80,7 +80,7 @@ func (t *JudgedInput) toShell(s Sampled) bool {
 	case Starting:
 		return true
 	case Relay:
-		return !s.Screen.AsksPassword()
+		return !s.Screen.asksPassword()
 	case Running:
 		_, isShell, interactive := shell.Detect(s.Processes.Root.Name, s.Processes.Root.Args)
 		reads := !s.Foreground.Shell && (s.Reading || t.reader.Is(s.Foreground) && s.Unseen == nil)
@@ -104,7 +104,7 @@ func (t *JudgedInput) lineIn(s Sampled) policy.Line {
 	switch {
 	case !atShell(s):
 		line.Lost = line.Lost || typed && !t.ahead.Is(s.Foreground)
-	case s.Empty && (!typed || s.Unechoed.IsZero()), s.Kind == Asking && !typed && !s.Screen.TextAfterSign():
+	case s.Empty && (!typed || s.Unechoed.IsZero()), s.Kind == Asking && !typed && !s.Screen.textAfterSign():
 		line = policy.Line{}
 	case s.Empty:
 		line.Lost = true

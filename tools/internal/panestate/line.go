@@ -51,8 +51,8 @@ func afterPrompt(line string) string {
 
 func (s Screen) hasPromptSign() bool { return promptSign().MatchString(s.Before) }
 
-// TextAfterSign reports that something stands between a prompt's sign and the cursor.
-func (s Screen) TextAfterSign() bool {
+// textAfterSign reports that something stands between a prompt's sign and the cursor.
+func (s Screen) textAfterSign() bool {
 	sign := promptSign().FindStringIndex(s.Before)
 	return sign != nil && sign[1] < len(s.Before)
 }
@@ -68,8 +68,8 @@ func (s Screen) AfterSign() string {
 	return s.Before + s.After
 }
 
-// AsksPassword goes by the line's words alone.
-func (s Screen) AsksPassword() bool {
+// asksPassword goes by the line's words alone.
+func (s Screen) asksPassword() bool {
 	lower := strings.ToLower(s.Before)
 	return strings.HasSuffix(strings.TrimSpace(lower), ":") && strings.Contains(lower, "pass")
 }
@@ -89,9 +89,9 @@ func (s Screen) NothingAfter() bool {
 		s.Width-ansi.StringWidth(s.Before)%max(s.Width, 1)-ansi.StringWidth(s.After) <= widestMargin
 }
 
-// Discarded compares a line with the fresh prompt that Ctrl-C has led to, which may differ from the
+// discarded compares a line with the fresh prompt that Ctrl-C has led to, which may differ from the
 // one before by a status or a clock. It returns the text that was typed, if there was any.
-func (s Screen) Discarded(fresh string) (text string, typed bool) {
+func (s Screen) discarded(fresh string) (text string, typed bool) {
 	text = s.Before
 	if !s.NothingAfter() {
 		text += s.After
@@ -125,7 +125,7 @@ func (s Screen) notAPrompt() string {
 		return "where no prompt shows, so a command is running"
 	case replPrompt().MatchString(s.Before):
 		return "at the prompt of a REPL"
-	case s.AsksPassword():
+	case s.asksPassword():
 		return "at a password prompt"
 	case continuation().MatchString(s.Before):
 		return "in a half-typed command"

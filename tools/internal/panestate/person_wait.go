@@ -16,7 +16,7 @@ type PersonWait struct {
 // Step takes a state after a sample, and how many lines the pane has ended since the wait began.
 // If the person is not done, a positive again is when they may be with no change of state.
 func (h *PersonWait) Step(s State, lines int, now time.Time) (done bool, again time.Duration) {
-	password := s.Password || s.Kind == Relay && s.Screen.AsksPassword()
+	password := s.Password || s.Kind == Relay && s.Screen.asksPassword()
 	waits := s.Kind == Prompt || s.Kind == Asking || s.Kind == FullScreen || s.Kind == Relay && s.Screen.Before != ""
 	switch {
 	case s.Kind == Dead:

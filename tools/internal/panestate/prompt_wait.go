@@ -125,8 +125,8 @@ func (w *PromptWait) atRelay() PromptAction {
 			return ProbeLine
 		}
 		return RefuseTyped
-	case !s.Empty && (s.Screen.TextAfterSign() || !s.Screen.NothingAfter()):
-		typed, _ := s.Screen.Discarded("")
+	case !s.Empty && (s.Screen.textAfterSign() || !s.Screen.NothingAfter()):
+		typed, _ := s.Screen.discarded("")
 		w.Note = DiscardedNote(cut.First(typed, longestQuote))
 	}
 	return TypeCommand
@@ -141,7 +141,7 @@ func (w *PromptWait) atPrompt() PromptAction {
 		return w.notYet()
 	}
 	switch {
-	case !s.Empty && !s.Stands() && s.Now.Sub(latest(w.Began, w.clearedAt)) < BusyGrace/2:
+	case !s.Empty && !s.stands() && s.Now.Sub(latest(w.Began, w.clearedAt)) < BusyGrace/2:
 		return w.notYet() // But not for long: a background job may never let the line stand.
 	case w.cleared != nil && s.echoDue(BusyGrace):
 		return w.notYet()
@@ -185,16 +185,16 @@ func (w *PromptWait) Cleared(at time.Time) PromptAction {
 // compareCleared tells from the prompt that Ctrl-C has led to what it has discarded.
 func (w *PromptWait) compareCleared() {
 	s, was := w.last, *w.cleared
-	switch text, typed := was.Discarded(s.Screen.Before); {
-	case was.Before == "" && was.NothingAfter(), !s.Stands() && !s.Empty:
+	switch text, typed := was.discarded(s.Screen.Before); {
+	case was.Before == "" && was.NothingAfter(), !s.stands() && !s.Empty:
 		w.Note = "Output hid the prompt, so Ctrl-C was pressed to discard anything half typed."
 	case typed:
 		w.Note = DiscardedNote(cut.First(text, longestQuote))
-	case s.Screen.TextAfterSign() && !s.LineEnded:
+	case s.Screen.textAfterSign() && !s.LineEnded:
 		w.Note = "The shell has not answered Ctrl-C yet; anything half typed is discarded, not run."
 		w.Unanswered = true
 	}
-	w.EmptyPrompt = s.Stands() && !w.Unanswered
+	w.EmptyPrompt = s.stands() && !w.Unanswered
 }
 
 const longestQuote = 500

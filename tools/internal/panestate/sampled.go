@@ -38,8 +38,8 @@ func (s Sampled) IsSettled() bool {
 	return s.Kind == Dead || s.Fresh && !passing
 }
 
-// Stands reports that the pane has been still for long enough to have drawn its line.
-func (s Sampled) Stands() bool { return s.Now.Sub(s.ActiveAt) >= DrawTime }
+// stands reports that the pane has been still for long enough to have drawn its line.
+func (s Sampled) stands() bool { return s.Now.Sub(s.ActiveAt) >= DrawTime }
 
 // echoDue reports that input was sent less than limit ago, and that the pane has not reacted yet.
 func (s Sampled) echoDue(limit time.Duration) bool { return s.Now.Sub(s.Unechoed) < limit }
@@ -47,13 +47,13 @@ func (s Sampled) echoDue(limit time.Duration) bool { return s.Now.Sub(s.Unechoed
 // TakesHandover reports a hosted shell at its prompt.
 func (s Sampled) TakesHandover() bool {
 	return s.Kind == Prompt && s.Hooked && s.Foreground.PID == s.Hosted.PID ||
-		s.Unseen != nil && s.Hosted.Ready && s.Stands()
+		s.Unseen != nil && s.Hosted.Ready && s.stands()
 }
 
 // HasEchoed reports that a line editor has taken in the input of a moment, and drawn the result.
 func (s Sampled) HasEchoed(since time.Time, relayed bool) bool {
 	// fish may draw again once another thread has done its part.
 	answered := s.Kind == Prompt && s.Certain && s.Unechoed.IsZero() && s.Foreground.Dialect != shell.Fish && s.Lag == 0
-	drawn := answered || s.Stands() || s.Now.Sub(since) >= BusyGrace
+	drawn := answered || s.stands() || s.Now.Sub(since) >= BusyGrace
 	return s.Fresh && drawn && s.Line() != LineBusy && (!relayed || s.Unechoed.IsZero())
 }

@@ -57,7 +57,7 @@ func lineTail(text string) string {
 
 // IsAllOf reports that the line holds only what the client has sent. Rows gives the screen, if that is needed.
 func (l SentLine) IsAllOf(s State, rows func() []transcript.ScreenLine) bool {
-	if l.Entered && s.AwaitsNextLine() {
+	if l.Entered && s.awaitsNextLine() {
 		var above, last string
 		for _, row := range rows() {
 			if text := Squeezed(row.Text); text != "" {

@@ -45,7 +45,7 @@ func (s Sampled) Line() Line {
 		return LineUnfamiliar
 	case s.Kind == Relay:
 		return typedIf(relayedCommand().MatchString(line.Before) && !choices().MatchString(line.Before) ||
-			line.hasPromptSign() && !line.TextAfterSign() && !line.NothingAfter())
+			line.hasPromptSign() && !line.textAfterSign() && !line.NothingAfter())
 	case s.Kind == Asking, s.Reading:
 		return typedIf(s.inREPL() && strings.TrimSpace(replLine().ReplaceAllString(line.Before, "")) != "")
 	case p.Reading != host.NotReading && !p.Unread && !p.Leader.Running:
@@ -82,11 +82,11 @@ func (s State) Typed() string {
 	return line.AfterSign()
 }
 
-// AwaitsNextLine reports a continued command, on whose newest line nothing is typed.
-func (s State) AwaitsNextLine() bool {
+// awaitsNextLine reports a continued command, on whose newest line nothing is typed.
+func (s State) awaitsNextLine() bool {
 	before := s.Screen.Before
 	return s.Continued && s.Screen.NothingAfter() &&
-		(bareSecondLine().MatchString(before) || !continuation().MatchString(before) && !s.Screen.TextAfterSign())
+		(bareSecondLine().MatchString(before) || !continuation().MatchString(before) && !s.Screen.textAfterSign())
 }
 
 // continued reports that a shell's prompt is not the first of its command.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/host"
-	"github.com/panewire/panewire/controlmode/lazy"
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/fifo"
@@ -296,23 +295,6 @@ func (c *Owner) RunIn(ctx context.Context, call Call, p *pane.Pane, r pane.Reque
 	return c.runIn(ctx, g, sh, false, r)
 }
 
-// mayExport finds the usual ways in which a command sets a variable for programs.
-var mayExport = lazy.Regexp(`\b(export|source|eval|declare|typeset)\b|(^|[\s;&(])\.\s`)
-
-// LearnFrom reads what a command that has ended has exported, if it looks as if it had,
-// so that its own output can be masked.
-func (c *Owner) LearnFrom(ctx context.Context, cmd *commands.Command) {
-	if !cmd.Hosted || cmd.End() == nil || !mayExport().MatchString(cmd.Text) {
-		return
-	}
-	g := c.groupOn(live.ServerOf(cmd.Stream))
-	for _, sh := range c.living(g) {
-		if sh.pane.ID() == cmd.Stream.PaneID() {
-			c.collect(ctx, g, sh)
-		}
-	}
-}
-
 // StillRunning tells of the commands that were started before one, and now run in the client's other shells.
 func (c *Owner) StillRunning(cmd *commands.Command) string {
 	g := c.groupOn(live.ServerOf(cmd.Stream))
@@ -334,19 +316,4 @@ func (c *Owner) StillRunning(cmd *commands.Command) string {
 		return fmt.Sprintf("%d earlier commands still run in other shells.", len(ids))
 	}
 	return ""
-}
-
-// afterwards reads a command's report as soon as there is one, since its shell may be lost before the next call.
-func (c *Owner) afterwards(g *group, sh *ownShell, cmd *commands.Command, reported chan<- struct{}) {
-	select {
-	case <-cmd.Ended:
-	case <-c.service.ctx.Done():
-		close(reported)
-		return
-	}
-	c.collect(c.service.ctx, g, sh)
-	close(reported)
-	if c.locked(g.wake); !c.service.isPresent(c.owner) {
-		c.sweep(g.server)
-	}
 }

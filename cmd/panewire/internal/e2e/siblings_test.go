@@ -154,6 +154,10 @@ func TestAPersonsProgramInAnOwnShellIsLeftAlone(t *testing.T) {
 	a.fail("interrupt", nil, "nothing was stopped", "a person's")
 	a.fail("close_pane", args{"pane_id": own.str("pane_id")}, "a person has started a program")
 	a.call("send_and_wait", args{"text": "echo mine$?", "patterns": "mine0"}).want("outcome", "matched")
+	for range 2 {
+		a.run("sh -c 'read line'").want("outcome", "awaiting_input")
+	}
+	a.fail("interrupt", nil, "several of your shells")
 	pressAsPerson(w.agents, plainID(own), "kept", "Enter")
 	w.holds("shop/notes", "kept\n")
 }
