@@ -24,14 +24,17 @@ const longestEvent = 1 << 30
 type event struct {
 	time    time.Duration // since the command's start
 	data    []byte
+	offset  int64 // in the command's output; set when it is written
 	missing int64 // bytes; 0 if that is not known
 }
 
 // length is how far it moves the offset.
 func (e event) length() int64 { return max(int64(len(e.data))+e.missing, 1) }
 
-func (e event) appendTo(encoded []byte, offset int64) []byte {
-	return append(fmt.Appendf(encoded, "%d %d %d\n", e.time.Milliseconds(), offset, len(e.data)), e.data...)
+// encode writes to a writer that keeps its first error.
+func (e event) encode(w io.Writer) {
+	fmt.Fprintf(w, "%d %d %d\n", e.time.Milliseconds(), e.offset, len(e.data))
+	_, _ = w.Write(e.data)
 }
 
 func (r Record) outputPath(e Entry, suffix string) string {

@@ -1,9 +1,12 @@
 package history
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
+	"io"
 	"os"
 	"sync"
 
@@ -31,7 +34,7 @@ func (f *files) skip(e event) {
 
 // append adds events to a command's files.
 func (f *files) append(r Record, e Entry, events []event) (err error) {
-	var batch []byte
+	var batch []event
 	var batched int64
 	at := 0
 	if f.held[2] > 0 {
@@ -61,7 +64,8 @@ func (f *files) append(r Record, e Entry, events []event) (err error) {
 				_ = os.Rename(r.outputPath(e, newestFile), r.outputPath(e, olderFile)) // It may have been removed.
 				f.missing, f.held[1], f.held[2] = f.missing+f.held[1], f.held[2], 0
 			}
-			batch, batched = part.appendTo(batch, f.offset), batched+part.length()
+			part.offset = f.offset
+			batch, batched = append(batch, part), batched+part.length()
 			f.offset, f.held[at] = f.offset+part.length(), f.held[at]+part.length()
 		}
 	}
@@ -82,24 +86,29 @@ func (e event) split(size int64) (parts []event) {
 }
 
 // appendMember adds a gzip member to a file, or leaves the file as it was.
-func appendMember(path string, data []byte) error {
-	var member bytes.Buffer
-	w := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(w)
-	w.Reset(&member)
-	_, _ = w.Write(data) // A buffer takes all.
-	_ = w.Close()
+func appendMember(path string, events []event) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	info, err := file.Stat()
 	if err == nil {
-		if _, err = file.Write(member.Bytes()); err != nil {
+		if err = compress(file, events); err != nil {
 			_ = file.Truncate(info.Size())
 		}
 	}
 	return errors.Join(err, file.Close())
+}
+
+// compress holds no copy of the events, which in a flood are megabytes.
+func compress(to io.Writer, events []event) error {
+	w, out := compressors.Get().(*gzip.Writer), bufio.NewWriterSize(to, 32<<10)
+	defer compressors.Put(w)
+	w.Reset(out)
+	for _, e := range events {
+		e.encode(w)
+	}
+	return cmp.Or(w.Close(), out.Flush())
 }
 
 // filesSize is the room that a command's files take.

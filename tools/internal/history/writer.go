@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -145,11 +146,13 @@ func (w *Writer) writeOutput(r *Recording) (inline []byte, err error) {
 	if !ended || r.files.offset > 0 || size > min(inlineBytes, w.CommandBytes) {
 		return nil, r.files.append(w.Record, r.Entry, events)
 	}
+	var encoded bytes.Buffer
 	for _, e := range events {
-		inline = e.appendTo(inline, r.files.offset)
+		e.offset = r.files.offset
+		e.encode(&encoded)
 		r.files.offset, r.files.lost = r.files.offset+e.length(), r.files.lost || len(e.data) == 0
 	}
-	return inline, nil
+	return encoded.Bytes(), nil
 }
 
 // reload takes back what has been written of a command, and masks it again.
