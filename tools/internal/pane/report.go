@@ -62,6 +62,9 @@ func (a *Agent) Report(cmd *commands.Command, need panestate.Outcome, onlyNew bo
 		case out.Outcome != "":
 			out.Screen, out.Note = screen.Question(v.Text, span.From.Pos), GuessNote(out.Outcome, p.result.State)
 			out.Lines = screen.Unpadded(v.Text, slices.Clone(out.Lines))
+			if v.Text.Drawn() && out.HeadLines == 0 {
+				out.Lines = screen.TrimBlank(out.Lines)
+			}
 		case !cmd.Begun(v.Text):
 			out.Outcome, out.Note = panestate.TimedOut, "It was typed but has not started; capture_pane shows why."
 		default:

@@ -14,11 +14,21 @@ import (
 func Since(rows []transcript.ScreenLine, pos transcript.Pos) []string {
 	var lines []string
 	for _, row := range rows {
-		if (row.Changed > pos || pos == 0) && (strings.TrimSpace(row.Text) != "" || lines != nil) {
+		if row.Changed > pos || pos == 0 {
 			lines = append(lines, row.Text)
 		}
 	}
-	for len(lines) > 0 && strings.TrimSpace(lines[len(lines)-1]) == "" {
+	return TrimBlank(lines)
+}
+
+// TrimBlank leaves out the blank lines at either end.
+func TrimBlank(lines []string) []string {
+	first := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
+	if first < 0 {
+		return nil
+	}
+	lines = lines[first:]
+	for strings.TrimSpace(lines[len(lines)-1]) == "" {
 		lines = lines[:len(lines)-1]
 	}
 	return lines

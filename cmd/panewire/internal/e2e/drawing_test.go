@@ -62,6 +62,9 @@ func TestChoosingFromAMenuTakesThreeCalls(t *testing.T) {
 	if padded := strings.Join(append(asked.strs("output"), asked.strs("screen")...), "\n"); strings.Contains(padded, " \n") {
 		t.Errorf("rows are padded: %q", padded)
 	}
+	if rows := asked.strs("output"); len(rows) > 0 && (rows[0] == "" || rows[len(rows)-1] == "") {
+		t.Errorf("blank rows surround the dialog: %q", rows)
+	}
 	moved := term.press("Down")
 	moved.want("highlights.1.text", "Banana", "changed_rows", []int{moved.num("highlights.1.row") - 1, moved.num("highlights.1.row")})
 	term.click(args{"text": "OK"})
