@@ -123,7 +123,6 @@ func (s *Service) Share(config Config) (*Service, error) {
 }
 
 func configure(config Config) (*Service, error) {
-	config.Toolset = cmp.Or(config.Toolset, ToolsetAll)
 	config.Live.OwnPane = config.OwnPane
 	config.MaxWait = cmp.Or(config.MaxWait, defaultMaxWait)
 	if !config.Safety.valid() {

@@ -34,7 +34,7 @@ func (c Config) lists(t *Tool) bool {
 	case c.Toolset == ToolsetSmall:
 		return slices.Contains(smallToolset, t.Name) || t.Name == batchName(c.Safety)
 	}
-	return t.Core || c.Toolset == ToolsetAll
+	return t.Core || c.Toolset != ToolsetCore
 }
 
 // unlistedArguments are seldom needed, as are the bounds of numbers. They still work, and retrieve_tools shows them.
