@@ -15,7 +15,7 @@ func (c *connection) routeOutput(output *controlmode.Output) {
 	c.outputs.Add(1)
 	stream := c.owner(output.Pane)
 	if stream == nil {
-		c.pause(output.Pane)
+		c.pause(output.Pane) // Nobody follows it.
 		return
 	}
 	shown, end := stream.feed(c, output.Data)
@@ -23,16 +23,15 @@ func (c *connection) routeOutput(output *controlmode.Output) {
 		stream.beginGap(c, true)
 	}
 	if shown != nil {
-		masked := *output
-		masked.Data = shown
-		c.set.hub.events.Publish(c.stamp(Event{Wire: controlmode.Clone(&masked), PaneID: output.Pane, Pos: end}))
+		masked := controlmode.Clone(&controlmode.Output{Pane: output.Pane, Data: shown, Age: output.Age})
+		c.set.hub.events.Publish(c.stamp(Event{Wire: masked, PaneID: output.Pane, Pos: end}))
 	}
 }
 
 // feed takes output from the reader. If the bus has a subscriber, it returns the output as that may see it,
 // and where the transcript then ends.
 func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcript.Pos) {
-	now, watched := time.Now(), s.set.hub.events.Active()
+	now, subscribed := time.Now(), s.set.hub.events.Active()
 	s.mu.Lock()
 	s.outputs++
 	if s.connection == from {
@@ -41,7 +40,7 @@ func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcri
 		data = nil
 	}
 	var before transcript.Pos
-	if watched {
+	if subscribed {
 		before = s.text.Now().Pos
 	}
 	overflow, written := false, false
@@ -58,7 +57,7 @@ func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcri
 			s.recheck() // Only a respawn makes a dead pane print.
 		}
 	}
-	if watched && len(data) > 0 {
+	if subscribed && len(data) > 0 {
 		text := s.view().Text
 		shown, end = []byte(transcript.Redacted), text.Now().Pos
 		if now.After(s.concealUntil) && (written || !text.HasSecrets()) {
@@ -75,16 +74,16 @@ func (s *Stream) feed(from *connection, data []byte) (shown []byte, end transcri
 
 // write gives output to the transcript and the followers. The caller holds mu.
 func (s *Stream) write(data []byte, now time.Time) {
-	kept := slices.ContainsFunc(s.followers, func(f *Follower) bool { return f.queue.Active() })
+	queued := slices.ContainsFunc(s.followers, func(f *Follower) bool { return f.queue.Active() })
 	var before transcript.Pos
-	if kept {
+	if queued {
 		before = s.text.Now().Pos
 	}
-	s.text.Write(data, now)
+	s.text.Write(data, now) // It calls keepMark at each mark.
 	s.status.OutputAt = now
 	s.account()
 	s.readAnswer()
-	if kept && len(data) > 0 {
+	if queued && len(data) > 0 {
 		s.tellFollowers(Event{Wire: &controlmode.Output{Pane: s.id, Data: bytes.Clone(data)}, source: s, from: before})
 	}
 }

@@ -138,18 +138,10 @@ func (s *Commands) Sessions(ctx context.Context) ([]Session, error) {
 
 // Windows lists the windows of the session with that id, or of all if it is empty.
 func (s *Commands) Windows(ctx context.Context, sessionID string) ([]Window, error) {
-	args := []string{"list-windows", "-a"}
-	if sessionID != "" {
-		if err := parse.CheckID("session_id", sessionID, '$'); err != nil {
-			return nil, err
-		}
-		args = []string{"list-windows", "-t", sessionID}
-	}
-	windows, err := list(ctx, s, windowColumns, args...)
-	return s.maskNames(windows...), err
+	return s.WindowsIn(ctx, Target{SessionID: sessionID})
 }
 
-// maskNames is what every description of a window passes: a program can make a secret its name.
+// maskNames is for windows that exist already: a program can make a secret their name.
 func (s *Commands) maskNames(windows ...Window) []Window {
 	for i, w := range windows {
 		s.streams.ReadSecrets(w.ActivePane, w.secrets)
@@ -160,18 +152,10 @@ func (s *Commands) maskNames(windows ...Window) []Window {
 
 // Panes lists the panes of the session or window with that id, or all if it is empty.
 func (s *Commands) Panes(ctx context.Context, id string) ([]Pane, error) {
-	args := []string{"list-panes", "-a"}
-	switch {
-	case parse.IsID(id, '$'):
-		args = []string{"list-panes", "-s", "-t", id}
-	case id != "":
-		if err := parse.CheckID("window_id", id, '@'); err != nil {
-			return nil, err
-		}
-		args = []string{"list-panes", "-t", id}
+	if parse.IsID(id, '$') {
+		return s.PanesIn(ctx, Target{SessionID: id})
 	}
-	panes, err := list(ctx, s, paneColumns, args...)
-	return s.complete(ctx, panes...), err
+	return s.PanesIn(ctx, Target{WindowID: id})
 }
 
 // complete adds to tmux's description of panes what only we know: which is ours, and what a title must not show.

@@ -172,7 +172,8 @@ func (s *Commands) FindPane(ctx context.Context, t Target) (Pane, error) {
 // WindowsIn lists the windows of a target's session, or all for the zero Target.
 func (s *Commands) WindowsIn(ctx context.Context, t Target) ([]Window, error) {
 	if t == (Target{}) {
-		return s.Windows(ctx, "")
+		windows, err := list(ctx, s, windowColumns, "list-windows", "-a")
+		return s.maskNames(windows...), err
 	}
 	id, err := s.SessionID(ctx, t)
 	if err != nil {
@@ -188,7 +189,8 @@ func (s *Commands) PanesIn(ctx context.Context, t Target) (panes []Pane, err err
 	args := []string{"list-panes"}
 	switch {
 	case t == (Target{}):
-		return s.Panes(ctx, "")
+		panes, err = list(ctx, s, paneColumns, "list-panes", "-a")
+		return s.complete(ctx, panes...), err
 	case t.WindowID == "" && t.WindowIndex == "":
 		ref, err = s.SessionID(ctx, t)
 		args = append(args, "-s")
