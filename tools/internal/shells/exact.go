@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/panewire/panewire/controlmode/fault"
@@ -20,9 +19,10 @@ import (
 // launchExact prepares a job that has its own variables and none of the tmux server's, unless that is remote.
 func (c *Owner) launchExact(ctx context.Context, server *live.Server, l *Launched, job Job) (err error) {
 	usual := usualShell{program: cmp.Or(c.from.Shell, "/bin/sh")}
-	variables := shell.VariablesOf(host.Own(l.machine, append(slices.Clip(job.Environ), "SHELL="+usual.program)))
-	var theirs shell.Variables
-	if len(variables) > 0 { // Otherwise the server's are all that it has.
+	callers := shell.VariablesOf(job.Environ)
+	callers["SHELL"] = usual.program // VariablesOf leaves it out.
+	variables, theirs := shell.Variables{}, shell.Variables{}
+	if maps.Copy(variables, host.Own(l.machine, callers)); len(variables) > 0 { // With none, it keeps the server's.
 		global, err := server.Tmux.Environment(ctx, "")
 		if err != nil && !errors.Is(err, fault.ErrNoServer) {
 			return err
