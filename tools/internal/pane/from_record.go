@@ -47,7 +47,8 @@ func (a *Agent) ReadRecorded(ctx context.Context, q Query, cursor string) (out P
 		body := fmt.Sprintf(recordCursorFormat, q.Command.ID, from.Pos, from.Line, missing)
 		return body + "." + checksum(body)
 	}
-	_, _ = fmt.Sscanf(cursor, recordTag+q.Command.ID+".%x.%x.%x", &from.Pos, &from.Line, &missing) // It is checked next.
+	// It is checked next.
+	_, _ = fmt.Sscanf(cursor, recordTag+q.Command.ID+".%x.%x.%x", &from.Pos, &from.Line, &missing)
 	if cursor != "" && cursor != format() {
 		return out, errors.New("the cursor is malformed, or is not of this command's record; " +
 			"leave it out to read the command's output from its start")
@@ -66,7 +67,8 @@ func (a *Agent) ReadRecorded(ctx context.Context, q Query, cursor string) (out P
 		return Page{}, err
 	}
 	inPage := func(gap transcript.Pos) bool { return from.Pos <= gap && gap < out.Next.Pos }
-	if out.Missed = slices.ContainsFunc(replay.Gaps, inPage) || missed && len(replay.Gaps) == 0 && !out.More; out.Missed {
+	out.Missed = slices.ContainsFunc(replay.Gaps, inPage) || missed && len(replay.Gaps) == 0 && !out.More
+	if out.Missed {
 		out.Note = note
 	}
 	if end := q.Command.End(); end != nil {

@@ -16,7 +16,7 @@ type Intent struct {
 	Commit  func() // to call before the input is sent
 }
 
-// Intent fails as sending would if somebody else has half typed a line, since nobody is asked about what cannot be sent.
+// Intent fails if somebody else has half typed a line, so that nobody is asked about what cannot be sent.
 func (a *Agent) Intent(ctx context.Context, p *Pane, input stream.Input, paste panestate.Paste) (Intent, error) {
 	s, _, err := a.awaitLine(ctx, p, input)
 	p.mu.Lock()

@@ -27,7 +27,8 @@ func (p *Pane) historyError(why, next string) error {
 
 // keepUnrecorded prepares a pane for secret text, so that no shell's history file gets it, or refuses it.
 func (a *Agent) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input) error {
-	s, err := p.sampleUntil(ctx, sampleOptions{sync: true, name: true}, panestate.BusyGrace, panestate.Sampled.IsSettled)
+	options := sampleOptions{sync: true, name: true}
+	s, err := p.sampleUntil(ctx, options, panestate.BusyGrace, panestate.Sampled.IsSettled)
 	if err == nil && s.Kind == panestate.Starting { // The prompt's hooks may be running a program.
 		s, err = p.awaitPrompt(ctx, panestate.BusyGrace)
 	}

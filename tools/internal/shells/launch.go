@@ -189,7 +189,8 @@ func (c *Owner) writeEnvironment(
 	if job := p.Job; job != nil {
 		all := maps.Clone(env.Base)
 		all.Apply(env.Final)
-		job.Credentials = c.panes.Pool.Vault.Fingerprints(job.Mark, append(all.Entries(), shell.Assignments(job.Command)...))
+		entries := append(all.Entries(), shell.Assignments(job.Command)...)
+		job.Credentials = c.panes.Pool.Vault.Fingerprints(job.Mark, entries)
 	}
 	return l.machine.WritePrivate(ctx, l.Files+shell.EnvironmentFile, env.Script())
 }
