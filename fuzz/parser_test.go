@@ -104,9 +104,10 @@ func FuzzForgery(f *testing.F) {
 			switch e := event.(type) {
 			case *controlmode.Gap:
 			case *controlmode.Edge:
-				if e.Kind == controlmode.Error {
+				switch e.Kind {
+				case controlmode.Error:
 					t.Fatalf("forged event %q", e)
-				} else if e.Kind == controlmode.End {
+				case controlmode.End:
 					got = append(got, strings.Join(e.Lines, "\n"))
 				}
 			case *controlmode.Answered:

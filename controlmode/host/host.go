@@ -150,7 +150,7 @@ func (h *Host) Command(env []string, argv ...string) *exec.Cmd {
 	if err := checkArgv(argv, env); err != nil {
 		return &exec.Cmd{Path: "invalid", Err: err}
 	}
-	return h.machine.command(env, argv)
+	return h.command(env, argv)
 }
 
 // Explain turns the failure of a Command, whose text holds its standard error,
@@ -159,7 +159,7 @@ func (h *Host) Explain(err error) error {
 	if err == nil || errors.Is(err, ErrLink) || errors.Is(err, ErrNotFound) {
 		return err
 	}
-	return h.machine.explain(err)
+	return h.explain(err)
 }
 
 // Output is what a finished program left.
@@ -175,5 +175,5 @@ func (h *Host) Run(ctx context.Context, stdin []byte, argv ...string) (Output, e
 	if err := checkArgv(argv, nil); err != nil {
 		return Output{}, err
 	}
-	return h.machine.run(ctx, stdin, argv)
+	return h.run(ctx, stdin, argv)
 }

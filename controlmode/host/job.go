@@ -26,7 +26,7 @@ type members struct {
 // Job collects the foreground group of state and all its descendants, in any
 // group. It refuses a job that holds our own process.
 func (h *Host) Job(ctx context.Context, state State) (Job, error) {
-	table, err := h.machine.processes(ctx)
+	table, err := h.processes(ctx)
 	if err != nil {
 		return Job{}, err
 	}
@@ -55,12 +55,12 @@ func (h *Host) Signal(ctx context.Context, job Job, sig syscall.Signal) error {
 	if holdsUs(ctx, alive) {
 		return errOwnJob
 	}
-	return h.machine.signal(ctx, alive, sig)
+	return h.signal(ctx, alive, sig)
 }
 
 // SignalProcess sends sig to one process, unless its id has gone to another.
 func (h *Host) SignalProcess(ctx context.Context, p Process, sig syscall.Signal) error {
-	return h.machine.signal(ctx, []entry{{Process: p}}, sig)
+	return h.signal(ctx, []entry{{Process: p}}, sig)
 }
 
 // Alive lists the job's living members. A zombie is not alive.
@@ -79,7 +79,7 @@ func (h *Host) living(ctx context.Context, job Job) ([]entry, error) {
 	}
 	job.members.mu.Lock()
 	defer job.members.mu.Unlock()
-	table, err := h.machine.processes(ctx)
+	table, err := h.processes(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ func (h *Host) Resolve(ctx context.Context, path string) (string, error) {
 	if err := checkPath(path); err != nil {
 		return "", err
 	}
-	return h.machine.resolve(ctx, path)
+	return h.resolve(ctx, path)
 }
 
 // Sockets lists the paths of the sockets in SocketDir, sorted, stale ones included.
@@ -25,7 +25,7 @@ func (h *Host) Sockets(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.machine.sockets(ctx, dir)
+	return h.sockets(ctx, dir)
 }
 
 func (*remote) Absent(string) bool { return false }
@@ -41,7 +41,7 @@ func (h *Host) CheckDir(ctx context.Context, path string) (string, error) {
 	if err := checkPath(path); err != nil {
 		return "", err
 	}
-	return h.machine.checkDir(ctx, path)
+	return h.checkDir(ctx, path)
 }
 
 // CheckProgram checks that a process in dir whose PATH is pathVar could run name.
@@ -50,7 +50,7 @@ func (h *Host) CheckProgram(ctx context.Context, name, dir, pathVar string) erro
 	if err := checkArgv([]string{name, dir, pathVar}, nil); err != nil {
 		return err
 	}
-	return h.machine.checkProgram(ctx, name, dir, pathVar)
+	return h.checkProgram(ctx, name, dir, pathVar)
 }
 
 // CheckWritable checks that path could be opened for writing, without leaving
@@ -60,7 +60,7 @@ func (h *Host) CheckWritable(ctx context.Context, path string) (string, error) {
 	if err := checkPath(path); err != nil {
 		return "", err
 	}
-	return h.machine.checkWritable(ctx, path)
+	return h.checkWritable(ctx, path)
 }
 
 func checkPath(path string) error {

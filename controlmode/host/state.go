@@ -83,7 +83,7 @@ func (h *Host) Terminal(ctx context.Context, tty string) (Modes, error) {
 	if err := checkPath(tty); err != nil {
 		return Modes{}, unknown("no terminal was named")
 	}
-	return h.machine.terminal(ctx, tty)
+	return h.terminal(ctx, tty)
 }
 
 // Inspect reports what runs on tty, whose session panePID leads. It returns
@@ -92,7 +92,7 @@ func (h *Host) Inspect(ctx context.Context, panePID int, tty string) (State, err
 	if panePID <= 0 || checkPath(tty) != nil {
 		return State{}, unknown("the pane has no process or no terminal")
 	}
-	return h.machine.inspect(ctx, panePID, tty)
+	return h.inspect(ctx, panePID, tty)
 }
 
 // InspectAndSync is Inspect with a call of sync, which is to bring in the pane's output. Here the processes come first,
@@ -116,7 +116,7 @@ func (*remote) InspectAtOnce(context.Context, int, string) (State, error) { retu
 
 // OnTerminal lists the other living processes that have the same terminal as one, whoever their parents are.
 func (h *Host) OnTerminal(ctx context.Context, pid int) (others []Process, err error) {
-	table, err := h.machine.processes(ctx)
+	table, err := h.processes(ctx)
 	root, alive := findLiving(table, pid)
 	if err != nil || !alive {
 		return nil, cmp.Or(err, unknown("process %d is gone", pid))
@@ -132,7 +132,7 @@ func (h *Host) OnTerminal(ctx context.Context, pid int) (others []Process, err e
 // Detached lists a shell's children that have left its terminal, as with setsid, and that it started with & while it
 // had no job control. Only then does a shell have a child ignore SIGQUIT.
 func (h *Host) Detached(ctx context.Context, shell int) (children []Process, err error) {
-	table, err := h.machine.processes(ctx)
+	table, err := h.processes(ctx)
 	for _, e := range table {
 		if e.Parent == shell && e.session == e.PID && e.ignoresQuit && !e.dead {
 			children = append(children, e.Process)

@@ -160,7 +160,7 @@ func TestSignalSparesARecycledID(t *testing.T) {
 		must(t, err)
 		must(t, r.Signal(t.Context(), job, syscall.SIGKILL))
 		// The id may also change hands after the table was read.
-		must(t, r.machine.signal(t.Context(), []entry{{Process: state.Group[0]}}, syscall.SIGKILL))
+		must(t, r.signal(t.Context(), []entry{{Process: state.Group[0]}}, syscall.SIGKILL))
 		p.enter("alive")
 		r.tmux.WaitFor(p.id, "alive\nalive")
 	})
