@@ -199,7 +199,7 @@ func TestWhatALineSpellsOutIsJudgedAsKnown(t *testing.T) {
 		},
 		Ask: {
 			"F=~/.bashrc; echo x > $F", "f=.env && cat ${f}", "psql db <<E\nbegin;\nDROP TABLE a;\nE",
-			"git submodule foreach git reset --hard", "git submodule foreach 'git clean -fd'", "curl x | $SHELL",
+			"git submodule foreach git reset --hard", "git submodule foreach 'git clean -fd'", "curl x | $SHELL", "rm ~/a.$$",
 			"x && D=build; rm -rf $D/", "D=build & rm -rf $D/", "D=build | x; rm -rf $D/", "D=build x; rm -rf $D/",
 			"D=build; D=$x; rm -rf $D", "D=build; unset D; rm -rf $D/", "D=build; . x; rm -rf $D", "D='a /'; rm -rf $D",
 			"D+=build; rm -rf $D", "rm -rf $D; D=build", "D=build; sh -c 'rm -rf $D/'", "x && eval D=build; rm -rf $D/",
@@ -210,7 +210,7 @@ func TestWhatALineSpellsOutIsJudgedAsKnown(t *testing.T) {
 			"D=build; rm -rf $D && mkdir $D", `export W=/tmp/w; rm -rf "$W"`, "f=a.log; rm -f $f", "PY=python3; $PY -m pytest",
 			"B=feat/x && git push -u origin $B", "A=build; B=$A/x; rm -rf $B", `rm -rf "$(pwd)/build"`, "npm publish --help",
 			"t=$(mktemp -d /tmp/a.XXXXXX); rm -rf $t", "bash <<'E'\nset -e\nmake \\\n all\nE", "ssh box <<E\nuptime\nE",
-			"ssh -t box 'cd /srv; exec $SHELL -l'",
+			"ssh -t box 'cd /srv; exec $SHELL -l'", "rm /tmp/out.$$.log", "rm -rf /tmp/t-$(date +%s)-$RANDOM",
 			"ssh box bash -s <<E\nuptime\nE", "psql <<E\nselect 1;\nE", "cat > a.sql <<E\ndrop table a;\nE",
 		},
 	})

@@ -31,7 +31,7 @@ func (j judge) values(words []*syntax.Word) []string {
 	return all
 }
 
-// value is a word without its quotes. $HOME and $PWD stay in it, for [Site.resolve].
+// value is a word without its quotes. $HOME and $PWD stay in it, for [Site.resolve], and $$, which is a number.
 func (j judge) value(word *syntax.Word) string {
 	if word == nil {
 		return ""
@@ -57,7 +57,7 @@ func (j judge) substitute(parts []syntax.WordPart, whole bool) []syntax.WordPart
 			name := part.Param.Value
 			_, assigned := j.variables[name]
 			switch plain := part.Short || int(part.End().Offset()-part.Pos().Offset()) == len("${"+name+"}"); {
-			case plain && (name == "HOME" || name == "PWD"):
+			case plain && (name == "HOME" || name == "PWD" || name == "$"):
 				parts[i] = &syntax.SglQuoted{Value: "$" + name}
 			case plain && j.constants[name] != "" && j.spend(len(j.constants[name]), name):
 				parts[i] = &syntax.SglQuoted{Value: j.constants[name]}
