@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,22 +148,33 @@ func (c *call) findCommandsPane(ctx context.Context, args any) (err error) {
 		if !isPane(name) || *text == "" || strings.ContainsAny(*text, "%@$:") {
 			return
 		}
-		cmd, _ := c.Panes().Commands.Lookup(ctx, *text, c.Project(ctx)) // The handler says that it is no id.
-		switch {
-		case cmd == nil:
-		case cmd.Stream == nil || cmd.End() != nil: // Its pane may run another by now.
-			err = fmt.Errorf("nothing was done: %q is not known to run; wait_for_command or capture_since "+
-				"with that command_id says what became of it", *text)
-		default:
-			chosen, server := chosenBy(args), live.ServerOf(cmd.Stream)
-			named, _ := c.Panes().Pool.Server(ctx, chosen.host, chosen.socketName) // One that is not found is another.
-			if named != server && c.Panes().Pool.Beside(ctx, chosen.host) != server {
-				err = fmt.Errorf("nothing was done: %q runs on another tmux server; name its host or socket", *text)
-			}
-			*text = server.Name(ctx, cmd.PaneID())
-		}
+		*text, err = c.paneOfCommand(ctx, *text, chosenBy(args))
 	})
 	return err
+}
+
+// paneOfCommand returns an id that is no command's as it is, and the handler then says what a pane's looks like.
+func (c *call) paneOfCommand(ctx context.Context, id string, chosen lane) (string, error) {
+	store := &c.Panes().Commands
+	cmd, _ := store.Lookup(ctx, id, c.Project(ctx))
+	if cmd == nil {
+		return id, nil
+	}
+	named, err := c.Panes().Pool.Server(ctx, chosen.host, chosen.socketName)
+	if err != nil {
+		return id, err
+	}
+	for _, server := range []*live.Server{c.Panes().Pool.Beside(ctx, chosen.host), named} {
+		if server != nil && cmd.Entry != nil && cmd.Process && cmd.Entry.Open() {
+			err = errors.Join(err, c.Panes().Adopt(conn.OnlyReading(ctx), server, cmd.ID))
+		}
+		// The pane of one that has ended may run another by now.
+		if known, _ := store.Find(cmd.ID); known != nil && known.End() == nil && live.ServerOf(known.Stream) == server {
+			return server.Name(ctx, known.PaneID()), nil
+		}
+	}
+	return id, cmp.Or(err, fmt.Errorf("nothing was done: %q is not known to run on this tmux server; "+
+		"wait_for_command or capture_since with that command_id says what became of it", id))
 }
 
 var errTwoServers = errors.New("nothing was done: " +

@@ -139,6 +139,7 @@ func TestJobsAreKnownAfterAnUpgradeAndAKill(t *testing.T) {
 
 	// Other settings give another daemon, as another release does.
 	upgraded := start(t, tmux, "--idle-disconnect", "1h")
+	wantContains(t, upgraded.call("capture_pane", args{"command_id": "server"}).text, "begun")
 	upgraded.call("list_commands", args{"running": true}).want("total", 3, "result.0.pane_id", shell, "result.2.command_id", server)
 	upgraded.call("interrupt", args{"command_id": "server"}).want("outcome", "stopped")
 	wait := upgraded.async("wait_for_command", args{"command_id": tests})
