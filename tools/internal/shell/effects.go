@@ -21,6 +21,7 @@ type effects struct {
 	endsShell     bool
 	readsTerminal bool
 	sources       bool // it reads a file, which may do anything, such as set -e
+	redirects     bool // its exec changes the shell's own descriptors
 	lateOutput    bool // a process substitution may print after it has ended
 	opens         opening
 
@@ -174,13 +175,15 @@ func (a *analysis) statement(stmt *syntax.Stmt, in scope) {
 	in.inChild, a.forks = in.inChild || in.background, a.forks || in.background
 	for _, redirect := range stmt.Redirs {
 		a.walk(redirect, in)
+		call, ok := stmt.Cmd.(*syntax.CallExpr)
+		forGood := ok && slices.Equal(withoutPrefixes(wordValues(call.Args)), []string{"exec"})
+		a.redirects = a.redirects || forGood && !in.inChild
 		if !replacesStdin(redirect) {
 			continue
 		}
 		in.redirected = redirect.Word == nil || !strings.HasPrefix(redirect.Word.Lit(), "/dev/tty")
 		// A shell whose input is replaced for good reads to its end and exits.
-		call, ok := stmt.Cmd.(*syntax.CallExpr)
-		if ok && slices.Equal(withoutPrefixes(wordValues(call.Args)), []string{"exec"}) {
+		if forGood {
 			a.end(in)
 		}
 	}

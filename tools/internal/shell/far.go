@@ -96,7 +96,11 @@ func WrapFar(to Identity, c WrapRequest) (w Wrapped, err error) {
 	if to.Dialect == Zsh {
 		around = "{ %s;} always { { __pwe;} 2>&-;}"
 	}
-	run := fmt.Sprintf(around, evalLine(to.Dialect, `"${`+name+`?}"`, e, returning))
+	run := evalLine(to.Dialect, `"${`+name+`?}"`, e, returning)
+	if e.redirects {
+		run = "{ " + run + ";} >&0 2>&0" // The shell undoes these at the end, and so "exec >log" too.
+	}
+	run = fmt.Sprintf(around, run)
 	w.Text = fmt.Sprintf(" %s %s %d %s;%s", name, c.ID, size, strings.Join(pieces, "\\\r$__pw_"), run)
 	return w, nil
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"strings"
@@ -61,6 +62,29 @@ func TestAFarShellTakesOnlyOurLinesOutOfItsHistoryFile(t *testing.T) {
 		_ = sh.Run() // It has no terminal for its marks.
 		if left, err := os.ReadFile(file); string(left) != theirs || (err == nil) != (theirs != "") {
 			t.Errorf("of %q it leaves %q, %v", theirs, left, err)
+		}
+	}
+}
+
+func TestARedirectionInAFarShellEndsWithItsCommand(t *testing.T) {
+	for name, dialect := range map[string]Dialect{"bash": Bash, "zsh": Zsh, "dash": Dash} {
+		dir, typed := t.TempDir(), Introduction("abcdef", 0, 80)
+		for _, text := range []string{"exec >log 2>&1; v=kept; echo inside", "echo out-$v; echo err-$v >&2"} {
+			wrapped, _ := WrapFar(Identity{Key: "abcdef", Dialect: dialect}, WrapRequest{ID: "1", Text: text})
+			typed += "\n" + wrapped.Text
+		}
+		terminal, err := os.Create(dir + "/terminal")
+		if err != nil {
+			t.Fatal(err)
+		}
+		sh := exec.Command(tmuxtest.Need(t, name), "-c", strings.ReplaceAll(typed, "\r", "\n"))
+		sh.Dir, sh.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+		sh.Stdin, sh.Stdout, sh.Stderr = terminal, terminal, terminal
+		err = errors.Join(sh.Run(), terminal.Close())
+		shown, _ := os.ReadFile(terminal.Name())
+		log, _ := os.ReadFile(dir + "/log")
+		if err != nil || !strings.Contains(string(shown), "out-kept\nerr-kept\n") || string(log) != "inside\n" {
+			t.Errorf("%s shows %q and logs %q, %v", name, shown, log, err)
 		}
 	}
 }
