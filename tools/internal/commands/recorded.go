@@ -107,7 +107,8 @@ func (s *Store) WithRecorded(
 	entries, _ := s.record.First(q, n) // Counting meets the same errors.
 	total, err = s.record.Count(q)
 	for _, c := range inMemory {
-		if !c.Recorded() || q.Jobs && !c.Process {
+		// The process that still follows an adopted job records it.
+		if !c.Recorded() && !c.Adopted || q.Jobs && !c.Process {
 			total++
 		}
 	}
