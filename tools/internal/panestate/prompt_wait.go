@@ -46,6 +46,7 @@ type PromptWait struct {
 	starting  time.Duration // how long the shell was seen to be starting; it gets the usual grace from there
 	doubted   bool          // over ssh: a sample has found a line that may not be empty
 	mayClear  bool          // the line may go unless it is proved to be typed
+	probed    bool          // a probe has left its doubt
 	cleared   *Screen       // as it was before our Ctrl-C
 	clearedAt time.Time
 }
@@ -172,6 +173,9 @@ func (w *PromptWait) Probed(line Line) PromptAction {
 		return TypeCommand
 	case w.last.Kind == Prompt && w.mayClear && line != LineTyped:
 		return ClearLine
+	case line != LineTyped && !w.probed && !w.last.Final:
+		w.probed = true // A slow prompt that is drawn meanwhile spoils a probe.
+		return SampleAgain
 	}
 	return RefuseTyped
 }

@@ -91,7 +91,12 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(0, odd, CheckOrigin), origin(false, false, ProbeLine), probed(LineClear, TypeCommand),
 		}},
 		"doubt refuses in a person's pane": {turns: []promptTurn{
-			sees(0, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, RefuseTyped),
+			sees(0, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, SampleAgain),
+			sees(5, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, RefuseTyped),
+		}},
+		"a slow prompt is drawn during the probe": {turns: []promptTurn{
+			sees(0, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, SampleAgain),
+			sees(5, empty, TypeCommand),
 		}},
 		"doubt clears in ours": {turns: []promptTurn{
 			sees(0, odd, CheckOrigin), origin(true, false, ProbeLine), probed(LineUnfamiliar, ClearLine),
@@ -119,7 +124,8 @@ func TestPromptWaitScenarios(t *testing.T) {
 		"earlier force":       {wait: PromptWait{Forced: inSSH}, turns: []promptTurn{sees(0, relay, TypeCommand)}},
 		"force spares typed text": {wait: PromptWait{Force: true}, turns: []promptTurn{
 			sees(0, sampled(Relay, inSSH, "$ rm -r bui"), RefuseTyped),
-			sees(0, sampled(Relay, inSSH, "~/src "), ProbeLine), probed(LineUnfamiliar, RefuseTyped),
+			sees(0, sampled(Relay, inSSH, "~/src "), ProbeLine), probed(LineUnfamiliar, SampleAgain),
+			sees(5, sampled(Relay, inSSH, "~/src "), ProbeLine), probed(LineUnfamiliar, RefuseTyped),
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

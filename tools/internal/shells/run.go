@@ -108,8 +108,10 @@ func (c *Owner) take(
 			if chosen.shell == len(shells) {
 				shells = append(shells, g.add())
 			}
-			sh = shells[chosen.shell]
-			sh.taken, g.current = true, sh
+			if !shells[chosen.shell].taken { // A call that names its pane may have come between.
+				sh = shells[chosen.shell]
+				sh.taken, g.current = true, sh
+			}
 		})
 	}
 	return sh, inside, nil
