@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -129,15 +130,20 @@ func (l *lab) newFloor(attachFlags ...string) *floor {
 	return f
 }
 
+// seam is where tmux may cut a word between two lines of output, as it does at the end of a flood.
+var seam = regexp.MustCompile(`\n%output %\d+ `)
+
 func (f *floor) readUntil(text string) {
+	const longestTail = 256
 	for kept := 0; f.lab.ok(); {
 		n, err := f.out.Read(f.buffer[kept:])
 		f.lab.check(err)
 		seen := f.buffer[:kept+n]
-		if bytes.Contains(seen, []byte(text)) {
+		tail := seen[max(0, len(seen)-longestTail):]
+		if bytes.Contains(seen, []byte(text)) || bytes.Contains(seam.ReplaceAll(tail, nil), []byte(text)) {
 			return
 		}
-		kept = copy(f.buffer, seen[max(0, len(seen)-len(text)):])
+		kept = copy(f.buffer, tail)
 	}
 }
 
