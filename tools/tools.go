@@ -24,7 +24,7 @@ func NewService(config Config) (*Service, error) { return dispatch.NewService(co
 // removal of the command's session. The gate and the observers see a run_command, or without a pane a start_process.
 //
 // An error means that the command did not start.
-func Stream(ctx context.Context, client *Client, command Command, listener Listener) (wait.Ending, error) {
+func Stream(ctx context.Context, client *Client, command StreamRequest, listener Listener) (wait.Ending, error) {
 	return catalog.Stream(ctx, client, command, listener)
 }
 

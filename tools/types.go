@@ -47,8 +47,8 @@ type (
 	CommandStatus = dispatch.CommandStatus
 	// Rules says which rules are in force.
 	Rules = dispatch.Rules
-	// Command is one command for [Stream].
-	Command = catalog.StreamRequest
+	// StreamRequest is one command for [Stream].
+	StreamRequest = catalog.StreamRequest
 	// Listener receives what a streamed command does.
 	Listener = wait.Listener
 	// History is the record of commands on disk.

@@ -76,7 +76,7 @@ func eachDaemon(ctx context.Context, visit func(*daemon.Conn) error) (found int,
 var daemonArgs = []string{"daemon", "serve"}
 
 // serveClient reads a front's command line again, so that every flag means in the daemon what it means without one.
-func serveClient(ctx context.Context, client *daemon.Client) (tools.Result, error) {
+func serveClient(ctx context.Context, client *daemon.Front) (tools.Result, error) {
 	line, err := parseFor(client)
 	if err != nil {
 		return tools.Result{}, err
@@ -92,7 +92,7 @@ func serveClient(ctx context.Context, client *daemon.Client) (tools.Result, erro
 var parsing sync.Mutex
 
 // parseFor lends the client's settings to this process while it parses, since kong looks for them nowhere else.
-func parseFor(client *daemon.Client) (*commandLine, error) {
+func parseFor(client *daemon.Front) (*commandLine, error) {
 	parsing.Lock()
 	defer parsing.Unlock()
 	for _, entry := range client.Caller.Env {

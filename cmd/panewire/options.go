@@ -63,9 +63,9 @@ type options struct {
 	NoDebugSocket bool `group:"Logs" env:"PANEWIRE_NO_DEBUG_SOCKET" help:"Do not offer the socket that panewire tui attaches to."`
 
 	allProjects bool
-	agent       string         // call's --agent
-	client      *daemon.Client // in the daemon: whose options these are
-	ownFile     string         // a file that they name and only this process can open
+	agent       string        // call's --agent
+	client      *daemon.Front // in the daemon: whose options these are
+	ownFile     string        // a file that they name and only this process can open
 }
 
 // source is where a setting came from, weakest first.

@@ -87,7 +87,7 @@ func (c *runCommand) execute(ctx context.Context, o *options, listener tools.Lis
 	defer closeService()
 	client := service.NewClient("panewire run")
 	defer client.Close()
-	command := tools.Command{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}
+	command := tools.StreamRequest{Text: text, Timeout: time.Duration(c.Timeout), PaneID: c.Pane, Force: c.Force}
 	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeDevice == 0 {
 		command.Input = os.Stdin
 	}

@@ -39,7 +39,7 @@ func (c *tuiCommand) Run(ctx context.Context, o *options) error {
 }
 
 // openDirect gives the TUI a service of its own to look at.
-func (o *options) openDirect() (client *debugsock.Client, closeAll func(), err error) {
+func (o *options) openDirect() (client *debugsock.Conn, closeAll func(), err error) {
 	service, closeService, err := o.openService()
 	if err != nil {
 		return nil, nil, err

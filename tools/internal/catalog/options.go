@@ -37,18 +37,18 @@ func showOption(ctx context.Context, c *call, in showOptionInput) (showOptionRes
 	if err != nil {
 		return showOptionResult{}, err
 	}
-	name, place, err := t.locate(ctx, in.Option, false)
+	name, table, err := t.locate(ctx, in.Option, false)
 	if err != nil {
 		return showOptionResult{}, err
 	}
 	out := showOptionResult{
-		Option: name, ScopeQueried: place.Scope.String(),
-		tableInfo: tableOf(place), IncludeInherited: in.IncludeInherited,
+		Option: name, ScopeQueried: table.Scope.String(),
+		tableInfo: tableOf(table), IncludeInherited: in.IncludeInherited,
 	}
-	option, err := t.server.Tmux.Option(ctx, place, name, false)
-	if err == nil && !option.Set && place.ID != "" {
+	option, err := t.server.Tmux.Option(ctx, table, name, false)
+	if err == nil && !option.Set && table.ID != "" {
 		if in.IncludeInherited {
-			option, err = t.server.Tmux.Option(ctx, place, name, true)
+			option, err = t.server.Tmux.Option(ctx, table, name, true)
 			out.Inherited = option.Set
 		} else {
 			out.Hint = "not set at this scope: include_inherited gives the value in force"
@@ -114,7 +114,7 @@ func setOption(ctx context.Context, c *call, in setOptionInput) (setOptionResult
 	if err != nil {
 		return setOptionResult{}, err
 	}
-	name, place, err := t.locate(ctx, in.Option, false)
+	name, table, err := t.locate(ctx, in.Option, false)
 	if err != nil {
 		return setOptionResult{}, err
 	}
@@ -123,18 +123,18 @@ func setOption(ctx context.Context, c *call, in setOptionInput) (setOptionResult
 		return setOptionResult{}, fmt.Errorf("%s takes no empty value: tmux would toggle it or refuse. "+
 			"Nothing was changed; give a value, such as on or off", name)
 	}
-	if in.Scope != "" && !in.Global && place.Scope < in.asked() {
+	if in.Scope != "" && !in.Global && table.Scope < in.asked() {
 		return setOptionResult{},
 			fmt.Errorf("%s is a %s option, so it would change more than one %s; nothing was changed. Pass scope %q",
-				name, place.Scope, in.Scope, place.Scope)
+				name, table.Scope, in.Scope, table.Scope)
 	}
 	if endsSessions(name, value) && c.Config().Safety < dispatch.Destructive {
 		return setOptionResult{},
 			fmt.Errorf("%s ends sessions that nobody is attached to, so turning it on needs the destructive tier, "+
 				"but the tier in force is %s. Only the operator can change --safety", name, c.Config().Safety)
 	}
-	out := setOptionResult{name, value, "set", place.Scope.String(), tableOf(place)}
-	return out, t.server.Tmux.SetOption(ctx, place, name, value)
+	out := setOptionResult{name, value, "set", table.Scope.String(), tableOf(table)}
+	return out, t.server.Tmux.SetOption(ctx, table, name, value)
 }
 
 // takesText reports whether an option holds free text. tmux does not tell an option's type.
@@ -194,15 +194,15 @@ func showHook(ctx context.Context, c *call, in showHookInput) (hooksResult, erro
 	if err != nil {
 		return hooksResult{}, err
 	}
-	name, place, err := t.locate(ctx, in.HookName, true)
+	name, table, err := t.locate(ctx, in.HookName, true)
 	if err != nil {
 		return hooksResult{}, err
 	}
-	places := []tmux.OptionTable{place}
+	tables := []tmux.OptionTable{table}
 	if in.Scope == "" {
-		places = t.hookPlaces()
+		tables = t.hookPlaces()
 	}
-	hooks, err := t.server.Tmux.Hooks(ctx, places...)
+	hooks, err := t.server.Tmux.Hooks(ctx, tables...)
 	hooks = slices.DeleteFunc(hooks, func(h tmux.Hook) bool {
 		return name != h.Name && name != fmt.Sprintf("%s[%d]", h.Name, h.Index)
 	})

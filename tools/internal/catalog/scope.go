@@ -111,18 +111,18 @@ func (t tables) locate(ctx context.Context, option string, hooksOnly bool) (stri
 	if name, err = completeOption(kind, name, slices.Sorted(maps.Keys(known))); err != nil {
 		return "", tmux.OptionTable{}, err
 	}
-	place := t.at(known[name].Scope)
-	if t.noSession != nil && place.Scope != tmux.ScopeServer && !hooksOnly {
-		return "", place, t.noSession
+	table := t.at(known[name].Scope)
+	if t.noSession != nil && table.Scope != tmux.ScopeServer && !hooksOnly {
+		return "", table, t.noSession
 	}
 	if indexed {
 		digits, closed := strings.CutSuffix(index, "]")
 		if !closed || digits == "" || len(digits) > 9 || strings.Trim(digits, "0123456789") != "" {
-			return "", place, fmt.Errorf("%.100q has no valid index; write it as %s[0]", option, name)
+			return "", table, fmt.Errorf("%.100q has no valid index; write it as %s[0]", option, name)
 		}
 		name += "[" + index
 	}
-	return name, place, nil
+	return name, table, nil
 }
 
 // completeOption accepts what tmux does: a name, the start of only one name, and "color" for "colour".
@@ -148,4 +148,4 @@ type tableInfo struct {
 	Target string `json:"target,omitempty"`
 }
 
-func tableOf(place tmux.OptionTable) tableInfo { return tableInfo{place.ID == "", place.ID} }
+func tableOf(table tmux.OptionTable) tableInfo { return tableInfo{table.ID == "", table.ID} }

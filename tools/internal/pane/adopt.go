@@ -29,7 +29,7 @@ const statusFileLimit = 10 * time.Second
 // savedJob lets another process take a job over, if the one that follows it ends first.
 type savedJob struct {
 	Follower             int    // its pid
-	Place                string // of that pid
+	PIDScope             string `json:"Place"` // where that pid means something
 	Wrapper              int    // the pane's pid, which a respawn changes
 	ID, Mark, Name, Text string
 	StatusFile, Project  string
@@ -42,7 +42,7 @@ func (j savedJob) unrecorded() bool { return j.StatusFile == "" }
 
 func (p *Pane) saveJob(cmd *commands.Command, mark string, credentials secret.Fingerprints) {
 	job, _ := json.Marshal(savedJob{
-		Follower: os.Getpid(), Place: scopeDigest("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
+		Follower: os.Getpid(), PIDScope: scopeDigest("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
 		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Project: cmd.Project, Began: cmd.Began,
 		StatusFile: cmd.StatusFile, Credentials: credentials,
 	})
@@ -75,7 +75,7 @@ func (a *Agent) Adopt(ctx context.Context, server *live.Server, ids ...string) e
 		var job savedJob
 		paneID, encoded, _ := strings.Cut(line, " ")
 		text, _ := base64.StdEncoding.DecodeString(encoded)
-		if json.Unmarshal(text, &job) != nil || job.Place != scopeDigest("", epoch) {
+		if json.Unmarshal(text, &job) != nil || job.PIDScope != scopeDigest("", epoch) {
 			continue
 		}
 		orphan := HasEnded(job.Follower)

@@ -237,7 +237,7 @@ func (a *analysis) end(in scope) {
 
 // call notes the effects of one simple command.
 func (a *analysis) call(words []string, in scope) {
-	given := len(words)
+	withPrefixes := len(words)
 	if words = withoutPrefixes(words); len(words) == 0 {
 		return
 	}
@@ -248,7 +248,7 @@ func (a *analysis) call(words []string, in scope) {
 	a.anyProgram = a.anyProgram || !slices.Contains(leaveTerminal, name)
 	a.errTrace = a.errTrace || name == "set" && setsOption(args, "E", "errtrace")
 	if !in.inChild {
-		a.lasting = cmp.Or(a.lasting, lastingEffect(name, args, len(words) < given))
+		a.lasting = cmp.Or(a.lasting, lastingEffect(name, args, len(words) < withPrefixes))
 		a.unsetFails = a.unsetFails || name == "set" && setsOption(args, "u", "nounset")
 	}
 	a.callFunction(name, in)

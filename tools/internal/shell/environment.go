@@ -140,12 +140,12 @@ func (e Environment) Script() []byte {
 	}
 	if path := e.Base["PATH"]; path != "" {
 		// A desktop host has only the system's directories, which must not shadow those of the profile.
-		place := "last"
+		order := "last"
 		custom := func(dir string) bool { return !slices.Contains(systemPath, dir) }
 		if slices.ContainsFunc(strings.Split(path, ":"), custom) {
-			place = "first"
+			order = "first"
 		}
-		fmt.Fprintf(&b, "__pw_path %s %s\n", place, word(path))
+		fmt.Fprintf(&b, "__pw_path %s %s\n", order, word(path))
 	}
 	e.Final.write(&b)
 	return []byte(b.String())

@@ -22,7 +22,7 @@ import (
 const listenerFD = 3
 
 // Handler carries out a client's request, as the front's own process would have without a daemon.
-type Handler func(context.Context, *Client) (tools.Result, error)
+type Handler func(context.Context, *Front) (tools.Result, error)
 
 type daemon struct {
 	version string
@@ -34,7 +34,7 @@ type daemon struct {
 	closed  chan struct{} // it has left tmux for good
 
 	mu       sync.Mutex
-	clients  []*Client // everyone who has been greeted
+	clients  []*Front // everyone who has been greeted
 	lastCall time.Time
 	ending   bool
 	stoppers []*net.UnixConn   // they hear of the end as the process exits
@@ -104,22 +104,22 @@ func (d *daemon) reachable() bool {
 }
 
 // admit hangs up on a front that comes too late, which then starts the next daemon.
-func (d *daemon) admit(conn *net.UnixConn) *Client {
+func (d *daemon) admit(conn *net.UnixConn) *Front {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.ending {
 		_ = conn.Close()
 		return nil
 	}
-	client := &Client{daemon: d, conn: conn, replies: make(chan reply, logBacklog)}
+	client := &Front{daemon: d, conn: conn, replies: make(chan reply, logBacklog)}
 	d.clients = append(d.clients, client)
 	return client
 }
 
-func (d *daemon) dismiss(client *Client) {
+func (d *daemon) dismiss(client *Front) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.clients = slices.DeleteFunc(d.clients, func(other *Client) bool { return other == client })
+	d.clients = slices.DeleteFunc(d.clients, func(other *Front) bool { return other == client })
 	if client.unwatch != nil {
 		client.unwatch()
 	}

@@ -58,7 +58,7 @@ func (r *rig) server() *live.Server {
 
 // onlooker gathers frames, and reads only while a test waits for something.
 type onlooker struct {
-	*Client
+	*Conn
 	t      testing.TB
 	socket Socket
 	text   Text
@@ -72,7 +72,7 @@ func (r *rig) watch() *onlooker {
 	check(r.t, err)
 	r.t.Cleanup(client.Close)
 	client.Want(Want{})
-	return &onlooker{Client: client, t: r.t, calls: map[uint64]Call{}}
+	return &onlooker{Conn: client, t: r.t, calls: map[uint64]Call{}}
 }
 
 func (o *onlooker) until(what string, done func() bool) {

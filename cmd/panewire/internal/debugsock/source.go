@@ -67,7 +67,7 @@ func New(service *tools.Service, config Config) *Source {
 func (s *Source) Listen() { s.listening.Do(func() { s.spawn(&s.workers, s.accept) }) }
 
 // Attach returns a viewer's end of a connection within this process.
-func (s *Source) Attach() (*Client, error) {
+func (s *Source) Attach() (*Conn, error) {
 	clientEnd, serverEnd := net.Pipe()
 	s.admit(serverEnd)
 	return greet(clientEnd)

@@ -194,7 +194,7 @@ func TestThePersonsTmuxIsAsItWas(t *testing.T) {
 }
 
 // view connects to the debug socket as panewire tui does.
-func (term *terminal) view() *debugsock.Client {
+func (term *terminal) view() *debugsock.Conn {
 	var paths []string
 	tmuxtest.Eventually(term.t, "the debug socket", func() bool {
 		paths, _ = filepath.Glob(filepath.Join(term.tmux.Dir, ".panewire", "*.sock"))

@@ -23,7 +23,7 @@ type Config struct {
 	PID    int // the server to attach to; 0 is the only one, or a list of several
 	Record tools.History
 	// Direct connects to tmux without a server, until closeAll.
-	Direct func() (client *debugsock.Client, closeAll func(), err error)
+	Direct func() (client *debugsock.Conn, closeAll func(), err error)
 }
 
 // feed is a connection to a server.
@@ -79,7 +79,7 @@ func Run(ctx context.Context, config Config) error {
 
 // opener keeps one connection at a time, and none once closed.
 type opener struct {
-	direct func() (*debugsock.Client, func(), error)
+	direct func() (*debugsock.Conn, func(), error)
 
 	mu     sync.Mutex
 	hangUp func()
@@ -104,7 +104,7 @@ func (o *opener) open(path string) (feed, debugsock.Info, error) {
 	return client, client.Info, nil
 }
 
-func (o *opener) connect(path string) (client *debugsock.Client, closeAll func(), err error) {
+func (o *opener) connect(path string) (client *debugsock.Conn, closeAll func(), err error) {
 	if path == "" {
 		return o.direct()
 	}

@@ -52,8 +52,8 @@ func ask(path string) Found {
 	return found
 }
 
-// Client is a viewer's end of a connection.
-type Client struct {
+// Conn is a viewer's end of a connection.
+type Conn struct {
 	Info Info // as it was on connecting
 
 	conn    net.Conn
@@ -65,8 +65,8 @@ type Client struct {
 	writer  sync.WaitGroup
 }
 
-// Dial connects to the server on a socket. Frames follow the first [Client.Want].
-func Dial(path string) (*Client, error) {
+// Dial connects to the server on a socket. Frames follow the first [Conn.Want].
+func Dial(path string) (*Conn, error) {
 	conn, err := sockdir.Dial(path)
 	if err != nil {
 		return nil, err
@@ -74,8 +74,8 @@ func Dial(path string) (*Client, error) {
 	return greet(conn)
 }
 
-func greet(conn net.Conn) (*Client, error) {
-	c := &Client{
+func greet(conn net.Conn) (*Conn, error) {
+	c := &Conn{
 		conn: conn, frames: json.NewDecoder(conn), wants: make(chan Want, 1), acts: make(chan Act, 16),
 		closed: make(chan struct{}),
 	}
@@ -100,7 +100,7 @@ func greet(conn net.Conn) (*Client, error) {
 	return c, nil
 }
 
-func (c *Client) write() {
+func (c *Conn) write() {
 	for out := json.NewEncoder(c.conn); ; {
 		select {
 		case want := <-c.wants:
@@ -114,7 +114,7 @@ func (c *Client) write() {
 }
 
 // Want says what to look at, without waiting for the server. Call it from one goroutine.
-func (c *Client) Want(want Want) {
+func (c *Conn) Want(want Want) {
 	select {
 	case <-c.wants:
 	default:
@@ -123,7 +123,7 @@ func (c *Client) Want(want Want) {
 }
 
 // Act sends what a person does, without waiting for the server. It reports false if that is too far behind.
-func (c *Client) Act(act Act) bool {
+func (c *Conn) Act(act Act) bool {
 	select {
 	case c.acts <- act:
 		return true
@@ -132,14 +132,14 @@ func (c *Client) Act(act Act) bool {
 	}
 }
 
-// Next waits for a frame. It fails once the server has ended or the Client is closed.
-func (c *Client) Next() (frame Frame, err error) {
+// Next waits for a frame. It fails once the server has ended or the Conn is closed.
+func (c *Conn) Next() (frame Frame, err error) {
 	err = c.frames.Decode(&frame)
 	return frame, err
 }
 
 // Close ends the connection.
-func (c *Client) Close() {
+func (c *Conn) Close() {
 	c.closing.Do(func() {
 		close(c.closed)
 		_ = c.conn.Close()
