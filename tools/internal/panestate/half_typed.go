@@ -19,13 +19,14 @@ type LineObservation struct {
 // JudgeLine is a step of the wait, since began, for a line that takes input. If it is done and the line
 // is not clear, a [Probe] has the last word.
 func JudgeLine(o LineObservation, began time.Time) (line Line, done bool) {
+	blankRelay := o.Kind == Relay && o.Command == "" && o.Screen.Before == ""
 	switch line = o.Line(); {
 	case o.Kind == Dead:
 		return LineClear, true // Sending says why it cannot.
 	case line == LineBusy, (!o.Fresh || o.Lagging && o.Kind != FullScreen) && !o.Final:
 		return line, false
-	case o.Now.Sub(o.EndedAt) < PromptGrace && !o.Final && (o.Kind == Starting || line == LineHidden):
-		return line, false // The prompt is yet to be drawn.
+	case o.Now.Sub(o.EndedAt) < PromptGrace && !o.Final && (o.Kind == Starting || line == LineHidden || blankRelay):
+		return line, false // The prompt is yet to be drawn, and would pass for the input's echo.
 	case line == LineClear, o.OwnLine, line == LineAway && o.Entered, o.Made && line > LineUnfamiliar:
 		return LineClear, true
 	}

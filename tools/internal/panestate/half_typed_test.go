@@ -24,6 +24,7 @@ func TestJudgeLine(t *testing.T) {
 		"being drawn":              {LineObservation{Sampled: with(half, func(s *Sampled) { s.ActiveAt = epoch })}, LineTyped, false},
 		"not echoed":               {LineObservation{Sampled: with(half, func(s *Sampled) { s.Unechoed = epoch })}, LineTyped, false},
 		"a prompt is due":          {LineObservation{Sampled: with(hidden, func(s *Sampled) { s.EndedAt = epoch }), Made: true}, LineHidden, false},
+		"a far prompt is due":      {LineObservation{Sampled: with(sampled(Relay, inSSH, ""), func(s *Sampled) { s.EndedAt = epoch })}, LineClear, false},
 		"an editor":                {LineObservation{Sampled: sampled(FullScreen, inPython, "a"), Lagging: true}, LineClear, true},
 		"an editor has just ended": {LineObservation{Sampled: hidden, Made: true, Lagging: true}, LineHidden, false},
 		"dead":                     {LineObservation{Sampled: Sampled{State: State{Kind: Dead}}}, LineClear, true},

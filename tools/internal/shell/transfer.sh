@@ -104,13 +104,16 @@ replace() {
 	[ "$(attributes "$staged")" = "$*" ] && mv -f "$staged" "$file"
 }
 
+# A lost link sends HUP twice, and the second must not stop this.
+clean_up() { trap '' HUP; [ -z "$staged" ] || rm -f "$staged"; }
+
 main() {
 	exec >&0 2>&0
 	export LC_ALL=C
 	set -f
 	staged=
-	trap '[ -z "$staged" ] || rm -f "$staged"; stty "$modes"' EXIT
-	trap 'drain; fail it was interrupted' HUP INT QUIT TERM
+	trap 'clean_up; stty "$modes"' EXIT
+	trap 'clean_up; drain; fail it was interrupted' HUP INT QUIT TERM
 	trap '' TSTP
 	[ "$1" = 0 ] || printf '\033[%sA' "$1"
 	printf '\r\033[2K%s\033[J\n' "$label" # tmux would save a screen that is cleared from its top

@@ -85,7 +85,7 @@ func TestFilesArriveExactlyThroughSSH(t *testing.T) {
 			if shell == "dash" {
 				h.enter("sh")
 			}
-			h.gives("mkdir etc && cd etc", 0)
+			h.gives("mkdir etc && cd etc && PS1='# '", 0) // BusyBox misdraws a prompt that nearly fills the row.
 
 			const odd, text = "-it's \"a\" $HOME *\n`é`", "a\tb \r\n\x1b[2J\x03é\nno newline"
 			h.call("write_file", args{"path": odd, "content": text}).

@@ -184,6 +184,7 @@ func TestCommandsInAPaneInsideSSH(t *testing.T) {
 	term.run("pwd").want("output", []string{"/usr"})
 
 	// The prompt still shows while this is on its way.
+	term.tmux.WaitFor(term.pane, "\n/usr\nfar$")
 	term.keys("cat >~/swallowed")
 	term.fail("run_command", term.at(args{"command": "true"}), "not run")
 	term.say(args{"keys": []string{"C-d"}, "enter": false, "patterns": "far$ "})
