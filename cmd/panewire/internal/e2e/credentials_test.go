@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -202,8 +203,8 @@ func TestASecretAtAPromptStaysOutOfTheHistoryFile(t *testing.T) {
 			term.say(args{"text": "recorded-" + term.pane[1:] + "; rm got; exit"})
 			tmuxtest.Eventually(t, "the history is written", func() bool {
 				text, _ := os.ReadFile(filepath.Join(home.tmux.Dir, history))
-				_, gone := term.tmux.Try("has-session", "-t", term.pane)
-				return gone != nil && strings.Contains(string(text), "recorded-"+term.pane[1:])
+				living := strings.Fields(term.tmux.Run("list-panes", "-a", "-F", "#{?pane_dead,,#{pane_id}}"))
+				return !slices.Contains(living, term.pane) && strings.Contains(string(text), "recorded-"+term.pane[1:])
 			})
 		}
 		wantNoneOnDisk(t, home.tmux.Dir)

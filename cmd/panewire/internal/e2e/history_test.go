@@ -168,7 +168,9 @@ func TestJobsAreKnownAfterAnUpgradeAndAKill(t *testing.T) {
 	next.call("wait_for_command", args{"command_id": "build"}).want("exit_status", 5, "output", []string{"begun", "last words"})
 	runCLI(t, tmux, nil, "log", "build").want(0, "begun\nlast words\n")
 	logged(t, tmux, build).want("0.exit_status", 5, "0.incomplete", false, "0.client", "e2e")
-	tmuxtest.Eventually(t, "the job's pane to close", func() bool { return tmux.Run("list-panes", "-a", "-F", "#{pane_id}") == shell })
+	tmuxtest.Eventually(t, "the job's pane to close", func() bool {
+		return strings.TrimSpace(tmux.Run("list-panes", "-a", "-F", "#{?pane_dead,,#{pane_id}}")) == shell
+	})
 }
 
 func TestAProcessThatLacksAJobsCredentialsRecordsNoneOfItsOutput(t *testing.T) {
