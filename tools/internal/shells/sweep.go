@@ -96,13 +96,16 @@ type idleShell struct{ paneID, stamp string }
 
 // sweep has tmux close each idle shell in time, and closes the oldest at once if there are too many. It is best effort.
 func (c *Owner) sweep(server *live.Server) {
-	ctx, cancel := context.WithTimeout(context.Background(), sweepLimit)
-	defer cancel()
+	queued, leave := context.WithTimeout(context.Background(), sweepLimit)
+	defer leave()
 	turn := &fifo.Ticket[*live.Server]{Key: server}
 	defer c.service.sweeps.Leave(turn)
-	if c.service.sweeps.Await(ctx, turn) != nil {
+	if c.service.sweeps.Await(queued, turn) != nil {
 		return
 	}
+	// Its time starts only now, or in a long queue none would get as far as closing.
+	ctx, cancel := context.WithTimeout(context.Background(), sweepLimit)
+	defer cancel()
 	const spared = "#{||:#{" + typedOption + "},#{@panewire-paused}}"
 	format := "#{pane_id} #{" + ownerOption + "} #{" + idleOption + "} " + signature
 	rows, _ := listHome(ctx, server, "#{?"+spared+",0,#{"+ownerOption+"}}", format)

@@ -376,15 +376,19 @@ func TestHTTPAnonymousClientsGoOnOnlyByHandles(t *testing.T) {
 	s.statelessCall(params).want("structuredContent.exit_status", 0)
 
 	// Fresh shells push out the oldest, but not one that is in use.
-	for round := 0; slices.Contains(call("list_panes", args{}).pluck("result", "pane_id"), second.str("pane_id")); round++ {
-		if round == 10 {
-			t.Fatal("no shell is ever closed")
-		}
-		for range 10 {
+	crowd := func(fresh int) {
+		for range fresh {
 			call("run_command", args{"command": "true", "timeout": 50})
 		}
 		call("run_command", args{"command": show, "timeout": 50, "pane_id": shell}).want("output", []string{"[1]"})
 	}
+	for range 4 {
+		crowd(10)
+	}
+	tmuxtest.Eventually(t, "the oldest shell to close", func() bool {
+		crowd(1)
+		return !slices.Contains(call("list_panes", args{}).pluck("result", "pane_id"), second.str("pane_id"))
+	})
 	call("close_pane", args{"pane_id": shell})
 }
 
