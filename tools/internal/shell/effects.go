@@ -119,10 +119,11 @@ func (a *analysis) walk(root syntax.Node, in scope) {
 func (a *analysis) simpleNode(node syntax.Node, in scope) {
 	switch node := node.(type) {
 	case *syntax.CallExpr:
-		for _, word := range node.Args {
-			nameShell(word.Parts)
+		words := make([]string, len(node.Args))
+		for i, word := range node.Args {
+			words[i] = partsValue(withShellNamed(word.Parts), false)
 		}
-		a.call(wordValues(node.Args), in)
+		a.call(words, in)
 		a.defines = a.defines || len(node.Args) == 0
 		for _, assign := range node.Assigns {
 			if len(node.Args) == 0 && assign.Name != nil && Portable(assign.Name.Value) {
@@ -146,12 +147,13 @@ func (a *analysis) simpleNode(node syntax.Node, in scope) {
 	}
 }
 
-// nameShell puts a shell's name in place of $SHELL, as in ssh -t box 'cd /srv; exec $SHELL -l'.
-func nameShell(parts []syntax.WordPart) {
+// withShellNamed returns a copy with a shell's name in place of $SHELL, as in ssh -t box 'cd /srv; exec $SHELL -l'.
+func withShellNamed(parts []syntax.WordPart) []syntax.WordPart {
+	parts = slices.Clone(parts)
 	for i, part := range parts {
 		switch part := part.(type) {
 		case *syntax.DblQuoted:
-			nameShell(part.Parts)
+			parts[i] = &syntax.DblQuoted{Parts: withShellNamed(part.Parts)}
 		case *syntax.ParamExp:
 			if part.Param != nil && part.Param.Value == "SHELL" &&
 				(part.Exp == nil || part.Exp.Op == syntax.DefaultUnsetOrNull) {
@@ -159,6 +161,7 @@ func nameShell(parts []syntax.WordPart) {
 			}
 		}
 	}
+	return parts
 }
 
 func (a *analysis) statements(stmts []*syntax.Stmt, in scope) {

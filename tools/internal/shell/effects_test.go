@@ -82,3 +82,13 @@ func TestDeepNestingIsBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestReadingACommandLeavesItsTreeAlone(t *testing.T) {
+	const command = `"$SHELL" -l`
+	if !OpensShell(command) {
+		t.Error("it opens no shell")
+	}
+	if name, known := Program(command); known {
+		t.Errorf("its program is taken for %q", name)
+	}
+}
