@@ -148,6 +148,17 @@ func mentionsStart(tree *syntax.Regexp) bool {
 		slices.ContainsFunc(tree.Sub, mentionsStart)
 }
 
+// couldGrow reports whether a line ends inside a word, and one more digit or letter would be part of a match.
+func (p *pattern) couldGrow(line []byte) bool {
+	if !p.greedy || bytes.HasSuffix(line, []byte(" ")) {
+		return false
+	}
+	return slices.ContainsFunc([]byte("0a"), func(next byte) bool {
+		all := p.re.FindAllIndex(append(slices.Clip(line), next), -1)
+		return len(all) > 0 && all[len(all)-1][0] < len(line) && all[len(all)-1][1] > len(line)
+	})
+}
+
 // couldMatch is false when lower-cased text certainly holds no match.
 func (s *Set) couldMatch(folded []byte) bool {
 	return slices.ContainsFunc(s.patterns, func(p pattern) bool { return bytes.Contains(folded, p.needle) })

@@ -2,6 +2,7 @@ package match
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 	"sync"
 	"time"
@@ -20,8 +21,8 @@ const (
 
 	// settleTime is how long text must stand before it counts as whole.
 	settleTime = 20 * time.Millisecond
-	// echoTime is how long text that could be half of an echo is doubted.
-	echoTime = time.Second
+	// doubtTime is how long text that could be half of an echo, or of a word, is doubted.
+	doubtTime = time.Second
 )
 
 // Pane is what a Scanner reads.
@@ -50,6 +51,8 @@ type Scanner struct {
 	scanned transcript.Pos // nothing up to here is a hit
 	edits   transcript.Pos // the last in-place edit whose result was looked at
 	missed  bool
+
+	growingSince time.Time // when a match was first held back, because it could grow
 }
 
 // NewScanner starts at an anchor. Baseline is the screen as it was there.
@@ -143,7 +146,7 @@ func (s *Scanner) load(final bool) (c chunk) {
 
 func quietFor(v stream.View, final bool) time.Duration {
 	if final {
-		return echoTime
+		return doubtTime
 	}
 	return time.Since(v.Status.OutputAt)
 }
@@ -241,10 +244,16 @@ func (s *Scanner) searchSegment(c chunk, seg segment) (*Hit, time.Duration) {
 			continue
 		case atEdge && found.pattern.greedy && found.span.to < c.now && len(c.text) == chunkBytes:
 			return nil, 0 // The next chunk holds the rest.
-		case verdict.doubtful && c.quiet < echoTime:
-			return nil, echoTime - c.quiet
+		case verdict.doubtful && c.quiet < doubtTime:
+			return nil, doubtTime - c.quiet
 		case atEdge && found.pattern.greedy && c.quiet < settleTime:
 			return nil, settleTime - c.quiet
+		case atEdge && c.quiet < doubtTime && found.pattern.couldGrow(line):
+			// A busy machine can stall a program between two digits. A row of dots must not hold the match for ever.
+			s.growingSince = cmp.Or(s.growingSince, time.Now())
+			if left := doubtTime - max(c.quiet, time.Since(s.growingSince)); left > 0 {
+				return nil, left
+			}
 		}
 		p := found.pattern
 		at := int(seg.start - c.start)

@@ -117,11 +117,8 @@ func TestARegularExpressionNeverReturnsHalfANumber(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
-	for range 20 {
-		// Each digit is a write of its own.
-		term.keys(`printf 'port '; for d in 8 0 8 1; do printf $d; done; echo`)
-		term.call("wait_for_text", term.at(args{"patterns": `port \d+`, "regex": true})).want("matched_lines", []string{"port 8081"})
-	}
+	term.keys(`printf 'port 80'; sleep 0.05; echo 81`)
+	term.call("wait_for_text", term.at(args{"patterns": `port \d+`, "regex": true})).want("matched_lines", []string{"port 8081"})
 	wait := term.arm(args{"patterns": `left \d+`, "regex": true})
 	term.print("\nleft 12")
 	wait.result().want("matched_lines", []string{"left 12"})
