@@ -16,7 +16,7 @@ import (
 func (s *Server) cleanup() {
 	_ = filepath.WalkDir(s.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type()&fs.ModeSocket != 0 {
-			kill(path)
+			s.kill(path)
 		}
 		return nil
 	})
@@ -28,14 +28,29 @@ func (s *Server) cleanup() {
 }
 
 // kill ends the tmux server on a socket, and leaves any other listener alone.
-func kill(socket string) {
+func (s *Server) kill(socket string) {
 	if pid, err := listener(socket); err == nil && isTmux(pid) {
+		if s.t.Failed() {
+			_ = syscall.Kill(pid, syscall.SIGCONT)
+			(&Server{Dir: s.Dir, Socket: socket, t: s.t}).logScreens()
+		}
 		// A shell in a loop can outlive the hang-up. tmux is stopped first, so that no pane's id is reused.
 		_ = syscall.Kill(pid, syscall.SIGSTOP)
 		for _, pane := range children(pid) {
 			_ = syscall.Kill(pane, syscall.SIGKILL)
 		}
 		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
+// logScreens shows what the newest panes held when a test failed, since a rare failure may not come again.
+func (s *Server) logScreens() {
+	const mostPanes = 4
+	listed, _ := s.Try("list-panes", "-a", "-F", "#{pane_id}")
+	panes := strings.Fields(listed)
+	for _, pane := range panes[max(0, len(panes)-mostPanes):] {
+		screen, _ := s.Try("capture-pane", "-p", "-t", pane)
+		s.t.Logf("pane %s on %s shows:\n%s", pane, filepath.Base(s.Socket), strings.TrimRight(screen, "\n"))
 	}
 }
 

@@ -274,6 +274,7 @@ func TestWhatADeadTransferLeavesToAShellRunsNothing(t *testing.T) {
 		term.fail("write_file", term.at(args{"path": "new", "local_path": "data"}), "not written")
 		tmuxtest.Eventually(t, "the shell has read it all", func() bool {
 			after := term.async("run_command", term.at(args{"command": "true"}))
+			t.Logf("%.600s", after.response())
 			return !after.failed() && after.result().str("outcome") == "exited"
 		})
 		term.lacks("ran")

@@ -166,8 +166,10 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	wantProcessesEnded(t, home.pidOf("stubborn"), home.pidOf("first"), home.pidOf("left"))
 	wantProcessesEnded(t, detached...)
 	home.wantAlive("mine", "my-daemon", "also-mine")
-	daemon, _ := strconv.Atoi(home.pidOf("my-daemon"))
-	check(t, syscall.Kill(daemon, syscall.SIGKILL))
+	for _, name := range []string{"mine", "my-daemon"} {
+		pid, _ := strconv.Atoi(home.pidOf(name))
+		check(t, syscall.Kill(pid, syscall.SIGKILL))
+	}
 	home.panewire("stop", "--all").says("Nothing was found to stop", "may not be found")
 
 	// A job outlives its daemon.
