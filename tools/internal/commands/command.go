@@ -27,6 +27,7 @@ type Command struct {
 	Text        string         // its start, if it is long
 	Whole       string         // all of its text, unmasked, until [Store.Record] takes it
 	StatusFile  string         // of a job
+	Mark        string         // the id in a job's marks
 	Dir         string         // where it began; empty if that is not known
 	Host        string         // user@host, if it was given to a shell that another command had opened
 	ByPerson    bool

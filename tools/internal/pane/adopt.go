@@ -40,10 +40,10 @@ type savedJob struct {
 // unrecorded reports a job of a release that kept no record, and did not say which credentials it has.
 func (j savedJob) unrecorded() bool { return j.StatusFile == "" }
 
-func (p *Pane) saveJob(cmd *commands.Command, mark string, credentials secret.Fingerprints) {
+func (p *Pane) saveJob(cmd *commands.Command, credentials secret.Fingerprints) {
 	job, _ := json.Marshal(savedJob{
 		Follower: os.Getpid(), PIDScope: scopeDigest("", p.Server().Link.Epoch()), Wrapper: p.stream.Status().PID,
-		ID: cmd.ID, Mark: mark, Name: cmd.Name, Text: cmd.Text, Project: cmd.Project, Began: cmd.Began,
+		ID: cmd.ID, Mark: cmd.Mark, Name: cmd.Name, Text: cmd.Text, Project: cmd.Project, Began: cmd.Began,
 		StatusFile: cmd.StatusFile, Credentials: credentials,
 	})
 	p.panes.leaveOnPane(p.Server(), p.ID(), jobOption, base64.StdEncoding.EncodeToString(job))
@@ -102,7 +102,7 @@ func (a *Agent) adopt(ctx context.Context, p *Pane, job savedJob, orphan bool) {
 	cmd := &commands.Command{
 		ID: job.ID, Stream: p.stream, Client: a.ID, Name: job.Name, Text: job.Text, Began: job.Began,
 		Process: true, Adopted: true, Subshell: true, Within: cut.Default, Ended: make(chan struct{}),
-		Origin: commands.Origin{Project: job.Project}, StatusFile: job.StatusFile,
+		Origin: commands.Origin{Project: job.Project}, StatusFile: job.StatusFile, Mark: job.Mark,
 		Note: "Another panewire process started it, so its earlier output here is what tmux's history had.",
 	}
 	earlier, _ := a.Commands.FromRecord(ctx, job.ID) // The job is worth following without.
@@ -137,16 +137,16 @@ func (a *Agent) adopt(ctx context.Context, p *Pane, job savedJob, orphan bool) {
 		return
 	}
 	if orphan {
-		p.saveJob(cmd, job.Mark, job.Credentials)
+		p.saveJob(cmd, job.Credentials)
 		p.releaseAtEnd(cmd)
 	}
 	if !job.unrecorded() {
-		p.readStatusFile(context.WithoutCancel(ctx), job)
+		p.readStatusFile(context.WithoutCancel(ctx), cmd)
 	}
 }
 
-// readStatusFile ends a job whose last mark came before its pane was followed.
-func (p *Pane) readStatusFile(ctx context.Context, job savedJob) {
+// readStatusFile ends a job whose last mark came while its pane was not followed.
+func (p *Pane) readStatusFile(ctx context.Context, job *commands.Command) {
 	ctx, cancel := context.WithTimeout(ctx, statusFileLimit)
 	defer cancel()
 	text, _ := p.Server().Host().ReadPrivate(ctx, job.StatusFile) // Without it, the pane's end tells.
@@ -156,6 +156,15 @@ func (p *Pane) readStatusFile(ctx context.Context, job savedJob) {
 			last := recent(v.Text, v.Text.Now().Pos, nearEnd)
 			p.step(&v, at, panestate.Mark{ID: job.Mark, End: true, Status: status, Recent: last})
 		})
+	}
+}
+
+// readStatusFiles follows a gap, which may have taken a job's last mark. It is called with mu held.
+func (p *Pane) readStatusFiles() {
+	for _, cmd := range p.running {
+		if cmd.StatusFile != "" && p.panes.ctx.Err() == nil {
+			p.panes.workers.Go(func() { p.readStatusFile(p.panes.ctx, cmd) })
+		}
 	}
 }
 

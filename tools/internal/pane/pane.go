@@ -115,6 +115,7 @@ func (p *Pane) observe(v *stream.View) {
 	} else if known && v.Text.GapSince(p.seen.pos) {
 		p.gapped = true
 		p.step(v, v.Status.SeededAt, panestate.Gap{})
+		p.readStatusFiles()
 	}
 	if now != p.seen.pos || v.Status.PID != was.PID || !v.Status.OutputAt.Equal(was.OutputAt) {
 		p.observeScreen(v)

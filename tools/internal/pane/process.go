@@ -48,7 +48,7 @@ func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Co
 	}
 	cmd := &commands.Command{
 		ID: commands.NewID(), Text: p.recordedText(process.Text), Process: true, Subshell: true, Within: a.Budget(),
-		Whole: process.Text, StatusFile: process.StatusFile, Ended: make(chan struct{}),
+		Whole: process.Text, StatusFile: process.StatusFile, Mark: process.Mark, Ended: make(chan struct{}),
 	}
 	cmd.Description = p.recordedText(process.Description)
 	cmd.Name, cmd.Within.Lines = process.Name, cmp.Or(process.MaxLines, cmd.Within.Lines)
@@ -61,7 +61,7 @@ func (a *Agent) StartProcess(ctx context.Context, process Process) (*commands.Co
 		return process.Detached || cmd.Started() || cmd.End() != nil, 0
 	}}
 	if _, err = w.Wait(ctx); cmd.Name != "" {
-		p.saveJob(cmd, process.Mark, process.Credentials)
+		p.saveJob(cmd, process.Credentials)
 	}
 	return cmd, err
 }

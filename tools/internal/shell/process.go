@@ -33,7 +33,7 @@ import (
 //   - tmux drops unread output when a pane's process exits, hence the sleep.
 //
 //   - Whoever records the end removes the [StatusFile]. Until then the pane stays, since it holds the last output,
-//     which may not go to a file unmasked.
+//     which may not go to a file unmasked. With a [Follower] it stays only while that lives, and for about a minute.
 const processScript = `case ${BASH_EXECUTION_STRING+$BASH_VERSION} in
 3.*) [ -x /bin/dash ] && exec /bin/dash -c "$BASH_EXECUTION_STRING" "$0" "$@" ;;
 esac
@@ -46,6 +46,10 @@ pw_resume() {
 	pw_status=$?
 	pw_resume
 }
+pw_awaited() {
+	[ -t 1 ] && [ -O "$pw_left" ] || return
+	[ -z "${__pw_follower-}" ] || { [ $((pw_rounds += 1)) -le 60 ] && kill -0 "$__pw_follower"; }
+}
 pw_finish() {
 	trap '' INT QUIT TSTP
 	kill -0 %1 && exit
@@ -55,10 +59,11 @@ pw_finish() {
 	printf "$pw_end" "$pw_status"
 	[ -n "$pw_left" ] && command -p date +%s >&4
 	sleep "$pw_linger" || sleep 1
-	while [ -t 1 ] && [ -O "$pw_left" ] && { command -p sleep "$pw_linger" || command -p sleep 1; }; do :; done
+	while pw_awaited && { command -p sleep "$pw_linger" || command -p sleep 1; }; do :; done
+	[ -z "${__pw_follower-}" ] || command -p rm -f "$pw_left"
 	exit "$pw_status"
 }
-pw_end=$3 pw_linger=$4 pw_status=130
+pw_end=$3 pw_linger=$4 pw_status=130 pw_rounds=0
 trap : INT
 trap pw_finish EXIT
 set -m
@@ -125,6 +130,10 @@ func ProcessArgv(command, id string, serial int, paneShell []string) []string {
 		`/bin/sh -c 'exec >"$PANEWIRE_FILES.state"; unset PWD OLDPWD SHLVL SHELL _; export -p'; true`
 	return slices.Concat(argv, []string{script}, paneShell)
 }
+
+// Follower is a line for the [EnvironmentFile] of a job that nobody would adopt. It names the process that follows
+// the job. The pid of one on another machine is 0, which always seems to live.
+func Follower(pid int) string { return fmt.Sprintf("__pw_follower=%d\n", pid) }
 
 // ParseStatus reads the [StatusFile] of a job that began at a time, and reports whether the job has ended.
 func ParseStatus(text string, began time.Time) (status int, at time.Time, ended bool) {

@@ -38,7 +38,8 @@ func (c *Owner) launchExact(ctx context.Context, server *live.Server, l *Launche
 	if err != nil {
 		return err
 	}
-	return l.machine.WritePrivate(ctx, l.Files+shell.EnvironmentFile, shell.Environment{Final: changes}.Script())
+	script := append(shell.Environment{Final: changes}.Script(), shell.Follower(host.Own(l.machine, os.Getpid()))...)
+	return l.machine.WritePrivate(ctx, l.Files+shell.EnvironmentFile, script)
 }
 
 // Input copies a file to a job's standard input, through a FIFO on the job's machine.

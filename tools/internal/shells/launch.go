@@ -87,8 +87,10 @@ func (c *Owner) Launch(ctx context.Context, server *live.Server, target string, 
 	}
 	l.Files = path.Join(path.Dir(l.Hooks), strings.ToLower(rand.Text()[:12]))
 	if p.Job != nil && p.Job.Environ != nil {
-		l.Kind = shell.LaunchJob
-		err = c.launchExact(ctx, server, &l, *p.Job)
+		l.Kind, p.Job.StatusFile = shell.LaunchJob, l.Files+shell.StatusFile
+		if err = c.launchExact(ctx, server, &l, *p.Job); err == nil {
+			err = l.machine.WritePrivate(ctx, p.Job.StatusFile, nil)
+		}
 		return l, l.Failed(ctx, err)
 	}
 	agent := p.own || p.Job != nil && c.from.Own

@@ -170,6 +170,22 @@ func TestCLIRunSessionOutlivesSIGKILLOnlyAsLongAsItsCommand(t *testing.T) {
 	awaitNoServer(t, tmux)
 }
 
+func TestCLIRunThatIsSuspendedLosesNothing(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	tmux := tmuxtest.New(t, "")
+	g := newGate(t, tmux, "gate")
+	run := startCLI(t, tmux, "run", "--json", "--", g.command()+"; echo last; exit 3")
+	pane := run.event().str("pane_id")
+	thaw := freeze(t, run.pid())
+	g.open()
+	awaitLinger(t, tmux, pane, 2)
+	thaw()
+	result, events := run.result()
+	result.want("outcome", "exited", "exit_status", 3)
+	events[len(events)-1].want("line", "last")
+}
+
 func TestCLIRunCountsWhatASlowReaderLost(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()

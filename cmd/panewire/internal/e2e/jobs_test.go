@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -106,6 +107,32 @@ func TestAJobThatEndedUnseenIsReadWhole(t *testing.T) {
 		worker := next.worker()
 		next.stop()
 		awaitGone(t, worker)
+	})
+}
+
+func TestAJobThatEndsInAGapKeepsItsStatus(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	term := gapTerminal(t, "")
+	id, pane, g := gatedJob(term.client, term.tmux, "build", "echo done; exit 3")
+	term.inGap(func() {
+		g.open()
+		term.tmux.WaitFor(pane, "done")
+		awaitLinger(t, term.tmux, pane, 1)
+	})
+	term.call("wait_for_command", args{"command_id": id}).
+		want("outcome", "exited", "exit_status", 3, "output", []string{"begun", "done"})
+}
+
+// awaitLinger waits until the wrapper of a job that has ended has begun that many sleeps.
+func awaitLinger(t testing.TB, tmux *tmuxtest.Server, pane string, sleeps int) {
+	t.Helper()
+	wrapper, seen := tmux.Show(pane, "pane_pid"), map[string]bool{}
+	tmuxtest.Eventually(t, "the wrapper to linger", func() bool {
+		if pid, err := exec.Command(tmuxtest.Need(t, "pgrep"), "-x", "-P", wrapper, "sleep").Output(); err == nil {
+			seen[string(pid)] = true
+		}
+		return len(seen) >= sleeps
 	})
 }
 
