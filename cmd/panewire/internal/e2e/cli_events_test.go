@@ -107,12 +107,16 @@ func TestCLIEventsFollowsANewPaneFromItsFirstLine(t *testing.T) {
 	tmux.Session("work")
 	feed := startCLI(t, tmux, "events")
 	feed.through("state", "connected")
-	const script = `i=0; while [ $i -lt 100 ]; do i=$((i+1)); echo $i; sleep 0.002; done; printf '\342\202'; sleep 0.1; printf '\254\377end'; cat`
+	// tmux does not tell of half a character, so that is printed only once the pane is followed.
+	const script = `stty -echo; i=0; while [ $i -lt 100 ]; do i=$((i+1)); echo $i; sleep 0.002; done; read x; ` +
+		`printf '\342\202'; sleep 0.1; printf '\254\377end'; cat`
 	want := strings.Join(sequence(1, 100), "\r\n") + "\r\n€\uFFFDend"
 	for _, create := range [][]string{{"new-sessio"}, {"new-windo", "-t", "work:"}, {"split-windo", "-t", "work:"}} {
 		pane := tmux.Run(append(create, "-d", "-P", "-F", "#{pane_id}", script)...)
-		if got, _ := feed.outputUntil(pane, "end"); got != want {
-			t.Errorf("after %s: %q", create[0], got)
+		lines, _ := feed.outputUntil(pane, "100")
+		tmux.Run("send-key", "-t", pane, "Enter")
+		if rest, _ := feed.outputUntil(pane, "end"); lines+rest != want {
+			t.Errorf("after %s: %q", create[0], lines+rest)
 		}
 	}
 }
