@@ -259,6 +259,6 @@ func (l *Link) Close() {
 		defer l.dropGuard()
 		defer l.lockSocket(ctx)()
 	}
-	l.prepareToLeave(ctx)
+	l.prepareToLeave(context.WithoutCancel(ctx)) // however long the lock took
 	l.detach(func(*Connection) bool { return true })
 }

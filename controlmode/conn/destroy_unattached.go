@@ -9,8 +9,8 @@ import (
 	"github.com/panewire/panewire/controlmode/parse"
 )
 
-// asideLimit bounds the moving of connections before they all leave.
-const asideLimit = time.Second
+// asideLimit is how long a silent tmux delays our leaving. One that is only slow could crash if we did not wait.
+const asideLimit = 5 * time.Second
 
 // Attachment is a session with one of its clients.
 type Attachment struct {
@@ -84,8 +84,8 @@ func (c *Connection) leaveWithThePerson() {
 // prepareToLeave makes it safe to detach every connection. The caller holds the lock.
 func (l *Link) prepareToLeave(ctx context.Context) {
 	connections := l.attached()
-	if silent, _ := l.silence(); len(connections) > 0 && silent < suspectAfter {
-		ctx, cancel := context.WithTimeout(ctx, asideLimit+2*l.RoundTrip())
+	if silent, _ := l.silence(); len(connections) > 0 && silent < asideLimit {
+		ctx, cancel := context.WithTimeout(ctx, asideLimit-silent+2*l.RoundTrip())
 		defer cancel()
 		stepAside(ctx, connections...)
 	}
@@ -111,21 +111,26 @@ func stepAside(ctx context.Context, connections ...*Connection) (stranded bool) 
 	if len(lasting) == 0 {
 		return true
 	}
-	move := controlmode.Cmd("switch-client", "-E", "-t", lasting[0])
-	for _, c := range connections {
-		if slices.Contains(lasting, c.SessionID()) {
-			continue
-		}
-		cmds := []controlmode.Command{move}
-		if !c.link.Version().AtLeast("3.3") {
-			cmds = append(cmds, move) // 3.2a looks for unattached sessions before it counts their clients.
-		}
-		before := c.link.Current(ctx, lasting[0])
-		c.steppedAside.Store(true)
-		_, _ = c.Do(ctx, cmds...) // A connection that stays is no worse off.
-		// The session that we left has ended, and cannot be the current one again.
-		before = slices.DeleteFunc(before, func(t Attachment) bool { return !slices.Contains(lasting, t.session) })
-		c.link.restoreCurrent(ctx, lasting[0], before)
+	lasts := func(c *Connection) bool { return slices.Contains(lasting, c.SessionID()) }
+	if moving := slices.DeleteFunc(slices.Clone(connections), lasts); len(moving) > 0 {
+		l := moving[0].link
+		// The sessions that we leave end, and cannot be the current one again.
+		ends := func(t Attachment) bool { return !slices.Contains(lasting, t.session) }
+		before := slices.DeleteFunc(l.Current(ctx, lasting[0]), ends)
+		l.move(ctx, moving, lasting[0])
+		l.restoreCurrent(ctx, lasting[0], before)
 	}
 	return false
+}
+
+// move switches connections to a session, even if ctx has ended: tmux runs what it was sent before it sees them leave.
+func (l *Link) move(ctx context.Context, connections []*Connection, session string) {
+	cmds := []controlmode.Command{controlmode.Cmd("switch-client", "-E", "-t", session)}
+	if !l.Version().AtLeast("3.3") {
+		cmds = append(cmds, cmds[0]) // 3.2a looks for unattached sessions before it counts their clients.
+	}
+	for _, c := range connections {
+		c.steppedAside.Store(true)
+		_, _ = c.Send(controlmode.Request{Commands: cmds}).Wait(ctx) // A connection that stays is no worse off.
+	}
 }

@@ -127,6 +127,25 @@ func TestLeavingSessionsThatOnlyWeKeepAlive(t *testing.T) {
 	}
 }
 
+// The crash takes a rare order of events, so this checks that every connection has moved before it leaves.
+func TestABusyMachineDoesNotKeepUsFromSteppingAside(t *testing.T) {
+	t.Parallel()
+	tmux, keep := precious(t, "")
+	bin := standIn(t, tmux, `if rm ~/busy 2>/dev/null; then sleep 1.1; fi; exec tmux "$@"`)
+	term := &terminal{start(t, tmux, "--tmux-bin", bin), tmux, keep}
+	doomed := []string{"a", "b", "c", "d"}
+	for _, name := range doomed {
+		term.call("capture_since", args{"pane_id": tmux.Session(name, "cat")})
+		tmux.Run("set-option", "-t", name, "destroy-unattached", "on")
+	}
+	tmux.Run("set-hook", "-g", "client-session-changed", "set-optio -ag @moves .")
+	term.file("busy", "")
+	term.stop()
+	if moves := len(tmux.Show(keep, "@moves")); moves < len(doomed) {
+		t.Fatalf("%d of %d connections stepped aside", moves, len(doomed))
+	}
+}
+
 // Continuing a pane for a client that is never sent its output makes tmux keep all of that output.
 func TestRespawnLeavesAControlClientElsewhereAlone(t *testing.T) {
 	t.Parallel()
