@@ -270,9 +270,9 @@ func (p *Pane) PersonRanSince(report int) (ran bool) {
 	return ran
 }
 
-// Sample is the state after a sample, wherever the pane is.
+// Sample is the state after a sample, wherever the pane is. It waits for an end mark that is still with tmux.
 func (p *Pane) Sample(ctx context.Context) panestate.State {
-	return p.sample(ctx, sampleOptions{}).State
+	return p.sample(ctx, sampleOptions{sync: true}).State
 }
 
 // IsIdle reports a shell at an empty prompt, with nothing else on its terminal but the helpers of its prompt.

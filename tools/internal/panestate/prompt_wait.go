@@ -8,8 +8,12 @@ import (
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-// askingGrace lets input that was just sent end a program that was waiting for it.
-const askingGrace = 150 * time.Millisecond
+const (
+	// askingGrace lets input that was just sent end a program that was waiting for it.
+	askingGrace = 150 * time.Millisecond
+	// shellGrace is for a shell that is itself at work, which a busy machine can drag out.
+	shellGrace = 3 * time.Second
+)
 
 // PromptAction is what a [PromptWait] has its owner do next.
 type PromptAction string
@@ -44,6 +48,7 @@ type PromptWait struct {
 
 	last      PromptObservation
 	starting  time.Duration // how long the shell was seen to be starting; it gets the usual grace from there
+	synced    bool          // tmux has answered since the wait began, and so has passed earlier input on
 	doubted   bool          // over ssh: a sample has found a line that may not be empty
 	mayClear  bool          // the line may go unless it is proved to be typed
 	probed    bool          // a probe has left its doubt
@@ -66,7 +71,10 @@ func (w *PromptWait) GoesByName(waited time.Duration) bool { return waited >= Bu
 
 // Step takes an observation.
 func (w *PromptWait) Step(o PromptObservation) PromptAction {
-	switch {
+	first := !w.synced
+	switch w.synced = true; {
+	case first && (o.Hosted.Touched || !o.Unechoed.IsZero()):
+		return SampleAgain // The shell may only have seemed idle because that input was still with tmux.
 	case o.Fresh && o.TakesHandover() && !o.echoDue(DrawTime):
 		return HandOver
 	case !o.Fresh, o.Unseen != nil && !w.GoesByName(o.Waited):
@@ -94,6 +102,8 @@ func (w *PromptWait) notYet() PromptAction {
 
 func (w *PromptWait) patience() time.Duration {
 	switch s := w.last; {
+	case s.Kind == Running && s.Foreground.Shell && (s.Foreground.Running || s.Processes.Unread):
+		return shellGrace
 	case w.cleared != nil:
 		return PromptGrace + 4*w.RoundTrip
 	case s.Kind == Prompt, s.Kind == Relay && w.echoPending():

@@ -54,6 +54,7 @@ func TestPromptWaitScenarios(t *testing.T) {
 	running, asking := sampled(Running, Foreground{}, ""), sampled(Asking, Foreground{}, "name: ")
 	starting, relay := sampled(Starting, inBash, ""), sampled(Relay, inSSH, "$ ")
 	hosted := with(half, func(s *Sampled) { s.Hooked, s.Hosted.PID = true, bash.PID })
+	atWork := with(sampled(Running, inBash, ""), func(s *Sampled) { s.Foreground.Running = true })
 	lagging := with(half, func(s *Sampled) { s.Lag = ms(20) })
 	unechoed := func(s *Sampled) { s.Unechoed = epoch }
 	unseen := func(s *Sampled) { s.Unseen = host.ErrUnknown }
@@ -68,10 +69,18 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(5000, with(empty, func(s *Sampled) { s.Fresh = false }), SampleAgain),
 		}},
 		"input that is not echoed yet": {turns: []promptTurn{
+			sees(0, with(empty, unechoed), SampleAgain),
 			sees(39, with(empty, unechoed), SampleAgain), sees(40, with(empty, unechoed), TypeCommand),
 		}},
 		"a hosted shell judges its own line": {turns: []promptTurn{
 			sees(0, with(hosted, unechoed), SampleAgain), sees(1, hosted, HandOver),
+		}},
+		"keys that a slow tmux has held back start another shell": {turns: []promptTurn{
+			sees(900, with(hosted, func(s *Sampled) { s.Hosted.Touched = true }), SampleAgain),
+			sees(901, sampled(Prompt, Foreground{Process: host.Process{PID: 9}, Shell: true}, "$ "), TypeCommand),
+		}},
+		"a shell that is itself at work gets longer": {turns: []promptTurn{
+			sees(2999, atWork, SampleAgain), sees(3000, atWork, RefuseBusy),
 		}},
 		"a command goes on": {turns: []promptTurn{sees(499, running, SampleAgain), sees(500, running, RefuseBusy)}},
 		"a program asks":    {turns: []promptTurn{sees(149, asking, SampleAgain), sees(150, asking, RefuseBusy)}},

@@ -8,6 +8,8 @@ import (
 const (
 	// quick is how long a command may take before those behind it go to other shells.
 	quick = 250 * time.Millisecond
+	// quickInShell is the same while the shell itself is at work. A cd takes that long only on a busy machine.
+	quickInShell = 2 * time.Second
 	// MostShells bounds a client's own shells on one server.
 	MostShells = 16
 	// recheck is how often a wait for a shell looks again, since a state can change without a command's end.
@@ -18,6 +20,7 @@ const (
 type candidate struct {
 	taken   bool      // a command is about to start in it
 	since   time.Time // when the command that it runs began; zero if it is at its prompt
+	inShell bool      // that command is not in a program, nor blocked
 	asking  bool      // that command waits for input
 	inside  bool      // it is in ssh or another shell, or about to be, so commands must go there
 	free    bool      // there, the answer to a command is due now: it runs, or is refused
@@ -65,6 +68,8 @@ func waitForQuick(shells []candidate, arrived, now time.Time) (wait time.Duratio
 		case c.since.IsZero() || c.asking:
 		case slowAt.After(now):
 			wait = max(wait, min(slowAt.Sub(now), recheck))
+		case c.inShell && now.Sub(c.since) < quickInShell:
+			wait = max(wait, recheck)
 		case slowAt.After(arrived):
 			return 0
 		}

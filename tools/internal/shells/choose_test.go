@@ -24,6 +24,8 @@ func TestChoosingAShell(t *testing.T) {
 		"also one in a sibling":         {[]candidate{old, young, idle}, now, choice{wait: recheck}},
 		"also one about to start":       {[]candidate{{taken: true}}, now, choice{wait: recheck}},
 		"the wait ends when it is slow": {[]candidate{{since: ago(240)}}, now, choice{wait: 10 * time.Millisecond}},
+		"a cd on a busy machine":        {[]candidate{{since: ago(1999), inShell: true}}, now, choice{wait: recheck}},
+		"a loop of builtins is passed":  {[]candidate{{since: ago(2000), inShell: true}}, now, choice{shell: 1}},
 		"a slow one is passed":          {[]candidate{old}, now, choice{shell: 1}},
 		"an idle sibling is used again": {[]candidate{old, idle}, now, choice{shell: 1}},
 		"a question is passed at once":  {[]candidate{{since: ago(10), asking: true}}, now, choice{shell: 1}},

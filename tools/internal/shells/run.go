@@ -162,14 +162,14 @@ func (c *Owner) candidates(ctx context.Context, g *group) (shells []*ownShell, d
 		}
 		// Of a shell that was taken over from another process, only a sample tells what it is doing.
 		s := sh.pane.State()
-		if s.Command != "" && time.Since(s.CommandAt) >= panestate.Silence ||
+		if s.Command != "" && (time.Since(s.CommandAt) >= panestate.Silence || c.RunsPersons(sh.pane)) ||
 			s.Hosted.PID == 0 && sh.reported.Variables != nil {
 			if s = sh.pane.Sample(ctx); s.Command == "" && s.Certain && s.Kind != panestate.Prompt {
 				one.since = time.Unix(0, 0)
 			}
 		}
 		if s.Command != "" {
-			one.since = s.CommandAt
+			one.since, one.inShell = s.CommandAt, s.Foreground.PID == s.Hosted.PID && s.Foreground.Running
 		}
 		waits := s.Kind == panestate.Asking || s.Kind == panestate.FullScreen ||
 			s.Kind == panestate.Relay || s.Kind == panestate.Prompt

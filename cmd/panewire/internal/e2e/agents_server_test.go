@@ -76,6 +76,7 @@ func TestAVisitToThePersonsPaneEndsAndLosesNothing(t *testing.T) {
 	awaitClients(t, tmux, 0)
 	tmux.Run("send-keys", "-t", theirs, "Enter")
 	ui.shows("finished")
+	tmux.WaitFor(theirs, "finished\n$")
 	wantNoAttach := countAttaches(t, tmux)
 	pw.call("list_panes", nil).want("result.0.busy", false)
 	wantNoAttach()

@@ -163,6 +163,9 @@ func TestOneCommandNeverSpoilsTheNext(t *testing.T) {
 		a.gives("true & wait", 0)
 
 		a.call("run_command", args{"command": "sleep 601", "timeout": 0.1}).want("outcome", "timeout")
+		tmuxtest.Eventually(t, "the program", func() bool {
+			return strings.Contains(outputOf(t, "ps", "-o", "args=", "-t", w.agents.Show(plainID(own), "pane_tty")), "sleep 601")
+		})
 		a.call("interrupt", nil).want("outcome", "stopped", "job", "sleep 601")
 		a.call("wait_for_command", nil).want("outcome", "interrupted", "exit_status", 130)
 		sleeper := a.run(`ps -o pid=,args= -t "$(tty)" | awk '$2 == "sleep" {print $1}'`).strs("output")
@@ -237,6 +240,7 @@ func TestAPersonSeesTheCommandsAndCanWorkThere(t *testing.T) {
 		tmuxtest.Eventually(t, "their job", func() bool { return w.agents.Show(pane, "pane_current_command") == "sleep" })
 		pressAsPerson(w.agents, pane, "C-z", "kill -9 %%; echo gone$?", "Enter")
 		w.agents.WaitFor(pane, "gone0")
+		tmuxtest.Eventually(t, "the prompt", func() bool { return strings.HasSuffix(strings.TrimSpace(w.agents.Capture(pane)), "\n$") })
 		wantContains(t, w.agents.Capture(pane), "\naliased")
 
 		for _, typed := range [][]string{{"touch half"}, {"if true; then", "Enter"}} {
@@ -344,7 +348,8 @@ func TestAShellSurvivesCtrlCBetweenCommandsAndIsReplacedAfterARespawn(t *testing
 		w.agents.Run("respawn-pane", "-k", "-t", plainID(pane))
 		a.call("wait_for_text", args{"pane_id": pane.str("pane_id"), "quiet_ms": 100})
 		w.agents.Run("send-keys", "-t", plainID(pane), "echo up$((1+1))", "Enter")
-		w.agents.WaitFor(plainID(pane), "up2")
+		prompted := regexp.MustCompile(`up2\s+\S`)
+		tmuxtest.Eventually(t, "the prompt", func() bool { return prompted.MatchString(w.agents.Capture(plainID(pane))) })
 		for range 2 {
 			a.gives("echo $FROM$B", 0, "client2")
 		}

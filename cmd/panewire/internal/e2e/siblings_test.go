@@ -101,7 +101,7 @@ func TestNoCommandOverflowsFromInsideAnotherShell(t *testing.T) {
 func TestTheArgumentsThatModelsReachFor(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, "bash")
-	a := w.agentIn("shop", nil, "--max-wait", "3")
+	a := w.agentIn("shop", nil)
 	a.fail("wait_for_command", nil, "no command")
 	a.gives("mkdir -p a/b; cd a; mkfifo gate; export V=1", 0)
 	a.call("run_command", args{"command": "pwd; cd /", "cwd": "b"}).want("output", []string{a.dir + "/a/b"})
@@ -111,9 +111,10 @@ func TestTheArgumentsThatModelsReachFor(t *testing.T) {
 	started.want("outcome", "running")
 	a.gives("pwd", 0, a.dir+"/a")
 	wantContains(t, a.call("list_commands", args{"running": true}).text, "the build")
-	cut := a.call("wait_for_command", args{"timeout": 600})
-	cut.want("outcome", "timeout", "command_id", started.str("command_id"))
-	wantContains(t, cut.str("note"), "--max-wait", "3 s")
+	a.call("wait_for_command", args{"timeout": 0}).want("outcome", "timeout", "command_id", started.str("command_id"))
+	cut := w.agentIn("shop", nil, "--max-wait", "1").call("wait_for_command", args{"command_id": started.str("command_id"), "timeout": 600})
+	cut.want("outcome", "timeout")
+	wantContains(t, cut.str("note"), "--max-wait", "1 s")
 	check(t, os.WriteFile(a.dir+"/a/gate", nil, 0))
 	a.call("wait_for_command", nil).want("exit_status", 0, "output", []string{"1 b"}, "command_id", started.str("command_id"))
 }

@@ -239,7 +239,7 @@ func TestTheContextOutlivesItsShellAndItsDirectory(t *testing.T) {
 		a.gives("ls; cd ..", 0, "new")
 		a.call("run_command", args{"command": "cd sub; read -r"}).want("outcome", "awaiting_input")
 		pressAsPerson(w.agents, plainID(replaced), "Enter", "cd /; export BY=person; echo moved$?", "Enter")
-		w.agents.WaitFor(plainID(replaced), "moved0")
+		w.agents.WaitFor(plainID(replaced), "moved0\n$")
 		a.gives("pwd; echo $BY", 0, a.dir+"/sub", "person")
 
 		check(t, os.RemoveAll(a.dir+"/sub"))
