@@ -106,7 +106,7 @@ func (c *logCommand) show(ctx context.Context, record tools.History) error {
 			return exitStatus(statusSignal + signalOf(ctx))
 		}
 	}
-	if e.Abandoned {
+	if e.Abandoned || e.Ended.IsZero() && e.Note != "" {
 		fmt.Fprintln(os.Stderr, "panewire:", e.Note)
 	}
 	return err

@@ -55,7 +55,7 @@ func credentialsIn(name, value string) (found []credential) {
 		}
 	}
 	isPath := func() bool { return pathValue().MatchString(value) && !base64Value().MatchString(value) }
-	if len(value) >= shortestCredential && namedLikeCredential(name) && !isPath() {
+	if len(value) >= shortestCredential && NamedLikeCredential(name) && !isPath() {
 		add("", value, "")
 		// A search or head shows only some lines of a key.
 		for _, line := range parse.SplitLines(value) {
@@ -81,7 +81,8 @@ func credentialsIn(name, value string) (found []credential) {
 
 var htmlAsItIs = strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
-func namedLikeCredential(name string) bool {
+// NamedLikeCredential reports a variable whose value is masked if it is long enough.
+func NamedLikeCredential(name string) bool {
 	name = strings.ToUpper(name)
 	return credentialName().MatchString(name) &&
 		(!aboutCredential().MatchString(name) || credentialAfterAll().MatchString(name))

@@ -133,7 +133,7 @@ func (d describer) pane(p tmux.Pane) paneInfo {
 	return paneInfo{
 		paneDetails: d.details(p), PaneIndex: p.Index, PaneWidth: p.Width,
 		PaneHeight: p.Height, PanePID: p.PID, PaneTitle: p.Title,
-		PaneActive: p.Active, PaneDead: p.Dead, TakenOver: p.TakenOver,
+		PaneActive: p.Active, PaneDead: d.client.HasEnded(d.server, p), TakenOver: p.TakenOver,
 		WindowID: d.name(p.WindowID), WindowIndex: p.WindowIndex, WindowZoomed: p.WindowZoomed,
 		SessionID: d.name(p.SessionID), SessionName: p.SessionName,
 		Busy: busy, Unread: unread, URI: paneURI(d.args, d.name(p.ID)),

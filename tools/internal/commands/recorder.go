@@ -54,6 +54,7 @@ type unsaved struct {
 	tape      *transcript.Tape
 	recording history.Recording
 	sourced   bool // the credentials in the files that it sources have been learnt
+	atEnd     bool // its output is written only at its end, or once the tape is full
 	// For a job that has been taken over: its output waits until its credentials are known, and is then resumed.
 	canMask func() bool
 	resume  func()
@@ -223,7 +224,7 @@ func (r *recorder) write(before time.Time) (more bool) {
 	for i, c := range pending {
 		if u := c.unsaved.Load(); !u.sourced {
 			r.vault.LearnCredentials(sourcedVariables(u.recording.Entry))
-			u.sourced = true
+			u.sourced, u.atEnd = true, c.Hosted && c.Reported != nil && computesCredential(u.recording.Entry.Command)
 		}
 		if pieces[i] = c.take(before); len(pieces[i]) > 0 {
 			streams[c.Stream] = true
@@ -265,6 +266,10 @@ func (c *Command) take(before time.Time) (pieces []transcript.Piece) {
 		u.resume = nil
 	}
 	withheld := u.resume != nil
+	if u.atEnd {
+		before = time.Time{}
+		u.recording.Entry.Note = "Its output is recorded only at its end, since it may get a credential."
+	}
 	var end *End
 	c.Stream.View(func(v stream.View) {
 		if end = c.End(); !withheld && (end != nil || c.Begun(v.Text)) {

@@ -3,8 +3,10 @@ package commands
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/panewire/panewire/controlmode/secret"
 	"github.com/panewire/panewire/tools/internal/history"
 	"github.com/panewire/panewire/tools/internal/shell"
 )
@@ -27,4 +29,11 @@ func sourcedVariables(e history.Entry) (variables []string) {
 		}
 	}
 	return variables
+}
+
+// computesCredential reports a command that may print a credential which only its shell's report will tell.
+func computesCredential(command string) bool {
+	return slices.ContainsFunc(shell.Computed(command), func(name string) bool {
+		return name == "" || secret.NamedLikeCredential(name)
+	})
 }

@@ -142,6 +142,12 @@ func (a *Agent) Activity(server *live.Server, listed tmux.Pane) (busy bool, unre
 	return busy, unread
 }
 
+// HasEnded also knows of a job whose pane still lingers. It never asks tmux.
+func (a *Agent) HasEnded(server *live.Server, listed tmux.Pane) bool {
+	p := a.Followed(server, listed.ID)
+	return listed.Dead || p != nil && p.Status().PID == listed.PID && p.Status().Dead
+}
+
 // FarHost is where a pane's shell is, if a command has taken it somewhere. It never asks tmux.
 func (ps *Panes) FarHost(server *live.Server, paneID string) string {
 	if p := ps.Followed(server, paneID); p != nil {

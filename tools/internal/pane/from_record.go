@@ -27,7 +27,8 @@ func (a *Agent) reportRecorded(cmd *commands.Command) Report {
 		out.MayStillRun = end.Time.IsZero()
 		cmd.MarkRead()
 	} else {
-		out.Note = phrase.Sentences("Another panewire process runs it, so a need for input is not seen.", out.Note)
+		out.Note = phrase.Sentences("Another panewire process runs it, so a need for input is not seen.",
+			cmd.Entry.Note, out.Note)
 	}
 	return out
 }

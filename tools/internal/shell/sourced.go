@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -32,4 +33,39 @@ func Sourced(command, dir string) (files []string) {
 		}
 	}
 	return files
+}
+
+// Computed returns the variables that a command sets to the output of another. A name is empty where that output
+// chooses it, as under eval.
+func Computed(command string) (names []string) {
+	if !strings.ContainsAny(command, "(`") {
+		return nil
+	}
+	file, err := parse(Bash, command)
+	if err != nil {
+		return nil
+	}
+	for node := range syntax.Preorder(file) {
+		if assign, ok := node.(*syntax.Assign); ok && substitutes(assign) {
+			name := "" // as in export $(cat .env)
+			if assign.Name != nil {
+				name = assign.Name.Value
+			}
+			names = append(names, name)
+		} else if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 1 && substitutes(call) &&
+			slices.Contains([]string{"eval", "source", "."}, Value(call.Args[0])) {
+			names = append(names, "")
+		}
+	}
+	return names
+}
+
+func substitutes(within syntax.Node) bool {
+	for node := range syntax.Preorder(within) {
+		switch node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			return true
+		}
+	}
+	return false
 }

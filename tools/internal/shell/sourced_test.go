@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,6 +16,19 @@ func TestSourced(t *testing.T) {
 	} {
 		if got := strings.Join(Sourced(command, "/p"), ","); got != want {
 			t.Errorf("%s reads %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestComputed(t *testing.T) {
+	for command, want := range map[string][]string{
+		`export TOKEN=$(vault read x); n=1; serve`:          {"TOKEN"},
+		"KEY=\"a`cat key`\" serve":                          {"KEY"},
+		`eval "$(sso login)"; . <(env); export $(cat .env)`: {"", "", ""},
+		`echo $(date); eval ls; (A=$B)`:                     nil,
+	} {
+		if got := Computed(command); !slices.Equal(got, want) {
+			t.Errorf("%s computes %q, want %q", command, got, want)
 		}
 	}
 }

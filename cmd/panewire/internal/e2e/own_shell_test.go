@@ -355,3 +355,29 @@ func TestAShellSurvivesCtrlCBetweenCommandsAndIsReplacedAfterARespawn(t *testing
 		}
 	})
 }
+
+func TestAComputedCredentialNeverReachesTheRecord(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	w := newWorkspace(t, "bash")
+	w.file("shop/vault", "made-up-0123456789abcdef\n")
+	a := w.agentIn("shop", nil)
+	id := a.run(`export SHOP_TOKEN=$(cat vault); echo "got $SHOP_TOKEN"; read -r _`).str("command_id")
+	a.call("list_commands", nil) // It has the record written.
+	runCLI(t, w.tmux, nil, "log", id).want(0, "", "only at its end")
+	a.call("send_keys", args{"keys": "C-d", "enter": false})
+	runCLI(t, w.tmux, nil, "log", "-f", id).want(0, "got [secret:SHOP_TOKEN]\n")
+}
+
+func TestAJobThatHasEndedIsNotListedAsIdle(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	w := newWorkspace(t, "bash")
+	w.file(".bin/sleep", "#!/bin/sh\nexec cat\n") // With this the pane lingers for as long as the test.
+	a := w.agentIn("shop", nil)
+	job := a.job("exit 3").str("pane_id")
+	a.call("get_pane_info", args{"pane_id": job}).want("pane_dead", true, "busy", false)
+	if w.agents.Show(strings.Replace(job, "a", "", 1), "pane_dead") != "0" {
+		t.Fatal("the pane has not lingered")
+	}
+}
