@@ -19,8 +19,12 @@ import (
 	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
-// resampleTime is how often a silent job is sampled, at most, to see whether it has begun to read.
-const resampleTime = 500 * time.Millisecond
+const (
+	// resampleTime is how often a silent job is sampled, at most, to see whether it has begun to read.
+	resampleTime = 500 * time.Millisecond
+	// killedLimit is how long tmux gets to tell which panes a call has closed.
+	killedLimit = 5 * time.Second
+)
 
 // Board is the commands that have outlived their calls, for all the clients of a service. The zero value is ready.
 // Its lock comes before the store's.
@@ -116,11 +120,13 @@ func (r *Reader) started(cmd *commands.Command) bool { return cmd.Client == r.ag
 
 // Killed is called after a call that may have closed panes, and began at a time. What it has ended gets no notice.
 func (r *Reader) Killed(ctx context.Context, project func() string, began time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, killedLimit)
+	defer cancel()
 	for _, w := range r.watches(project) {
 		p := r.agent.Of(w.cmd.Stream)
 		if w.cmd.Running() {
-			p.CaughtUp(ctx)
-			p.State() // It ends the command of a pane that has gone.
+			_ = p.Sync(ctx) // Without it, the end gets a notice.
+			p.State()       // It ends the command of a pane that has gone.
 		}
 		if end := w.cmd.End(); end != nil && end.Outcome == panestate.PaneDied && end.Time.After(began) {
 			w.cmd.MarkRead()

@@ -64,7 +64,7 @@ func (a *Agent) Own(server *live.Server, paneID string) {
 // If it fails, a later process only takes the pane for somebody else's.
 func (ps *Panes) leaveOnPane(server *live.Server, paneID, option, value string) {
 	ps.workers.Go(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second+2*server.Link.RoundTrip())
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second+2*server.Link.RoundTrip())
 		defer cancel()
 		_, _ = server.Link.Query(ctx, controlmode.Cmd("set-option", "-q", "-p", "-t", paneID, option, value))
 	})

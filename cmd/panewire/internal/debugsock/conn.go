@@ -16,7 +16,7 @@ import (
 	"github.com/panewire/panewire/cmd/panewire/internal/daemon/sockdir"
 )
 
-const greetingLimit = 2 * time.Second
+const greetingLimit = 5 * time.Second
 
 // Found is a running server.
 type Found struct {
