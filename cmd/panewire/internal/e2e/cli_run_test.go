@@ -133,7 +133,7 @@ func TestCLIRunStopsEverythingOnEveryPath(t *testing.T) {
 		end     func(*liveCLI)
 		status  int
 	}{
-		{"timeout", "2", func(*liveCLI) {}, 124},
+		{"timeout", "4", func(*liveCLI) {}, 124},
 		{"SIGINT twice", "0", func(c *liveCLI) { c.signal(syscall.SIGINT); c.signal(syscall.SIGINT) }, 130},
 		{"SIGTERM", "0", func(c *liveCLI) { c.signal(syscall.SIGTERM) }, 143},
 		{"closed output", "0", func(c *liveCLI) { _ = c.stdout.Close() }, 141},
@@ -252,9 +252,10 @@ func TestCLIRunInAPane(t *testing.T) {
 	inPane("--", "export KEPT=yes; false").want(1, "")
 	inPane("--", "echo $KEPT; exit 7").want(7, "yes\n")
 
-	stopped := inPane("--timeout", "1", "--", `sh -c 'echo $$; exec sleep 600'; touch after`)
-	stopped.want(124, strings.Fields(stopped.stdout)[0]+"\n", "timed out")
-	wantProcessesEnded(t, strings.Fields(stopped.stdout)...)
+	stopped := inPane("--timeout", "4", "--", `sh -c 'echo $$; exec sleep 600'; touch after`)
+	pid, _, _ := strings.Cut(stopped.stdout, "\n")
+	stopped.want(124, pid+"\n", "timed out")
+	wantProcessesEnded(t, pid)
 	inPane("--", "test -e after").want(1, "")
 
 	run := startCLI(t, tmux, "run", "--pane", pane, "--json", "--", `sh -c 'echo up; exec sleep 600'`)

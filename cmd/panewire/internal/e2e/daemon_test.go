@@ -93,7 +93,7 @@ func TestEachClientOfADaemonKeepsItsOwnSettings(t *testing.T) {
 
 	made := third.call("create_session", nil).str("active_pane_id")
 	third.call("run_command", args{"pane_id": made, "command": "echo $PWD $WHOSE $FIRST_ONLY $GROQ_API_KEY $XAI_API_KEY"}).want("output", []string{dir + " third third"})
-	third.call("start_process", args{"command": "pwd", "start_directory": "below"}).want("lines", []string{dir + "/below"})
+	third.call("start_process", args{"command": "pwd", "start_directory": "below", "until_exit": true}).want("lines", []string{dir + "/below"})
 	third.call("list_sessions", nil).want("total", 1)
 	weak.call("list_sessions", nil).want("total", 2)
 
@@ -187,8 +187,9 @@ func TestTheDaemonSurvivesEachWayOfEndingAServer(t *testing.T) {
 			_ = leak.SetReadDeadline(time.Now().Add(patience))
 			_, err = io.ReadAll(leak)
 			check(t, err)
+			next := start(t, tmux) // Once the job has ended, only a client keeps the daemon.
 			g.open()
-			ended := start(t, tmux).call("wait_for_command", args{"command_id": id})
+			ended := next.call("wait_for_command", args{"command_id": id})
 			if ended.want("exit_status", 6); ended.has("note") {
 				t.Errorf("it is not the same daemon: %s", ended)
 			}
@@ -238,11 +239,11 @@ func TestClientsThatCannotShareGetTheirOwnDaemon(t *testing.T) {
 	t.Parallel()
 	tmux := tmuxtest.New(t, "")
 	tmux.Session("work")
-	check(t, os.WriteFile(tmux.Dir+"/wrapper", []byte("#!/bin/sh\nexec tmux \"$@\"\n"), 0o700))
+	wrapper := "./" + filepath.Base(standIn(t, tmux, `exec tmux "$@"`))
 	check(t, exec.Command("cp", binary, tmux.Dir+"/rebuilt").Run())
 	rebuilt := panewireCommand(tmux, nil)
 	rebuilt.Path = tmux.Dir + "/rebuilt"
-	usual, wrapped, another := start(t, tmux), start(t, tmux, "--tmux-bin", "./wrapper"), newClient(spawnCommand(t, rebuilt))
+	usual, wrapped, another := start(t, tmux), start(t, tmux, "--tmux-bin", wrapper), newClient(spawnCommand(t, rebuilt))
 	another.initialize()
 	alone := start(t, tmux, "--no-daemon")
 	for _, pw := range []*client{usual, wrapped, another, alone} {

@@ -55,7 +55,7 @@ func TestTheRecordOutlivesTheDaemonAndTmux(t *testing.T) {
 	a.stop()
 	runCLI(t, tmux, nil, "daemon", "stop")
 	awaitGone(t, worker)
-	w.agents.Run("kill-server")
+	killTmux(t, w.agents)
 
 	content, err := os.ReadFile(audit)
 	check(t, err)
@@ -129,7 +129,7 @@ func TestJobsAreKnownAfterAnUpgradeAndAKill(t *testing.T) {
 	server, _, _ := gatedJob(old, tmux, "server", "true")
 	build, buildPane, buildGate := gatedJob(old, tmux, "build", "echo last words; exit 5")
 	testsGate := newGate(t, tmux, "tests")
-	tests := old.call("run_command", args{"pane_id": shell, "command": "echo early; " + testsGate.command() + "; echo late", "timeout": 0}).str("command_id")
+	tests := old.call("run_command", args{"pane_id": shell, "command": "echo early; " + testsGate.command() + "; echo late", "run_in_background": true}).str("command_id")
 	tmuxtest.Eventually(t, "the output to be recorded", func() bool { return runCLI(t, tmux, nil, "log", tests).stdout == "early\n" })
 	follow := spawn(t, tmux, nil, "log", "-f", tests)
 	followed := bufio.NewReader(follow.stdout)
@@ -150,7 +150,7 @@ func TestJobsAreKnownAfterAnUpgradeAndAKill(t *testing.T) {
 	}
 	upgraded.stop()
 
-	cutOff := old.call("run_command", args{"pane_id": shell, "command": "echo so far; sleep 100", "timeout": 0}).str("command_id")
+	cutOff := old.call("run_command", args{"pane_id": shell, "command": "echo so far; sleep 100", "run_in_background": true}).str("command_id")
 	tmuxtest.Eventually(t, "the output to be recorded", func() bool { return runCLI(t, tmux, nil, "log", cutOff).stdout == "so far\n" })
 	tmuxtest.Eventually(t, "tmux to know the job", func() bool { return tmux.Show(buildPane, "@panewire-job") != "" })
 	worker := old.worker()

@@ -238,7 +238,7 @@ func (h *installedHost) converse(steps ...modelStep) []string {
 	ctx, cancel := context.WithTimeout(h.t.Context(), 3*patience)
 	defer cancel()
 	run := exec.CommandContext(ctx, h.program, h.prompt...)
-	run.Dir, run.Env, run.WaitDelay = filepath.Join(h.tmux.Dir, "project"), append(h.tmux.Env(), h.env...), time.Second
+	run.Dir, run.Env, run.WaitDelay = filepath.Join(h.tmux.Dir, "project"), append(h.tmux.Env(), h.env...), patience
 	output, err := run.CombinedOutput()
 	got := results()
 	if err != nil || len(got) != len(steps) {

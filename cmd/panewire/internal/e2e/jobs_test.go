@@ -66,7 +66,7 @@ func TestACommandOutlivesARestart(t *testing.T) {
 		term := openTerminal(t, "")
 		g := newGate(t, term.tmux, "gate")
 		cursor := term.call("capture_since", term.at(nil)).str("cursor")
-		id := term.call("run_command", term.at(args{"command": "echo ea''rly; " + g.command() + "; echo la''te; (exit 4)", "timeout": 0.2})).str("command_id")
+		id := term.call("run_command", term.at(args{"command": "echo ea''rly; " + g.command() + "; echo la''te; (exit 4)", "run_in_background": true})).str("command_id")
 		end(term.client)
 
 		next := start(t, term.tmux)

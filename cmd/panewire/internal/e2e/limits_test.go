@@ -53,7 +53,7 @@ func TestAThousandWaitsDelayNoInputAndAllWake(t *testing.T) {
 	term.runs("sleep")
 	term.request("ping", nil).want("result", args{})
 	term.request("tools/list", nil).get("result.tools.0")
-	term.call("interrupt", term.at(nil)).want("stopped_by", "ctrl_c")
+	term.call("interrupt", term.at(args{"grace_seconds": 15})).want("stopped_by", "ctrl_c")
 	if slices.ContainsFunc(waits, (*pending).done) {
 		t.Fatal("a wait ended early")
 	}

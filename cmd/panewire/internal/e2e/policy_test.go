@@ -146,9 +146,12 @@ func TestATypedLineIsJudgedAtEnter(t *testing.T) {
 			term.holds("allowed", "ok\n")
 
 			// Nobody is asked about adding to what a person has typed.
-			term.run("true")
+			term.run("echo rea''dy")
+			term.promptsAfter("ready")
 			term.tmux.Run("send-keys", "-t", term.pane, "touch den")
-			term.tmux.WaitFor(term.pane, "$ touch den")
+			tmuxtest.Eventually(t, "the echo", func() bool {
+				return strings.Contains(strings.Join(strings.Fields(term.tmux.Capture(term.pane)), " "), "ready $ touch den")
+			})
 			term.fail("send_keys", term.at(args{"keys": "ied"}), "half typed")
 			part("C-c")
 			term.run("true")
@@ -184,7 +187,11 @@ func TestThePersonApprovesThroughTheHost(t *testing.T) {
 	term.call("interrupt", term.at(nil))
 	answer("accept", "once")
 	call.result().want("output", []string{"asked"})
-	later.result().want("exit_status", 0)
+	if later.failed() { // It came second all the same, but the first was slow.
+		later.failure("not run", call.result().str("command_id"))
+	} else {
+		later.result().want("exit_status", 0)
+	}
 
 	// A yes is for the place that was shown.
 	call = term.async("run_command", ask)

@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
@@ -115,10 +117,16 @@ func TestABatchIsAnsweredUnderTheRevisionThatHasThem(t *testing.T) {
 	p := spawn(t, tmuxtest.New(t, ""), nil)
 	_, err := fmt.Fprint(p.stdin, `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-03-26"}}
 [{"jsonrpc":"2.0","method":"notifications/initialized"}]
-[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_sessions"}}, 7, {"jsonrpc":"2.0","id":2,"method":"ping"}]`)
+[{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_sessions"}}, 7, {"jsonrpc":"2.0","id":2,"method":"ping"}]
+`)
 	check(t, err)
-	stdout, _ := p.output()
-	_, batch, _ := strings.Cut(stdout, "\n")
+	answers := bufio.NewReader(p.stdout) // The input stays open, since its end gives calls only a short time.
+	check(t, p.stdout.(*os.File).SetReadDeadline(time.Now().Add(patience)))
+	_, _ = answers.ReadString('\n')
+	batch, _ := answers.ReadString('\n')
+	if rest, _ := p.output(); rest != "" || answers.Buffered() > 0 {
+		t.Errorf("more than two answers came: %q", rest)
+	}
 	parseValue(t, batch).want("0.id", 1, "0.result.structuredContent.total", 0, "1.id", nil, "1.error.code", -32600, "2.result", args{})
 }
 

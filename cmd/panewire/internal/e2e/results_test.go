@@ -52,8 +52,11 @@ func TestTextResultsAreShort(t *testing.T) {
 		t.Errorf("echo hello gave %q", hello)
 	}
 	for range 5 {
-		tmux.Run("new-window", "-d", "-c", tmux.Show(pane, "pane_current_path"), "cat")
+		tmux.Run("new-window", "-d", "-c", tmux.Show(pane, "pane_current_path"), "exec cat")
 	}
+	tmuxtest.Eventually(t, "each cat to run", func() bool {
+		return strings.Count(tmux.Run("list-panes", "-a", "-F", "#{pane_current_command}"), "cat") == 5
+	})
 	if panes := pw.text("list_panes", nil); len(panes) > 300 || strings.Count(panes, " main:") != 6 {
 		t.Errorf("six panes take %d bytes:\n%s", len(panes), panes)
 	}
@@ -68,7 +71,7 @@ func TestTextResultsAreShort(t *testing.T) {
 }
 
 func TestTextResultsSayNothingTwice(t *testing.T) {
-	pw, _, pane := startWithTextResults(t)
+	pw, tmux, pane := startWithTextResults(t)
 	all := pw.text("run_command", args{"pane_id": pane, "command": `echo first; sh -c 'printf "Name? "; read a; echo "hi $a"; read b'; echo last`})
 	resume := args{"command_id": field(t, all, "command_id"), "timeout": 0.1}
 	wantContains(t, all, "outcome=awaiting_input")
@@ -87,12 +90,16 @@ func TestTextResultsSayNothingTwice(t *testing.T) {
 	wantCount(t, all, "above", 1)
 	wantCount(t, all, "Sure?", 1)
 	pw.text("send_and_wait", args{"pane_id": pane, "text": "y"})
+	pw.text("wait_for_command", args{"command_id": field(t, all, "command_id")})
 
 	fullScreen := `sh -c 'printf "\033[?1049h%s\n" "menu$((1+1))"; read a; printf "\033[?1049l"'`
 	all = pw.text("run_command", args{"pane_id": pane, "command": fullScreen})
 	all += pw.text("wait_for_command", args{"command_id": field(t, all, "command_id"), "timeout": 0.1})
 	wantCount(t, all, "menu2", 1)
 	pw.text("send_and_wait", args{"pane_id": pane, "text": "q"})
+	tmuxtest.Eventually(t, "a prompt on the main screen", func() bool {
+		return tmux.Show(pane, "alternate_on") == "0" && strings.HasSuffix(strings.TrimSpace(tmux.Capture(pane)), "\n$")
+	})
 	wantCount(t, pw.text("send_and_wait", args{"pane_id": pane, "text": fullScreen, "patterns": "never"}), "menu2", 1)
 }
 

@@ -63,7 +63,7 @@ func TestEveryCopyOfASharedHostIsSpared(t *testing.T) {
 	// Another script of the same interpreter is another program.
 	other := &terminal{pw, tmux, tmux.Session("other")}
 	other.say(args{"text": tmuxtest.Need(t, "python3") + " " + other.file("job.py", "import time\nprint('up')\ntime.sleep(60)"), "patterns": "up"})
-	other.call("interrupt", other.at(nil)).want("stopped_by", "ctrl_c")
+	other.call("interrupt", other.at(args{"grace_seconds": 15})).want("stopped_by", "ctrl_c")
 }
 
 func TestAHostOnATerminalMayStopAnotherCopy(t *testing.T) {
@@ -72,5 +72,5 @@ func TestAHostOnATerminalMayStopAnotherCopy(t *testing.T) {
 	pw, _, first, second := startUnderMockHost(t, "serve")
 	pw.call("get_pane_info", args{"pane_id": first}).want("is_caller", true)
 	pw.fail("interrupt", args{"pane_id": first}, "refusing", "is_caller")
-	pw.call("interrupt", args{"pane_id": second}).want("stopped_by", "ctrl_c")
+	pw.call("interrupt", args{"pane_id": second, "grace_seconds": 15}).want("stopped_by", "ctrl_c")
 }

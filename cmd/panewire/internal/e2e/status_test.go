@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -137,6 +138,10 @@ func TestThePersonSeesAndStopsWhatAgentsRun(t *testing.T) {
 	for _, name := range []string{"child", "stubborn", "left", "mine", "my-daemon", "also-mine", "first"} {
 		home.pidOf(name)
 	}
+	tmuxtest.Eventually(t, "the leftover to become sleep", func() bool {
+		name, _ := exec.Command("ps", "-o", "comm=", "-p", home.pidOf("left")).Output()
+		return strings.Contains(string(name), "sleep")
+	})
 	question := one.async("start_process", args{"command": "touch asked"})
 	one.notification("elicitation/create", 1)
 	home.panewire("pause", shell).want(0, "")

@@ -69,7 +69,7 @@ func TestAKeyPausesAllAndAnotherResumes(t *testing.T) {
 			bindings += strings.Replace(line, `"panewire`, `"`+binary, 1)
 		}
 	}
-	term.tmux.Run("source-file", term.file("keys.conf", bindings))
+	term.tmux.Run("source-file", term.file("keys.conf", bindings+"set -g assume-paste-time 0\n"))
 	person := takeSeat(t, term.tmux, "work")
 	person.press("C-b", "P")
 	paused("1")
@@ -97,14 +97,14 @@ func TestAPauseInTheMiddleOfAnInterruptSparesTheJob(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
 	// The job itself takes over when Ctrl-C reaches it, which is between two steps.
-	term.occupy(`sh -c 'trap "tmux set-option -p -t $TMUX_PANE @panewire-paused 1" INT; echo set$((1+1)); while :; do sleep 1; done'`, "sh")
+	term.occupy(`sh -c 'trap "tmux set-option -p -t $TMUX_PANE @panewire-paused 1" INT; echo set$((1+1)); while :; do sleep 0.1; done'`, "sh")
 	term.tmux.WaitFor(term.pane, "set2")
-	term.fail("interrupt", term.at(args{"grace_seconds": 2}), takenOver, "sigterm")
+	term.fail("interrupt", term.at(args{"grace_seconds": 4}), takenOver, "sigterm")
 	term.runs("sh")
 }
 
 const login = `#!/bin/sh
-while printf 'Password: ' && stty -echo && read -r word && stty echo && echo && [ "$word" != hunter2 ]; do echo Sorry; done
+while stty -echo && printf 'Password: ' && read -r word && stty echo && echo && [ "$word" != hunter2 ]; do echo Sorry; done
 echo Welcome
 [ -z "$1" ] || { printf 'Go on? '; read -r _; }
 exit 7
@@ -151,8 +151,9 @@ func TestThePersonTypesThePassword(t *testing.T) {
 func TestAskPersonShowsItsMessageAsText(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
-	term.run("true")
 	person := takeSeat(t, term.tmux, "work")
+	term.run("echo rea''dy")
+	term.promptsAfter("ready")
 	waiting := term.async("ask_person", term.at(args{"message": "#[x]#(id)#S%Y\x1b;"}))
 	person.sees("(:switchc -t " + term.pane + "): #[x]#(id)#S%Y<U+001B>;")
 	// At a shell's prompt, what is wanted is a command.

@@ -116,6 +116,8 @@ func (term *terminal) file(name, content string) string {
 	term.t.Helper()
 	path := filepath.Join(term.tmux.Dir, name)
 	check(term.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	syscall.ForkLock.RLock() // as in standIn
+	defer syscall.ForkLock.RUnlock()
 	check(term.t, os.WriteFile(path, []byte(content), 0o700))
 	return path
 }

@@ -59,7 +59,7 @@ await call("set_pane_title", { ...pane, title: "title" });
 
 const started = await call("start_process", { command: "echo up; sleep 100", patterns: ["up"] });
 assert.ok((await call("interrupt", { pane_id: started.pane_id })).stopped);
-await call("close_pane", { pane_id: started.pane_id });
+await call("close_pane", { pane_id: mouse.pane_id });
 
 const { buffer_name } = await call("load_buffer", { content: "# buffered" });
 await call("show_buffer", { buffer_name });
