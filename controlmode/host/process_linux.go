@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -124,6 +125,14 @@ func threadsOf(e entry) []int {
 	return tids
 }
 
+func hasRunningThread(e entry) bool {
+	return e.threads > 1 && slices.ContainsFunc(threadsOf(e), func(tid int) bool {
+		stat, _ := readRecord(taskPath(e.PID, tid, "stat"))
+		thread, _ := parseStat(stat, 0)
+		return thread.Running
+	})
+}
+
 // readTree lists root and its descendants in the same session, and their children. It returns nil on
 // a kernel that does not list children.
 func readTree(root entry) []entry {
@@ -159,6 +168,9 @@ func inspectForeground(root entry, t terminal) (State, error) {
 		group = foregroundOf(root, table)
 	}
 	withArgs(&root, group)
+	for i := range group {
+		group[i].ThreadRunning = group[i].Running || hasRunningThread(group[i])
+	}
 	state := newState(root, group, table)
 	if likeMacOS == "" {
 		localDetective(root, t).examine(&state, group)

@@ -27,12 +27,13 @@ func parseStat(stat string, uptime time.Duration) (entry, bool) {
 	}
 	started, _ := strconv.ParseUint(fields[19], 10, 64)
 	state, threads := fields[0], number(fields[17])
+	ticks := number(fields[11]) + number(fields[12]) + number(fields[13]) + number(fields[14])
 	const ignoredSignals, quit = 30, 1 << (3 - 1)
 	return entry{
 		Process: Process{
 			PID: pid, Parent: number(fields[1]), Group: number(fields[2]), Name: stat[open+2 : end],
 			Started: started, Age: max(0, uptime-time.Duration(started)*clockTick),
-			Running: state == "R", Stopped: state == "T",
+			Running: state == "R", Stopped: state == "T", CPU: time.Duration(ticks) * clockTick,
 		},
 		session:    number(fields[3]),
 		terminal:   uint64(uint32(number(fields[4]))),

@@ -26,9 +26,13 @@ type Process struct {
 	// Started is opaque. It differs when the id has been given to another process.
 	Started uint64
 	Age     time.Duration
+	// CPU is the time that it and the children it has reaped have run for. It is known only on Linux.
+	CPU time.Duration
 	// Running means on a CPU or waiting for one, as opposed to asleep. On
 	// macOS it is set only in a State's Leader and Group.
 	Running bool
+	// ThreadRunning is the same of any of its threads. It is set only in a State's Group, by a local Linux.
+	ThreadRunning bool
 	// Stopped means by a signal, and not by a debugger.
 	Stopped bool
 }

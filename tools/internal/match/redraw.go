@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// A row that holds only a piece of the input is its redraw if the piece is this long, or comes this soon.
-	// A short piece that comes later may be the very words that the input asked for.
+	// A row that holds only a piece of the input is its redraw if the piece is all of it or this long, or comes this
+	// soon. A short piece that comes later may be the very words that the input asked for.
 	longPiece  = 24
 	redrawTime = 500 * time.Millisecond
 )
@@ -93,8 +93,11 @@ func (in *input) redrawsPiece(text *transcript.Transcript, r row) bool {
 		!slices.ContainsFunc(in.lines, func(line sentLine) bool { return line.paste == paste || !line.editor })) {
 		return false
 	}
-	least := longPiece
-	if text.TimeAt(r.from).Sub(in.typed.Time) < redrawTime {
+	least, began := max(leastPiece/2, min(longPiece, len(bytes.TrimFunc(in.whole, notWord)))), in.typed.Time
+	if len(in.spans) > 0 { // The editor may have been slow to begin.
+		began = text.TimeAt(in.spans[0].from)
+	}
+	if text.TimeAt(r.from).Sub(began) < redrawTime {
 		least = leastPiece / 2
 	}
 	return slices.ContainsFunc(r.versions, func(v version) bool {

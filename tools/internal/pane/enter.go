@@ -29,8 +29,8 @@ func (a *Agent) sendWithEnter(
 		_, credential := panestate.Question(s.Screen.Before)
 		input.Secret = input.Secret || credential
 	}
-	var drawn, justTyped bool // An earlier call's text may still count as a paste.
-	p.View(func(v stream.View) { drawn, justTyped = v.Text.Drawn(), time.Since(p.typedAt) < afterBurstAtMost })
+	var drawn, justTyped bool // An earlier call's text may only now have been read, and still count as a paste.
+	p.View(func(v stream.View) { drawn, justTyped = v.Text.Drawn(), time.Since(p.typedAt) < panestate.StarvedLimit })
 	first, rest := input, stream.Input{Secret: input.Secret}
 	var pause func(context.Context) error
 	oneKey := input.AddedEnter && s.MayActOn(input.Text)
@@ -77,12 +77,11 @@ func endsInText(input stream.Input) bool {
 
 // awaitBurstEnd waits until the program has read what it was sent, and then until it must have stopped counting.
 func (p *Pane) awaitBurstEnd(ctx context.Context) error {
-	hasRead := func(s panestate.Sampled) bool { return !s.Processes.Unread }
-	s, err := p.sampleUntil(ctx, sampleOptions{atOnce: true}, afterPasteAtMost, hasRead)
+	s, err := p.sampleUntil(ctx, sampleOptions{sync: true}, afterPasteAtMost, panestate.Sampled.HasRead)
 	if err != nil {
 		return err
 	}
-	if s.Skipped() {
+	if s.Unseen != nil {
 		return p.AwaitSilence(ctx, afterBurst, afterPasteAtMost/2) // It may still be reading.
 	}
 	return p.AwaitSilence(ctx, afterBurst, afterBurstAtMost)

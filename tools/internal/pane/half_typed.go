@@ -49,7 +49,7 @@ func (a *Agent) guarded(
 	now.State = p.State()
 	sent, err := send(now)
 	if err == nil {
-		a.noteLine(ctx, p, *input, s, own)
+		a.noteLine(ctx, p, *input, sent.Time, s, own)
 	}
 	return sent, err
 }
@@ -82,13 +82,19 @@ func (a *Agent) awaitLine(ctx context.Context, p *Pane, input stream.Input) (s p
 		}, began)
 		return done || s.SyncErr != nil
 	}
-	if !judge(false) {
-		_, err = p.poll(ctx, lineGrace+4*p.Server().Link.RoundTrip(), judge)
-	} else if s.Skipped() {
-		return s, own, nil
-	}
-	if err == nil && s.SyncErr == nil {
-		line, err = p.probeLine(ctx, s, line)
+	for range 2 { // A slow prompt that is drawn meanwhile spoils a probe.
+		if !judge(false) {
+			_, err = p.poll(ctx, lineGrace+4*p.Server().Link.RoundTrip(), judge)
+		} else if s.Skipped() {
+			return s, own, nil
+		}
+		if probe := (panestate.Probe{Before: s, Line: line}); err != nil || s.SyncErr != nil || probe.Key() == "" {
+			break
+		}
+		judged := line
+		if line, err = p.probeLine(ctx, s, line); err != nil || line != judged {
+			break
+		}
 	}
 	switch err = errors.Join(err, s.SyncErr); {
 	case ctx.Err() != nil:
@@ -154,13 +160,15 @@ func (p *Pane) awaitEcho(ctx context.Context, relayed bool) (panestate.Sampled, 
 }
 
 // noteLine remembers what input has left on the line. Before is the state in which it was sent.
-func (a *Agent) noteLine(ctx context.Context, p *Pane, input stream.Input, before panestate.Sampled, own bool) {
+func (a *Agent) noteLine(
+	ctx context.Context, p *Pane, input stream.Input, sentAt time.Time, before panestate.Sampled, own bool,
+) {
 	text, last := input.Text, ""
 	if n := len(input.Keys); n > 0 {
 		last = input.Keys[n-1]
 	}
 	keys := panestate.Keystrokes{
-		At: time.Now(), Secret: input.Secret, Keys: input.Keys,
+		At: sentAt, Secret: input.Secret, Keys: input.Keys,
 		Entered:     isEnter(last) || last == "" && !input.Bracketed && strings.TrimRight(text, "\r\n") != text,
 		Interrupted: isCtrlC(last) || strings.HasSuffix(text, "\x03"),
 	}

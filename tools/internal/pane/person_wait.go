@@ -42,7 +42,8 @@ type PersonResult struct {
 func (a *Agent) AwaitPerson(
 	ctx context.Context, p *Pane, deadline time.Time, secret bool, summon func() (bool, error),
 ) (PersonResult, error) {
-	_, err := p.sampleUntil(ctx, sampleOptions{sync: true, name: true}, panestate.Silence, panestate.Sampled.IsSettled)
+	_, err := p.sampleUntil(ctx, sampleOptions{sync: true, name: true}, panestate.Silence,
+		func(s panestate.Sampled) bool { return s.IsSettled() && !s.SampledAt.Before(s.ActiveAt) })
 	if err != nil {
 		return PersonResult{}, err
 	}

@@ -28,13 +28,7 @@ func (p *Pane) historyError(why, next string) error {
 // keepUnrecorded prepares a pane for secret text, so that no shell's history file gets it, or refuses it.
 func (a *Agent) keepUnrecorded(ctx context.Context, p *Pane, input stream.Input) error {
 	options := sampleOptions{sync: true, name: true}
-	s, err := p.sampleUntil(ctx, options, panestate.BusyGrace, panestate.Sampled.IsSettled)
-	if err == nil && s.Kind == panestate.Starting { // The prompt's hooks may be running a program.
-		s, err = p.awaitPrompt(ctx, panestate.BusyGrace)
-	}
-	if err == nil && !s.Unechoed.IsZero() && s.Kind == panestate.Prompt {
-		s, err = p.awaitEcho(ctx, true)
-	}
+	s, err := p.sampleUntil(ctx, options, p.promptLimit(), panestate.Sampled.ShowsWhoReads)
 	if err != nil {
 		return fmt.Errorf("nothing was sent: %w", err)
 	}

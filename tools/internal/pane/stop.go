@@ -180,9 +180,10 @@ func (s *stopper) signal(ctx context.Context, signal syscall.Signal) error {
 func awaitEnd(
 	ctx context.Context, machine *host.Host, job host.Job, limit time.Duration, enough func() bool, panes ...*Pane,
 ) (alive []host.Process, unseen error) {
-	_, err := poll(ctx, limit, func(bool) bool {
+	var starvation panestate.Starvation
+	_, err := poll(ctx, limit, func(bool) (done, starved bool) {
 		alive, unseen = machine.Alive(ctx, job)
-		return unseen == nil && (len(alive) == 0 || enough != nil && enough())
+		return unseen == nil && (len(alive) == 0 || enough != nil && enough()), starvation.Step(alive)
 	}, panes...)
 	return alive, errors.Join(err, unseen)
 }
@@ -195,6 +196,10 @@ func (p *Pane) resetTerminal(ctx context.Context, step panestate.StopStep) error
 	defer p.queue(ctx)()
 	for _, line := range lines {
 		if _, err := p.send(ctx, stream.Input{Text: line}); err != nil {
+			return err
+		}
+		// A syntax error discards all that the shell has read with it.
+		if _, err := p.sampleUntil(ctx, sampleOptions{sync: true}, step.Limit, panestate.Sampled.HasRead); err != nil {
 			return err
 		}
 		if err := p.AwaitSilence(ctx, panestate.Silence, step.Limit); err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/panewire/panewire/tools/internal/panestate"
 )
 
 // LastSync bounds the round trip that lets a result which arrives together with the timeout win.
@@ -131,13 +133,35 @@ func (p *Pane) AwaitSilence(ctx context.Context, silence, atMost time.Duration) 
 	return err
 }
 
-// poll waits for a state of the processes, whose changes print nothing, by checking less and less often.
-func (p *Pane) poll(ctx context.Context, limit time.Duration, reached func(final bool) bool) (bool, error) {
-	return poll(ctx, limit, reached, p)
+// AwaitRest is AwaitSilence that also lets a starved program go on printing, where a sample costs no round trip.
+func (p *Pane) AwaitRest(ctx context.Context, silence, atMost time.Duration) error {
+	if err := p.AwaitSilence(ctx, silence, atMost); err != nil || p.Status().Dead {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, panestate.StarvedLimit)
+	defer cancel()
+	// Without tmux's answer, what has come so far must do.
+	_, _ = p.sampleUntil(limited, sampleOptions{sync: true, atOnce: true}, 0,
+		func(s panestate.Sampled) bool { return s.Skipped() || !s.Starved })
+	return ctx.Err()
 }
 
-// poll also checks when one of the panes prints.
-func poll(ctx context.Context, limit time.Duration, reached func(final bool) bool, panes ...*Pane) (bool, error) {
+// poll waits for a state of the processes, whose changes print nothing, by checking less and less often.
+func (p *Pane) poll(ctx context.Context, limit time.Duration, reached func(final bool) bool) (bool, error) {
+	began := time.Now()
+	return poll(ctx, limit, func(final bool) (done, starved bool) {
+		if reached(final) {
+			return true, false
+		}
+		s := p.State()
+		return false, s.Starved && s.SampledAt.After(began)
+	}, p)
+}
+
+// poll also checks when one of the panes prints. It goes on past its limit while the processes are starved.
+func poll(
+	ctx context.Context, limit time.Duration, reached func(final bool) (done, starved bool), panes ...*Pane,
+) (bool, error) {
 	const shortest, eager, longest = 100 * time.Microsecond, 10 * time.Millisecond, 100 * time.Millisecond
 	began := time.Now()
 	var sampledAt time.Time
@@ -149,7 +173,11 @@ func poll(ctx context.Context, limit time.Duration, reached func(final bool) boo
 			return false, early
 		}
 		sampledAt = time.Now()
-		return reached(final), pause
+		done, starved := reached(final)
+		if waited = time.Since(began); starved {
+			w.Deadline = began.Add(min(max(limit, waited+2*longest), limit+panestate.StarvedLimit))
+		}
+		return done, pause
 	}
 	return w.Wait(ctx)
 }

@@ -37,14 +37,22 @@ const (
 	RiskAtPrompt                 // a shell gets it, and must first be told to leave the line out
 )
 
+// ShowsWhoReads reports that waiting would not make it clearer who gets a secret.
+func (s Sampled) ShowsWhoReads() bool {
+	return s.IsSettled() && s.Kind != Starting && !s.Starved && !s.InTransit &&
+		(s.Kind != Prompt || s.Unechoed.IsZero())
+}
+
 // HistoryRisk judges secret text. Root is the pid of the pane's own process.
 func (s Sampled) HistoryRisk(text string, root int) HistoryRisk {
 	front := s.Foreground
 	leavesNoShell := front.PID == root && !front.Shell
+	// Text before the cursor may be a program's question, unless a shell is on its way to its line editor.
+	mayAsk := s.Screen.Before != "" && (!front.Shell && front.PID != 0 || !s.Working && !s.Processes.Unread)
 	switch {
 	case s.Password || s.Kind == Dead || s.Screen.Alternate:
 		return RiskNone
-	case s.Kind == Starting, s.Kind == Running && !s.Reading && s.Screen.Before == "" && !leavesNoShell:
+	case s.Kind == Starting, s.Kind == Running && !s.Reading && !mayAsk && !leavesNoShell:
 		return RiskUnread
 	case s.Kind != Prompt && (s.Kind == Relay || shell.Foreign(front.Name, front.Args) != "") &&
 		shellPrompt().MatchString(s.Screen.Before):

@@ -23,14 +23,16 @@ func JudgeLine(o LineObservation, began time.Time) (line Line, done bool) {
 	switch line = o.Line(); {
 	case o.Kind == Dead:
 		return LineClear, true // Sending says why it cannot.
-	case line == LineBusy, (!o.Fresh || o.Lagging && o.Kind != FullScreen) && !o.Final:
+	case line == LineBusy, (!o.Fresh || o.Starved || o.Lagging && o.Kind != FullScreen) && !o.Final:
 		return line, false
+	case o.InTransit && o.Entered && o.Kind == Prompt && !o.Final:
+		return line, false // It is about to leave this prompt.
 	case o.Now.Sub(o.EndedAt) < PromptGrace && !o.Final && (o.Kind == Starting || line == LineHidden || blankRelay):
 		return line, false // The prompt is yet to be drawn, and would pass for the input's echo.
 	case line == LineClear, o.OwnLine, line == LineAway && o.Entered, o.Made && line > LineUnfamiliar:
 		return LineClear, true
 	}
-	stands := o.stands() || o.Now.Sub(began) >= BusyGrace // A background job may never let it.
+	stands := o.stands() || o.SampledAt.Sub(began) >= BusyGrace // A background job may never let it.
 	return line, line < LineBusy && stands && !o.echoDue(PromptGrace)
 }
 

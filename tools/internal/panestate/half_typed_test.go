@@ -21,6 +21,8 @@ func TestJudgeLine(t *testing.T) {
 		"hidden":                   {LineObservation{Sampled: hidden}, LineHidden, true},
 		"hidden in our pane":       {LineObservation{Sampled: hidden, Made: true}, LineClear, true},
 		"a busy editor":            {LineObservation{Sampled: busy, OwnLine: true}, LineBusy, false},
+		"a starved program":        {LineObservation{Sampled: with(sampled(Running, inPython, ""), func(s *Sampled) { s.Starved = true })}, LineClear, false},
+		"Enter is with tmux":       {LineObservation{Sampled: with(sampled(Prompt, inBash, "$ "), func(s *Sampled) { s.InTransit = true }), Entered: true}, LineClear, false},
 		"being drawn":              {LineObservation{Sampled: with(half, func(s *Sampled) { s.ActiveAt = epoch })}, LineTyped, false},
 		"not echoed":               {LineObservation{Sampled: with(half, func(s *Sampled) { s.Unechoed = epoch })}, LineTyped, false},
 		"a prompt is due":          {LineObservation{Sampled: with(hidden, func(s *Sampled) { s.EndedAt = epoch }), Made: true}, LineHidden, false},

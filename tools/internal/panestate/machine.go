@@ -46,6 +46,7 @@ type samples struct {
 	since       time.Time // since when they have, in the same process
 	activity    uint64
 	stillSince  time.Time // since when activity has not changed
+	starvation  Starvation
 }
 
 // Step applies an observation.
@@ -72,7 +73,8 @@ func (m *Machine) Step(o Observation) Result {
 	if h := m.hooksOf(s.Foreground.PID); h != nil {
 		s.Hooked, s.Limits = h.ready && !h.broken, h.limits
 	}
-	sync := m.samples.unconfirmed || m.Sampling.Lag > 0 // A sample that lags is synced at no further cost.
+	sync := m.samples.unconfirmed || m.Sampling.Lag > 0 || // A sample that lags is synced at no further cost.
+		s.Kind == FullScreen && !m.watchedAt.IsZero() && !s.isSeenSilent()
 	return Result{State: *s, Events: m.events, SampleAt: m.nextSample(), Sync: sync}
 }
 

@@ -36,7 +36,7 @@ func sees(at int, s Sampled, want PromptAction) promptTurn {
 }
 
 func observes(at int, o PromptObservation, want PromptAction) promptTurn {
-	o.Waited, o.Now = ms(at), epoch.Add(ms(at))
+	o.Waited, o.SampledAt, o.Now = ms(at), epoch.Add(ms(at)), epoch.Add(ms(at))
 	return promptTurn{func(w *PromptWait) PromptAction { return w.Step(o) }, want}
 }
 

@@ -15,6 +15,7 @@ func (l Sample) apply(m *Machine, o Observation) {
 		return
 	}
 	m.samples.triedAt, m.samples.failed = l.Began, l.Failed
+	inTransit := m.inTransit(l)
 	if l.Synced {
 		m.state.SyncedAt = o.Time
 	}
@@ -23,8 +24,8 @@ func (l Sample) apply(m *Machine, o Observation) {
 		return
 	}
 	s, before := &m.state, m.state
-	s.SampledAt, s.Occupied = l.Began, ""
 	m.noteActivity(l)
+	s.SampledAt, s.Occupied, s.InTransit = l.Began, "", inTransit
 	s.Kind, s.Foreground = m.classify(l)
 	repeated := m.samples.kind == s.Kind && before.Foreground.Is(s.Foreground) && !before.SampledAt.Before(m.changedAt)
 	if !repeated {
@@ -46,11 +47,18 @@ func (l Sample) apply(m *Machine, o Observation) {
 	m.refineFar(l, o)
 
 	blocked := (m.asksBehindRelay(l) || m.blocked(l)) && (!s.Far.PromptDue || s.Password)
-	s.Blocked = blocked && (confirmed || before.Blocked)
+	s.Blocked = blocked && (confirmed && !inTransit || before.Blocked)
 	promptIsBack := m.promptIsBack() && (s.Kind == Prompt || s.Kind == Asking) &&
 		s.SyncedAt.Before(s.ActiveAt.Add(promptSilence))
-	m.samples.unconfirmed = !confirmed && (blocked && !s.Blocked || promptIsBack || ends != nil)
+	m.samples.unconfirmed = blocked && !s.Blocked || !confirmed && (promptIsBack || ends != nil)
 	s.Certain = m.certain(l)
+}
+
+// inTransit reports that neither output nor a round trip lies between the last input and a sample.
+// tmux may confirm input before it writes it to the terminal. Over ssh, the confirmation's way back is time enough.
+func (m *Machine) inTransit(l Sample) bool {
+	between := func(at time.Time) bool { return at.After(m.input.Sent) && !at.After(l.Began) }
+	return m.Sampling.Lag == 0 && !m.input.Sent.IsZero() && !between(m.outputAt) && !between(m.state.SyncedAt)
 }
 
 func (m *Machine) hasTypedCommand() bool {
@@ -65,6 +73,12 @@ func (m *Machine) noteActivity(l Sample) {
 	if moved || m.state.Working || m.samples.stillSince.IsZero() {
 		m.samples.activity, m.samples.stillSince = p.Activity, l.Began
 	}
+	if l.Began.Sub(m.state.SampledAt) > PromptGrace {
+		m.samples.starvation = Starvation{} // It may have slept meanwhile.
+	}
+	// Between two jobs there is only the root. A system that does not tell who reads does not count CPU time either.
+	m.state.Starved = m.samples.starvation.Step(append(slices.Clip(p.Group), p.Root)) &&
+		p.Reading != host.ReadingUnknown
 }
 
 // still reports that the job has not run at all for a while, on a system that counts that.
@@ -227,8 +241,12 @@ func (m *Machine) blocked(l Sample) bool {
 	if s.Password || s.Screen.Paste || p.ReadSize > 0 && !p.SideThread {
 		needed = Silence
 	}
+	if s.Kind == Prompt && m.input.Enter && m.outputAt.Before(m.input.Sent) {
+		needed = PromptGrace // A shell answers every Enter, so this one has hardly reached it.
+	}
 	waits := s.Kind == Prompt || s.Kind == Asking || s.Kind == FullScreen && !s.Relayed
-	return waits && !s.Working && (s.Reading || s.Password || m.still(l)) && l.Began.Sub(s.ActiveAt) >= needed
+	return waits && !s.Working && !s.Starved && (s.Reading || s.Password || m.still(l)) &&
+		l.Began.Sub(s.ActiveAt) >= needed
 }
 
 func (m *Machine) certain(l Sample) bool {

@@ -34,12 +34,14 @@ func (s Sampled) Skipped() bool { return errors.Is(s.Unseen, host.ErrCostly) }
 // IsSettled reports that the pane is not between a command and its prompt, or a job and the next.
 func (s Sampled) IsSettled() bool {
 	hasJob := s.Foreground.PID != 0 && !s.Foreground.Shell
-	passing := s.Kind == Starting && !hasJob || s.Kind == Running && !s.Certain
+	passing := (s.Kind == Starting || s.Starved) && !hasJob || s.Kind == Running && !s.Certain
 	return s.Kind == Dead || s.Fresh && !passing
 }
 
-// stands reports that the pane has been still for long enough to have drawn its line.
-func (s Sampled) stands() bool { return s.Now.Sub(s.ActiveAt) >= DrawTime }
+// stands reports that the pane has been still for long enough to have drawn its line, and was sampled since.
+func (s Sampled) stands() bool {
+	return s.Now.Sub(s.ActiveAt) >= DrawTime && !s.SampledAt.Before(s.ActiveAt)
+}
 
 // echoDue reports that input was sent less than limit ago, and that the pane has not reacted yet.
 func (s Sampled) echoDue(limit time.Duration) bool { return s.Now.Sub(s.Unechoed) < limit }
@@ -50,10 +52,13 @@ func (s Sampled) TakesHandover() bool {
 		s.Unseen != nil && s.Hosted.Ready && s.stands()
 }
 
+// HasRead reports that the program has taken in all input, and has had its chance to react.
+func (s Sampled) HasRead() bool { return !s.InTransit && !s.Processes.Unread && !s.Starved }
+
 // HasEchoed reports that a line editor has taken in the input of a moment, and drawn the result.
 func (s Sampled) HasEchoed(since time.Time, relayed bool) bool {
 	// fish may draw again once another thread has done its part.
 	answered := s.Kind == Prompt && s.Certain && s.Unechoed.IsZero() && s.Foreground.Dialect != shell.Fish && s.Lag == 0
-	drawn := answered || s.stands() || s.Now.Sub(since) >= BusyGrace
-	return s.Fresh && drawn && s.Line() != LineBusy && (!relayed || s.Unechoed.IsZero())
+	drawn := answered || s.stands() || s.SampledAt.Sub(since) >= BusyGrace
+	return s.Fresh && !s.InTransit && !s.Starved && drawn && s.Line() != LineBusy && (!relayed || s.Unechoed.IsZero())
 }

@@ -80,8 +80,8 @@ func (l *SentLine) Step(k Keystrokes, before Sampled, own bool) (editing bool) {
 		l.Text, l.Entered = "", false
 		return false
 	}
-	// Behind a relay, earlier text may not have come back yet.
-	lagging := before.Kind == Relay && k.At.Sub(l.at) < PromptGrace
+	// Earlier text may not have come back yet, and behind a relay only a part of it.
+	lagging := !before.Unechoed.IsZero() || before.Kind == Relay && k.At.Sub(l.at) < PromptGrace
 	if !l.Open || !own && !lagging {
 		l.Prefix, l.Text = before.Screen.Before, ""
 	}

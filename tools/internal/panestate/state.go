@@ -51,6 +51,8 @@ type State struct {
 	Password  bool   // it asks with echo off
 	Reading   bool   // it watches its terminal, perhaps among other things
 	Working   bool   // it was at work when it was last sampled
+	Starved   bool   // it may then only have been waiting for a CPU; see [Starvation]
+	InTransit bool   // when it was last sampled, tmux may not have passed the last input on
 	Blocked   bool   // it has waited for input so long that a wait for it should end
 	Relayed   bool   // its keys go to another terminal, even if it fills the screen
 	Occupied  string // behind a relay: why the screen shows no shell that could take a command
@@ -66,6 +68,11 @@ type State struct {
 func (s State) IsBackAt(prompt string) bool {
 	return prompt != "" && s.Screen.Before == prompt && s.waits() && s.SampledAt.After(s.ActiveAt) &&
 		s.SyncedAt.Sub(s.ActiveAt) >= promptSilence
+}
+
+// isSeenSilent reports that a sample has followed the last output, and that tmux has had no more for a while.
+func (s State) isSeenSilent() bool {
+	return s.SampledAt.After(s.ActiveAt) && !s.InTransit && s.SyncedAt.Sub(s.ActiveAt) >= Silence
 }
 
 func (s State) waits() bool { return !s.Working && (s.Reading || s.Kind == Prompt || s.Kind == Asking) }
@@ -150,9 +157,13 @@ func (w Wait) Ends(s State, now time.Time, final bool) (Outcome, time.Duration) 
 	switch {
 	case s.Kind == FullScreen && !w.InFullScreen:
 		left := animationTime - now.Sub(latest(w.Began, s.FullScreenAt))
-		if silence := now.Sub(latest(w.Began, s.ActiveAt)); s.Screen.Drawn && w.Patient {
+		switch silence := now.Sub(latest(w.Began, s.ActiveAt)); {
+		case s.Starved:
+			left += StarvedLimit
+		case !s.Screen.Drawn || !s.isSeenSilent():
+		case w.Patient:
 			left = min(left, loopSilence-silence)
-		} else if s.Screen.Drawn {
+		default:
 			left = min(left, Silence-silence)
 		}
 		if left > 0 && !final {

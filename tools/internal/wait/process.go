@@ -37,9 +37,9 @@ func ForProcess(
 	}
 	note, err := t.wait(ctx)
 	if err == nil && t.outcome == panestate.Stopped {
-		err = p.AwaitSilence(ctx, lastWordsTime, 2*lastWordsTime)
+		err = p.AwaitRest(ctx, lastWordsTime, 2*lastWordsTime)
 	} else if err == nil && t.hit != nil {
-		err = p.AwaitSilence(ctx, 4*afterHit, afterHitAtMost)
+		err = p.AwaitRest(ctx, 4*afterHit, afterHitAtMost)
 	}
 	if err != nil {
 		return Reply{}, err

@@ -65,7 +65,7 @@ func ForReply(ctx context.Context, a *pane.Agent, m pane.Message, expect Expect)
 	}
 	note, err := t.wait(ctx)
 	if err == nil && t.hit != nil {
-		err = m.Pane.AwaitSilence(ctx, afterHit, afterHitAtMost)
+		err = m.Pane.AwaitRest(ctx, afterHit, afterHitAtMost)
 	}
 	if err != nil {
 		return Reply{}, err

@@ -87,6 +87,8 @@ func (t *textWait) check(ctx context.Context, final bool, tmuxSilent *bool) (don
 	switch {
 	case !isQuiet:
 		return false, pane.Sooner(needIn, left)
+	case needIn > 0 && t.busyQuiet > 0 && t.state.Screen.Drawn:
+		return false, needIn // A sample is about to confirm a full screen, which says more.
 	case t.state.SyncedAt.Sub(t.began) >= t.Quiet && t.state.SyncedAt.Sub(status.OutputAt) >= t.Quiet:
 		// A sample has confirmed it already.
 	case !t.caughtUp(ctx, tmuxSilent):
@@ -137,6 +139,8 @@ func (t *textWait) checkQuiet(status stream.Status, final bool) (bool, time.Dura
 	needed := t.Quiet
 	if t.busyQuiet > 0 && !final && t.state.SampledAt.Before(t.state.ActiveAt) {
 		return false, 0 // The sample that tells whether it is at work is still to come.
+	} else if t.state.Starved && !final {
+		needed += panestate.StarvedLimit
 	} else if t.working() {
 		needed = max(needed, t.busyQuiet)
 	}

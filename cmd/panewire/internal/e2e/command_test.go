@@ -235,6 +235,7 @@ func TestHalfTypedTextIsNotLearntAsAPromptFromASlowShell(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "zsh")
 	term.run("TRAPINT() { return 0 }") // Its line editor then shows nothing, as a starved one would.
+	term.prompts()
 	term.tmux.Run("send-keys", "-t", term.pane, "touch half")
 	term.tmux.WaitFor(term.pane, "touch half")
 	wantContains(t, term.runOver("echo whole").str("note"), "discarded")
@@ -266,7 +267,7 @@ func TestForceOverridesOnlyDoubt(t *testing.T) {
 	term.call("run_command", term.at(args{"command": "echo hi", "force": true})).want("output", []string{"hi"})
 	term.run("echo remembered").want("output", []string{"remembered"})
 
-	slow := term.call("run_command", term.at(args{"command": "echo asleep; sleep 100", "timeout": 0.2}))
+	slow := term.call("run_command", term.at(args{"command": "sh -c 'echo as''leep; exec sleep 100'", "timeout": 0.2}))
 	term.fail("run_command", term.at(args{"command": "true", "force": true}), slow.str("command_id"))
 	term.waitFor("asleep")
 	term.call("interrupt", term.at(nil)).want("outcome", "unknown")

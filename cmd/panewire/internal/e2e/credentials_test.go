@@ -126,10 +126,10 @@ func TestASecretIsMaskedInEveryProcessForAsLongAsItsPane(t *testing.T) {
 	feed := startCLI(t, tmux, "events")
 	feed.through("state", "connected")
 	other := &terminal{start(t, tmux, "--no-daemon"), tmux, term.pane}
-	other.call("capture_since", other.at(nil))
+	before := other.call("capture_since", other.at(nil)).str("cursor")
 	run := startCLI(t, tmux, "run", "--pane", term.pane, "--", `echo ready; read -r word; echo "you said $word."`)
 	wantContains(t, run.line(), "ready")
-	waiting := other.async("wait_for_text", other.at(args{"patterns": `you said [^$]+\.`, "regex": true}))
+	waiting := other.async("wait_for_text", args{"cursor": before, "patterns": `you said [^$]+\.`, "regex": true, "timeout": 30})
 
 	wantMasked(t, term.say(args{"text": madeUpTyped, "secret": true, "patterns": "you said"}).text, "you said [secret].")
 	wantMasked(t, run.line()+run.line(), "[secret]you said [secret].")

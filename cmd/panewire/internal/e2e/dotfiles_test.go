@@ -150,6 +150,7 @@ func TestCommandsAppearAsThemselvesInOurOwnPane(t *testing.T) {
 		}
 		term.givesExactResults(s.dialect())
 
+		term.prompts()
 		pressAsPerson(term.tmux, term.pane, "sh -c 'echo by hand; exit 5'", "Enter")
 		var newest value
 		tmuxtest.Eventually(t, "the person's command is listed", func() bool {
@@ -298,6 +299,7 @@ func TestAPromptThatChangesCostsNoCtrlC(t *testing.T) {
 			if shown := term.tmux.Capture(term.pane); strings.Count(strings.TrimSpace(shown), "\n") > 4 || strings.Contains(shown, "^C") {
 				t.Fatalf("the pane shows:\n%s", shown)
 			}
+			term.prompts()
 			pressAsPerson(term.tmux, term.pane, "touch ~/half")
 			term.tmux.WaitFor(term.pane, "half")
 			wantContains(t, term.runOver("true").str("note"), "discarded", "touch ~/half")
@@ -321,6 +323,7 @@ func TestATransientPromptsRedrawIsNoAnswer(t *testing.T) {
 				term.say(args{"text": "true FAILED; sleep 0.2; echo DONE", "patterns": "DONE", "stop": "FAILED"}).
 					want("outcome", "matched", "matched_lines", []string{"DONE"}, "lines.0", "DONE")
 				term.run("true")
+				term.prompts()
 			}
 		}
 	})

@@ -63,6 +63,7 @@ func TestOwnHalfSentTextGoesOn(t *testing.T) {
 				term.keys(line)
 			}
 			term.holds("doc", "\nx\n")
+			term.promptsAfter("E $")
 			pressAsPerson(term.tmux, term.pane, "echo theirs &&", "Enter")
 			tmuxtest.Eventually(t, "it continues", func() bool { return strings.HasSuffix(strings.TrimSpace(term.tmux.Capture(term.pane)), ">") })
 			term.fail("send_keys", term.at(args{"keys": "ls"}), "several lines")
@@ -145,6 +146,7 @@ func TestAPersonsLineInAREPLIsSpared(t *testing.T) {
 	term.occupy(tmuxtest.Need(t, "python3")+" -q", "python3")
 	term.tmux.WaitFor(term.pane, ">>>")
 	term.say(args{"text": "6 * 7", "patterns": "42"}).want("found", true)
+	term.waitFor(">>> ")
 	term.personTypes("drop(")
 	term.fail("send_and_wait", term.at(args{"text": "1"}), `half typed "drop("`)
 }

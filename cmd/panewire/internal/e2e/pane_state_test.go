@@ -152,5 +152,6 @@ func TestWhereTheSystemTellsAsLittleAsMacOS(t *testing.T) {
 	rc := term.file("rc", "bind 'set enable-bracketed-paste off'; set +m; sleep 60 & set -m; PS1='$ '\n")
 	helped := term.in(term.tmux.Session("helped", "bash", "--rcfile", rc))
 	helped.run("echo hi").want("output", []string{"hi"})
+	helped.promptsAfter("hi")
 	helped.call("interrupt", helped.at(nil)).want("outcome", "idle")
 }

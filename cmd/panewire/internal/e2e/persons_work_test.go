@@ -94,7 +94,7 @@ func TestAPersonsEditorSurvives(t *testing.T) {
 	term := openTerminal(t, "bash")
 	vim := tmuxtest.Need(t, "vim") + " -u NONE -n -i NONE"
 	term.occupy(vim+" notes", "vim")
-	term.tmux.WaitFor(term.pane, "notes")
+	term.tmux.WaitFor(term.pane, `"notes"`)
 	term.tmux.Run("send-keys", "-t", term.pane, "i")
 	term.personTypes("unsaved")
 	stop := term.at(args{"grace_seconds": 0.1})
@@ -102,12 +102,15 @@ func TestAPersonsEditorSurvives(t *testing.T) {
 	spared.want("outcome", "still_running", "stopped", false)
 	wantContains(t, spared.str("note"), "still running", "Only Ctrl-C")
 	term.fail("respawn_pane", term.at(nil), "destructive")
+	// vim drops the keys that it reads together with Ctrl-C.
+	tmuxtest.Eventually(t, "insert mode to end", func() bool { return term.tmux.Show(term.pane, "cursor_x") == "6" })
 	term.tmux.Run("send-keys", "-t", term.pane, ":!echo aw''ay; sleep 60", "Enter")
 	term.tmux.WaitFor(term.pane, "away")
 	term.call("interrupt", term.at(args{"grace_seconds": 1}))
 	term.tmux.WaitFor(term.pane, "Press ENTER")
 	term.tmux.Run("send-keys", "-t", term.pane, ":wq", "Enter")
 	term.holds("notes", "unsaved\n")
+	term.runs("bash")
 
 	term.run(vim).want("outcome", "full_screen")
 	term.call("interrupt", stop).want("stopped_by", "sigterm")

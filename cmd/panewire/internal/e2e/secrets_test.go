@@ -53,7 +53,8 @@ func TestASecretIsRedactedBeforeItIsCut(t *testing.T) {
 	term.call("list_windows", args{"session_name": "work"}).want("result.0.window_name", "[secret]")
 
 	// A hit's line is cut 2,000 bytes from its start, and the next wait begins inside the secret.
-	term.print("needle" + strings.Repeat("-", 1990) + cutSecret + strings.Repeat("-", 100) + "\n")
+	end := cutSecret + strings.Repeat("-", 100)
+	term.printWhole("needle"+strings.Repeat("-", 1990)+end+"\n", end)
 	hit := term.waitFor("needle")
 	hit.want("matched_lines", []string{"needle" + strings.Repeat("-", 1990) + "[secret]…"})
 	wantNoPartOfSecret(t, hit.text, term.waitFor("ЖЩЮ").text, term.waitFor("-").text)
@@ -100,6 +101,7 @@ func TestWhatAShellLeavesInTmuxShowsNoSecret(t *testing.T) {
 		tmuxtest.Eventually(t, "the title", func() bool { return strings.Contains(term.tmux.Show(term.pane, "pane_title"), "hunter2") })
 		term.call("get_pane_info", term.at(nil)).want("pane_title", "   [secret]")
 		term.call("display_message", term.at(args{"format_string": "<#{pane_title} >"})).want("result", "<   [secret] >")
+		term.runs("cat")
 		term.say(args{"keys": "C-d", "enter": false, "timeout": 0})
 		// The hooks leave the text out, so it is on no command line of tmux.
 		tmuxtest.Eventually(t, "the option", func() bool { return strings.HasSuffix(term.tmux.Show(term.pane, "@panewire-command"), ";E;1;; .") })

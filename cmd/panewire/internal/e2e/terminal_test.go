@@ -99,6 +99,20 @@ func (term *terminal) print(text string) {
 	check(term.t, err)
 }
 
+// printWhole prints, and returns once panewire has all of it. Nothing else on the screen may read as its end.
+func (term *terminal) printWhole(text, end string) {
+	term.t.Helper()
+	term.print(text)
+	term.tmux.WaitFor(term.pane, end)
+	term.call("capture_since", term.at(nil))
+}
+
+// prompts waits for a prompt of any shape, after a command whose output has ended its line.
+func (term *terminal) prompts() {
+	term.t.Helper()
+	tmuxtest.Eventually(term.t, "a prompt", func() bool { return term.tmux.Show(term.pane, "cursor_x") != "0" })
+}
+
 // occupy starts a program as a person would, and waits until it has the terminal.
 func (term *terminal) occupy(command, program string) {
 	term.t.Helper()

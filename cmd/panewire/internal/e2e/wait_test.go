@@ -18,6 +18,7 @@ func TestAnchorFindsWhatIsNewAndOnlyThat(t *testing.T) {
 
 	term.keys("echo one$((1+1)) one$((1+1)); echo two$((1+1))")
 	term.tmux.WaitFor(term.pane, "two2")
+	term.call("capture_since", term.at(nil)) // The age counts from when panewire has the text.
 	term.neverSees("absent")
 	if hit := term.waitFor("one2"); hit.float("match_age_seconds") < 0.04 {
 		t.Fatalf("text from before a 50 ms wait is too young: %s", hit)
@@ -117,8 +118,9 @@ func TestARegularExpressionNeverReturnsHalfANumber(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	term := openTerminal(t, "")
-	term.keys(`printf 'port 80'; sleep 0.05; echo 81`)
+	term.keys(`printf 'port 80'; read -t 0.05; echo 81`)
 	term.call("wait_for_text", term.at(args{"patterns": `port \d+`, "regex": true})).want("matched_lines", []string{"port 8081"})
+	term.promptsAfter("8081")
 	wait := term.arm(args{"patterns": `left \d+`, "regex": true})
 	term.print("\nleft 12")
 	wait.result().want("matched_lines", []string{"left 12"})
@@ -189,7 +191,7 @@ func TestWaitOnManyPanes(t *testing.T) {
 	c.print("up\n")
 	a.print("up\n")
 	a.call("wait_for_text", args{"pane_ids": []string{a.pane, c.pane}, "patterns": "up", "all": true}).want("found", true, "panes.1.pane_id", c.pane)
-	b.print("up\n")
+	b.printWhole("up again\n", "again")
 	a.call("wait_for_text", args{"pane_ids": []string{b.pane, c.pane}, "patterns": "up", "all": true, "timeout": 0.5}).
 		want("found", false, "outcome", "timeout", "pane_id", c.pane, "panes.0.found", true)
 }

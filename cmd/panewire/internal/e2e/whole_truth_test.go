@@ -13,12 +13,8 @@ func TestAStopLineBehindTheHitIsShown(t *testing.T) {
 	other := term.in(term.tmux.Session("other"))
 	term.neverSees("reload")
 	other.neverSees("reload")
-	printed := func(in *terminal, text string) {
-		in.print(text + strings.Repeat("more\n", 9))
-		in.call("capture_since", in.at(nil))
-	}
-	printed(term, "reload\nERROR bad\n")
-	term.tmux.WaitFor(term.pane, "more")
+	printed := func(in *terminal, text, end string) { in.printWhole(text+strings.Repeat("more\n", 8)+end+"\n", end) }
+	printed(term, "reload\nERROR bad\n", "first")
 	wait := term.at(args{"patterns": "reload", "stop": "error"})
 	hit := term.call("wait_for_text", wait)
 	hit.want("outcome", "matched", "stop_line", "ERROR bad")
@@ -27,11 +23,8 @@ func TestAStopLineBehindTheHitIsShown(t *testing.T) {
 		t.Fatalf("the next wait gave %v", next.value)
 	}
 
-	printed(term, "reload\n")
-	term.tmux.WaitFor(term.pane, "reload")
-	printed(other, "\nERROR there\n")
-	other.tmux.WaitFor(other.pane, "ERROR there")
-	other.call("capture_since", other.at(nil))
+	printed(term, "reload\n", "second")
+	printed(other, "\nERROR there\n", "third")
 	wait["pane_ids"] = []string{term.pane, other.pane}
 	term.call("wait_for_text", wait).want("outcome", "matched", "stop_line", "ERROR there", "stop_pane_id", other.pane)
 
