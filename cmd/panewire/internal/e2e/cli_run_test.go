@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/sshtest"
 	"github.com/panewire/panewire/controlmode/tmuxtest"
@@ -179,7 +180,8 @@ func TestCLIRunThatIsSuspendedLosesNothing(t *testing.T) {
 	pane := run.event().str("pane_id")
 	thaw := freeze(t, run.pid())
 	g.open()
-	awaitLinger(t, tmux, pane, 2)
+	awaitLinger(t, tmux, pane)
+	time.Sleep(2 * time.Second) // A wrapper that nobody awaits has gone by then.
 	thaw()
 	result, events := run.result()
 	result.want("outcome", "exited", "exit_status", 3)

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -118,21 +117,22 @@ func TestAJobThatEndsInAGapKeepsItsStatus(t *testing.T) {
 	term.inGap(func() {
 		g.open()
 		term.tmux.WaitFor(pane, "done")
-		awaitLinger(t, term.tmux, pane, 1)
+		awaitLinger(t, term.tmux, pane)
 	})
 	term.call("wait_for_command", args{"command_id": id}).
 		want("outcome", "exited", "exit_status", 3, "output", []string{"begun", "done"})
 }
 
-// awaitLinger waits until the wrapper of a job that has ended has begun that many sleeps.
-func awaitLinger(t testing.TB, tmux *tmuxtest.Server, pane string, sleeps int) {
+// awaitLinger waits until a job's wrapper has printed its last mark, after which it adds the time to its status file.
+func awaitLinger(t testing.TB, tmux *tmuxtest.Server, pane string) {
 	t.Helper()
-	wrapper, seen := tmux.Show(pane, "pane_pid"), map[string]bool{}
+	files := regexp.MustCompile(` job "?([^ "]+)`).FindStringSubmatch(tmux.Show(pane, "pane_start_command"))
+	if files == nil {
+		t.Fatalf("pane %s has no job", pane)
+	}
 	tmuxtest.Eventually(t, "the wrapper to linger", func() bool {
-		if pid, err := exec.Command(tmuxtest.Need(t, "pgrep"), "-x", "-P", wrapper, "sleep").Output(); err == nil {
-			seen[string(pid)] = true
-		}
-		return len(seen) >= sleeps
+		status, _ := os.ReadFile(files[1] + ".end")
+		return len(strings.Fields(string(status))) == 2
 	})
 }
 
