@@ -34,6 +34,9 @@ import (
 //
 //   - Whoever records the end removes the [StatusFile]. Until then the pane stays, since it holds the last output,
 //     which may not go to a file unmasked. With a [Follower] it stays only while that lives, and for about a minute.
+//
+//   - Windows that end in one pass of tmux's loop can crash it. So a wrapper leaves a file as it ends, and stands back
+//     while that of another names a process that tmux has yet to reap. tmux can miss the signal to do so.
 const processScript = `case ${BASH_EXECUTION_STRING+$BASH_VERSION} in
 3.*) [ -x /bin/dash ] && exec /bin/dash -c "$BASH_EXECUTION_STRING" "$0" "$@" ;;
 esac
@@ -50,6 +53,15 @@ pw_awaited() {
 	[ -t 1 ] && [ -O "$pw_left" ] || return
 	[ -z "${__pw_follower-}" ] || { [ $((pw_rounds += 1)) -le 60 ] && kill -0 "$__pw_follower"; }
 }
+pw_crowded() {
+	pw_ending=${pw_files%/*}/ending
+	[ -O "${pw_files%/*}" ] && true >"$pw_ending.$PPID.$$" || return
+	for pw_other in "$pw_ending".*; do
+		kill -0 "${pw_other##*.}" || { command -p rm -f "$pw_other"; continue; }
+		case $pw_other in *.$$) ;; "$pw_ending.$PPID".*) command -p rm -f "$pw_ending.$PPID.$$"; return 0 ;; esac
+	done
+	return 1
+}
 pw_finish() {
 	trap '' INT QUIT TSTP
 	kill -0 %1 && exit
@@ -61,6 +73,7 @@ pw_finish() {
 	sleep "$pw_linger" || sleep 1
 	while pw_awaited && { command -p sleep "$pw_linger" || command -p sleep 1; }; do :; done
 	[ -z "${__pw_follower-}" ] || command -p rm -f "$pw_left"
+	for pw_try in 1 2 3 4 5 6 7 8; do pw_crowded || break; kill -s CHLD $PPID; command -p sleep "$pw_linger"; done
 	exit "$pw_status"
 }
 pw_end=$3 pw_linger=$4 pw_status=130 pw_rounds=0
@@ -109,8 +122,7 @@ pw_resume`
 // ProcessArgv returns the argv of a pane that waits for one Ctrl-D, which has no echo, runs command
 // with $SHELL between the marks for id, lingers, and exits with its status.
 //
-// It lingers 1.0 to 1.9 seconds, by serial, because windows that end together
-// can crash tmux.
+// It lingers 1.0 to 1.9 seconds, by serial, so that windows seldom have to wait for each other to end.
 //
 // If paneShell is not nil and the argv is given to a [Launch],
 // the command gets the environment that this shell has at its first prompt.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
@@ -205,7 +206,7 @@ func TestTmuxSurvivesProcessesEndingTogether(t *testing.T) {
 	tmux, _ := precious(t, "set -g remain-on-exit off")
 	pw := start(t, tmux, "--safety", "destructive")
 	var panes []string
-	for n := range 6 {
+	for n := range 3 {
 		session := fmt.Sprint("jobs", n)
 		shell := pw.call("create_session", args{"session_name": session}).str("active_pane_id")
 		for range 3 {
@@ -223,6 +224,10 @@ func TestTmuxSurvivesProcessesEndingTogether(t *testing.T) {
 	for _, pane := range panes {
 		pw.call("wait_for_text", args{"pane_id": pane, "patterns": "never", "timeout": 30}).want("exit_status", 3)
 	}
+	// A tmux that is held up for longer than any of them lingers would find them all gone at once.
+	thaw := freeze(t, tmux.PID())
+	time.Sleep(2 * time.Second)
+	thaw()
 	tmuxtest.Eventually(t, "the sessions' end", func() bool { return tmux.Run("list-sessions", "-F", "#{session_name}") == "keep" })
 }
 
