@@ -47,7 +47,7 @@ type PromptWait struct {
 	EmptyPrompt bool   // the cursor's line has turned out to be an [EmptyPrompt]
 
 	last      PromptObservation
-	starting  time.Duration // how long the shell was seen to be starting; it gets the usual grace from there
+	starting  time.Duration // how long the shell was starting, or had no Ctrl-C; it gets the usual grace from there
 	synced    bool          // tmux has answered since the wait began, and so has passed earlier input on
 	doubted   bool          // over ssh: a sample has found a line that may not be empty
 	mayClear  bool          // the line may go unless it is proved to be typed
@@ -149,7 +149,10 @@ func (w *PromptWait) atPrompt() PromptAction {
 	s := w.last
 	if s.Lag > 0 && !w.doubted && (!s.Empty || !s.Unechoed.IsZero()) {
 		w.doubted = true // The line may lag behind the processes, which the next sample rules out.
-		return w.notYet()
+		if !s.Final {
+			return SampleAgain // however long this one took
+		}
+		return RefuseBusy
 	}
 	switch {
 	case !s.Empty && !s.stands() && s.Now.Sub(latest(w.Began, w.clearedAt)) < BusyGrace/2:
@@ -193,6 +196,7 @@ func (w *PromptWait) Probed(line Line) PromptAction {
 // Cleared takes when Ctrl-C was pressed.
 func (w *PromptWait) Cleared(at time.Time) PromptAction {
 	w.cleared, w.clearedAt, w.doubted = new(w.last.Screen), at, false
+	w.starting = at.Sub(w.Began)
 	return w.notYet()
 }
 

@@ -128,6 +128,11 @@ func TestPromptWaitScenarios(t *testing.T) {
 		"a remote line is sampled twice": {turns: []promptTurn{
 			sees(0, lagging, SampleAgain), sees(1, lagging, CheckOrigin),
 		}},
+		"slow samples of a remote line are no change": {wait: PromptWait{Discard: true}, note: "not run", turns: []promptTurn{
+			sees(1500, lagging, SampleAgain), sees(3000, lagging, ClearLine),
+			{func(w *PromptWait) PromptAction { return w.Cleared(epoch.Add(ms(4500))) }, SampleAgain},
+			sees(4500, lagging, SampleAgain), sees(6000, empty, TypeCommand),
+		}},
 		"a relay needs force": {turns: []promptTurn{sees(0, relay, SampleAgain), sees(150, relay, RefuseBusy)}},
 		"force":               {wait: PromptWait{Force: true}, turns: []promptTurn{sees(0, relay, TypeCommand)}},
 		"earlier force":       {wait: PromptWait{Forced: inSSH}, turns: []promptTurn{sees(0, relay, TypeCommand)}},
