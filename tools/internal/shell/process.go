@@ -22,7 +22,8 @@ import (
 //
 //   - When a job dies of SIGINT, dash raises that on itself and bash exits, hence
 //     the traps. bash also runs the EXIT trap when it is killed itself; then the
-//     job is still there, and no status is claimed for it.
+//     job is still there, and no status is claimed for it. In a trap, its bare "return" gives
+//     the status from before the trap.
 //
 //   - Standard error is the terminal opened only for reading: bash hands the
 //     terminal over through it, and no shell can report killed jobs on it.
@@ -50,12 +51,12 @@ pw_resume() {
 	pw_resume
 }
 pw_awaited() {
-	[ -t 1 ] && [ -O "$pw_left" ] || return
+	[ -t 1 ] && [ -O "$pw_left" ] || return 1
 	[ -z "${__pw_follower-}" ] || { [ $((pw_rounds += 1)) -le 60 ] && kill -0 "$__pw_follower"; }
 }
 pw_crowded() {
 	pw_ending=${pw_files%/*}/ending
-	[ -O "${pw_files%/*}" ] && true >"$pw_ending.$PPID.$$" || return
+	[ -O "${pw_files%/*}" ] && true >"$pw_ending.$PPID.$$" || return 1
 	for pw_other in "$pw_ending".*; do
 		kill -0 "${pw_other##*.}" || { command -p rm -f "$pw_other"; continue; }
 		case $pw_other in *.$$) ;; "$pw_ending.$PPID".*) command -p rm -f "$pw_ending.$PPID.$$"; return 0 ;; esac
