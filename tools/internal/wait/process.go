@@ -36,6 +36,13 @@ func ForProcess(
 		}
 	}
 	note, err := t.wait(ctx)
+	// A process that has had no CPU has not had the chance to fail.
+	patience := min(startAtMost+panestate.StarvedLimit, expect.Deadline.Sub(t.began))
+	seemsStarted := func() bool { return briefly && (t.outcome == "" || t.outcome == panestate.Quiet) }
+	for err == nil && seemsStarted() && t.state.Starved && time.Since(t.began) < patience {
+		t.outcome, t.Deadline = "", t.began.Add(min(time.Since(t.began)+startQuiet, patience))
+		note, err = t.wait(ctx)
+	}
 	if err == nil && t.outcome == panestate.Stopped {
 		err = p.AwaitRest(ctx, lastWordsTime, 2*lastWordsTime)
 	} else if err == nil && t.hit != nil {
@@ -44,7 +51,7 @@ func ForProcess(
 	if err != nil {
 		return Reply{}, err
 	}
-	if briefly && (t.outcome == "" || t.outcome == panestate.Quiet) {
+	if seemsStarted() {
 		t.outcome = panestate.InProgress
 	}
 	out := readReply(ctx, a, t, start, nil, cmd.Within)
