@@ -57,6 +57,12 @@ func (l *Link) silence() (longest time.Duration, on *Connection) {
 	return longest, on
 }
 
+// Answers reports that there is a connection, and that no answer has been due for as long as within.
+func (l *Link) Answers(within time.Duration) bool {
+	silent, _ := l.silence()
+	return l.Connections() > 0 && silent < within
+}
+
 // AwaitAnswer returns at once unless tmux has left earlier requests unanswered. Then it waits for
 // tmux, and fails when it has been silent for ten seconds of a call that began at since. So calls
 // that queued behind each other give up together, and are known to have done nothing.

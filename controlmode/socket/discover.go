@@ -88,7 +88,7 @@ func (m *Machine) probeBriefly(ctx context.Context, socketPath string) (Info, er
 		return Info{}, fault.Unreachable("not asked: other sockets%s used up the %s; use get_server_info",
 			m.Where(), discoverLimit)
 	}
-	ctx, cancel := context.WithTimeout(ctx, ProbeLimit)
+	ctx, cancel := context.WithTimeout(ctx, ProbeLimit+m.StartTime(0))
 	defer cancel()
 	info, err := Socket{Machine: m, Path: socketPath}.Probe(ctx)
 	if err != nil && ctx.Err() != nil {

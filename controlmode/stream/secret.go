@@ -17,7 +17,7 @@ import (
 const (
 	// An echo arrives in pieces that cannot be recognised, so a pane's output is withheld from the bus this long.
 	concealTime      = 2 * time.Second
-	syncSecretsLimit = 500 * time.Millisecond
+	syncSecretsLimit = 3 * time.Second // giving up on a tmux that is only slow could show a secret
 	// lastSecretOption names the pane that was last sent one, and counts its entries. It outlasts that pane.
 	lastSecretOption = "@panewire-last-withheld"
 	maxSecretBytes   = 64 << 10

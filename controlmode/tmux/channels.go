@@ -30,7 +30,7 @@ import (
 const (
 	maxHelpers     = 64
 	maxKeptSignals = 4096
-	dismissLimit   = time.Second
+	dismissLimit   = 5 * time.Second // ps is slow on a busy machine
 	// leastWait lets a helper start and collect a signal that tmux has kept.
 	leastWait = 200 * time.Millisecond
 )

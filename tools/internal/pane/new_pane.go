@@ -15,9 +15,11 @@ import (
 
 const (
 	// startLimit bounds the wait for a new pane's process to become its program.
-	startLimit = 2 * time.Second
+	startLimit = 5 * time.Second
 	// startGrace is how long a process gets to do so when it cannot be seen at work.
 	startGrace = 50 * time.Millisecond
+	// startCPU is more than a shell uses on its way to a program.
+	startCPU = 100 * time.Millisecond
 )
 
 // AwaitProgram describes a pane once its program has started. Until then its process is a copy
@@ -27,7 +29,7 @@ func AwaitProgram(ctx context.Context, server *live.Server, pane tmux.Pane, comm
 	began := time.Now()
 	for pause := time.Millisecond; ; pause = min(2*pause, startGrace) {
 		// In this order, so that what tmux tells is no older than what was seen.
-		settled := hasStarted(ctx, server, pane, path.Base(program), time.Since(began) >= startGrace)
+		settled, seen := hasStarted(ctx, server, pane, path.Base(program), time.Since(began) >= startGrace)
 		now, err := server.Tmux.FindPane(ctx, tmux.Target{PaneID: pane.ID})
 		switch {
 		case errors.Is(err, fault.ErrNotFound):
@@ -37,7 +39,8 @@ func AwaitProgram(ctx context.Context, server *live.Server, pane tmux.Pane, comm
 			return pane, "the process was started, but is not described: " + err.Error()
 		case now.Dead:
 			return now, "the process ended at once; capture_pane shows what it left"
-		case settled, time.Since(began) > startLimit:
+		// tmux cannot tell the directory of a process that has no terminal yet, or has just ended.
+		case settled && (seen || now.Path != ""), time.Since(began) > startLimit:
 			return now, ""
 		}
 		pane = now
@@ -49,19 +52,21 @@ func AwaitProgram(ctx context.Context, server *live.Server, pane tmux.Pane, comm
 }
 
 // hasStarted reports that a pane's process is neither tmux still, nor a shell on its way to the program.
-func hasStarted(ctx context.Context, server *live.Server, pane tmux.Pane, program string, graceOver bool) bool {
+func hasStarted(
+	ctx context.Context, server *live.Server, pane tmux.Pane, program string, graceOver bool,
+) (started, seen bool) {
 	isTmux := func(name string) bool { return strings.HasPrefix(name, "tmux") && program != "tmux" }
-	if state, err := server.Host().InspectAtOnce(ctx, pane.PID, pane.TTY); err == nil {
-		root := state.Root
-		if shell.IsLauncher(root.Args) {
-			return false
-		}
-		if _, isShell, interactive := shell.Detect(root.Name, root.Args); isShell && !interactive {
-			return graceOver && !root.Running
-		}
-		// A process has no arguments in the middle of exec.
-		return !isTmux(root.Name) && (len(root.Args) > 0 || graceOver && !root.Running)
+	state, err := server.Host().InspectAtOnce(ctx, pane.PID, pane.TTY)
+	if err != nil {
+		return graceOver && pane.Path != "" && !isTmux(pane.Command), false
 	}
-	// tmux cannot tell the directory of a process that has no terminal yet, or has just ended.
-	return graceOver && pane.Path != "" && !isTmux(pane.Command)
+	root := state.Root
+	if shell.IsLauncher(root.Args) {
+		return false, true
+	}
+	if _, isShell, interactive := shell.Detect(root.Name, root.Args); isShell && !interactive {
+		return graceOver && !root.Running || root.CPU >= startCPU, true
+	}
+	// A process has no arguments in the middle of exec.
+	return !isTmux(root.Name) && (len(root.Args) > 0 || graceOver && !root.Running), true
 }

@@ -108,9 +108,17 @@ func (w *Waiter) Note() string {
 // CaughtUp reports that tmux has just confirmed that all the pane's output is in. Without
 // that, silence may only mean that tmux is stopped or the connection is being made again.
 func (p *Pane) CaughtUp(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, LastSync+p.Server().Host().StartTime(p.Server().Link.RoundTrip()))
-	defer cancel()
-	return p.Sync(ctx) == nil
+	link := p.Server().Link
+	for began := time.Now(); ; {
+		limited, cancel := context.WithTimeout(ctx, LastSync+p.Server().Host().StartTime(link.RoundTrip()))
+		err := p.Sync(limited)
+		slow := err != nil && limited.Err() != nil && ctx.Err() == nil
+		cancel()
+		// Following a pane that has moved takes several steps, which a busy machine drags out.
+		if !slow || !link.Answers(LastSync/2) || time.Since(began) > panestate.StarvedLimit {
+			return err == nil
+		}
+	}
 }
 
 // Sooner is the shorter of two delays, where 0 is never.

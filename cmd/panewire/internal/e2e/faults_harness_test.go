@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/panewire/panewire/controlmode/tmuxtest"
 )
@@ -106,6 +108,23 @@ func (term *terminal) promptsAfter(text string) {
 	})
 }
 
+// keepBusy has the pane print what shows nothing until stop is called, so that a wait for quiet cannot end before.
+func (term *terminal) keepBusy() (stop func()) {
+	term.t.Helper()
+	tty, err := os.OpenFile(term.tmux.Show(term.pane, "pane_tty"), os.O_WRONLY|syscall.O_NOCTTY, 0)
+	check(term.t, err)
+	go func() {
+		for ; ; time.Sleep(50 * time.Millisecond) {
+			if _, err := tty.WriteString("\x1b[m"); err != nil {
+				return
+			}
+		}
+	}()
+	stop = func() { _ = tty.Close() }
+	term.t.Cleanup(stop)
+	return stop
+}
+
 // works checks that the next call does.
 func (term *terminal) works() {
 	term.t.Helper()
@@ -123,6 +142,9 @@ func freeze(t testing.TB, pid int) (thaw func()) {
 
 // processState is ps's state of a process, and empty if there is none.
 func processState(pid int) string {
+	if errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		return "" // which spares a process
+	}
 	state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
 	return strings.TrimSpace(string(state))
 }

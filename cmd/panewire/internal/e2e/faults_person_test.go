@@ -66,8 +66,10 @@ func TestOutputInAGapIsNotQuiet(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
 	term := gapTerminal(t, "")
+	hush := term.keepBusy()
 	wait := term.arm(args{"patterns": "late", "quiet_ms": 1500})
 	term.inGap(func() {
+		hush()
 		term.printed("late\n", "late")
 		// Longer than the quiet that was asked for. It may begin before panewire has heard of the detach.
 		if meanwhile := term.async("wait_for_text", term.at(args{"patterns": "never", "timeout": 2})); meanwhile.failed() {
@@ -143,8 +145,10 @@ func TestAPaneIsFollowedWhereverAPersonPutsIt(t *testing.T) {
 // tmux announces nothing when it swaps the current windows of two sessions.
 func TestAnUnannouncedMoveIsFoundByTheTimeout(t *testing.T) {
 	t.Parallel()
-	term := openTerminal(t, "")
+	term := gapTerminal(t, "")
 	term.works()
+	// On a busy machine, attaching to the pane's new session takes this long.
+	standIn(t, term.tmux, `case $* in *pause-after*) sleep 0.6 ;; esac; exec tmux "$@"`)
 	term.tmux.Run("swap-window", "-d", "-s", term.pane, "-t", term.tmux.Session("far", "cat"))
 	term.printed("here\r\n$ ", "here")
 	term.call("wait_for_text", term.at(args{"patterns": "here", "timeout": 0.1})).want("outcome", "matched")
