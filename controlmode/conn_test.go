@@ -149,8 +149,9 @@ func TestOutputIsExact(t *testing.T) {
 }
 
 func TestFrozenTmux(t *testing.T) {
-	f := connect(t, "", cm.Options{Timeout: time.Second})
+	f := connect(t, "", cm.Options{})
 	resume := freeze(t, f.server)
+	f.SetTimeout(100 * time.Millisecond)
 	set := func(name, value string) cm.Command { return cm.Cmd("set-option", "-g", name, value) }
 
 	late := f.Send(cm.Request{Commands: []cm.Command{echo("late")}, OnReply: func(r cm.Reply, _ error) { f.note(r.Lines()[0]) }})
@@ -163,6 +164,7 @@ func TestFrozenTmux(t *testing.T) {
 	if _, err := behind.Wait(t.Context()); !errors.Is(err, cm.ErrTimeout) || !errors.Is(err, cm.ErrNotSent) {
 		t.Errorf("an unwritten request: %v", err)
 	}
+	f.SetTimeout(time.Minute)
 	resume()
 	f.await("late")
 	wantLines(t, f.do(echo("#{n:@big} [#{@behind}]")), "300000 []")

@@ -91,9 +91,11 @@ func TestInspect(t *testing.T) {
 		p.bystander(t)
 		busy := p.await(t, "a group whose leader is gone", func(s State) bool {
 			// The terminal is read before the processes, when the shell may not have taken the line yet.
-			return slices.Equal(names(s.Group), []string{"cat", "sleep"}) && !s.Unread
+			// In the middle of exec, a process has its name and no arguments.
+			return slices.Equal(names(s.Group), []string{"cat", "sleep"}) && !s.Unread &&
+				slices.Equal(s.Leader.Args, []string{"sleep", "600"})
 		})
-		if !slices.Equal(busy.Leader.Args, []string{"sleep", "600"}) || busy.Root.Started != idle.Root.Started {
+		if busy.Root.Started != idle.Root.Started {
 			t.Errorf("got %+v", busy)
 		}
 		if modes, err := r.Terminal(t.Context(), p.tty); err != nil || modes != (Modes{true, true, true, true}) {

@@ -34,13 +34,19 @@ func (r channelRig) wait(timeout float64) *pending {
 
 func (r channelRig) signal() { r.tmux.Run("wait-fo", "-S", r.channel) }
 
-// awaitWaiters waits until n tmux clients name the channel.
+// awaitWaiters waits until n tmux clients name the channel. One that sleeps has sent its command.
 func (r channelRig) awaitWaiters(n int) {
 	r.t.Helper()
 	tmuxtest.Eventually(r.t, fmt.Sprint(n, " waiters"), func() bool {
-		processes, err := exec.Command("ps", "-A", "-ww", "-o", "args=").Output()
+		processes, err := exec.Command("ps", "-A", "-ww", "-o", "stat=", "-o", "args=").Output()
+		for line := range strings.Lines(string(processes)) {
+			if strings.Contains(line, r.channel) && !strings.ContainsAny(strings.TrimSpace(line)[:1], "SI") {
+				return false
+			}
+		}
 		return err == nil && strings.Count(string(processes), r.channel) == n
 	})
+	r.tmux.Run("list-session") // tmux has run what came before.
 }
 
 // foreignWaiter waits on the channel as a person would. Its result is closed when it wakes.
@@ -127,7 +133,6 @@ func TestShutdownWakesNoOtherChannelWaiter(t *testing.T) {
 	r.awaitWaiters(2)
 	r.pw.stop()
 	r.awaitWaiters(1)
-	r.tmux.Run("list-session")
 	select {
 	case <-woke:
 		t.Fatal("the other waiter woke with no signal")

@@ -180,6 +180,9 @@ func TestCLIEventsCountsWhatASlowReaderLost(t *testing.T) {
 		tmux.Run(line...)
 	}
 	tmux.Run("rename-sessio", "-t", pane, "last")
+	// panewire has read all of that when it pauses a later pane.
+	tmux.Run("set-hoo", "-g", "after-refresh-client", "set-optio -g @paused 1", ";", "new-windo", "-d", "echo later; cat")
+	tmuxtest.Eventually(t, "the pause", func() bool { return tmux.Show(pane, "@paused") == "1" })
 	events, missed := feed.through("name", "last"), 0
 	for _, e := range events {
 		if eventHas(e, "type", "gap") {

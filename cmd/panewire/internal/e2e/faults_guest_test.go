@@ -150,7 +150,7 @@ func TestAnUntouchedFloodIsNotStreamed(t *testing.T) {
 	term.mixedCalls()
 	term.tmux.WaitFor(flood, "through")
 	term.works()
-	if _, since, _ := strings.Cut(term.recorded("received"), "%pause "+flood); strings.Contains(since, "%output "+flood+" ") {
+	if _, since, _ := strings.Cut(term.recorded("received"), "%pause "+flood); strings.Contains(since, "output "+flood+" ") {
 		t.Error("the paused pane was streamed")
 	}
 }

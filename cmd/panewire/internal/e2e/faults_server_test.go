@@ -298,17 +298,23 @@ func TestASignalLeavesNoProcessBehind(t *testing.T) {
 				term := openTerminal(t, "")
 				held := term.hold()
 				flood := term.in(term.tmux.Session("flood"))
-				flood.keys("while [ -d ~ ]; do seq 1000; sleep 0.01; done")
+				flood.keys("while [ -d ~ -a ! -e ~/enough ]; do seq 1000; sleep 0.01; done; seq 30000; echo over$((1+1))")
 				flood.waitFor("999")
 				flood.arm(args{"patterns": "never"})
 				term.async("wait_for_channel", args{"channel": "never", "timeout": 50})
 				tmuxtest.Eventually(t, "two clients and a helper", func() bool { return len(offspring(t, term.worker())) >= 3 })
-				thaw := func() {}
+				worker, thaw := term.worker(), func() {}
+				if signal == syscall.SIGKILL {
+					// Output is queued, but none is being printed, which could crash tmux.
+					check(t, syscall.Kill(worker, syscall.SIGSTOP))
+					term.file("enough", "")
+					flood.promptsAfter("over2")
+				}
 				if state == "frozen" {
 					thaw = freeze(t, term.tmux.PID())
 				}
-				started := offspring(t, term.worker())
-				term.signalWorker(signal)
+				started := offspring(t, worker)
+				check(t, syscall.Kill(worker, signal))
 				term.wait()
 				awaitGone(t, started...)
 				thaw()

@@ -18,7 +18,8 @@ type seat struct {
 
 func takeSeat(t *testing.T, tmux *tmuxtest.Server, session string) seat {
 	t.Helper()
-	tmux.Run("set-option", "-g", "prefix", "C-b")
+	// A terminal's report of its focus may come at any time, and would count as the person's activity.
+	tmux.Run("set-option", "-g", "prefix", "C-b", ";", "set-option", "-s", "focus-events", "off")
 	s := seat{desk: tmuxtest.New(t, "")}
 	s.pane = s.desk.Session("desk", "env", "-u", "TMUX", "tmux", "-S", tmux.Socket, "attach-sessio", "-t", session)
 	s.client = s.desk.Show(s.pane, "pane_tty")

@@ -44,8 +44,8 @@ func TestSplitWindow(t *testing.T) {
 		pw.call("close_pane", args{"pane_id": made.str("pane_id")})
 	}
 
-	check(t, os.WriteFile(filepath.Join(tmux.Dir, "greet"), []byte("#!/bin/sh\necho \"[$WORD]\"; exec cat\n"), 0o700))
-	made := pw.call("split_window", args{"shell": "./greet", "start_directory": "~", "environment": args{"WORD": "#{x} $y"}})
+	greet := "./" + filepath.Base(standIn(t, tmux, `echo "[$WORD]"; exec cat`))
+	made := pw.call("split_window", args{"shell": greet, "start_directory": "~", "environment": args{"WORD": "#{x} $y"}})
 	tmux.WaitFor(made.str("pane_id"), "[#{x} $y]")
 
 	tmux.Run("resize-window", "-t", pane, "-x", "2")
@@ -146,7 +146,9 @@ func TestClosePaneClosesOnlyWhatThisClientCreated(t *testing.T) {
 	}
 	pw.call("list_panes", nil).want("total", 1, "result.0.pane_id", theirs)
 
+	server := tmux.PID()
 	tmux.Run("kill-server")
+	awaitGone(t, server)
 	tmuxtest.Eventually(t, "tmux's end", func() bool { return !pw.call("get_server_info", nil).is("is_alive") })
 	if reused := tmux.Session("after a restart", "cat"); reused != ours[0] {
 		t.Fatalf("the new server began with %s, not %s", reused, ours[0])

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -68,10 +67,7 @@ func TestAServerThatCannotBeSpokenToIsNeverEmpty(t *testing.T) {
 			if strings.TrimPrefix(tmux.Show("work", "version"), "next-") >= "3.6" {
 				claimed = "3.4"
 			}
-			wrapper := filepath.Join(tmux.Dir, "other-tmux")
-			script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = -V ] && exec echo tmux %s\nexec tmux \"$@\"\n", claimed)
-			check(t, os.WriteFile(wrapper, []byte(script), 0o700))
-			return []string{"--tmux-bin", wrapper}
+			return []string{"--tmux-bin", standIn(t, tmux, `[ "$1" = -V ] && exec echo tmux `+claimed+`; exec tmux "$@"`)}
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {

@@ -40,8 +40,10 @@ func TestACommandIsResumedAfterACutLink(t *testing.T) {
 	term := openFarTerminal(t)
 	id, step := term.stepwise()
 	cursor := term.call("capture_since", term.at(nil)).str("cursor")
-	quiet := term.arm(args{"quiet_ms": 1000, "timeout": 2})
+	lost, hush := term.farClients(), term.keepBusy()
+	quiet := term.arm(args{"quiet_ms": 1000, "timeout": 3})
 	term.sshd.Cut()
+	hush()
 	step("one")
 	silent := quiet.result()
 	silent.want("outcome", "timeout")
@@ -50,7 +52,10 @@ func TestACommandIsResumedAfterACutLink(t *testing.T) {
 	term.fail("send_keys", term.at(args{"keys": "touch typed"}), "ssh failed for far")
 
 	term.sshd.Restore()
-	tmuxtest.Eventually(t, "panewire to reconnect unasked", func() bool { return len(term.farClients()) == 1 })
+	tmuxtest.Eventually(t, "panewire to reconnect unasked", func() bool {
+		now := term.farClients()
+		return len(now) == 1 && now[0] != lost[0]
+	})
 	term.call("capture_since", args{"cursor": cursor}).want("lines", []string{"step one"}, "lines_missed", true)
 	step("two")
 	term.call("wait_for_command", args{"command_id": id}).
@@ -86,8 +91,10 @@ func TestSilenceInABlackholeIsNotQuiet(t *testing.T) {
 	t.Parallel()
 	term := openFarTerminal(t)
 	term.run("true")
+	hush := term.keepBusy()
 	wait := term.arm(args{"quiet_ms": 1000, "timeout": 2})
 	term.sshd.Blackhole()
+	hush()
 	wait.result().want("outcome", "timeout", "found", false)
 	term.sshd.Restore()
 }
@@ -187,6 +194,8 @@ func TestCommandsInAPaneInsideSSH(t *testing.T) {
 	term.tmux.WaitFor(term.pane, "\n/usr\nfar$")
 	term.keys("cat >~/swallowed")
 	term.fail("run_command", term.at(args{"command": "true"}), "not run")
+	// A Ctrl-D that comes while the line editor has the terminal would not end cat.
+	tmuxtest.Eventually(t, "cat's start", func() bool { _, err := os.Stat(far.Dir + "/swallowed"); return err == nil })
 	term.say(args{"keys": []string{"C-d"}, "enter": false, "patterns": "far$ "})
 
 	begin := func(word string) *pending {

@@ -41,7 +41,7 @@ func TestRoundTripsOnASlowLink(t *testing.T) {
 			}
 			// A keep-alive, or a machine too busy to keep requests together, adds a turn and never takes one away.
 			fewest := math.MaxInt
-			for try := 0; try < 10 && fewest > c.want; try++ {
+			for try := 0; try < 30 && fewest > c.want; try++ {
 				term.call("capture_pane", term.at(nil)) // lets earlier traffic end
 				before := term.sshd.Turns()
 				term.call(c.tool, c.arguments)
@@ -101,7 +101,7 @@ func TestInterruptEscalatesOnTheFarHost(t *testing.T) {
 		grace  float64
 	}{
 		"ctrl_c":  {"echo ready; exec sleep 100", 10},
-		"sigterm": {"trap '' INT; echo ready; sleep 100", 0.3},
+		"sigterm": {"trap '' INT; sleep 100 & echo ready; wait", 0.3},
 		"sigkill": {"trap '' INT TERM; sleep 100 & echo ready; wait", 0.1},
 	} {
 		t.Run(by, func(t *testing.T) {

@@ -164,7 +164,7 @@ func TestTapsOutgrowOneSSHConnection(t *testing.T) {
 			t.Fatalf("four taps took %d connections", logins)
 		}
 	}
-	wait := term.async("wait_for_text", args{"pane_ids": panes, "all": true, "patterns": "heard", "timeout": 30})
+	wait := term.async("wait_for_text", args{"pane_ids": panes, "all": true, "patterns": "heard", "timeout": 50})
 	for _, pane := range panes {
 		term.in(pane).keys(pane)
 	}

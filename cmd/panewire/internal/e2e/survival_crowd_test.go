@@ -102,9 +102,7 @@ func TestTmuxSurvivesPanewireKilledWhileItConnects(t *testing.T) {
 	t.Parallel()
 	tmux, _ := precious(t, "")
 	// This tmux says when the control client starts, so that the kill can sweep its first milliseconds.
-	telling := filepath.Join(tmux.Dir, "telling")
-	script := "#!/bin/sh\ncase $* in *' -C '*) echo >\"$STARTING\" ;; esac\nexec tmux \"$@\"\n"
-	check(t, os.WriteFile(telling, []byte(script), 0o700))
+	telling := standIn(t, tmux, `case $* in *' -C '*) echo $$ >"$STARTING" ;; esac; exec tmux "$@"`)
 	fifo := filepath.Join(tmux.Dir, "starting")
 	check(t, syscall.Mkfifo(fifo, 0o600))
 	starting, err := os.OpenFile(fifo, os.O_RDWR, 0)
@@ -116,12 +114,14 @@ func TestTmuxSurvivesPanewireKilledWhileItConnects(t *testing.T) {
 	for step := range steps {
 		pw := startEnv(t, tmux, []string{"STARTING=" + fifo}, "--tmux-bin", telling, "--no-daemon")
 		pw.async("list_sessions", nil)
-		_ = starting.SetReadDeadline(time.Now().Add(10 * time.Second)) // macOS has none for a FIFO.
-		_, err := starting.Read(make([]byte, 1))
+		_ = starting.SetReadDeadline(time.Now().Add(patience)) // macOS has none for a FIFO.
+		var client int
+		_, err := fmt.Fscanln(starting, &client)
 		check(t, err)
 		time.Sleep(sweep * time.Duration(step) / time.Duration(steps))
 		pw.signal(os.Kill)
 		pw.wait()
+		awaitGone(t, client) // tmux does not list one that is connecting, whose leaving could meet the next one's coming.
 		wantNoClients(t, tmux)
 	}
 }

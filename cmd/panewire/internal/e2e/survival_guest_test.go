@@ -178,7 +178,7 @@ func TestTmuxDropsAFloodThatWeFallBehindOn(t *testing.T) {
 	term.run("mkfifo ~/gate")
 	term.keys("cat ~/gate; seq -f %0100g 50000; sleep 2.5; echo late$((1+1))") // The sleep ages the output.
 	thaw := freeze(t, term.worker())
-	term.file("gate", "")
+	check(t, os.WriteFile(term.tmux.Dir+"/gate", nil, 0o600))
 	term.tmux.WaitFor(term.pane, "late2")
 	thaw()
 	page := term.call("capture_since", args{"cursor": cursor})
