@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/panewire/panewire/controlmode"
 	"github.com/panewire/panewire/controlmode/fault"
@@ -30,7 +31,10 @@ func NewMachine(h *host.Host, bin string, own *Caller) *Machine {
 
 // RunBriefly runs one short-lived tmux process.
 func (m *Machine) RunBriefly(ctx context.Context, stdin []byte, argv ...string) (host.Output, error) {
-	limited, cancel := context.WithTimeout(ctx, AnswerLimit)
+	// A far shell reads large input slowly.
+	const bytesPerSecond, longest = 32 << 10, 45 * time.Second
+	limit := min(AnswerLimit+time.Duration(len(stdin)/bytesPerSecond)*time.Second, longest)
+	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	out, err := m.Run(limited, stdin, argv...)
 	switch {
@@ -40,7 +44,7 @@ func (m *Machine) RunBriefly(ctx context.Context, stdin []byte, argv ...string) 
 		return out, ctx.Err()
 	case limited.Err() != nil && !errors.Is(err, host.ErrLink):
 		return out, fault.Unreachable("tmux%s did not answer in %s (%w): it may be stopped or overloaded; "+
-			"try again once it runs", m.Where(), AnswerLimit, context.DeadlineExceeded)
+			"try again once it runs", m.Where(), limit, context.DeadlineExceeded)
 	case errors.Is(err, host.ErrNotFound):
 		return out, fault.Unreachable("tmux was not found%s (looked for %q): %s", m.Where(), m.bin, installAdvice)
 	}
