@@ -13,6 +13,7 @@ import (
 	"github.com/panewire/panewire/controlmode/fault"
 	"github.com/panewire/panewire/controlmode/internal/slice"
 	"github.com/panewire/panewire/controlmode/internal/workers"
+	"github.com/panewire/panewire/controlmode/socket"
 )
 
 const (
@@ -129,6 +130,8 @@ func (l *Link) attach(ctx context.Context, session string) (err error) {
 		}
 	}()
 	options := controlmode.Options{OnEvent: c.deliver, OnTraffic: c.receiver.Traffic, TraceReply: c.receiver.TraceReply}
+	// Over ssh it is longer, so that a busy machine reports a dead link before tmux is blamed.
+	options.Timeout = socket.AnswerLimit + l.socket.Machine.StartTime(0)
 	conn, err := controlmode.Start(ctx, cmd, options)
 	if err != nil {
 		return l.attachError(ctx, session, err)
