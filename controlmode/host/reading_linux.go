@@ -56,8 +56,16 @@ type procEvidence struct {
 func (p procEvidence) threads() []int { return threadsOf(p.owner) }
 
 func (p procEvidence) call(tid int) string {
-	line, _ := readRecord(taskPath(p.owner.PID, tid, "syscall"))
+	line, err := readRecord(taskPath(p.owner.PID, tid, "syscall"))
+	if isGone(err) && !p.lives(tid) {
+		return "ended" // Nothing is hidden: it has ended since it was listed, and is in no call.
+	}
 	return line
+}
+
+func (p procEvidence) lives(tid int) bool {
+	_, err := readRecord(taskPath(p.owner.PID, tid, "stat"))
+	return !isGone(err)
 }
 
 func (p procEvidence) channel(tid int) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/panewire/panewire/controlmode/live"
 	"github.com/panewire/panewire/tools/internal/commands"
 	"github.com/panewire/panewire/tools/internal/dispatch"
+	"github.com/panewire/panewire/tools/internal/pane"
 	"github.com/panewire/panewire/tools/internal/panestate"
 	"github.com/panewire/panewire/tools/internal/phrase"
 )
@@ -92,8 +93,9 @@ func (c *call) elapsed() float64 { return phrase.Seconds(time.Since(c.Started())
 
 // within runs the steps that lead up to a wait, so that a frozen tmux cannot keep the call past its timeout.
 func (c *call) within(ctx context.Context, limit time.Duration, prepare func(context.Context) error) error {
-	limit = max(limit, c.Panes().Pool.ConnectTime())
-	limited, cancel := context.WithTimeout(ctx, limit)
+	least := c.Panes().Pool.ConnectTime()
+	limit = max(limit, least)
+	limited, cancel := pane.WithTimeout(ctx, limit, least)
 	defer cancel()
 	err := prepare(limited)
 	switch {

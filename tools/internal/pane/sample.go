@@ -69,6 +69,9 @@ func (p *Pane) sample(ctx context.Context, options sampleOptions) (s panestate.S
 		s.State = p.result.State
 	})
 	s.Now, s.Fresh = time.Now(), !s.SampledAt.Before(fact.Began)
+	if s.Fresh && s.Starved {
+		extendTimeout(ctx)
+	}
 	return s
 }
 

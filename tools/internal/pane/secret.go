@@ -66,6 +66,7 @@ func (a *Agent) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.Sta
 		}
 	}
 	if filter := shell.HistoryFilter(s.Foreground.Dialect); filter != "" {
+		extendTimeout(ctx)
 		deadline := time.Now().Add(filterTime)
 		cmd, err := a.Submit(ctx, p, Request{
 			Text: filter, MaxLines: 1, SuppressHistory: true, Deadline: deadline, Yield: func() {},
@@ -84,6 +85,7 @@ func (a *Agent) openUnrecordedLine(ctx context.Context, p *Pane, s panestate.Sta
 			return errors.Join(p.historyError("the shell could not be told what to leave out", throughRead), err)
 		}
 	}
+	extendTimeout(ctx)
 	if _, err := p.settle(ctx, panestate.BusyGrace); err != nil {
 		return err
 	}

@@ -142,7 +142,7 @@ func TestRunCommandTimesOutAndResumesWithoutRunningTwice(t *testing.T) {
 	first.want("outcome", "timeout", "timed_out", true, "command_may_still_run", true, "exit_status", nil)
 	id := first.str("command_id")
 	term.fail("run_command", term.at(args{"command": "touch second"}), "not run", "send_keys")
-	term.file("gate", "late\n")
+	term.feedGate("late\n")
 	for range 2 {
 		term.call("wait_for_command", args{"command_id": id}).want("exit_status", 4, "output", []string{"early", "late"})
 	}

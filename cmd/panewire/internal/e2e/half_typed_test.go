@@ -91,19 +91,19 @@ func TestSlowShellDoesNotEscapeTheCheck(t *testing.T) {
 			term.personTypes("echo half >made")
 			term.tmux.Run("send-keys", "-t", term.pane, "C-t")
 			term.holds("busy", "y\n")
-			return func() { term.file("gate", "\n") }
+			return func() { term.feedGate("\n") }
 		},
 		"busy before the echo": func(term *terminal) func() {
 			term.run(`mkfifo gate; slow() { echo y >busy; read _ <gate; }; complete -F slow echo`)
 			term.tmux.Run("send-keys", "-t", term.pane, "echo ", "Tab", "half >made")
 			term.holds("busy", "y\n")
-			return func() { term.file("gate", "\n") }
+			return func() { term.feedGate("\n") }
 		},
 		"typed ahead of a command": func(term *terminal) func() {
 			term.run("mkfifo gate")
 			term.occupy("cat gate", "cat")
 			term.personTypes("echo half >made")
-			return func() { term.file("gate", "") }
+			return func() { term.feedGate("") }
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -44,7 +44,7 @@ func TestCommandsThatWaitForAShellDelayNoOtherPane(t *testing.T) {
 	// The rc file goes on only once this has come through.
 	term.call("send_keys", term.at(args{"keys": "C-c", "enter": false}))
 	term.runs("bash")
-	term.file("gate", "")
+	term.feedGate("")
 	first.result().want("exit_status", 0)
 	second.result().want("output", []string{"after first"})
 }

@@ -136,6 +136,12 @@ func (term *terminal) file(name, content string) string {
 	return path
 }
 
+// feedGate writes to the FIFO "gate", once something reads it.
+func (term *terminal) feedGate(content string) {
+	term.t.Helper()
+	check(term.t, os.WriteFile(filepath.Join(term.tmux.Dir, "gate"), []byte(content), 0o600))
+}
+
 func (term *terminal) holds(name, want string) {
 	term.t.Helper()
 	var got []byte

@@ -52,7 +52,7 @@ func TestEchoIsNoMatchInAShell(t *testing.T) {
 		term.keys("cat gate")
 		term.runs("cat")
 		term.keys("true AHEAD; printf 'do%s\\n' ne")
-		term.file("gate", "")
+		term.feedGate("")
 		term.call("wait_for_text", term.at(args{"patterns": []string{"AHEAD", "done"}, "timeout": 30})).want("matched_index", 1)
 	})
 }
