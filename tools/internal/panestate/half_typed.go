@@ -68,9 +68,10 @@ func (p *Probe) Key() string {
 
 // Step takes the state once a key has been echoed.
 func (p *Probe) Step(s Sampled) {
+	late := p.pressed == 0 && p.Line == LineHidden && s.Screen.Before != "" // Left has not drawn that prompt.
 	p.pressed++
 	p.moved = p.moved || s.Screen.Before != p.Before.Screen.Before
-	p.stale = p.stale || !s.Fresh || s.Kind != p.Before.Kind
+	p.stale = p.stale || late || !s.Fresh || s.Kind != p.Before.Kind
 }
 
 // Result takes whether a new line has begun since the first key. Learnt says that the line is an [EmptyPrompt].

@@ -49,6 +49,7 @@ func TestProbeScenarios(t *testing.T) {
 		"text, and the way back":       {line: "~ ab", echoes: []string{"~ a", "~ ab"}, want: LineTyped},
 		"a hidden prompt":              {echoes: []string{"", ""}, want: LineClear},
 		"hidden text":                  {echoes: []string{"", "b"}, want: LineTyped},
+		"a late prompt spoils it":      {echoes: []string{"$ ", "$ "}, want: LineHidden},
 		"output spoils it":             {echoes: []string{"", ""}, lineEnded: true, want: LineHidden},
 		"no keys without an editor":    {line: "~ ", canonical: true, want: LineUnfamiliar},
 		"no keys where it is for sure": {line: "$ ab", want: LineTyped},

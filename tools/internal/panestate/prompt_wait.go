@@ -51,7 +51,7 @@ type PromptWait struct {
 	synced    bool          // tmux has answered since the wait began, and so has passed earlier input on
 	doubted   bool          // over ssh: a sample has found a line that may not be empty
 	mayClear  bool          // the line may go unless it is proved to be typed
-	probed    bool          // a probe has left its doubt
+	probes    int           // how many have left their doubt
 	cleared   *Screen       // as it was before our Ctrl-C
 	clearedAt time.Time
 }
@@ -186,8 +186,8 @@ func (w *PromptWait) Probed(line Line) PromptAction {
 		return TypeCommand
 	case w.last.Kind == Prompt && w.mayClear && line != LineTyped:
 		return ClearLine
-	case line != LineTyped && !w.probed && !w.last.Final:
-		w.probed = true // A slow prompt that is drawn meanwhile spoils a probe.
+	case line != LineTyped && (w.probes == 0 || w.probes < 3 && w.starting > 0) && !w.last.Final:
+		w.probes++ // Each piece of a slow prompt that is drawn meanwhile spoils a probe.
 		return SampleAgain
 	}
 	return RefuseTyped

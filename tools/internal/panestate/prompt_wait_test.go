@@ -107,6 +107,12 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(0, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, SampleAgain),
 			sees(5, empty, TypeCommand),
 		}},
+		"a prompt that was due spoils two": {turns: []promptTurn{
+			sees(5, starting, SampleAgain),
+			sees(6, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, SampleAgain),
+			sees(7, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, SampleAgain),
+			sees(8, empty, TypeCommand),
+		}},
 		"doubt clears in ours": {turns: []promptTurn{
 			sees(0, odd, CheckOrigin), origin(true, false, ProbeLine), probed(LineUnfamiliar, ClearLine),
 		}},
