@@ -151,9 +151,9 @@ func TestThePersonTypesThePassword(t *testing.T) {
 func TestAskPersonShowsItsMessageAsText(t *testing.T) {
 	t.Parallel()
 	term := openTerminal(t, "")
-	person := takeSeat(t, term.tmux, "work")
 	term.run("echo rea''dy")
 	term.promptsAfter("ready")
+	person := takeSeat(t, term.tmux, "work") // After us, since tmux 3.2a tells only the latest client.
 	waiting := term.async("ask_person", term.at(args{"message": "#[x]#(id)#S%Y\x1b;"}))
 	person.sees("(:switchc -t " + term.pane + "): #[x]#(id)#S%Y<U+001B>;")
 	// At a shell's prompt, what is wanted is a command.
