@@ -30,7 +30,7 @@ func (a *Agent) awaitShell(ctx context.Context, p *Pane, r Request) (promptWait,
 		return w, nil
 	}
 	w.PromptWait = panestate.PromptWait{
-		Began: time.Now(), Force: r.Force, Discard: r.Discard, Forced: a.positionIn(p).forced,
+		Began: time.Now(), Force: r.Force, Discard: r.Discard, Opened: r.Opened, Forced: a.positionIn(p).forced,
 	}
 	var refusal error
 	done, err := p.poll(ctx, max(time.Until(r.Deadline), p.promptLimit()), func(final bool) (done bool) {

@@ -22,6 +22,7 @@ type Request struct {
 	MaxLines        int
 	Force           bool // a shell is at its prompt behind the relay
 	Discard         bool // text that is half typed may be discarded
+	Opened          bool // panewire has just started the shell
 	SuppressHistory bool
 	Arrived         time.Time // when its call did, if it has one
 	Deadline        time.Time // for a prompt to show

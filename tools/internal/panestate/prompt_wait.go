@@ -37,6 +37,7 @@ type PromptWait struct {
 	Began     time.Time
 	Force     bool // a shell is at its prompt behind the relay
 	Discard   bool // text that is half typed may be discarded
+	Opened    bool // panewire has just started the shell
 	RoundTrip time.Duration
 	Forced    Foreground // the relay behind which the client has said that there is a shell; Force updates it
 
@@ -81,7 +82,7 @@ func (w *PromptWait) Step(o PromptObservation) PromptAction {
 		return SampleAgain
 	}
 	switch w.last = o; {
-	case o.Kind == Starting, o.Far.PromptDue:
+	case o.Kind == Starting, o.Far.PromptDue, w.startsUnseen():
 		w.starting = o.Waited
 	case w.echoPending(), o.TakesHandover():
 	case o.Kind == Relay && o.Occupied == "":
@@ -90,6 +91,13 @@ func (w *PromptWait) Step(o PromptObservation) PromptAction {
 		return w.atPrompt()
 	}
 	return w.notYet()
+}
+
+// startsUnseen reports that a shell of panewire's is on its way to a prompt, where its processes cannot tell that.
+func (w *PromptWait) startsUnseen() bool {
+	s := w.last
+	return s.Unseen != nil && s.Command == "" && s.Waited < slowPrompt &&
+		(w.Opened && !s.Empty || s.Hosted.Ready || s.Hosted.PID != 0 && s.Screen.Before == "")
 }
 
 // notYet waits on for as long as the pane's state deserves.

@@ -93,6 +93,10 @@ func TestPromptWaitScenarios(t *testing.T) {
 		"unseen processes get time": {turns: []promptTurn{
 			sees(499, with(relay, unseen), SampleAgain), sees(500, with(relay, unseen), RefuseBusy),
 		}},
+		"an own shell that is slow to start, in another process table": {wait: PromptWait{Opened: true}, turns: []promptTurn{
+			sees(9000, with(sampled(Relay, inBash, ""), unseen), SampleAgain),
+			sees(9900, with(sampled(Relay, inBash, "$ "), func(s *Sampled) { unseen(s); s.Hosted.Ready = true }), HandOver),
+		}},
 		"a person's text stays, in our pane too": {turns: []promptTurn{
 			sees(0, half, CheckOrigin), origin(true, false, ProbeLine), probed(LineTyped, RefuseTyped),
 		}},

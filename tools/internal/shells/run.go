@@ -252,7 +252,7 @@ func (c *Owner) runIn(
 		}
 		g.wake()
 	})
-	if isNew {
+	if r.Opened = isNew; isNew {
 		r.Yield()
 		if err := c.open(ctx, g, sh); err != nil {
 			return nil, err

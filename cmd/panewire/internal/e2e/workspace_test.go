@@ -210,6 +210,7 @@ func TestClientsInProcessTablesOfTheirOwnShareNoShell(t *testing.T) {
 	w := newWorkspace(t, "bash")
 	agents := []agent{w.agentIn("shop", nil)}
 	agents[0].gives("me=0", 0)
+	w.addToRC("bash", "sleep 1")
 	for i := range 2 {
 		cmd := w.command("shop", nil, "--no-daemon")
 		cmd.Path, cmd.Args = unshare[0], slices.Concat(unshare, cmd.Args)
