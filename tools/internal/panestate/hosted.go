@@ -125,7 +125,9 @@ func (m *Machine) inside(p host.State) bool {
 	front := m.state.Foreground
 	opens := func(each host.Process) bool { return each.PID != p.Root.PID && shell.IsShellOpener(each.Args) }
 	switch {
-	case front.PID == 0 || front.PID == p.Root.PID:
+	case front.PID == 0:
+		return m.state.Inside // Between two jobs, nobody has the terminal.
+	case front.PID == p.Root.PID:
 		return false
 	case front.Shell || slices.ContainsFunc(p.Group, opens):
 		return true
