@@ -16,6 +16,8 @@ var (
 	promptSign = lazy.Regexp(`[$#%>❯➜λ»›][ \x{a0}]`)
 	// usedPrompt is stricter, since a banner may hold "40% ", "=> " or "## ".
 	usedPrompt = lazy.Regexp(`([$❯➜λ»›]|[^\d ]%|[^ #]#|[^ =>-]>)[ \x{a0}]`)
+	// partialLine is how zsh marks output that ends in no newline, before it runs its prompt's hooks.
+	partialLine = lazy.Regexp(`[%#]  +$`)
 	// The continuation prompts of sh and zsh.
 	continuation = lazy.Regexp(`^[a-z ]*> `)
 	replPrompt   = lazy.Regexp(`^(>>>|\.\.\.|\(\w+\)|In \[\d+\]:|\w*(=[#>]|>)) $`)
@@ -155,7 +157,7 @@ func (s Screen) answers(above string) bool {
 
 func showsPrompt(rows []transcript.ScreenLine, from transcript.Pos) bool {
 	return slices.ContainsFunc(rows, func(row transcript.ScreenLine) bool {
-		return row.Changed >= from && usedPrompt().MatchString(row.Text)
+		return row.Changed >= from && usedPrompt().MatchString(row.Text) && !partialLine().MatchString(row.Text)
 	})
 }
 

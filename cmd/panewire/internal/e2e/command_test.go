@@ -115,9 +115,15 @@ func TestRunCommandWaitsForAStartingShell(t *testing.T) {
 func TestRunCommandWaitsForASlowPrompt(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
-	term := openTerminal(t, "")
-	term.run("PROMPT_COMMAND='sleep 1'")
-	term.run("echo hi").want("output", []string{"hi"})
+	// Before its hooks, zsh marks an unfinished line with a sign that prompts end in too.
+	for shell, slow := range map[string]string{"bash": "PROMPT_COMMAND='sleep 1'", "zsh": "precmd() { sleep 1; }; printf x"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			term := openTerminal(t, shell)
+			term.run(slow)
+			term.run("echo hi").want("output", []string{"hi"})
+		})
+	}
 }
 
 func TestRunCommandInANewServerAndNestedShells(t *testing.T) {
