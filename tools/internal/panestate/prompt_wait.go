@@ -110,6 +110,8 @@ func (w *PromptWait) notYet() PromptAction {
 
 func (w *PromptWait) patience() time.Duration {
 	switch s := w.last; {
+	case s.Starved: // It may only need its turn to end.
+		return StarvedLimit
 	case s.Kind == Running && s.Foreground.Shell && (s.Foreground.Running || s.Processes.Unread):
 		return shellGrace
 	case w.cleared != nil:

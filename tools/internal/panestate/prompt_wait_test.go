@@ -55,6 +55,7 @@ func TestPromptWaitScenarios(t *testing.T) {
 	starting, relay := sampled(Starting, inBash, ""), sampled(Relay, inSSH, "$ ")
 	hosted := with(half, func(s *Sampled) { s.Hooked, s.Hosted.PID = true, bash.PID })
 	atWork := with(sampled(Running, inBash, ""), func(s *Sampled) { s.Foreground.Running = true })
+	starved := with(running, func(s *Sampled) { s.Starved = true })
 	lagging := with(half, func(s *Sampled) { s.Lag = ms(20) })
 	unechoed := func(s *Sampled) { s.Unechoed = epoch }
 	unseen := func(s *Sampled) { s.Unseen = host.ErrUnknown }
@@ -81,6 +82,9 @@ func TestPromptWaitScenarios(t *testing.T) {
 		}},
 		"a shell that is itself at work gets longer": {turns: []promptTurn{
 			sees(2999, atWork, SampleAgain), sees(3000, atWork, RefuseBusy),
+		}},
+		"a starved command may be about to end": {turns: []promptTurn{
+			sees(4999, starved, SampleAgain), sees(5000, starved, RefuseBusy),
 		}},
 		"a command goes on": {turns: []promptTurn{sees(499, running, SampleAgain), sees(500, running, RefuseBusy)}},
 		"a program asks":    {turns: []promptTurn{sees(149, asking, SampleAgain), sees(150, asking, RefuseBusy)}},
