@@ -8,12 +8,8 @@ import (
 	"github.com/panewire/panewire/tools/internal/shell"
 )
 
-const (
-	// askingGrace lets input that was just sent end a program that was waiting for it.
-	askingGrace = 150 * time.Millisecond
-	// shellGrace is for a shell that is itself at work, which a busy machine can drag out.
-	shellGrace = 3 * time.Second
-)
+// askingGrace lets input that was just sent end a program that was waiting for it.
+const askingGrace = 150 * time.Millisecond
 
 // PromptAction is what a [PromptWait] has its owner do next.
 type PromptAction string
@@ -81,6 +77,9 @@ func (w *PromptWait) Step(o PromptObservation) PromptAction {
 	case !o.Fresh, o.Unseen != nil && !w.GoesByName(o.Waited):
 		return SampleAgain
 	}
+	if o.Kind == Prompt && w.last.Kind == Running {
+		w.starting = o.Waited // However long that took, the prompt gets its time to be drawn.
+	}
 	switch w.last = o; {
 	case o.Kind == Starting, o.Far.PromptDue, w.startsUnseen():
 		w.starting = o.Waited
@@ -112,8 +111,6 @@ func (w *PromptWait) patience() time.Duration {
 	switch s := w.last; {
 	case s.Starved: // It may only need its turn to end.
 		return StarvedLimit
-	case s.Kind == Running && s.Foreground.Shell && (s.Foreground.Running || s.Processes.Unread):
-		return shellGrace
 	case w.cleared != nil:
 		return PromptGrace + 4*w.RoundTrip
 	case s.Kind == Prompt, s.Kind == Relay && w.echoPending():

@@ -54,8 +54,6 @@ func TestPromptWaitScenarios(t *testing.T) {
 	running, asking := sampled(Running, Foreground{}, ""), sampled(Asking, Foreground{}, "name: ")
 	starting, relay := sampled(Starting, inBash, ""), sampled(Relay, inSSH, "$ ")
 	hosted := with(half, func(s *Sampled) { s.Hooked, s.Hosted.PID = true, bash.PID })
-	atWork := with(sampled(Running, inBash, ""), func(s *Sampled) { s.Foreground.Running = true })
-	starved := with(running, func(s *Sampled) { s.Starved = true })
 	lagging := with(half, func(s *Sampled) { s.Lag = ms(20) })
 	unechoed := func(s *Sampled) { s.Unechoed = epoch }
 	unseen := func(s *Sampled) { s.Unseen = host.ErrUnknown }
@@ -80,11 +78,10 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(900, with(hosted, func(s *Sampled) { s.Hosted.Touched = true }), SampleAgain),
 			sees(901, sampled(Prompt, Foreground{Process: host.Process{PID: 9}, Shell: true}, "$ "), TypeCommand),
 		}},
-		"a shell that is itself at work gets longer": {turns: []promptTurn{
-			sees(2999, atWork, SampleAgain), sees(3000, atWork, RefuseBusy),
-		}},
-		"a starved command may be about to end": {turns: []promptTurn{
-			sees(4999, starved, SampleAgain), sees(5000, starved, RefuseBusy),
+		"a starved shell gets longer, and then time to draw its prompt": {turns: []promptTurn{
+			sees(4000, with(running, func(s *Sampled) { s.Starved = true }), SampleAgain),
+			sees(4100, with(half, func(s *Sampled) { s.Unechoed = epoch.Add(ms(4090)) }), SampleAgain),
+			sees(4200, empty, TypeCommand),
 		}},
 		"a command goes on": {turns: []promptTurn{sees(499, running, SampleAgain), sees(500, running, RefuseBusy)}},
 		"a program asks":    {turns: []promptTurn{sees(149, asking, SampleAgain), sees(150, asking, RefuseBusy)}},

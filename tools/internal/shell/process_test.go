@@ -185,7 +185,7 @@ func TestProcessClaimsNoStatusWhenTheWrapperIsKilled(t *testing.T) {
 func TestProcessEndsWithItsPane(t *testing.T) {
 	t.Parallel()
 	eachSystemShell(t, func(t *testing.T, start func(string) *pane) {
-		p := start("trap 'echo >~/hup; exit' HUP; " + announce + "sleep 60 & wait")
+		p := start("trap 'echo >~/hup; exit' HUP; sleep 60 & " + announce + "wait")
 		p.job("bash")
 		p.tmux.Run("kill-pane", "-t", p.id)
 		p.eventually("the job to be hung up on", func() bool {
