@@ -283,6 +283,19 @@ func TestAJobIsResumedAfterItsWriterWasKilled(t *testing.T) {
 	}
 }
 
+func TestTheJournalIsAsPrivateAsTheIndex(t *testing.T) {
+	w := newWriter(t)
+	w.Dir += " a+b&c=d?e#f%20é"
+	write(t, w, begin("old").end(0))
+	db, err := w.open(thisMachine(), true)
+	check(t, err)
+	defer db.Close()
+	check(t, db.Exec(`BEGIN; DELETE FROM commands`))
+	info, err := os.Stat(w.path(thisMachine(), indexFile+"-journal"))
+	check(t, err)
+	wantEqual(t, info.Mode(), 0o600)
+}
+
 func TestWhatCannotBeUnderstoodIsLeftAlone(t *testing.T) {
 	for complaint, spoil := range map[string]func([]byte){
 		"a newer panewire": func(index []byte) { index[63]++ }, // SQLite's user_version

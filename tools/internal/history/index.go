@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -97,7 +98,9 @@ func (r Record) open(machine string, create bool) (_ index, err error) {
 	if create || machine == thisMachine() && unix.Access(path, unix.W_OK) == nil {
 		flags = sqlite3.OPEN_READWRITE
 	}
-	conn, err := sqlite3.OpenFlags(path, flags)
+	// The journal holds rows too, so it gets the index's mode. SQLite does not read + as a space.
+	escaped := strings.ReplaceAll(url.QueryEscape(path), "+", "%20")
+	conn, err := sqlite3.OpenFlags("file:"+escaped+"?modeof="+escaped, flags|sqlite3.OPEN_URI)
 	if err != nil {
 		return index{}, err
 	}

@@ -44,6 +44,7 @@ func TestEightAgentsShareOneDaemonAndOneControlClient(t *testing.T) {
 	if clients := attachedClients(tmux, "client_pid"); len(found) != 1 || len(found[0].Clients) != 8 || len(clients) != 1 {
 		t.Fatalf("the daemons are %+v, and tmux's clients %v", found, clients)
 	}
+	agents[0].call("list_commands", nil) // It has the record written, so that no file is just being made.
 	home := filepath.Join(tmux.Dir, ".panewire")
 	check(t, filepath.WalkDir(home, func(path string, entry fs.DirEntry, _ error) error {
 		if info, err := entry.Info(); err == nil && info.Mode().Perm()&0o077 != 0 {
