@@ -84,8 +84,11 @@ func (w *promptWait) step(ctx context.Context, waited time.Duration, final bool)
 		case panestate.RefuseBusy:
 			err = s.BusyError(p.ID(), p.job(s.Foreground))
 		case panestate.RefuseTyped:
-			err = fmt.Errorf("not run: %s. Use another pane or wait; if it may go, pass discard_typed: true",
-				p.describeLine(s.State, w.Line))
+			next := "if it may go, pass discard_typed: true"
+			if w.Unanswered {
+				next = "its shell does not answer Ctrl-C"
+			}
+			err = fmt.Errorf("not run: %s. Use another pane or wait; %s", p.describeLine(s.State, w.Line), next)
 		case panestate.SampleAgain:
 			return false, nil
 		default:

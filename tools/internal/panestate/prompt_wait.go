@@ -49,6 +49,7 @@ type PromptWait struct {
 	doubted   bool          // over ssh: a sample has found a line that may not be empty
 	mayClear  bool          // the line may go unless it is proved to be typed
 	probes    int           // how many have left their doubt
+	again     bool          // Ctrl-C has been pressed a second time
 	cleared   *Screen       // as it was before our Ctrl-C
 	clearedAt time.Time
 }
@@ -161,11 +162,18 @@ func (w *PromptWait) atPrompt() PromptAction {
 		}
 		return RefuseBusy
 	}
+	ignored := w.cleared != nil && !s.Empty && !s.LineEnded && s.Screen.Before == w.cleared.Before
 	switch {
 	case !s.Empty && !s.stands() && s.Now.Sub(latest(w.Began, w.clearedAt)) < BusyGrace/2:
 		return w.notYet() // But not for long: a background job may never let the line stand.
 	case w.cleared != nil && s.echoDue(BusyGrace):
 		return w.notYet()
+	case ignored && !w.again:
+		w.again = true // fish misses a Ctrl-C that comes while it is at work.
+		return ClearLine
+	case ignored && (s.Continued || !s.Screen.NothingAfter()): // The keys before the command would not erase that.
+		w.Line, w.Unanswered = LineTyped, true
+		return RefuseTyped
 	case w.cleared != nil:
 		w.compareCleared()
 		return TypeCommand

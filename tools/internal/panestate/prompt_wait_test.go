@@ -54,6 +54,7 @@ func TestPromptWaitScenarios(t *testing.T) {
 	running, asking := sampled(Running, Foreground{}, ""), sampled(Asking, Foreground{}, "name: ")
 	starting, relay := sampled(Starting, inBash, ""), sampled(Relay, inSSH, "$ ")
 	hosted := with(half, func(s *Sampled) { s.Hooked, s.Hosted.PID = true, bash.PID })
+	continued := with(sampled(Prompt, inBash, "> "), func(s *Sampled) { s.Continued = true })
 	lagging := with(half, func(s *Sampled) { s.Lag = ms(20) })
 	unechoed := func(s *Sampled) { s.Unechoed = epoch }
 	unseen := func(s *Sampled) { s.Unseen = host.ErrUnknown }
@@ -118,6 +119,9 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(7, hidden, CheckOrigin), origin(false, false, ProbeLine), probed(LineHidden, SampleAgain),
 			sees(8, empty, TypeCommand),
 		}},
+		"a continued command that Ctrl-C leaves is not joined": {wait: PromptWait{Discard: true}, turns: []promptTurn{
+			sees(0, continued, ClearLine), cleared, sees(5, continued, ClearLine), cleared, sees(9, continued, RefuseTyped),
+		}},
 		"doubt clears in ours": {turns: []promptTurn{
 			sees(0, odd, CheckOrigin), origin(true, false, ProbeLine), probed(LineUnfamiliar, ClearLine),
 		}},
@@ -130,7 +134,8 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(0, half, ClearLine), cleared, sees(499, with(half, unechoed), SampleAgain), sees(499, empty, TypeCommand),
 		}},
 		"Ctrl-C is not answered": {wait: PromptWait{Discard: true}, note: "has not answered", turns: []promptTurn{
-			sees(0, half, ClearLine), cleared, sees(500, with(half, unechoed), TypeCommand),
+			sees(0, half, ClearLine), cleared, sees(500, with(half, unechoed), ClearLine),
+			cleared, sees(500, with(half, unechoed), TypeCommand),
 		}},
 		"a line that never stands": {turns: []promptTurn{
 			sees(249, with(half, func(s *Sampled) { s.ActiveAt = epoch.Add(ms(249)) }), SampleAgain),

@@ -248,6 +248,18 @@ func TestHalfTypedTextIsNotLearntAsAPromptFromASlowShell(t *testing.T) {
 	term.lacks("half")
 }
 
+func TestAContinuedCommandThatCtrlCLeavesIsNotRun(t *testing.T) {
+	anyTmux(t)
+	t.Parallel()
+	term := openTerminal(t, "zsh")
+	term.run("TRAPINT() { return 0 }")
+	term.prompts()
+	term.tmux.Run("send-keys", "-t", term.pane, "touch half &&", "Enter")
+	term.tmux.WaitFor(term.pane, "cmdand>")
+	term.fail("run_command", term.at(args{"command": "true", "discard_typed": true}), "half typed", "does not answer Ctrl-C")
+	term.lacks("half")
+}
+
 func TestAnUnusualPromptIsNotTakenForHalfTypedText(t *testing.T) {
 	anyTmux(t)
 	t.Parallel()
