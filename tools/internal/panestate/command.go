@@ -224,6 +224,9 @@ func (m *Machine) unmarkedEnd(c *openCommand, l Sample, o Observation) Event {
 	case !c.started && silence >= endPatience && c.doubtedAt.IsZero():
 		// A tmux that was stopped has only now handed the keys over, so one sample proves nothing.
 		c.doubtedAt = l.Began
+	case !c.started && silence >= endPatience && l.Synced && m.Sampling.Lag == 0 &&
+		(m.state.InTransit || o.Time.Sub(l.Began) >= retryTime):
+		c.doubtedAt = o.Time // Nor do those from before it answered.
 	case !c.started && silence >= endPatience && l.Began.Sub(c.doubtedAt) >= retryTime:
 		return Event{Outcome: Unknown}
 	}

@@ -49,6 +49,22 @@ func TestAShellIsNotBlockedWhileTmuxMayHoldItsInput(t *testing.T) {
 	}
 }
 
+func TestACommandHasNotEndedWhileAStoppedTmuxHoldsItsKeys(t *testing.T) {
+	var m Machine
+	m.Step(Observation{Time: epoch, Fact: Screen{Before: "$ ", Paste: true}})
+	samplePane(&m, 1, bash)
+	m.Step(Observation{Time: epoch.Add(ms(3)), Fact: Submitted{ID: "c", Mark: "1"}})
+	idle := host.State{Root: bash, Leader: bash, Group: []host.Process{bash}, Reading: host.ReadingTerminal, Reader: bash}
+	m.Step(Observation{Time: epoch.Add(ms(3000)), Fact: Sample{Began: epoch.Add(ms(3000)), Processes: idle}})
+	resumed := Observation{Time: epoch.Add(ms(9000)), Fact: Sample{Began: epoch.Add(ms(3500)), Processes: idle, Synced: true}}
+	if s := m.Step(resumed).State; s.Command != "c" {
+		t.Errorf("when tmux has just resumed: %+v", s)
+	}
+	if s := samplePane(&m, 9500, bash); s.Command != "" {
+		t.Errorf("when the shell has had the keys for a while: %+v", s)
+	}
+}
+
 func TestAStarvedProgramHasNotDrawnItsScreen(t *testing.T) {
 	var m Machine
 	m.Step(Observation{Time: epoch, Fact: Screen{Alternate: true, Drawn: true}})
