@@ -70,7 +70,7 @@ func TestRunCommandTakesAnyText(t *testing.T) {
 		if shell != "fish" {
 			term.run("cat <<'END'\n\t$HOME !! `x`\nEND").want("output", []string{"\t$HOME !! `x`"})
 		}
-		term.run("sleep 30 &").want("exit_status", 0)
+		term.run("sh -c 'while [ -t 1 ]; do sleep 0.5; done' &").want("exit_status", 0) // It ends with its pane.
 	})
 }
 
