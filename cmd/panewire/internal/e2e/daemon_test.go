@@ -291,6 +291,13 @@ func killDaemonDuringAFlood(t *testing.T) {
 	check(t, syscall.Kill(worker, syscall.SIGSTOP))
 	g.open()
 	tmuxtest.Eventually(t, "the flood", func() bool { return term.tmux.Show(term.pane, "history_size") != "0" })
+	// Until the pipe to the daemon is full, tmux may still be writing to it as its client leaves, and crash.
+	var shown string
+	tmuxtest.Eventually(t, "the flood to be held up", func() bool {
+		before := shown
+		shown = term.tmux.Capture(term.pane)
+		return shown == before
+	})
 	check(t, syscall.Kill(worker, syscall.SIGKILL))
 	term.tmux.WaitFor(term.pane, "flood2")
 	awaitGone(t, started...)
