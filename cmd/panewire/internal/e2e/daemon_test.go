@@ -298,7 +298,10 @@ func killDaemonDuringAFlood(t *testing.T) {
 		shown = term.tmux.Capture(term.pane)
 		return shown == before
 	})
+	thaw := freeze(t, term.tmux.PID()) // so that it finds both pipes closed at once
 	check(t, syscall.Kill(worker, syscall.SIGKILL))
+	awaitGone(t, worker)
+	thaw()
 	term.tmux.WaitFor(term.pane, "flood2")
 	awaitGone(t, started...)
 	awaitClients(t, term.tmux, 0)
