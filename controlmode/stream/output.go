@@ -96,9 +96,9 @@ func (s *Stream) account() {
 
 // fallenBehind reports that a flood is outrunning us. With a person attached, tmux does not slow the program
 // down but queues its output without bound, and our replies behind it. A gap is the lesser harm.
-// The little that waited through a freeze of tmux is as old, so it takes much of it, in bytes or in time.
+// A burst that has waited on a busy machine is as old, so it takes much of it, in bytes or in time.
 func (s *Stream) fallenBehind(output *controlmode.Output) bool {
-	const old, much = 2 * time.Second, 1 << 20
+	const old, much, long = 2 * time.Second, 4 << 20, 5 * time.Second
 	if output.Age < old {
 		s.stale.Store(0)
 		return false
@@ -107,7 +107,7 @@ func (s *Stream) fallenBehind(output *controlmode.Output) bool {
 	if stale == int64(len(output.Data)) {
 		s.staleSince.Store(now)
 	}
-	if stale < much && now-s.staleSince.Load() < old.Milliseconds() {
+	if stale < much && now-s.staleSince.Load() < long.Milliseconds() {
 		return false
 	}
 	s.stale.Store(0)

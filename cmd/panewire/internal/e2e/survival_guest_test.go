@@ -176,7 +176,7 @@ func TestTmuxDropsAFloodThatWeFallBehindOn(t *testing.T) {
 	attachPerson(t, term.tmux, "work", "120", "40")
 	cursor := term.call("capture_since", term.at(nil)).str("cursor")
 	term.run("mkfifo ~/gate")
-	term.keys("cat ~/gate; seq -f %0100g 50000; sleep 2.5; echo late$((1+1))") // The sleep ages the output.
+	term.keys("cat ~/gate; seq -f %0100g 80000; sleep 2.5; echo late$((1+1))") // The sleep ages the output.
 	thaw := freeze(t, term.worker())
 	check(t, os.WriteFile(term.tmux.Dir+"/gate", nil, 0o600))
 	term.tmux.WaitFor(term.pane, "late2")
