@@ -71,7 +71,7 @@ func (w *PromptWait) GoesByName(waited time.Duration) bool { return waited >= Bu
 func (w *PromptWait) Step(o PromptObservation) PromptAction {
 	first := !w.synced
 	switch w.synced = true; {
-	case first && o.Lag == 0 && (o.Hosted.Touched || !o.Unechoed.IsZero()):
+	case first && o.Lag == 0 && (o.TakesHandover() && o.Hosted.Touched || !o.Unechoed.IsZero()):
 		return SampleAgain // The shell may only have seemed idle because that input was still with tmux.
 	case o.Fresh && o.TakesHandover() && !o.echoDue(DrawTime):
 		return HandOver
