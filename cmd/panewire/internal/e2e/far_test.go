@@ -229,7 +229,7 @@ func TestALinkThatDropsLetsNothingRunHereBySurprise(t *testing.T) {
 	w := newWorkspace(t, "bash")
 	far, a := newBox(t, "bash"), w.agentIn("shop", nil)
 	on := a.enter(far.ssh)
-	halfway := a.async("run_command", args{"command": "echo half$?; sleep 600"})
+	halfway := a.async("run_command", args{"command": "sh -c 'echo half$?; exec sleep 600'"})
 	behind := a.async("run_command", astray)
 	own := a.call("wait_for_text", args{"patterns": "half0"})
 	own.want("on", on)
