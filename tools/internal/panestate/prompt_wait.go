@@ -110,6 +110,8 @@ func (w *PromptWait) notYet() PromptAction {
 
 func (w *PromptWait) patience() time.Duration {
 	switch s := w.last; {
+	case s.Kind == Running && s.Foreground.Shell && !s.Processes.Modes.Canonical && s.Command == "":
+		return slowPrompt // Its line editor is working through input, such as the rest of a broken transfer.
 	case s.Starved: // It may only need its turn to end.
 		return StarvedLimit
 	case w.cleared != nil:

@@ -84,6 +84,12 @@ func TestPromptWaitScenarios(t *testing.T) {
 			sees(4100, with(half, func(s *Sampled) { s.Unechoed = epoch.Add(ms(4090)) }), SampleAgain),
 			sees(4200, empty, TypeCommand),
 		}},
+		"a line editor works through much input": {turns: []promptTurn{
+			sees(9999, sampled(Running, inBash, "$ QUJD"), SampleAgain), sees(9999, empty, TypeCommand),
+		}},
+		"a loop of builtins": {turns: []promptTurn{
+			sees(500, with(sampled(Running, inBash, ""), func(s *Sampled) { s.Processes.Modes.Canonical = true }), RefuseBusy),
+		}},
 		"a command goes on": {turns: []promptTurn{sees(499, running, SampleAgain), sees(500, running, RefuseBusy)}},
 		"a program asks":    {turns: []promptTurn{sees(149, asking, SampleAgain), sees(150, asking, RefuseBusy)}},
 		"the grace begins once the shell has started": {turns: []promptTurn{
